@@ -1,0 +1,51 @@
+"""One thing that a plan or a diagnosis has to say."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from difflib import get_close_matches
+from typing import Literal
+
+from .kinds import Obj
+
+Severity = Literal["error", "risk", "warning"]
+
+
+@dataclass(frozen=True)
+class Finding:
+    code: str
+    severity: Severity
+    subject: str
+    message: str
+    remedy: str
+    place: str = ""  # file and line, or option and path, of the input at fault
+    workloads: tuple[str, ...] = ()
+    extent: int = 0  # how bad it is, to tell an old finding from one that got worse
+
+    def as_data(self) -> Obj:
+        data: Obj = {
+            "code": self.code,
+            "severity": self.severity,
+            "subject": self.subject,
+            "message": self.message,
+            "remedy": self.remedy,
+        }
+        if self.place:
+            data["place"] = self.place
+        if self.workloads:
+            data["workloads"] = list(self.workloads)
+        return data
+
+
+def nearest(name: str, known: Iterable[str]) -> str | None:
+    """The known name that a mistyped one most likely meant."""
+    return next(iter(get_close_matches(name, sorted(known), n=1, cutoff=0.5)), None)
+
+
+def listing(names: Iterable[str], most: int = 5) -> str:
+    """Names for a sentence, which stays short however many there are."""
+    names = list(names)
+    if len(names) > most:
+        return f"{', '.join(names[:most])} and {len(names) - most} more"
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))

@@ -1,0 +1,38 @@
+"""How Kueue is set up on a cluster, as far as that bears on its decisions."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from .kinds import MANAGED_LABEL, Obj
+
+Version = tuple[int, int]
+
+KUEUE_OF_RHBOK: dict[Version, Version] = {
+    (1, 0): (0, 11),
+    (1, 1): (0, 12),
+    (1, 2): (0, 14),
+    (1, 3): (0, 16),
+    (1, 4): (0, 18),
+}
+NEWEST_KUEUE = max(KUEUE_OF_RHBOK.values())
+PREEMPTION_STRATEGIES = ("LessThanOrEqualToFinalShare", "LessThanInitialShare")
+
+
+def opted_in_selector() -> Obj:
+    return {"matchLabels": {MANAGED_LABEL: "true"}}
+
+
+@dataclass(frozen=True)
+class Installation:
+    """The defaults are those of the newest Red Hat build, with every framework on."""
+
+    version: Version = NEWEST_KUEUE
+    fair_sharing: bool = False
+    preemption_strategies: tuple[str, ...] = PREEMPTION_STRATEGIES
+    managed_namespaces: Obj = field(default_factory=opted_in_selector)  # a label selector
+    frameworks: frozenset[str] | None = None  # as the Kueue resource spells them; None is all
+    manage_jobs_without_queue_name: bool = False
+    excluded_resource_prefixes: tuple[str, ...] = ()
+    unmodelled: tuple[str, ...] = ()  # settings that change decisions and that the model lacks
+    assumed: tuple[str, ...] = ()  # names of the fields above that were neither read nor given

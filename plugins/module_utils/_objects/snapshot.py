@@ -1,0 +1,44 @@
+"""What was read from a cluster, or from files that stand for one."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+
+from .kinds import Obj, Ref, ref_of
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """Never altered. Kueue's objects are in their v1beta2 form, whichever version the cluster serves."""
+
+    objects: Mapping[str, Mapping[Ref, Obj]] = field(default_factory=dict)  # by kind
+    cluster_id: str = ""  # the UID of the namespace kube-system
+    server: str = ""
+    served: Mapping[str, str] | None = None  # apiVersion by kind, less those not installed; None if unknown
+    unreadable: Mapping[str, str] = field(default_factory=dict)  # why, by kind
+
+    def of(self, kind: str) -> Mapping[Ref, Obj]:
+        return self.objects.get(kind, {})
+
+    def get(self, ref: Ref) -> Obj | None:
+        return self.of(ref.kind).get(ref)
+
+    def named(self, kind: str) -> dict[str, Obj]:
+        """The objects of a cluster-scoped kind, by name."""
+        return {ref.name: obj for ref, obj in self.of(kind).items()}
+
+    def changed(self, put: Iterable[Obj] = (), removed: Iterable[Ref] = ()) -> Snapshot:
+        """A snapshot with these objects put in and those taken out. Other kinds are shared, not copied."""
+        kinds: dict[str, dict[Ref, Obj]] = {}
+
+        def editable(kind: str) -> dict[Ref, Obj]:
+            if kind not in kinds:
+                kinds[kind] = dict(self.of(kind))
+            return kinds[kind]
+
+        for obj in put:
+            editable(obj["kind"])[ref_of(obj)] = obj
+        for ref in removed:
+            editable(ref.kind).pop(ref, None)
+        return replace(self, objects={**self.objects, **kinds})
