@@ -20,6 +20,7 @@ class PodSet:
     affinity: tuple[tuple[Requirement, ...], ...] = ()  # the required terms, of which one must hold
     tolerations: tuple[Toleration, ...] = ()
     group: str = ""  # pod sets of one group get the same flavors
+    violation: str = ""  # why Kueue never admits it, whatever the quota: a request above its limit, or a LimitRange
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,3 +53,4 @@ class Workload:
     evicted: bool = False  # marked for eviction, and holding its quota until its job has stopped
     backing_off: bool = False  # evicted for its pods or a check, and not yet back in the queue
     unmodelled: tuple[str, ...] = ()  # features it uses that the model lacks
+    priority_class: str = ""  # the WorkloadPriorityClass that its priority came from
