@@ -69,6 +69,10 @@ def dig(obj: Any, *path: str) -> Any:
     return obj
 
 
+def name_of(obj: Obj) -> str:
+    return str(obj["metadata"]["name"])
+
+
 def labels_of(obj: Obj) -> dict[str, str]:
     return dig(obj, "metadata", "labels") or {}
 
