@@ -1,0 +1,19 @@
+"""Which nodes a flavor selects, and what they can allocate."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from .kinds import Obj, dig, labels_of
+from .quantity import amount_of
+
+
+def nodes_of(flavor: Obj, nodes: Iterable[Obj]) -> list[Obj]:
+    """The nodes that carry all of a ResourceFlavor's labels, cordoned and unready ones included."""
+    wanted = (dig(flavor, "spec", "nodeLabels") or {}).items()
+    return [node for node in nodes if wanted <= labels_of(node).items()]
+
+
+def allocatable(nodes: Iterable[Obj], resource: str) -> int:
+    """The nodes' total, in the integers of quantity.amount_of."""
+    return sum(amount_of(resource, dig(node, "status", "allocatable", resource) or 0) for node in nodes)
