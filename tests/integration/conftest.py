@@ -2,16 +2,25 @@
 
 import pytest
 
-from tests.sandbox.cluster import Sandbox
-from tests.sandbox.control_plane import ControlPlane
+from tests.sandbox.cluster import started_sandbox
 from tests.sandbox.crd_sets import real_crds_folder
 from tests.sandbox.runner import Ansible
 
 
 @pytest.fixture(scope="session")
 def running_sandbox(tmp_path_factory):
-    with ControlPlane(tmp_path_factory.mktemp("sandbox")) as plane:
-        yield Sandbox(plane)
+    with started_sandbox(tmp_path_factory.mktemp("sandbox")) as sandbox:
+        yield sandbox
+
+
+@pytest.fixture(autouse=True)
+def _stand_in_did_not_fail(request):
+    errors = (
+        request.getfixturevalue("running_sandbox").stand_in.errors if "running_sandbox" in request.fixturenames else []
+    )
+    yield
+    failures, errors[:] = list(errors), []
+    assert not failures, f"the stand-in failed:\n{failures[0]}"
 
 
 @pytest.fixture(scope="session")

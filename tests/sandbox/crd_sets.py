@@ -7,11 +7,6 @@ from pathlib import Path
 import yaml
 
 NAMESPACED, CLUSTER = "Namespaced", "Cluster"
-IRREGULAR_PLURALS = {
-    "Topology": "topologies",
-    "ClusterPolicy": "clusterpolicies",
-    "WorkloadPriorityClass": "workloadpriorityclasses",
-}
 WITHOUT_STATUS = {
     "MultiKueueConfig",
     "OdhDashboardConfig",
@@ -94,6 +89,11 @@ SETS = {
 }
 
 
+def plural_of(kind):
+    name = kind.lower()
+    return name[:-1] + "ies" if name.endswith("y") else name + ("es" if name.endswith("s") else "s")
+
+
 def real_crds_folder():
     folder = os.environ.get("KUEUE_TEST_CRDS")
     return Path(folder) if folder else None
@@ -115,7 +115,7 @@ def crds_of(name):
 
 @cache
 def _load(folder, set_name, group, versions, scope, kind):
-    plural = IRREGULAR_PLURALS.get(kind, f"{kind.lower()}s")
+    plural = plural_of(kind)
     # On OpenShift an aggregated server has PackageManifests, so there is no real CRD.
     if folder and set_name != "package-server":
         text = (folder / set_name / f"{group}_{plural}.yaml").read_text()

@@ -23,17 +23,20 @@ class Crds:
     def install(self, *sets, without=(), owner=None):
         """Returns whether anything changed. Objects of a kind stay when its CRD is swapped for another version."""
         wanted = [crd for name in sets for crd in crds_of(name) if crd["spec"]["names"]["kind"] not in without]
-        self.asked_for.update(crd["metadata"]["name"] for crd in wanted)
         revisions = self._etcd.revisions()
         stale = {}
         for crd in wanted:
             name = crd["metadata"]["name"]
-            if self._installed.get(name) != (id(crd), owner, revisions.get(CRD_KEYS + name)):
+            source, revision = self._installed.get(name, (None, None))
+            current = revisions.get(CRD_KEYS + name)
+            # A test's own edit of a CRD lasts until the next reset.
+            if source != (id(crd), owner) or not current or (current != revision and name not in self.asked_for):
                 stale[name] = crd
+            self.asked_for.add(name)
         self.remove(name for name in stale if CRD_KEYS + name in revisions)
         for name, crd in stale.items():
             revision = self._etcd.put(CRD_KEYS + name, json.dumps(_established(crd, owner)))
-            self._installed[name] = (id(crd), owner, revision)
+            self._installed[name] = ((id(crd), owner), revision)
         if stale:
             eventually(lambda: self._are_served(stale.values()), f"the CRDs {', '.join(stale)}")
         return bool(stale)

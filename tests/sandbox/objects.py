@@ -36,11 +36,16 @@ def node(name, cpu=32, memory="256Gi", gpus=0, resource="nvidia.com/gpu", labels
     return manifest("Node", name, labels=labels, apiVersion="v1", spec={"taints": list(taints)}, status=status)
 
 
-def deployment(name, namespace, image="example.com/stand-in", replicas=1, annotations=None, **container):
-    labels = {"app.kubernetes.io/name": name}
+def deployment(name, namespace, image="example.com/stand-in", replicas=1, annotations=None, labels=None, **container):
+    labels = labels or {"app.kubernetes.io/name": name}
     template = {
         "metadata": {"labels": labels, "annotations": annotations or {}},
         "spec": {"containers": [{"name": "manager", "image": image, **container}]},
     }
     spec = {"replicas": replicas, "selector": {"matchLabels": labels}, "template": template}
     return manifest("Deployment", name, namespace, labels=labels, apiVersion="apps/v1", spec=spec)
+
+
+def kueue_resource(frameworks=("BatchJob",), **config):
+    spec = {"managementState": "Managed", "config": {"integrations": {"frameworks": list(frameworks)}, **config}}
+    return manifest("Kueue", "cluster", apiVersion="kueue.openshift.io/v1", spec=spec)

@@ -1,0 +1,66 @@
+"""Plays kube-controller-manager: Deployments roll out, orphans are collected, deleted namespaces are emptied."""
+
+from plugins.module_utils._objects.kinds import annotations_of, dig, is_terminating
+from tests.sandbox.stand_in.world import CRD, condition, name_of, ready_replicas, uid_of
+
+# On a pod template: its pods exit at start.
+CRASHES = "stand-in.test/crashes"
+OWNERS = ("ClusterServiceVersion", "Subscription", "Kueue", "LeaderWorkerSetOperator", "JobSetOperator")
+OWNED = ("Deployment", "ConfigMap", "InstallPlan", "OperatorCondition", CRD)
+
+
+def roll_out_deployments(world):
+    for deployment in world.all("Deployment"):
+        wanted, generation = deployment["spec"]["replicas"], deployment["metadata"]["generation"]
+        stuck = annotations_of(deployment["spec"]["template"]).get(CRASHES) or world.fails(
+            "rollout", name_of(deployment)
+        )
+        started = dig(deployment, "status", "observedGeneration") == generation
+        if is_rolled_out(deployment) or not wanted or (started and not stuck):
+            total = updated = ready = wanted
+        else:
+            # A rolling update keeps the old pods ready until a new one is.
+            ready = min(ready_replicas(deployment), wanted)
+            updated = 1 if ready else wanted
+            total = ready + updated
+        available = "MinimumReplicasAvailable" if ready == wanted else "MinimumReplicasUnavailable"
+        progress = "NewReplicaSetAvailable" if ready == total else "ReplicaSetUpdated"
+        world.set_status(
+            deployment,
+            observedGeneration=generation,
+            replicas=total,
+            updatedReplicas=updated,
+            readyReplicas=ready,
+            availableReplicas=ready,
+            unavailableReplicas=total - ready,
+            conditions=[
+                condition(deployment, "Available", ready == wanted, available),
+                condition(deployment, "Progressing", True, progress),
+            ],
+        )
+
+
+def is_rolled_out(deployment):
+    status = deployment.get("status", {})
+    counts = {status.get(field, 0) for field in ("replicas", "updatedReplicas", "readyReplicas")}
+    is_current = status.get("observedGeneration") == deployment["metadata"]["generation"]
+    return is_current and counts == {deployment["spec"]["replicas"]}
+
+
+def collect_garbage(world):
+    """Only what the stand-in's own operators own: a test's Workload may name a job that was never made."""
+    alive = {uid_of(owner) for kind in OWNERS for owner in world.all(kind)}
+    for kind in OWNED:
+        for obj in world.all(kind):
+            owners = obj["metadata"].get("ownerReferences")
+            if owners and all(owner["kind"] in OWNERS and owner["uid"] not in alive for owner in owners):
+                world.delete(obj)
+
+
+def finish_namespaces(world):
+    for namespace in filter(is_terminating, world.all("Namespace")):
+        contents = world.inside(name_of(namespace))
+        for obj in contents:
+            world.delete(obj)
+        if not contents and dig(namespace, "spec", "finalizers"):
+            world.api.request("PUT", f"/api/v1/namespaces/{name_of(namespace)}/finalize", {**namespace, "spec": {}})

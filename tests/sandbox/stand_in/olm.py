@@ -1,0 +1,166 @@
+"""Plays OLM's catalog operator: from a Subscription, through an InstallPlan, to a CSV."""
+
+import secrets
+
+from plugins.module_utils._objects.kinds import condition_of, dig, labels_of
+from tests.sandbox.objects import manifest
+from tests.sandbox.stand_in.catalog import MARKETPLACE, offer_for, package_of
+from tests.sandbox.stand_in.olm_csvs import csv_manifest, olm_label, own_csvs
+from tests.sandbox.stand_in.world import condition, name_of, namespace_of, owned_by, reference_to, uid_of
+
+
+def resolve_subscriptions(world):
+    for subscription in world.all("Subscription"):
+        namespace = namespace_of(subscription)
+        if (label := olm_label(subscription["spec"]["name"], namespace)) not in labels_of(subscription):
+            world.api.patch("Subscription", name_of(subscription), {"metadata": {"labels": {label: ""}}}, namespace)
+        status, conditions = {}, []
+        # With no OperatorGroup, or two, OLM stops without a word on the Subscription.
+        if len(world.all("OperatorGroup", namespace)) == 1:
+            if failure := _resolution_failure(world, namespace):
+                conditions = [condition(subscription, "ResolutionFailed", True, *failure)]
+            else:
+                status, conditions = _advance(world, subscription)
+        conditions = [_catalog_health(world, subscription), *conditions]
+        world.set_status(subscription, stamp="lastUpdated", conditions=conditions, **status)
+
+
+def _is_down(source):
+    return dig(source, "status", "connectionState", "lastObservedState") == "TRANSIENT_FAILURE"
+
+
+def _catalog_health(world, subscription):
+    spec = subscription["spec"]
+    target = world.get("CatalogSource", spec["source"], spec["sourceNamespace"])
+    visible = world.all("CatalogSource", MARKETPLACE) + world.all("CatalogSource", namespace_of(subscription))
+    if target is None or _is_down(target):
+        state = "unhealthy" if target else "missing"
+        message = f"targeted catalogsource {spec['sourceNamespace']}/{spec['source']} {state}"
+    elif any(map(_is_down, visible)):
+        message = "one or more visible catalogsources are unhealthy"
+    else:
+        healthy = ("AllCatalogSourcesHealthy", "all available catalogsources are healthy")
+        return condition(subscription, "CatalogSourcesUnhealthy", False, *healthy)
+    return condition(subscription, "CatalogSourcesUnhealthy", True, "UnhealthyCatalogSourceFound", message)
+
+
+def _resolution_failure(world, namespace):
+    """A namespace is resolved as a whole, so one bad Subscription fails them all."""
+    for subscription in world.all("Subscription", namespace):
+        spec = subscription["spec"]
+        source = world.get("CatalogSource", spec["source"], spec["sourceNamespace"])
+        if _is_down(source):
+            where = f"{spec['source']}/{spec['sourceNamespace']}"
+            return "ErrorPreventedResolution", f"failed to populate resolver cache from source {where}: unavailable"
+        if problem := _unsatisfiable(world, subscription, source):
+            message = f"constraints not satisfiable: {problem}, subscription {name_of(subscription)} exists"
+            return "ConstraintsNotSatisfiable", message
+    return None
+
+
+def _channel_of(world, subscription):
+    offer = offer_for(world, subscription["spec"])
+    name = subscription["spec"].get("channel") or offer["defaultChannel"]
+    return next((channel for channel in offer["channels"] if channel["name"] == name), None)
+
+
+def _csvs_of(channel):
+    return [entry["name"] for entry in channel["entries"]]
+
+
+def _unsatisfiable(world, subscription, source):
+    spec, status = subscription["spec"], subscription.get("status", {})
+    referenced = f"referenced by subscription {name_of(subscription)}"
+    in_package = f"package {spec['name']} in the catalog {referenced}"
+    if source is None:
+        return f"no operators found from catalog {spec['source']} in namespace {spec['sourceNamespace']} {referenced}"
+    if offer_for(world, spec) is None:
+        return f"no operators found in {in_package}"
+    if (channel := _channel_of(world, subscription)) is None:
+        return f"no operators found in channel {spec['channel']} of {in_package}"
+    starting = spec.get("startingCSV")
+    if starting and not status.get("installedCSV") and starting not in _csvs_of(channel):
+        return f"no operators found with name {starting} in channel {channel['name']} of {in_package}"
+    if not status.get("currentCSV"):
+        for csv in own_csvs(world, namespace_of(subscription)):
+            if package_of(name_of(csv)) is package_of(channel["currentCSV"]):
+                return f"clusterserviceversion {name_of(csv)} exists and is not referenced by a subscription"
+    return None
+
+
+def _advance(world, subscription):
+    """The next status and conditions of a Subscription that resolves."""
+    status, namespace = subscription.get("status", {}), namespace_of(subscription)
+    current, channel = status.get("currentCSV"), _channel_of(world, subscription)
+    if not current:
+        return _plan(world, subscription, subscription["spec"].get("startingCSV") or channel["currentCSV"])
+    csv = world.get("ClusterServiceVersion", current, namespace)
+    if current != status.get("installedCSV"):
+        # Both are set as soon as the CSV exists, ready or not.
+        return (
+            ({"installedCSV": current, "state": "AtLatestKnown"}, []) if csv else ({}, [_pending(world, subscription)])
+        )
+    # No upgrade edge joins two channels.
+    if dig(csv, "status", "phase") == "Succeeded" and current in _csvs_of(channel)[1:]:
+        return _plan(world, subscription, channel["currentCSV"])
+    return {}, []
+
+
+def _plan(world, subscription, csv_name):
+    if not condition_of(subscription, "BundleUnpacking") and not condition_of(subscription, "BundleUnpackFailed"):
+        return {}, [condition(subscription, "BundleUnpacking", True, "UnpackingInProgress")]
+    if world.fails("bundle-unpack", subscription["spec"]["name"]):
+        message = (
+            "bundle unpacking failed. Reason: DeadlineExceeded, and Message: Job was active longer than its deadline"
+        )
+        return {}, [condition(subscription, "BundleUnpackFailed", True, "BundleUnpackFailed", message)]
+    namespace = namespace_of(subscription)
+    manual = any(each["spec"].get("installPlanApproval") == "Manual" for each in world.all("Subscription", namespace))
+    spec = {
+        "approval": "Manual" if manual else "Automatic",
+        "approved": not manual,
+        "clusterServiceVersionNames": [csv_name],
+    }
+    name = f"install-{secrets.token_hex(3)}"
+    plan = world.api.create(owned_by(subscription, manifest("InstallPlan", name, namespace, spec=spec)))
+    return {
+        "currentCSV": csv_name,
+        "state": "UpgradePending",
+        "installPlanRef": {**reference_to(plan), "namespace": namespace},
+        "installplan": {"apiVersion": plan["apiVersion"], "kind": "InstallPlan", "name": name, "uuid": uid_of(plan)},
+    }, []
+
+
+def _pending(world, subscription):
+    name = dig(subscription, "status", "installPlanRef", "name")
+    plan = world.get("InstallPlan", name or "", namespace_of(subscription))
+    if plan is None:
+        return condition(subscription, "InstallPlanMissing", True, "ReferencedInstallPlanNotFound")
+    phase = dig(plan, "status", "phase")
+    if phase == "Failed":
+        cause = condition_of(plan, "Installed")
+        return condition(subscription, "InstallPlanFailed", True, cause["reason"], cause["message"])
+    return condition(subscription, "InstallPlanPending", True, phase or "InstallPlanNotYetReconciled")
+
+
+def run_install_plans(world):
+    for plan in world.all("InstallPlan"):
+        phase, csv_name = dig(plan, "status", "phase"), plan["spec"]["clusterServiceVersionNames"][0]
+        package = package_of(csv_name)
+        if package is None or phase in ("Complete", "Failed"):
+            continue
+        if world.fails("install-plan-missing", package.name):
+            world.delete(plan)
+        elif not phase:
+            world.set_status(plan, phase="Planning", catalogSources=[])
+        elif phase != "Installing":
+            world.set_status(plan, phase="Installing" if plan["spec"]["approved"] else "RequiresApproval")
+        elif world.fails("install-plan", package.name):
+            cause = condition(plan, "Installed", False, "InstallComponentFailed", f"error creating csv {csv_name}")
+            world.set_status(plan, phase="Failed", conditions=[cause])
+        else:
+            version = csv_name.removeprefix(package.csv_prefix)
+            world.crds.install(*(crds for start, crds in package.crds.items() if version.startswith(start)))
+            older = [name_of(csv) for csv in own_csvs(world, namespace_of(plan)) if package_of(name_of(csv)) is package]
+            world.create_if_missing(csv_manifest(csv_name, namespace_of(plan), replaces=next(iter(older), None)))
+            world.set_status(plan, phase="Complete", conditions=[condition(plan, "Installed", True, "")])
