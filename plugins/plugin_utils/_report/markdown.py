@@ -1,0 +1,138 @@
+"""A plan for the comment of a pull request."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+
+from . import outline
+from .outline import Data, Limits, printable
+
+LONGEST_COMMENT = 65_536  # what GitHub takes
+
+_ROOMY = Limits(errors=20, findings=5, changes=40, fields=20, workloads=12, steps=20, quota_rows=40)
+_TIGHT = Limits(errors=1, findings=1, changes=8, fields=4, workloads=2, steps=4, quota_rows=8)
+_COUNTS_ONLY = Limits(0, 0, 0, 0, 0, 0, 0)
+_ALERTS = {"invalid": "CAUTION", "refused": "CAUTION", "accepted": "WARNING", "unverified": "IMPORTANT", "safe": "TIP"}
+_MARKUP = re.compile(r"[\\`*_\[\]<>|~&#$!]|^[-+=]")
+# GitHub makes links, mentions and emoji of these even when they are escaped, but not inside code.
+_LIVE_WORD = re.compile(r"@|://|www\.|#[0-9]|:\w+:|GH-[0-9]", re.IGNORECASE)
+
+
+def render_markdown(plan: Data) -> str:
+    for limits in (_ROOMY, _TIGHT, _COUNTS_ONLY):
+        page = "\n\n".join(filter(None, _blocks(plan, limits))) + "\n"
+        if len(page) <= LONGEST_COMMENT:
+            break
+    return page
+
+
+def markdown_table(header: Sequence[str], rows: Sequence[Sequence[str]], text_columns: int) -> str:
+    """The first columns hold text, the others numbers. Cells are Markdown already."""
+    rule = ["---" if position < text_columns else "--:" for position in range(len(header))]
+    return "\n".join(f"| {' | '.join(row)} |" for row in (header, rule, *rows))
+
+
+def prose(text: object) -> str:
+    words = printable(text).strip().split(" ")
+    escaped = [code(word) if _LIVE_WORD.search(word) else _MARKUP.sub(r"\\\g<0>", word) for word in words]
+    return re.sub(r"^([0-9]+)([.)])", r"\1\\\2", " ".join(escaped))
+
+
+def code(text: object) -> str:
+    """A bar would end a table's cell even inside code, so it is spelt out like the backtick."""
+    inert = printable(text).replace("`", r"\x60").replace("|", r"\x7c")
+    return f"`{inert or ' '}`"
+
+
+def _blocks(plan: Data, limits: Limits) -> Iterator[str]:
+    status = plan["verdict"]["status"]
+    yield f"## Kueue plan: {outline.VERDICTS[status].lower()}"
+    yield f"> [!{_ALERTS[status]}]\n> {prose(plan['verdict']['summary'])}"
+    yield prose(", ".join(outline.cluster_facts(plan)))
+    for severity, title in outline.SEVERITIES.items():
+        if findings := outline.findings_of(plan, severity):
+            yield f"### {title} ({len(findings):,})"
+            yield "\n".join(_findings(findings, limits, gated=True))
+    changes, impact = plan.get("changes") or [], plan.get("impact")
+    if changes or status != "invalid":
+        yield f"### Changes: {outline.changes_summary(changes)}"
+    if changes:
+        # No line can close the fence: each starts with its sign.
+        lines = (
+            f"{outline.SIGNS[action]} {'    ' * depth}{printable(text)}"
+            for action, depth, text in outline.change_lines(changes, limits)
+        )
+        yield "\n".join(("```diff", *lines, "```"))
+    if impact and outline.has_impact(plan):
+        yield "### Impact"
+        yield "" if outline.is_eventful(impact) else outline.calm_impact(plan)
+        yield "\n".join(_outcome(impact, limits))
+    for name, steps, rest in outline.chosen_what_ifs(plan, limits):
+        yield f"### What if: {prose(name)}"
+        for number, step in enumerate(steps, 1):
+            yield f"**Step {number}:** {code(step.get('step') or 'step')}"
+            yield "" if outline.is_eventful(step) else "No other workload changes."
+            yield "\n".join(_outcome(step, limits))
+        yield prose(rest)
+    yield from _quota(plan, limits)
+    if plan.get("skipped"):
+        yield f"Skipped, as neither queues nor jobs: {prose(outline.some(plan['skipped']))}"
+    if plan.get("digest") and status != "invalid":
+        yield f"Digest: {code(plan['digest'])}"
+
+
+def _findings(findings: Sequence[Data], limits: Limits, gated: bool) -> Iterator[str]:
+    for group in outline.finding_groups(findings, limits):
+        for finding in group.shown:
+            standing = outline.standing(finding)
+            subject = code(finding["subject"]) + (f" ({standing})" if standing else "")
+            yield f"- **{prose(finding['code'])}** {subject}: {prose(finding['message'])}"
+            if finding.get("place"):
+                yield f"  - At {code(finding['place'])}"
+            if finding.get("workloads"):
+                yield f"  - Affects {prose(outline.some(finding['workloads']))}"
+            if finding.get("remedy"):
+                yield f"  - Remedy: {prose(finding['remedy'])}"
+            if gated and outline.blocks(finding):
+                yield f"  - To accept it, add {code(outline.allow_entry(finding))} to `allow`"
+        if group.rest:
+            yield f"- {prose(outline.rest_of_group(group))}"
+            if gated and outline.blocks(group.rest[0]):
+                yield f"  - To accept every risk of this code, add {code(group.code)} to `allow`"
+
+
+def _outcome(outcome: Data, limits: Limits) -> Iterator[str]:
+    evictions = outcome.get("evictions") or []
+    for eviction in evictions[: limits.workloads]:
+        by = f" by {code(eviction['preemptor'])}," if eviction.get("preemptor") else ""
+        yield f"- **Evicted:** {code(eviction['victim'])}{by} {prose(outline.eviction_cause(eviction))}"
+    if more := evictions[limits.workloads :]:
+        yield f"- **{prose(outline.rest_of_evictions(more))}**"
+    workloads, rest = outline.chosen_workloads(outcome, limits)
+    for key, workload in workloads:
+        yield f"- {outline.state_label(workload).capitalize()}: {code(key)}. {prose(outline.workload_detail(workload))}"
+    if rest:
+        yield f"- {prose(rest)}"
+    yield from _findings(outcome.get("findings") or (), limits, gated=False)
+    if note := outline.estimate_note(outcome):
+        yield f"- {prose(note)}"
+
+
+def _quota(plan: Data, limits: Limits) -> Iterator[str]:
+    rows, rest = outline.chosen_quota(plan.get("quota") or [], limits.quota_rows)
+    if rows or rest:
+        cells = [
+            [
+                *(code(row[key]) for key in ("cluster_queue", "flavor", "resource")),
+                *(_quota_cell(*outline.quota_cell(row, column)) for column in outline.QUOTA_COLUMNS),
+            ]
+            for row in rows
+        ]
+        yield "### Quota"
+        yield markdown_table(["Queue", "Flavor", "Resource", *outline.QUOTA_COLUMNS.values()], cells, 3)
+        yield prose(rest)
+
+
+def _quota_cell(before: str, after: str) -> str:
+    return f"{prose(before)} \N{RIGHTWARDS ARROW} **{prose(after)}**" if before else prose(after)

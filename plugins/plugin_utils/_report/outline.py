@@ -1,0 +1,289 @@
+"""What every report says, and what a short one leaves out. Nothing here is escaped yet."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from ...module_utils._objects.quantity import value_of
+
+Data = dict[str, Any]
+
+VERDICTS = {
+    "invalid": "Invalid",
+    "refused": "Refused",
+    "accepted": "Risks accepted",
+    "unverified": "Unverified",
+    "safe": "Safe",
+}
+SEVERITIES = {"error": "Errors", "risk": "Risks", "warning": "Warnings"}
+SIGNS = {"create": "+", "update": "~", "replace": "-/+", "delete": "-"}
+QUOTA_COLUMNS = {
+    "nominal": "Nominal",
+    "guaranteed": "Guaranteed",
+    "reach": "Can reach",
+    "used": "Used",
+    "borrowed": "Borrowed",
+}
+_EVICTION_REASONS = {
+    "InClusterQueue": "for higher priority in the same queue",
+    "InCohortReclamation": "to take back lent quota",
+    "InCohortReclaimWhileBorrowing": "to borrow at a higher priority",
+    "InCohortFairSharing": "for a fair share",
+    "ClusterQueueStopped": "because its ClusterQueue is drained",
+    "LocalQueueStopped": "because its LocalQueue is drained",
+}
+_WORST_STATE_FIRST = ("pending", "ignored", "reserved", "admitted")
+_WORST_ACTION_FIRST = ("delete", "replace", "update", "create")
+# Control characters, and those that reorder or hide the text around them.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u061c\u200b-\u200f\u2028-\u202e\u2060-\u2069\ufeff\ud800-\udfff]")
+_LONGEST_TEXT = 2000
+
+
+class Limits(NamedTuple):
+    """The most that a report shows one by one. It always counts the rest."""
+
+    errors: int  # of one code
+    findings: int  # of one code
+    changes: int
+    fields: int  # of one change
+    workloads: int  # of one outcome; also its evictions
+    steps: int  # of all what-ifs
+    quota_rows: int
+
+
+class FindingGroup(NamedTuple):
+    code: str
+    shown: list[Data]
+    rest: list[Data]
+
+
+def printable(value: object) -> str:
+    """One line, with nothing that a terminal or a reader's eye would obey."""
+    text = str(value)
+    if len(text) > _LONGEST_TEXT:
+        text = f"{text[:_LONGEST_TEXT]}..."
+    return _UNPRINTABLE.sub(lambda match: " " if match[0] in "\n\t" else ascii(match[0])[1:-1], text)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def some(names: Sequence[str], most: int = 5) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+
+
+def tally(names: Iterable[str], most: int = 5) -> str:
+    return some([f"{count:,} {name}" for name, count in Counter(names).most_common()], most)
+
+
+def cluster_facts(plan: Data) -> list[str]:
+    cluster = plan.get("cluster") or {}
+    server = cluster.get("server")
+    facts = [
+        (f"Snapshot of {server}" if server else "Snapshot") if cluster.get("source") == "snapshot" else server,
+        cluster.get("kueue_version") and f"Kueue {cluster['kueue_version']}",
+        cluster.get("preemption_policy") and f"{cluster['preemption_policy']} preemption",
+        plan.get("owner") and f"owner {plan['owner']}",
+    ]
+    return [fact for fact in facts if fact]
+
+
+def findings_of(holder: Data, severity: str) -> list[Data]:
+    return [finding for finding in holder.get("findings") or () if finding["severity"] == severity]
+
+
+def finding_groups(findings: Iterable[Data], limits: Limits) -> list[FindingGroup]:
+    """By code, so that a thousand of one kind cannot crowd out a single one of another. What blocks comes first."""
+    by_code: dict[str, list[Data]] = {}
+    for finding in sorted(findings, key=lambda finding: bool(finding.get("allowed") or finding.get("old"))):
+        by_code.setdefault(finding["code"], []).append(finding)
+    groups = []
+    for code, alike in by_code.items():
+        most = limits.errors if alike[0]["severity"] == "error" else limits.findings
+        groups.append(FindingGroup(code, alike[:most], alike[most:]))
+    return groups
+
+
+def blocks(finding: Data) -> bool:
+    return bool(finding["severity"] == "risk" and not finding.get("allowed"))
+
+
+def allow_entry(finding: Data) -> str:
+    return f"{finding['code']}:{finding['subject']}"
+
+
+def standing(finding: Data) -> str:
+    return "allowed" if finding.get("allowed") else "there before this change" if finding.get("old") else ""
+
+
+def rest_of_group(group: FindingGroup) -> str:
+    workloads = {key for finding in group.rest for key in finding.get("workloads") or ()}
+    affected = f", with {counted(len(workloads), 'workload')}" if workloads else ""
+    return f"{len(group.rest):,} more of {group.code}{affected}: {some([finding['subject'] for finding in group.rest])}"
+
+
+def changes_summary(changes: Sequence[Data]) -> str:
+    counts = Counter(change["action"] for change in changes)
+    return ", ".join(f"{counts[action]:,} to {action}" for action in SIGNS if counts[action]) or "none"
+
+
+def change_name(change: Data) -> str:
+    return "/".join(filter(None, (change["kind"], change.get("namespace"), change["name"])))
+
+
+def chosen_changes(changes: Sequence[Data], limits: Limits) -> tuple[list[Data], list[tuple[str, str]]]:
+    """Those to show, in the order of writing, and a line for the rest of each action. Each action gets a share."""
+    seen: Counter[str] = Counter()
+    ranks = []
+    for position, change in enumerate(changes):
+        seen[change["action"]] += 1
+        ranks.append((seen[change["action"]], _WORST_ACTION_FIRST.index(change["action"]), position))
+    chosen = {rank[-1] for rank in sorted(ranks)[: limits.changes]}
+    rest: dict[str, list[str]] = {}
+    for position, change in enumerate(changes):
+        if position not in chosen:
+            rest.setdefault(change["action"], []).append(change["kind"])
+    lines = [(action, f"{len(kinds):,} more to {action}: {tally(kinds, 12)}") for action, kinds in rest.items()]
+    return [changes[position] for position in sorted(chosen)], lines
+
+
+def change_lines(changes: Sequence[Data], limits: Limits) -> Iterator[tuple[str, int, str]]:
+    """The changes as Terraform would list them: the action, the depth and the text of each line."""
+    shown, rest = chosen_changes(changes, limits)
+    for change in shown:
+        yield change["action"], 0, change_name(change)
+        fields = [] if rest and change["action"] == "create" else change.get("fields") or []
+        for field in fields[: limits.fields]:
+            before, after = field.get("before"), field.get("after")
+            values = " -> ".join(value_text(value) for value in (before, after) if value is not None)
+            yield field_action(field), 1, f"{field['path']}: {values}"
+        if len(fields) > limits.fields:
+            yield change["action"], 1, f"and {len(fields) - limits.fields:,} more fields"
+    for action, line in rest:
+        yield action, 0, line
+
+
+def field_action(field: Data) -> str:
+    return "create" if field.get("before") is None else "delete" if field.get("after") is None else "update"
+
+
+def value_text(value: object) -> str:
+    return value if isinstance(value, str) and value else json.dumps(value, ensure_ascii=False)
+
+
+def eviction_cause(eviction: Data) -> str:
+    reason = eviction.get("reason") or ""
+    return f"{_EVICTION_REASONS[reason]} ({reason})" if reason in _EVICTION_REASONS else f"({reason})"
+
+
+def rest_of_evictions(evictions: Sequence[Data]) -> str:
+    namespaces = (f"in {eviction['victim'].partition('/')[2].partition('/')[0]}" for eviction in evictions)
+    return f"{counted(len(evictions), 'more eviction')}: {tally(namespaces)}"
+
+
+def chosen_workloads(outcome: Data, limits: Limits) -> tuple[list[tuple[str, Data]], str]:
+    """Those to show, and a line for the rest. When not all fit, those that do not run come first."""
+    workloads = list((outcome.get("workloads") or {}).items())
+    if len(workloads) <= limits.workloads:
+        return workloads, ""
+    workloads.sort(key=lambda entry: _WORST_STATE_FIRST.index(entry[1]["state"]))
+    rest = workloads[limits.workloads :]
+    states = tally(workload["state"] for key, workload in rest)
+    return workloads[: limits.workloads], f"{counted(len(rest), 'more workload')}: {states}"
+
+
+def step_news(steps: Sequence[Data]) -> list[Data]:
+    """Each step of a what-if with only the workloads that it changed, since an outcome repeats the earlier ones."""
+    news = []
+    before: Data = {}
+    for step in steps:
+        now = step.get("workloads") or {}
+        victims = {eviction["victim"] for eviction in step.get("evictions") or ()}
+        changed = {key: entry for key, entry in now.items() if key in victims or _gist(before.get(key)) != _gist(entry)}
+        news.append(step | {"workloads": changed})
+        before = now
+    return news
+
+
+def chosen_what_ifs(plan: Data, limits: Limits) -> Iterator[tuple[str, list[Data], str]]:
+    """The name of each what-if, the steps to show, and a line for the rest."""
+    room = limits.steps
+    for scenario in plan.get("what_if") or ():
+        steps = step_news(scenario["steps"])
+        shown, rest = steps[:room], steps[room:]
+        room -= len(shown)
+        evictions = counted(sum(len(step.get("evictions") or ()) for step in rest), "eviction")
+        findings = counted(sum(len(step.get("findings") or ()) for step in rest), "finding")
+        line = f"{counted(len(rest), 'more step' if shown else 'step')}, with {evictions} and {findings}"
+        yield scenario["name"], shown, line if rest else ""
+
+
+def state_label(workload: Data) -> str:
+    return "stuck" if workload["state"] == "pending" and workload.get("permanent") else str(workload["state"])
+
+
+def workload_detail(workload: Data) -> str:
+    if workload["state"] not in ("admitted", "reserved"):
+        return " ".join(filter(None, (workload.get("message") or workload.get("reason"), workload.get("remedy"))))
+    pod_sets = (workload.get("pod_sets") or {}).values()
+    pods = counted(sum(pod_set["count"] for pod_set in pod_sets), "pod")
+    flavors = sorted({flavor for pod_set in pod_sets for flavor in pod_set["flavors"].values()})
+    waits = ", waiting for admission checks" if workload["state"] == "reserved" else ""
+    return f"{pods} in {workload['cluster_queue']}, on {', '.join(flavors) or 'no flavor'}{waits}"
+
+
+def estimate_note(outcome: Data) -> str:
+    if features := outcome.get("unmodelled"):
+        return f"This is an estimate. Not modelled: {', '.join(features)}."
+    return "This is an estimate." if outcome.get("estimate") else ""
+
+
+def is_eventful(outcome: Data) -> bool:
+    return any(outcome.get(key) for key in ("workloads", "evictions", "findings"))
+
+
+def has_impact(plan: Data) -> bool:
+    """Whether there is anything to say: a plan that is invalid or changes nothing has no quiet impact to report."""
+    impact = plan.get("impact")
+    return bool(impact and (is_eventful(impact) or (plan.get("changes") and plan["verdict"]["status"] != "invalid")))
+
+
+def calm_impact(plan: Data) -> str:
+    """An estimate must not read like a promise."""
+    if estimate_note(plan["impact"]) or plan["verdict"]["status"] == "unverified":
+        return "No eviction or admission was found in what could be read and modelled."
+    return "No workload is evicted or admitted by this change."
+
+
+def chosen_quota(rows: Sequence[Data], most: int) -> tuple[list[Data], str]:
+    """The rows to show, in the plan's order, and a line for the rest. Cuts go first, then other changes, then use."""
+    if len(rows) <= most:
+        return list(rows), ""
+    ranked = sorted(range(len(rows)), key=lambda position: _dullness(rows[position]))
+    rest = [rows[position] for position in ranked[most:]]
+    queues = counted(len({row["cluster_queue"] for row in rest}), "queue")
+    changed = sum(row["before"] != row["after"] for row in rest)
+    line = f"{counted(len(rest), 'more row')} of {queues}, {f'{changed:,}' if changed else 'none'} of them changed"
+    return [rows[position] for position in sorted(ranked[:most])], line
+
+
+def quota_cell(row: Data, column: str) -> tuple[str, str]:
+    """The value before, or nothing if it stays or the row is new, and the value after."""
+    before, after = (row[side] and row[side][column] for side in ("before", "after"))
+    return ("" if before in (None, after) else before), "gone" if after is None else after
+
+
+def _dullness(row: Data) -> tuple[bool, ...]:
+    before, after = row["before"], row["after"]
+    cut = before and (not after or value_of(after["guaranteed"]) < value_of(before["guaranteed"]))
+    now = after or before
+    return not cut, before == after, now["borrowed"] == "0", now["used"] == "0", "/" not in row["resource"]
+
+
+def _gist(workload: Data | None) -> object:
+    return workload and [workload.get(key) for key in ("state", "reason", "cluster_queue", "pod_sets")]
