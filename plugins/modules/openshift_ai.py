@@ -1,0 +1,224 @@
+#!/usr/bin/python
+# Copyright: The gpuops.kueue maintainers
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: openshift_ai
+short_description: Connect OpenShift AI to the Red Hat build of Kueue
+version_added: 1.0.0
+author: The gpuops.kueue maintainers (@gpuops)
+description:
+  - Sets the Kueue component of the DataScienceCluster, whatever its name, to C(Unmanaged), turns on the dashboard's
+    Kueue features, opts projects in, and writes hardware profiles that name a queue.
+  - Where OpenShift AI is absent it changes nothing and says so.
+  - Kueue must be installed first. Check mode also works before that.
+extends_documentation_fragment: [gpuops.kueue.connection]
+attributes:
+  check_mode:
+    description: Reports what would change, and sends no write.
+    support: full
+  diff_mode:
+    description: Shows the fields that change.
+    support: full
+options:
+  queues:
+    description: Who makes the queues.
+    type: str
+    default: self_managed
+    choices:
+      self_managed:
+        - You do. Before 3.5 the operator cannot be told to make none, so it is pointed at the ClusterQueue
+          C(openshift-ai-unused), which admits nothing, and its LocalQueues get that name too.
+      operator_managed:
+        - The operator makes one ClusterQueue that holds the whole cluster, and a LocalQueue in each opted-in namespace.
+  default_cluster_queue:
+    description: With O(queues=operator_managed), the name of its ClusterQueue. When unset, the name stays.
+    type: str
+  default_local_queue:
+    description: With O(queues=operator_managed), the name of its LocalQueues. When unset, the name stays.
+    type: str
+  existing_default_queue:
+    description:
+      - With O(queues=self_managed), what becomes of a ClusterQueue that the operator has already made.
+      - Closing puts it on C(Hold), which evicts nothing, and deletes the operator's LocalQueues that hold no work.
+    type: str
+    default: close_if_idle
+    choices:
+      close_if_idle: Close it, but fail if it is in use. It stays open while the cluster has no other ClusterQueue.
+      close: Close it even if it is in use.
+      keep: Leave it as it is, with a warning while it is open.
+  dashboard:
+    description: Set C(disableKueue) to false in the dashboard's configuration. With V(false) that is left alone.
+    type: bool
+    default: true
+  projects:
+    description: Existing namespaces to opt in to Kueue.
+    type: list
+    elements: str
+    default: []
+  hardware_profiles:
+    description:
+      - Profiles to write. Others are left alone.
+      - The queue of each must exist, cover its resources, and be able to hold its largest counts, if need be by
+        borrowing. For a profile that every project sees, it is an error only if that holds in no project.
+    type: list
+    elements: dict
+    default: []
+    suboptions:
+      name:
+        description: The name of the HardwareProfile.
+        type: str
+        required: true
+      namespace:
+        description: The one project that sees it. When unset, it goes in the applications namespace, for all.
+        type: str
+      display_name:
+        description: What the dashboard calls it. Defaults to the name.
+        type: str
+      description:
+        description: What the dashboard says about it.
+        type: str
+      local_queue:
+        description: The LocalQueue that its workloads go to. Required unless it is to be absent.
+        type: str
+      priority_class:
+        description: The WorkloadPriorityClass that it names.
+        type: str
+      resources:
+        description:
+          - By resource name, a fixed quantity, or a mapping with C(default) and optional C(min) and C(max).
+            Required unless it is to be absent.
+        type: dict
+      state:
+        description: Whether it should exist.
+        type: str
+        choices: [present, absent]
+        default: present
+  check_queues:
+    description: Whether O(hardware_profiles) and O(projects) are checked against the queues and namespaces.
+    type: bool
+    default: true
+  queue_plan:
+    description:
+      - The C(plan) that M(gpuops.kueue.quota_plan) returned. Check mode then sees the queues as they will be once it
+        is applied. A real run ignores it.
+    type: dict
+  wait:
+    description: Wait until the DataScienceCluster reports C(KueueReady) for these settings.
+    type: bool
+    default: true
+  wait_timeout:
+    description: The seconds to wait at most.
+    type: int
+    default: 600
+"""
+
+EXAMPLES = r"""
+- name: Let the teams' own queues decide
+  gpuops.kueue.openshift_ai:
+    hardware_profiles:
+      - name: one-gpu
+        local_queue: local-queue
+        resources:
+          cpu: {min: 1, default: 2, max: 4}
+          memory: 8Gi
+          nvidia.com/gpu: 1
+
+- name: Share the whole cluster through one queue
+  gpuops.kueue.openshift_ai:
+    queues: operator_managed
+    projects: [fraud-detection]
+"""
+
+RETURN = r"""
+installed:
+  description: Whether the cluster has a DataScienceCluster.
+  returned: success
+  type: bool
+ready:
+  description: Whether it reports C(KueueReady) for the settings that it has.
+  returned: success
+  type: bool
+applications_namespace:
+  description: The namespace of the dashboard and of the profiles that every project sees.
+  returned: where OpenShift AI is installed
+  type: str
+changes:
+  description: What was written, or would be in check mode, in order.
+  returned: once the cluster has been read, also on failure
+  type: list
+  elements: str
+  sample: [create ClusterQueue/openshift-ai-unused, patch DataScienceCluster/default-dsc]
+notes:
+  description: What was skipped, and why.
+  returned: success
+  type: list
+  elements: str
+"""
+
+from typing import Any
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ..module_utils._cluster.client import Client
+from ..module_utils._cluster.edits import Editor
+from ..module_utils._cluster.module import run_module
+from ..module_utils._cluster.openshift_ai import converge_ai, read_state, readiness, wish_of
+
+PROFILE_SPEC = {
+    "name": {"type": "str", "required": True},
+    "namespace": {"type": "str"},
+    "display_name": {"type": "str"},
+    "description": {"type": "str"},
+    "local_queue": {"type": "str"},
+    "priority_class": {"type": "str"},
+    "resources": {"type": "dict"},
+    "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
+}
+ARGUMENT_SPEC = {
+    "queues": {"type": "str", "choices": ["self_managed", "operator_managed"], "default": "self_managed"},
+    "default_cluster_queue": {"type": "str"},
+    "default_local_queue": {"type": "str"},
+    "existing_default_queue": {
+        "type": "str",
+        "choices": ["close_if_idle", "close", "keep"],
+        "default": "close_if_idle",
+    },
+    "dashboard": {"type": "bool", "default": True},
+    "projects": {"type": "list", "elements": "str", "default": []},
+    "hardware_profiles": {"type": "list", "elements": "dict", "options": PROFILE_SPEC, "default": []},
+    "check_queues": {"type": "bool", "default": True},
+    "queue_plan": {"type": "dict"},
+    "wait": {"type": "bool", "default": True},
+    "wait_timeout": {"type": "int", "default": 600},
+}
+
+
+def work(module: AnsibleModule, client: Client) -> dict[str, Any]:
+    options = module.params
+    wish = wish_of(options)
+    state = read_state(client, wish)
+    if state is None:
+        note = "OpenShift AI is skipped: the cluster has no DataScienceCluster."
+        return {"installed": False, "ready": False, "changes": [], "notes": [note]}
+    with Editor(client) as editor:
+        outline = converge_ai(client, editor, wish, state, options["wait_timeout"] if options["wait"] else None)
+    for warning in outline.warnings:
+        module.warn(warning)
+    return {
+        **editor.result(module._diff),
+        "installed": True,
+        "ready": readiness(client) is True,
+        "applications_namespace": state.applications_namespace,
+        "notes": outline.notes,
+    }
+
+
+def main() -> None:
+    run_module(ARGUMENT_SPEC, work, unechoed=("queue_plan",))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,10 @@
+---
+kueue_openshift_ai_queues: self_managed
+kueue_openshift_ai_default_cluster_queue: ""
+kueue_openshift_ai_default_local_queue: ""
+kueue_openshift_ai_existing_default_queue: close_if_idle
+kueue_openshift_ai_dashboard: true
+kueue_openshift_ai_projects: []
+kueue_openshift_ai_hardware_profiles: []
+kueue_openshift_ai_wait: "{{ kueue_wait | default(true) }}"
+kueue_openshift_ai_wait_timeout: "{{ kueue_wait_timeout | default(600) }}"
