@@ -28,7 +28,7 @@ QUOTA_COLUMNS = {
     "used": "Used",
     "borrowed": "Borrowed",
 }
-_EVICTION_REASONS = {
+EVICTION_REASONS = {
     "InClusterQueue": "for higher priority in the same queue",
     "InCohortReclamation": "to take back lent quota",
     "InCohortReclaimWhileBorrowing": "to borrow at a higher priority",
@@ -178,7 +178,7 @@ def value_text(value: object) -> str:
 
 def eviction_cause(eviction: Data) -> str:
     reason = eviction.get("reason") or ""
-    return f"{_EVICTION_REASONS[reason]} ({reason})" if reason in _EVICTION_REASONS else f"({reason})"
+    return f"{EVICTION_REASONS[reason]} ({reason})" if reason in EVICTION_REASONS else f"({reason})"
 
 
 def rest_of_evictions(evictions: Sequence[Data]) -> str:

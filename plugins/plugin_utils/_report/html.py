@@ -1,0 +1,186 @@
+"""A plan as one self-contained page."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from markupsafe import Markup
+
+from . import outline
+from .outline import Data, Limits
+from .page import banner, joined, note, page, pill, section, table, tag, tiles
+from .quota_charts import Pool, cohort_section, pools_of, quota_section, step_usage
+
+_LIMITS = Limits(errors=200, findings=25, changes=300, fields=100, workloads=50, steps=200, quota_rows=0)
+_VERDICT_TONES = {"invalid": "bad", "refused": "bad", "accepted": "warn", "unverified": "warn", "safe": "good"}
+_ACTION_TONES = {"create": "good", "update": "warn", "replace": "bad", "delete": "bad"}
+_STATE_TONES = {"admitted": "good", "reserved": "info", "pending": "warn", "stuck": "bad", "ignored": "quiet"}
+
+
+def render_html(plan: Data) -> str:
+    status, pools = plan["verdict"]["status"], pools_of(plan)
+    verdict = outline.VERDICTS[status]
+    head = banner(
+        _VERDICT_TONES[status], "Kueue plan", verdict, plan["verdict"]["summary"], outline.cluster_facts(plan)
+    )
+    return page(
+        f"Kueue plan: {verdict.lower()}",
+        tag("div.top", head, tiles(_figures(plan))),
+        (
+            section(title, _findings(outline.findings_of(plan, severity), gated=True))
+            for severity, title in outline.SEVERITIES.items()
+        ),
+        _impact(plan),
+        (_what_if(name, steps, rest, pools) for name, steps, rest in outline.chosen_what_ifs(plan, _LIMITS)),
+        quota_section(plan, pools),
+        cohort_section(plan),
+        _changes(plan.get("changes") or []),
+        _footer(plan),
+    )
+
+
+def _figures(plan: Data) -> Iterator[tuple[str, str, str]]:
+    errors, impact = outline.findings_of(plan, "error"), plan.get("impact") or {}
+    figures = [
+        ("info", len(plan.get("changes") or ()), "change", ""),
+        ("bad", len(errors), "error", "") if errors else ("bad", len(outline.findings_of(plan, "risk")), "risk", ""),
+        ("warn", len(outline.findings_of(plan, "warning")), "warning", ""),
+        ("bad", len({eviction["victim"] for eviction in impact.get("evictions") or ()}), "eviction", " on apply"),
+    ]
+    for tone, count, noun, when in figures:
+        figure, caption = outline.counted(count, noun).split(" ")
+        # An invalid plan was not simulated, so a zero would be a promise.
+        unknown = when and not count and plan["verdict"]["status"] == "invalid"
+        yield tone if count else "quiet", "?" if unknown else figure, caption + when
+
+
+def _findings(findings: Sequence[Data], gated: bool) -> Iterator[Markup]:
+    for group in outline.finding_groups(findings, _LIMITS):
+        for finding in group.shown:
+            tone = "warn" if finding["severity"] == "warning" or finding.get("allowed") else "bad"
+            details = {
+                "At": finding.get("place") and tag("code", finding["place"]),
+                "Affects": outline.some(finding.get("workloads") or (), _LIMITS.workloads),
+                "Remedy": finding.get("remedy"),
+                "Allow": gated and outline.blocks(finding) and tag("code", outline.allow_entry(finding)),
+            }
+            yield tag(
+                f"article.card.finding.{tone}",
+                tag("h3", pill(tone, finding["code"]), finding["subject"], tag("small", outline.standing(finding))),
+                tag("p", finding["message"]),
+                tag("dl", ((tag("dt", label), tag("dd", detail)) for label, detail in details.items() if detail)),
+            )
+        if group.rest:
+            way_out = f". To accept them all, allow {group.code}." * (gated and outline.blocks(group.rest[0]))
+            yield note(outline.rest_of_group(group) + way_out, "bad" if way_out else "quiet")
+
+
+def _impact(plan: Data) -> Markup:
+    if not outline.has_impact(plan):
+        return Markup()
+    calm = not outline.is_eventful(plan["impact"]) and tag("p", outline.calm_impact(plan))
+    return section("Impact", tag("div.card", calm, _outcome(plan["impact"])))
+
+
+def _what_if(name: str, steps: list[Data], rest: str, pools: dict[Pool, list[Data]]) -> Markup:
+    workloads = [workload for step in steps for workload in step["workloads"].values()]
+    queues = {workload["cluster_queue"] for workload in workloads if workload.get("cluster_queue")}
+    items = (
+        tag(
+            "li",
+            tag(
+                "div.step",
+                tag(
+                    "div",
+                    tag("h3", step.get("step") or "step"),
+                    not outline.is_eventful(step) and note("No other workload changes."),
+                    _outcome(step),
+                ),
+                step_usage(step, pools, queues),
+            ),
+        )
+        for step in steps
+    )
+    return section(f"What if: {name}", tag("div.card", tag("ol.steps", items), note(rest, "warn")))
+
+
+def _outcome(outcome: Data) -> Markup:
+    evictions = outcome.get("evictions") or []
+    more = evictions[_LIMITS.workloads :]
+    workloads, rest = outline.chosen_workloads(outcome, _LIMITS)
+    return joined(
+        map(_eviction, evictions[: _LIMITS.workloads]),
+        note(outline.rest_of_evictions(more) if more else "", "bad"),
+        tag("ul.workloads", (_workload(key, workload) for key, workload in workloads)),
+        note(rest),
+        _findings(outcome.get("findings") or (), gated=False),
+        note(outline.estimate_note(outcome), "warn"),
+    )
+
+
+def _eviction(eviction: Data) -> Markup:
+    reason = eviction.get("reason") or ""
+    return tag(
+        "div.eviction",
+        _job("info", eviction["preemptor"]) if eviction.get("preemptor") else tag("div.job.quiet", tag("b", "Kueue")),
+        tag("div.arrow", tag("b", "evicts ", outline.EVICTION_REASONS.get(reason)), tag("i"), tag("small", reason)),
+        _job("bad", eviction["victim"]),
+    )
+
+
+def _job(tone: str, key: str) -> Markup:
+    kind, *rest = key.split("/", 2)
+    if len(rest) < 2:
+        return tag(f"div.job.{tone}", tag("b", key))
+    return tag(f"div.job.{tone}", tag("small", f"{kind} in {rest[0]}"), tag("b", rest[1]), title=key)
+
+
+def _workload(key: str, workload: Data) -> Markup:
+    state = outline.state_label(workload)
+    return tag("li", pill(_STATE_TONES[state], state), tag("div", key, tag("p", outline.workload_detail(workload))))
+
+
+def _changes(changes: Sequence[Data]) -> Markup:
+    shown, rest = outline.chosen_changes(changes, _LIMITS)
+    return section(
+        "Changes",
+        bool(shown) and tag("div.card.changes", map(_change, shown)),
+        (note(line) for action, line in rest),
+        aside=tag("small", f"{outline.changes_summary(changes)}, in the order of writing"),
+    )
+
+
+def _change(change: Data) -> Markup:
+    fields = change.get("fields") or []
+    title = (pill(_ACTION_TONES[change["action"]], change["action"]), outline.change_name(change))
+    if not fields:
+        return tag("div.change", title)
+    rows = ((tag("code", field["path"]), _values(field)) for field in fields[: _LIMITS.fields])
+    more = len(fields) - _LIMITS.fields
+    return tag(
+        "details",
+        tag("summary.change", title, tag("small", outline.counted(len(fields), "field"))),
+        table([], rows, 2),
+        note(outline.counted(more, "more field") if more > 0 else ""),
+        open="open" * (change["action"] != "create"),
+    )
+
+
+def _values(field: Data) -> Markup:
+    before, after = field.get("before"), field.get("after")
+    return tag(
+        "code",
+        before is not None and tag("del", outline.value_text(before)),
+        before is not None and after is not None and " \N{RIGHTWARDS ARROW} ",
+        after is not None and tag("ins", outline.value_text(after)),
+    )
+
+
+def _footer(plan: Data) -> Markup:
+    skipped = outline.some(plan.get("skipped") or (), _LIMITS.workloads)
+    approvable = plan.get("digest") and plan["verdict"]["status"] != "invalid"
+    return tag(
+        "footer",
+        skipped and tag("p", f"Skipped, as neither queues nor jobs: {skipped}"),
+        approvable and tag("p", "Digest ", tag("code", plan["digest"])),
+    )

@@ -1,0 +1,200 @@
+"""The pictures of a plan's quota: bars for each flavor, and the cohort tree."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from markupsafe import Markup
+
+from ...module_utils._objects.quantity import amount_of, format_amount
+from . import outline
+from .outline import Data
+from .page import bar, joined, legend, note, pill, section, table, tag
+
+Pool = tuple[str, str]  # flavor and resource
+
+_MOST_POOLS = 60
+_MOST_QUEUES = 30  # of one pool, or of one cohort
+_MOST_TREES = 60
+_MOST_STEP_BARS = 4
+_DEEPEST_COHORT = 30
+# Against a capacity that is this many times larger than any queue, every bar would be a sliver.
+_DWARFED = 6
+_LEGEND = {
+    "guaranteed": "guaranteed",
+    "reach": "can reach by borrowing",
+    "used": "used",
+    "borrowed": "borrowed",
+    "capacity": "capacity of the nodes",
+}
+
+
+def pools_of(plan: Data) -> dict[Pool, list[Data]]:
+    """The quota rows by flavor and resource, with devices such as GPUs first."""
+    pools: dict[Pool, list[Data]] = {}
+    for row in plan.get("quota") or ():
+        pools.setdefault((row["flavor"], row["resource"]), []).append(row)
+    return dict(sorted(pools.items(), key=lambda entry: ("/" not in entry[0][1], entry[0])))
+
+
+def quota_section(plan: Data, pools: dict[Pool, list[Data]]) -> Markup:
+    capacities = {(entry["flavor"], entry["resource"]): entry for entry in plan.get("capacity") or ()}
+    shown, rest = list(pools)[:_MOST_POOLS], list(pools)[_MOST_POOLS:]
+    return section(
+        "Quota",
+        (_pool_card(pool, pools[pool], capacities.get(pool, {})) for pool in shown),
+        note(f"Not drawn: {outline.some([f'{resource} of {flavor}' for flavor, resource in rest])}" if rest else ""),
+        aside=legend(_LEGEND.items()),
+    )
+
+
+def step_usage(step: Data, pools: dict[Pool, list[Data]], queues: set[str]) -> Markup:
+    """What the queues of a what-if use of its scarcest resource, after this step."""
+    statuses = step.get("cluster_queues") or {}
+    for (flavor, resource), rows in pools.items():
+        involved = [row for row in rows if row["after"] and row["cluster_queue"] in queues & statuses.keys()]
+        states = {
+            row["cluster_queue"]: row["after"] | _use_of(statuses[row["cluster_queue"]], flavor, resource)
+            for row in involved[:_MOST_STEP_BARS]
+        }
+        if any(state["used"] != "0" for state in states.values()):
+            scale = max(_extent(resource, state) for state in states.values())
+            return tag(
+                "div.usage",
+                tag("small", f"{resource} of {flavor}, after this step"),
+                (
+                    (tag("div", tag("span", queue), tag("small", _use_text(state))), _bar(resource, state, scale))
+                    for queue, state in states.items()
+                ),
+            )
+    return Markup()
+
+
+def cohort_section(plan: Data) -> Markup:
+    queues: dict[str | None, dict[str, list[Data]]] = {}
+    for row in plan.get("quota") or ():
+        queues.setdefault(row.get("cohort"), {}).setdefault(row["cluster_queue"], []).append(row)
+    parents = {cohort["name"]: cohort.get("parent") for cohort in plan.get("cohorts") or ()}
+    children: dict[str | None, list[str]] = {}
+    for name in sorted({*parents, *filter(None, queues), *filter(None, parents.values())}):
+        children.setdefault(parents.get(name), []).append(name)
+    drawn: set[str] = set()
+
+    def branch(name: str, depth: int) -> Markup:
+        drawn.add(name)
+        below = [child for child in children.get(name, ()) if child not in drawn and depth < _DEEPEST_COHORT]
+        leaves = _leaves(queues.get(name, {}))
+        return joined(pill("info", name), tag("ul", [tag("li", branch(child, depth + 1)) for child in below], leaves))
+
+    # Cohorts in a cycle have no root, and are drawn from any one of them.
+    trees = [branch(name, 0) for name in (*children.get(None, ()), *parents) if name not in drawn]
+    if trees and None in queues:
+        trees.insert(
+            min(len(trees), _MOST_TREES - 1), joined(pill("quiet", "no cohort"), tag("ul", _leaves(queues[None])))
+        )
+    return section(
+        "Cohorts",
+        bool(trees) and tag("div.forest", (tag("div.card.tree", tree) for tree in trees[:_MOST_TREES])),
+        note(outline.counted(len(trees) - _MOST_TREES, "more tree") if len(trees) > _MOST_TREES else ""),
+    )
+
+
+def _leaves(queues: dict[str, list[Data]]) -> Iterator[Markup]:
+    for name, rows in list(queues.items())[:_MOST_QUEUES]:
+        kept = [row for row in rows if row["after"]]
+        telling = [row for row in kept if "/" in row["resource"]] or kept
+        quota = outline.some([f"{row['after']['nominal']} {row['resource']}" for row in telling], 2)
+        yield tag("li", tag("b", name), tag("small", quota or "removed"))
+    if len(queues) > _MOST_QUEUES:
+        yield tag("li", tag("small", outline.counted(len(queues) - _MOST_QUEUES, "more queue")))
+
+
+def _pool_card(pool: Pool, rows: Sequence[Data], capacity: Data) -> Markup:
+    flavor, resource = pool
+    shown, rest = outline.chosen_quota(rows, _MOST_QUEUES)
+    allocatable = None if capacity.get("allocatable") is None else amount_of(resource, capacity["allocatable"])
+    total = {side: _total(resource, [row[side] for row in rows if row[side]]) for side in ("before", "after")}
+    widest = max(_extent(resource, row[side]) for row in shown for side in ("before", "after") if row[side])
+    full = max(widest, allocatable or 0, *(_extent(resource, state) for state in total.values() if state))
+    scale = widest if full > _DWARFED * widest > 0 else full
+    lines = [
+        _line(resource, joined(tag("b", row["cluster_queue"]), _team(row)), row, scale, allocatable) for row in shown
+    ]
+    if len(rows) > 1:
+        lines.append(_line(resource, f"All {len(rows):,} queues", total, full, allocatable))
+    zoom = f"Single queues are drawn to a larger scale, up to {format_amount(resource, scale)}." * (scale < full)
+    return tag(
+        "div.card.quota",
+        tag(
+            "div.heading", tag("h3", resource, " ", tag("small", f"of flavor {flavor}")), _capacity(resource, capacity)
+        ),
+        table(["Queue", "", *outline.QUOTA_COLUMNS.values()], lines, 2),
+        note(f"{rest}. {zoom}" if rest else zoom),
+    )
+
+
+def _team(row: Data) -> Markup | None:
+    """A queue is mostly named after its team, and then that need not be said."""
+    return tag("small", row["team"]) if row.get("team") and row["team"] not in row["cluster_queue"] else None
+
+
+def _capacity(resource: str, capacity: Data) -> Markup:
+    if capacity.get("allocatable") is None:
+        return tag("small", "capacity not known")
+    excess = amount_of(resource, capacity["nominal"]) - amount_of(resource, capacity["allocatable"])
+    nodes = f" on {outline.counted(capacity['nodes'], 'node')}" if capacity.get("nodes") is not None else ""
+    return tag(
+        "small",
+        excess > 0 and (pill("warn", f"{format_amount(resource, excess)} above capacity"), " "),
+        f"{capacity['nominal']} given out, of {capacity['allocatable']}{nodes}",
+    )
+
+
+def _line(resource: str, title: object, row: Data, scale: int, capacity: int | None) -> list[object]:
+    before, after = row["before"], row["after"]
+    now = _bar(resource, after, scale, capacity) if after else tag("small", "removed")
+    if before in (None, after):
+        label = tag("small", "" if before else "new")
+        return [title, tag("div.sides", label, now), *(after[column] for column in outline.QUOTA_COLUMNS)]
+    was = tag("div.was", _bar(resource, before, scale, capacity))
+    cells = ((before[column], after[column] if after else "") for column in outline.QUOTA_COLUMNS)
+    return [
+        title,
+        tag("div.sides", tag("small", "before"), was, tag("small", "after"), now),
+        *(old if old == new else (tag("del", old), tag("ins", new or "gone")) for old, new in cells),
+    ]
+
+
+def _bar(resource: str, state: Data, scale: int, capacity: int | None = None) -> Markup:
+    guaranteed, reach, used, borrowed = (
+        amount_of(resource, state[key] or 0) for key in ("guaranteed", "reach", "used", "borrowed")
+    )
+    label = ", ".join(f"{title.lower()} {state[key]}" for key, title in outline.QUOTA_COLUMNS.items() if state[key])
+    segments = [
+        ("reach", guaranteed, reach),
+        ("guaranteed", 0, guaranteed),
+        ("used", 0, used - borrowed),
+        ("borrowed", used - borrowed, used),
+    ]
+    return bar(label, scale, segments, capacity)
+
+
+def _total(resource: str, states: Sequence[Data]) -> Data | None:
+    """Reach is left empty: queues reach for the same quota, so a sum would mean nothing."""
+    if not states:
+        return None
+    sums = {key: sum(amount_of(resource, state[key]) for state in states) for key in outline.QUOTA_COLUMNS}
+    return {key: format_amount(resource, amount) for key, amount in sums.items()} | {"reach": ""}
+
+
+def _extent(resource: str, state: Data) -> int:
+    return max(amount_of(resource, state[key] or 0) for key in ("guaranteed", "reach", "used"))
+
+
+def _use_of(status: Data, flavor: str, resource: str) -> Data:
+    used, borrowed = ((status.get(key) or {}).get(flavor, {}).get(resource, "0") for key in ("usage", "borrowed"))
+    return {"used": used, "borrowed": borrowed}
+
+
+def _use_text(state: Data) -> str:
+    return f"uses {state['used']}" + (f", borrows {state['borrowed']} of them" if state["borrowed"] != "0" else "")
