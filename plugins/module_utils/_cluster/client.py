@@ -20,11 +20,14 @@ FIELD_MANAGER = "gpuops.kueue"
 PAGE_SIZE = 2000
 
 _WRITE_QUERY = f"?fieldManager={FIELD_MANAGER}&fieldValidation=Strict"
+_DRY_RUN = "&dryRun=All"
 _METADATA_ONLY = f"{JSON};as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,{JSON}"
 _LIST_RESTARTS = 3
 _CONFLICT_RETRIES = 10
 
 Objects = list[Obj]
+
+compact_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
 class Client:
@@ -101,21 +104,22 @@ class Client:
             if not token:
                 return items
 
-    def create(self, obj: Obj) -> Obj:
+    def create(self, obj: Obj, dry_run: bool = False) -> Obj:
         resource, name, namespace = self._address(obj)
+        doing = f"create {resource.describe(namespace, name)}"
         try:
-            return self._write("POST", resource.path(namespace), f"create {resource.describe(namespace, name)}", obj)
+            return self._write("POST", resource.path(namespace), doing, obj, query=_DRY_RUN * dry_run)
         except AlreadyExists as error:
             # After a lost reply, the retry meets the object that the first try made.
             if error.uncertain and (live := self.get(resource, name, namespace)) and contains(live, obj):
                 return live
             raise
 
-    def replace(self, obj: Obj) -> Obj:
+    def replace(self, obj: Obj, dry_run: bool = False) -> Obj:
         """Raises Conflict unless the object's resourceVersion is the current one."""
         resource, name, namespace = self._address(obj)
         doing = f"update {resource.describe(namespace, name)}"
-        return self._write("PUT", _object_path(resource, namespace, name), doing, obj)
+        return self._write("PUT", _object_path(resource, namespace, name), doing, obj, query=_DRY_RUN * dry_run)
 
     def patch(self, resource: Resource, name: str, patch: Obj, namespace: str = "") -> Obj:
         """A JSON merge patch. With metadata.resourceVersion in it, it raises Conflict if that is out of date."""
@@ -192,10 +196,6 @@ def contains(live: Any, wanted: Any) -> bool:
 
 def pause_after_conflict(attempt: int) -> None:
     time.sleep(random.uniform(0, 0.02 * attempt))
-
-
-def compact_json(value: Any) -> str:
-    return json.dumps(value, separators=(",", ":"), check_circular=False)
 
 
 def _object_path(resource: Resource, namespace: str, name: str) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -12,6 +13,8 @@ from .connection import CONNECTION_SPEC, resolve, secrets_of
 from .endpoint import Connection
 from .errors import ClusterError
 from .transport import is_local
+
+RESULT_LIMIT = 600_000  # bytes of bulk data in a result; AAP drops a result above 700,000
 
 _HIDDEN = "VALUE_SPECIFIED_IN_NO_LOG_PARAMETER"
 _SHORTEST_UNIQUE_SECRET = 16
@@ -28,32 +31,33 @@ def run_module(
     In check mode the client refuses to write. `unechoed` names options that are too large or too private to be
     repeated in the result. `settings` go to AnsibleModule, such as `mutually_exclusive`.
     """
-    module = AnsibleModule(argument_spec={**CONNECTION_SPEC, **argument_spec}, supports_check_mode=True, **settings)
+    # JSON has no cycles, and looking for them among a large list's objects takes as long as parsing it.
+    gc.set_threshold(1_000_000)
+    spec = {**CONNECTION_SPEC, **argument_spec, **{name: argument_spec[name] | {"no_log": True} for name in unechoed}}
+    module = AnsibleModule(argument_spec=spec, supports_check_mode=True, **settings)
     options = dict(module.params)
-    secrets = secrets_of(options)
-    _hide(module, ("kubeconfig", "api_key", "password", "proxy", "proxy_headers"))
+    private = [options[name] for name, option in argument_spec.items() if option.get("no_log")]
+    secrets = secrets_of(options) | {str(value) for value in private if value}
     # Ansible would blank every word of a kubeconfig, such as "default" and "v1", wherever it is in the result.
-    module.no_log_values = set(secrets)
+    module.no_log_values = secrets
     try:
         connection = resolve(options)
         secrets |= connection.secrets
         client = Client(connection, read_only=module.check_mode)
-        secrets = client.transport.secrets
+        client.transport.secrets = secrets = secrets | client.transport.secrets
         _warn_if_unprotected(module, connection)
-        result = work(module, client)
+        result = {"changed": False, **work(module, client)}
     except ClusterError as error:
-        module.no_log_values |= secrets
-        _hide(module, unechoed)
-        module.fail_json(msg=str(error), **error.result)
-    else:
-        # A password such as "admin" is also part of names in the cluster's data, which must stay as they are.
-        module.no_log_values = {secret for secret in secrets if len(secret) >= _SHORTEST_UNIQUE_SECRET}
-        _hide(module, unechoed)
-        module.exit_json(**{"changed": False, **result})
-
-
-def _hide(module: AnsibleModule, names: tuple[str, ...]) -> None:
-    module.params.update({name: _HIDDEN for name in names if module.params.get(name) is not None})
+        message = str(error)
+        for secret in sorted(secrets, key=len, reverse=True):
+            message = message.replace(secret, "********")
+        result = {"failed": True, "msg": message, **error.result}
+    # A password such as "admin" is also part of names in the cluster's data, which must stay as they are.
+    module.no_log_values = {secret for secret in secrets if len(secret) >= _SHORTEST_UNIQUE_SECRET}
+    for name, option in spec.items():
+        if options[name] is not None and (option.get("no_log") or name == "proxy_headers"):
+            module.params[name] = _HIDDEN
+    (module.fail_json if result.get("failed") else module.exit_json)(**result)
 
 
 def _warn_if_unprotected(module: AnsibleModule, connection: Connection) -> None:

@@ -37,7 +37,7 @@ class Patience(NamedTuple):
     attempts: int = 7
     first_pause: float = 0.2
     longest_pause: float = 5
-    total: float = 90  # no attempt starts later; the only bound while a webhook is starting
+    total: float = 90  # no attempt starts later; the only bound while a write waits for a webhook
     connect: float = 10
     read: float = 70  # the API server gives up by itself after 60
 
@@ -87,7 +87,7 @@ class Transport:
             pause = max(asked_pause, backoff * random.uniform(0.75, 1))
             # A server that has never answered is more likely a wrong address than a hiccup.
             attempts = patience.attempts if self._answered else min(patience.attempts, 3)
-            exhausted = attempt >= attempts and not _WEBHOOK_DOWN.search(error.message)
+            exhausted = attempt >= attempts and not (method != "GET" and _WEBHOOK_DOWN.search(error.message))
             if exhausted or time.monotonic() - started + pause > patience.total:
                 error.message += f" (tried {attempt} times)" if attempt > 1 else ""
                 raise error

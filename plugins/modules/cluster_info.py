@@ -1,0 +1,123 @@
+#!/usr/bin/python
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: cluster_info
+short_description: Take a snapshot of a cluster's queues, workloads and nodes
+version_added: 1.0.0
+description:
+  - Reads all that M(gpuops.kueue.quota_plan) needs, so that a plan can be made later without the cluster.
+  - A snapshot holds no environment values, commands or images of the users' pods, and no Secrets.
+  - A kind that the account may not list does not fail the task. It is named in RV(summary.unreadable), with a warning.
+author:
+  - The gpuops.kueue maintainers (@gpuops)
+extends_documentation_fragment:
+  - gpuops.kueue.connection
+options:
+  dest:
+    description:
+      - Save the snapshot in this file, on the host that runs the task, in place of returning it.
+      - The file is replaced in one step and only its owner may read it. The task is changed if the file is.
+    type: path
+  finished:
+    description: Whether to include Workloads that have finished.
+    type: bool
+    default: false
+  _whole:
+    description: For M(gpuops.kueue.quota_plan) alone, and not part of the public interface. Use O(dest).
+    type: bool
+    default: false
+attributes:
+  check_mode:
+    description: Reads the cluster as usual, and does not write O(dest).
+    support: full
+  diff_mode:
+    description: The cluster is never changed, and a snapshot is too large to show.
+    support: none
+"""
+
+EXAMPLES = r"""
+- name: Save a snapshot, to plan against it in a pull request
+  gpuops.kueue.cluster_info:
+    dest: production.json
+
+- name: Look at the cluster
+  gpuops.kueue.cluster_info:
+  register: cluster
+
+- name: Say how many queues it has
+  ansible.builtin.debug:
+    msg: "{{ cluster.summary.counts.ClusterQueue | default('Kueue is not installed') }}"
+"""
+
+RETURN = r"""
+snapshot:
+  description: The snapshot, as JSON text.
+  returned: without O(dest), unless it would take more than 600 kB of the result, which AAP would then drop
+  type: str
+dest:
+  description: The file that holds the snapshot.
+  returned: with O(dest)
+  type: str
+summary:
+  description: What was found, in a size that does not grow with the cluster.
+  returned: success
+  type: dict
+  contains:
+    cluster:
+      description: The API server's address as C(server), and the UID of the namespace C(kube-system) as C(id).
+      type: dict
+    served:
+      description: The API version that was read, by kind. A kind that is not installed is absent.
+      type: dict
+      sample: {ClusterQueue: kueue.x-k8s.io/v1beta2}
+    unreadable:
+      description: Why a kind that is installed could not be read, by kind.
+      type: dict
+    counts:
+      description: The number of objects in the snapshot, for each kind that was read.
+      type: dict
+      sample: {ClusterQueue: 2, Workload: 0}
+"""
+
+import json
+from typing import Any
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ..module_utils._cluster.client import Client
+from ..module_utils._cluster.module import RESULT_LIMIT, run_module
+from ..module_utils._cluster.private_file import check_destination, save
+from ..module_utils._cluster.reading import read_snapshot
+
+ARGUMENT_SPEC = {
+    "dest": {"type": "path"},
+    "finished": {"type": "bool", "default": False},
+    "_whole": {"type": "bool", "default": False},
+}
+
+
+def take_snapshot(module: AnsibleModule, client: Client) -> dict[str, Any]:
+    if dest := module.params["dest"]:
+        check_destination(dest)
+    text, summary = read_snapshot(client, module.params["finished"])
+    if module.params["_whole"]:
+        return {"summary": summary, "snapshot": text}
+    for kind, why in summary["unreadable"].items():
+        module.warn(f"The snapshot lacks every {kind}. {why}")
+    if dest:
+        return {"summary": summary, "dest": dest, "changed": save(dest, text.encode(), module.check_mode)}
+    if len(text) > RESULT_LIMIT or len(json.dumps(text)) > RESULT_LIMIT:
+        module.warn(f"The snapshot has {len(text):,} bytes, too many for a task's result. Set dest to save it.")
+        return {"summary": summary}
+    return {"summary": summary, "snapshot": text}
+
+
+def main() -> None:
+    run_module(ARGUMENT_SPEC, take_snapshot)
+
+
+if __name__ == "__main__":
+    main()
