@@ -1,0 +1,153 @@
+"""All of a cluster's configuration objects, and what follows from them alone."""
+
+from __future__ import annotations
+
+from collections.abc import Container, Mapping
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from ...module_utils._objects.kinds import NAMESPACE_NAME_LABEL, Obj, Ref, is_terminating, labels_of
+from .behaviours import Behaviours
+from .specs import CheckSpec, CohortSpec, FlavorSpec, LocalQueueSpec, QueueSpec
+
+Address = tuple[str, str]  # namespace and LocalQueue
+
+MULTIKUEUE = "kueue.x-k8s.io/multikueue"
+PROVISIONING = "kueue.x-k8s.io/provisioning-request"
+
+
+class Fault(NamedTuple):
+    """Why a ClusterQueue admits nothing."""
+
+    reason: str  # as in its Active condition
+    names: tuple[str, ...] = ()
+
+
+@dataclass
+class Configuration:
+    namespaces: dict[str, Mapping[str, str]] = field(default_factory=dict)
+    flavors: dict[str, FlavorSpec] = field(default_factory=dict)
+    cohorts: dict[str, CohortSpec] = field(default_factory=dict)
+    queues: dict[str, QueueSpec] = field(default_factory=dict)
+    local_queues: dict[Address, LocalQueueSpec] = field(default_factory=dict)
+    checks: dict[str, CheckSpec] = field(default_factory=dict)
+    topologies: dict[str, bool] = field(default_factory=dict)  # whether it is terminating
+
+    def copy(self) -> Configuration:
+        return Configuration(**{name: dict(table) for name, table in vars(self).items()})
+
+    def put(self, obj: Obj) -> None:
+        kind, name = obj.get("kind"), (obj.get("metadata") or {}).get("name", "")
+        if kind == "Namespace":
+            self.namespaces[name] = {**labels_of(obj), NAMESPACE_NAME_LABEL: name}
+        elif kind == "ResourceFlavor":
+            self.flavors[name] = FlavorSpec.of(obj)
+        elif kind == "Cohort":
+            self.cohorts[name] = CohortSpec.of(obj)
+        elif kind == "ClusterQueue":
+            # Kueue no longer reads a queue once its deletion has begun.
+            if name not in self.queues or not self.queues[name].terminating:
+                self.queues[name] = QueueSpec.of(obj)
+        elif kind == "LocalQueue":
+            self.local_queues[obj["metadata"].get("namespace") or "", name] = LocalQueueSpec.of(obj)
+        elif kind == "AdmissionCheck":
+            self.checks[name] = CheckSpec.of(obj, self.checks.get(name))
+        elif kind == "Topology":
+            self.topologies[name] = is_terminating(obj)
+
+    def delete(self, ref: Ref) -> None:
+        """Kinds that have a finalizer only begin to terminate: see finalize."""
+        kind, namespace, name = ref
+        if kind == "Namespace":
+            self.namespaces.pop(name, None)
+            self.local_queues = {address: spec for address, spec in self.local_queues.items() if address[0] != name}
+        elif kind == "Cohort":
+            self.cohorts.pop(name, None)
+        elif kind == "LocalQueue":
+            self.local_queues.pop((namespace, name), None)
+        elif kind == "ClusterQueue" and name in self.queues:
+            self.queues[name] = replace(self.queues[name], terminating=True)
+        elif kind == "ResourceFlavor" and name in self.flavors:
+            self.flavors[name] = replace(self.flavors[name], terminating=True)
+        elif kind == "AdmissionCheck" and name in self.checks:
+            self.checks[name] = replace(self.checks[name], terminating=True)
+        elif kind == "Topology" and name in self.topologies:
+            self.topologies[name] = True
+
+    def finalize(self, occupied_queues: Container[str]) -> None:
+        """Drop the terminating objects that nothing uses any more."""
+        self.queues = {
+            name: spec for name, spec in self.queues.items() if not spec.terminating or name in occupied_queues
+        }
+        used = {flavor for spec in self.queues.values() for flavor in spec.flavors}
+        self.flavors = {name: spec for name, spec in self.flavors.items() if not spec.terminating or name in used}
+        used = {check for spec in self.queues.values() for check in spec.checks}
+        self.checks = {name: spec for name, spec in self.checks.items() if not spec.terminating or name in used}
+        used = {spec.topology for spec in self.flavors.values()}
+        self.topologies = {name: ending for name, ending in self.topologies.items() if not ending or name in used}
+
+    def labels(self, namespace: str) -> Mapping[str, str]:
+        return self.namespaces.get(namespace) or {NAMESPACE_NAME_LABEL: namespace}
+
+    def served_by(self, address: Address) -> str | None:
+        """The ClusterQueue behind a LocalQueue that is not stopped."""
+        local = self.local_queues.get(address)
+        if local is None or local.stop_policy or local.cluster_queue not in self.queues:
+            return None
+        return local.cluster_queue
+
+    def routes(self) -> dict[Address, str]:
+        """The ClusterQueue that each LocalQueue's workloads line up in, where it takes their namespace."""
+        return {
+            address: name
+            for address in self.local_queues
+            if (name := self.served_by(address)) and self.queues[name].selects(self.labels(address[0]))
+        }
+
+    def cycle_above(self, cohort: str) -> tuple[str, ...]:
+        path: dict[str, int] = {}
+        while cohort in self.cohorts:
+            if cohort in path:
+                return tuple(path)[path[cohort] :]
+            path[cohort] = len(path)
+            cohort = self.cohorts[cohort].parent
+        return ()
+
+    def fault_of(self, spec: QueueSpec, behaviours: Behaviours) -> Fault | None:
+        if spec.terminating:
+            return Fault("Terminating")
+        if spec.stop_policy:
+            return Fault("Stopped")
+        if missing := tuple(flavor for flavor in spec.flavors if flavor not in self.flavors):
+            return Fault("FlavorNotFound", missing)
+        if spec.checks and (fault := self._fault_of_checks(spec)):
+            return fault
+        wanted = {self.flavors[flavor].topology for flavor in spec.flavors} if behaviours.topologies else set()
+        if missing := tuple(sorted(name for name in wanted if name and name not in self.topologies)):
+            return Fault("TopologyNotFound", missing)
+        if cycle := self.cycle_above(spec.cohort):
+            return Fault("CohortCycle", cycle)
+        return None
+
+    def _fault_of_checks(self, spec: QueueSpec) -> Fault | None:
+        if missing := tuple(name for name in spec.checks if name not in self.checks):
+            return Fault("AdmissionCheckNotFound", missing)
+        if inactive := tuple(name for name in spec.checks if not self.checks[name].active):
+            return Fault("AdmissionCheckInactive", inactive)
+        remote = tuple(name for name in spec.checks if self.checks[name].controller == MULTIKUEUE)
+        if len(remote) > 1:
+            return Fault("MultipleMultiKueueAdmissionChecks", remote)
+        if remote and set(spec.checks[remote[0]] or spec.flavors) != set(spec.flavors):
+            return Fault("MultiKueueAdmissionCheckAppliedPerFlavor", remote)
+        if remote and any(self.checks[name].controller == PROVISIONING for name in spec.checks):
+            return Fault("MultiKueueWithProvisioningRequest", tuple(spec.checks))
+        return None
+
+    def unmodelled_in(self, spec: QueueSpec) -> set[str]:
+        features = set(spec.unmodelled)
+        if any(self.flavors[name].topology for name in spec.flavors if name in self.flavors):
+            features.add("TopologyAwareScheduling")
+        for name in spec.checks:
+            remote = name in self.checks and self.checks[name].controller == MULTIKUEUE
+            features.add("MultiKueue" if remote else "AdmissionChecks")
+        return features

@@ -1,0 +1,163 @@
+"""Preemption under fair sharing: victims come from whichever branch of the tree has the highest share."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Iterator
+from heapq import heappop, heappush
+from typing import Any
+
+from .search import FAIR_SHARING, IN_QUEUE, RECLAMATION, Search, Victim
+from .shares import share_of
+from .specs import NEVER
+from .tree import Holder, Node, Queue, Tree
+
+
+def find_victims(search: Search) -> list[Victim]:
+    own = search.own_candidates()
+    if not search.limits_allow(own, borrowing=True) or not (own or search.queue.spec.reclaim != NEVER):
+        return []
+    contest = _Contest(search, own)
+    search.queue.add(search.usage)  # shares are compared as if the claimant were admitted
+    found = contest.run()
+    search.queue.add(search.usage, -1)
+    return search.close(found)
+
+
+def _in_debt(node: Node, share: float, tree: Tree) -> bool:
+    if share or not tree.rules.behaviours.shareless_borrowers_yield:
+        return bool(share)
+    return any(cell.usage > cell.quota for cell in node.listed)
+
+
+def _debtors(tree: Tree, cohort: Node) -> list[tuple[float, Node]]:
+    """A cohort's borrowing children, highest share first."""
+    debtors: list[tuple[float, Node]] | None = tree.memo.get(("debtors", cohort))
+    if debtors is None:
+        children = (child for child in cohort.children if not isinstance(child, Queue) or child.fault is None)
+        shares = ((share_of(child, tree.rules.behaviours), child) for child in children)
+        debtors = sorted((pair for pair in shares if _in_debt(pair[1], pair[0], tree)), key=lambda pair: -pair[0])
+        tree.memo["debtors", cohort] = debtors
+    return debtors
+
+
+class _Contest:
+    def __init__(self, search: Search, own: list[Holder]) -> None:
+        self.search = search
+        self.tree = search.queue.tree
+        self.behaviours = self.tree.rules.behaviours
+        path = search.queue.path()
+        self.branches = dict(zip(path[1:], path, strict=False))  # by ancestor: its child on the way to the claimant
+        self.untried: dict[Node, deque[Holder]] = {search.queue: deque(own)}
+        self.reclaims = False
+        for cohort in self.branches:
+            _debtors(self.tree, cohort)  # worked out before the claimant's usage is added
+
+    def run(self) -> bool:
+        search, strategies = self.search, self.tree.rules.strategies
+        self.reclaims = self.behaviours.nominal_before_share and not search.queue.borrows(search.short)
+        spared: dict[Node, list[Holder]] = {}
+        for queue in self._turns(self.tree.root):
+            untried = self.untried[queue]
+            if queue is search.queue or self.reclaims:
+                search.take(untried.popleft(), IN_QUEUE if queue is search.queue else RECLAMATION)
+            elif not self._take_by_share(queue, strategies[0], spared.setdefault(queue, [])):
+                continue
+            if self._has_room():
+                return True
+        if len(strategies) < 2 or self.reclaims:
+            return False
+
+        # The second strategy takes at most one of those that the first spared, from each queue.
+        self.untried.update({node: deque(holders[:1]) for node, holders in spared.items()})
+        for queue in self._turns(self.tree.root):
+            holder = self.untried[queue].popleft()
+            self.untried[queue].clear()
+            ours, theirs = self._rivals(queue)
+            if share_of(ours, self.behaviours) < share_of(theirs, self.behaviours):
+                search.take(holder, FAIR_SHARING)
+                if self._has_room():
+                    return True
+        return False
+
+    def _take_by_share(self, queue: Node, strategy: str, spared: list[Holder]) -> bool:
+        ours, theirs = self._rivals(queue)
+        claimed, initial = share_of(ours, self.behaviours), share_of(theirs, self.behaviours)
+        untried = self.untried[queue]
+        while untried and claimed <= initial:
+            holder = untried.popleft()
+            if strategy == "LessThanInitialShare":
+                fair = claimed < initial
+            else:
+                queue.add(holder.usage, -1)
+                fair = claimed <= share_of(theirs, self.behaviours)
+                queue.add(holder.usage)
+            if fair:
+                self.search.take(holder, FAIR_SHARING)
+                return True
+            spared.append(holder)
+        spared += untried
+        untried.clear()
+        return False
+
+    def _has_room(self) -> bool:
+        self.search.queue.add(self.search.usage, -1)
+        room = self.search.has_room(borrowing=True)
+        self.search.queue.add(self.search.usage)
+        return room
+
+    def _rivals(self, queue: Node) -> tuple[Node, Node]:
+        """The claimant's branch and this queue's, just below the cohort where they meet."""
+        while queue.parent is not None and queue.parent not in self.branches:
+            queue = queue.parent
+        return self.branches[queue.parent or queue], queue
+
+    def _turns(self, node: Node) -> Iterator[Node]:
+        """Again and again, the queue below this node that is next to lose a workload."""
+        if isinstance(node, Queue):
+            while self._candidates(node):
+                yield node
+            return
+        ours = self.branches.get(node)
+        # Shares only fall during a search, so a debtor need not be looked at until its first share leads.
+        debtors = _debtors(self.tree, node) if self.search.queue.spec.reclaim != NEVER else []
+        position = 0
+        heap: list[Any] = []
+        if ours is not None:
+            self._enter(heap, ours, self._turns(ours), ours=True)
+        while True:
+            floor = None
+            while position < len(debtors) and (not heap or debtors[position][0] >= -heap[0][0]):
+                share, child = debtors[position]
+                if not heap and ours is not None and not self.reclaims:
+                    floor = share_of(ours, self.behaviours) if floor is None else floor
+                    if share < floor:
+                        return  # no strategy takes from a lower share
+                position += 1
+                if child is not ours:
+                    self._enter(heap, child, self._turns(child), ours=False)
+            if not heap:
+                return
+            child, turns = heappop(heap)[-2:]
+            queue = next(turns, None)
+            if queue is not None:
+                yield queue
+                self._enter(heap, child, turns, ours=child is ours)
+
+    def _enter(self, heap: list[Any], child: Node, turns: Iterator[Node], ours: bool) -> None:
+        """At equal shares a cohort goes before a queue, and queues go by their next candidate."""
+        order: tuple[Any, ...] = ()
+        if isinstance(child, Queue):
+            candidates = self._candidates(child)
+            if not candidates:
+                return
+            order = (candidates[0].staying, ours, candidates[0])
+        share = share_of(child, self.behaviours)
+        if ours or _in_debt(child, share, self.tree):
+            heappush(heap, (-share, order, child.name, child, turns))
+
+    def _candidates(self, queue: Queue) -> deque[Holder]:
+        if queue not in self.untried:
+            holders = queue.holders if queue.borrows(self.search.short) else []
+            self.untried[queue] = deque(self.search.candidates(holders, self.search.queue.spec.reclaim))
+        return self.untried[queue]

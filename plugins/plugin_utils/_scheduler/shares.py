@@ -1,0 +1,39 @@
+"""Fair sharing's measure: the largest part of any resource that a queue or cohort borrows, over its weight."""
+
+from __future__ import annotations
+
+import math
+
+from .behaviours import Behaviours
+from .tree import Node
+
+LARGEST_SHARE = 2**63 - 1
+# Borrowers of weight zero rank above all others, and among themselves by what they borrow.
+_WEIGHTLESS = 1e100
+
+
+def share_of(node: Node, behaviours: Behaviours) -> float:
+    if node.parent is None:
+        return 0
+    borrowed: dict[str, int] = {}
+    for cell in node.listed:
+        if cell.usage > cell.quota:
+            borrowed[cell.slot[1]] = borrowed.get(cell.slot[1], 0) + cell.usage - cell.quota
+    if not borrowed:
+        return 0
+    lendable = node.parent.lendable
+    parts = [(amount, lendable[resource]) for resource, amount in borrowed.items() if lendable[resource] > 0]
+    if behaviours.exact_shares:
+        # Floating point, in Kueue's order of operations, so that ties and rounding come out as there.
+        ratio = max([float(amount) * 1000.0 / float(whole) for amount, whole in parts], default=0.0)
+        return ratio / node.weight if node.weight else ratio * _WEIGHTLESS
+    if not node.weight:
+        return LARGEST_SHARE
+    thousandths = max([amount * 1000 // whole for amount, whole in parts], default=-1)
+    share = int(thousandths * 1000 / max(1, round(node.weight * 1000)))
+    return max(1, share) if behaviours.borrowers_have_a_share else share
+
+
+def weighted_share(node: Node, behaviours: Behaviours) -> int:
+    """As a ClusterQueue's status shows it."""
+    return min(LARGEST_SHARE, math.ceil(share_of(node, behaviours)))

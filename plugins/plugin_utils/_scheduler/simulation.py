@@ -1,0 +1,129 @@
+"""A model of Kueue's quota scheduler: give it a cluster, change it, and let it settle."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Iterable, KeysView
+
+from ...module_utils._objects.installation import Installation
+from ...module_utils._objects.kinds import Obj, Ref
+from ...module_utils._objects.workload import Workload
+from .behaviours import Rules
+from .configuration import Configuration
+from .exposure import Exposure, exposures
+from .settling import Settled, Settling
+from .state import Eviction, State
+from .status import QueueStatus, status_of
+from .waits import Explainer, Wait
+
+__all__ = ["CUT_SHORT", "Eviction", "Exposure", "QueueStatus", "Settled", "Simulation", "Wait"]
+
+CUT_SHORT = "SettlingCutShort"
+
+
+class Simulation:
+    """Objects are in their v1beta2 form, and are never altered. Only `settle` schedules."""
+
+    def __init__(self, installation: Installation, objects: Iterable[Obj], workloads: Iterable[Workload]) -> None:
+        configuration = Configuration()
+        for obj in objects:
+            configuration.put(obj)
+        self._state = State(Rules.of(installation), configuration, workloads)
+        self._explainer: Explainer | None = None
+        self._gave_up = False
+
+    def fork(self) -> Simulation:
+        twin = copy.copy(self)
+        twin._state, twin._explainer = self._state.fork(), None
+        return twin
+
+    def apply(self, objects: Iterable[Obj]) -> None:
+        """Create each object, or replace it whole."""
+        configuration = self._state.configuration.copy()
+        for obj in objects:
+            configuration.put(obj)
+        self._changing().configure(configuration)
+
+    def delete(self, refs: Iterable[Ref]) -> None:
+        """A queue terminates until its last workload has left, and a flavor while a queue lists it."""
+        configuration = self._state.configuration.copy()
+        for ref in refs:
+            configuration.delete(ref)
+        self._changing().configure(configuration)
+
+    def reconfigure(self, installation: Installation) -> None:
+        """Restart Kueue with other settings."""
+        self._changing().restart(Rules.of(installation))
+
+    def submit(self, workload: Workload) -> None:
+        """Queue a workload, younger than all before. It takes the place of one with the same key."""
+        if workload.key in self._state.workloads:
+            self.remove(workload.key)
+        self._changing().submit(workload)
+
+    def finish(self, key: str) -> None:
+        """The workload ends and is forgotten. To the scheduler that is the same as its deletion."""
+        self.remove(key)
+
+    def remove(self, key: str) -> None:
+        self._changing().drop(key)
+
+    def settle(self) -> Settled:
+        settled = Settling(self._changing()).run()
+        self._gave_up = settled.gave_up
+        return settled
+
+    def keys(self) -> KeysView[str]:
+        return self._state.workloads.keys()
+
+    def workload(self, key: str) -> Workload:
+        return self._state.workloads[key]
+
+    def queue_of(self, key: str) -> str | None:
+        """Where it holds quota, or else the ClusterQueue that its LocalQueue names, if that exists."""
+        workload = self._state.workloads[key]
+        if workload.admission:
+            return workload.admission.cluster_queue
+        local = self._state.configuration.local_queues.get((workload.namespace, workload.local_queue))
+        return local.cluster_queue if local and local.cluster_queue in self._state.queues else None
+
+    def explain(self, key: str) -> Wait:
+        """Why a workload is not admitted."""
+        return self._explaining().explain(self._state.workloads[key])
+
+    def never_admissible(self, key: str) -> bool:
+        """Whether it waits, and would still do so were all running work to end."""
+        return self._explaining().is_permanent(self._state.workloads[key])
+
+    def queue_names(self) -> list[str]:
+        return list(self._state.queues)
+
+    def queue_status(self, name: str) -> QueueStatus:
+        return status_of(self._state.queues[name])
+
+    def exposures(self) -> dict[str, Exposure]:
+        """The workloads with quota that a new submission could evict, by key."""
+        return exposures(self._state.trees_of(self._state.queues))
+
+    def unmodelled(self, keys: Iterable[str] | None = None) -> list[str]:
+        """Features that the model lacks and that bear on these workloads, or on anything."""
+        state = self._state
+        features = {*state.rules.unmodelled, *([CUT_SHORT] if self._gave_up else [])}
+        asked = set(state.workloads if keys is None else keys) & state.workloads.keys()
+        names = state.queues if keys is None else {self.queue_of(key) or "" for key in asked}
+        queues = {name: queue for tree in state.trees_of(names) for name, queue in tree.queues.items()}
+        for queue in queues.values():
+            features |= state.configuration.unmodelled_in(queue.spec)
+        for key, workload in state.workloads.items():
+            if workload.unmodelled and (key in asked or self.queue_of(key) in queues):
+                features.update(workload.unmodelled)
+        return sorted(features)
+
+    def _changing(self) -> State:
+        self._explainer = None
+        return self._state
+
+    def _explaining(self) -> Explainer:
+        if self._explainer is None:
+            self._explainer = Explainer(self._state)
+        return self._explainer

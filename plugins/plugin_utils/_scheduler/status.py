@@ -1,0 +1,56 @@
+"""A ClusterQueue's figures: those of its status, and what it can count on."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from .shares import weighted_share
+from .specs import ANY, Slot
+from .tree import Cell, Queue, Tree
+
+
+@dataclass(frozen=True, slots=True)
+class QueueStatus:
+    """Each mapping has every flavor and resource that the queue lists, zeros included."""
+
+    active: bool
+    reason: str
+    terminating: bool
+    weighted_share: int | None  # only under fair sharing
+    nominal: dict[Slot, int]
+    usage: dict[Slot, int]
+    borrowed: dict[Slot, int]
+    reach: dict[Slot, int]  # the most it could get, were the tree idle
+    guaranteed: dict[Slot, int]  # what it can get whatever other queues do
+
+
+def status_of(queue: Queue) -> QueueStatus:
+    rules, cells = queue.tree.rules, queue.listed
+    return QueueStatus(
+        active=queue.fault is None,
+        reason=queue.fault.reason if queue.fault else "Ready",
+        terminating=queue.spec.terminating,
+        weighted_share=weighted_share(queue, rules.behaviours) if rules.fair_sharing else None,
+        nominal={cell.slot: cell.quota for cell in cells},
+        usage={cell.slot: cell.usage for cell in cells},
+        borrowed={cell.slot: max(0, cell.usage - cell.quota) if queue.parent else 0 for cell in cells},
+        reach={cell.slot: cell.reach for cell in cells},
+        guaranteed={cell.slot: _guaranteed(queue, cell) for cell in cells},
+    )
+
+
+def _guaranteed(queue: Queue, cell: Cell) -> int:
+    """What it does not lend, what the others' limits leave it, or all that it can take back."""
+    if queue.spec.reclaim == ANY:
+        return cell.quota
+    others = _appetite(queue.tree, cell.slot) - (cell.reach - cell.quota)
+    return max(cell.kept, cell.quota - others)
+
+
+def _appetite(tree: Tree, slot: Slot) -> int:
+    """The most that the tree's queues could borrow, added up."""
+    if ("appetite", slot) not in tree.memo:
+        cells = [queue.cells[slot] for queue in tree.queues.values() if slot in queue.quotas]
+        tree.memo["appetite", slot] = sum(cell.reach - cell.quota for cell in cells)
+    appetite: int = tree.memo["appetite", slot]
+    return appetite
