@@ -50,3 +50,8 @@ async def _install(prefix, downloads):
         virtual_packages=rattler.VirtualPackage.detect(),
     )
     await rattler.install(records, prefix, cache_dir=downloads / "packages", show_progress=False)
+
+
+if __name__ == "__main__":
+    for program in PACKAGES:
+        find_program(program)
