@@ -1,0 +1,261 @@
+"""One Kubernetes object from an input, checked and made plain: as something wished for, or as a cluster's state."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, NamedTuple
+
+from ...module_utils._objects.api_versions import to_internal
+from ...module_utils._objects.finding import Finding, listing, nearest
+from ...module_utils._objects.installation import Version
+from ...module_utils._objects.jobs import is_job
+from ...module_utils._objects.kinds import (
+    BATCH_USER_ROLE,
+    KUEUE_GROUP,
+    NAMESPACE_NAME_LABEL,
+    OWNER_LABEL,
+    WRITTEN_KINDS,
+    Obj,
+    Ref,
+    dig,
+    group_of,
+)
+from . import cluster_shapes
+from .cluster_shapes import OBSERVED
+from .documents import Document
+from .kueue_shapes import WRITTEN
+from .problems import AMBIGUOUS, quoted, shortened
+from .scalars import ANYTHING, FILLED, IGNORED, LABEL_KEY, LABELS, NAME, SHORT_NAME, TEXT, text_of
+from .shapes import Field, MapOf, Reading, Record
+
+Use = Literal["written", "job", "other"]
+
+BATCH_ROLES = (BATCH_USER_ROLE, "kueue-batch-admin-role")
+_KUEUE_KINDS = ("Workload", *(kind for kind, known in WRITTEN_KINDS.items() if known.group == KUEUE_GROUP))
+_KINDS_OF_OTHERS_TOO = ("Workload", "Topology", "Cohort")
+_SET_BY_SERVER = (
+    "uid",
+    "resourceVersion",
+    "generation",
+    "creationTimestamp",
+    "deletionTimestamp",
+    "deletionGracePeriodSeconds",
+    "managedFields",
+    "finalizers",
+    "ownerReferences",
+    "selfLink",
+    "generateName",
+)
+# They describe the cluster that the object was read from, not what its author wants.
+_FOREIGN_KEYS = {
+    "labels": (OWNER_LABEL, NAMESPACE_NAME_LABEL),
+    "annotations": (
+        "kubectl.kubernetes.io/last-applied-configuration",
+        "openshift.io/sa.scc.mcs",
+        "openshift.io/sa.scc.supplemental-groups",
+        "openshift.io/sa.scc.uid-range",
+    ),
+}
+_MOST_ANNOTATION_BYTES = 256 * 1024
+
+
+def _wished_shape(kind: str) -> Record:
+    metadata = {
+        "name": Field({"Namespace": SHORT_NAME, "RoleBinding": FILLED}.get(kind, NAME), required=True),
+        "namespace": Field(SHORT_NAME if WRITTEN_KINDS[kind].namespaced else IGNORED),
+        "labels": Field(LABELS),
+        "annotations": Field(MapOf(LABEL_KEY, TEXT)),
+    } | dict.fromkeys(_SET_BY_SERVER, Field(IGNORED))
+    return _object_shape(kind, Field(Record(metadata), required=True), Field(IGNORED))
+
+
+def _object_shape(kind: str, metadata: Field, status: Field) -> Record:
+    head = {"apiVersion": Field(TEXT), "kind": Field(TEXT), "metadata": metadata}
+    return Record({**head, **WRITTEN[kind].fields, "status": status})
+
+
+_WISHED = {kind: _wished_shape(kind) for kind in WRITTEN}
+_SEEN = {
+    kind: _object_shape(kind, Field(cluster_shapes.METADATA, required=True), Field(cluster_shapes.QUEUE_STATUS))
+    for kind in WRITTEN
+}
+_HEAD = Record(
+    {
+        "apiVersion": Field(FILLED, "Every Kubernetes object has one.", required=True),
+        "kind": Field(FILLED, "Every Kubernetes object has one.", required=True),
+    }
+)
+
+
+class Manifest(NamedTuple):
+    use: Use
+    ref: Ref
+    obj: Obj | None  # None if it has errors
+
+
+@dataclass
+class ManifestReader:
+    version: Version
+    findings: list[Finding]
+    _memo: dict[tuple[int, str], Any] = field(default_factory=dict)
+    _generated: set[Ref] = field(default_factory=set)
+
+    def wished(self, document: Document) -> Manifest | None:
+        """None where not even its identity can be told."""
+        ref = self._identify(document)
+        if ref is None:
+            return None
+        value = document.value
+        reading = Reading(self.version, _api_of(value))
+        if _is_written(value):
+            obj = _WISHED[ref.kind].read(value, (), reading)
+            _check_wished_metadata(ref, obj.get("metadata") or {}, reading)
+            return Manifest("written", ref, to_internal(obj) if self._passes(document, ref, reading) else None)
+        if is_job(value):
+            obj = cluster_shapes.JOB.read(value, (), reading)
+            if not self._passes(document, ref, reading):
+                return Manifest("job", ref, None)
+            return Manifest("job", ref, _named(obj, ref))
+        if _is_observed(value) and ref.kind != "ConfigMap":
+            # It is never written, so its faults are not ours to refuse; but a plan may read it if it is sound.
+            obj = OBSERVED[ref.kind].shape.read(value, (), replace(reading, observed=True))
+            if not reading.problems:
+                return Manifest("other", ref, _named(obj, ref))
+        return Manifest("other", ref, _named({"apiVersion": text_of(value["apiVersion"]), "kind": ref.kind}, ref))
+
+    def seen(self, document: Document, from_server: bool = False) -> Obj | None:
+        """The object with its status. None if it has errors, or is of no use to a plan."""
+        ref = self._identify(document)
+        if ref is None:
+            return None
+        value = document.value
+        metadata = value["metadata"]
+        from_server = from_server or ("uid" in metadata and "resourceVersion" in metadata)
+        reading = Reading(self.version, _api_of(value), False, True, ANYTHING if from_server else None, self._memo)
+        if "managedFields" in metadata or "name" not in metadata:
+            value = {**value, "metadata": {**metadata, "managedFields": None, "name": ref.name}}
+        if _is_written(value) or (ref.kind == "RoleBinding" and dig(metadata, "labels", OWNER_LABEL)):
+            obj, namespaced = _SEEN[ref.kind].read(value, (), reading), WRITTEN_KINDS[ref.kind].namespaced
+        elif _is_observed(value):
+            obj, namespaced = OBSERVED[ref.kind].shape.read(value, (), reading), OBSERVED[ref.kind].namespaced
+            namespaced = namespaced and ref.kind in ("Workload", "LimitRange")
+        elif is_job(value):
+            obj, namespaced = cluster_shapes.JOB.read(value, (), reading), False
+        else:
+            return None
+        if namespaced:
+            _check_namespace(ref, reading)
+        if not self._passes(document, ref, reading):
+            return None
+        if (obj["metadata"].get("name"), obj["metadata"].get("namespace", "")) != (ref.name, ref.namespace):
+            obj = _named(obj, ref)
+        if ref.kind == "Namespace":
+            obj["metadata"].setdefault("labels", {})[NAMESPACE_NAME_LABEL] = ref.name
+        return to_internal(obj)
+
+    def _passes(self, document: Document, ref: Ref, reading: Reading) -> bool:
+        if reading.problems:
+            self.findings += document.findings(reading.problems, shortened(str(ref)))
+        return not reading.problems
+
+    def _identify(self, document: Document) -> Ref | None:
+        value, reading = document.value, Reading(self.version)
+        if not isinstance(value, dict):
+            reading.wrong_type((), value, "a Kubernetes object")
+        elif "kind" not in value and value.keys() & {"teams", "flavors", "cohorts", "priority_classes"}:
+            reading.fault((), "is a layout, not a Kubernetes object", "Give it as `layout`.")
+        elif not (value.get("kind") and value.get("apiVersion") and _are_text(value["kind"], value["apiVersion"])):
+            _HEAD.read({key: value.get(key) for key in _HEAD.fields}, (), reading)
+            if not reading.problems:
+                reading.fault(("kind",), "or apiVersion is not text", "Write the object's kind and API version.")
+        else:
+            _check_api_version(value, reading)
+            ref = self._ref_of(value, reading)
+            return ref if self._passes(document, ref, reading) else None
+        self.findings += document.findings(reading.problems, document.place())
+        return None
+
+    def _ref_of(self, value: Obj, reading: Reading) -> Ref:
+        kind, metadata = text_of(value["kind"]) or "", value.get("metadata")
+        if not isinstance(metadata, dict):
+            reading.wrong_type(("metadata",), metadata, "a mapping with the object's name")
+            return Ref(kind, "", "")
+        known = WRITTEN_KINDS.get(kind) or (OBSERVED[kind] if _is_observed(value) else None)
+        namespace = metadata.get("namespace") if known is None or known.namespaced else None
+        if namespace is not None and type(namespace) is not str:
+            namespace = TEXT.read(namespace, ("metadata", "namespace"), reading)
+        ref = Ref(kind, namespace or "", text_of(metadata.get("name")) or "")
+        if ref.name:
+            return ref
+        prefix = text_of(metadata.get("generateName"))
+        if not prefix or _is_written(value):
+            reading.fault(("metadata", "name"), "is missing", "Give the object a name.")
+            return ref
+        ref, copies = ref._replace(name=prefix), 1
+        while ref in self._generated:
+            copies += 1
+            ref = ref._replace(name=f"{prefix}{copies}")
+        self._generated.add(ref)
+        return ref
+
+
+def _are_text(kind: Any, api_version: Any) -> bool:
+    return isinstance(kind, str) and isinstance(api_version, str)
+
+
+def _api_of(value: Obj) -> str:
+    return str(value["apiVersion"]).rpartition("/")[2]
+
+
+def _is_written(value: Obj) -> bool:
+    described = WRITTEN.get(value["kind"])
+    if described is None or value["apiVersion"] not in described.api_versions:
+        return False
+    return value["kind"] != "RoleBinding" or dig(value, "roleRef", "name") in BATCH_ROLES
+
+
+def _is_observed(value: Obj) -> bool:
+    return value["kind"] in OBSERVED and OBSERVED[value["kind"]].group == group_of(value)
+
+
+def _check_api_version(value: Obj, reading: Reading) -> None:
+    """A slip in a Kueue object's head must not get it skipped as somebody else's kind."""
+    kind, api_version, group = value["kind"], value["apiVersion"], group_of(value)
+    if kind in _KUEUE_KINDS:
+        served = WRITTEN[kind if kind in WRITTEN else "ClusterQueue"].api_versions
+        is_ours = kind not in _KINDS_OF_OTHERS_TOO or "kueue" in api_version.lower() or not group
+    elif kind in WRITTEN:
+        served = WRITTEN[kind].api_versions
+        is_ours = group in ("", "core", WRITTEN_KINDS[kind].group)
+    else:
+        if group == KUEUE_GROUP:
+            meant = nearest(kind[:100], _KUEUE_KINDS) or f"one of {listing(_KUEUE_KINDS, 20)}"
+            reading.fault(("kind",), f"is {quoted(kind)}, which Kueue does not have", f"Use {meant}.")
+        return
+    if is_ours and api_version not in served:
+        reading.fault(("apiVersion",), f"is {quoted(api_version)}, which has no {kind}", f"Use {served[0]}.")
+
+
+def _check_namespace(ref: Ref, reading: Reading) -> None:
+    if not ref.namespace:
+        cause = f"is missing, so the {ref.kind} would land in whichever namespace is current"
+        reading.fault(("metadata", "namespace"), cause, "Name its namespace.", AMBIGUOUS)
+
+
+def _check_wished_metadata(ref: Ref, metadata: Obj, reading: Reading) -> None:
+    if WRITTEN_KINDS[ref.kind].namespaced:
+        _check_namespace(ref, reading)
+    if ref.name in (".", "..") or (ref.kind == "RoleBinding" and set(ref.name) & set("/%")):
+        reading.fault(("metadata", "name"), "cannot be part of a URL", "Use a name without / and %.")
+    for section, foreign in _FOREIGN_KEYS.items():
+        kept = {key: text for key, text in metadata.pop(section, {}).items() if key not in foreign}
+        if kept:
+            metadata[section] = kept
+    annotations = metadata.get("annotations", {})
+    if sum(len(key) + len((text or "").encode()) for key, text in annotations.items()) > _MOST_ANNOTATION_BYTES:
+        reading.fault(("metadata", "annotations"), "has more than 256 KiB", "Shorten them.")
+
+
+def _named(obj: Obj, ref: Ref) -> Obj:
+    metadata = {key: item for key, item in obj.get("metadata", {}).items() if key != "namespace"} | {"name": ref.name}
+    return {**obj, "metadata": metadata | ({"namespace": ref.namespace} if ref.namespace else {})}

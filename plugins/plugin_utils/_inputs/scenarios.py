@@ -1,0 +1,139 @@
+"""The `what_if` and `guards` options."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from ...module_utils._objects.finding import Finding, listing
+from ...module_utils._objects.installation import Installation, Version
+from ...module_utils._objects.kinds import WRITTEN_KINDS, Obj, Ref, dig, ref_of
+from ...module_utils._objects.wish import Guard, Scenario, Step
+from .cluster_shapes import OBSERVED
+from .documents import Document, Reader
+from .files import Files
+from .manifests import ManifestReader
+from .problems import AMBIGUOUS, Problem, quoted
+from .scalars import FILLED, IGNORED, TEXT
+from .shapes import Field, ListOf, Reading, Record
+
+_ACTIONS = ("apply", "submit", "finish", "delete")
+_SURROUNDINGS = ("Node", "PriorityClass", "LimitRange", "RuntimeClass")  # not written, but a what-if may change them
+
+
+def _does_one_thing(step: Obj, version: Version) -> Iterator[Problem]:
+    actions = [f"`{action}`" for action in _ACTIONS if action in step]
+    if len(actions) > 1:
+        yield Problem((), f"has {listing(actions)}", "Make a step of each.")
+    elif not actions:
+        yield Problem((), "does nothing", "Give it one of `apply`, `submit`, `finish` and `delete`.")
+
+
+_EXPECT = Record(dict.fromkeys(("admitted", "pending", "evicted"), Field(ListOf(FILLED))), keep_empty=True)
+_STEP = Record(
+    {**dict.fromkeys(_ACTIONS, Field(IGNORED)), "finish": Field(FILLED), "expect": Field(_EXPECT)},
+    (_does_one_thing,),
+    keep_empty=True,
+)
+_SCENARIOS = ListOf(
+    Record({"name": Field(FILLED, required=True), "steps": Field(ListOf(_STEP, least=1), required=True)}), unique="name"
+)
+_GUARDS = ListOf(Record({"name": Field(FILLED, required=True), "query": Field(FILLED, required=True)}), unique="name")
+_TARGET = Record(
+    {"kind": Field(FILLED, required=True), "name": Field(FILLED, required=True), "namespace": Field(TEXT)},
+    others=IGNORED,
+)
+
+
+def load_scenarios(what_if: Any, files: Files, installation: Installation) -> tuple[list[Scenario], list[Finding]]:
+    """The scenarios that have no errors. The option is a list, or the path of a file that holds one."""
+    reader = Reader(files)
+    document = None if what_if is None else reader.single(Document.inline(what_if, "what_if"))
+    if document is None:
+        return [], reader.findings
+    reading = Reading()
+    entries = _SCENARIOS.read(document.value, (), reading)
+    reader.findings += document.findings(reading.problems, "what_if")
+    faulty = {problem.path[:1] for problem in reading.problems}
+    scenarios = []
+    for index, entry in enumerate(entries):
+        known = len(reader.findings)
+        steps = _Steps(reader, ManifestReader(installation.version, reader.findings))
+        read = tuple(
+            steps.read(document.part(index).part("steps").part(position), fields)
+            for position, fields in enumerate(entry.get("steps", ()))
+        )
+        if (index,) not in faulty and len(reader.findings) == known:
+            scenarios.append(Scenario(entry["name"], read))
+    return scenarios, reader.findings
+
+
+class _Steps:
+    def __init__(self, reader: Reader, manifests: ManifestReader) -> None:
+        self._reader, self._manifests = reader, manifests
+
+    def read(self, step: Document, fields: Obj) -> Step:
+        return Step(
+            step.place(),
+            apply=tuple(filter(None, map(self._applied, self._objects(step, fields, "apply")))),
+            submit=tuple(filter(None, map(self._submitted, self._objects(step, fields, "submit")))),
+            finish=fields.get("finish") or "",
+            delete=tuple(filter(None, map(self._deleted, self._objects(step, fields, "delete")))),
+            expect=fields.get("expect") or {},
+        )
+
+    def _objects(self, step: Document, fields: Obj, action: str) -> list[Document]:
+        if action not in fields:
+            return []
+        known = len(self._reader.findings)
+        documents = list(self._reader.objects(step.part(action)))
+        if not documents and action == "submit" and len(self._reader.findings) == known:
+            self._refuse(step, Problem((action,), "is empty", "Give a job, or the path of one."))
+        return documents
+
+    def _applied(self, document: Document) -> Obj | None:
+        if dig(document.value, "kind") in _SURROUNDINGS and (seen := self._manifests.seen(document)):
+            return seen
+        manifest = None if dig(document.value, "kind") in _SURROUNDINGS else self._manifests.wished(document)
+        if manifest and manifest.use == "job":
+            self._refuse(document, Problem((), f"is a {manifest.ref.kind}", "Use a `submit` step for a job."))
+        return manifest.obj if manifest and manifest.use == "written" else None
+
+    def _submitted(self, document: Document) -> Obj | None:
+        manifest = self._manifests.wished(document)
+        if manifest and manifest.use != "job":
+            cause = f"is {quoted(manifest.ref.kind)}, which is no job that Kueue manages"
+            self._refuse(document, Problem(("kind",), cause, "Submit a job or a Workload, or use an `apply` step."))
+            return None
+        return manifest.obj if manifest else None
+
+    def _deleted(self, document: Document) -> Ref | None:
+        value, reading = document.value, Reading()
+        if isinstance(dig(value, "metadata"), dict):
+            value = {"kind": value.get("kind"), **value["metadata"]}
+        target = _TARGET.read(value, (), reading)
+        if not reading.problems:
+            known = WRITTEN_KINDS.get(target["kind"]) or OBSERVED.get(target["kind"])
+            if known and not known.namespaced:
+                return Ref(target["kind"], "", target["name"])
+            if target.get("namespace"):
+                return ref_of({"kind": target["kind"], "metadata": target})
+            cause = f"names no namespace, and {quoted(target['kind'])} is not a kind known to have none"
+            reading.fault((), cause, "Name its namespace, or check the kind.", AMBIGUOUS)
+        self._refuse(document, *reading.problems)
+        return None
+
+    def _refuse(self, document: Document, *problems: Problem) -> None:
+        self._reader.findings += document.findings(problems, "what_if")
+
+
+def load_guards(guards: Any) -> tuple[list[Guard], list[Finding]]:
+    document, reading = Document.inline(guards, "guards"), Reading()
+    entries = _GUARDS.read([] if guards is None else guards, (), reading)
+    faulty = {problem.path[:1] for problem in reading.problems}
+    sound = [
+        Guard(entry["name"], entry["query"], document.place(index))
+        for index, entry in enumerate(entries)
+        if (index,) not in faulty
+    ]
+    return sound, document.findings(reading.problems, "guards")

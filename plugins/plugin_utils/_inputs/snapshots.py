@@ -1,0 +1,117 @@
+"""A cluster's state: from the cluster_info module, from a file that it saved, or from plain objects."""
+
+from __future__ import annotations
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from ...module_utils._objects.api_versions import to_internal
+from ...module_utils._objects.finding import Finding
+from ...module_utils._objects.installation import NEWEST_KUEUE
+from ...module_utils._objects.kinds import Obj, Ref, dig, ref_of
+from ...module_utils._objects.snapshot import Snapshot
+from .documents import Document, Reader
+from .files import Files
+from .limits import MOST_SNAPSHOT_BYTES
+from .manifests import ManifestReader
+from .problems import DUPLICATE, UNREADABLE, shortened
+from .scalars import ANYTHING, IGNORED, TEXT, Integer
+from .shapes import Field, MapOf, Reading, Record
+
+FORMAT = 1
+_TEXTS = Field(MapOf(TEXT, TEXT))
+_FORMAT = Field(Integer(1), required=True)
+_HEADER = Record(
+    {
+        "format": _FORMAT,
+        "cluster": Field(Record({"id": Field(TEXT), "server": Field(TEXT)}, others=ANYTHING)),
+        "served": _TEXTS,
+        "unreadable": _TEXTS,
+    },
+    others=IGNORED,
+    keep_empty=True,
+)
+
+
+def parse_snapshot(text: str) -> Snapshot:
+    """The module's own output, which needs no checking."""
+    saved = json.loads(text)
+    objects: dict[str, dict[Ref, Obj]] = defaultdict(dict)
+    for item in saved["items"]:
+        kind, metadata = item["kind"], item["metadata"]
+        if kind == "Workload":
+            objects[kind][Ref(kind, metadata["namespace"], metadata["name"])] = item
+        else:
+            objects[kind][ref_of(item)] = to_internal(item)
+    return replace(_from_header(saved), objects=dict(objects))
+
+
+def load_snapshot(entries: Any, files: Files) -> tuple[Snapshot, list[Finding]]:
+    reader = Reader(files, MOST_SNAPSHOT_BYTES)
+    loader = _Loader(reader.findings)
+    for document in reader.objects(Document.inline(entries, "snapshot")):
+        if _is_saved(document.value):
+            for item in loader.open(document):
+                loader.add(item, from_server=True)
+        else:
+            loader.add(document)
+    return replace(loader.header, objects=dict(loader.objects)), reader.findings
+
+
+def _is_saved(value: Any) -> bool:
+    return dig(value, "kind") == "Snapshot" and str(value.get("apiVersion")).startswith("gpuops.kueue/")
+
+
+def _from_header(saved: Obj) -> Snapshot:
+    cluster = saved.get("cluster") or {}
+    return Snapshot(
+        cluster_id=cluster.get("id") or "",
+        server=cluster.get("server") or "",
+        served=saved.get("served"),
+        unreadable=saved.get("unreadable") or {},
+    )
+
+
+class _Loader:
+    def __init__(self, findings: list[Finding]) -> None:
+        self.header = Snapshot()
+        self.objects: dict[str, dict[Ref, Obj]] = defaultdict(dict)
+        self._findings = findings
+        self._manifests = ManifestReader(NEWEST_KUEUE, findings)
+        self._documents: dict[Ref, Document] = {}
+        self._saved: Document | None = None
+
+    def open(self, document: Document) -> Iterator[Document]:
+        """The items of a saved snapshot."""
+        value, reading = document.value, Reading()
+        found = _FORMAT.shape.read(value.get("format"), ("format",), reading)
+        if found is not None and found > FORMAT:
+            cause = f"is {found}, and this version of the collection reads format {FORMAT}"
+            reading.fault(("format",), cause, "Upgrade gpuops.kueue, or save the snapshot again.", UNREADABLE)
+        elif self._saved is not None:
+            cause = f"is a second saved snapshot, after the one at {self._saved.place()}"
+            reading.fault((), cause, "Give one: a plan is for one cluster at one time.", DUPLICATE)
+        elif found is not None:
+            header = _HEADER.read(value, (), reading)
+            if not isinstance(value.get("items"), list):
+                reading.wrong_type(("items",), value.get("items"), "a list")
+            if not reading.problems:
+                self.header, self._saved = _from_header(header), document
+                return document.part("items").parts()
+        self._findings += document.findings(reading.problems, "snapshot")
+        return iter(())
+
+    def add(self, document: Document, from_server: bool = False) -> None:
+        obj = self._manifests.seen(document, from_server)
+        if obj is None:
+            return
+        ref = ref_of(obj)
+        known = self.objects[ref.kind].setdefault(ref, obj)
+        first = self._documents.setdefault(ref, document)
+        if known is not obj and known != obj:
+            subject = shortened(str(ref))
+            message = f"{subject} is in the snapshot twice, and differently: here and at {first.place()}."
+            self._findings.append(Finding(DUPLICATE, "error", subject, message, "Keep one.", document.place()))
