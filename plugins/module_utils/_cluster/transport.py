@@ -224,6 +224,7 @@ def _error_of(status: int, data: bytes, doing: str) -> errors.ClusterError:
     if status in _BY_STATUS:
         return _BY_STATUS[status](message)
     if _WEBHOOK_DOWN.search(said) and status >= 500:
+        # An admission webhook is asked before anything is stored, so the outcome is not in doubt.
         return errors.Unavailable(message, "Check that the pods behind this webhook are ready, then run again.")
     if status in (408, 429, 500, 502, 503, 504):
         error = errors.Unavailable(message, "The API server is busy or unwell: run again later.")

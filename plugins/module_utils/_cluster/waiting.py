@@ -7,7 +7,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeVar
 
+from .._objects.kinds import Obj, group_of, ref_of
+from .client import Client
 from .errors import TimedOut, Unavailable
+from .journal import some
 
 T = TypeVar("T")
 
@@ -20,12 +23,20 @@ class NotYet:
     remedy: str = ""
 
 
-def wait_until(what: str, probe: Callable[[], T | NotYet], timeout: float, remedy: str = "", pause: float = 2) -> T:
+def wait_until(
+    what: str,
+    probe: Callable[[], T | NotYet],
+    timeout: float,
+    remedy: str = "",
+    pause: float = 2,
+    deadline: float | None = None,
+) -> T:
     """The first answer of `probe` that is not a NotYet. It is asked at least once, then ever less often.
 
     `what` completes "waiting for ...". A probe raises where waiting cannot help; an outage is waited out.
+    Waits that share one timeout give its end, by time.monotonic, as `deadline`.
     """
-    deadline, interval = time.monotonic() + timeout, 0.05
+    deadline, interval = deadline or time.monotonic() + timeout, 0.05
     while True:
         try:
             answer = probe()
@@ -41,3 +52,21 @@ def wait_until(what: str, probe: Callable[[], T | NotYet], timeout: float, remed
             )
         time.sleep(min(interval, left))
         interval = min(interval * 1.5, pause)
+
+
+def wait_until_gone(client: Client, objects: list[Obj], timeout: float) -> None:
+    """`objects` are as they were read. A new object under an old name does not count."""
+
+    def lingering(obj: Obj) -> str:
+        ref, resource = ref_of(obj), client.find(group_of(obj), obj["kind"])
+        live = client.get(resource, ref.name, ref.namespace) if resource else None
+        if live is None or live["metadata"]["uid"] != obj["metadata"]["uid"]:
+            return ""
+        return f"{ref} (finalizers: {some(live['metadata'].get('finalizers') or ['none'])})"
+
+    def probe() -> NotYet | None:
+        left = list(filter(None, map(lingering, objects)))
+        return NotYet(some(left)) if left else None
+
+    remedy = "A finalizer's controller removes it once nothing uses the object. Check both, and run again."
+    wait_until("deleted objects to go", probe, timeout, remedy)

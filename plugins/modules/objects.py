@@ -1,0 +1,164 @@
+#!/usr/bin/python
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: objects
+short_description: Write a batch of objects in order, with no gate
+version_added: 1.0.0
+description:
+  - The tool with which this collection's roles write. It does not ask what a change does to running work, so
+    manage queues with M(gpuops.kueue.quota_plan) instead.
+  - CRDs and namespaces are written first, then accounts and roles, bindings, workloads, webhooks, and custom
+    resources. Deletion goes the other way, and never removes a finalizer.
+  - Objects are applied server-side, so a field that is taken out of a definition leaves the cluster, and what others
+    have added stays. An unknown field is an error. If nothing differs, no write request is sent.
+  - The account's rights are checked before the first write. A failure says what was written.
+author:
+  - The gpuops.kueue maintainers (@gpuops)
+extends_documentation_fragment:
+  - gpuops.kueue.connection
+options:
+  definitions:
+    description: Objects of any kind. One of a namespaced kind must name its namespace.
+    type: list
+    elements: dict
+  src:
+    description: Manifests, each a URL or the path of a file on the host that runs the task.
+    type: list
+    elements: str
+  state:
+    description: Whether the objects should exist. Deleting a CRD or a namespace deletes all that is in it.
+    type: str
+    choices: [present, absent]
+    default: present
+  wait:
+    description: Whether to wait until Deployments have rolled out, or until deleted objects are gone.
+    type: bool
+    default: true
+  wait_timeout:
+    description: The longest wait, in seconds.
+    type: int
+    default: 300
+  writes:
+    description: For M(gpuops.kueue.quota_plan) alone, and not part of the public interface. A plan's writes, as JSON.
+    type: str
+  verify:
+    description: For M(gpuops.kueue.quota_plan) alone. The queues that must become Active after O(writes).
+    type: list
+    elements: str
+attributes:
+  check_mode:
+    description: Sends no write request, not even a dry run, and works while CRDs or namespaces are still missing.
+    support: full
+  diff_mode:
+    description: Leaves out the values of Secrets and the schemas of CRDs.
+    support: full
+"""
+
+EXAMPLES = r"""
+- name: Install a controller from its release manifest
+  gpuops.kueue.objects:
+    src:
+      - /srv/manifests/appwrapper-install.yaml
+
+- name: Let the platform team administer Kueue
+  gpuops.kueue.objects:
+    definitions:
+      - apiVersion: rbac.authorization.k8s.io/v1
+        kind: ClusterRoleBinding
+        metadata: {name: platform-batch-admins}
+        roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: kueue-batch-admin-role}
+        subjects:
+          - {apiGroup: rbac.authorization.k8s.io, kind: Group, name: platform}
+"""
+
+RETURN = r"""
+changes:
+  description: What was written, or would be in check mode, in order.
+  returned: with O(definitions) or O(src), also when a write fails
+  type: list
+  elements: dict
+  sample: [{action: create, kind: Namespace, name: kueue-system, namespace: null}]
+written:
+  description: The same for O(writes), as JSON text.
+  returned: with O(writes), also when a write fails
+  type: str
+missing_rights:
+  description: Each right that the account lacks.
+  returned: when the check of rights fails
+  type: list
+  elements: str
+  sample: [create clusterqueues.kueue.x-k8s.io]
+"""
+
+from typing import Any
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ..module_utils._cluster.client import Client, compact_json
+from ..module_utils._cluster.errors import BadInput, ClusterError
+from ..module_utils._cluster.module import run_module
+
+ARGUMENT_SPEC: dict[str, dict[str, Any]] = {
+    "definitions": {"type": "list", "elements": "dict"},
+    "src": {"type": "list", "elements": "str"},
+    "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
+    "wait": {"type": "bool", "default": True},
+    "wait_timeout": {"type": "int", "default": 300},
+    "writes": {"type": "str"},
+    "verify": {"type": "list", "elements": "str"},
+}
+
+
+# Each form imports only its own code, because a module is compiled afresh for every task.
+def write_definitions(module: AnsibleModule, client: Client) -> dict[str, Any]:
+    from ..module_utils._cluster.applying import ensure_absent, ensure_present
+    from ..module_utils._cluster.manifests import load_manifests, objects_in
+
+    options = module.params
+    definitions = load_manifests(options["src"] or ()) + objects_in(options["definitions"] or (), "definitions")
+    ensure = ensure_present if options["state"] == "present" else ensure_absent
+    return ensure(client, definitions, options["wait"], options["wait_timeout"], module._diff)
+
+
+def write_plan(module: AnsibleModule, client: Client) -> dict[str, Any]:
+    from ..module_utils._cluster.queue_waits import parse_ref
+    from ..module_utils._cluster.writes import parse_writes
+    from ..module_utils._cluster.writing import Writer
+
+    options = module.params
+    if options["state"] == "absent":
+        raise BadInput("state does not apply to writes", "Leave it out.")
+    writer = Writer(client, options["wait_timeout"])
+    verify = [parse_ref(text) for text in options["verify"] or () if options["wait"]]
+
+    def result() -> dict[str, Any]:
+        return {"changed": bool(writer.journal.entries), "written": compact_json(writer.journal.entries)}
+
+    try:
+        writer.run(parse_writes(options["writes"] or "[]"), verify)
+    except ClusterError as error:
+        error.result |= result()
+        raise
+    return result()
+
+
+def write(module: AnsibleModule, client: Client) -> dict[str, Any]:
+    is_plan = module.params["writes"] is not None or module.params["verify"] is not None
+    return (write_plan if is_plan else write_definitions)(module, client)
+
+
+def main() -> None:
+    run_module(
+        ARGUMENT_SPEC,
+        write,
+        unechoed=("definitions", "src", "writes", "verify"),
+        required_one_of=[("definitions", "src", "writes", "verify")],
+        mutually_exclusive=[(one, other) for one in ("writes", "verify") for other in ("definitions", "src")],
+    )
+
+
+if __name__ == "__main__":
+    main()
