@@ -8,6 +8,7 @@ from typing import Any
 
 from .._objects.api_versions import INTERNAL_VERSION
 from .._objects.kinds import KUEUE_GROUP, Obj, condition_of, dig, name_of
+from .._objects.workload_objects import is_finished
 from .client import Client
 from .edits import Editor, Outline
 from .errors import BadInput, ClusterError, NotInstalled
@@ -151,7 +152,7 @@ def _has_auto_create_queues(client: Client, cluster: Obj) -> bool:
 
 
 def _place_of_unfinished(workload: Obj) -> Obj | None:
-    if dig(condition_of(workload, "Finished"), "status") == "True":
+    if is_finished(workload):
         return None
     return {
         "kind": "Workload",

@@ -5,7 +5,7 @@ import traceback
 from contextlib import contextmanager
 
 from tests.sandbox.api import ApiError
-from tests.sandbox.stand_in import catalog, companions, kubernetes, olm, olm_csvs, openshift_ai, queues, rhbok
+from tests.sandbox.stand_in import catalog, companions, kubernetes, nvidia, olm, olm_csvs, openshift_ai, queues, rhbok
 from tests.sandbox.stand_in.world import World
 
 CONTROLLERS = {
@@ -22,6 +22,7 @@ CONTROLLERS = {
     "rhbok": rhbok.run_operator,
     "queues": queues.run_kueue,
     "openshift-ai": openshift_ai.run_operator,
+    "device-plugin": nvidia.offer_slices,
 }
 FAULTS = {"catalog", "bundle-unpack", "install-plan", "install-plan-missing", "csv", "rollout", "tls-profile"}
 DEFAULT_DELAY = 0.1

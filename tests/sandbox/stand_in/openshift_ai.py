@@ -8,6 +8,7 @@ from tests.sandbox.stand_in.world import condition, name_of
 
 APPLICATIONS = "redhat-ods-applications"
 OLDER_LABEL = "kueue-managed"
+STAMP = {"platform.opendatahub.io/part-of": "kueue"}
 FRAMEWORKS = ["Deployment", "Pod", "PyTorchJob", "RayCluster", "RayJob", "StatefulSet"]
 FLAVORS = {
     "default-flavor": ["cpu", "memory"],
@@ -90,14 +91,15 @@ def _make_default_queues(world, settings):
             world.create_if_missing(manifest("ResourceFlavor", flavor, spec={}))
             groups.append({"coveredResources": resources, "flavors": [{"name": flavor, "resources": quotas}]})
     spec = {"namespaceSelector": {"matchLabels": {MANAGED_LABEL: "true"}}, "resourceGroups": groups}
-    world.create_if_missing(manifest("ClusterQueue", cluster_queue, spec=spec))
+    world.create_if_missing(manifest("ClusterQueue", cluster_queue, labels=STAMP, spec=spec))
     for each in world.all("Namespace"):
         if "true" in (labels_of(each).get(MANAGED_LABEL), labels_of(each).get(OLDER_LABEL)) and not is_terminating(
             each
         ):
             world.patch(each, {"metadata": {"labels": {MANAGED_LABEL: "true", OLDER_LABEL: "true"}}})
             name = settings.get("defaultLocalQueueName") or "default"
-            world.create_if_missing(manifest("LocalQueue", name, name_of(each), spec={"clusterQueue": cluster_queue}))
+            target = {"clusterQueue": cluster_queue}
+            world.create_if_missing(manifest("LocalQueue", name, name_of(each), labels=STAMP, spec=target))
 
 
 def _allocatable(world, resource):
