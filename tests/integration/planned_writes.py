@@ -1,8 +1,14 @@
 """Queue objects, the writes that a plan makes of them, and a client, for the tests of the cluster layer."""
 
+import json
+
 from plugins.module_utils._cluster.client import Client
 from plugins.module_utils._cluster.connection import resolve
+from plugins.module_utils._cluster.errors import ClusterError
+from plugins.module_utils._cluster.queue_waits import parse_ref
 from plugins.module_utils._cluster.transport import Patience
+from plugins.module_utils._cluster.writes import parse_writes
+from plugins.module_utils._cluster.writing import Writer
 from plugins.module_utils._objects.kinds import BATCH_USER_ROLE, OWNER_LABEL
 from tests.sandbox.objects import manifest
 
@@ -70,3 +76,18 @@ def quota_of(cluster, name):
     return cluster.api.get("ClusterQueue", name)["spec"]["resourceGroups"][0]["flavors"][0]["resources"][0][
         "nominalQuota"
     ]
+
+
+def carry_out(client, writes, verify=(), timeout=5):
+    """What was written, as "create ClusterQueue a". A failure is raised with the same as its `written`."""
+    writer = Writer(client, timeout)
+
+    def written():
+        return [f"{each['action']} {each['kind']} {each['name']}" for each in writer.journal.entries]
+
+    try:
+        writer.run(parse_writes(json.dumps(writes)), [parse_ref(text) for text in verify])
+    except ClusterError as error:
+        error.written = written()
+        raise
+    return written()
