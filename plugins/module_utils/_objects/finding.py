@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from difflib import get_close_matches
 from typing import Literal
 
@@ -21,7 +21,10 @@ class Finding:
     remedy: str
     place: str = ""  # file and line, or option and path, of the input at fault
     workloads: tuple[str, ...] = ()
-    extent: int = 0  # how bad it is, to tell an old finding from one that got worse
+    # How bad each part of it is, to tell an old finding from one that got worse.
+    extent: Mapping[str, int] = field(default_factory=dict, compare=False)
+    old: bool = False  # the unchanged cluster has it too, and no less of it
+    allowed: bool = False  # a risk that was accepted
 
     def as_data(self) -> Obj:
         data: Obj = {
@@ -35,7 +38,7 @@ class Finding:
             data["place"] = self.place
         if self.workloads:
             data["workloads"] = list(self.workloads)
-        return data
+        return data | {mark: True for mark in ("old", "allowed") if getattr(self, mark)}
 
 
 def nearest(name: str, known: Iterable[str]) -> str | None:

@@ -1,0 +1,14 @@
+---
+- name: Say what a change of queues would do, with a cluster or from a snapshot
+  hosts: "{{ __kueue_hosts }}"
+  serial: "{{ kueue_serial | default(0) }}"
+  connection: local
+  gather_facts: false
+  vars_files: [vars/common.yml]
+  module_defaults:
+    group/gpuops.kueue.kueue: "{{ __kueue_connection }}"
+  tasks:
+    - name: Plan the queues
+      ansible.builtin.import_role: {name: gpuops.kueue.kueue_queues}
+      vars:
+        kueue_queues_apply: "{{ kueue_apply | default(false) }}"

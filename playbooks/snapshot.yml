@@ -1,0 +1,19 @@
+---
+- name: Save a snapshot, to plan against it without the cluster
+  hosts: "{{ __kueue_hosts }}"
+  serial: "{{ kueue_serial | default(0) }}"
+  connection: local
+  gather_facts: false
+  vars_files: [vars/common.yml]
+  module_defaults:
+    group/gpuops.kueue.kueue: "{{ __kueue_connection }}"
+  tasks:
+    - name: Read the queues, workloads and nodes
+      gpuops.kueue.cluster_info:
+        dest: "{{ kueue_dest | default(inventory_hostname ~ '.snapshot.json') | expanduser | realpath }}"
+        finished: "{{ kueue_finished | default(false) }}"
+      register: __kueue_saved
+
+    - name: Say where the snapshot is
+      ansible.builtin.debug:
+        msg: "The snapshot of {{ __kueue_saved.summary.cluster.server }} is in {{ __kueue_saved.dest }}"

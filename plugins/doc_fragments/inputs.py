@@ -1,0 +1,39 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+
+class ModuleDocFragment:
+    DOCUMENTATION = r"""
+options:
+  layout:
+    description:
+      - Flavors, priority classes, cohorts and teams, as a mapping or as the path of a file that holds it.
+        A file is much faster for a large layout.
+      - A relative path is looked for where Ansible looks for files, then in the current folder,
+        then beside the inventory.
+    type: raw
+  manifests:
+    description:
+      - Objects, files, folders and kustomize overlays, which join O(layout). An object defined twice is an error.
+      - Jobs among them are simulated and never written. Kinds that are not Kueue's are skipped.
+    type: list
+    elements: raw
+    default: []
+  snapshot:
+    description:
+      - The state to start from, in the same forms as O(manifests), such as the output of C(oc get -o yaml)
+        or a file that M(gpuops.kueue.cluster_info) saved.
+      - When it is given, even as an empty list, no cluster is contacted.
+    type: list
+    elements: raw
+  scheduler:
+    description:
+      - The settings that Kueue will run with, in place of those that are read from the cluster. They are
+        C(version), C(preemption_policy) (C(Classical) or C(FairSharing)), C(preemption_strategies),
+        C(namespaces) (C(opted_in) or C(all)), C(frameworks) and C(label_policy).
+      - A setting that differs from the cluster's is planned as a change, though it is not written.
+      - With nothing to read, Kueue behaves as the newest Red Hat build, with every framework on.
+    type: dict
+    default: {}
+"""

@@ -1,0 +1,213 @@
+#!/usr/bin/python
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: quota_plan
+short_description: Say what Kueue will do with a change of queues, and apply it if it harms nobody
+version_added: 1.0.0
+description:
+  - Compares a layout or manifests with the cluster, and plays the difference through a model of Kueue's scheduler.
+    The plan says who is admitted, who is evicted, by whom and why.
+  - An B(error) always fails the task. A B(risk) fails it when O(apply=true), unless O(allow) names the risk.
+    Either way nothing is written. A B(warning) is only shown.
+  - Quota is raised before it is cut and deletions come last. An object is written only if it is still as the plan saw it.
+author:
+  - gpuops.kueue contributors (@gpuops)
+extends_documentation_fragment:
+  - gpuops.kueue.connection
+  - gpuops.kueue.inputs
+options:
+  upcoming:
+    description:
+      - Changes to Nodes and to the ClusterPolicy that another task is about to write, as JSON merge patches with
+        C(kind) and C(metadata.name). They are planned and gated, and never written.
+      - M(gpuops.kueue.node_taints) returns such a list.
+    type: list
+    elements: dict
+    default: []
+  what_if:
+    description:
+      - Scenarios, each with a C(name) and C(steps), and each starting from the state after the change.
+      - A step is one of C(apply) (a list of objects), C(submit) (a job or Workload, or its path),
+        C(finish) (an admitted workload) and C(delete) (a list of objects).
+      - A step's C(expect) lists workloads under C(admitted), C(pending) and C(evicted). Each must be so,
+        and an empty list means that the step leaves nobody so. A miss is an error.
+    type: list
+    elements: raw
+    default: []
+  guards:
+    description: Each has a C(name) and a C(query), in JMESPath, that must find nothing in RV(plan).
+    type: list
+    elements: raw
+    default: []
+  allow:
+    description: The risks that are accepted, each as C(code) or C(code:subject). It never lifts an error.
+    type: list
+    elements: str
+    default: []
+  apply:
+    description: Whether to write the changes, if the gate lets them through.
+    type: bool
+    default: false
+  prune:
+    description:
+      - Whether to delete the objects of O(owner) that the input no longer has. A Namespace is never deleted.
+      - With an empty input it is an error.
+    type: bool
+    default: false
+  retire:
+    description: How O(prune) deals with a ClusterQueue that has running work.
+    type: str
+    choices:
+      wait: Hold the queue, wait up to O(wait_timeout) for its work to end, and delete it.
+      drain: Evict its work with C(HoldAndDrain), and delete it once that has stopped.
+      hold: Only hold the queue. A later run deletes it, once it is empty.
+    default: wait
+  owner:
+    description: The value of the label C(gpuops.kueue/owner), by which several inputs can share a cluster.
+    type: str
+    default: default
+  approved_digest:
+    description:
+      - Apply only if the fresh plan has this RV(plan.digest) or RV(plan.changes_digest), or no changes.
+      - An empty string is an error. It does not replace O(allow).
+    type: str
+  wait:
+    description: Whether to verify, after writing, that each queue becomes Active, unless it is stopped on purpose.
+    type: bool
+    default: true
+  wait_timeout:
+    description: Seconds to wait for queues to become Active, and for a retired queue to become empty.
+    type: int
+    default: 300
+  reports:
+    description:
+      - Files on the controller to save the whole plan in. The ending gives the format, C(.json), C(.md) or C(.html).
+      - They are saved before the gate, and in check mode too.
+    type: list
+    elements: path
+    default: []
+  show:
+    description: Whether to print the plan.
+    type: bool
+    default: true
+attributes:
+  action:
+    description: Runs on the controller, and reaches the cluster through modules on the task's host.
+    support: full
+  check_mode:
+    description: Plans, gates and reports C(changed) as the real run would. Only the right to write is not checked.
+    support: full
+  diff_mode:
+    description: With O(apply=true), shows each field that changes.
+    support: full
+"""
+
+EXAMPLES = r"""
+- name: Plan, and check that team A can get its GPUs back
+  gpuops.kueue.quota_plan:
+    layout: layout.yml
+    what_if:
+      - name: Team A comes back
+        steps:
+          - submit: jobs/train.yml
+            expect: {admitted: [team-a/train]}
+    reports: [plan.html]
+  register: planned
+
+- name: Apply just that plan, accepting that team B's work becomes reclaimable
+  gpuops.kueue.quota_plan:
+    layout: layout.yml
+    apply: true
+    approved_digest: "{{ planned.plan.digest }}"
+    allow: ["exposes-running-work:ClusterQueue/team-b-cq"]
+
+- name: Plan an overlay against a saved snapshot, and fail if it would evict anything
+  gpuops.kueue.quota_plan:
+    manifests: [overlays/production]
+    snapshot: [production.json]
+    guards:
+      - {name: Nothing is evicted, query: impact.evictions}
+"""
+
+RETURN = r"""
+plan:
+  description: The plan.
+  returned: whenever the cluster or the snapshot could be read, also when the gate fails the task
+  type: dict
+  contains:
+    format:
+      description: The version of this structure.
+      type: int
+      sample: 1
+    verdict:
+      description:
+        - C(summary) is one sentence. C(status) is C(safe), C(unverified) (no risk found, but an estimate),
+          C(accepted) (every risk is allowed), C(refused) or C(invalid).
+      type: dict
+    digest:
+      description: Of the cluster's identity, the owner, the changes, and the code and subject of each risk.
+      type: str
+    changes_digest:
+      description: The same without the risks.
+      type: str
+    owner:
+      description: The value of O(owner).
+      type: str
+    cluster:
+      description: Its C(id), C(server), C(kueue_version) and C(preemption_policy), and C(source), which is C(cluster) or C(snapshot).
+      type: dict
+    changes:
+      description: In the order of writing, each with C(action), C(kind), C(name), C(namespace) and C(fields).
+      type: list
+      elements: dict
+    skipped:
+      description: The objects of O(manifests) that are neither written nor simulated.
+      type: list
+      elements: str
+    findings:
+      description:
+        - Worst first, each with C(code), C(severity), C(subject), C(message) and C(remedy),
+          and where they apply C(place), C(workloads), C(old) and C(allowed).
+      type: list
+      elements: dict
+    impact:
+      description:
+        - The outcome once Kueue has settled after the change, less what would have happened without it.
+          It has C(workloads), C(evictions), C(cluster_queues), C(findings), C(unmodelled) and C(estimate).
+      type: dict
+    what_if:
+      description: Each scenario's C(name), and under C(steps) the outcome of each step.
+      type: list
+      elements: dict
+    quota:
+      description:
+        - For each queue, flavor and resource, C(before) and C(after), its C(nominal) quota, what is C(guaranteed),
+          the most it can C(reach), and what is C(used) and C(borrowed).
+      type: list
+      elements: dict
+    cohorts:
+      description: The C(name) and C(parent) of each cohort.
+      type: list
+      elements: dict
+    capacity:
+      description: For each flavor and resource, its C(nodes), what is C(allocatable), and all C(nominal) quota.
+      type: list
+      elements: dict
+    truncated:
+      description:
+        - Present if detail was left out to keep the result under 700 kB, with the number of entries for each part.
+          The gate, O(guards) and O(reports) always see the whole plan.
+      type: dict
+unverified:
+  description: How many queues of the input have not been seen to be Active, though they should be.
+  returned: when O(apply=true) and O(wait=true), in check mode
+  type: int
+written:
+  description: The C(action), C(kind), C(name) and C(namespace) of what was written, up to the last 3,000 writes.
+  returned: when O(apply=true) and the gate let the plan through, also when a write then failed
+  type: list
+  elements: dict
+"""

@@ -1,0 +1,141 @@
+"""What every action does around its work: plain arguments in, modules for the cluster, no secret out."""
+
+from __future__ import annotations
+
+import gc
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, ClassVar
+
+from ansible import constants
+from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
+from ansible.plugins.action import ActionBase
+from ansible.utils.color import stringc
+from ansible.utils.display import Display
+
+from ...module_utils._cluster.connection import CONNECTION_SPEC, connection_options, secrets_of
+from ...module_utils._objects.finding import Finding
+from ...module_utils._objects.kinds import Obj
+from ...module_utils._objects.snapshot import Snapshot
+from .._inputs.files import Files
+from .._inputs.snapshots import load_snapshot, parse_snapshot
+from .arguments import plain
+
+_COLOURS = {
+    "ok": "COLOR_OK",
+    "changed": "COLOR_CHANGED",
+    "error": "COLOR_ERROR",
+    "warn": "COLOR_WARN",
+    "add": "COLOR_DIFF_ADD",
+    "remove": "COLOR_DIFF_REMOVE",
+    "title": "COLOR_HIGHLIGHT",
+}
+
+
+class ActionError(Exception):
+    """Fails the task with this message and these keys in its result."""
+
+    def __init__(self, message: str, **result: Any) -> None:
+        super().__init__(message)
+        self.result = result
+
+
+class ClusterAction(ActionBase):  # type: ignore[misc]
+    """A subclass gives ARGUMENT_SPEC and `act`. The connection options are added."""
+
+    ARGUMENT_SPEC: ClassVar[dict[str, dict[str, Any]]] = {}
+    _supports_check_mode = True
+
+    def act(self, options: Obj) -> Obj:
+        raise NotImplementedError
+
+    def run(self, tmp: None = None, task_vars: Obj | None = None) -> Obj:
+        result: Obj = {**super().run(tmp, task_vars), "changed": False}
+        # This process lives for one task, and hunting for cycles among a large snapshot doubles its time.
+        gc.disable()
+        self._variables = task_vars or {}
+        self._warnings: list[str] = []
+        self._connection_options: Obj = {}
+        try:
+            arguments = plain(self._task.args)
+            self._connection_options = connection_options(arguments)
+            result |= self.act(self._validated(arguments))
+        except ActionError as error:
+            result |= {**error.result, "failed": True, "msg": self._scrubbed(str(error))}
+        finally:
+            gc.enable()
+            self._remove_tmp_path(self._connection._shell.tmpdir)
+        return result | ({"warnings": self._warnings} if self._warnings else {})
+
+    @property
+    def check_mode(self) -> bool:
+        return bool(self._task.check_mode)
+
+    @property
+    def diff_mode(self) -> bool:
+        return bool(self._task.diff)
+
+    @property
+    def files(self) -> Files:
+        return Files(self._find, self._decrypt)
+
+    def call(self, module: str, **arguments: Any) -> Obj:
+        """The result of one of this collection's modules, failed or not."""
+        result: Obj = self._execute_module(
+            module_name=f"gpuops.kueue.{module}",
+            module_args={**self._connection_options, **arguments},
+            task_vars=self._variables,
+        )
+        self._warnings += [warning for warning in result.get("warnings", ()) if warning not in self._warnings]
+        return result
+
+    def read_snapshot(self, entries: list[Any] | None, finished: bool = False) -> tuple[Snapshot, list[Finding]]:
+        """From the `snapshot` option if it is given, even empty, and else from the cluster."""
+        if entries is not None:
+            return load_snapshot(entries, self.files)
+        result = self.call("cluster_info", finished=finished, _whole=True)
+        if result.get("failed"):
+            raise ActionError(failure_of(result))
+        return parse_snapshot(str.__str__(result.pop("snapshot"))), []
+
+    def show(self, text: str) -> None:
+        if not self._task.no_log:
+            # With several clusters, each block must say whose it is.
+            host = self._variables.get("inventory_hostname")
+            several = len(self._variables.get("ansible_play_hosts_all") or ()) > 1
+            Display().display(self._scrubbed(f"[{host}]\n{text}" if several else text))
+
+    @staticmethod
+    def paint(text: str, role: str) -> str:
+        return str(stringc(text, getattr(constants, _COLOURS[role])))
+
+    def _validated(self, arguments: Obj) -> Obj:
+        validation = ArgumentSpecValidator({**CONNECTION_SPEC, **self.ARGUMENT_SPEC}).validate(arguments)
+        if validation.error_messages:
+            raise ActionError(f"Bad options for {self._task.action}: {'; '.join(validation.error_messages)}")
+        options: Obj = validation.validated_parameters
+        return options
+
+    def _find(self, name: str) -> Path:
+        """Where Ansible looks for files, then the current folder, then the inventory's."""
+        path = Path(name).expanduser()
+        folders = [
+            *(Path(folder) / inner for folder in self._task.get_search_path() for inner in ("files", "")),
+            Path.cwd(),
+            Path(self._variables.get("inventory_dir") or "."),
+        ]
+        found = next((folder / path for folder in folders if (folder / path).exists()), path)
+        return found.relative_to(Path.cwd()) if found.is_relative_to(Path.cwd()) else found
+
+    def _decrypt(self, ciphertext: bytes) -> bytes:
+        return bytes(self._loader._vault.decrypt(ciphertext))
+
+    def _scrubbed(self, text: str) -> str:
+        for secret in sorted(secrets_of(self._connection_options), key=len, reverse=True):
+            text = text.replace(secret, "********")
+        return text
+
+
+def failure_of(result: Mapping[str, Any]) -> str:
+    return str(result.get("msg") or result.get("module_stderr") or json.dumps(plain(result)))

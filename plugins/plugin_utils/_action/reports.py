@@ -1,0 +1,36 @@
+"""Saving reports on the controller, each in the format that its name ends in."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+
+from ...module_utils._objects.finding import listing
+from ...module_utils._objects.kinds import Obj
+from .base import ActionError
+
+Renderers = Mapping[str, Callable[[Obj], str]]
+
+
+def save_reports(paths: Iterable[str], data: Obj, renderers: Renderers) -> None:
+    """Every name is checked before the first is written. JSON needs no renderer."""
+    renderers = {".json": _as_json, **renderers}
+    files = [Path(path) for path in paths]
+    for file in files:
+        if file.suffix.lower() not in renderers:
+            raise ActionError(f"reports: {file} does not say its format. The endings are {listing(renderers)}.")
+    for file in files:
+        text = renderers[file.suffix.lower()](data)
+        draft = file.with_name(f".{file.name}.{os.getpid()}")
+        try:
+            file.parent.mkdir(parents=True, exist_ok=True)
+            draft.write_text(text, encoding="utf-8")
+            draft.replace(file)
+        except OSError as error:
+            raise ActionError(f"reports: {file} cannot be written: {error.strerror}. Give another path.") from error
+
+
+def _as_json(data: Obj) -> str:
+    return json.dumps(data, indent=1) + "\n"

@@ -1,0 +1,63 @@
+"""The parts of a task's result that are made from a plan."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Collection
+
+from ...module_utils._objects.finding import Finding
+from ...module_utils._objects.kinds import Obj
+from .._plan.changes import Change
+from .._plan.gate import acceptance
+from .._plan.size import MOST_BYTES, fitted
+
+_MOST_IN_MESSAGE = 40_000  # characters
+_MOST_IN_DIFF = 60_000
+_MOST_WRITTEN = 3_000  # entries
+
+
+def refusal(obstacles: Collection[Finding], heading: str) -> str:
+    """Complete in itself, since AAP and CI logs often show only the message."""
+    lines = [heading]
+    length = 0
+    for finding in obstacles:
+        way_out = f" To accept it, allow {acceptance(finding)}" if finding.severity == "risk" else ""
+        lines.append(
+            f"- {finding.code} at {finding.place or finding.subject}: {finding.message} {finding.remedy}{way_out}"
+        )
+        length += len(lines[-1])
+        if length > _MOST_IN_MESSAGE and len(lines) <= len(obstacles):
+            lines.append(f"- and {len(obstacles) - len(lines) + 1} more; a report in JSON has them all.")
+            break
+    return "\n".join(lines)
+
+
+def diff_of(changes: Collection[Change]) -> list[Obj]:
+    entries: list[Obj] = []
+    length = 0
+    for change in changes:
+        entry = {
+            "before_header": str(change.ref),
+            "after_header": str(change.ref),
+            "before": _side(change, "before") if change.before else "",
+            "after": _side(change, "after") if change.after else "",
+        }
+        length += len(json.dumps(entry))
+        if length > _MOST_IN_DIFF:
+            return [*entries, {"prepared": f"... and {len(changes) - len(entries)} more changes\n"}]
+        entries.append(entry)
+    return entries
+
+
+def with_plan(result: Obj, plan: Obj) -> Obj:
+    """The result with as much of the plan as it has room for."""
+    if len(result.get("written", ())) > _MOST_WRITTEN:
+        result = {**result, "written": result["written"][-_MOST_WRITTEN:]}
+    return {**result, "plan": fitted(plan, MOST_BYTES - len(json.dumps(result)))}
+
+
+def _side(change: Change, side: str) -> str:
+    values = ((field.path, getattr(field, side)) for field in change.fields)
+    return f"{change.ref}\n" + "".join(
+        f"  {path}: {json.dumps(value)}\n" for path, value in values if value is not None
+    )

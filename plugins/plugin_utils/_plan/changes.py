@@ -1,0 +1,147 @@
+"""What must be created, updated, replaced and deleted to make a cluster as desired."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from ...module_utils._objects.content import content_of, stated_content
+from ...module_utils._objects.diff import FieldChange, changed_fields
+from ...module_utils._objects.installation import Version
+from ...module_utils._objects.kinds import (
+    OWNER_LABEL,
+    WRITTEN_KINDS,
+    Obj,
+    Ref,
+    annotations_of,
+    dig,
+    is_terminating,
+    labels_of,
+    ref_of,
+)
+from ...module_utils._objects.snapshot import Snapshot
+from .references import references
+
+Action = Literal["create", "update", "replace", "delete"]
+Retirement = Literal["hold", "wait", "drain"]
+
+_IMMUTABLE: dict[str, tuple[str, ...]] = {
+    "LocalQueue": ("spec.clusterQueue",),
+    "RoleBinding": ("roleRef",),
+    "Topology": ("spec.levels",),
+    "AdmissionCheck": ("spec.controllerName",),
+    "ClusterQueue": ("spec.concurrentAdmissionPolicy",),
+}
+_TOPOLOGY_FLAVOR_TAINTS_MUTABLE_FROM = (0, 18)
+
+
+@dataclass(frozen=True)
+class Change:
+    action: Action
+    ref: Ref
+    before: Obj | None
+    after: Obj | None
+    fields: tuple[FieldChange, ...] = ()
+    retires: bool = False  # stops a queue so that it can be deleted
+
+    def as_data(self) -> Obj:
+        return {
+            "action": self.action,
+            "kind": self.ref.kind,
+            "name": self.ref.name,
+            "namespace": self.ref.namespace or None,
+            "fields": [field._asdict() for field in self.fields],
+        }
+
+    @property
+    def alters_content(self) -> bool:
+        return self.action != "update" or any(not field.path.startswith("metadata.") for field in self.fields)
+
+
+def changes_for(objects: Collection[Obj], snapshot: Snapshot, owner: str, version: Version) -> list[Change]:
+    changes = (_change(_owned(obj, snapshot, owner), snapshot, version) for obj in objects)
+    return [change for change in changes if change]
+
+
+def rehearsed_changes(objects: Collection[Obj], snapshot: Snapshot, version: Version) -> list[Change]:
+    """The changes of a what-if step, whose objects are nobody's."""
+    changes = (_change(obj, snapshot, version) for obj in objects if obj["kind"] in WRITTEN_KINDS)
+    return [change for change in changes if change]
+
+
+def deletions(
+    wanted: Collection[Ref], snapshot: Snapshot, owner: str, busy_queues: Collection[str], retire: Retirement
+) -> list[Change]:
+    """The owner's objects that are no longer wanted. A queue with running work is stopped first."""
+    unwanted = {
+        ref: obj
+        for kind in WRITTEN_KINDS
+        if kind != "Namespace"
+        for ref, obj in snapshot.of(kind).items()
+        if ref not in wanted and labels_of(obj).get(OWNER_LABEL) == owner and not is_terminating(obj)
+    }
+    busy = [ref for ref in unwanted if ref.kind == "ClusterQueue" and ref.name in busy_queues]
+    stops = [stop for ref in busy if (stop := _stop(unwanted[ref], retire))]
+    unwanted |= {stop.ref: stop.after for stop in stops if stop.after}
+    spared = set(_needed_by(busy, unwanted)) if retire == "hold" else set()
+    return stops + [Change("delete", ref, obj, None) for ref, obj in unwanted.items() if ref not in spared]
+
+
+def immutable_paths(before: Obj, fields: Collection[FieldChange], version: Version) -> list[str]:
+    fixed = _IMMUTABLE.get(before["kind"], ())
+    if before["kind"] == "ResourceFlavor" and dig(before, "spec", "topologyName"):
+        fixed = ("spec.nodeLabels", "spec.tolerations", "spec.topologyName")
+        if version < _TOPOLOGY_FLAVOR_TAINTS_MUTABLE_FROM:
+            fixed += ("spec.nodeTaints",)
+    return [field.path for field in fields if field.path.startswith(fixed)]
+
+
+def _owned(obj: Obj, snapshot: Snapshot, owner: str) -> Obj:
+    # Namespaces are shared with other inputs and never pruned, so one that exists is not claimed.
+    if obj["kind"] == "Namespace" and snapshot.get(ref_of(obj)) is not None:
+        return obj
+    return {**obj, "metadata": {**obj["metadata"], "labels": {**labels_of(obj), OWNER_LABEL: owner}}}
+
+
+def _change(wanted: Obj, snapshot: Snapshot, version: Version) -> Change | None:
+    ref = ref_of(wanted)
+    live = snapshot.get(ref)
+    if live is None:
+        fields = [*_gained({}, wanted), *changed_fields({}, stated_content(wanted))]
+        return Change("create", ref, None, wanted, tuple(fields))
+    fields = [*_gained(live, wanted), *changed_fields(content_of(live), content_of(wanted))]
+    if not fields:
+        return None
+    return Change("replace" if immutable_paths(live, fields, version) else "update", ref, live, wanted, tuple(fields))
+
+
+def _gained(live: Obj, wanted: Obj) -> Iterator[FieldChange]:
+    """Others label and annotate these objects too, so labels and annotations are only ever set."""
+    for section, read in (("labels", labels_of), ("annotations", annotations_of)):
+        present = read(live)
+        for key, value in sorted(read(wanted).items()):
+            if present.get(key) != value:
+                yield FieldChange(f"metadata.{section}.{key}", present.get(key), value)
+
+
+def _stop(queue: Obj, retire: Retirement) -> Change | None:
+    now = dig(queue, "spec", "stopPolicy") or "None"
+    policy = "HoldAndDrain" if retire == "drain" else "Hold"
+    if now in (policy, "HoldAndDrain"):
+        return None
+    stopped = {**queue, "spec": {**(queue.get("spec") or {}), "stopPolicy": policy}}
+    return Change("update", ref_of(queue), queue, stopped, (FieldChange("spec.stopPolicy", now, policy),), retires=True)
+
+
+def _needed_by(queues: list[Ref], unwanted: dict[Ref, Obj]) -> Iterator[Ref]:
+    """Held queues, their LocalQueues, and all that they name."""
+    held = set(queues)
+    todo = queues + [ref for ref in unwanted if ref.kind == "LocalQueue" and held & set(references(unwanted[ref]))]
+    seen = set(todo)
+    while todo:
+        ref = todo.pop()
+        yield ref
+        named = {target for target in references(unwanted[ref]) if target in unwanted} - seen
+        seen |= named
+        todo += named

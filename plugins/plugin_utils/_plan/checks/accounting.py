@@ -1,0 +1,149 @@
+"""Running work that no longer fits its quota, or that Kueue stops counting."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+
+from ....module_utils._objects.finding import Finding, listing
+from ....module_utils._objects.kinds import Ref, dig
+from ....module_utils._objects.quantity import format_amount
+from ..changes import Change
+from ..quota_table import nominal_of
+from ..world import FlavorResource, Transition, World, charged_to, queue_ref
+
+
+def over_quota(world: World) -> Iterator[Finding]:
+    """Queues that use more than they could be given, even with all that their cohort has free."""
+    free: dict[Ref, Counter[FlavorResource]] = {}
+    for ref, root in world.trees.items() if world.running else ():
+        status = world.queues.get(ref.name) if ref.kind == "ClusterQueue" else None
+        if status is None:
+            free.setdefault(root, Counter()).update(nominal_of(world.snapshot.of(ref.kind)[ref]))
+        elif status.active:
+            free.setdefault(root, Counter()).update(status.nominal)
+            free[root].subtract(status.usage)
+    for name in world.running:
+        status = world.queues.get(name)
+        if status is None or not status.active or queue_ref(name) not in world.trees:
+            continue
+        left = free[world.trees[queue_ref(name)]]
+        excess = {
+            key: max(used - status.reach.get(key, 0), min(-left[key], used - status.nominal[key]))
+            for key, used in status.usage.items()
+            if key in status.nominal
+        }
+        consequence = "It admits nothing new that needs this until enough of its work ends."
+        yield from _over(world, name, excess, "more than it can have", consequence)
+
+
+def cuts_below_usage(transition: Transition) -> Iterator[Finding]:
+    """Queues that can borrow what they lose. Those that cannot are found by over_quota."""
+    before, after = transition.before, transition.after
+    for name in after.running.keys() & before.queues.keys() & after.queues.keys():
+        was, now = before.queues[name], after.queues[name]
+        excess = {
+            key: min(used, was.usage.get(key, 0)) - now.nominal[key]
+            for key, used in now.usage.items()
+            if key in now.nominal and now.nominal[key] < was.nominal.get(key, 0)
+        }
+        consequence = "That much is borrowed from its cohort until the work ends, and its new owner may have to wait."
+        yield from _over(after, name, excess, "above its new nominal quota", consequence)
+
+
+def uncounted_work(world: World) -> Iterator[Finding]:
+    for name, workloads in world.running.items():
+        if queue_ref(name) not in world.trees:
+            continue
+        listed = world.queues[name].nominal.keys()
+        lost = {workload.key: unlisted for workload in workloads if (unlisted := charged_to(workload) - listed)}
+        if lost:
+            pairs = sorted({f"{resource} of flavor {flavor}" for one in lost.values() for flavor, resource in one})
+            yield _uncounted(
+                queue_ref(name),
+                list(lost),
+                f"ClusterQueue {name} no longer lists {listing(pairs)}, on which {listing(lost)} runs. Kueue counts "
+                "that work against none of the queue's quota, and admits a full quota's worth beside it.",
+                "Keep the old flavor listed, and add the new one with a quota of 0, until that work has ended.",
+                {f"{key} {pair}": 1 for key, unlisted in lost.items() for pair in unlisted},
+            )
+
+
+def redirected_work(transition: Transition) -> Iterator[Finding]:
+    for change in transition.changes:
+        if change.before and change.after and change.ref.kind == "LocalQueue" and change.action == "replace":
+            yield from _repointed(transition.after, change)
+        elif change.before and change.after and change.ref.kind == "ResourceFlavor":
+            yield from _relabelled(transition, change)
+
+
+def _repointed(world: World, change: Change) -> Iterator[Finding]:
+    ref = change.ref
+    old, new = (dig(queue, "spec", "clusterQueue") for queue in (change.before, change.after))
+    keys = [
+        one.key for one in world.running.get(old, ()) if (one.namespace, one.local_queue) == (ref.namespace, ref.name)
+    ]
+    if keys:
+        yield _uncounted(
+            ref,
+            keys,
+            f"{ref} is deleted and made again to point at {new}. Its running work ({listing(keys)}) stays charged "
+            f"to {old} and is not counted in {new}, which admits a full quota's worth beside it.",
+            "Add a LocalQueue with a new name, and remove this one when its work has ended.",
+        )
+
+
+def _relabelled(transition: Transition, change: Change) -> Iterator[Finding]:
+    before, after, name = transition.before, transition.after, change.ref.name
+    old, new = (dig(flavor, "spec", "nodeLabels") or {} for flavor in (change.before, change.after))
+    if new.items() <= old.items():
+        return
+    left = {node.name for node in before.hardware.of_flavor[name]} - {
+        node.name for node in after.hardware.of_flavor[name]
+    }
+    if before.hardware and not left:
+        return
+    keys = [
+        workload.key
+        for workloads in before.running.values()
+        for workload in workloads
+        if any(flavor == name for flavor, _resource in charged_to(workload))
+    ]
+    if keys:
+        yield _uncounted(
+            change.ref,
+            keys,
+            f"Flavor {name} stops selecting {listing(sorted(left)) or 'the nodes of its old labels'}, where "
+            f"{listing(keys)} may run. That work stays charged to {name}, and to no flavor that selects those nodes.",
+            "Add a flavor with the new labels, and remove this one when its work has ended.",
+        )
+
+
+def _uncounted(
+    ref: Ref, keys: list[str], message: str, remedy: str, extent: Mapping[str, int] | None = None
+) -> Finding:
+    return Finding(
+        "uncounts-running-work", "risk", str(ref), message, remedy, workloads=tuple(keys), extent=extent or {}
+    )
+
+
+def _over(world: World, name: str, amounts: Mapping[FlavorResource, int], what: str, then: str) -> Iterator[Finding]:
+    excess = {key: amount for key, amount in sorted(amounts.items()) if amount > 0}
+    if not excess:
+        return
+    status = world.queues[name]
+    facts = [
+        f"{format_amount(key[1], status.usage[key])} {key[1]} of flavor {key[0]} on a quota of "
+        f"{format_amount(key[1], status.nominal[key])}, {format_amount(key[1], amount)} {what}"
+        for key, amount in excess.items()
+    ]
+    keys = [workload.key for workload in world.running[name] if not excess.keys().isdisjoint(charged_to(workload))]
+    yield Finding(
+        "over-quota",
+        "risk",
+        str(queue_ref(name)),
+        f"ClusterQueue {name} uses {'; '.join(facts)} ({listing(keys)}). A cut evicts nothing by itself. {then}",
+        "Cut the quota in steps as that work ends.",
+        workloads=tuple(keys),
+        extent={"/".join(key): amount for key, amount in excess.items()},
+    )

@@ -1,0 +1,159 @@
+"""Flavors and quotas against the nodes. A snapshot without Nodes gives none of these findings."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from ....module_utils._objects.finding import Finding, listing, nearest
+from ....module_utils._objects.kinds import Obj, Ref, dig
+from ....module_utils._objects.quantity import format_amount
+from ....module_utils._objects.selectors import Taint, untolerated
+from ..hardware import Hardware, is_accelerator, tolerations_of
+from ..quota_table import nominal_totals
+from ..world import World
+
+# A quota this many times the hardware is a site's way to say "no limit".
+_NO_LIMIT = 1000
+
+
+def flavors_without_nodes(world: World) -> Iterator[Finding]:
+    for name, flavor in _flavors_in_use(world):
+        if not world.hardware.of_flavor[name]:
+            yield Finding(
+                "flavor-matches-no-node",
+                "warning",
+                f"ResourceFlavor/{name}",
+                f"No node matches flavor {name}: {label_mismatch(flavor, world.hardware)}. "
+                "Kueue still admits work on it, whose pods then cannot be scheduled.",
+                "Correct the flavor's nodeLabels, unless an autoscaler adds such nodes on demand.",
+            )
+
+
+def missing_tolerations(world: World) -> Iterator[Finding]:
+    totals = nominal_totals(world, "ClusterQueue", "Cohort")
+    for name, flavor in _flavors_in_use(world):
+        spec = flavor.get("spec") or {}
+        devices = [resource for of, resource in totals if of == name and is_accelerator(resource)]
+        nodes = [
+            node
+            for node in world.hardware.of_flavor[name]
+            if not devices or any(node.allocatable.get(device) for device in devices)
+        ]
+        # Only pods that tolerate a flavor's nodeTaints themselves are given the flavor.
+        declared = {(taint.key, taint.effect) for taint in map(Taint.of, spec.get("nodeTaints") or ())}
+        tolerations = tolerations_of([spec])
+        blocked = {
+            node.name: taints
+            for node in nodes
+            if (
+                taints := [
+                    one for one in untolerated(node.taints, tolerations) if (one.key, one.effect) not in declared
+                ]
+            )
+        }
+        # A flavor for any node at all is not meant for the tainted ones.
+        if blocked and (len(blocked) == len(nodes) or devices):
+            names = sorted({str(taint) for taints in blocked.values() for taint in taints})
+            yield Finding(
+                "flavor-missing-toleration",
+                "warning",
+                f"ResourceFlavor/{name}",
+                f"Flavor {name} does not tolerate the taint {listing(names)} on {listing(blocked)} "
+                f"({len(blocked)} of its {len(nodes)} nodes). Admitted work holds quota but cannot be scheduled there.",
+                "Add that toleration to the flavor, so that Kueue gives it to the pods that it admits.",
+                extent=dict.fromkeys(blocked, 1),
+            )
+
+
+def quota_above_capacity(world: World) -> Iterator[Finding]:
+    hardware = world.hardware
+    totals = nominal_totals(world, "ClusterQueue", "Cohort")
+    of_cohorts = nominal_totals(world, "Cohort")
+    nodes = {key: frozenset(hardware.offering(*key)) for key, nominal in totals.items() if nominal}
+    for name, _flavor in _flavors_in_use(world):
+        excess: dict[str, int] = {}
+        facts, remedies = [], []
+        for resource in (resource for of, resource in nodes if of == name and nodes[of, resource]):
+            # Flavors whose nodes are all among this one's draw on the same hardware.
+            sharing = [key for key, its in nodes.items() if key[1] == resource and its and its <= nodes[name, resource]]
+            nominal, there = sum(totals[key] for key in sharing), hardware.allocatable(name, resource)
+            if there < nominal < there * _NO_LIMIT or (is_accelerator(resource) and there < nominal):
+                excess[resource] = nominal - there
+                others = [flavor for flavor, _resource in sharing if flavor != name]
+                fact = f"{format_amount(resource, nominal)} {resource} of nominal quota"
+                fact += f" (with {listing(others)}, on the same nodes)" if others else ""
+                facts.append(f"{fact} against {format_amount(resource, there)} allocatable")
+                remedies.append(f"{format_amount(resource, nominal - there)} {resource}")
+        if not excess:
+            continue
+        message = (
+            f"Flavor {name} has {'; '.join(facts)}. Kueue admits it all and preempts nothing; pods then find no node."
+        )
+        remedy = f"Cut the quota by {listing(remedies)}, or add nodes."
+        if any(of_cohorts[name, resource] for resource in excess):
+            message += " A Cohort's own quota is added to that of its members: it is not a ceiling."
+            remedy = f"Remove the Cohort's own quota. Or: {remedy[0].lower()}{remedy[1:]}"
+        yield Finding("quota-above-capacity", "warning", f"ResourceFlavor/{name}", message, remedy, extent=excess)
+
+
+def resources_not_offered(world: World) -> Iterator[Finding]:
+    hardware = world.hardware
+    totals = nominal_totals(world, "ClusterQueue", "Cohort")
+    for name, _flavor in _flavors_in_use(world):
+        absent = [
+            resource
+            for (of, resource), nominal in totals.items()
+            if of == name and nominal and is_accelerator(resource) and not hardware.offering(name, resource)
+        ]
+        nodes = hardware.of_flavor[name]
+        if absent and nodes:
+            offered = {
+                one for node in nodes for one, amount in node.allocatable.items() if amount and is_accelerator(one)
+            }
+            yield Finding(
+                "resource-not-offered",
+                "warning",
+                f"ResourceFlavor/{name}",
+                f"Flavor {name} has quota for {listing(absent)}, but its nodes offer "
+                f"{listing(sorted(offered)) or 'no GPUs'}.",
+                "Use the name that the nodes offer: time-slicing and MIG can change it. "
+                "If they offer none, check the GPU operator.",
+                extent=dict.fromkeys(absent, 1),
+            )
+
+
+def missing_topology_levels(world: World) -> Iterator[Finding]:
+    for name, flavor in _flavors_in_use(world):
+        topology = world.snapshot.get(Ref("Topology", "", dig(flavor, "spec", "topologyName") or ""))
+        levels = [level["nodeLabel"] for level in dig(topology, "spec", "levels") or ()]
+        nodes = world.hardware.of_flavor[name]
+        lacking = {node.name: lacks for node in nodes if (lacks := [one for one in levels if one not in node.labels])}
+        if lacking:
+            labels = sorted({label for lacks in lacking.values() for label in lacks})
+            yield Finding(
+                "topology-level-missing",
+                "warning",
+                f"ResourceFlavor/{name}",
+                f"The topology of flavor {name} needs the label {listing(labels)}, which is missing on "
+                f"{listing(lacking)} ({len(lacking)} of its {len(nodes)} nodes). Kueue places nothing on such a node.",
+                "Label the nodes, or take that level out of the Topology.",
+                extent=dict.fromkeys(lacking, 1),
+            )
+
+
+def label_mismatch(flavor: Obj, hardware: Hardware) -> str:
+    """Why a flavor selects no node, with the nearest thing that the nodes do have."""
+    for key, value in (dig(flavor, "spec", "nodeLabels") or {}).items():
+        holders = {node.labels[key]: node.name for node in reversed(hardware.nodes.values()) if key in node.labels}
+        if not holders:
+            close = nearest(key, {label for node in hardware.nodes.values() for label in node.labels})
+            return f"none has the label {key}" + (f" (the closest is {close})" if close else "")
+        if value not in holders:
+            close = nearest(value, holders) or min(holders)
+            return f"it wants {key}={value}, and {holders[close]} has the same key with the value {close}"
+    return "none has all of its nodeLabels at once"
+
+
+def _flavors_in_use(world: World) -> list[tuple[str, Obj]]:
+    flavors = sorted(world.snapshot.of("ResourceFlavor").items()) if world.hardware else []
+    return [(ref.name, flavor) for ref, flavor in flavors if ref in world.named_by]

@@ -1,0 +1,86 @@
+"""Taints that keep the GPU driver, or the device plugin, off a GPU node."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from ....module_utils._objects.finding import Finding, listing
+from ....module_utils._objects.kinds import Obj, dig, ref_of
+from ....module_utils._objects.pods import pod_set_of
+from ....module_utils._objects.selectors import Toleration, untolerated
+from ....module_utils._objects.workload import PodSet
+from ..hardware import Node, is_accelerator, tolerations_of
+from ..world import Transition, World
+
+_NVIDIA_NODE = ("nvidia.com/gpu.present", "true")
+_NVIDIA_DEFAULT = PodSet(
+    "operator",
+    1,
+    (),
+    node_selector=(_NVIDIA_NODE,),
+    tolerations=(Toleration("nvidia.com/gpu", "Exists", "", "NoSchedule"),),
+)
+_GPU_LABELS = (_NVIDIA_NODE[0], "feature.node.kubernetes.io/pci-10de.present", "feature.node.kubernetes.io/amd-gpu")
+
+
+def shut_out_drivers(world: World) -> Iterator[Finding]:
+    nodes = [node for node in world.hardware.nodes.values() if node.taints and _has_gpus(node)]
+    for agent, pods in _agents(world) if nodes else ():
+        field = (
+            "spec.daemonsets.tolerations, beside nvidia.com/gpu" if agent.startswith("ClusterPolicy/") else "its pods"
+        )
+        yield from _shut_out(agent, pods, nodes, f"Add the toleration to {agent} ({field}) before tainting.")
+
+
+def taints_before_the_driver(transition: Transition) -> Iterator[Finding]:
+    """With no GPU operator to be seen, a new taint is judged by what NVIDIA's tolerates out of the box."""
+    after, was = transition.after, transition.before.hardware.nodes
+    if after.snapshot.of("Node") is transition.before.snapshot.of("Node") or any(_agents(after)):
+        return
+    gains = (
+        replace(node, taints=tuple(set(node.taints) - set(was[name].taints)))
+        for name, node in after.hardware.nodes.items()
+        if name in was
+    )
+    remedy = "No ClusterPolicy was found. Make sure that the GPU driver's DaemonSets tolerate the taint."
+    yield from _shut_out("ClusterPolicy/default", _NVIDIA_DEFAULT, list(gains), remedy)
+
+
+def _shut_out(agent: str, pods: PodSet, nodes: list[Node], remedy: str) -> Iterator[Finding]:
+    blocked = [
+        (node.name, str(taint))
+        for node in nodes
+        if node.is_selected_by(pods)
+        for taint in untolerated(node.taints, pods.tolerations)
+    ]
+    if blocked:
+        names, taints = (sorted(set(column)) for column in zip(*blocked, strict=True))
+        yield Finding(
+            "taint-blocks-gpu-driver",
+            "risk",
+            agent,
+            f"{agent} does not tolerate {listing(taints)}. A driver pod that runs already stays, unless the effect "
+            f"is NoExecute, but a new or replaced one cannot land on {listing(names)}, which then offers no GPUs.",
+            remedy,
+            extent={" ".join(pair): 1 for pair in blocked},
+        )
+
+
+def _agents(world: World) -> Iterator[tuple[str, PodSet]]:
+    """A ClusterPolicy speaks for the DaemonSets that it owns, since the operator brings them into line with it."""
+    policies = list(world.objects("ClusterPolicy"))
+    for policy in policies:
+        tolerations = tuple(tolerations_of([dig(policy, "spec", "daemonsets")])) or _NVIDIA_DEFAULT.tolerations
+        yield str(ref_of(policy)), replace(_NVIDIA_DEFAULT, tolerations=tolerations)
+    for daemons in world.objects("DaemonSet"):
+        if not (policies and _owned_by_policy(daemons)):
+            yield str(ref_of(daemons)), pod_set_of("daemon", 1, dig(daemons, "spec", "template", "spec") or {})
+
+
+def _owned_by_policy(daemons: Obj) -> bool:
+    return any(owner.get("kind") == "ClusterPolicy" for owner in dig(daemons, "metadata", "ownerReferences") or ())
+
+
+def _has_gpus(node: Node) -> bool:
+    return any(map(is_accelerator, node.allocatable)) or any(node.labels.get(label) == "true" for label in _GPU_LABELS)

@@ -1,0 +1,145 @@
+"""Names that lead nowhere, and namespaces that cannot use their queue."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from ....module_utils._objects.finding import Finding, listing, nearest
+from ....module_utils._objects.kinds import MANAGED_LABEL, Ref, dig, ref_of
+from ....module_utils._objects.selectors import selects
+from ..world import World
+
+_IF_MISSING = {
+    "ResourceFlavor": ("missing-flavor", "flavor"),
+    "AdmissionCheck": ("missing-admission-check", "admission check"),
+    "Topology": ("missing-topology", "topology"),
+    "ClusterQueue": ("missing-cluster-queue", "ClusterQueue"),
+}
+_CONSEQUENCE = {
+    "ClusterQueue": "the whole queue is inactive and admits nothing, not even on its other flavors",
+    "Cohort": "no queue can use that quota",
+    "ResourceFlavor": "every queue that lists the flavor is inactive",
+    "LocalQueue": "nothing submitted to it is admitted",
+}
+
+
+def dangling_names(world: World) -> Iterator[Finding]:
+    missing: dict[tuple[Ref, str], list[str]] = {}
+    for target, sources in world.named_by.items():
+        unknown = target.kind in world.snapshot.unreadable
+        if target.kind in _IF_MISSING and not unknown and world.snapshot.get(target) is None:
+            for source in sources:
+                missing.setdefault((source, target.kind), []).append(target.name)
+    closest: dict[tuple[str, str], str | None] = {}
+    for (source, kind), names in sorted(missing.items()):
+        code, noun = _IF_MISSING[kind]
+        for name in names:
+            if (kind, name) not in closest:
+                closest[kind, name] = nearest(name, world.snapshot.named(kind))
+        described = [
+            f'"{name}"' + (f' (the closest is "{near}")' if (near := closest[kind, name]) else "") for name in names
+        ]
+        yield Finding(
+            code,
+            "error",
+            str(source),
+            f"{source} names the missing {noun} {listing(described)}, so {_CONSEQUENCE[source.kind]}.",
+            f"Correct the name, or add the {kind}.",
+            extent=dict.fromkeys(names, 1),
+        )
+
+
+def cohort_cycles(world: World) -> Iterator[Finding]:
+    for name in world.cohort_parents:
+        path = world.ancestors(name)
+        if world.cohort_parents.get(path[-1]) == name and name == min(path):
+            yield Finding(
+                "cohort-cycle",
+                "error",
+                f"Cohort/{name}",
+                f"The cohorts {' -> '.join([*path, name])} form a cycle, which stops admission in their whole tree.",
+                "Take the parent off the cohort that is meant to be the root.",
+                extent={ref.name: 1 for ref, root in world.trees.items() if root.name in path},
+            )
+
+
+def mistyped_cohorts(world: World) -> Iterator[Finding]:
+    """Naming a cohort makes it, so a slip of the finger silently puts a queue in a cohort of its own."""
+    members = {ref.name: sources for ref, sources in world.named_by.items() if ref.kind == "Cohort"}
+    defined = world.snapshot.named("Cohort")
+    by_shape: dict[str, list[str]] = {}
+    for name in world.cohort_parents:
+        for shape in _shapes(name):
+            by_shape.setdefault(shape, []).append(name)
+    for name, sources in members.items():
+        if len(sources) > 1 or name in defined:
+            continue
+        alike = {other for shape in _shapes(name) for other in by_shape[shape] if _letters(other) != _letters(name)}
+        alike |= {other for other in by_shape[_plain(name)] if other != name and _plain(other) == _plain(name)}
+        if close := nearest(name, alike):
+            yield Finding(
+                "lonely-cohort",
+                "warning",
+                str(sources[0]),
+                f'{sources[0]} is alone in the cohort "{name}", so it shares quota with nobody. '
+                f'There is also a cohort "{close}".',
+                f'Did you mean "{close}"?',
+            )
+
+
+def queues_without_namespaces(world: World) -> Iterator[Finding]:
+    for queue in world.objects("ClusterQueue"):
+        ref, selector = ref_of(queue), dig(queue, "spec", "namespaceSelector")
+        namespaces = sorted({source.namespace for source in world.named_by.get(ref, ())})
+        if selector is None:
+            choice = f"select namespace {listing(namespaces)}" if namespaces else "leave it if the queue only lends"
+            yield Finding(
+                "selects-no-namespace",
+                "warning",
+                str(ref),
+                f"{ref} has no namespaceSelector, and a missing selector matches no namespace. "
+                "The queue will report Active and still admit nothing.",
+                f"Use namespaceSelector: {{}} for all namespaces, or {choice}.",
+            )
+            continue
+        labels = {name: world.namespace_labels(name) for name in namespaces}
+        if left_out := [name for name, found in labels.items() if found and not selects(selector, found)]:
+            yield Finding(
+                "namespace-not-selected",
+                "warning",
+                str(ref),
+                f"The namespaceSelector of {ref} does not match namespace {listing(left_out)}, "
+                "so nothing submitted to its LocalQueue there is admitted.",
+                "Label the namespace, or widen the selector.",
+                extent=dict.fromkeys(left_out, 1),
+            )
+
+
+def unmanaged_namespaces(world: World) -> Iterator[Finding]:
+    selector = world.installation.managed_namespaces
+    opt_in = MANAGED_LABEL in str(selector)
+    for name in sorted({ref.namespace for ref in world.snapshot.of("LocalQueue")}):
+        labels = world.namespace_labels(name)
+        if labels and not selects(selector, labels):
+            yield Finding(
+                "namespace-not-opted-in",
+                "warning",
+                f"Namespace/{name}",
+                f"Kueue ignores namespace {name}, though it has a LocalQueue: jobs there run outside any quota.",
+                f"Label it {MANAGED_LABEL}=true." if opt_in else "Make Kueue's managedJobsNamespaceSelector match it.",
+            )
+
+
+def _plain(name: str) -> str:
+    return "".join(filter(str.isalnum, name))
+
+
+def _letters(name: str) -> str:
+    """Cohorts such as rack-1 and rack-2, or team-a and team-b, differ on purpose."""
+    return "-".join(word for word in name.rstrip("0123456789").split("-") if len(word) > 1 and not word.isdigit())
+
+
+def _shapes(name: str) -> set[str]:
+    """Two names that are one slip apart share one of these."""
+    plain = _plain(name)
+    return {plain, *(plain[:index] + plain[index + 1 :] for index in range(len(plain)))}

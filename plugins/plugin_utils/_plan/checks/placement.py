@@ -1,0 +1,121 @@
+"""Admitted work that will not run where, or as, its owner expects."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Collection, Iterator
+
+from ....module_utils._objects.finding import Finding, listing
+from ....module_utils._objects.kinds import Ref
+from ....module_utils._objects.quantity import format_amount
+from ....module_utils._objects.selectors import untolerated
+from ....module_utils._objects.workload import PodSet, Workload
+from ..hardware import Node, tolerations_of
+from ..world import FlavorResource, World, charged_to
+from .flavors import label_mismatch
+
+_Fault = tuple[str, str]  # the cause and the remedy
+
+
+def pods_without_a_node(world: World, workloads: Collection[Workload]) -> Iterator[Finding]:
+    judged: dict[tuple[PodSet, int, tuple[str, ...]], _Fault | None] = {}
+    stuck: dict[_Fault, list[str]] = {}
+    for workload in workloads if world.hardware else ():
+        pod_sets = {pod_set.name: pod_set for pod_set in workload.pod_sets}
+        for given in workload.admission.pod_sets if workload.admission else ():
+            if given.count and given.name in pod_sets:
+                case = (pod_sets[given.name], given.count, tuple(sorted(set(given.flavors.values()))))
+                if case not in judged:
+                    judged[case] = _fault(world, *case)
+                if fault := judged[case]:
+                    stuck.setdefault(fault, []).append(workload.key)
+                    break
+    for (cause, remedy), keys in stuck.items():
+        message = f"Kueue admits {listing(keys)} and holds the quota, but the pods cannot be scheduled: {cause}."
+        yield Finding("pod-fits-no-node", "warning", keys[0], message, remedy, workloads=tuple(keys))
+
+
+def admitted_above_capacity(world: World, workloads: Collection[Workload]) -> Iterator[Finding]:
+    used: Counter[FlavorResource] = Counter()
+    for status in world.queues.values() if world.hardware and workloads else ():
+        used.update(status.usage)
+    for (flavor, resource), amount in sorted(used.items()):
+        there = world.hardware.allocatable(flavor, resource)
+        keys = [one.key for one in workloads if (flavor, resource) in charged_to(one)] if 0 < there < amount else []
+        if keys:
+            yield Finding(
+                "admitted-above-capacity",
+                "warning",
+                f"ResourceFlavor/{flavor}",
+                f"With {listing(keys)}, Kueue has admitted {format_amount(resource, amount)} {resource} on flavor "
+                f"{flavor}, whose nodes hold {format_amount(resource, there)}. Some pods will find no node.",
+                "Cut the flavor's quota to what the nodes hold, or add nodes.",
+                workloads=tuple(keys),
+                extent={resource: amount - there},
+            )
+
+
+def admitted_without_flavor(_world: World, workloads: Collection[Workload]) -> Iterator[Finding]:
+    keys = [
+        one.key for one in workloads if one.admission and not any(given.flavors for given in one.admission.pod_sets)
+    ]
+    if keys:
+        yield Finding(
+            "admitted-without-flavor",
+            "warning",
+            keys[0],
+            f"Kueue admits {listing(keys)} without a flavor, as it requests nothing. It uses no quota and gets none "
+            "of a flavor's node labels, so it can run anywhere.",
+            'Give its containers requests, or cover the resource "pods" in the queue.',
+            workloads=tuple(keys),
+        )
+
+
+def _fault(world: World, pod_set: PodSet, count: int, flavor_names: tuple[str, ...]) -> _Fault | None:
+    hardware = world.hardware
+    flavors = {name: flavor for name in flavor_names if (flavor := world.snapshot.get(Ref("ResourceFlavor", "", name)))}
+    nodes = list(hardware.nodes.values())
+    for name, flavor in flavors.items():
+        if not hardware.of_flavor[name]:
+            return f"no node matches flavor {name}: {label_mismatch(flavor, hardware)}", "Correct its nodeLabels."
+        its = set(hardware.of_flavor[name])
+        nodes = [node for node in nodes if node in its]
+    if not nodes:
+        cause = f"they get the node labels of flavors {listing(flavors)}, and no node has them all"
+        return cause, "Cover those resources with one flavor, or take the node labels off one of them."
+    where = f"of flavor {listing(flavors)}" if flavors else "of the cluster"
+    nodes = [node for node in nodes if node.is_selected_by(pod_set)]
+    if not nodes:
+        return f"no node {where} matches the pods' own node selector and affinity", "Correct the job's selector."
+    tolerations = [*pod_set.tolerations, *tolerations_of(flavor.get("spec") for flavor in flavors.values())]
+    needs = [
+        (resource, amount) for resource, amount in pod_set.requests if amount and not hardware.is_counter(resource)
+    ]
+    fitting = [node for node in nodes if _room(node, needs, count)]
+    if not fitting:
+        return _too_large(nodes, needs, where), "Ask for less in each pod, or add a larger node."
+    open_nodes = [node for node in fitting if not untolerated(node.taints, tolerations)]
+    if not open_nodes:
+        taints = sorted({str(taint) for node in fitting for taint in untolerated(node.taints, tolerations)})
+        cause = f"nothing tolerates the taint {listing(taints)} on {listing(node.name for node in fitting)}"
+        return f"{cause}, and no other node {where} could take them", "Add that toleration to the flavor."
+    room = sum(_room(node, needs, count) for node in open_nodes)
+    if room < count:
+        cause = f"even when empty, the nodes {where} have room for {room} of the {count} pods of {pod_set.name}"
+        return cause, "Ask for fewer or smaller pods, or add nodes."
+    return None
+
+
+def _room(node: Node, needs: list[tuple[str, int]], wanted: int) -> int:
+    return min((node.allocatable.get(resource, 0) // amount for resource, amount in needs), default=wanted)
+
+
+def _too_large(nodes: list[Node], needs: list[tuple[str, int]], where: str) -> str:
+    for resource, amount in needs:
+        largest = max(node.allocatable.get(resource, 0) for node in nodes)
+        if largest < amount:
+            return (
+                f"one pod asks for {format_amount(resource, amount)} {resource}, and the largest node {where} "
+                f"offers {format_amount(resource, largest)}"
+            )
+    return f"no node {where} has all that one pod asks for"

@@ -1,0 +1,99 @@
+"""Settings that can never have an effect."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+
+from ....module_utils._objects.content import quotas_of
+from ....module_utils._objects.finding import Finding, listing
+from ....module_utils._objects.kinds import Obj, dig, ref_of
+from ....module_utils._objects.quantity import value_of
+from ....module_utils._objects.selectors import selects
+from ..references import parent_of
+from ..world import World
+
+_IDLE = {
+    "reclaim-alone": (
+        "reclaimWithinCohort is set, but there is no cohort to reclaim from",
+        "Put the queue in a cohort, or remove the policy.",
+    ),
+    "borrow-fair": (
+        "borrowWithinCohort is set, but fair sharing does not use it",
+        "Remove it, or use Classical preemption.",
+    ),
+    "borrow-nothing": (
+        "borrowWithinCohort is set, but the queue has nothing that it could borrow",
+        "Raise a borrowingLimit, list a flavor that the cohort has, or remove the policy.",
+    ),
+    "weight": (
+        "fairSharing.weight is set, but Kueue runs with Classical preemption, which ignores it",
+        "Turn on FairSharing, or remove the weight.",
+    ),
+    "limit": (
+        "a borrowingLimit is set, but no other member of the cohort lends that flavor and resource",
+        "A queue borrows only the flavors that it lists: list the lender's flavor, with a quota of 0 if need be.",
+    ),
+}
+
+
+def ineffective_policies(world: World) -> Iterator[Finding]:
+    """One finding for each kind of mistake, since a site that makes one tends to make it in every queue."""
+    queues: dict[str, list[str]] = {}
+    sizes = Counter(world.trees.values())
+    for queue in world.objects("ClusterQueue"):
+        for fault in _faults(queue, world, alone=sizes[world.trees[ref_of(queue)]] == 1):
+            queues.setdefault(fault, []).append(str(ref_of(queue)))
+    for fault, names in queues.items():
+        what, remedy = _IDLE[fault]
+        message = f"In {listing(names)}, {what}."
+        yield Finding("ineffective-policy", "warning", names[0], message, remedy, extent=dict.fromkeys(names, 1))
+
+
+def uncovered_defaults(world: World) -> Iterator[Finding]:
+    """A LimitRange gives every pod of its namespace a request, which the queue must then cover."""
+    defaults: dict[str, set[str]] = {}
+    for limits in world.objects("LimitRange"):
+        for item in dig(limits, "spec", "limits") or ():
+            if item.get("type") == "Container":
+                given = (item.get(key) or {} for key in ("default", "defaultRequest", "max", "min"))
+                defaults.setdefault(ref_of(limits).namespace, set()).update(*given)
+    excluded = world.installation.excluded_resource_prefixes
+    for local in world.objects("LocalQueue") if defaults else ():
+        ref, name = ref_of(local), dig(local, "spec", "clusterQueue")
+        labels = world.namespace_labels(ref.namespace)
+        if name not in world.queues or (labels and not selects(world.installation.managed_namespaces, labels)):
+            continue
+        covered = {resource for _flavor, resource in world.queues[name].nominal}
+        uncovered = sorted(one for one in defaults.get(ref.namespace, set()) - covered if not one.startswith(excluded))
+        if uncovered:
+            yield Finding(
+                "uncovered-resource",
+                "warning",
+                str(ref),
+                f"A LimitRange in {ref.namespace} makes every pod request {listing(uncovered)}, which "
+                f"ClusterQueue {name} does not cover, so nothing submitted to {ref} can be admitted.",
+                "Add that resource to the queue, or take the default out of the LimitRange.",
+                extent=dict.fromkeys(uncovered, 1),
+            )
+
+
+def _faults(queue: Obj, world: World, alone: bool) -> Iterator[str]:
+    status = world.queues[queue["metadata"]["name"]]
+    fair = world.installation.fair_sharing
+    known = "fair_sharing" not in world.installation.assumed
+    preemption = dig(queue, "spec", "preemption") or {}
+    borrowable = {key for key, reach in status.reach.items() if reach > status.nominal.get(key, 0)}
+    if preemption.get("reclaimWithinCohort", "Never") != "Never" and not parent_of(queue):
+        yield "reclaim-alone"
+    elif (dig(preemption, "borrowWithinCohort", "policy") or "Never") != "Never":
+        if fair:
+            yield "borrow-fair"
+        elif status.active and not borrowable:
+            yield "borrow-nothing"
+    weight = dig(queue, "spec", "fairSharing", "weight")
+    if known and not fair and weight is not None and value_of(weight) != 1:
+        yield "weight"
+    hopes = {(flavor, name) for flavor, name, quota in quotas_of(queue) if value_of(quota.get("borrowingLimit") or 0)}
+    if status.active and not alone and hopes and hopes.isdisjoint(borrowable):
+        yield "limit"

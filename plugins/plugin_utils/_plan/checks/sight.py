@@ -1,0 +1,77 @@
+"""What the plan could not see."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from ....module_utils._objects.finding import Finding, listing
+from ....module_utils._objects.installation import NEWEST_KUEUE
+from ....module_utils._objects.kinds import dig
+from ..world import Transition
+
+# Without these, harm cannot be ruled out.
+_ESSENTIAL = ("Workload", "Node", "Namespace", "ClusterQueue", "Cohort", "LocalQueue", "ResourceFlavor")
+
+
+def unreadable_kinds(transition: Transition) -> Iterator[Finding]:
+    written = {change.ref.kind for change in transition.changes}
+    for kind, why in sorted(transition.before.snapshot.unreadable.items()):
+        remedy = f"Give this account the right to list {kind} objects in the whole cluster."
+        if kind in written:
+            message = f"{kind} objects could not be read, so the plan cannot tell what to write. {why}"
+            yield Finding("incomplete-snapshot", "error", kind, message, remedy)
+        elif kind in _ESSENTIAL:
+            message = f"{kind} objects could not be read, so harm to running work cannot be ruled out. {why}"
+            yield Finding("incomplete-snapshot", "risk", kind, message, remedy)
+        else:
+            message = f"{kind} objects could not be read, so the plan is an estimate. {why}"
+            yield Finding("incomplete-snapshot", "warning", kind, message, remedy)
+
+
+def workloads_left_out(transition: Transition) -> Iterator[Finding]:
+    """Files of queues alone would otherwise pass for an idle cluster."""
+    world = transition.before
+    if world.snapshot.served is not None:
+        return
+    seen = {dig(workload, "status", "admission", "clusterQueue") for workload in world.snapshot.of("Workload").values()}
+    busy = [
+        name
+        for name, queue in sorted(world.snapshot.named("ClusterQueue").items())
+        if (dig(queue, "status", "reservingWorkloads") or dig(queue, "status", "admittedWorkloads"))
+        and name not in seen
+        and name not in world.running
+    ]
+    if busy:
+        yield Finding(
+            "incomplete-snapshot",
+            "risk",
+            "Workload",
+            f"The status of ClusterQueue {listing(busy)} counts running workloads, but the snapshot has none of them.",
+            "Add the output of `oc get workloads -A -o yaml`, or save a snapshot with cluster_info.",
+        )
+
+
+def unknown_version(transition: Transition) -> Iterator[Finding]:
+    version = transition.after.installation.version
+    if version > NEWEST_KUEUE:
+        found, newest = (".".join(map(str, one)) for one in (version, NEWEST_KUEUE))
+        yield Finding(
+            "newer-kueue",
+            "warning",
+            "Kueue/cluster",
+            f"Kueue {found} is newer than the model, which predicts what {newest} would do.",
+            "Update this collection.",
+        )
+
+
+def unknown_settings(transition: Transition) -> Iterator[Finding]:
+    """On a cluster with work to lose, it matters whether the preemption policy was read or guessed."""
+    world = transition.after
+    if world.snapshot.served is not None and transition.before.running and "fair_sharing" in world.installation.assumed:
+        yield Finding(
+            "settings-assumed",
+            "warning",
+            "Kueue/cluster",
+            "Kueue's configuration was not found, so the plan assumes Classical preemption.",
+            "State the version and the preemption policy in the `scheduler` option.",
+        )

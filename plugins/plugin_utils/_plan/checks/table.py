@@ -1,0 +1,105 @@
+"""Every check. To add one, write a function that yields findings, list it here, and give its code in codes.py."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import replace
+
+from ....module_utils._objects.finding import Finding
+from ....module_utils._objects.workload import Workload
+from ..outcome import differing
+from ..world import Transition, World
+from . import accounting, flavors, gpu_driver, names, placement, policies, preemption, sight, waiting, writes
+
+# Of one world. What the unchanged world has too, and no less of, is old.
+STANDING: tuple[Callable[[World], Iterable[Finding]], ...] = (
+    names.dangling_names,
+    names.cohort_cycles,
+    names.mistyped_cohorts,
+    names.queues_without_namespaces,
+    names.unmanaged_namespaces,
+    policies.ineffective_policies,
+    policies.uncovered_defaults,
+    flavors.flavors_without_nodes,
+    flavors.missing_tolerations,
+    flavors.quota_above_capacity,
+    flavors.resources_not_offered,
+    flavors.missing_topology_levels,
+    gpu_driver.shut_out_drivers,
+    accounting.over_quota,
+    accounting.uncounted_work,
+    waiting.eviction_loops,
+)
+# Of a change of configuration. Never old.
+OF_CHANGE: tuple[Callable[[Transition], Iterable[Finding]], ...] = (
+    preemption.evictions,
+    preemption.evictions_under_way,
+    preemption.exposures,
+    preemption.fair_sharing_turned_on,
+    accounting.cuts_below_usage,
+    accounting.redirected_work,
+    gpu_driver.taints_before_the_driver,
+    writes.deletions_in_use,
+    writes.immutable_fields,
+    writes.takeovers,
+    writes.unwritable_objects,
+)
+# Of any event, a submission too.
+OF_EVENT: tuple[Callable[[Transition], Iterable[Finding]], ...] = (
+    waiting.stranded_work,
+    waiting.hopeless_submissions,
+)
+# Of the workloads that have just been admitted.
+OF_ADMISSION: tuple[Callable[[World, Collection[Workload]], Iterable[Finding]], ...] = (
+    placement.pods_without_a_node,
+    placement.admitted_above_capacity,
+    placement.admitted_without_flavor,
+)
+OF_SNAPSHOT: tuple[Callable[[Transition], Iterable[Finding]], ...] = (
+    sight.unreadable_kinds,
+    sight.workloads_left_out,
+    sight.unknown_version,
+    sight.unknown_settings,
+)
+
+
+def of_plan(transition: Transition) -> list[Finding]:
+    after = transition.after
+    running = [workload for workloads in after.running.values() for workload in workloads]
+    return _merged(
+        _standing(transition, STANDING),
+        [finding for check in (*OF_CHANGE, *OF_EVENT, *OF_SNAPSHOT) for finding in check(transition)]
+        + [finding for check in OF_ADMISSION for finding in check(after, running)],
+    )
+
+
+def of_step(transition: Transition, reconfigures: bool) -> list[Finding]:
+    """Only what the step brings about."""
+    after = transition.after
+    moved = (after.workloads.get(key) for key in sorted(differing(after, transition.before)))
+    admitted = [workload for workload in moved if workload and workload.admission]
+    standing = _standing(transition, STANDING if reconfigures else (waiting.eviction_loops,))
+    return _merged(
+        [finding for finding in standing if not finding.old],
+        [finding for check in (*(OF_CHANGE if reconfigures else ()), *OF_EVENT) for finding in check(transition)]
+        + [finding for check in OF_ADMISSION for finding in check(after, admitted)],
+    )
+
+
+def _standing(transition: Transition, checks: Iterable[Callable[[World], Iterable[Finding]]]) -> list[Finding]:
+    findings = []
+    for check in checks:
+        now = list(check(transition.after))
+        earlier = now if transition.before is transition.after or not now else check(transition.before)
+        extents = {(finding.code, finding.subject): finding.extent for finding in earlier}
+        for finding in now:
+            was = extents.get((finding.code, finding.subject))
+            old = was is not None and all(amount <= was.get(part, 0) for part, amount in finding.extent.items())
+            findings.append(replace(finding, severity="warning", old=True) if old else finding)
+    return findings
+
+
+def _merged(standing: list[Finding], others: list[Finding]) -> list[Finding]:
+    """A risk is accepted by its code and subject, so where two checks find the same one, the first says it."""
+    said = {(finding.code, finding.subject) for finding in standing if finding.severity == "risk"}
+    return standing + [one for one in others if one.severity != "risk" or (one.code, one.subject) not in said]

@@ -1,0 +1,75 @@
+"""Work that will never start."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+
+from ....module_utils._objects.finding import Finding, Severity, listing
+from ....module_utils._objects.workload import Workload
+from ..world import Transition, World
+
+
+def stranded_work(transition: Transition) -> Iterator[Finding]:
+    """Judged workload by workload: a repair may move work that was stranded already to another queue."""
+    before, after = transition.before, transition.after
+    stranded = [
+        workload
+        for workload in after.pending
+        if workload.key in before.workloads and after.simulation.never_admissible(workload.key)
+    ]
+
+    def is_old(workload: Workload) -> bool:
+        return not before.workloads[workload.key].admission and before.simulation.never_admissible(workload.key)
+
+    yield from _never(after, (one for one in stranded if not is_old(one)), "strands-pending-work", "risk")
+    if transition.owner is not None:
+        yield from _never(after, filter(is_old, stranded), "never-admitted", "warning")
+
+
+def hopeless_submissions(transition: Transition) -> Iterator[Finding]:
+    before, after = transition.before, transition.after
+    for key, job in after.jobs.items():
+        if before.jobs.get(key) is job and transition.owner is None:
+            continue
+        submission = job.submission
+        yield from submission.findings
+        if submission.ignored:
+            remedy = "See that its namespace is opted in, its framework is on, and it names a LocalQueue."
+            yield Finding("job-not-managed", "warning", key, submission.ignored[1], remedy, workloads=(key,))
+        elif submission.refused:
+            remedy = "Correct the job, or add what it names."
+            yield Finding("job-refused", "warning", key, submission.refused[1], remedy, workloads=(key,))
+    new = (workload for workload in after.pending if workload.key not in before.workloads)
+    yield from _never(
+        after, (one for one in new if after.simulation.never_admissible(one.key)), "never-admitted", "warning"
+    )
+
+
+def eviction_loops(world: World) -> Iterator[Finding]:
+    keys = sorted(key for key in world.loop if key in world.workloads)
+    if keys:
+        yield Finding(
+            "eviction-loop",
+            "risk",
+            min(_queue_of(world, world.workloads[key]) for key in keys),
+            f"Kueue never settles: it keeps admitting and evicting {listing(keys)}, so none of them gets far.",
+            "Give them different priorities, take out partial admission, or let one of the queues preempt less.",
+            workloads=tuple(keys),
+        )
+
+
+def _never(world: World, workloads: Iterable[Workload], code: str, severity: Severity) -> Iterator[Finding]:
+    by_queue: dict[str, list[str]] = {}
+    for workload in sorted(workloads, key=lambda workload: workload.queued_at):
+        by_queue.setdefault(_queue_of(world, workload), []).append(workload.key)
+    lead = "After this change, " if severity == "risk" else ""
+    for subject, keys in sorted(by_queue.items()):
+        wait = world.simulation.explain(keys[0])
+        example = f"For {keys[0]}: " if len(keys) > 1 else ""
+        message = f"{lead}{listing(keys)} can never be admitted. {example}{wait.message}"
+        yield Finding(code, severity, subject, message, wait.remedy, workloads=tuple(keys))
+
+
+def _queue_of(world: World, workload: Workload) -> str:
+    name = world.simulation.queue_of(workload.key)
+    return f"ClusterQueue/{name}" if name else f"LocalQueue/{workload.namespace}/{workload.local_queue}"

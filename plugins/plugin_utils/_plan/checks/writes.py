@@ -1,0 +1,144 @@
+"""Writes that cannot succeed, or that hit something in use or somebody else's."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from ....module_utils._objects.finding import Finding, listing, nearest
+from ....module_utils._objects.kinds import OWNER_LABEL, Obj, Ref, annotations_of, dig, is_terminating, labels_of
+from ....module_utils._objects.workload import Workload
+from ..changes import Change, immutable_paths
+from ..world import Transition, World, charged_to
+
+_ARGO_TRACKING = "argocd.argoproj.io/tracking-id"
+_ARGO_LABEL = "argocd.argoproj.io/instance"
+_INSTANCE_LABEL = "app.kubernetes.io/instance"  # Argo CD's default before 3.0, and Helm's too
+_HELD_BY_FINALIZER = ("ResourceFlavor", "AdmissionCheck", "Topology")
+_WHILE_IN_USE = {
+    "ClusterQueue": (
+        "The queue stops admitting at once, and a finalizer holds it, and with it its flavors, until that work ends.",
+        "Choose with `retire`: wait for the work to end, drain it (stopPolicy HoldAndDrain), or only hold the queue.",
+    ),
+    "LocalQueue": (
+        "Its waiting work is never admitted, nor is its running work again once evicted.",
+        "Set its stopPolicy to Hold, and remove it when that work has ended.",
+    ),
+    "WorkloadPriorityClass": (
+        "Jobs that name the class from now on get no Workload, and stay suspended.",
+        "Keep the class until no job names it.",
+    ),
+    "Cohort": (
+        "Its members keep the cohort's name, but lose its quota, its weight and its parent.",
+        "Move the members first, or keep the Cohort.",
+    ),
+}
+_IF_HELD = ("A finalizer holds it for as long as a queue names it.", "Remove it when nothing uses it any more.")
+
+
+def deletions_in_use(transition: Transition) -> Iterator[Finding]:
+    deleted = {change.ref for change in transition.changes if change.action == "delete"}
+    users: dict[Ref, list[str]] = {}
+    for workload in transition.before.workloads.values() if deleted else ():
+        for ref in deleted.intersection(_used_by(workload, transition.before)):
+            users.setdefault(ref, []).append(workload.key)
+    for ref in sorted(deleted):
+        keys, names = users.get(ref, []), [str(source) for source in transition.after.named_by.get(ref, ())]
+        if keys or (names and ref.kind != "ClusterQueue"):
+            consequence, remedy = _WHILE_IN_USE.get(ref.kind, _IF_HELD)
+            message = f"{ref} is deleted while in use by {listing(keys or names)}. {consequence}"
+            yield Finding("deletes-in-use", "risk", str(ref), message, remedy, workloads=tuple(keys))
+
+
+def immutable_fields(transition: Transition) -> Iterator[Finding]:
+    """An object whose immutable field changes is made anew, which a finalizer blocks while it is in use."""
+    world = transition.before
+    for change in transition.changes:
+        ref = change.ref
+        held = ref.kind == "ClusterQueue" or (ref.kind in _HELD_BY_FINALIZER and ref in world.named_by)
+        if change.action == "replace" and change.before and held:
+            paths = immutable_paths(change.before, change.fields, world.installation.version)
+            users = listing(map(str, world.named_by.get(ref, ())))
+            yield Finding(
+                "immutable-field",
+                "error",
+                str(ref),
+                f"{listing(paths)} of {ref} cannot be changed{f', and it is in use by {users}' if users else ''}.",
+                f"Add a {ref.kind} with a new name, move its users to it, and then remove this one.",
+            )
+
+
+def takeovers(transition: Transition) -> Iterator[Finding]:
+    for change in transition.changes if transition.owner is not None else ():
+        if change.before is None:
+            continue
+        ref = change.ref
+        if ref.kind == "Namespace":
+            yield from _overwritten_labels(change)
+        elif holder := _other_holder(change, change.before, transition.owner):
+            message = f"{ref} belongs to {holder}, which would undo this write or lose the object."
+            remedy = "Take it out of the other owner's input first, or leave it out of this one."
+            yield Finding("takes-over-object", "risk", str(ref), message, remedy)
+        elif OWNER_LABEL not in labels_of(change.before) and change.alters_content:
+            paths = [field.path for field in change.fields if not field.path.startswith("metadata.")]
+            message = f"{ref} was made by somebody else, and differs from the input in {listing(paths)}."
+            remedy = "Adopt it as it is first (playbooks/export.yml writes that input), and change it afterwards."
+            yield Finding("takes-over-object", "risk", str(ref), message, remedy)
+        elif OWNER_LABEL not in labels_of(change.before):
+            message = f"{ref} has no owner and matches the input, so it only gains labels."
+            yield Finding(
+                "adopts-object", "warning", str(ref), message, "Leave it out of the input if it is not yours."
+            )
+
+
+def unwritable_objects(transition: Transition) -> Iterator[Finding]:
+    snapshot = transition.after.snapshot
+    homeless: dict[str, list[str]] = {}
+    for change in transition.changes if transition.owner is not None else ():
+        ref = change.ref
+        if change.before and change.after and is_terminating(change.before):
+            message = f"{ref} is being deleted, which cannot be undone."
+            yield Finding("object-terminating", "error", str(ref), message, "Run again when it is gone.")
+        if change.action == "create" and ref.namespace:
+            namespace = snapshot.get(Ref("Namespace", "", ref.namespace))
+            if namespace is None or is_terminating(namespace):
+                homeless.setdefault(ref.namespace, []).append(str(ref))
+    # A snapshot that was put together from files need not list every namespace.
+    complete = snapshot.served is not None and "Namespace" not in snapshot.unreadable
+    for name, objects in sorted(homeless.items()) if complete else ():
+        close = nearest(name, snapshot.named("Namespace").keys() - {name})
+        yield Finding(
+            "missing-namespace",
+            "error",
+            f"Namespace/{name}",
+            f"Namespace {name} does not exist or is being deleted, so {listing(objects)} cannot be made.",
+            f"Add the Namespace to the input{f', or did you mean {close}?' if close else '.'}",
+        )
+
+
+def _used_by(workload: Workload, world: World) -> Iterator[Ref]:
+    queue = workload.admission.cluster_queue if workload.admission else world.simulation.queue_of(workload.key)
+    yield Ref("ClusterQueue", "", queue or "")
+    yield Ref("LocalQueue", workload.namespace, workload.local_queue)
+    yield Ref("WorkloadPriorityClass", "", workload.priority_class)
+    yield from (Ref("ResourceFlavor", "", flavor) for flavor, _resource in charged_to(workload))
+
+
+def _other_holder(change: Change, live: Obj, owner: str | None) -> str | None:
+    labels = labels_of(live)
+    if labels.get(OWNER_LABEL, owner) != owner:
+        return f'the owner "{labels[OWNER_LABEL]}"'
+    if application := annotations_of(live).get(_ARGO_TRACKING, "").partition(":")[0] or labels.get(_ARGO_LABEL):
+        return f'the Argo CD application "{application}"'
+    ours = OWNER_LABEL in labels and (change.after is None or _INSTANCE_LABEL in labels_of(change.after))
+    if _INSTANCE_LABEL in labels and not ours:
+        return f'the Argo CD application or Helm release "{labels[_INSTANCE_LABEL]}"'
+    controllers = [one for one in dig(live, "metadata", "ownerReferences") or () if one.get("controller")]
+    return f"the controller of {controllers[0].get('kind')} {controllers[0].get('name')}" if controllers else None
+
+
+def _overwritten_labels(change: Change) -> Iterator[Finding]:
+    overwritten = [f"{field.path} (now {field.before})" for field in change.fields if field.before is not None]
+    if overwritten:
+        message = f"Somebody has given {change.ref} another value of {listing(overwritten)}."
+        remedy = "Ask its owner, or leave the namespace out of the input."
+        yield Finding("takes-over-object", "risk", str(change.ref), message, remedy)

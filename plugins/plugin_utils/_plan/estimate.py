@@ -1,0 +1,13 @@
+"""Where a prediction is only an estimate."""
+
+from __future__ import annotations
+
+from .world import Transition
+
+
+def unmodelled_in(transition: Transition) -> set[str]:
+    """Features that the model lacks, wherever they bear on a workload."""
+    features: set[str] = set()
+    for world in (transition.before, transition.after):
+        features.update(world.simulation.unmodelled(world.workloads))
+    return features

@@ -1,0 +1,110 @@
+"""The gate: which findings stop a plan, and the digest by which a plan is approved."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
+
+import jmespath
+from jmespath.exceptions import JMESPathError
+
+from ...module_utils._objects.finding import Finding, listing, nearest
+from ...module_utils._objects.kinds import Obj
+from ...module_utils._objects.wish import Guard
+from .codes import CODES
+
+_SEVERITY_ORDER = ("error", "risk", "warning")
+_MOST_OF_A_MATCH = 300  # characters
+
+
+def judged(findings: Iterable[Finding], allow: Collection[str]) -> list[Finding]:
+    """The findings, worst first, with the accepted risks marked."""
+    marked = [
+        replace(one, allowed=True)
+        if one.severity == "risk" and not {one.code, acceptance(one)}.isdisjoint(allow)
+        else one
+        for one in findings
+    ]
+    return sorted(marked, key=lambda one: (_SEVERITY_ORDER.index(one.severity), one.allowed, one.old))
+
+
+def acceptance(risk: Finding) -> str:
+    """The entry of `allow` that accepts this risk and no other."""
+    return f"{risk.code}:{risk.subject}"
+
+
+def unknown_allowances(allow: Iterable[str]) -> Iterator[Finding]:
+    for entry in allow:
+        code = entry.partition(":")[0]
+        if code not in CODES:
+            close = nearest(code, (name for name, severity in CODES.items() if severity == "risk"))
+            remedy = f"Did you mean {close}?" if close else "Use a risk's code, or code:subject."
+            yield Finding("unknown-code", "warning", "allow", f'No finding has the code "{code}".', remedy, "allow")
+
+
+def broken_guards(guards: Iterable[Guard], plan: Obj) -> Iterator[Finding]:
+    for guard in guards:
+        subject = f"Guard/{guard.name}"
+        try:
+            found = jmespath.search(guard.query, plan)
+        except (JMESPathError, TypeError, ValueError) as error:
+            message = f"The query could not be evaluated: {error}"
+            yield Finding("guard-failed", "error", subject, message, "Correct the query.", guard.place)
+            continue
+        if _is_something(found):
+            text = json.dumps(found, sort_keys=True)
+            shown = text if len(text) <= _MOST_OF_A_MATCH else f"{text[:_MOST_OF_A_MATCH]}..."
+            message = f'The guard "{guard.name}" must find nothing, and found {shown}'
+            yield Finding("guard-failed", "error", subject, message, "Change the input until it holds.", guard.place)
+
+
+def digest_of(*parts: object) -> str:
+    text = json.dumps(parts, sort_keys=True, separators=(",", ":"))
+    return f"sha256:{hashlib.sha256(text.encode()).hexdigest()}"
+
+
+def stale_approval(approved: str, plan: Obj) -> Iterator[Finding]:
+    if approved not in (plan["digest"], plan["changes_digest"]):
+        yield Finding(
+            "stale-approval",
+            "error",
+            "approved_digest",
+            f"This plan is not the one that was approved: its digest is {plan['digest']}, not {approved}. "
+            "The input, the cluster or the risks have changed since.",
+            "Read this plan, and approve its digest.",
+            "approved_digest",
+        )
+
+
+def verdict_of(findings: Collection[Finding], changes: int, doubts: Collection[str]) -> Obj:
+    errors = sum(one.severity == "error" for one in findings)
+    risks = [one for one in findings if one.severity == "risk"]
+    open_risks = sum(not one.allowed for one in risks)
+    work = _counted(changes, "change") if changes else "No changes"
+    if errors:
+        status, summary = "invalid", f"{_counted(errors, 'error')} to correct."
+    elif open_risks:
+        status, summary = "refused", f"{work}, with {_counted(open_risks, 'risk')} that nobody has accepted."
+    elif risks:
+        status, summary = "accepted", f"{work}, with {_counted(len(risks), 'accepted risk')}."
+    elif doubts:
+        status, summary = (
+            "unverified",
+            f"{work}. No risk was found, but this is an estimate: {listing(sorted(doubts))}.",
+        )
+    else:
+        status, summary = "safe", f"{work}. No running work is harmed."
+    return {"status": status, "summary": summary}
+
+
+def _is_something(found: object) -> bool:
+    """A projection over steps gives a list of empty lists where it finds nothing."""
+    if isinstance(found, list):
+        return any(_is_something(item) if isinstance(item, list) else item is not None for item in found)
+    return bool(found)
+
+
+def _counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"

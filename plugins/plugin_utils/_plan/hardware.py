@@ -1,0 +1,75 @@
+"""The nodes of a cluster, as flavors and pods see them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from ...module_utils._objects.capacity import nodes_of
+from ...module_utils._objects.kinds import Obj, dig, labels_of
+from ...module_utils._objects.quantity import amount_of
+from ...module_utils._objects.selectors import Taint, Toleration
+from ...module_utils._objects.snapshot import Snapshot
+from ...module_utils._objects.workload import PodSet
+
+# Kubernetes and its autoscaler put these on a node while it starts, ails or drains.
+_PASSING_TAINTS = ("node.kubernetes.io/", "node.cloudprovider.kubernetes.io/", "ToBeDeletedByClusterAutoscaler")
+
+
+@dataclass(frozen=True, eq=False)
+class Node:
+    name: str
+    labels: Mapping[str, str]
+    taints: tuple[Taint, ...]
+    allocatable: Mapping[str, int]
+
+    @classmethod
+    def of(cls, node: Obj) -> Node:
+        taints = map(Taint.of, dig(node, "spec", "taints") or ())
+        allocatable = dig(node, "status", "allocatable") or {}
+        return cls(
+            node["metadata"]["name"],
+            labels_of(node),
+            tuple(taint for taint in taints if not taint.key.startswith(_PASSING_TAINTS)),
+            {resource: amount_of(resource, quantity) for resource, quantity in allocatable.items()},
+        )
+
+    def is_selected_by(self, pod_set: PodSet) -> bool:
+        if any(self.labels.get(key) != value for key, value in pod_set.node_selector):
+            return False
+        terms = pod_set.affinity
+        return not terms or any(all(requirement.matches(self.labels) for requirement in term) for term in terms)
+
+
+class Hardware:
+    """False where the snapshot has no Nodes, and so says nothing about capacity."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        objects = [node for _ref, node in sorted(snapshot.of("Node").items())]
+        self.nodes = {node.name: node for node in map(Node.of, objects)}
+        self.offered = {resource for node in self.nodes.values() for resource, n in node.allocatable.items() if n}
+        self.of_flavor = {
+            name: [self.nodes[node["metadata"]["name"]] for node in nodes_of(flavor, objects)]
+            for name, flavor in sorted(snapshot.named("ResourceFlavor").items())
+        }
+
+    def __bool__(self) -> bool:
+        return bool(self.nodes)
+
+    def offering(self, flavor: str, resource: str) -> list[Node]:
+        return [node for node in self.of_flavor.get(flavor, ()) if node.allocatable.get(resource)]
+
+    def allocatable(self, flavor: str, resource: str) -> int:
+        return sum(node.allocatable[resource] for node in self.offering(flavor, resource))
+
+    def is_counter(self, resource: str) -> bool:
+        """Sites put quota on things that no node offers, such as licences. A GPU that none offers is a fault."""
+        return resource not in self.offered and not is_accelerator(resource)
+
+
+def is_accelerator(resource: str) -> bool:
+    return resource.startswith(("nvidia.com/gpu", "nvidia.com/mig-", "amd.com/"))
+
+
+def tolerations_of(specs: Iterable[Obj | None]) -> list[Toleration]:
+    return [Toleration.of(toleration) for spec in specs for toleration in (spec or {}).get("tolerations") or ()]

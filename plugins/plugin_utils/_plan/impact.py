@@ -1,0 +1,78 @@
+"""What a change does to work: the world with it, against the world without it."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+
+from ...module_utils._objects.installation import Installation
+from ...module_utils._objects.kinds import Obj
+from .._scheduler.simulation import Eviction
+from .changes import Change
+from .rehearsal import Rehearsal, as_stored
+from .world import Transition, World
+from .write_order import Write
+
+_UNSEEN_BY_THE_SCHEDULER = ("RoleBinding", "ProvisioningRequestConfig", "MultiKueueCluster", "MultiKueueConfig")
+
+
+@dataclass(frozen=True)
+class Proposal:
+    installation: Installation
+    upcoming: Collection[Obj]  # written by others, before the changes
+    changes: Collection[Change]
+    stages: list[list[Write]]
+    jobs: Collection[Obj]
+    owner: str
+
+
+def left_alone(start: World) -> World:
+    rehearsal = Rehearsal(start)
+    rehearsal.settle()
+    return rehearsal.world()
+
+
+def transition_of(proposal: Proposal, start: World, baseline: World) -> Transition:
+    if not (proposal.changes or proposal.upcoming or proposal.jobs) and proposal.installation == start.installation:
+        return Transition(baseline, baseline, owner=proposal.owner)
+    rehearsal = _prepared(start, proposal)
+    rehearsal.write([as_stored(change) for change in proposal.changes])
+    rehearsal.settle()
+    rehearsal.submit(proposal.jobs)
+    after = rehearsal.world()
+
+    doomed = {eviction.victim for eviction in baseline.evictions}
+    evictions = _of_running(after.evictions, start, doomed)
+    counted = doomed | {eviction.victim for eviction in evictions}
+    transient = _of_running(_write_by_write(proposal, baseline), baseline, counted)
+    return Transition(baseline, after, proposal.changes, proposal.owner, evictions, transient)
+
+
+def _prepared(start: World, proposal: Proposal) -> Rehearsal:
+    rehearsal = Rehearsal(start)
+    rehearsal.reconfigure(proposal.installation)
+    rehearsal.put(proposal.upcoming)
+    return rehearsal
+
+
+def _write_by_write(proposal: Proposal, baseline: World) -> tuple[Eviction, ...]:
+    """Kueue may act between any two writes, and on settings that change before the queues do."""
+    if not (baseline.pending and baseline.running):
+        return ()
+    rehearsal = _prepared(baseline, proposal)
+    rehearsal.settle()
+    for stage in proposal.stages:
+        if stage[0].change.ref.kind not in _UNSEEN_BY_THE_SCHEDULER:
+            rehearsal.write([as_stored(write.change) for write in stage])
+            rehearsal.settle()
+    return rehearsal.world().evictions
+
+
+def _of_running(evictions: Iterable[Eviction], world: World, known: Collection[str]) -> tuple[Eviction, ...]:
+    """The first eviction of each workload that runs in that world, but for those that are known."""
+    first: dict[str, Eviction] = {}
+    for eviction in evictions:
+        victim = world.workloads.get(eviction.victim)
+        if victim and victim.admission and victim.key not in known:
+            first.setdefault(victim.key, eviction)
+    return tuple(first.values())

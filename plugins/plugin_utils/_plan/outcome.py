@@ -1,0 +1,106 @@
+"""A world as the OUTCOME that a plan returns."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Mapping
+
+from ...module_utils._objects.finding import Finding
+from ...module_utils._objects.kinds import Obj
+from ...module_utils._objects.quantity import format_amount
+from ...module_utils._objects.workload import Workload
+from .._scheduler.simulation import Eviction, QueueStatus
+from .world import FlavorResource, World
+
+
+def outcome_of(
+    world: World,
+    keys: Collection[str],
+    evictions: Iterable[Eviction],
+    findings: Iterable[Finding],
+    unmodelled: Collection[str],
+) -> Obj:
+    return {
+        "workloads": {key: state for key in sorted(keys) if (state := state_of(world, key))},
+        "evictions": [_eviction(eviction) for eviction in evictions],
+        "cluster_queues": {name: _queue(status) for name, status in world.queues.items()},
+        "findings": [finding.as_data() for finding in findings],
+        "unmodelled": sorted(unmodelled),
+        "estimate": bool(unmodelled),
+    }
+
+
+def differing(world: World, *others: World) -> set[str]:
+    """The workloads whose admission is not what it is in any of the other worlds."""
+    return {key for key in world.touched if all(_placement(world, key) != _placement(one, key) for one in others)}
+
+
+def state_of(world: World, key: str) -> Obj | None:
+    """None for a workload that has finished or is gone."""
+    workload = world.workloads.get(key)
+    if workload is None:
+        return _unqueued(world, key)
+    if workload.admission:
+        return {
+            "state": "admitted" if workload.admission.checks_passed else "reserved",
+            "cluster_queue": workload.admission.cluster_queue,
+            "pod_sets": _pod_sets(workload),
+        }
+    wait = world.simulation.explain(key)
+    return {
+        "state": "pending",
+        "cluster_queue": world.simulation.queue_of(key),
+        "reason": wait.reason,
+        "message": wait.message,
+        "remedy": wait.remedy,
+        "permanent": wait.permanent,
+        "blockers": list(wait.blockers),
+    }
+
+
+def _placement(world: World, key: str) -> object:
+    workload = world.workloads.get(key)
+    if workload is None or workload.admission is None:
+        return "pending" if workload else key in world.jobs
+    return workload.admission.cluster_queue, _pod_sets(workload)
+
+
+def _pod_sets(workload: Workload) -> Obj:
+    assignments = workload.admission.pod_sets if workload.admission else ()
+    return {one.name: {"count": one.count, "flavors": dict(sorted(one.flavors.items()))} for one in assignments}
+
+
+def _unqueued(world: World, key: str) -> Obj | None:
+    submission = world.jobs[key].submission if key in world.jobs else None
+    if submission and submission.ignored:
+        return {"state": "ignored", "reason": submission.ignored[0], "message": submission.ignored[1]}
+    if submission and submission.refused:
+        return {
+            "state": "pending",
+            "reason": submission.refused[0],
+            "message": submission.refused[1],
+            "permanent": True,
+        }
+    return None
+
+
+def _eviction(eviction: Eviction) -> Obj:
+    return {"victim": eviction.victim, "preemptor": eviction.preemptor, "reason": eviction.reason}
+
+
+def _queue(status: QueueStatus) -> Obj:
+    queue: Obj = {"active": status.active, "usage": _amounts(status.usage), "borrowed": _amounts(status.borrowed)}
+    if not status.active:
+        queue["reason"] = status.reason
+    if status.terminating:
+        queue["terminating"] = True
+    if status.weighted_share is not None:
+        queue["weighted_share"] = status.weighted_share
+    return queue
+
+
+def _amounts(amounts: Mapping[FlavorResource, int]) -> Obj:
+    by_flavor: Obj = {}
+    for (flavor, resource), amount in sorted(amounts.items()):
+        if amount:
+            by_flavor.setdefault(flavor, {})[resource] = format_amount(resource, amount)
+    return by_flavor

@@ -1,0 +1,154 @@
+"""The plan: a pure function of a snapshot and of what is wanted."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from ...module_utils._objects.finding import Finding
+from ...module_utils._objects.installation import Installation
+from ...module_utils._objects.kinds import Obj, Ref, ref_of
+from ...module_utils._objects.snapshot import Snapshot
+from ...module_utils._objects.wish import Desired, Guard, Scenario
+from . import gate
+from .changes import Change, Retirement, changes_for, deletions
+from .checks.table import of_plan
+from .estimate import unmodelled_in
+from .impact import Proposal, left_alone, transition_of
+from .outcome import differing, outcome_of
+from .quota_table import capacity_rows, cohort_rows, quota_rows
+from .rehearsal import world_of
+from .verification import queues_to_verify
+from .what_if import play
+from .world import Transition, World
+from .write_order import in_order, in_stages
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Request:
+    snapshot: Snapshot
+    installation: Installation  # as it is
+    intended: Installation  # as it will be
+    desired: Desired
+    upcoming: Sequence[Obj] = ()  # Nodes and the like, as others will have written them
+    scenarios: Sequence[Scenario] = ()
+    guards: Sequence[Guard] = ()
+    findings: Sequence[Finding] = ()  # about the rest of the input
+    owner: str = "default"
+    prune: bool = False
+    retire: Retirement = "wait"
+    allow: Collection[str] = ()
+    approved_digest: str | None = None
+    live: bool = False
+
+
+@dataclass(frozen=True)
+class Plan:
+    data: Obj
+    findings: list[Finding]
+    changes: list[Change]
+    writes: list[Obj]  # for the objects module
+    verify: list[Ref]
+
+    def obstacles(self, applying: bool) -> list[Finding]:
+        """What fails the task."""
+        return [
+            finding
+            for finding in self.findings
+            if finding.severity == "error" or (applying and finding.severity == "risk" and not finding.allowed)
+        ]
+
+
+def make_plan(request: Request) -> Plan:
+    of_input = [*request.findings, *request.desired.findings, *_empty_input(request)]
+    valid = not any(finding.severity == "error" for finding in of_input)
+    start = world_of(request.snapshot, request.installation)
+    baseline = left_alone(start)
+    changes = _changes(request, baseline, may_prune=valid)
+    stages = in_stages(changes, [name for name, queue in baseline.queues.items() if any(queue.borrowed.values())])
+    changes = in_order(changes, stages)
+    proposal = Proposal(request.intended, request.upcoming, changes, stages, request.desired.jobs, request.owner)
+    transition = transition_of(proposal, start, baseline)
+    played = [play(scenario, start, transition.after) for scenario in request.scenarios]
+
+    findings = [*of_input, *_placed(of_plan(transition), request.desired), *gate.unknown_allowances(request.allow)]
+    # With part of the input missing, a failed expectation says nothing new.
+    findings += [error for scenario in played for error in scenario.errors if valid]
+    data = _describe(request, start, transition, findings) | {"what_if": [scenario.data for scenario in played]}
+    _conclude(data, findings, request)
+    late = list(gate.broken_guards(request.guards if valid else (), data))
+    if request.approved_digest is not None and changes:
+        late += gate.stale_approval(request.approved_digest, data)
+    findings = _conclude(data, findings + late, request)
+    writes = [write.as_data(number) for number, stage in enumerate(stages) for write in stage]
+    return Plan(data, findings, changes, writes, queues_to_verify(request.desired.objects, transition))
+
+
+def _empty_input(request: Request) -> Iterator[Finding]:
+    if request.prune and not (request.desired.objects or request.desired.findings):
+        message = f'The input has no objects, so `prune` would delete all that the owner "{request.owner}" has.'
+        yield Finding("empty-input", "error", "prune", message, "Give a layout or manifests.", "prune")
+
+
+def _changes(request: Request, baseline: World, may_prune: bool) -> list[Change]:
+    wanted = request.desired.objects
+    changes = changes_for(wanted.values(), request.snapshot, request.owner, request.installation.version)
+    if request.prune and may_prune:
+        changes += deletions(wanted, request.snapshot, request.owner, baseline.running, request.retire)
+    return changes
+
+
+def _placed(findings: list[Finding], desired: Desired) -> Iterator[Finding]:
+    """With the place in the input where there is one, and without echoes of objects that were invalid."""
+    places = {str(ref): place for ref, place in desired.places.items()}
+    invalid = {ref.name for ref in desired.invalid}
+    for finding in findings:
+        if finding.code.startswith("missing-") and finding.extent and finding.extent.keys() <= invalid:
+            continue
+        yield finding if finding.place else replace(finding, place=places.get(finding.subject, ""))
+
+
+def _describe(request: Request, start: World, transition: Transition, findings: list[Finding]) -> Obj:
+    before, after, snapshot = transition.before, transition.after, request.snapshot
+    changes = [change.as_data() for change in transition.changes]
+    risks = sorted({gate.acceptance(finding) for finding in findings if finding.severity == "risk"})
+    # The order of writing follows the load of the moment, and is no part of what is approved.
+    substance = sorted(changes, key=lambda one: (one["kind"], one["namespace"] or "", one["name"], one["action"]))
+    changes_digest = gate.digest_of(snapshot.cluster_id or snapshot.server, request.owner, substance)
+
+    doomed = {eviction.victim for eviction in before.evictions}
+    evictions = [eviction for eviction in after.evictions if eviction.victim not in doomed]
+    keys = differing(after, start, before) | after.simulated_keys | {eviction.victim for eviction in evictions}
+    about_them = [finding for finding in findings if not keys.isdisjoint(finding.workloads)]
+    return {
+        "format": FORMAT,
+        "digest": gate.digest_of(changes_digest, risks),
+        "changes_digest": changes_digest,
+        "owner": request.owner,
+        "cluster": {
+            "id": snapshot.cluster_id,
+            "server": snapshot.server,
+            "source": "cluster" if request.live else "snapshot",
+            "kueue_version": ".".join(map(str, request.intended.version)),
+            "preemption_policy": "FairSharing" if request.intended.fair_sharing else "Classical",
+        },
+        "changes": changes,
+        "skipped": sorted(str(ref_of(obj)) for obj in request.desired.skipped),
+        "impact": outcome_of(after, keys, evictions, about_them, unmodelled_in(transition)),
+        "quota": quota_rows(before, after, request.desired.teams),
+        "cohorts": cohort_rows(after),
+        "capacity": capacity_rows(after),
+    }
+
+
+def _conclude(data: Obj, findings: list[Finding], request: Request) -> list[Finding]:
+    """Puts the findings and the verdict into the plan's data."""
+    findings = gate.judged(findings, request.allow)
+    doubts = [f"{feature} is not modelled" for feature in data["impact"]["unmodelled"]]
+    doubts += [f"{kind} objects could not be read" for kind in request.snapshot.unreadable]
+    doubts += ["Kueue's settings are assumed" for finding in findings if finding.code == "settings-assumed"]
+    data["findings"] = [finding.as_data() for finding in findings]
+    data["verdict"] = gate.verdict_of(findings, len(data["changes"]), doubts)
+    return findings

@@ -1,0 +1,45 @@
+"""Which objects an object names."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+
+from ...module_utils._objects.kinds import Obj, Ref, dig, ref_of
+
+
+def references(obj: Obj) -> Iterator[Ref]:
+    """A Cohort among them need not exist: naming a cohort makes it."""
+    spec = obj.get("spec") or {}
+    kind = obj["kind"]
+    if kind in ("ClusterQueue", "Cohort"):
+        for group in spec.get("resourceGroups") or ():
+            yield from (Ref("ResourceFlavor", "", flavor["name"]) for flavor in group.get("flavors") or ())
+        for check in dig(spec, "admissionChecksStrategy", "admissionChecks") or ():
+            yield Ref("AdmissionCheck", "", check["name"])
+        if parent := parent_of(obj):
+            yield Ref("Cohort", "", parent)
+    elif kind == "LocalQueue" and spec.get("clusterQueue"):
+        yield Ref("ClusterQueue", "", spec["clusterQueue"])
+    elif kind == "ResourceFlavor" and spec.get("topologyName"):
+        yield Ref("Topology", "", spec["topologyName"])
+    elif kind == "AdmissionCheck" and dig(spec, "parameters", "kind") in (
+        "ProvisioningRequestConfig",
+        "MultiKueueConfig",
+    ):
+        yield Ref(spec["parameters"]["kind"], "", spec["parameters"]["name"])
+    elif kind == "MultiKueueConfig":
+        yield from (Ref("MultiKueueCluster", "", name) for name in spec.get("clusters") or ())
+
+
+def referrers(objects: Iterable[Obj]) -> dict[Ref, list[Ref]]:
+    """For each object that is named, those that name it."""
+    named_by: dict[Ref, list[Ref]] = {}
+    for obj in objects:
+        for target in references(obj):
+            named_by.setdefault(target, []).append(ref_of(obj))
+    return {target: sorted(sources) for target, sources in sorted(named_by.items())}
+
+
+def parent_of(holder: Obj) -> str:
+    """The cohort of a ClusterQueue, or the parent of a Cohort; empty if it has none."""
+    return dig(holder, "spec", "cohortName" if holder["kind"] == "ClusterQueue" else "parentName") or ""

@@ -1,0 +1,153 @@
+"""Playing changes and submissions through the model of Kueue, from one world to the next."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+
+from ...module_utils._objects.installation import Installation
+from ...module_utils._objects.jobs import by_job, is_job, submit_all
+from ...module_utils._objects.kinds import Obj, Ref, condition_of, dig, labels_of, ref_of
+from ...module_utils._objects.snapshot import Snapshot
+from ...module_utils._objects.workload import Workload
+from ...module_utils._objects.workload_objects import read_workloads
+from .._scheduler.simulation import Eviction, Simulation
+from .changes import Change
+from .world import CONFIGURATION_KINDS, SimulatedJob, World
+
+# From this version on, a new value of a WorkloadPriorityClass reaches the Workloads that exist, running ones too.
+_PRIORITY_FOLLOWS_CLASS_FROM = (0, 16)
+_ENDED = ("Complete", "Failed", "Succeeded", "Completed")
+
+
+def world_of(snapshot: Snapshot, installation: Installation) -> World:
+    """The cluster as it was read, before Kueue has had its next turn."""
+    world = World(snapshot, installation, _simulation(snapshot, installation, read_workloads(snapshot, installation)))
+    jobs = [obj for kind in snapshot.objects if kind != "Workload" for obj in _jobs_of(snapshot, kind)]
+    if not jobs:
+        return world
+    # A file may hold jobs without their Workloads. They count as submitted, oldest first.
+    rehearsal = Rehearsal(world)
+    rehearsal.submit(sorted(jobs, key=lambda job: str(job["metadata"].get("creationTimestamp") or "")))
+    made = rehearsal.world()
+    unqueued = {key: job for key, job in made.jobs.items() if not job.submission.workloads}
+    return World(snapshot, installation, made.simulation, unqueued)
+
+
+class Rehearsal:
+    def __init__(self, start: World) -> None:
+        self._snapshot = start.snapshot
+        self._installation = start.installation
+        self._simulation = start.simulation.fork()
+        self._jobs = dict(start.jobs)
+        self._touched = set(start.touched)
+        self._evictions: list[Eviction] = []
+        self._loop = start.loop
+
+    def world(self) -> World:
+        """Ends the rehearsal."""
+        return World(
+            self._snapshot,
+            self._installation,
+            self._simulation,
+            self._jobs,
+            tuple(self._evictions),
+            self._loop,
+            frozenset(self._touched),
+        )
+
+    def settle(self) -> None:
+        settled = self._simulation.settle()
+        self._evictions += settled.evictions
+        self._touched.update(settled.touched, (eviction.victim for eviction in settled.evictions))
+        self._loop = tuple(settled.loop)
+
+    def reconfigure(self, installation: Installation) -> None:
+        if installation != self._installation:
+            self._installation = installation
+            self._simulation.reconfigure(installation)
+
+    def write(self, changes: Collection[Change]) -> None:
+        """All at once, but for queues that are stopped before they are deleted."""
+        self.put([change.after for change in changes if change.after])
+        if any(change.retires for change in changes):
+            self.settle()
+        self.delete([change.ref for change in changes if not change.after])
+
+    def put(self, objects: Collection[Obj]) -> None:
+        """Creates the objects or replaces them whole."""
+        self._snapshot = self._snapshot.changed(put=objects)
+        self._simulation.apply(objects)
+        values = {obj["metadata"]["name"]: obj["value"] for obj in objects if obj["kind"] == "WorkloadPriorityClass"}
+        if values and self._installation.version >= _PRIORITY_FOLLOWS_CLASS_FROM:
+            self._reprioritise(values)
+        if values or any(obj["kind"] == "PriorityClass" for obj in objects):
+            # Kueue keeps trying to make the Workload of a job whose priority class was missing.
+            for job in [job for job in self._jobs.values() if job.submission.refused]:
+                self._enqueue(job.manifests)
+
+    def delete(self, refs: Collection[Ref]) -> None:
+        self._snapshot = self._snapshot.changed(removed=refs)
+        self._simulation.delete(refs)
+
+    def submit(self, manifests: Iterable[Obj]) -> list[Ref]:
+        """Lets Kueue settle after each job. Returns those that were there already, which are left as they are."""
+        present = []
+        for job in by_job(manifests):
+            if not self._enqueue(job):
+                present.append(ref_of(job[0]))
+            self.settle()
+        return present
+
+    def end(self, keys: Iterable[str], finished: bool) -> None:
+        for key in keys:
+            if key in self._simulation.keys():  # noqa: SIM118
+                (self._simulation.finish if finished else self._simulation.remove)(key)
+            self._jobs.pop(key, None)
+
+    def _enqueue(self, manifests: list[Obj]) -> bool:
+        (submission,) = submit_all(manifests, self._snapshot, self._installation)
+        present = self._simulation.keys()
+        new = [workload for workload in submission.workloads if workload.key not in present]
+        if not new and (submission.workloads or submission.key in present):
+            return False
+        for workload in new:
+            self._simulation.submit(workload)
+        job = self._jobs[submission.key] = SimulatedJob(manifests, replace(submission, workloads=tuple(new)))
+        self._touched.update(job.keys)
+        return True
+
+    def _reprioritise(self, values: dict[str, int]) -> None:
+        workloads = [self._simulation.workload(key) for key in self._simulation.keys()]  # noqa: SIM118
+        updated = [
+            replace(one, priority=values[one.priority_class]) if one.priority_class in values else one
+            for one in workloads
+        ]
+        if updated != workloads:
+            self._simulation = _simulation(self._snapshot, self._installation, updated)
+
+
+def as_stored(change: Change) -> Change:
+    """The change with its object as the cluster will hold it: a write keeps other labels, and the status."""
+    if change.action != "update" or not change.before or not change.after:
+        return change
+    metadata = {**change.before["metadata"], "labels": {**labels_of(change.before), **labels_of(change.after)}}
+    return replace(change, after={**change.after, "metadata": metadata, "status": change.before.get("status") or {}})
+
+
+def _simulation(snapshot: Snapshot, installation: Installation, workloads: Iterable[Workload]) -> Simulation:
+    objects = [obj for kind in ("Namespace", *CONFIGURATION_KINDS) for obj in snapshot.of(kind).values()]
+    return Simulation(installation, objects, workloads)
+
+
+def _jobs_of(snapshot: Snapshot, kind: str) -> list[Obj]:
+    """Those that have not ended, and that no other job made. Kueue's own Deployment is no job."""
+    return [
+        obj
+        for obj in snapshot.of(kind).values()
+        if is_job(obj)
+        and ref_of(obj).name != "kueue-controller-manager"
+        and not dig(obj, "metadata", "ownerReferences")
+        and dig(obj, "status", "phase") not in _ENDED
+        and not any(dig(condition_of(obj, ended), "status") == "True" for ended in _ENDED)
+    ]

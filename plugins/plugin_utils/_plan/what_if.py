@@ -1,0 +1,154 @@
+"""What-if scenarios, step by step."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, field, replace
+
+from ...module_utils._objects.finding import Finding, listing, nearest
+from ...module_utils._objects.jobs import is_job
+from ...module_utils._objects.kinds import WRITTEN_KINDS, Obj, Ref, ref_of
+from ...module_utils._objects.wish import Scenario, Step
+from .changes import Change, rehearsed_changes
+from .checks.table import of_step
+from .estimate import unmodelled_in
+from .outcome import differing, outcome_of, state_of
+from .rehearsal import Rehearsal
+from .world import Transition, World
+
+
+class _StepError(Exception):
+    """Holds the cause and the remedy."""
+
+
+@dataclass
+class Played:
+    data: Obj
+    errors: list[Finding] = field(default_factory=list)
+
+
+def play(scenario: Scenario, start: World, world: World) -> Played:
+    """`start` is the snapshot's world, and `world` the one after the change."""
+    played = Played({"name": scenario.name, "steps": []})
+    subject = f"WhatIf/{scenario.name}"
+    for number, step in enumerate(scenario.steps, 1):
+        try:
+            transition = _take(step, world)
+        except _StepError as error:
+            cause, remedy = error.args
+            played.errors.append(
+                Finding("invalid-step", "error", subject, f"Step {number}: {cause}", remedy, step.place)
+            )
+            break
+        world = transition.after
+        victims = {eviction.victim for eviction in world.evictions}
+        keys = differing(world, start) | victims | world.simulated_keys
+        findings = of_step(transition, reconfigures=bool(step.apply or step.delete))
+        outcome = outcome_of(world, keys, world.evictions, findings, unmodelled_in(transition))
+        played.data["steps"].append({"step": _title(step), **outcome})
+        remedy = "Change the queues until this holds, or correct the expectation."
+        played.errors += [
+            Finding(
+                "expectation-failed", "error", subject, f"Step {number} ({_title(step)}): {miss}", remedy, step.place
+            )
+            for miss in _misses(step.expect, transition, outcome)
+        ]
+        played.errors += [replace(one, place=step.place) for one in findings if one.code == "invalid-value"]
+    return played
+
+
+def _take(step: Step, world: World) -> Transition:
+    rehearsal = Rehearsal(world)
+    objects = [obj for obj in step.apply if not is_job(obj)]
+    changes = rehearsed_changes(objects, world.snapshot, world.installation.version)
+    rehearsal.put(objects)
+    for ref in step.delete:
+        if ref.kind in WRITTEN_KINDS or ref.kind in ("Node", "PriorityClass", "LimitRange"):
+            changes.append(Change("delete", ref, _existing(ref, world), None))
+            rehearsal.delete([ref])
+        else:
+            rehearsal.end(_one_job(str(ref), world), finished=False)
+    if step.finish:
+        rehearsal.end(_admitted(step.finish, world), finished=True)
+    rehearsal.settle()
+    rehearsal.submit(filter(is_job, step.apply))
+    if present := rehearsal.submit(step.submit):
+        raise _StepError(f"{present[0]} is there already.", "Give the job another name, or finish or delete it first.")
+    after = rehearsal.world()
+    harmed = tuple(eviction for eviction in after.evictions if eviction.victim in world.workloads)
+    return Transition(world, after, changes, evictions=() if step.submit or step.finish else harmed)
+
+
+def _existing(ref: Ref, world: World) -> Obj:
+    found = world.snapshot.get(ref)
+    if found is None:
+        raise _StepError(f"There is no {ref} to delete.", _suggestion(str(ref), map(str, world.snapshot.of(ref.kind))))
+    return found
+
+
+def _admitted(name: str, world: World) -> list[str]:
+    keys = [key for key in _one_job(name, world) if key in world.workloads and world.workloads[key].admission]
+    if not keys:
+        raise _StepError(f"{name} is not admitted, so it cannot finish.", "Use `delete` for a workload that waits.")
+    return keys
+
+
+def _one_job(name: str, world: World) -> list[str]:
+    known = [*world.workloads, *(key for key, job in world.jobs.items() if not job.submission.workloads)]
+    keys = _matching(name, known)
+    if not keys:
+        raise _StepError(f"There is no workload {name}.", _suggestion(name, known))
+    if len({key.partition("/")[0] for key in keys}) > 1:
+        raise _StepError(f"{name} could be {listing(keys)}.", "Give the kind too.")
+    return keys
+
+
+def _matching(name: str, keys: Collection[str]) -> list[str]:
+    """The workloads of a job, named with or without its kind."""
+    prefix = f"{name}/"
+    depth = name.count("/")
+    exact = [key for key in keys if depth > 1 and f"{key}/".startswith(prefix)]
+    return sorted(exact or [key for key in keys if depth and f"{key.partition('/')[2]}/".startswith(prefix)])
+
+
+def _suggestion(name: str, known: Iterable[str]) -> str:
+    close = nearest(name, known)
+    return f"Did you mean {close}?" if close else "Name it as Kind/namespace/name."
+
+
+def _misses(expect: dict[str, list[str]], transition: Transition, outcome: Obj) -> Iterator[str]:
+    """Those that are named must be so. An empty list means that this step leaves nobody so."""
+    world = transition.after
+    victims = {eviction.victim for eviction in world.evictions}
+    moved = differing(world, transition.before)
+    for wanted, names in expect.items():
+        if not names:
+            states = outcome["workloads"]
+            found = (
+                victims if wanted == "evicted" else {key for key in moved if states.get(key, {}).get("state") == wanted}
+            )
+            if found:
+                yield f"nothing was expected to be {wanted}, but this step leaves {listing(sorted(found))} {wanted}."
+        for name in names:
+            try:
+                keys = _one_job(name, world)
+            except _StepError as error:
+                yield f"{name} was expected to be {wanted}. {' '.join(error.args)}"
+                continue
+            if wanted == "evicted" and victims.isdisjoint(keys):
+                yield f"{name} was expected to be evicted, and is not."
+            for key in keys if wanted != "evicted" else ():
+                state = state_of(world, key) or {}
+                if state["state"] != wanted:
+                    why = f" {state['message']}" if "message" in state else ""
+                    yield f"{key} was expected to be {wanted}, but is {state['state']}.{why}"
+
+
+def _title(step: Step) -> str:
+    if step.finish:
+        return f"finish {step.finish}"
+    if step.delete:
+        return f"delete {listing(map(str, step.delete), 3)}"
+    return (
+        f"{'submit' if step.submit else 'apply'} {listing((str(ref_of(obj)) for obj in step.submit or step.apply), 3)}"
+    )

@@ -1,0 +1,136 @@
+"""The order of writing. Kueue reacts to each write, so quota is raised before it is cut, and deletions come last."""
+
+from __future__ import annotations
+
+import copy
+import math
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+from enum import IntEnum
+from itertools import groupby
+
+from ...module_utils._objects.content import quotas_of
+from ...module_utils._objects.kinds import WRITTEN_KINDS, Obj, Ref, dig
+from ...module_utils._objects.quantity import amount_of, value_of
+from .changes import Change
+
+QUOTA_HOLDERS = ("Cohort", "ClusterQueue")
+
+# Up to this many updates of quota go one by one, so that the order that was rehearsed is the order that happens.
+_MOST_IN_SINGLE_FILE = 40
+_KIND_RANK = {kind: rank for rank, kind in enumerate(WRITTEN_KINDS)}
+_QUOTA_FIELDS = ("nominalQuota", "borrowingLimit", "lendingLimit")
+
+
+class _Phase(IntEnum):
+    DEFINE = 0
+    RAISE = 1
+    CONNECT = 2
+    SHIFT = 3  # raises one thing, and cuts or alters another
+    CUT = 4
+    STOP = 5
+    DELETE = 6
+
+
+@dataclass(frozen=True)
+class Write:
+    change: Change
+    interim: bool = False  # only the raises of a change that is written whole later
+    when_empty: bool = False
+
+    def as_data(self, stage: int) -> Obj:
+        change = self.change
+        return {
+            "stage": stage,
+            "action": change.action,
+            "object": change.after or change.before,
+            "seen": change.before,
+            "when_empty": self.when_empty,
+        }
+
+
+def in_stages(changes: Collection[Change], borrowing: Collection[str]) -> list[list[Write]]:
+    """Writes of one stage may be made at once. `borrowing` names the queues whose work could be reclaimed now."""
+    phased = [(_phase(change), change) for change in changes]
+    deleted_queues = {change.ref.name for change in changes if _deletes_queue(change)}
+    shifts = sum(phase is _Phase.SHIFT for phase, _change in phased)
+    writes: list[tuple[_Phase, Write]] = []
+    for phase, change in phased:
+        if phase is _Phase.SHIFT and shifts > 1 and (raised := _only_raised(change)):
+            writes.append((_Phase.RAISE, Write(replace(change, after=raised), interim=True)))
+            change = replace(change, before=raised)
+        # Even a queue that was seen empty may have admitted something since.
+        waits = _deletes_queue(change) or (
+            change.action == "delete" and dig(change.before, "spec", "clusterQueue") in deleted_queues
+        )
+        writes.append((phase, Write(change, when_empty=waits)))
+
+    single_file = sum(_updates_quota(write.change) for _phase_of, write in writes) <= _MOST_IN_SINGLE_FILE
+
+    def stage(entry: tuple[_Phase, Write]) -> tuple[int, int, bool, str]:
+        phase, change = entry[0], entry[1].change
+        rank = _KIND_RANK[change.ref.kind]
+        # A borrower's raise protects its work, so it goes before the raise of a queue that might reclaim.
+        later = change.ref.kind == "ClusterQueue" and phase is _Phase.RAISE and change.ref.name not in borrowing
+        alone = change.ref.name if single_file and _updates_quota(change) else ""
+        return phase, -rank if phase is _Phase.DELETE else rank, later, alone
+
+    writes.sort(key=lambda entry: (stage(entry), entry[1].change.ref))
+    return [[write for _phase_of, write in together] for _stage, together in groupby(writes, stage)]
+
+
+def in_order(changes: Collection[Change], stages: list[list[Write]]) -> list[Change]:
+    """The changes in the order in which each is completed."""
+    whole: dict[tuple[Ref, str], Change] = {(change.ref, change.action): change for change in changes}
+    writes = (write for stage in stages for write in stage if not write.interim)
+    return [whole[write.change.ref, write.change.action] for write in writes]
+
+
+def _deletes_queue(change: Change) -> bool:
+    return change.action == "delete" and change.ref.kind == "ClusterQueue"
+
+
+def _updates_quota(change: Change) -> bool:
+    return change.ref.kind in QUOTA_HOLDERS and change.action == "update" and change.alters_content
+
+
+def _phase(change: Change) -> _Phase:
+    if change.after is None:
+        return _Phase.DELETE
+    if change.retires:
+        return _Phase.STOP
+    if change.ref.kind not in QUOTA_HOLDERS:
+        return _Phase.CONNECT if WRITTEN_KINDS[change.ref.kind].namespaced else _Phase.DEFINE
+    if change.before is None:
+        return _Phase.RAISE
+    moves = list(_moves(change.before, change.after))
+    if not any(move > 0 for move in moves):
+        return _Phase.CUT
+    alters_more = any(not field.path.startswith(("metadata.", "spec.resourceGroups")) for field in change.fields)
+    return _Phase.SHIFT if alters_more or any(move < 0 for move in moves) else _Phase.RAISE
+
+
+def _moves(before: Obj, after: Obj) -> Iterator[int]:
+    """+1 for each quota or limit that goes up, and -1 for each that goes down."""
+    old, new = _amounts(before), _amounts(after)
+    for key in old.keys() | new.keys():
+        was, will_be = old.get(key, 0), new.get(key, 0)
+        if was != will_be:
+            yield 1 if will_be > was else -1
+
+
+def _amounts(holder: Obj) -> dict[tuple[str, str, str], float]:
+    return {
+        (flavor, resource, name): math.inf if quota.get(name) is None else amount_of(resource, quota[name])
+        for flavor, resource, quota in quotas_of(holder)
+        for name in _QUOTA_FIELDS
+    }
+
+
+def _only_raised(change: Change) -> Obj | None:
+    """The object as it is now, with those nominal quotas that go up already raised."""
+    wanted = {(flavor, resource): quota["nominalQuota"] for flavor, resource, quota in quotas_of(change.after or {})}
+    raised = copy.deepcopy(change.before)
+    for flavor, resource, quota in quotas_of(raised or {}):
+        quota["nominalQuota"] = max(quota["nominalQuota"], wanted.get((flavor, resource), 0), key=value_of)
+    return None if raised == change.before else raised

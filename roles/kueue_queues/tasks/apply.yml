@@ -1,0 +1,19 @@
+---
+# Follows plan.yml, which showed the plan and checked the approval. Risks that came from the operator's settings
+# or from taints are gone once those are written, so the fresh plan is held to the same changes alone.
+- name: Plan the queues afresh, apply them, and wait until they are active
+  gpuops.kueue.quota_plan:
+    apply: true
+    show: false
+    upcoming: "{{ __kueue_queues_options.upcoming | default([]) if ansible_check_mode else [] }}"
+    approved_digest: >-
+      {{ kueue_queues_result.plan.changes_digest if __kueue_queues_options.approved_digest | default(none) else omit }}
+  module_defaults:
+    gpuops.kueue.quota_plan: "{{ __kueue_queues_options }}"
+  register: __kueue_queues_applied
+  when: kueue_queues_result.plan.changes | length > 0 or kueue_queues_result.unverified > 0
+
+- name: Keep the result
+  ansible.builtin.set_fact:
+    kueue_queues_result: "{{ __kueue_queues_applied }}"
+  when: __kueue_queues_applied is not skipped
