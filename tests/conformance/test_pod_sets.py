@@ -8,6 +8,8 @@ import pytest
 
 from plugins.module_utils._objects.installation import Installation
 from plugins.module_utils._objects.jobs import submit
+from plugins.module_utils._objects.kinds import MANAGED_LABEL
+from plugins.module_utils._objects.pod_groups import gathered
 from plugins.module_utils._objects.quantity import amount_of
 from plugins.module_utils._objects.selectors import Toleration
 from plugins.module_utils._objects.snapshot import Snapshot
@@ -45,19 +47,37 @@ def derived(pod_set):
     }
 
 
-@pytest.mark.parametrize("recording", RECORDINGS, ids=lambda recording: f"{recording['kueue']}-{recording['id']}")
-def test_derives_the_workloads_that_kueue_did(recording):
+def submitted(recording):
     major, minor = recording["kueue"].split(".")[:2]
-    installation = Installation(version=(int(major), int(minor)), managed_namespaces={})
+    labels = {MANAGED_LABEL: "true"} if recording.get("optedIn", True) else {}
     context = [
         in_namespace(obj) if obj["kind"] in ("LimitRange", "LocalQueue") else obj for obj in recording["context"]
     ]
+    snapshot = Snapshot().changed([{"kind": "Namespace", "metadata": {"name": "team", "labels": labels}}, *context])
+    manifests = recording["job"] if isinstance(recording["job"], list) else [recording["job"]]
+    (job,) = gathered(map(in_namespace, manifests))
+    return submit(job, snapshot, Installation(version=(int(major), int(minor))))
 
-    submission = submit(in_namespace(recording["job"]), Snapshot().changed(context), installation)
 
-    assert [(workload.priority, list(map(derived, workload.pod_sets))) for workload in submission.workloads] == [
-        (workload["priority"], list(map(recorded, workload["podSets"]))) for workload in recording.get("workloads", [])
-    ]
-    assert bool(submission.refused or submission.ignored) == (not recording.get("workloads"))
-    if "refused" in recording:
-        assert submission.refused
+def comparable(pod_sets, recording):
+    """Kueue names the roles of a pod group by a hash, and sorts them by it."""
+    if isinstance(recording["job"], list):
+        return sorted((pod_set | {"name": ""} for pod_set in pod_sets), key=lambda pod_set: pod_set["count"])
+    return list(pod_sets)
+
+
+@pytest.mark.parametrize("recording", RECORDINGS, ids=lambda recording: f"{recording['kueue']}-{recording['id']}")
+def test_derives_the_workloads_that_kueue_did(recording):
+    submission = submitted(recording)
+
+    expected = recording.get("workloads", [])
+    assert not [finding for finding in submission.findings if finding.severity == "error"]
+    assert bool(submission.refused and submission.refused[0] == "RefusedByWebhook") == ("refused" in recording)
+    assert len(submission.workloads) == len(expected)
+    for ours, theirs in zip(submission.workloads, expected, strict=True):
+        assert (ours.priority, ours.local_queue) == (theirs["priority"], theirs.get("queue", "main"))
+        assert any(pod_set.violation for pod_set in ours.pod_sets) == ("inadmissible" in theirs)
+        if "podSets" in theirs:
+            assert comparable(map(derived, ours.pod_sets), recording) == comparable(
+                map(recorded, theirs["podSets"]), recording
+            )

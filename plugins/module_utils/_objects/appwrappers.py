@@ -1,4 +1,4 @@
-"""AppWrappers: the pods that one is charged for, the pods that it really runs, and how to wrap a job in one."""
+"""AppWrappers: the pods that one is charged for, and the pods that it really runs."""
 
 from __future__ import annotations
 
@@ -103,7 +103,7 @@ def inferred_counts(template: Field) -> dict[str, int]:
     if kind is None or not kind.wrapper_infers or template["apiVersion"].text() != kind.api_version:
         return {}
     return {
-        path: _at(template, path.removesuffix("template") + "replicas").integer(1)
+        path: field_at(template, path.removesuffix("template") + "replicas").integer(1)
         if "workerGroupSpecs" in path
         else count
         for path, count in (real_counts(template) or {}).items()
@@ -111,7 +111,7 @@ def inferred_counts(template: Field) -> dict[str, int]:
 
 
 def template_at(template: Field, path: str) -> Field:
-    found = _at(template, path) if _PATH.fullmatch(path) else Field(None)
+    found = field_at(template, path) if _PATH.fullmatch(path) else Field(None)
     if not _is_pod_template(found.value):
         known = listing(find_templates(template.value))
         remedy = f"Its pod templates are at {known}." if known else "It has no pod template, so it needs no pod set."
@@ -135,7 +135,7 @@ def _is_pod_template(value: object) -> bool:
     return isinstance(value, dict) and isinstance(value.get("spec"), dict) and "containers" in value["spec"]
 
 
-def _at(template: Field, path: str) -> Field:
+def field_at(template: Field, path: str) -> Field:
     found = template
     for key, index in _STEP.findall(path):
         found = found[key] if key else next(iter(found.entries()[int(index) :]), Field(None))

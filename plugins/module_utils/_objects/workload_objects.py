@@ -141,7 +141,6 @@ class WorkloadReader:
         evicted = _holds(conditions.get("Evicted"))
         if evicted and conditions["Evicted"].get("reason") in _DELAYING_EVICTIONS:
             queued_at = seconds_of(conditions["Evicted"].get("lastTransitionTime"))
-        on_hold = "QuotaReserved" in conditions and conditions["QuotaReserved"].get("reason") == "OnHold"
         return Workload(
             key=key,
             namespace=namespace,
@@ -151,7 +150,7 @@ class WorkloadReader:
             queued_at=queued_at,
             uid=metadata.get("uid") or "",
             admission=admission,
-            active=spec.get("active") is not False and not on_hold,
+            active=spec.get("active") is not False and (admission is not None or not _on_hold(conditions)),
             evicted=evicted and admission is not None,
             backing_off=_backs_off(status, conditions, holds_quota=admission is not None),
             unmodelled=unmodelled,
@@ -219,6 +218,11 @@ def _backs_off(status: Obj, conditions: dict[str, Obj], holds_quota: bool) -> bo
     if requeued is not None and not _holds(requeued) and requeued.get("reason") in _DELAYING_EVICTIONS:
         return True
     return not _check_states(status).isdisjoint(("Retry", "Rejected"))
+
+
+def _on_hold(conditions: dict[str, Obj]) -> bool:
+    """Its job is scaled to nothing, and keeps it out of the queue."""
+    return "QuotaReserved" in conditions and conditions["QuotaReserved"].get("reason") == "OnHold"
 
 
 def _check_states(status: Obj) -> set[str]:
