@@ -31,7 +31,7 @@ CONFIGURATION_KINDS = (
 
 @dataclass(frozen=True)
 class SimulatedJob:
-    manifests: list[Obj]  # several for a group of Pods
+    manifest: Obj
     submission: Submission
 
     @property
