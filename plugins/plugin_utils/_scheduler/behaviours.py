@@ -25,6 +25,7 @@ class Behaviours:
     exact_shares: bool = _since(0, 14)
     topologies: bool = _since(0, 14)
     parked_return_late: bool = _since(0, 16)
+    priorities_follow_their_class: bool = _since(0, 16)
     nominal_before_share: bool = _since(0, 16)
     uncovered_zero_is_ignored: bool = _since(0, 16)
     victim_search_ignores_pods: bool = _since(0, 18)

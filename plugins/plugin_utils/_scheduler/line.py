@@ -42,7 +42,7 @@ class Line:
         return twin
 
     def add(self, ticket: Ticket, parked: bool = False) -> None:
-        if parked or ticket.kind in self.hopeless:
+        if parked:
             insort(self.parked.setdefault(ticket.kind, []), ticket)
             return
         batch = self.ready.setdefault(ticket.kind, [])

@@ -38,11 +38,16 @@ class Simulation:
         return twin
 
     def apply(self, objects: Iterable[Obj]) -> None:
-        """Create each object, or replace it whole."""
-        configuration = self._state.configuration.copy()
+        """Create each object, or replace it whole. In newer releases a priority class takes its workloads along."""
+        state = self._changing()
+        configuration, priorities = state.configuration.copy(), {}
         for obj in objects:
             configuration.put(obj)
-        self._changing().configure(configuration)
+            if obj.get("kind") == "WorkloadPriorityClass":
+                priorities[obj["metadata"]["name"]] = obj["value"]
+        state.configure(configuration)
+        if priorities and state.rules.behaviours.priorities_follow_their_class:
+            state.reprioritise(priorities)
 
     def delete(self, refs: Iterable[Ref]) -> None:
         """A queue terminates until its last workload has left, and a flavor while a queue lists it."""

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import copy
 from bisect import bisect_left, insort
-from collections.abc import Iterable
-from dataclasses import fields
+from collections.abc import Iterable, Mapping
+from dataclasses import fields, replace
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -105,7 +105,7 @@ class State:
         moved = {address for address, _name in old_routes.items() ^ self.routes.items()}
         woken.update(self._reroute(moved, before))
         for name in woken:
-            self._lines[name].resumes.clear()
+            self._changed(self.queues[name])
         self._notify(woken)
         self.stirred.update(self.queues)
         self.stops_changed = True
@@ -120,6 +120,20 @@ class State:
                 self._line_up(workload, parked=address in welcomed)
                 self.touched.add(workload.key)
         return {self.routes[address] for address in welcomed}
+
+    def reprioritise(self, values: Mapping[str, int]) -> None:
+        """Give the workloads of these WorkloadPriorityClasses their new values."""
+        for key, workload in self.workloads.items():
+            priority = values.get(workload.priority_class, workload.priority)
+            if priority == workload.priority:
+                continue
+            updated = self.workloads[key] = replace(workload, priority=priority)
+            if key in self.holders:
+                self._replace_holder(self.holders[key]._replace(priority=priority))
+                self._notify_for(updated)
+            else:
+                self._leave_line(key)
+                self._line_up(updated)
 
     def restart(self, rules: Rules) -> None:
         self.rules = rules
@@ -166,15 +180,18 @@ class State:
         self._mark(key)
 
     def _mark(self, key: str) -> None:
-        holder = self.holders[key]
-        holders = self._held[holder.queue]
-        del holders[bisect_left(holders, holder)]
-        self.holders[key] = holder._replace(staying=False)
-        insort(holders, self.holders[key])
+        self._replace_holder(self.holders[key]._replace(staying=False))
         self.leaving.add(key)
         self.touched.add(key)
+
+    def _replace_holder(self, holder: Holder) -> None:
+        holders = self._held[holder.queue]
+        del holders[bisect_left(holders, self.holders[holder.key])]
+        insort(holders, holder)
+        self.holders[holder.key] = holder
         if holder.queue in self.queues:
             self._changed(self.queues[holder.queue])
+            self.stirred.add(holder.queue)
 
     def release(self, key: str) -> None:
         """A victim's job has stopped: it gives up its quota and waits again, as old as it was."""
@@ -215,6 +232,11 @@ class State:
         else:
             self.wake(names)
 
+    def _notify_for(self, workload: Workload) -> None:
+        """Kueue finds the tree to wake through the LocalQueue, so a stopped or missing one wakes nobody."""
+        if served_by := self.configuration.served_by((workload.namespace, workload.local_queue)):
+            self._notify([served_by])
+
     def _stir(self, queue: Queue) -> None:
         if queue.fault is None and queue.line.ready:
             queue.tree.busy[queue.name] = queue
@@ -225,25 +247,33 @@ class State:
         if not self.rules.behaviours.flavor_search_resumes:
             queue.line.resumes.clear()
 
-    def _line_up(self, workload: Workload, parked: bool = False) -> None:
+    def _line_up(self, workload: Workload, parked: bool | None = None) -> None:
+        """Unless told otherwise, it is parked untried if its equals have just been."""
         name = self.routes.get((workload.namespace, workload.local_queue))
         if name is not None and workload.active and not workload.backing_off:
             kind = (workload.priority, self.shape_of(workload))
             ticket = Ticket(-workload.priority, workload.queued_at, workload.uid, workload.key, kind)
             self.tickets[workload.key] = (name, ticket)
-            self._lines[name].add(ticket, parked)
-            self._stir(self.queues[name])
+            queue = self.queues[name]
+            queue.line.add(ticket, kind in queue.line.hopeless if parked is None else parked)
+            self._stir(queue)
+            self._report(queue)
+
+    def _report(self, queue: Queue) -> None:
+        """A queue's new status makes Kueue look at the Cohort objects above it, which wakes their whole tree."""
+        if queue.watched:
+            self.due.add(queue.name)
 
     def _leave_line(self, key: str) -> None:
         if key in self.tickets:
             name, ticket = self.tickets.pop(key)
             self._lines[name].remove(ticket)
             self.stirred.add(name)
+            if name in self.queues:
+                self._report(self.queues[name])
 
     def _let_go(self, workload: Workload) -> None:
-        # Kueue finds the tree to wake through the LocalQueue, so a stopped or missing one wakes nobody.
-        served_by = self.configuration.served_by((workload.namespace, workload.local_queue))
-        self._notify([served_by] if served_by else [])
+        self._notify_for(workload)
         holder = self.holders.pop(workload.key, None)
         if holder is None:
             return
@@ -254,6 +284,7 @@ class State:
         if queue is not None:
             queue.add(holder.usage, -1)
             self._changed(queue)
+            self._report(queue)
             self.stirred.add(queue.name)
             if queue.spec.terminating and not holders:
                 self.configure(self.configuration.copy())

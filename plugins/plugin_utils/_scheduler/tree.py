@@ -120,6 +120,7 @@ class Queue(Node):
         self.fault = fault  # an inactive queue still lends and uses quota, but nothing in it is preempted
         self.holders = holders  # sorted
         self.line = line
+        self.watched = False  # whether a Cohort object is above it
         self.demands: dict[Any, Any] = {}  # see demand.demand_of
 
 
@@ -140,6 +141,7 @@ class Tree:
         self._add_up_quotas()
         for queue in self.queues.values():
             queue.tree = self
+            queue.watched = any(node.name in configuration.cohorts for node in queue.path()[1:])
             queue.add(total_usage(queue.holders))
 
     def _add_up_quotas(self) -> None:
