@@ -7,9 +7,8 @@ from pathlib import Path
 import pytest
 
 from plugins.module_utils._objects.installation import Installation
-from plugins.module_utils._objects.jobs import submit
+from plugins.module_utils._objects.jobs import submit_all
 from plugins.module_utils._objects.kinds import MANAGED_LABEL
-from plugins.module_utils._objects.pod_groups import gathered
 from plugins.module_utils._objects.quantity import amount_of
 from plugins.module_utils._objects.selectors import Toleration
 from plugins.module_utils._objects.snapshot import Snapshot
@@ -55,8 +54,8 @@ def submitted(recording):
     ]
     snapshot = Snapshot().changed([{"kind": "Namespace", "metadata": {"name": "team", "labels": labels}}, *context])
     manifests = recording["job"] if isinstance(recording["job"], list) else [recording["job"]]
-    (job,) = gathered(map(in_namespace, manifests))
-    return submit(job, snapshot, Installation(version=(int(major), int(minor))))
+    (submission,) = submit_all(map(in_namespace, manifests), snapshot, Installation(version=(int(major), int(minor))))
+    return submission
 
 
 def comparable(pod_sets, recording):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from .finding import Finding
 from .installation import Installation, opted_in_selector
 from .job_fields import Field
 from .job_kinds import JOB_KINDS, JobKind
@@ -63,9 +64,7 @@ class Intake:
 
     def _passed_over(self) -> NotQueuedError | None:
         metadata, kind = self._job["metadata"], self._kind
-        # Older versions suspend a job that names a queue even where no webhook saw it.
-        caught_later = self._installation.version < _OPT_IN_ALWAYS_FROM and self._queue and not kind.gates_pods
-        if not self.opted_in and not caught_later:
+        if not self.opted_in and not (self._queue and self._charged_without_opt_in()):
             return self._not_opted_in()
         if not self._enabled(kind.framework):
             remedy = f"Add {kind.framework} to Kueue's frameworks."
@@ -86,10 +85,31 @@ class Intake:
             return NotQueuedError("PrebuiltWorkload", message, ignored=True)
         return None
 
-    def _not_opted_in(self) -> NotQueuedError:
+    def warnings(self, key: str) -> tuple[Finding, ...]:
+        """About a job that does get into a queue."""
+        if self.opted_in or not self._kind.gates_pods:
+            return ()
+        message = (
+            f"Namespace {self._namespace} has not opted in to Kueue. {self._title} is charged to its queue anyway, "
+            "but its pods run at once, admitted or not."
+        )
+        return (Finding("job-not-managed", "warning", key, message, self._how_to_opt_in()),)
+
+    def _charged_without_opt_in(self) -> bool:
+        """No webhook sees the job, but a controller may still pick it up."""
+        version, since = self._installation.version, self._kind.disregards_opt_in_from
+        if self._kind.gates_pods:
+            return since is not None and version >= since
+        return version < _OPT_IN_ALWAYS_FROM
+
+    def _how_to_opt_in(self) -> str:
         by_label = self._installation.managed_namespaces == opted_in_selector()
-        lack = f"lacks the label {MANAGED_LABEL}=true" if by_label else "is outside its managedJobsNamespaceSelector"
-        remedy = f"Label the namespace {MANAGED_LABEL}=true." if by_label else "Label the namespace to match."
+        return (
+            f"Label the namespace {f'{MANAGED_LABEL}=true' if by_label else 'to match managedJobsNamespaceSelector'}."
+        )
+
+    def _not_opted_in(self) -> NotQueuedError:
+        remedy = self._how_to_opt_in()
         if self._found is None:
             return NotQueuedError(
                 "NamespaceNotOptedIn",
@@ -97,7 +117,9 @@ class Intake:
                 f"Create it. {remedy}",
                 ignored=True,
             )
-        return self._ignored("NamespaceNotOptedIn", f"Kueue ignores namespace {self._namespace}, which {lack}", remedy)
+        return self._ignored(
+            "NamespaceNotOptedIn", f"Kueue ignores namespace {self._namespace}, which has not opted in", remedy
+        )
 
     def _ignored(self, reason: str, cause: str, remedy: str) -> NotQueuedError:
         fate = "was created suspended and is never resumed" if self._suspended else "runs at once, outside any quota"

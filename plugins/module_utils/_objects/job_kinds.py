@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from . import job_shapes as shapes
+from .installation import Version
 from .kinds import Obj, group_of
 
 
@@ -13,6 +14,7 @@ class JobKind(NamedTuple):
     framework: str  # as the Kueue resource spells it
     shape_of: shapes.ShapeOf
     gates_pods: bool = False  # it cannot be suspended, so only a webhook can hold its pods back
+    disregards_opt_in_from: Version | None = None  # from then on it is charged in any namespace, if it names a queue
     wrapper_infers: bool = False  # an AppWrapper counts its pods itself, and declared counts must agree
 
 
@@ -24,9 +26,20 @@ JOB_KINDS = {
     "Job": JobKind("batch/v1", "BatchJob", shapes.batch_job, wrapper_infers=True),
     "Pod": JobKind("v1", "Pod", shapes.pod, gates_pods=True, wrapper_infers=True),
     "Deployment": JobKind("apps/v1", "Deployment", shapes.deployment, gates_pods=True, wrapper_infers=True),
-    "StatefulSet": JobKind("apps/v1", "StatefulSet", shapes.stateful_set, gates_pods=True, wrapper_infers=True),
+    "StatefulSet": JobKind(
+        "apps/v1",
+        "StatefulSet",
+        shapes.stateful_set,
+        gates_pods=True,
+        disregards_opt_in_from=(0, 16),
+        wrapper_infers=True,
+    ),
     "LeaderWorkerSet": JobKind(
-        "leaderworkerset.x-k8s.io/v1", "LeaderWorkerSet", shapes.leader_worker_set, gates_pods=True
+        "leaderworkerset.x-k8s.io/v1",
+        "LeaderWorkerSet",
+        shapes.leader_worker_set,
+        gates_pods=True,
+        disregards_opt_in_from=(0, 11),
     ),
     "JobSet": JobKind("jobset.x-k8s.io/v1alpha2", "JobSet", shapes.job_set, wrapper_infers=True),
     "RayCluster": JobKind("ray.io/v1", "RayCluster", shapes.ray_cluster, wrapper_infers=True),

@@ -18,6 +18,7 @@ _STATEFUL_SET_TEMPLATE_FROM = (0, 16)
 _EXISTING_RAY_CLUSTER_FROM = (0, 14)
 _RAY_HELPERS_CHARGED_FROM = (0, 18)
 _ELASTIC_JOBS_FROM = (0, 18)
+_TEN_POD_SETS_FROM = (0, 18)
 _RAY_SUBMITTER = {"requests": {"cpu": "500m", "memory": "200Mi"}, "limits": {"cpu": "1", "memory": "1Gi"}}
 _REDIS_CLEANUP = {"cpu": "200m", "memory": "256Mi"}
 
@@ -33,6 +34,10 @@ class Shape:
 
 
 ShapeOf = Callable[[Field, Version], Shape]
+
+
+def most_pod_sets(version: Version) -> int:
+    return 10 if version >= _TEN_POD_SETS_FROM else 8
 
 
 def batch_job(job: Field, version: Version) -> Shape:
@@ -138,7 +143,11 @@ def _ray_cluster(job: Field, cluster: Field, version: Version) -> Shape:
     )
     autoscaling = cluster["enableInTreeAutoscaling"]
     way_out = f", or the job annotated {ELASTIC_ANNOTATION}=true" if version >= _ELASTIC_JOBS_FROM else ""
-    objections = {f"{autoscaling.path} must be off{way_out}": autoscaling.flag() and not _is_elastic(job, version)}
+    most_groups = most_pod_sets(version) - 1
+    objections = {
+        f"{autoscaling.path} must be off{way_out}": autoscaling.flag() and not _is_elastic(job, version),
+        f"it may have at most {most_groups} worker groups": len(cluster["workerGroupSpecs"].entries()) > most_groups,
+    }
     return Shape((head, *workers), objections=_raised(objections))
 
 

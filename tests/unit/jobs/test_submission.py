@@ -7,9 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from plugins.module_utils._objects.jobs import is_job
+from plugins.module_utils._objects.installation import Installation
+from plugins.module_utils._objects.jobs import is_job, submit_all
 from plugins.module_utils._objects.kinds import PRIORITY_CLASS_LABEL, QUEUE_LABEL
-from plugins.module_utils._objects.pod_groups import gathered
+from plugins.module_utils._objects.snapshot import Snapshot
 from tests.unit.jobs.builders import example, job, manifest, named, submitted, template
 
 
@@ -44,7 +45,7 @@ def test_the_pods_of_a_group_make_one_workload_and_other_jobs_keep_their_place()
     }
     first, second = (manifest("v1", "Pod", template()["spec"], name=name, **group) for name in "ab")
 
-    assert [keys(submitted(one)) for one in gathered([first, job(), second])] == [
+    assert list(map(keys, submit_all([first, job(), second], Snapshot(), Installation(managed_namespaces={})))) == [
         ["Pod/team-a/pair"],
         ["Job/team-a/train"],
     ]
@@ -62,6 +63,13 @@ def test_a_namespace_that_has_not_opted_in(spec, fate):
     assert "Kueue ignores namespace team-a" in message
     assert f"Job train {fate}" in message
     assert "Label the namespace kueue.openshift.io/managed=true" in message
+
+
+def test_a_leader_worker_set_is_charged_but_not_held_back_where_the_namespace_has_not_opted_in():
+    submission = submitted(example("leaderworkerset"), opted_in=False)
+
+    assert len(submission.workloads) == 2
+    assert "its pods run at once" in submission.findings[0].message
 
 
 def test_a_missing_priority_class_comes_with_the_nearest_name():
