@@ -6,9 +6,8 @@ from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 from ...module_utils._objects.installation import Installation
-from ...module_utils._objects.jobs import is_job, submit
+from ...module_utils._objects.jobs import by_job, is_job, submit_all
 from ...module_utils._objects.kinds import Obj, Ref, condition_of, dig, labels_of, ref_of
-from ...module_utils._objects.pod_groups import gathered
 from ...module_utils._objects.snapshot import Snapshot
 from ...module_utils._objects.workload import Workload
 from ...module_utils._objects.workload_objects import read_workloads
@@ -85,7 +84,7 @@ class Rehearsal:
         if values or any(obj["kind"] == "PriorityClass" for obj in objects):
             # Kueue keeps trying to make the Workload of a job whose priority class was missing.
             for job in [job for job in self._jobs.values() if job.submission.refused]:
-                self._enqueue(job.manifest)
+                self._enqueue(job.manifests)
 
     def delete(self, refs: Collection[Ref]) -> None:
         self._snapshot = self._snapshot.changed(removed=refs)
@@ -94,9 +93,9 @@ class Rehearsal:
     def submit(self, manifests: Iterable[Obj]) -> list[Ref]:
         """Lets Kueue settle after each job. Returns those that were there already, which are left as they are."""
         present = []
-        for job in gathered(manifests):
+        for job in by_job(manifests):
             if not self._enqueue(job):
-                present.append(ref_of(job))
+                present.append(ref_of(job[0]))
             self.settle()
         return present
 
@@ -106,15 +105,15 @@ class Rehearsal:
                 (self._simulation.finish if finished else self._simulation.remove)(key)
             self._jobs.pop(key, None)
 
-    def _enqueue(self, manifest: Obj) -> bool:
-        submission = submit(manifest, self._snapshot, self._installation)
+    def _enqueue(self, manifests: list[Obj]) -> bool:
+        (submission,) = submit_all(manifests, self._snapshot, self._installation)
         present = self._simulation.keys()
         new = [workload for workload in submission.workloads if workload.key not in present]
         if not new and (submission.workloads or submission.key in present):
             return False
         for workload in new:
             self._simulation.submit(workload)
-        job = self._jobs[submission.key] = SimulatedJob(manifest, replace(submission, workloads=tuple(new)))
+        job = self._jobs[submission.key] = SimulatedJob(manifests, replace(submission, workloads=tuple(new)))
         self._touched.update(job.keys)
         return True
 

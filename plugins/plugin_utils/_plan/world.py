@@ -31,7 +31,7 @@ CONFIGURATION_KINDS = (
 
 @dataclass(frozen=True)
 class SimulatedJob:
-    manifest: Obj
+    manifests: list[Obj]  # several for a group of Pods
     submission: Submission
 
     @property
