@@ -110,6 +110,10 @@ class FaultProxy:
         self._rules.append(Rule(fault, methods, path, after, times))
         return self._rules[-1]
 
+    def ask_for_client_certificate(self, authority):
+        self.tls.verify_mode = ssl.CERT_REQUIRED
+        self.tls.load_verify_locations(authority)
+
     def heal(self):
         self._rules = []
 

@@ -13,7 +13,7 @@ from contextlib import suppress
 from typing import Any
 
 from .._objects.content import QUANTITY_FIELDS
-from .._objects.kinds import Obj, annotations_of, dig
+from .._objects.kinds import Obj, annotations_of, dig, ref_of
 from .._objects.quantity import QuantityError, value_of
 from .client import FIELD_MANAGER
 from .errors import BadInput
@@ -36,7 +36,8 @@ def to_apply(definition: Obj, live: Obj | None) -> Obj:
         obj.pop("rules", None)
     digested = obj
     if obj["kind"] == "Secret":
-        obj["data"] = obj.get("data", {}) | _encoded(obj.pop("stringData", {}), obj["metadata"]["name"])
+        obj["data"] = _data_of(obj)
+        obj.pop("stringData", None)
         digested = obj | {"data": sorted(obj["data"])}
     obj["metadata"]["annotations"] = annotations
     obj["metadata"]["annotations"] = annotations | {DIGEST_ANNOTATION: _digest(digested)}
@@ -157,11 +158,13 @@ def _readable(value: Any) -> Any:
     }
 
 
-def _encoded(texts: Obj, secret: str) -> Obj:
-    for key, text in texts.items():
-        if not isinstance(text, str):
-            raise BadInput(f"Secret {secret}: stringData.{key} is not text", "Put it in quotes.")
-    return {key: base64.b64encode(text.encode()).decode() for key, text in texts.items()}
+def _data_of(secret: Obj) -> Obj:
+    """Checked here because the server's refusal would quote the value."""
+    data, texts = secret.get("data", {}), secret.get("stringData", {})
+    for field, values in (("data", data), ("stringData", texts)):
+        if not isinstance(values, dict) or not all(isinstance(value, str) for value in values.values()):
+            raise BadInput(f"{ref_of(secret)}: {field} is not a mapping of text", "Put each value in quotes.")
+    return {**data, **{key: base64.b64encode(text.encode()).decode() for key, text in texts.items()}}
 
 
 def _digest(value: Any) -> str:

@@ -44,6 +44,9 @@ def _walk(documents: Iterable[Any], where: str) -> Iterator[Obj]:
         for path in (("apiVersion",), ("kind",), ("metadata", "name")):
             if not (isinstance(value := dig(document, *path), str) and value):
                 raise BadInput(f"{place} has no {'.'.join(path)}", "Check that it is a Kubernetes manifest.")
+        for field in ("labels", "annotations"):
+            if not isinstance(document["metadata"].get(field) or {}, dict):
+                raise BadInput(f"{place}: metadata.{field} is not a mapping", "Write it as `key: value` lines.")
         yield document
 
 

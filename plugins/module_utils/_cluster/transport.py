@@ -28,6 +28,7 @@ JSON = "application/json"
 
 _WEBHOOK_DOWN = re.compile(r"failed calling webhook|conversion webhook for")
 _NO_RIGHT = re.compile(r'cannot \w+ resource|cannot \w+ path|attempting to grant RBAC|^forbidden: User "')
+_BAD_APPLY = "failed to create typed patch object"  # a wrong field in a server-side apply comes with status 500
 _BY_STATUS = {404: errors.NotFound, 409: errors.Conflict, 410: errors.Expired}
 
 
@@ -226,7 +227,7 @@ def _error_of(status: int, data: bytes, doing: str) -> errors.ClusterError:
     if _WEBHOOK_DOWN.search(said) and status >= 500:
         # An admission webhook is asked before anything is stored, so the outcome is not in doubt.
         return errors.Unavailable(message, "Check that the pods behind this webhook are ready, then run again.")
-    if status in (408, 429, 500, 502, 503, 504):
+    if status in (408, 429, 500, 502, 503, 504) and not said.startswith(_BAD_APPLY):
         error = errors.Unavailable(message, "The API server is busy or unwell: run again later.")
         error.uncertain = status != 429
         return error
