@@ -3,9 +3,15 @@ requires_ansible: ">=2.16.0"
 action_groups:
   kueue:
     - cluster_info
+    - install_info
     - kueue_config
     - node_taints
     - objects
     - olm_operator
     - openshift_ai
+    - quota_export
     - quota_plan
+    - quota_render
+    - uninstall
+    - upstream_release
+    - workload

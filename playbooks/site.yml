@@ -8,22 +8,48 @@
   module_defaults:
     group/gpuops.kueue.kueue: "{{ __kueue_connection }}"
   vars:
-    __kueue_apply: "{{ kueue_apply | default(true) | bool }}"
-    kueue_operator_extra_frameworks: >-
+    # Each role's plan publishes what the later ones need.
+    __kueue_operator_needed_frameworks: >-
       {{ kueue_lws_frameworks | default([]) + kueue_appwrapper_frameworks | default([])
          + kueue_openshift_ai_frameworks | default([]) }}
+    __kueue_operator_welcome_frameworks: "{{ kueue_openshift_ai_frameworks_if_available | default([]) }}"
+    kueue_queues_scheduler: "{{ kueue_scheduler | default({}, true) | combine(kueue_operator_scheduler) }}"
+    kueue_queues_upcoming: "{{ kueue_gpu_nodes_upcoming | default([]) }}"
   tasks:
     # No plan writes anything, so bad input and refused risks end the run before its first write.
     - name: Plan LeaderWorkerSet
       ansible.builtin.include_role: {name: gpuops.kueue.kueue_lws, tasks_from: plan}
       when: kueue_lws_enabled | default(false) | bool
 
+    - name: Plan AppWrapper
+      ansible.builtin.include_role: {name: gpuops.kueue.kueue_appwrapper, tasks_from: plan}
+      when: kueue_appwrapper_enabled | default(false) | bool
+
+    - name: Plan OpenShift AI
+      ansible.builtin.import_role: {name: gpuops.kueue.kueue_openshift_ai, tasks_from: plan}
+      when: kueue_openshift_ai_enabled | default(true) | bool
+
     - name: Plan the operators and Kueue's settings
       ansible.builtin.import_role: {name: gpuops.kueue.kueue_operator, tasks_from: plan}
 
-    - name: Stop after the plans
+    - name: Plan KueueViz
+      ansible.builtin.include_role: {name: gpuops.kueue.kueue_viz, tasks_from: plan}
+      when: kueue_viz_enabled | default(false) | bool
+
+    - name: Plan the GPU nodes
+      ansible.builtin.import_role: {name: gpuops.kueue.kueue_gpu_nodes, tasks_from: plan}
+      when: kueue_gpu_nodes_enabled | default(true) | bool
+
+    - name: Plan the queues, under those settings and taints
+      ansible.builtin.import_role: {name: gpuops.kueue.kueue_queues, tasks_from: plan}
+
+    - name: Check OpenShift AI against those queues
+      ansible.builtin.import_role: {name: gpuops.kueue.kueue_openshift_ai, tasks_from: check}
+      when: kueue_openshift_ai_enabled | default(true) | bool
+
+    - name: Stop here if only a plan was asked for
       ansible.builtin.meta: end_host
-      when: not __kueue_apply | bool
+      when: not kueue_queues_apply | default(kueue_apply) | default(true) | bool
 
     - name: Install LeaderWorkerSet
       ansible.builtin.include_role: {name: gpuops.kueue.kueue_lws, tasks_from: install}
@@ -32,3 +58,23 @@
     - name: Install and configure Kueue
       ansible.builtin.include_role: {name: gpuops.kueue.kueue_operator, tasks_from: install}
       when: __kueue_operator_plan.pending | length > 0
+
+    - name: Prepare the GPU nodes
+      ansible.builtin.import_role: {name: gpuops.kueue.kueue_gpu_nodes, rolespec_validate: false}
+      when: kueue_gpu_nodes_enabled | default(true) | bool
+
+    - name: Apply the queues
+      ansible.builtin.import_role: {name: gpuops.kueue.kueue_queues, tasks_from: apply}
+
+    - name: Install AppWrapper
+      ansible.builtin.include_role: {name: gpuops.kueue.kueue_appwrapper}
+      when: kueue_appwrapper_enabled | default(false) | bool
+
+    - name: Install KueueViz
+      ansible.builtin.include_role: {name: gpuops.kueue.kueue_viz}
+      when: kueue_viz_enabled | default(false) | bool
+
+    # Last, when its default queues can no longer bypass the teams' quotas.
+    - name: Connect OpenShift AI
+      ansible.builtin.import_role: {name: gpuops.kueue.kueue_openshift_ai, rolespec_validate: false}
+      when: kueue_openshift_ai_enabled | default(true) | bool

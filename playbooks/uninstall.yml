@@ -1,0 +1,32 @@
+---
+- name: Remove Kueue, its queues and the operators that were installed for it
+  hosts: "{{ __kueue_hosts }}"
+  serial: "{{ kueue_serial | default(0) }}"
+  connection: local
+  gather_facts: false
+  vars_files: [vars/common.yml]
+  module_defaults:
+    group/gpuops.kueue.kueue: "{{ __kueue_connection }}"
+    gpuops.kueue.uninstall:
+      also: "{{ kueue_uninstall_also | default([], true) }}"
+      delete_jobs: "{{ kueue_uninstall_delete_jobs | default(false, true) }}"
+      wait_timeout: "{{ kueue_uninstall_wait_timeout | default(600, true) }}"
+  tasks:
+    - name: Work out what would be lost
+      gpuops.kueue.uninstall:
+      check_mode: true
+      diff: false
+      changed_when: false
+      register: __kueue_uninstall_plan
+
+    - name: Say what would be lost
+      ansible.builtin.debug:
+        msg:
+          lost: "{{ __kueue_uninstall_plan.lost }}"
+          kept: "{{ __kueue_uninstall_plan.kept }}"
+          obstacles: "{{ __kueue_uninstall_plan.obstacles }}"
+
+    - name: Remove it all, and wait for each controller to take its finalizers off
+      gpuops.kueue.uninstall:
+        confirm: "{{ kueue_uninstall_confirm | default(false, true) }}"
+      when: __kueue_uninstall_plan.lost | length > 0

@@ -1,0 +1,95 @@
+"""Removing Kueue in the order that lets its controllers take their finalizers off. Every step may be repeated."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from .._objects.kinds import Obj, group_of, is_terminating, name_of, ref_of
+from .client import Client
+from .edits import Edit, Editor, Outline
+from .errors import ClusterError
+from .journal import some
+from .kueue_losses import Losses, openshift_ai_users, queue_objects, unfinished_workloads
+from .olm import Operator, carry_out
+from .olm_packages import Request
+from .olm_reading import get_if_served, list_if_served, namespace_of
+from .parallel import in_parallel
+from .waiting import NotYet, wait_until, wait_until_gone
+
+
+class Uninstalling:
+    def __init__(self, client: Client, editor: Editor, timeout: float) -> None:
+        self._client, self._editor, self._timeout = client, editor, timeout
+
+    def run(self, losses: Losses, confirmed: bool) -> None:
+        try:
+            if not self._client.read_only and losses.obstacles:
+                raise ClusterError(" ".join(losses.obstacles), "Nothing was written.")
+            if not self._client.read_only and losses.lost and not confirmed:
+                raise ClusterError(
+                    f"This would be lost: {' '.join(losses.lost)}",
+                    "Nothing was written. If you accept that, say yes with confirm (kueue_uninstall_confirm=yes).",
+                )
+            self._remove(losses)
+        except ClusterError as error:
+            error.result |= losses.statement()
+            raise
+
+    def _remove(self, losses: Losses) -> None:
+        self._delete_jobs(losses.workloads)
+        self._delete_in_turn(losses.queues)
+        if losses.resource:
+            self._release_openshift_ai()
+            if losses.empties_queues and not self._client.read_only:
+                # OpenShift AI makes its default queues again for as long as its component is on.
+                self._delete_in_turn(queue_objects(self._client))
+            self._delete_in_turn([[losses.resource]])
+        for package, found in losses.operators.items():
+            operator = Operator(self._client, self._editor, Request(package, found.namespace), self._timeout)
+            operator.remove(spare_in_use=False)
+        for batches in losses.releases.values():
+            self._delete_in_turn(batches)
+
+    def _delete_jobs(self, workloads: list[Obj]) -> None:
+        """Kueue would make a deleted Workload again for as long as its job is there."""
+        jobs = {}
+        for workload in workloads:
+            for owner in workload["metadata"].get("ownerReferences") or ():
+                job = get_if_served(self._client, group_of(owner), owner["kind"], owner["name"], namespace_of(workload))
+                if job and job["metadata"]["uid"] == owner["uid"]:
+                    jobs[owner["uid"]] = {key: job[key] for key in ("apiVersion", "kind", "metadata")}
+        self._delete(jobs.values())
+        self._delete(workloads)
+
+        def probe() -> NotYet | None:
+            left = unfinished_workloads(self._client)
+            return NotYet(some(map(ref_of, left))) if left else None
+
+        if workloads and not self._client.read_only:
+            remedy = "Delete what makes them again, such as a Deployment or a CronJob, and run again."
+            wait_until("the unfinished Workloads to go", probe, self._timeout, remedy)
+
+    def _release_openshift_ai(self) -> None:
+        patch = {"spec": {"components": {"kueue": {"managementState": "Removed"}}}}
+        carry_out(
+            self._editor, lambda: Outline([Edit("patch", each, patch) for each in openshift_ai_users(self._client)])
+        )
+        if not self._client.read_only:
+            components = list_if_served(self._client, "components.platform.opendatahub.io", "Kueue")
+            wait_until_gone(self._client, components, self._timeout)
+
+    def _delete_in_turn(self, batches: Iterable[list[Obj]]) -> None:
+        for batch in batches:
+            self._delete(batch)
+            if not self._client.read_only and batch[0]["kind"] != "Namespace":
+                wait_until_gone(self._client, batch, self._timeout)
+
+    def _delete(self, objects: Iterable[Obj]) -> None:
+        def delete(obj: Obj) -> None:
+            client, metadata = self._client, obj["metadata"]
+            if client.read_only or client.delete(
+                client.resource_of(obj), name_of(obj), metadata.get("namespace", ""), uid=metadata["uid"]
+            ):
+                self._editor.done.append(Edit("delete", obj))
+
+        in_parallel(delete, [obj for obj in objects if not is_terminating(obj)])

@@ -1,0 +1,165 @@
+#!/usr/bin/python
+# Copyright: The gpuops.kueue maintainers
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: install_info
+short_description: Work out what it takes to install and configure Kueue
+version_added: 1.0.0
+author: The gpuops.kueue maintainers (@gpuops)
+description:
+  - The plan of the roles P(gpuops.kueue.kueue_operator#role) and P(gpuops.kueue.kueue_lws#role), in one call that only
+    reads. It fails on whatever M(gpuops.kueue.olm_operator), M(gpuops.kueue.upstream_release) or
+    M(gpuops.kueue.kueue_config) would refuse, also on a cluster that has no Kueue yet.
+extends_documentation_fragment:
+  - gpuops.kueue.connection
+  - gpuops.kueue.kueue_settings
+attributes:
+  check_mode:
+    description: It never writes.
+    support: full
+  diff_mode:
+    description: It never writes.
+    support: N/A
+options:
+  component:
+    description: What to install. Kueue's settings count only for V(kueue).
+    type: str
+    choices: [kueue, lws]
+    default: kueue
+  method:
+    description: V(auto) keeps to the way that the component was installed, and otherwise uses OLM if it is there.
+    type: str
+    choices: [auto, olm, manifest]
+    default: auto
+  upgrade:
+    description: Plan the move of an installed Kueue to O(channel) or O(manifest), and say what it brings about.
+    type: bool
+    default: false
+  channel:
+    description: As in M(gpuops.kueue.olm_operator), for the component's operator.
+    type: str
+  starting_csv:
+    description: As in M(gpuops.kueue.olm_operator), for the component's operator.
+    type: str
+  approval:
+    description: As in M(gpuops.kueue.olm_operator), for the component's operator.
+    type: str
+    choices: [Automatic, Manual]
+  namespace:
+    description: As in M(gpuops.kueue.olm_operator), for the component's operator.
+    type: str
+  source:
+    description: As in M(gpuops.kueue.olm_operator), for every operator.
+    type: str
+  source_namespace:
+    description: As in M(gpuops.kueue.olm_operator), for every operator.
+    type: str
+  cert_manager_channel:
+    description: The channel of the cert-manager operator, which is installed unless a cert-manager is there.
+    type: str
+  jobset_channel:
+    description: The channel of the JobSet operator, which is installed if O(frameworks) has JobSet.
+    type: str
+  manifest:
+    description: As in M(gpuops.kueue.upstream_release).
+    type: str
+  extra_frameworks:
+    description: Frameworks whose controllers something else brings. They are added if this Kueue knows them.
+    type: list
+    elements: str
+    default: []
+"""
+
+EXAMPLES = r"""
+- name: See what fair sharing on the newest channel would take
+  gpuops.kueue.install_info:
+    frameworks: [BatchJob]
+    preemption_policy: FairSharing
+  register: preview
+"""
+
+RETURN = r"""
+method:
+  description: V(olm) or V(manifest).
+  returned: success
+  type: str
+pending:
+  description:
+    - The steps that have something to write or wait for, in order, out of V(cert-manager), V(jobset), V(operator),
+      V(release) and V(settings).
+  returned: success
+  type: list
+  elements: str
+summary:
+  description: The same for people to read, with the frameworks that are left out.
+  returned: success
+  type: list
+  elements: str
+operator_version:
+  description: The version that the component's operator has or would have. Empty without OLM.
+  returned: success
+  type: str
+  sample: 1.4.1
+frameworks:
+  description: Those of the frameworks asked for that are to be on.
+  returned: success
+  type: list
+  elements: str
+scheduler:
+  description: Kueue as it would be, in the form of O(gpuops.kueue.quota_plan#module:scheduler).
+  returned: success
+  type: dict
+  sample: {version: "0.18", preemption_policy: Classical, label_policy: QueueName, frameworks: [BatchJob]}
+"""
+
+from typing import Any
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ..module_utils._cluster.client import Client
+from ..module_utils._cluster.kueue_options import SETTINGS_SPEC, settings_of
+from ..module_utils._cluster.kueue_preview import Preview
+from ..module_utils._cluster.module import run_module
+
+ARGUMENT_SPEC: dict[str, dict[str, Any]] = {
+    **SETTINGS_SPEC,
+    "component": {"type": "str", "choices": ["kueue", "lws"], "default": "kueue"},
+    "method": {"type": "str", "choices": ["auto", "olm", "manifest"], "default": "auto"},
+    "upgrade": {"type": "bool", "default": False},
+    "channel": {"type": "str"},
+    "starting_csv": {"type": "str"},
+    "approval": {"type": "str", "choices": ["Automatic", "Manual"]},
+    "namespace": {"type": "str"},
+    "source": {"type": "str"},
+    "source_namespace": {"type": "str"},
+    "cert_manager_channel": {"type": "str"},
+    "jobset_channel": {"type": "str"},
+    "manifest": {"type": "str"},
+    "extra_frameworks": {"type": "list", "elements": "str", "default": []},
+}
+
+
+def look(module: AnsibleModule, client: Client) -> dict[str, Any]:
+    client.read_only = True
+    preview = Preview(client, {name: None if value == "" else value for name, value in module.params.items()})
+    if module.params["component"] == "lws":
+        preview.of_lws()
+    else:
+        preview.of_kueue(settings_of(module.params))
+    for warning in preview.warnings:
+        module.warn(warning)
+    return {
+        "operator_version": preview.version if preview.method == "olm" else "",
+        **{name: getattr(preview, name) for name in ("method", "pending", "summary", "frameworks", "scheduler")},
+    }
+
+
+def main() -> None:
+    run_module(ARGUMENT_SPEC, look, unechoed=("manifest",))
+
+
+if __name__ == "__main__":
+    main()

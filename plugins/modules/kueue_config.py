@@ -1,0 +1,130 @@
+#!/usr/bin/python
+# Copyright: The gpuops.kueue maintainers
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: kueue_config
+short_description: Set Kueue's frameworks and scheduling policies
+version_added: 1.0.0
+author: The gpuops.kueue maintainers (@gpuops)
+description:
+  - With the Red Hat build, makes or edits the C(Kueue) resource named C(cluster). With upstream Kueue, edits the file
+    in its ConfigMap, which loses that file's comments, and restarts the controller.
+  - Only what is asked for changes, also against a concurrent writer. Every change restarts Kueue's controller.
+  - Refuses what the installed version lacks, and a list of frameworks on which the controller would exit.
+  - Waits until the controller runs with these settings and the queues' API is served.
+  - It has no gate. C(site.yml) first plans what a change of policy does to running work.
+extends_documentation_fragment:
+  - gpuops.kueue.connection
+  - gpuops.kueue.kueue_settings
+attributes:
+  check_mode:
+    description: Reports what would change, and sends no write. On a cluster without Kueue it needs O(operator_version).
+    support: full
+  diff_mode:
+    description: Shows the settings before and after.
+    support: full
+options:
+  operator_version:
+    description:
+      - The version of the Red Hat build that is yet to be installed, such as
+        RV(gpuops.kueue.olm_operator#module:version).
+      - It counts only in check mode. Quote it, or YAML reads it as a number.
+    type: str
+  wait:
+    description: Wait until the settings are in force.
+    type: bool
+    default: true
+  wait_timeout:
+    description: Seconds to wait.
+    type: int
+    default: 900
+"""
+
+EXAMPLES = r"""
+- name: Manage Ray and PyTorch jobs too, with fair sharing
+  gpuops.kueue.kueue_config:
+    frameworks: [RayCluster, PyTorchJob]
+    preemption_policy: FairSharing
+
+- name: Stop managing Deployments, and copy a label to the Workloads
+  gpuops.kueue.kueue_config:
+    remove_frameworks: [Deployment]
+    operator_settings:
+      label_keys_to_copy: [example.com/cost-center]
+"""
+
+RETURN = r"""
+frameworks:
+  description: All that Kueue has, or would have.
+  returned: success
+  type: list
+  elements: str
+  sample: [BatchJob, RayCluster]
+preemption_policy:
+  description: The policy in force afterwards.
+  returned: success
+  type: str
+  sample: Classical
+label_policy:
+  description: The policy in force afterwards.
+  returned: success
+  type: str
+  sample: QueueName
+gang_scheduling:
+  description: The policy in force afterwards.
+  returned: success
+  type: str
+  sample: Parallel
+notes:
+  description: The frameworks that were left out or have no controller yet.
+  returned: success
+  type: list
+  elements: str
+"""
+
+from typing import Any
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ..module_utils._cluster.client import Client
+from ..module_utils._cluster.errors import ClusterError
+from ..module_utils._cluster.kueue_configuring import configuring_for
+from ..module_utils._cluster.kueue_options import SETTINGS_SPEC, settings_of
+from ..module_utils._cluster.module import run_module
+
+ARGUMENT_SPEC: dict[str, dict[str, Any]] = {
+    **SETTINGS_SPEC,
+    "operator_version": {"type": "str"},
+    "wait": {"type": "bool", "default": True},
+    "wait_timeout": {"type": "int", "default": 900},
+}
+
+
+def configure(module: AnsibleModule, client: Client) -> dict[str, Any]:
+    options = module.params
+    configuring = configuring_for(client, settings_of(options), options["operator_version"])
+    try:
+        configuring.write()
+        if options["wait"] and not module.check_mode:
+            configuring.wait(options["wait_timeout"])
+    except ClusterError as error:
+        error.result["changed"] = configuring.changed
+        raise
+    for warning in configuring.warnings:
+        module.warn(warning)
+    result = {"changed": configuring.changed, "notes": configuring.choice.notes, **configuring.scheduling._asdict()}
+    if module._diff:
+        headers = {"before_header": configuring.subject, "after_header": configuring.subject}
+        result["diff"] = {**headers, "before": configuring.before, "after": configuring.after}
+    return result
+
+
+def main() -> None:
+    run_module(ARGUMENT_SPEC, configure)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,203 @@
+#!/usr/bin/python
+# Copyright: The gpuops.kueue maintainers
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: olm_operator
+short_description: Install or remove an operator through the Operator Lifecycle Manager
+version_added: 1.0.0
+author: The gpuops.kueue maintainers (@gpuops)
+description:
+  - Makes the namespace, exactly one OperatorGroup and the Subscription, and waits for the ClusterServiceVersion (CSV).
+  - An operator that is installed in another namespace or under another Subscription name is used where it is.
+  - The catalog, channel, starting CSV and install mode are checked before the first write. Whatever else stops OLM is
+    reported with its cause and remedy, at once where waiting cannot help.
+  - What it makes has the label C(gpuops.kueue/installed).
+extends_documentation_fragment: gpuops.kueue.connection
+attributes:
+  check_mode:
+    description: Says which channel, CSV and version would be installed, and sends no write.
+    support: full
+  diff_mode:
+    description: Shows the specs that change.
+    support: full
+options:
+  name:
+    description:
+      - The package. The namespaces and operands of V(kueue-operator), V(openshift-cert-manager-operator),
+        V(leader-worker-set) and V(job-set) are known.
+    type: str
+    required: true
+  state:
+    description:
+      - V(absent) deletes the Subscription and the CSV, whoever made them, and leaves the CRDs. It also deletes the
+        OperatorGroup and the namespace if this module made them and no other Subscription is there.
+      - V(kueue-operator) is not removed while the C(Kueue) resource exists. See M(gpuops.kueue.uninstall).
+    type: str
+    choices: [present, absent]
+    default: present
+  namespace:
+    description:
+      - Where a new installation goes. Needed for a package that is not known.
+      - With O(state=absent), only an installation in this namespace is removed.
+    type: str
+  namespace_labels:
+    description: The labels of the namespace, if it has to be made.
+    type: dict
+    default: {openshift.io/cluster-monitoring: "true"}
+  channel:
+    description:
+      - Unset, a new installation takes the catalog's default and an installed operator keeps its own.
+      - No upgrade joins two channels of V(kueue-operator), so changing its channel needs O(reinstall).
+    type: str
+  starting_csv:
+    description:
+      - The CSV to install first. With automatic approval OLM then moves on to the channel's newest.
+      - With O(approval=Manual) it is a pin. To raise the pin, name the CSV of the InstallPlan that waits.
+    type: str
+  approval:
+    description:
+      - With V(Manual), the module approves the first installation and the plan for O(starting_csv), and no other.
+      - Unset, a new installation takes V(Automatic) and an installed operator keeps its own.
+    type: str
+    choices: [Automatic, Manual]
+  source:
+    description: The CatalogSource, if not C(redhat-operators). Once installed, only O(reinstall) changes it.
+    type: str
+  source_namespace:
+    description: The CatalogSource's namespace, if not C(openshift-marketplace).
+    type: str
+  reinstall:
+    description:
+      - If the installed CSV is not in the channel and catalog asked for, or has no Subscription, delete both and
+        subscribe again. The Subscription's name and settings are kept, and so is all that the operator runs.
+      - A run that breaks half way is finished by the next one. A downgrade is refused.
+    type: bool
+    default: false
+  operand:
+    description:
+      - For LeaderWorkerSet and JobSet, also make the resource named C(cluster) that starts their controller. For them
+        and cert-manager, wait until that controller is available.
+      - With O(state=absent), also remove the controller, unless objects of its kind exist.
+    type: bool
+    default: true
+  wait:
+    description: Wait until the operator is ready. Without this, no InstallPlan is approved and no operand is made.
+    type: bool
+    default: true
+  wait_timeout:
+    description: Seconds for each wait. OLM alone may take ten minutes to unpack a bundle.
+    type: int
+    default: 900
+"""
+
+EXAMPLES = r"""
+- name: Install the Red Hat build of Kueue from the catalog's default channel
+  gpuops.kueue.olm_operator:
+    name: kueue-operator
+
+- name: Pin a version, from a mirrored catalog
+  gpuops.kueue.olm_operator:
+    name: kueue-operator
+    channel: stable-v1.4
+    starting_csv: kueue-operator.v1.4.0
+    approval: Manual
+    source: cs-redhat-operator-index
+
+- name: Remove the JobSet operator
+  gpuops.kueue.olm_operator:
+    name: job-set
+    state: absent
+"""
+
+RETURN = r"""
+namespace:
+  description: Where the operator is, or would be.
+  returned: with O(state=present)
+  type: str
+  sample: openshift-kueue-operator
+channel:
+  description: Its channel. Empty for someone else's Subscription that names none.
+  returned: with O(state=present)
+  type: str
+  sample: stable-v1.4
+csv:
+  description: The ClusterServiceVersion that is, or would be, installed.
+  returned: with O(state=present)
+  type: str
+  sample: kueue-operator.v1.4.1
+version:
+  description: That CSV's version.
+  returned: with O(state=present)
+  type: str
+  sample: 1.4.1
+changes:
+  description: What was written, or would be, in order.
+  returned: always
+  type: list
+  elements: str
+  sample: [create Subscription/openshift-kueue-operator/kueue-operator]
+notes:
+  description: What was used or left as it was found.
+  returned: success
+  type: list
+  elements: str
+"""
+
+from dataclasses import fields
+from typing import Any
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ..module_utils._cluster.client import Client
+from ..module_utils._cluster.edits import Editor
+from ..module_utils._cluster.errors import ClusterError
+from ..module_utils._cluster.kueue_controller import kueue_resource
+from ..module_utils._cluster.module import run_module
+from ..module_utils._cluster.olm import Operator
+from ..module_utils._cluster.olm_packages import MONITORING_LABELS, RHBOK, Request
+
+ARGUMENT_SPEC: dict[str, dict[str, Any]] = {
+    "name": {"type": "str", "required": True},
+    "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
+    "namespace": {"type": "str"},
+    "namespace_labels": {"type": "dict", "default": MONITORING_LABELS},
+    "channel": {"type": "str"},
+    "starting_csv": {"type": "str"},
+    "approval": {"type": "str", "choices": ["Automatic", "Manual"]},
+    "source": {"type": "str"},
+    "source_namespace": {"type": "str"},
+    "reinstall": {"type": "bool", "default": False},
+    "operand": {"type": "bool", "default": True},
+    "wait": {"type": "bool", "default": True},
+    "wait_timeout": {"type": "int", "default": 900},
+}
+
+
+def converge(module: AnsibleModule, client: Client) -> dict[str, Any]:
+    options: dict[str, Any] = {name: None if value == "" else value for name, value in module.params.items()}
+    request = Request(**{field.name: options[field.name] for field in fields(Request)})
+    with Editor(client) as editor:
+        operator, outcome = Operator(client, editor, request, options["wait_timeout"]), {}
+        if options["state"] == "present":
+            outcome = operator.install(options["wait"])
+        elif request.name == RHBOK and kueue_resource(client):
+            raise ClusterError(
+                "The Kueue resource exists, and only this operator can take its finalizer off",
+                "Run the playbook gpuops.kueue.uninstall, or gpuops.kueue.upgrade to change the channel.",
+            )
+        else:
+            operator.remove()
+    for warning in operator.warnings:
+        module.warn(warning)
+    return {**outcome, **editor.result(module._diff), "notes": operator.notes}
+
+
+def main() -> None:
+    run_module(ARGUMENT_SPEC, converge)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,114 @@
+#!/usr/bin/python
+# Copyright: The gpuops.kueue maintainers
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: uninstall
+short_description: Remove Kueue, its queues and the operators that were installed for it
+version_added: 1.0.0
+author: The gpuops.kueue maintainers (@gpuops)
+description:
+  - Removes, in this order, unfinished work, every queue object, OpenShift AI's use of Kueue, the C(Kueue) resource,
+    and the operators or upstream releases, with cert-manager last.
+  - Only what this collection installed goes. If Kueue was there before, it stays with all its queues. The operators of
+    cert-manager, LeaderWorkerSet and JobSet also stay while something else uses them.
+  - It never removes a finalizer or a team's namespace. After a failure, another run does the rest.
+extends_documentation_fragment: gpuops.kueue.connection
+attributes:
+  check_mode:
+    description: Says what would be lost and what stands in the way, sends no write, and needs no O(confirm).
+    support: full
+  diff_mode:
+    description: Shows what is deleted.
+    support: full
+options:
+  confirm:
+    description: Without this, a run that would remove anything fails and says what.
+    type: bool
+    default: false
+  delete_jobs:
+    description: Delete the jobs that own unfinished Workloads. Otherwise they stop the run before it writes.
+    type: bool
+    default: false
+  also:
+    description: Operators to remove although this collection did not install them.
+    type: list
+    elements: str
+    choices: [kueue-operator, leader-worker-set, job-set, openshift-cert-manager-operator]
+    default: []
+  wait_timeout:
+    description: Seconds to wait for each kind of object to go.
+    type: int
+    default: 600
+"""
+
+EXAMPLES = r"""
+- name: See what would be lost
+  gpuops.kueue.uninstall:
+  check_mode: true
+  register: preview
+
+- name: Remove Kueue, and an operator that was installed by hand
+  gpuops.kueue.uninstall:
+    confirm: true
+    also: [kueue-operator]
+"""
+
+RETURN = r"""
+lost:
+  description: What is removed, in sentences. It names what the operator's own clean-up deletes too.
+  returned: unless the cluster could not be read
+  type: list
+  elements: str
+kept:
+  description: What stays, and why.
+  returned: unless the cluster could not be read
+  type: list
+  elements: str
+obstacles:
+  description: What would stop a real run before its first write.
+  returned: unless the cluster could not be read
+  type: list
+  elements: str
+changes:
+  description: What was written, or would be, in order.
+  returned: unless the cluster could not be read
+  type: list
+  elements: str
+  sample: [delete LocalQueue/team-a/local-queue]
+"""
+
+from typing import Any
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ..module_utils._cluster.client import Client
+from ..module_utils._cluster.edits import Editor
+from ..module_utils._cluster.kueue_losses import PACKAGES, survey
+from ..module_utils._cluster.kueue_uninstall import Uninstalling
+from ..module_utils._cluster.module import run_module
+
+ARGUMENT_SPEC: dict[str, dict[str, Any]] = {
+    "confirm": {"type": "bool", "default": False},
+    "delete_jobs": {"type": "bool", "default": False},
+    "also": {"type": "list", "elements": "str", "choices": list(PACKAGES), "default": []},
+    "wait_timeout": {"type": "int", "default": 600},
+}
+
+
+def remove(module: AnsibleModule, client: Client) -> dict[str, Any]:
+    options = module.params
+    losses = survey(client, options["also"], options["delete_jobs"])
+    with Editor(client) as editor:
+        Uninstalling(client, editor, options["wait_timeout"]).run(losses, options["confirm"])
+    return {**losses.statement(), **editor.result(module._diff)}
+
+
+def main() -> None:
+    run_module(ARGUMENT_SPEC, remove)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,99 @@
+#!/usr/bin/python
+# Copyright: The gpuops.kueue maintainers
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: upstream_release
+short_description: Install upstream Kueue or LeaderWorkerSet from a release manifest
+version_added: 1.0.0
+author: The gpuops.kueue maintainers (@gpuops)
+description:
+  - For clusters without the Operator Lifecycle Manager. Applies what differs, and waits for the controller.
+  - Kueue's ConfigMap is made once and then left to M(gpuops.kueue.kueue_config), so settings outlive a new manifest.
+  - What it applies has the label C(gpuops.kueue/installed). A controller installed by other means is left alone.
+  - A manifest of an older minor version than the installed one is refused.
+extends_documentation_fragment: gpuops.kueue.connection
+attributes:
+  check_mode:
+    description: Reads the manifest, reports what would change, and sends no write.
+    support: full
+  diff_mode:
+    description: Shows the fields that change, without a Secret's values or a CRD's schemas.
+    support: full
+options:
+  name:
+    description: The project.
+    type: str
+    choices: [kueue, lws]
+    required: true
+  manifest:
+    description:
+      - The URL of the release's C(manifests.yaml), or its path on the host that runs the task.
+      - Unset, an installed version stays, and a new installation downloads Kueue v0.18.6 or LeaderWorkerSet v0.9.0.
+    type: str
+  wait:
+    description: Wait until the controller is available.
+    type: bool
+    default: true
+  wait_timeout:
+    description: Seconds to wait.
+    type: int
+    default: 900
+"""
+
+EXAMPLES = r"""
+- name: Install Kueue
+  gpuops.kueue.upstream_release:
+    name: kueue
+
+- name: Install LeaderWorkerSet from a file
+  gpuops.kueue.upstream_release:
+    name: lws
+    manifest: /srv/manifests/lws.yaml
+"""
+
+RETURN = r"""
+version:
+  description: The version in the controller's image tag. Empty if that has none.
+  returned: success
+  type: str
+  sample: 0.18.6
+changes:
+  description: What was written, or would be. Each has C(action), C(kind), C(name) and C(namespace).
+  returned: success
+  type: list
+  elements: dict
+"""
+
+from typing import Any
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ..module_utils._cluster.client import Client
+from ..module_utils._cluster.kueue_release import DEFAULT_RELEASES, install_release, release_to_apply
+from ..module_utils._cluster.module import run_module
+
+ARGUMENT_SPEC: dict[str, dict[str, Any]] = {
+    "name": {"type": "str", "choices": list(DEFAULT_RELEASES), "required": True},
+    "manifest": {"type": "str"},
+    "wait": {"type": "bool", "default": True},
+    "wait_timeout": {"type": "int", "default": 900},
+}
+
+
+def install(module: AnsibleModule, client: Client) -> dict[str, Any]:
+    options = module.params
+    release = release_to_apply(client, options["name"], options["manifest"])
+    for warning in release.warnings:
+        module.warn(warning)
+    return install_release(client, release, options["wait"], options["wait_timeout"], module._diff)
+
+
+def main() -> None:
+    run_module(ARGUMENT_SPEC, install, unechoed=("manifest",))
+
+
+if __name__ == "__main__":
+    main()

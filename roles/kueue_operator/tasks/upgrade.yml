@@ -1,0 +1,48 @@
+---
+- name: Plan the upgrade
+  gpuops.kueue.install_info:
+    upgrade: true
+    method: "{{ kueue_operator_method }}"
+    channel: "{{ kueue_operator_channel or omit }}"
+    starting_csv: "{{ kueue_operator_starting_csv or omit }}"
+    approval: "{{ kueue_operator_approval or omit }}"
+    source: "{{ kueue_operator_source or omit }}"
+    source_namespace: "{{ kueue_operator_source_namespace or omit }}"
+    manifest: "{{ kueue_operator_manifest or omit }}"
+  register: __kueue_operator_upgrade
+
+- name: Say what the upgrade brings about
+  ansible.builtin.debug:
+    msg: "{{ __kueue_operator_upgrade.summary }}"
+
+- name: Require a yes
+  ansible.builtin.fail:
+    msg: Nothing was written. If you accept the above, run again with kueue_upgrade_confirm=yes.
+  when:
+    - __kueue_operator_upgrade.pending | intersect(['operator', 'release']) | length > 0
+    - not (ansible_check_mode or kueue_upgrade_confirm | default(false, true) | bool)
+
+- name: Replace the operator and wait until its ClusterServiceVersion has succeeded
+  gpuops.kueue.olm_operator:
+    name: kueue-operator
+    reinstall: true
+    channel: "{{ kueue_operator_channel }}"
+    starting_csv: "{{ kueue_operator_starting_csv or omit }}"
+    approval: "{{ kueue_operator_approval or omit }}"
+    source: "{{ kueue_operator_source or omit }}"
+    source_namespace: "{{ kueue_operator_source_namespace or omit }}"
+    wait_timeout: "{{ kueue_operator_wait_timeout }}"
+  when: "'operator' in __kueue_operator_upgrade.pending"
+
+- name: Apply the release and wait until its controller is available
+  gpuops.kueue.upstream_release:
+    name: kueue
+    manifest: "{{ kueue_operator_manifest }}"
+    wait_timeout: "{{ kueue_operator_wait_timeout }}"
+  when: "'release' in __kueue_operator_upgrade.pending"
+
+- name: Wait until the new controller runs and serves the queues
+  gpuops.kueue.kueue_config:
+    operator_version: "{{ __kueue_operator_upgrade.operator_version or omit }}"
+    wait_timeout: "{{ kueue_operator_wait_timeout }}"
+  when: __kueue_operator_upgrade.pending | length > 0 and __kueue_operator_upgrade.scheduler | length > 0
