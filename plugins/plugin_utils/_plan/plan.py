@@ -146,7 +146,8 @@ def _describe(request: Request, start: World, transition: Transition, findings: 
 def _conclude(data: Obj, findings: list[Finding], request: Request) -> list[Finding]:
     """Puts the findings and the verdict into the plan's data."""
     findings = gate.judged(findings, request.allow)
-    doubts = [f"{feature} is not modelled" for feature in data["impact"]["unmodelled"]]
+    has_work = request.snapshot.of("Workload") or data["impact"]["workloads"]
+    doubts = [f"{feature} is not modelled" for feature in data["impact"]["unmodelled"] if has_work]
     doubts += [f"{kind} objects could not be read" for kind in request.snapshot.unreadable]
     doubts += ["Kueue's settings are assumed" for finding in findings if finding.code == "settings-assumed"]
     data["findings"] = [finding.as_data() for finding in findings]

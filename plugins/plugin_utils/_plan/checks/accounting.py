@@ -17,10 +17,9 @@ def over_quota(world: World) -> Iterator[Finding]:
     """Queues that use more than they could be given, even with all that their cohort has free."""
     free: dict[Ref, Counter[FlavorResource]] = {}
     for ref, root in world.trees.items() if world.running else ():
-        status = world.queues.get(ref.name) if ref.kind == "ClusterQueue" else None
-        if status is None:
+        if ref.kind == "Cohort":
             free.setdefault(root, Counter()).update(nominal_of(world.snapshot.of(ref.kind)[ref]))
-        elif status.active:
+        elif (status := world.queues.get(ref.name)) and status.active:
             free.setdefault(root, Counter()).update(status.nominal)
             free[root].subtract(status.usage)
     for name in world.running:

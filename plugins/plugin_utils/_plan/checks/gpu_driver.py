@@ -27,10 +27,8 @@ _GPU_LABELS = (_NVIDIA_NODE[0], "feature.node.kubernetes.io/pci-10de.present", "
 def shut_out_drivers(world: World) -> Iterator[Finding]:
     nodes = [node for node in world.hardware.nodes.values() if node.taints and _has_gpus(node)]
     for agent, pods in _agents(world) if nodes else ():
-        field = (
-            "spec.daemonsets.tolerations, beside nvidia.com/gpu" if agent.startswith("ClusterPolicy/") else "its pods"
-        )
-        yield from _shut_out(agent, pods, nodes, f"Add the toleration to {agent} ({field}) before tainting.")
+        field = ", in spec.daemonsets.tolerations beside nvidia.com/gpu," if agent.startswith("ClusterPolicy/") else ""
+        yield from _shut_out(agent, pods, nodes, f"Add the toleration to {agent}{field} before tainting.")
 
 
 def taints_before_the_driver(transition: Transition) -> Iterator[Finding]:

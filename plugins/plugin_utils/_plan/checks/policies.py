@@ -79,7 +79,9 @@ def uncovered_defaults(world: World) -> Iterator[Finding]:
 
 
 def _faults(queue: Obj, world: World, alone: bool) -> Iterator[str]:
-    status = world.queues[queue["metadata"]["name"]]
+    status = world.queues.get(queue["metadata"]["name"])
+    if status is None:  # being deleted
+        return
     fair = world.installation.fair_sharing
     known = "fair_sharing" not in world.installation.assumed
     preemption = dig(queue, "spec", "preemption") or {}

@@ -65,8 +65,7 @@ def _never(world: World, workloads: Iterable[Workload], code: str, severity: Sev
     lead = "After this change, " if severity == "risk" else ""
     for subject, keys in sorted(by_queue.items()):
         wait = world.simulation.explain(keys[0])
-        example = f"For {keys[0]}: " if len(keys) > 1 else ""
-        message = f"{lead}{listing(keys)} can never be admitted. {example}{wait.message}"
+        message = f"{lead}{listing(keys)} will not start. {f'{keys[0]}: ' if len(keys) > 1 else ''}{wait.message}"
         yield Finding(code, severity, subject, message, wait.remedy, workloads=tuple(keys))
 
 
