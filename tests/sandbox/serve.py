@@ -48,7 +48,8 @@ def main():
             sandbox.plane.write_kubeconfig(kubeconfig, sandbox.token)
             print(what_is_real())
             print(f"The sandbox is at {sandbox.url}. Ctrl-C ends it and deletes its data. In another terminal:\n")
-            print(f"    export KUBECONFIG={kubeconfig} K8S_AUTH_KUBECONFIG={kubeconfig}")
+            print("    unset $(env | grep -o '^K8S_AUTH_[A-Z_]*') KUBERNETES_SERVICE_HOST")
+            print(f"    export KUBECONFIG={kubeconfig}")
             print(f"    . {Path(sys.executable).with_name('activate')}")
             print("    ansible-playbook playbooks/site.yml -e @examples/lab/vars.yml", flush=True)
             while kubeconfig.exists():
