@@ -15,7 +15,7 @@ from .job_intake import Intake, NotQueuedError
 from .job_kinds import JobKind, job_kind_of
 from .job_shapes import Shape, most_pod_sets
 from .kinds import KUEUE_GROUP, PRIORITY_CLASS_LABEL, Obj, dig, group_of
-from .pod_groups import gathered, group_name_of, shape_of_group
+from .pod_groups import group_name_of, shape_of_group
 from .pod_templates import Role
 from .pods import PodRules
 from .priorities import (
@@ -48,11 +48,28 @@ def is_job(obj: Obj) -> bool:
 
 
 def submit(obj: Obj, snapshot: Snapshot, installation: Installation) -> Submission:
-    """Pass several objects through pod_groups.gathered first, since the Pods of a group make one Workload."""
-    key = _key(obj)
+    """For several objects use submit_all, since the Pods of a group make one Workload together."""
+    return _submit([obj], snapshot, installation)
+
+
+def submit_all(objects: Iterable[Obj], snapshot: Snapshot, installation: Installation) -> list[Submission]:
+    """One Submission for each job, in the order given."""
+    return [_submit(members, snapshot, installation) for members in by_job(objects)]
+
+
+def by_job(objects: Iterable[Obj]) -> list[list[Obj]]:
+    """Each object by itself, except that the Pods of a group are together."""
+    jobs: dict[object, list[Obj]] = {}
+    for position, obj in enumerate(objects):
+        jobs.setdefault(_key(obj) if group_name_of(obj) else position, []).append(obj)
+    return list(jobs.values())
+
+
+def _submit(members: list[Obj], snapshot: Snapshot, installation: Installation) -> Submission:
+    key = _key(members[0])
     try:
-        job = _Job(obj, key, snapshot, installation)
-        return job.bare_workload() if _is_workload(obj) else job.through_framework()
+        job = _Job(members, key, snapshot, installation)
+        return job.bare_workload() if _is_workload(members[0]) else job.through_framework()
     except MalformedJobError as error:
         finding = Finding("invalid-value", "error", key, f"{error}.", error.remedy)
         return Submission(key, refused=("Invalid", f"{finding.message} {finding.remedy}"), findings=(finding,))
@@ -61,17 +78,10 @@ def submit(obj: Obj, snapshot: Snapshot, installation: Installation) -> Submissi
         return Submission(key, ignored=verdict) if error.ignored else Submission(key, refused=verdict)
 
 
-def submit_all(objects: Iterable[Obj], snapshot: Snapshot, installation: Installation) -> list[Submission]:
-    return [submit(job, snapshot, installation) for job in gathered(objects)]
-
-
-def by_job(objects: Iterable[Obj]) -> list[list[Obj]]:
-    return [job.get("podsOfGroup") or [job] for job in gathered(objects)]
-
-
 class _Job:
-    def __init__(self, obj: Obj, key: str, snapshot: Snapshot, installation: Installation) -> None:
-        self.job, self.key = Field(obj), key
+    def __init__(self, members: list[Obj], key: str, snapshot: Snapshot, installation: Installation) -> None:
+        self.members = [Field(member) for member in members]
+        self.job, self.key = self.members[0], key
         self.snapshot, self.installation = snapshot, installation
         metadata = self.job["metadata"]
         self.name = metadata["name"].text() or metadata["generateName"].text() or metadata["name"].required().text()
@@ -116,7 +126,7 @@ class _Job:
         if shape.unmanaged:
             raise NotQueuedError("NotManaged", f"Kueue leaves {self.title} alone: {shape.unmanaged}.", ignored=True)
         if kind.framework == "Pod":
-            shape = shape_of_group(self.job, shape, self.installation.version)
+            shape = shape_of_group(self.members, shape, self.installation.version)
         if shape.objections and intake.opted_in:
             raise self._webhook_refuses(shape.objections)
         workload = self._workload_of(shape, queue, self.labels)

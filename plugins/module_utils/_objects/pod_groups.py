@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from dataclasses import replace
 
 from .installation import Version
@@ -15,28 +14,15 @@ from .pod_templates import Role
 _NAME = "kueue.x-k8s.io/pod-group-name"
 _TOTAL = "kueue.x-k8s.io/pod-group-total-count"
 _FAST = "kueue.x-k8s.io/pod-group-fast-admission"
-_PODS = "podsOfGroup"
 
 
 def group_name_of(obj: Obj) -> str:
     return str(dig(obj, "metadata", "labels", _NAME) or "") if obj.get("kind") == "Pod" else ""
 
 
-def gathered(objects: Iterable[Obj]) -> list[Obj]:
-    """The same objects, except that the first Pod of each group takes the others along."""
-    jobs: dict[object, Obj] = {}
-    for position, obj in enumerate(objects):
-        if name := group_name_of(obj):
-            jobs.setdefault((str(dig(obj, "metadata", "namespace")), name), obj | {_PODS: []})[_PODS].append(obj)
-        else:
-            jobs[position] = obj
-    return list(jobs.values())
-
-
-def shape_of_group(job: Field, first: Shape, version: Version) -> Shape:
+def shape_of_group(members: list[Field], first: Shape, version: Version) -> Shape:
     """Equal pods form a role. Kueue names a role by a hash; here the roles are numbered."""
-    members = job[_PODS].entries() or [job]
-    name, annotations = group_name_of(job.value), job["metadata"]["annotations"]
+    name, annotations = group_name_of(members[0].value), members[0]["metadata"]["annotations"]
     if bool(name) != annotations[_TOTAL].present:
         return replace(first, objections=(f"the label {_NAME} and the annotation {_TOTAL} go together",))
     if not name:

@@ -6,12 +6,15 @@ from collections.abc import Iterator, Sequence
 
 from markupsafe import Markup
 
+from ...module_utils._objects.finding import listing
 from . import outline
-from .outline import Data, Limits
+from .outline import Data, Limits, WorkloadLine
 from .page import banner, joined, note, page, pill, section, table, tag, tiles
 from .quota_charts import Pool, cohort_section, pools_of, quota_section, step_usage
 
-_LIMITS = Limits(errors=200, findings=25, changes=300, fields=100, workloads=50, steps=200, quota_rows=0)
+_LIMITS = Limits(errors=500, findings=200, changes=300, fields=100, workloads=50, steps=200, quota_rows=0)
+_MOST_UNFOLDED = 4  # findings of one code
+_LONGEST_UNFOLDED = 120  # characters of a wait, after its first sentence
 _VERDICT_TONES = {"invalid": "bad", "refused": "bad", "accepted": "warn", "unverified": "warn", "safe": "good"}
 _ACTION_TONES = {"create": "good", "update": "warn", "replace": "bad", "delete": "bad"}
 _STATE_TONES = {"admitted": "good", "reserved": "info", "pending": "warn", "stuck": "bad", "ignored": "quiet"}
@@ -49,37 +52,49 @@ def _figures(plan: Data) -> Iterator[tuple[str, str, str]]:
     ]
     for tone, count, noun, when in figures:
         figure, caption = outline.counted(count, noun).split(" ")
-        # An invalid plan was not simulated, so a zero would be a promise.
-        unknown = when and not count and plan["verdict"]["status"] == "invalid"
+        # Where the plan could not see everything, a zero would be a promise.
+        unknown = when and not count and plan["verdict"]["status"] in ("invalid", "unverified")
         yield tone if count else "quiet", "?" if unknown else figure, caption + when
 
 
 def _findings(findings: Sequence[Data], gated: bool) -> Iterator[Markup]:
     for group in outline.finding_groups(findings, _LIMITS):
-        for finding in group.shown:
-            tone = "warn" if finding["severity"] == "warning" or finding.get("allowed") else "bad"
-            details = {
-                "At": finding.get("place") and tag("code", finding["place"]),
-                "Affects": outline.some(finding.get("workloads") or (), _LIMITS.workloads),
-                "Remedy": finding.get("remedy"),
-                "Allow": gated and outline.blocks(finding) and tag("code", outline.allow_entry(finding)),
-            }
+        cards = [_finding(finding, gated) for finding in group.shown]
+        yield from cards[:_MOST_UNFOLDED]
+        if folded := group.shown[_MOST_UNFOLDED:] + group.rest:
+            blocking = gated and outline.blocks(folded[0])
+            title = outline.rest_of_group(group._replace(rest=folded))
             yield tag(
-                f"article.card.finding.{tone}",
-                tag("h3", pill(tone, finding["code"]), finding["subject"], tag("small", outline.standing(finding))),
-                tag("p", finding["message"]),
-                tag("dl", ((tag("dt", label), tag("dd", detail)) for label, detail in details.items() if detail)),
+                f"details.card.more.{'bad' if blocking else 'quiet'}",
+                tag("summary", title, blocking and (". To accept them all, allow ", tag("code", group.code))),
+                cards[_MOST_UNFOLDED:],
+                note(outline.rest_of_group(group) if group.rest else ""),
             )
-        if group.rest:
-            way_out = f". To accept them all, allow {group.code}." * (gated and outline.blocks(group.rest[0]))
-            yield note(outline.rest_of_group(group) + way_out, "bad" if way_out else "quiet")
+
+
+def _finding(finding: Data, gated: bool) -> Markup:
+    tone = "warn" if finding["severity"] == "warning" or finding.get("allowed") else "bad"
+    details = {
+        "At": finding.get("place") and tag("code", finding["place"]),
+        "Affects": outline.unnamed_workloads(finding, _LIMITS.workloads),
+        "Remedy": finding.get("remedy"),
+        "Allow": gated and outline.blocks(finding) and tag("code", outline.allow_entry(finding)),
+    }
+    return tag(
+        f"article.card.finding.{tone}",
+        tag("h3", pill(tone, finding["code"]), finding["subject"], tag("small", outline.standing(finding))),
+        tag("p", finding["message"]),
+        tag("dl", ((tag("dt", label), tag("dd", detail)) for label, detail in details.items() if detail)),
+    )
 
 
 def _impact(plan: Data) -> Markup:
-    if not outline.has_impact(plan):
+    """A quiet impact needs no section: the figures at the top say as much."""
+    impact = outline.impact_of(plan)
+    if not impact or not (outline.is_eventful(impact) or outline.estimate_note(impact)):
         return Markup()
-    calm = not outline.is_eventful(plan["impact"]) and tag("p", outline.calm_impact(plan))
-    return section("Impact", tag("div.card", calm, _outcome(plan["impact"])))
+    calm = not outline.is_eventful(impact) and tag("p", outline.calm_impact(plan))
+    return section("Impact", tag("div.card", calm, _outcome(impact)))
 
 
 def _what_if(name: str, steps: list[Data], rest: str, pools: dict[Pool, list[Data]]) -> Markup:
@@ -111,7 +126,7 @@ def _outcome(outcome: Data) -> Markup:
     return joined(
         map(_eviction, evictions[: _LIMITS.workloads]),
         note(outline.rest_of_evictions(more) if more else "", "bad"),
-        tag("ul.workloads", (_workload(key, workload) for key, workload in workloads)),
+        tag("ul.workloads", map(_workload, workloads)),
         note(rest),
         _findings(outcome.get("findings") or (), gated=False),
         note(outline.estimate_note(outcome), "warn"),
@@ -135,9 +150,13 @@ def _job(tone: str, key: str) -> Markup:
     return tag(f"div.job.{tone}", tag("small", f"{kind} in {rest[0]}"), tag("b", rest[1]), title=key)
 
 
-def _workload(key: str, workload: Data) -> Markup:
-    state = outline.state_label(workload)
-    return tag("li", pill(_STATE_TONES[state], state), tag("div", key, tag("p", outline.workload_detail(workload))))
+def _workload(line: WorkloadLine) -> Markup:
+    """The first sentence of a wait says what is short; the rest folds away."""
+    first, stop, rest = line.detail.partition(". ")
+    detail = tag("p", line.detail)
+    if line.state == "pending" and len(rest) > _LONGEST_UNFOLDED:
+        detail = tag("details", tag("summary", first, stop), tag("p", rest))
+    return tag("li", pill(_STATE_TONES[line.state], line.state), tag("div", line.key, detail))
 
 
 def _changes(changes: Sequence[Data]) -> Markup:
@@ -151,7 +170,7 @@ def _changes(changes: Sequence[Data]) -> Markup:
 
 
 def _change(change: Data) -> Markup:
-    fields = change.get("fields") or []
+    fields = outline.telling_fields(change)
     title = (pill(_ACTION_TONES[change["action"]], change["action"]), outline.change_name(change))
     if not fields:
         return tag("div.change", title)
@@ -177,7 +196,7 @@ def _values(field: Data) -> Markup:
 
 
 def _footer(plan: Data) -> Markup:
-    skipped = outline.some(plan.get("skipped") or (), _LIMITS.workloads)
+    skipped = listing(plan.get("skipped") or (), _LIMITS.workloads)
     approvable = plan.get("digest") and plan["verdict"]["status"] != "invalid"
     return tag(
         "footer",

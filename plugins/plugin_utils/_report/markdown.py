@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 
+from ...module_utils._objects.finding import listing
 from . import outline
 from .outline import Data, Limits, printable
 
@@ -54,7 +55,7 @@ def _blocks(plan: Data, limits: Limits) -> Iterator[str]:
         if findings := outline.findings_of(plan, severity):
             yield f"### {title} ({len(findings):,})"
             yield "\n".join(_findings(findings, limits, gated=True))
-    changes, impact = plan.get("changes") or [], plan.get("impact")
+    changes, impact = plan.get("changes") or [], outline.impact_of(plan)
     if changes or status != "invalid":
         yield f"### Changes: {outline.changes_summary(changes)}"
     if changes:
@@ -64,7 +65,7 @@ def _blocks(plan: Data, limits: Limits) -> Iterator[str]:
             for action, depth, text in outline.change_lines(changes, limits)
         )
         yield "\n".join(("```diff", *lines, "```"))
-    if impact and outline.has_impact(plan):
+    if impact:
         yield "### Impact"
         yield "" if outline.is_eventful(impact) else outline.calm_impact(plan)
         yield "\n".join(_outcome(impact, limits))
@@ -77,7 +78,7 @@ def _blocks(plan: Data, limits: Limits) -> Iterator[str]:
         yield prose(rest)
     yield from _quota(plan, limits)
     if plan.get("skipped"):
-        yield f"Skipped, as neither queues nor jobs: {prose(outline.some(plan['skipped']))}"
+        yield f"Skipped, as neither queues nor jobs: {prose(listing(plan['skipped']))}"
     if plan.get("digest") and status != "invalid":
         yield f"Digest: {code(plan['digest'])}"
 
@@ -90,8 +91,8 @@ def _findings(findings: Sequence[Data], limits: Limits, gated: bool) -> Iterator
             yield f"- **{prose(finding['code'])}** {subject}: {prose(finding['message'])}"
             if finding.get("place"):
                 yield f"  - At {code(finding['place'])}"
-            if finding.get("workloads"):
-                yield f"  - Affects {prose(outline.some(finding['workloads']))}"
+            if workloads := outline.unnamed_workloads(finding):
+                yield f"  - Affects {prose(workloads)}"
             if finding.get("remedy"):
                 yield f"  - Remedy: {prose(finding['remedy'])}"
             if gated and outline.blocks(finding):
@@ -110,8 +111,8 @@ def _outcome(outcome: Data, limits: Limits) -> Iterator[str]:
     if more := evictions[limits.workloads :]:
         yield f"- **{prose(outline.rest_of_evictions(more))}**"
     workloads, rest = outline.chosen_workloads(outcome, limits)
-    for key, workload in workloads:
-        yield f"- {outline.state_label(workload).capitalize()}: {code(key)}. {prose(outline.workload_detail(workload))}"
+    for key, state, detail in workloads:
+        yield f"- {state.capitalize()}: {code(key)}. {prose(detail)}"
     if rest:
         yield f"- {prose(rest)}"
     yield from _findings(outcome.get("findings") or (), limits, gated=False)

@@ -8,6 +8,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
+from ...module_utils._objects.finding import listing
+from ...module_utils._objects.kinds import OWNER_LABEL
 from ...module_utils._objects.quantity import value_of
 
 Data = dict[str, Any]
@@ -40,6 +42,7 @@ _WORST_STATE_FIRST = ("pending", "ignored", "reserved", "admitted")
 _WORST_ACTION_FIRST = ("delete", "replace", "update", "create")
 # Control characters, and those that reorder or hide the text around them.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u061c\u200b-\u200f\u2028-\u202e\u2060-\u2069\ufeff\ud800-\udfff]")
+_PLAIN = re.compile(r"[\w./:@=+-]+")
 _LONGEST_TEXT = 2000
 
 
@@ -61,6 +64,12 @@ class FindingGroup(NamedTuple):
     rest: list[Data]
 
 
+class WorkloadLine(NamedTuple):
+    key: str
+    state: str  # as in the plan, or "stuck" for one that can never be admitted
+    detail: str
+
+
 def printable(value: object) -> str:
     """One line, with nothing that a terminal or a reader's eye would obey."""
     text = str(value)
@@ -73,12 +82,8 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def some(names: Sequence[str], most: int = 5) -> str:
-    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
-
-
 def tally(names: Iterable[str], most: int = 5) -> str:
-    return some([f"{count:,} {name}" for name, count in Counter(names).most_common()], most)
+    return listing([f"{count:,} {name}" for name, count in Counter(names).most_common()], most)
 
 
 def cluster_facts(plan: Data) -> list[str]:
@@ -104,7 +109,7 @@ def finding_groups(findings: Iterable[Data], limits: Limits) -> list[FindingGrou
         by_code.setdefault(finding["code"], []).append(finding)
     groups = []
     for code, alike in by_code.items():
-        most = limits.errors if alike[0]["severity"] == "error" else limits.findings
+        most = limits.errors if alike[0]["severity"] == "error" else _sample(len(alike), limits.findings)
         groups.append(FindingGroup(code, alike[:most], alike[most:]))
     return groups
 
@@ -117,6 +122,13 @@ def allow_entry(finding: Data) -> str:
     return f"{finding['code']}:{finding['subject']}"
 
 
+def unnamed_workloads(finding: Data, most: int = 5) -> str:
+    """The workloads that a finding is about, unless its own words name them all."""
+    keys = finding.get("workloads") or ()
+    words = {finding["subject"], *re.findall(r"[\w./-]*\w", finding["message"])}
+    return "" if words.issuperset(keys) else listing(keys, most)
+
+
 def standing(finding: Data) -> str:
     return "allowed" if finding.get("allowed") else "there before this change" if finding.get("old") else ""
 
@@ -124,7 +136,10 @@ def standing(finding: Data) -> str:
 def rest_of_group(group: FindingGroup) -> str:
     workloads = {key for finding in group.rest for key in finding.get("workloads") or ()}
     affected = f", with {counted(len(workloads), 'workload')}" if workloads else ""
-    return f"{len(group.rest):,} more of {group.code}{affected}: {some([finding['subject'] for finding in group.rest])}"
+    if not group.shown:
+        return f"{len(group.rest):,} of {group.code}{affected}"
+    subjects = listing((finding["subject"] for finding in group.rest), 3)
+    return f"{len(group.rest):,} more of {group.code}{affected}: {subjects}"
 
 
 def changes_summary(changes: Sequence[Data]) -> str:
@@ -143,7 +158,7 @@ def chosen_changes(changes: Sequence[Data], limits: Limits) -> tuple[list[Data],
     for position, change in enumerate(changes):
         seen[change["action"]] += 1
         ranks.append((seen[change["action"]], _WORST_ACTION_FIRST.index(change["action"]), position))
-    chosen = {rank[-1] for rank in sorted(ranks)[: limits.changes]}
+    chosen = {rank[-1] for rank in sorted(ranks)[: _sample(len(changes), limits.changes)]}
     rest: dict[str, list[str]] = {}
     for position, change in enumerate(changes):
         if position not in chosen:
@@ -157,7 +172,7 @@ def change_lines(changes: Sequence[Data], limits: Limits) -> Iterator[tuple[str,
     shown, rest = chosen_changes(changes, limits)
     for change in shown:
         yield change["action"], 0, change_name(change)
-        fields = [] if rest and change["action"] == "create" else change.get("fields") or []
+        fields = [] if rest and change["action"] == "create" else telling_fields(change)
         for field in fields[: limits.fields]:
             before, after = field.get("before"), field.get("after")
             values = " -> ".join(value_text(value) for value in (before, after) if value is not None)
@@ -168,12 +183,23 @@ def change_lines(changes: Sequence[Data], limits: Limits) -> Iterator[tuple[str,
         yield action, 0, line
 
 
+def telling_fields(change: Data) -> list[Data]:
+    """Every new object gets the owner's label, so only on an old one is that news."""
+    fields = change.get("fields") or []
+    return [field for field in fields if change["action"] != "create" or not field["path"].endswith(OWNER_LABEL)]
+
+
 def field_action(field: Data) -> str:
     return "create" if field.get("before") is None else "delete" if field.get("after") is None else "update"
 
 
 def value_text(value: object) -> str:
-    return value if isinstance(value, str) and value else json.dumps(value, ensure_ascii=False)
+    """In YAML's flow style, with quotes only where they are needed to see where a text ends."""
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{key}: {value_text(child)}" for key, child in value.items()) + "}"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(value_text, value)) + "]"
+    return value if isinstance(value, str) and _PLAIN.fullmatch(value) else json.dumps(value, ensure_ascii=False)
 
 
 def eviction_cause(eviction: Data) -> str:
@@ -186,21 +212,27 @@ def rest_of_evictions(evictions: Sequence[Data]) -> str:
     return f"{counted(len(evictions), 'more eviction')}: {tally(namespaces)}"
 
 
-def chosen_workloads(outcome: Data, limits: Limits) -> tuple[list[tuple[str, Data]], str]:
+def chosen_workloads(outcome: Data, limits: Limits) -> tuple[list[WorkloadLine], str]:
     """Those to show, and a line for the rest. When not all fit, those that do not run come first."""
     workloads = list((outcome.get("workloads") or {}).items())
-    if len(workloads) <= limits.workloads:
-        return workloads, ""
-    workloads.sort(key=lambda entry: _WORST_STATE_FIRST.index(entry[1]["state"]))
-    rest = workloads[limits.workloads :]
-    states = tally(workload["state"] for key, workload in rest)
-    return workloads[: limits.workloads], f"{counted(len(rest), 'more workload')}: {states}"
+    most = _sample(len(workloads), limits.workloads)
+    if len(workloads) > most:
+        workloads.sort(key=lambda entry: _WORST_STATE_FIRST.index(entry[1]["state"]))
+    lines = []
+    first_with: dict[str, str] = {}
+    for key, workload in workloads[:most]:
+        stuck = workload["state"] == "pending" and workload.get("permanent")
+        detail = _workload_detail(workload)
+        if workload["state"] == "pending" and first_with.setdefault(detail, key) != key:
+            detail = f"For the same reason as {first_with[detail]}."
+        lines.append(WorkloadLine(key, "stuck" if stuck else workload["state"], detail))
+    rest = [workload["state"] for key, workload in workloads[most:]]
+    return lines, f"{counted(len(rest), 'more workload')}: {tally(rest)}" if rest else ""
 
 
-def step_news(steps: Sequence[Data]) -> list[Data]:
+def step_news(steps: Sequence[Data], before: Data) -> list[Data]:
     """Each step of a what-if with only the workloads that it changed, since an outcome repeats the earlier ones."""
     news = []
-    before: Data = {}
     for step in steps:
         now = step.get("workloads") or {}
         victims = {eviction["victim"] for eviction in step.get("evictions") or ()}
@@ -214,7 +246,7 @@ def chosen_what_ifs(plan: Data, limits: Limits) -> Iterator[tuple[str, list[Data
     """The name of each what-if, the steps to show, and a line for the rest."""
     room = limits.steps
     for scenario in plan.get("what_if") or ():
-        steps = step_news(scenario["steps"])
+        steps = step_news(scenario["steps"], (plan.get("impact") or {}).get("workloads") or {})
         shown, rest = steps[:room], steps[room:]
         room -= len(shown)
         evictions = counted(sum(len(step.get("evictions") or ()) for step in rest), "eviction")
@@ -223,18 +255,14 @@ def chosen_what_ifs(plan: Data, limits: Limits) -> Iterator[tuple[str, list[Data
         yield scenario["name"], shown, line if rest else ""
 
 
-def state_label(workload: Data) -> str:
-    return "stuck" if workload["state"] == "pending" and workload.get("permanent") else str(workload["state"])
-
-
-def workload_detail(workload: Data) -> str:
+def _workload_detail(workload: Data) -> str:
     if workload["state"] not in ("admitted", "reserved"):
         return " ".join(filter(None, (workload.get("message") or workload.get("reason"), workload.get("remedy"))))
     pod_sets = (workload.get("pod_sets") or {}).values()
     pods = counted(sum(pod_set["count"] for pod_set in pod_sets), "pod")
     flavors = sorted({flavor for pod_set in pod_sets for flavor in pod_set["flavors"].values()})
     waits = ", waiting for admission checks" if workload["state"] == "reserved" else ""
-    return f"{pods} in {workload['cluster_queue']}, on {', '.join(flavors) or 'no flavor'}{waits}"
+    return f"{pods} in {workload['cluster_queue']}, on {' and '.join(flavors) or 'no flavor'}{waits}"
 
 
 def estimate_note(outcome: Data) -> str:
@@ -247,10 +275,15 @@ def is_eventful(outcome: Data) -> bool:
     return any(outcome.get(key) for key in ("workloads", "evictions", "findings"))
 
 
-def has_impact(plan: Data) -> bool:
-    """Whether there is anything to say: a plan that is invalid or changes nothing has no quiet impact to report."""
-    impact = plan.get("impact")
-    return bool(impact and (is_eventful(impact) or (plan.get("changes") and plan["verdict"]["status"] != "invalid")))
+def impact_of(plan: Data) -> Data | None:
+    """Less the findings that the plan has too. None if there is nothing to say, as when nothing changes."""
+    if not plan.get("impact"):
+        return None
+    known = set(map(allow_entry, plan.get("findings") or ()))
+    impact: Data = plan["impact"] | {
+        "findings": [finding for finding in plan["impact"].get("findings") or () if allow_entry(finding) not in known]
+    }
+    return impact if is_eventful(impact) or (plan.get("changes") and plan["verdict"]["status"] != "invalid") else None
 
 
 def calm_impact(plan: Data) -> str:
@@ -264,6 +297,7 @@ def chosen_quota(rows: Sequence[Data], most: int) -> tuple[list[Data], str]:
     """The rows to show, in the plan's order, and a line for the rest. Cuts go first, then other changes, then use."""
     if len(rows) <= most:
         return list(rows), ""
+    most = _sample(len(rows), most)
     ranked = sorted(range(len(rows)), key=lambda position: _dullness(rows[position]))
     rest = [rows[position] for position in ranked[most:]]
     queues = counted(len({row["cluster_queue"] for row in rest}), "queue")
@@ -276,6 +310,11 @@ def quota_cell(row: Data, column: str) -> tuple[str, str]:
     """The value before, or nothing if it stays or the row is new, and the value after."""
     before, after = (row[side] and row[side][column] for side in ("before", "after"))
     return ("" if before in (None, after) else before), "gone" if after is None else after
+
+
+def _sample(count: int, most: int) -> int:
+    """Where there are far too many to show, a few give the idea as well as many."""
+    return most if count <= 5 * most else -(-most // 3)
 
 
 def _dullness(row: Data) -> tuple[bool, ...]:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from markupsafe import Markup
 
+from ...module_utils._objects.finding import listing
 from ...module_utils._objects.quantity import amount_of, format_amount
 from . import outline
 from .outline import Data
@@ -25,7 +26,7 @@ _LEGEND = {
     "reach": "can reach by borrowing",
     "used": "used",
     "borrowed": "borrowed",
-    "capacity": "capacity of the nodes",
+    "capacity": "capacity",
 }
 
 
@@ -43,7 +44,7 @@ def quota_section(plan: Data, pools: dict[Pool, list[Data]]) -> Markup:
     return section(
         "Quota",
         (_pool_card(pool, pools[pool], capacities.get(pool, {})) for pool in shown),
-        note(f"Not drawn: {outline.some([f'{resource} of {flavor}' for flavor, resource in rest])}" if rest else ""),
+        note(f"Not drawn: {listing([f'{resource} of {flavor}' for flavor, resource in rest])}" if rest else ""),
         aside=legend(_LEGEND.items()),
     )
 
@@ -103,7 +104,7 @@ def _leaves(queues: dict[str, list[Data]]) -> Iterator[Markup]:
     for name, rows in list(queues.items())[:_MOST_QUEUES]:
         kept = [row for row in rows if row["after"]]
         telling = [row for row in kept if "/" in row["resource"]] or kept
-        quota = outline.some([f"{row['after']['nominal']} {row['resource']}" for row in telling], 2)
+        quota = listing([f"{row['after']['nominal']} {row['resource']}" for row in telling], 2)
         yield tag("li", tag("b", name), tag("small", quota or "removed"))
     if len(queues) > _MOST_QUEUES:
         yield tag("li", tag("small", outline.counted(len(queues) - _MOST_QUEUES, "more queue")))
@@ -121,7 +122,7 @@ def _pool_card(pool: Pool, rows: Sequence[Data], capacity: Data) -> Markup:
         _line(resource, joined(tag("b", row["cluster_queue"]), _team(row)), row, scale, allocatable) for row in shown
     ]
     if len(rows) > 1:
-        lines.append(_line(resource, f"All {len(rows):,} queues", total, full, allocatable))
+        lines.append(_line(resource, "All queues", total, full, allocatable))
     zoom = f"Single queues are drawn to a larger scale, up to {format_amount(resource, scale)}." * (scale < full)
     return tag(
         "div.card.quota",
@@ -146,7 +147,7 @@ def _capacity(resource: str, capacity: Data) -> Markup:
     return tag(
         "small",
         excess > 0 and (pill("warn", f"{format_amount(resource, excess)} above capacity"), " "),
-        f"{capacity['nominal']} given out, of {capacity['allocatable']}{nodes}",
+        f"quota {capacity['nominal']}, capacity {capacity['allocatable']}{nodes}",
     )
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import textwrap
 from collections.abc import Callable, Iterator, Sequence
 
+from ...module_utils._objects.finding import listing
 from . import outline
 from .outline import Data, Limits, printable
 
@@ -66,7 +67,7 @@ def _findings(findings: Sequence[Data], indent: int, paint: Paint, gated: bool) 
             yield from _wrapped(finding["message"], indent + 2)
             details = {
                 "at": finding.get("place"),
-                "affects": outline.some(finding.get("workloads") or ()),
+                "affects": outline.unnamed_workloads(finding),
                 "remedy": finding.get("remedy"),
                 "allow": gated and outline.blocks(finding) and outline.allow_entry(finding),
             }
@@ -94,8 +95,7 @@ def _changes(plan: Data, paint: Paint) -> Iterator[str]:
 
 
 def _impact(plan: Data, paint: Paint) -> Iterator[str]:
-    impact = plan.get("impact")
-    if impact and outline.has_impact(plan):
+    if impact := outline.impact_of(plan):
         yield paint("Impact", "title")
         if not outline.is_eventful(impact):
             yield f"  {outline.calm_impact(plan)}"
@@ -121,8 +121,7 @@ def _outcome(outcome: Data, indent: int, paint: Paint) -> Iterator[str]:
     if more := evictions[_LIMITS.workloads :]:
         yield from (paint(line, "remove") for line in _wrapped(outline.rest_of_evictions(more), indent))
     workloads, rest = outline.chosen_workloads(outcome, _LIMITS)
-    for key, workload in workloads:
-        state, detail = outline.state_label(workload), outline.workload_detail(workload)
+    for key, state, detail in workloads:
         start = " " * indent + paint(state, _STATE_ROLES[state]) + " " * (_LABEL_WIDTH - len(state))
         if indent + _LABEL_WIDTH + len(f"{key}: {detail}") <= _WIDTH:
             yield start + printable(f"{key}: {detail}")
@@ -157,7 +156,7 @@ def _quota(plan: Data, paint: Paint) -> Iterator[str]:
 
 def _footer(plan: Data) -> Iterator[str]:
     if plan.get("skipped"):
-        yield from _wrapped(outline.some(plan["skipped"]), 0, "Skipped, as neither queues nor jobs: ")
+        yield from _wrapped(listing(plan["skipped"]), 0, "Skipped, as neither queues nor jobs: ")
     if plan.get("digest") and plan["verdict"]["status"] != "invalid":
         yield f"Digest: {printable(plan['digest'])}"
 
