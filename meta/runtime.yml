@@ -10,6 +10,7 @@ action_groups:
     - olm_operator
     - openshift_ai
     - quota_export
+    - quota_forecast
     - quota_plan
     - quota_render
     - uninstall

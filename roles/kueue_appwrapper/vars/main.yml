@@ -1,0 +1,8 @@
+---
+__kueue_appwrapper_options:
+  src: >-
+    {{ [] if not kueue_appwrapper_manifest
+       else [kueue_appwrapper_manifest if '://' in kueue_appwrapper_manifest
+             else kueue_appwrapper_manifest | expanduser | realpath] }}
+  definitions: "{{ lookup('ansible.builtin.template', 'rights.yml.j2') | from_yaml }}"
+  wait_timeout: "{{ kueue_appwrapper_wait_timeout }}"
