@@ -20,12 +20,14 @@ _ALPHA_KINDS = ("Cohort", "Topology")
 _ALPHA_KINDS_SHIPPED_FROM = (0, 14)
 
 
-def load_desired(layout: Any, manifests: Any, files: Files, snapshot: Snapshot, installation: Installation) -> Desired:
+def load_desired(
+    layout: Any, manifests: Any, files: Files, snapshot: Snapshot, installation: Installation, option: str = "layout"
+) -> Desired:
     desired = Desired()
     reader = Reader(files, findings=desired.findings)
     wish = _Wish(desired, snapshot, installation)
 
-    document = None if layout is None else reader.single(Document.inline(layout, "layout"))
+    document = None if layout is None else reader.single(Document.inline(layout, option))
     compiler = document and LayoutCompiler(document, installation.version, desired.findings)
     for defined in compiler.flavors() if compiler else ():
         wish.add(defined)

@@ -41,7 +41,7 @@ class Files:
                 "Text is taken as a path, but this has several lines.",
                 "Give the file's path, or turn the text into data with the from_yaml filter.",
             )
-        remedy = "Check the path. A relative one is looked for beside the playbook."
+        remedy = "Check the path. A relative one is looked for beside the playbook, then in the current folder."
         try:
             path = self.resolve(name)
             found = path.exists()
@@ -51,12 +51,12 @@ class Files:
             raise InputError("There is no such file or folder.", remedy)
         return path
 
-    def read(self, path: Path, most_bytes: int) -> str:
+    def read(self, path: Path, most_bytes: int, fallback: str = "") -> str:
         try:
             if not path.is_file():
                 raise InputError("This is not a file.", "Give the path of a YAML or JSON file.")
             check_size(path.stat().st_size, most_bytes)
-            text = decode(path.read_bytes())
+            text = decode(path.read_bytes(), fallback)
         except OSError as error:
             raise InputError(f"The file cannot be read: {error.strerror}.", "Check its permissions.") from error
         return self.open_vault(text) if text.startswith(_VAULT_HEADER) else text
@@ -80,13 +80,16 @@ def check_size(size: int, most_bytes: int) -> None:
         )
 
 
-def decode(data: bytes) -> str:
+def decode(data: bytes, fallback: str = "") -> str:
+    """`fallback` is the encoding of a file that has no mark and is not UTF-8."""
     encoding = next((name for marks, name in _MARKED_ENCODINGS if data.startswith(marks)), "utf-8-sig")
     if encoding == "utf-8-sig" and data[:4].count(0) == 2:
         encoding = "utf-16-le" if data[0] else "utf-16-be"
     try:
         return data.decode(encoding)
     except UnicodeDecodeError as error:
+        if fallback and encoding == "utf-8-sig":
+            return data.decode(fallback, "replace")
         line = data.count(b"\n", 0, error.start) + 1
         raise InputError("The file is neither UTF-8 nor UTF-16 text.", "Save it as UTF-8.", line) from error
 

@@ -86,9 +86,9 @@ def _height(value: float, top: int) -> str:
 def _round_above(value: float) -> int:
     """One whose half is a whole number too."""
     scale = 1
-    while 16 * scale < value:
+    while 32 * scale < value:
         scale *= 10
-    return next(digit * scale for digit in (2, 4, 6, 8, 10, 12, 16) if digit * scale >= value)
+    return next(digit * scale for digit in (2, 4, 6, 8, 10, 12, 16, 20, 24, 32) if digit * scale >= value)
 
 
 def _ticks(start: str | None, length: float) -> Iterator[tuple[float, str]]:

@@ -10,7 +10,7 @@ from . import forecast_outline as outline
 from .forecast_charts import timeline_section
 from .forecast_outline import Column
 from .html import _findings as finding_cards
-from .outline import SEVERITIES, Data, findings_of
+from .outline import SEVERITIES, Data, counted, findings_of
 from .page import banner, bar, joined, legend, note, page, section, table, tag, tiles
 
 _MOST_TEAMS = 100
@@ -65,7 +65,7 @@ def _teams(forecast: Data) -> Markup:
 def _name(row: Data) -> Markup:
     before, after = outline.pair(row, "gpu_quota")
     quota = f"{before:,}" if before == after else f"{before:,} \N{RIGHTWARDS ARROW} {after:,}"
-    return joined(tag("b", row["name"]), tag("small", f"{row['workloads']:,} workloads, {quota} GPUs"))
+    return joined(tag("b", row["name"]), tag("small", f"{counted(row['workloads'], 'workload')}, GPU quota {quota}"))
 
 
 def _cell(row: Data, column: Column, scale: float) -> Markup:

@@ -1,0 +1,15 @@
+---
+# 32 GPUs in three fixed shares. Nobody is ever preempted, and idle GPUs help nobody.
+flavors:
+  - name: nvidia-gpu
+
+teams:
+  - name: research
+    quota:
+      - {flavor: nvidia-gpu, resources: {nvidia.com/gpu: 16}}
+  - name: product
+    quota:
+      - {flavor: nvidia-gpu, resources: {nvidia.com/gpu: 12}}
+  - name: batch
+    quota:
+      - {flavor: nvidia-gpu, resources: {nvidia.com/gpu: 4}}

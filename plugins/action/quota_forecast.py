@@ -1,0 +1,32 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""Read the cluster and a history of work, replay it under two layouts, report."""
+
+from __future__ import annotations
+
+import json
+
+from ..module_utils._objects.kinds import Obj
+from ..plugin_utils._action.base import ClusterAction
+from ..plugin_utils._action.forecasting import FORECAST_SPEC, request_of, snapshot_entries
+from ..plugin_utils._action.reports import save_reports
+from ..plugin_utils._action.results import refusal
+from ..plugin_utils._forecast.forecast import make_forecast
+from ..plugin_utils._forecast.size import fitted
+from ..plugin_utils._plan.size import MOST_BYTES
+from ..plugin_utils._report.forecast_html import render_html
+from ..plugin_utils._report.forecast_text import render_markdown, render_text
+
+
+class ActionModule(ClusterAction):
+    ARGUMENT_SPEC = FORECAST_SPEC
+
+    def act(self, options: Obj) -> Obj:
+        snapshot, findings = self.read_snapshot(snapshot_entries(options), finished=options["history"] is None)
+        forecast, errors = make_forecast(request_of(options, snapshot, findings, self.files))
+        if options["show"] and not errors:
+            self.show(render_text(forecast, self.paint))
+        save_reports(options["reports"], forecast, {".md": render_markdown, ".html": render_html})
+
+        summary = forecast["verdict"]["summary"]
+        result: Obj = {"failed": True, "msg": refusal(errors, summary)} if errors else {"msg": summary}
+        return result | {"forecast": fitted(forecast, MOST_BYTES - len(json.dumps(result)))}

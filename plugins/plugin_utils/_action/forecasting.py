@@ -1,0 +1,91 @@
+"""The options of quota_forecast, read into the request for a forecast."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from ...module_utils._objects.finding import Finding
+from ...module_utils._objects.kinds import Obj, labels_of
+from ...module_utils._objects.snapshot import Snapshot
+from ...module_utils._objects.wish import Desired
+from .._forecast.caveats import unreadable_kinds
+from .._forecast.forecast import GPU_RESOURCES, Request
+from .._forecast.sides import Side
+from .._inputs.desired import load_desired
+from .._inputs.files import Files
+from .._inputs.history import finished_history
+from .._inputs.history_csv import Spelling, load_history
+from .._inputs.history_numbers import MARKS
+from .._inputs.history_times import DATE_ORDERS
+from .._plan.changes import deletions
+from .arguments import entries_of
+from .planning import INPUT_SPEC, PLAN_SPEC, installations_of
+
+FORECAST_SPEC: dict[str, dict[str, Any]] = {
+    **INPUT_SPEC,
+    **{name: PLAN_SPEC[name] for name in ("prune", "owner", "reports", "show")},
+    "baseline": {"type": "raw"},
+    "history": {"type": "str"},
+    "date_order": {"type": "str", "choices": list(DATE_ORDERS)},
+    "decimal_mark": {"type": "str", "choices": list(MARKS)},
+    "duration_unit": {"type": "str", "choices": ["seconds", "minutes", "hours", "days"]},
+    "time_zone": {"type": "str"},
+    "gpu_resources": {"type": "list", "elements": "str", "default": list(GPU_RESOURCES)},
+    "evicted_work": {"type": "str", "choices": ["restarts", "resumes"], "default": "restarts"},
+    "time_limit": {"type": "int", "default": 900},
+}
+
+
+def snapshot_entries(options: Obj) -> list[Any] | None:
+    """A baseline stands for the cluster, so with one no cluster is contacted."""
+    entries: list[Any] | None = options["snapshot"]
+    return [] if entries is None and options["baseline"] is not None else entries
+
+
+def request_of(options: Obj, snapshot: Snapshot, of_snapshot: list[Finding], files: Files) -> Request:
+    installation, intended, of_scheduler = installations_of(snapshot, options["scheduler"])
+    baseline = load_desired(options["baseline"], [], files, snapshot, installation, "baseline")
+    desired = load_desired(options["layout"], options["manifests"], files, snapshot, intended)
+    pruned = deletions(desired.objects, snapshot, options["owner"], (), "wait") if options["prune"] else []
+    gpus = list(dict.fromkeys(entries_of(options["gpu_resources"]))) or list(GPU_RESOURCES)
+    if options["history"] is None:
+        history = finished_history(snapshot, installation)
+    else:
+        given = {name: options[name] or "" for name in ("date_order", "decimal_mark", "duration_unit", "time_zone")}
+        history = load_history(options["history"], files, Spelling(**given, gpu_resource=gpus[0]))
+    today = _laid_over(snapshot, baseline)
+    proposed = _laid_over(snapshot, desired).changed(removed=[change.ref for change in pruned])
+    findings = [*of_snapshot, *of_scheduler, *baseline.findings, *desired.findings]
+    findings += unreadable_kinds(snapshot, needs_workloads=options["history"] is None)
+    if not any(finding.severity == "error" for finding in findings):
+        findings += _empty_input(options, desired, today)
+    return Request(
+        history=history,
+        baseline=Side(today, installation, baseline.teams or desired.teams),
+        proposed=Side(proposed, intended, desired.teams or baseline.teams),
+        findings=findings,
+        gpu_resources=gpus,
+        resume=options["evicted_work"] == "resumes",
+        time_limit=options["time_limit"],
+        live=snapshot_entries(options) is None,
+    )
+
+
+def _laid_over(snapshot: Snapshot, desired: Desired) -> Snapshot:
+    """As a write would leave it: an object keeps its other labels, by which queues may select a namespace."""
+    return snapshot.changed(
+        put=(
+            {**obj, "metadata": {**obj["metadata"], "labels": {**labels_of(snapshot.get(ref) or {}), **labels_of(obj)}}}
+            for ref, obj in desired.objects.items()
+        )
+    )
+
+
+def _empty_input(options: Obj, desired: Desired, today: Snapshot) -> Iterator[Finding]:
+    if not desired.objects and (options["prune"] or options["baseline"] is not None):
+        message = "The proposal has no objects, so nothing would ever be admitted."
+        yield Finding("empty-input", "error", "layout", message, "Give a layout or manifests.", "layout")
+    if not today.of("ClusterQueue"):
+        message = "There is no ClusterQueue today, so there is nothing to compare the proposal with."
+        yield Finding("empty-input", "error", "baseline", message, "Give a layout as `baseline`.", "baseline")

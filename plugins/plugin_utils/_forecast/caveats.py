@@ -1,0 +1,78 @@
+"""What a reader must know before trusting a forecast's figures."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Sequence
+
+from ...module_utils._objects.finding import Finding, listing
+from ...module_utils._objects.installation import Installation
+from ...module_utils._objects.snapshot import Snapshot
+from .._inputs.history import History
+from .replay import Fate, Replayed
+from .sides import LAYOUT_KINDS, Team
+
+_UNDER = {"baseline": "Under the baseline", "proposed": "Under the proposal"}
+
+
+def assumptions_of(history: History, installation: Installation, gpus: Collection[str], resume: bool) -> list[str]:
+    requested = {name for work in history.work for pods in work.workload.pod_sets for name, _amount in pods.requests}
+    uncounted = sorted(name for name in requested if "/" in name and name not in gpus)
+    assumptions = [
+        "An evicted workload goes on where it stopped, and loses nothing."
+        if resume
+        else "An evicted workload starts again from the beginning, and all that it had run is lost.",
+        "The cluster is idle at the first arrival. The same work arrives at the same times under both layouts, "
+        "and nobody gives up waiting.",
+        "Kueue decides at once, admitted pods start at once, and evicted ones stop at once.",
+        "Only quota holds work back: there is always a node, and work runs equally long on every flavor.",
+        "A wait is all the time in the queue, after preemptions too. Work that never finishes has none, "
+        "and is counted apart.",
+        "Use of quota is GPU time held, lost time included, over nominal quota, for the period of the history. "
+        "Above 100% a team borrows.",
+        f"GPUs are {listing(gpus)}." + (f" Not counted as GPUs: {listing(uncounted)}." if uncounted else ""),
+        *history.assumptions,
+    ]
+    if "fair_sharing" in installation.assumed:
+        assumptions.append("Kueue's settings were neither read nor given, so preemption is taken to be Classical.")
+    return assumptions
+
+
+def unreadable_kinds(snapshot: Snapshot, needs_workloads: bool) -> Iterator[Finding]:
+    for kind, why in sorted(snapshot.unreadable.items()):
+        if kind in LAYOUT_KINDS or (needs_workloads and kind in ("Workload", "LimitRange", "RuntimeClass")):
+            essential = kind in ("Workload", "Namespace", "ClusterQueue", "Cohort", "LocalQueue", "ResourceFlavor")
+            message = f"{kind} objects could not be read, and the forecast depends on them. {why}"
+            remedy = f"Give this account the right to list {kind} objects in the whole cluster."
+            yield Finding("incomplete-snapshot", "error" if essential else "warning", kind, message, remedy)
+
+
+def stuck_work(side: str, replayed: Replayed, teams: Sequence[Team]) -> Iterator[Finding]:
+    """By team: eviction loops, and the work that is left at the end, by its reason."""
+    for team in teams:
+        fates = [replayed.fates[position] for position in team.members]
+        if looping := [key for key in _keys(fates) if key in replayed.looping]:
+            yield Finding(
+                "eviction-loop",
+                "warning",
+                team.name,
+                f"{_UNDER[side]}, Kueue keeps admitting and evicting {listing(looping)}. The forecast breaks the loop "
+                "off until work arrives or ends, so there would be more preemptions than it counts.",
+                "Give them different priorities, take out partial admission, or let one of the queues preempt less.",
+                workloads=tuple(looping),
+            )
+        by_reason: dict[str, list[Fate]] = {}
+        for fate in fates:
+            if fate.obstacle:
+                by_reason.setdefault(fate.obstacle.reason, []).append(fate)
+        for stuck in by_reason.values():
+            keys, obstacle = _keys(stuck), stuck[0].obstacle
+            if obstacle:
+                outcome = "never admitted" if not any(fate.preemptions for fate in stuck) else "left waiting for ever"
+                count = "1 workload is" if len(keys) == 1 else f"{len(keys):,} workloads are"
+                message = f"{_UNDER[side]}, {count} {outcome}. For {keys[0]}: {obstacle.message}"
+                place = stuck[0].work.place
+                yield Finding("never-admitted", "warning", team.name, message, obstacle.remedy, place, tuple(keys))
+
+
+def _keys(fates: Sequence[Fate]) -> list[str]:
+    return [fate.work.workload.key for fate in fates]
