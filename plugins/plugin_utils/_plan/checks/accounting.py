@@ -39,7 +39,7 @@ def over_quota(world: World) -> Iterator[Finding]:
 def cuts_below_usage(transition: Transition) -> Iterator[Finding]:
     """Queues that can borrow what they lose. Those that cannot are found by over_quota."""
     before, after = transition.before, transition.after
-    for name in after.running.keys() & before.queues.keys() & after.queues.keys():
+    for name in sorted(after.running.keys() & before.queues.keys() & after.queues.keys()):
         was, now = before.queues[name], after.queues[name]
         excess = {
             key: min(used, was.usage.get(key, 0)) - now.nominal[key]
