@@ -18,28 +18,6 @@ KUEUE_OF_RHBOK: dict[Version, Version] = {
 NEWEST_KUEUE = max(KUEUE_OF_RHBOK.values())
 PREEMPTION_STRATEGIES = ("LessThanOrEqualToFinalShare", "LessThanInitialShare")
 
-# Frameworks as upstream's configuration names them, and as the Kueue resource does.
-FRAMEWORK_OF_UPSTREAM = {
-    "batch/job": "BatchJob",
-    "pod": "Pod",
-    "deployment": "Deployment",
-    "statefulset": "StatefulSet",
-    "jobset.x-k8s.io/jobset": "JobSet",
-    "leaderworkerset.x-k8s.io/leaderworkerset": "LeaderWorkerSet",
-    "workload.codeflare.dev/appwrapper": "AppWrapper",
-    "ray.io/raycluster": "RayCluster",
-    "ray.io/rayjob": "RayJob",
-    "ray.io/rayservice": "RayService",
-    "kubeflow.org/jaxjob": "JaxJob",
-    "kubeflow.org/mpijob": "MPIJob",
-    "kubeflow.org/paddlejob": "PaddleJob",
-    "kubeflow.org/pytorchjob": "PyTorchJob",
-    "kubeflow.org/tfjob": "TFJob",
-    "kubeflow.org/xgboostjob": "XGBoostJob",
-    "trainer.kubeflow.org/trainjob": "TrainJob",
-    "sparkoperator.k8s.io/sparkapplication": "SparkApplication",
-}
-
 
 def opted_in_selector() -> Obj:
     return {"matchLabels": {MANAGED_LABEL: "true"}}

@@ -7,8 +7,8 @@ from dataclasses import replace
 from typing import Any
 
 from ...module_utils._objects.finding import Finding
+from ...module_utils._objects.frameworks import FRAMEWORKS
 from ...module_utils._objects.installation import (
-    FRAMEWORK_OF_UPSTREAM,
     KUEUE_OF_RHBOK,
     PREEMPTION_STRATEGIES,
     Installation,
@@ -17,6 +17,7 @@ from ...module_utils._objects.installation import (
 )
 from ...module_utils._objects.kinds import NAMESPACE_NAME_LABEL, Obj, dig
 from ...module_utils._objects.snapshot import Snapshot
+from ...module_utils._objects.trimming import CONTROLLER_CONFIG_KEY
 from .cluster_shapes import MANAGER_CONFIG
 from .documents import Document
 from .files import Files
@@ -26,7 +27,8 @@ from .scalars import ANYTHING, Choice, text_of
 from .shapes import Field, ListOf, Reading, Record, Shape, version_text
 from .yaml_reader import parse_yaml
 
-_CONFIG_MAP, _CONFIG_KEY = "kueue-manager-config", "controller_manager_config.yaml"
+_CONFIG_MAP = "kueue-manager-config"
+_FRAMEWORK_NAMES = {framework.integration: name for name, framework in FRAMEWORKS.items()}
 _UPSTREAM_NAMESPACE = "kueue-system"
 _SETTINGS = (
     "fair_sharing",
@@ -96,7 +98,7 @@ def _manager_config(snapshot: Snapshot) -> Obj | None:
         return None
     ref, config_map = min(found)[1:]
     try:
-        documents = parse_yaml(dig(config_map, "data", _CONFIG_KEY) or "", Files().open_vault).documents
+        documents = parse_yaml(dig(config_map, "data", CONTROLLER_CONFIG_KEY) or "", Files().open_vault).documents
     except InputError:
         return None
     reading = Reading(observed=True, newer_fields=ANYTHING)
@@ -126,7 +128,7 @@ def _from_manager_config(base: Installation, config: Obj) -> Installation:
         fair_sharing=is_on("fairSharing"),
         preemption_strategies=tuple(dig(config, "fairSharing", "preemptionStrategies") or PREEMPTION_STRATEGIES),
         managed_namespaces=config.get("managedJobsNamespaceSelector", _all_but_system(config["namespace"])),
-        frameworks=frozenset(FRAMEWORK_OF_UPSTREAM.get(name, name) for name in frameworks),
+        frameworks=frozenset(_FRAMEWORK_NAMES.get(name, name) for name in frameworks),
         manage_jobs_without_queue_name=config.get("manageJobsWithoutQueueName", False),
         excluded_resource_prefixes=tuple(resources.get("excludeResourcePrefixes") or ()),
         unmodelled=tuple(feature for feature, used in unmodelled.items() if used),
@@ -199,7 +201,7 @@ _SCHEDULER = Record(
         "preemptionPolicy": Field(Choice(("Classical", "FairSharing"))),
         "preemptionStrategies": Field(ListOf(Choice(PREEMPTION_STRATEGIES), unique=True)),
         "namespaces": Field(Choice(("opted_in", "all"))),
-        "frameworks": Field(ListOf(Choice(tuple(FRAMEWORK_OF_UPSTREAM.values())))),
+        "frameworks": Field(ListOf(Choice(tuple(FRAMEWORKS)))),
         "labelPolicy": Field(Choice(("QueueName", "None"))),
     },
     (_strategies_are_in_order,),

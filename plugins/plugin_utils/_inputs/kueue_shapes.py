@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import NamedTuple
 
 from ...module_utils._objects.kinds import KUEUE_GROUP
@@ -241,7 +242,7 @@ PRIORITY_CLASS_FIELDS = {
     "description": Field(Text(longest=2048), "When to use this class."),
 }
 
-_LEVEL = Record({"nodeLabel": Field(LABEL_KEY, required=True)})
+_LEVEL = Record({"nodeLabel": Field(replace(LABEL_KEY, longest=316), required=True)})
 _TOPOLOGY_SPEC = Record(
     {"levels": Field(ListOf(_LEVEL, 1, {ALWAYS: 8, (0, 13): 16}, "nodeLabel"), required=True)},
     (rules.hostname_is_the_last_level,),

@@ -247,13 +247,19 @@ def _check_wished_metadata(ref: Ref, metadata: Obj, reading: Reading) -> None:
         _check_namespace(ref, reading)
     if ref.name in (".", "..") or (ref.kind == "RoleBinding" and set(ref.name) & set("/%")):
         reading.fault(("metadata", "name"), "cannot be part of a URL", "Use a name without / and %.")
-    for section, foreign in _FOREIGN_KEYS.items():
-        kept = {key: text for key, text in metadata.pop(section, {}).items() if key not in foreign}
-        if kept:
-            metadata[section] = kept
+    metadata.update(own_metadata({section: metadata.pop(section, None) for section in _FOREIGN_KEYS}))
     annotations = metadata.get("annotations", {})
     if sum(len(key) + len((text or "").encode()) for key, text in annotations.items()) > _MOST_ANNOTATION_BYTES:
         reading.fault(("metadata", "annotations"), "has more than 256 KiB", "Shorten them.")
+
+
+def own_metadata(metadata: Obj) -> Obj:
+    """The labels and annotations that the object's author gave it."""
+    sections = {
+        section: {key: text for key, text in (metadata.get(section) or {}).items() if key not in foreign}
+        for section, foreign in _FOREIGN_KEYS.items()
+    }
+    return {section: entries for section, entries in sections.items() if entries}
 
 
 def _named(obj: Obj, ref: Ref) -> Obj:

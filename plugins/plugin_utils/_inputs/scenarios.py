@@ -18,7 +18,8 @@ from .scalars import FILLED, IGNORED, TEXT
 from .shapes import Field, ListOf, Reading, Record
 
 _ACTIONS = ("apply", "submit", "finish", "delete")
-_SURROUNDINGS = ("Node", "PriorityClass", "LimitRange", "RuntimeClass")  # not written, but a what-if may change them
+# Never written, but a what-if may change them.
+_SURROUNDINGS = ("Node", "PriorityClass", "LimitRange", "RuntimeClass", "DaemonSet", "ClusterPolicy")
 
 
 def _does_one_thing(step: Obj, version: Version) -> Iterator[Problem]:
@@ -35,9 +36,7 @@ _STEP = Record(
     (_does_one_thing,),
     keep_empty=True,
 )
-_SCENARIOS = ListOf(
-    Record({"name": Field(FILLED, required=True), "steps": Field(ListOf(_STEP, least=1), required=True)}), unique="name"
-)
+_SCENARIO = Record({"name": Field(FILLED, required=True), "steps": Field(ListOf(_STEP, least=1), required=True)})
 _GUARDS = ListOf(Record({"name": Field(FILLED, required=True), "query": Field(FILLED, required=True)}), unique="name")
 _TARGET = Record(
     {"kind": Field(FILLED, required=True), "name": Field(FILLED, required=True), "namespace": Field(TEXT)},
@@ -46,24 +45,21 @@ _TARGET = Record(
 
 
 def load_scenarios(what_if: Any, files: Files, installation: Installation) -> tuple[list[Scenario], list[Finding]]:
-    """The scenarios that have no errors. The option is a list, or the path of a file that holds one."""
+    """Those that have no errors. An entry is a scenario, or the path of a file of them."""
     reader = Reader(files)
-    document = None if what_if is None else reader.single(Document.inline(what_if, "what_if"))
-    if document is None:
-        return [], reader.findings
-    reading = Reading()
-    entries = _SCENARIOS.read(document.value, (), reading)
-    reader.findings += document.findings(reading.problems, "what_if")
-    faulty = {problem.path[:1] for problem in reading.problems}
-    scenarios = []
-    for index, entry in enumerate(entries):
-        known = len(reader.findings)
+    scenarios: list[Scenario] = []
+    for document in reader.objects(Document.inline(what_if, "what_if")):
+        known, reading = len(reader.findings), Reading()
+        entry = _SCENARIO.read(document.value, (), reading)
+        if any(entry.get("name") == scenario.name for scenario in scenarios):
+            reading.fault(("name",), f"repeats {quoted(entry['name'])}", "Give each scenario its own name.")
+        reader.findings += document.findings(reading.problems, "what_if")
         steps = _Steps(reader, ManifestReader(installation.version, reader.findings))
         read = tuple(
-            steps.read(document.part(index).part("steps").part(position), fields)
-            for position, fields in enumerate(entry.get("steps", ()))
+            steps.read(document.part("steps").part(index), fields)
+            for index, fields in enumerate(entry.get("steps", ()))
         )
-        if (index,) not in faulty and len(reader.findings) == known:
+        if len(reader.findings) == known:
             scenarios.append(Scenario(entry["name"], read))
     return scenarios, reader.findings
 
@@ -92,12 +88,10 @@ class _Steps:
         return documents
 
     def _applied(self, document: Document) -> Obj | None:
-        if dig(document.value, "kind") in _SURROUNDINGS and (seen := self._manifests.seen(document)):
-            return seen
-        manifest = None if dig(document.value, "kind") in _SURROUNDINGS else self._manifests.wished(document)
-        if manifest and manifest.use == "job":
-            self._refuse(document, Problem((), f"is a {manifest.ref.kind}", "Use a `submit` step for a job."))
-        return manifest.obj if manifest and manifest.use == "written" else None
+        if dig(document.value, "kind") in _SURROUNDINGS:
+            return self._manifests.seen(document)
+        manifest = self._manifests.wished(document)
+        return manifest.obj if manifest and manifest.use != "other" else None
 
     def _submitted(self, document: Document) -> Obj | None:
         manifest = self._manifests.wished(document)

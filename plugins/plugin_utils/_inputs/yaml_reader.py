@@ -77,6 +77,8 @@ def parse_yaml(text: str, open_vault: Callable[[str], str]) -> Parsed:
 
 def _syntax_error(error: yaml.MarkedYAMLError, text: str) -> InputError:
     line = error.problem_mark.line + 1 if error.problem_mark else 1
+    if "nesting depth" in str(error.problem):  # newer versions of libyaml have a limit too, and look ahead
+        return too_deep(line)
     lines = text.split("\n")
     written = lines[min(line, len(lines)) - 1]
     cause = f"This is not valid YAML: {error.problem}"

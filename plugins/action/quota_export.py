@@ -1,0 +1,40 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""Write a cluster's queues as a layout and manifests."""
+
+from __future__ import annotations
+
+from ..module_utils._objects.kinds import Obj
+from ..plugin_utils._action.base import ActionError, ClusterAction
+from ..plugin_utils._action.planning import INPUT_SPEC
+from ..plugin_utils._action.results import refusal
+from ..plugin_utils._action.saving import save_files
+from ..plugin_utils._gitops.export import export
+from ..plugin_utils._gitops.folder import FileChange
+from ..plugin_utils._inputs.installation import read_installation
+
+_SPEC = {
+    "snapshot": INPUT_SPEC["snapshot"],
+    "dest": {"type": "path", "required": True},
+    "owner": {"type": "str", "default": "default"},
+    "force": {"type": "bool", "default": False},
+}
+
+
+class ActionModule(ClusterAction):
+    ARGUMENT_SPEC = _SPEC
+
+    def act(self, options: Obj) -> Obj:
+        snapshot, findings = self.read_snapshot(options["snapshot"])
+        exported = export(snapshot, read_installation(snapshot), options["owner"])
+        if findings := findings or exported.obstacles:
+            raise ActionError(refusal(findings, "Nothing was exported."))
+
+        def is_precious(change: FileChange) -> str:
+            return "" if options["force"] else f"{change.path} exists and differs. Set `force` to replace it."
+
+        result = save_files(self, options["dest"], exported.files(), is_precious)
+        del result["removed"]
+        self._warnings += exported.warnings
+        in_layout = sum(map(len, exported.layout.values()))
+        message = f"{in_layout} layout entries and {len(exported.manifests)} manifests are in {options['dest']}."
+        return result | {"msg": message, "left_out": exported.left_out}

@@ -1,0 +1,218 @@
+"""A cluster's queues as input whose plan changes no spec: a layout where that is exact, and manifests for the rest."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from ...module_utils._objects.content import content_of, same_content, stated_content
+from ...module_utils._objects.finding import Finding, listing
+from ...module_utils._objects.installation import Installation
+from ...module_utils._objects.kinds import (
+    KUEUE_GROUP,
+    MANAGED_LABEL,
+    OWNER_LABEL,
+    WRITTEN_KINDS,
+    Obj,
+    Ref,
+    dig,
+    is_terminating,
+    labels_of,
+    ref_of,
+)
+from ...module_utils._objects.snapshot import Snapshot
+from .._inputs.desired import load_desired
+from .._inputs.files import Files
+from .._inputs.layout import default_cluster_queue, own_namespaces_selector, role_binding_name
+from .._inputs.layout_shapes import DEFAULT_LOCAL_QUEUE
+from .._inputs.manifests import BATCH_ROLES, own_metadata
+from .._inputs.problems import INVALID, UNREADABLE
+from .._inputs.shapes import layout_word
+from .yaml_writer import as_yaml
+
+LAYOUT_FILE, MANIFESTS_FILE = "layout.yml", "manifests.yml"
+_SECTIONS = {"ResourceFlavor": "flavors", "WorkloadPriorityClass": "priority_classes", "Cohort": "cohorts"}
+_MOST_WARNINGS = 20
+_FREE_FORM = ("nodeLabels", "matchLabels")
+
+
+class Exported(NamedTuple):
+    layout: Obj
+    manifests: list[Obj]
+    left_out: dict[str, str]  # why, by object
+    obstacles: list[Finding]  # with any, the export is not to be used
+    warnings: list[str]
+
+    def files(self) -> dict[str, str]:
+        """Always both, so that the command that reads them is always the same."""
+        return {
+            LAYOUT_FILE: as_yaml([self.layout], sort_keys=False),
+            MANIFESTS_FILE: as_yaml(self.manifests or [[]]),
+        }
+
+
+def export(snapshot: Snapshot, installation: Installation, owner: str) -> Exported:
+    objects: dict[Ref, Obj] = {}
+    left_out = {}
+    for kind in WRITTEN_KINDS:
+        for ref, obj in sorted(snapshot.of(kind).items()) if kind != "Namespace" else ():
+            if reason := _why_not(obj, owner):
+                left_out[str(ref)] = reason
+            else:
+                objects[ref] = _bare(obj)
+    builder = _LayoutBuilder(objects, snapshot, installation)
+    layout = builder.build()
+    manifests = list(builder.rest.values())
+    faults = load_desired(None, manifests, Files(), Snapshot(), installation).findings
+    warnings = [
+        f"{fault.subject} is exported as it is, but a plan will refuse it: {fault.message} {fault.remedy}"
+        for fault in faults[:_MOST_WARNINGS]
+    ]
+    if "RoleBinding" in snapshot.unreadable:
+        warnings.append("RoleBindings may not be read, so none is exported.")
+    return Exported(layout, manifests, left_out, list(_obstacles(snapshot, objects, left_out)), warnings)
+
+
+def _obstacles(snapshot: Snapshot, objects: dict[Ref, Obj], left_out: dict[str, str]) -> Iterator[Finding]:
+    hidden = [
+        kind for kind, known in WRITTEN_KINDS.items() if known.group == KUEUE_GROUP and kind in snapshot.unreadable
+    ]
+    if hidden:
+        message = f"{listing(hidden, len(hidden))} objects may not be read, so the export would be incomplete."
+        yield Finding(UNREADABLE, "error", "cluster", message, "Grant the right to list them.")
+    elif not objects:
+        reasons = listing((f"{name} ({reason})" for name, reason in left_out.items()), 3)
+        message = f"There are no queues to export.{f' Left out: {reasons}.' if left_out else ''}"
+        yield Finding(INVALID, "error", "cluster", message, "Check that this is the right cluster and `owner`.")
+
+
+def _why_not(obj: Obj, owner: str) -> str:
+    if is_terminating(obj):
+        return "it is being deleted"
+    if labels_of(obj).get(OWNER_LABEL, owner) != owner:
+        return f"it belongs to the owner {labels_of(obj)[OWNER_LABEL]}"
+    if keepers := dig(obj, "metadata", "ownerReferences"):
+        return f"it is kept by the {keepers[0]['kind']} {keepers[0]['name']}"
+    if obj["kind"] == "RoleBinding" and dig(obj, "roleRef", "name") not in BATCH_ROLES:
+        return "it binds neither of Kueue's batch roles"
+    return ""
+
+
+def _bare(obj: Obj) -> Obj:
+    """Without what the server added: status, its metadata and its defaults."""
+    ref = ref_of(obj)
+    metadata = {"name": ref.name, **({"namespace": ref.namespace} if ref.namespace else {})}
+    content = stated_content(obj)
+    if "spec" in content:
+        content["spec"] = _without(content["spec"], content_of({"kind": ref.kind})["spec"])
+    metadata |= own_metadata(obj["metadata"])
+    return {"apiVersion": obj["apiVersion"], "kind": ref.kind, "metadata": metadata, **content}
+
+
+def _without(fields: Obj, defaults: Obj) -> Obj:
+    kept = {}
+    for key, value in fields.items():
+        default = defaults.get(key)
+        if isinstance(default, dict):
+            if rest := _without(value, default):
+                kept[key] = rest
+        elif value != default:
+            kept[key] = value
+    return kept
+
+
+class _LayoutBuilder:
+    """Proposes an entry for each object, and keeps it only if it compiles back into what the cluster has."""
+
+    def __init__(self, objects: dict[Ref, Obj], snapshot: Snapshot, installation: Installation) -> None:
+        self.rest = dict(objects)
+        self._snapshot, self._installation = snapshot, installation
+        self._team_names: set[str] = set()
+        self._local_queues: dict[str, list[Ref]] = defaultdict(list)
+        for ref, obj in objects.items():
+            if ref.kind == "LocalQueue":
+                self._local_queues[dig(obj, "spec", "clusterQueue")].append(ref)
+
+    def build(self) -> Obj:
+        layout: Obj = {section: [] for section in (*_SECTIONS.values(), "teams")}
+        for ref, obj in list(self.rest.items()):
+            if ref.kind in _SECTIONS:
+                fields = stated_content(obj) if ref.kind == "WorkloadPriorityClass" else obj.get("spec", {})
+                self._offer(layout, _SECTIONS[ref.kind], {"name": ref.name, **_in_layout_form(fields)})
+            elif ref.kind == "ClusterQueue":
+                team = self._team(ref.name, obj.get("spec", {}))
+                groups = self._groups(team)
+                with_groups = groups and self._offer(layout, "teams", team | {"groups": groups})
+                if with_groups or self._offer(layout, "teams", team):
+                    self._team_names.add(team["name"])
+        return {section: entries for section, entries in layout.items() if entries}
+
+    def _offer(self, layout: Obj, section: str, entry: Obj) -> bool:
+        compiled = load_desired({section: [entry]}, None, Files(), Snapshot(), self._installation)
+        made = {ref: obj for ref, obj in compiled.objects.items() if ref.kind != "Namespace"}
+        if compiled.findings or not all(self._is_exactly(ref, obj) for ref, obj in made.items()):
+            return False
+        layout[section].append(entry)
+        for ref in made:
+            del self.rest[ref]
+        return True
+
+    def _is_exactly(self, ref: Ref, obj: Obj) -> bool:
+        found = self.rest.get(ref)
+        return found is not None and found["metadata"] == obj["metadata"] and same_content(found, obj)
+
+    def _team(self, queue: str, spec: Obj) -> Obj:
+        name = queue.removesuffix("-cq") or queue
+        while name in self._team_names:
+            name += "-2"
+        # A team opts its namespaces in and gives each a plain LocalQueue, so only those that are so already qualify.
+        candidates = [ref for ref in self._local_queues[queue] if "namespaceSelector" in spec and self._is_plain(ref)]
+        local_queue = next(iter(Counter(ref.name for ref in candidates).most_common(1)), (DEFAULT_LOCAL_QUEUE,))[0]
+        namespaces = [ref.namespace for ref in candidates if ref.name == local_queue]
+        if namespaces and spec["namespaceSelector"] == own_namespaces_selector(namespaces):
+            spec = {key: value for key, value in spec.items() if key != "namespaceSelector"}
+        defaults = {
+            "namespaces": [name],
+            "cluster_queue": default_cluster_queue(name),
+            "local_queue": DEFAULT_LOCAL_QUEUE,
+        }
+        team = {"name": name, "namespaces": namespaces, "cluster_queue": queue, "local_queue": local_queue}
+        return {**_without(team, defaults), **_in_layout_form(spec)}
+
+    def _is_plain(self, local_queue: Ref) -> bool:
+        obj = self.rest[local_queue]
+        namespace = self._snapshot.get(Ref("Namespace", "", local_queue.namespace)) or {}
+        return (
+            labels_of(namespace).get(MANAGED_LABEL) == "true"
+            and obj.get("spec", {}).keys() == {"clusterQueue"}
+            and obj["metadata"].keys() == {"name", "namespace"}
+        )
+
+    def _groups(self, team: Obj) -> list[str]:
+        namespace = next(iter(team.get("namespaces", [team["name"]])), "")
+        binding = self.rest.get(Ref("RoleBinding", namespace, role_binding_name(team["name"])), {})
+        return [subject["name"] for subject in binding.get("subjects", ())]
+
+
+def _in_layout_form(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_in_layout_form(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    fields = {}
+    for key, item in sorted(value.items()):
+        if key == "resourceGroups":
+            fields["quota"] = [_quota_entry(flavor) for group in item for flavor in group.get("flavors", ())]
+        else:
+            fields[layout_word(key)] = item if key in _FREE_FORM else _in_layout_form(item)
+    return fields
+
+
+def _quota_entry(flavor: Obj) -> Obj:
+    resources = {}
+    for quota in flavor.get("resources", ()):
+        keys = sorted(quota.keys() - {"name"}, key=lambda key: (key != "nominalQuota", key))
+        amounts = {layout_word(key): int(quota[key]) if str(quota[key]).isdecimal() else quota[key] for key in keys}
+        resources[quota.get("name")] = amounts["nominal"] if amounts.keys() == {"nominal"} else amounts
+    return {"flavor": flavor.get("name"), "resources": resources}

@@ -1,0 +1,85 @@
+"""Desired objects as the files of a kustomize overlay, in Argo CD's sync waves."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from ...module_utils._objects.api_versions import to_served
+from ...module_utils._objects.content import stated_content
+from ...module_utils._objects.finding import Finding
+from ...module_utils._objects.installation import Version
+from ...module_utils._objects.kinds import KUEUE_GROUP, WRITTEN_KINDS, Obj, annotations_of
+from ...module_utils._objects.wish import Desired
+from .._inputs.documents import Document
+from .._inputs.manifests import ManifestReader
+from .._inputs.problems import INVALID, UNSUPPORTED
+from .._inputs.shapes import version_text
+from .yaml_writer import as_yaml
+
+MARK = "# Written by gpuops.kueue.quota_render, which replaces or removes this file. Edit the layout instead.\n"
+_KUSTOMIZATION = "kustomization.yaml"
+_FILE_OF_KIND = {kind: f"{known.plural}.yaml" for kind, known in WRITTEN_KINDS.items()}
+FILE_NAMES = (*_FILE_OF_KIND.values(), _KUSTOMIZATION)
+
+_WAVE, _OPTIONS = "argocd.argoproj.io/sync-wave", "argocd.argoproj.io/sync-options"
+# Each kind comes after those that it names. Wave 0 is left to the operator.
+_WAVES = (
+    ("Namespace", "WorkloadPriorityClass", "Topology", "ProvisioningRequestConfig", "MultiKueueCluster"),
+    ("ResourceFlavor", "MultiKueueConfig"),
+    ("AdmissionCheck", "Cohort"),
+    ("ClusterQueue",),
+    ("LocalQueue", "RoleBinding"),
+)
+_WAVE_OF_KIND = {kind: str(number) for number, kinds in enumerate(_WAVES, 1) for kind in kinds}
+_V1BETA2_FROM = (0, 15)
+_V1BETA1_FROM = {"Cohort": (0, 13), "Topology": (0, 14)}
+
+
+class Rendered(NamedTuple):
+    files: dict[str, str]  # by name; none if there are findings
+    findings: list[Finding]
+
+
+def render(desired: Desired, version: Version, api: str | None = None) -> Rendered:
+    """`api` is v1beta1 or v1beta2. Without it, the newest that this version of Kueue serves."""
+    api = api or ("v1beta2" if version >= _V1BETA2_FROM else "v1beta1")
+    findings = [*desired.findings, *_objections(desired, version, api)]
+    reader = ManifestReader(version, findings)
+    by_file: dict[str, list[Obj]] = {}
+    for ref, obj in sorted(desired.objects.items()):
+        served = "v1alpha1" if version < _V1BETA1_FROM.get(ref.kind, (0, 0)) else api
+        manifest = to_served(_for_argo(obj), f"{KUEUE_GROUP}/{served}")
+        if served != "v1beta2":  # it may lack a field that the input uses
+            reader.wished(_placed(manifest, desired.places[ref]))
+        by_file.setdefault(_FILE_OF_KIND[ref.kind], []).append(manifest)
+    if findings:
+        return Rendered({}, findings)
+    names = [name for name in FILE_NAMES if name in by_file]
+    kustomization = {"apiVersion": "kustomize.config.k8s.io/v1beta1", "kind": "Kustomization", "resources": names}
+    by_file[_KUSTOMIZATION] = [kustomization]
+    return Rendered({name: MARK + as_yaml(by_file[name]) for name in (*names, _KUSTOMIZATION)}, [])
+
+
+def _placed(manifest: Obj, place: str) -> Document:
+    return Document(manifest, lambda path: place)
+
+
+def _objections(desired: Desired, version: Version, api: str) -> list[Finding]:
+    if not desired.objects and not desired.findings:
+        message = "The input has no objects, and an empty overlay would have Argo CD prune every queue."
+        return [Finding(INVALID, "error", "layout", message, "Give a layout or manifests.", "layout")]
+    if api == "v1beta2" and version < _V1BETA2_FROM:
+        message = f"Kueue {version_text(version)} does not serve v1beta2."
+        return [Finding(UNSUPPORTED, "error", "api_version", message, "Use v1beta1.", "api_version")]
+    return []
+
+
+def _for_argo(obj: Obj) -> Obj:
+    """Quantities are canonical, since Kueue rewrites others and Argo CD would show that as drift."""
+    annotations = {_WAVE: _WAVE_OF_KIND[obj["kind"]]}
+    if obj["kind"] == "Namespace":
+        annotations[_OPTIONS] = "Prune=false,Delete=false"  # a team's work must outlive its queue
+    elif WRITTEN_KINDS[obj["kind"]].group == KUEUE_GROUP:
+        annotations[_OPTIONS] = "SkipDryRunOnMissingResource=true"  # the operator installs these kinds late
+    metadata = {**obj["metadata"], "annotations": annotations | annotations_of(obj)}
+    return {"apiVersion": obj["apiVersion"], "kind": obj["kind"], "metadata": metadata, **stated_content(obj)}
