@@ -141,11 +141,6 @@ ready:
   description: Whether it reports C(KueueReady) for the settings that it has.
   returned: success
   type: bool
-frameworks:
-  description: Those that OpenShift AI needs Kueue to have, for M(gpuops.kueue.kueue_config). Empty where it is absent.
-  returned: success
-  type: list
-  elements: str
 applications_namespace:
   description: The namespace of the dashboard and of the profiles that every project sees.
   returned: where OpenShift AI is installed
@@ -170,7 +165,7 @@ from ansible.module_utils.basic import AnsibleModule
 from ..module_utils._cluster.client import Client
 from ..module_utils._cluster.edits import Editor
 from ..module_utils._cluster.module import run_module
-from ..module_utils._cluster.openshift_ai import converge_ai, frameworks_needed, read_state, readiness, wish_of
+from ..module_utils._cluster.openshift_ai import converge_ai, read_state, readiness, wish_of
 
 PROFILE_SPEC = {
     "name": {"type": "str", "required": True},
@@ -207,7 +202,7 @@ def work(module: AnsibleModule, client: Client) -> dict[str, Any]:
     state = read_state(client, wish)
     if state is None:
         note = "OpenShift AI is skipped: the cluster has no DataScienceCluster."
-        return {"installed": False, "ready": False, "frameworks": [], "changes": [], "notes": [note]}
+        return {"installed": False, "ready": False, "changes": [], "notes": [note]}
     with Editor(client) as editor:
         outline = converge_ai(client, editor, wish, state, options["wait_timeout"] if options["wait"] else None)
     for warning in outline.warnings:
@@ -216,7 +211,6 @@ def work(module: AnsibleModule, client: Client) -> dict[str, Any]:
         **editor.result(module._diff),
         "installed": True,
         "ready": readiness(client) is True,
-        "frameworks": frameworks_needed(client),
         "applications_namespace": state.applications_namespace,
         "notes": outline.notes,
     }

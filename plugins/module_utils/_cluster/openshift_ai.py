@@ -7,7 +7,6 @@ from dataclasses import replace
 from typing import Any
 
 from .._objects.api_versions import INTERNAL_VERSION
-from .._objects.frameworks import FRAMEWORKS
 from .._objects.kinds import KUEUE_GROUP, Obj, condition_of, dig, name_of
 from .._objects.workload_objects import is_finished
 from .client import Client
@@ -21,9 +20,6 @@ from .waiting import NotYet, wait_until
 _CLUSTER = ("datasciencecluster.opendatahub.io", "DataScienceCluster")
 _PROFILE = ("infrastructure.opendatahub.io", "HardwareProfile")
 _USUAL_NAMESPACE = "redhat-ods-applications"
-# What OpenShift AI puts in a Kueue resource of its own making, and never adds to one that exists.
-_FRAMEWORKS = ("Deployment", "Pod", "PyTorchJob", "RayCluster", "RayJob", "StatefulSet")
-_NEWER_FRAMEWORKS = ("SparkApplication", "TrainJob")
 
 
 def wish_of(options: Mapping[str, Any]) -> AiWish:
@@ -125,10 +121,6 @@ def readiness(client: Client) -> bool | NotYet:
     if handed_on and dig(reporter or cluster, "status", "observedGeneration") in (None, generation):
         return True
     return NotYet("the condition is about earlier settings", "Check that OpenShift AI's operator is running.")
-
-
-def frameworks_needed(client: Client) -> list[str]:
-    return [*_FRAMEWORKS, *(name for name in _NEWER_FRAMEWORKS if client.find(FRAMEWORKS[name].group, name))]
 
 
 def _every(client: Client, group: str, kind: str) -> list[Obj]:

@@ -9,10 +9,12 @@
 
 - name: Add the frameworks that OpenShift AI needs
   gpuops.kueue.kueue_config:
-    frameworks: "{{ __kueue_openshift_ai_required }}"
-    frameworks_if_available: "{{ __kueue_openshift_ai_optional }}"
+    frameworks: "{{ __kueue_openshift_ai_frameworks }}"
+    frameworks_if_available: "{{ __kueue_openshift_ai_frameworks_if_available }}"
     wait_timeout: "{{ kueue_openshift_ai_wait_timeout }}"
-  when: __kueue_openshift_ai_required is not subset(kueue_operator_scheduler.frameworks | default([]))
+  when:
+    - kueue_openshift_ai_result.installed | default(__kueue_openshift_ai_plan.installed)
+    - __kueue_openshift_ai_frameworks is not subset(kueue_operator_scheduler.frameworks | default([]))
 
 - name: Say what was skipped in OpenShift AI
   ansible.builtin.debug:

@@ -10,10 +10,8 @@ __kueue_openshift_ai_options:
   wait: "{{ kueue_openshift_ai_wait }}"
   wait_timeout: "{{ kueue_openshift_ai_wait_timeout }}"
 
-# An older Kueue does without these two.
-__kueue_openshift_ai_optional: [SparkApplication, TrainJob]
-__kueue_openshift_ai_required: >-
-  {{ kueue_openshift_ai_result.frameworks | default(kueue_openshift_ai_frameworks)
-     | reject('in', __kueue_openshift_ai_optional) | list }}
+# What OpenShift AI puts in a Kueue resource of its own making, and never adds to one that exists.
+__kueue_openshift_ai_frameworks: [Deployment, Pod, PyTorchJob, RayCluster, RayJob, StatefulSet]
+__kueue_openshift_ai_frameworks_if_available: [SparkApplication, TrainJob]
 
 __kueue_openshift_ai_names_queues: "{{ (kueue_openshift_ai_hardware_profiles + kueue_openshift_ai_projects) | length > 0 }}"
