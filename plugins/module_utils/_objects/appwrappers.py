@@ -72,7 +72,7 @@ def undercounts(job: Field, key: str, rules: PodRules) -> Iterator[Finding]:
                     else f"Declare replicas: {count} for {path} in {component.path}.podSets."
                 )
     amounts = [
-        f"{format_amount(resource, charged[resource])} {resource} for pods that request {_in_full(resource, amount)}"
+        _comparison(resource, charged[resource], amount)
         for resource, amount in sorted(real.items())
         if amount > charged[resource]
     ]
@@ -160,7 +160,8 @@ def _counts_text(counts: Mapping[str, int]) -> str:
     return listing(f"{count} for {path}" for path, count in counts.items())
 
 
-def _in_full(resource: str, amount: int) -> str:
-    """1000m beside 800m is easier to compare than 1."""
-    text = format_amount(resource, amount)
-    return f"{text} ({amount}m)" if resource == "cpu" and not text.endswith("m") and amount < 10_000 else text
+def _comparison(resource: str, charged: int, real: int) -> str:
+    """In one unit, since 800m and 1000m are easier to compare than 800m and 1."""
+    in_millis = resource == "cpu" and (charged % 1000 or real % 1000)
+    low, high = (f"{amount}m" if in_millis else format_amount(resource, amount) for amount in (charged, real))
+    return f"{low} {resource} for pods that request {high}"

@@ -12,7 +12,7 @@ from .outline import Data, Limits, WorkloadLine
 from .page import banner, joined, note, page, pill, section, table, tag, tiles
 from .quota_charts import Pool, cohort_section, pools_of, quota_section, step_usage
 
-_LIMITS = Limits(errors=500, findings=200, changes=300, fields=100, workloads=50, steps=200, quota_rows=0)
+_LIMITS = Limits(errors=500, findings=200, changes=300, fields=100, workloads=18, steps=200, quota_rows=0)
 _MOST_UNFOLDED = 4  # findings of one code
 _LONGEST_UNFOLDED = 120  # characters of a wait, after its first sentence
 _VERDICT_TONES = {"invalid": "bad", "refused": "bad", "accepted": "warn", "unverified": "warn", "safe": "good"}
@@ -189,9 +189,8 @@ def _values(field: Data) -> Markup:
     before, after = field.get("before"), field.get("after")
     return tag(
         "code",
-        before is not None and tag("del", outline.value_text(before)),
-        before is not None and after is not None and " \N{RIGHTWARDS ARROW} ",
-        after is not None and tag("ins", outline.value_text(after)),
+        before is not None and (tag("del", outline.value_text(before)), " \N{RIGHTWARDS ARROW} "),
+        tag("ins", "removed" if after is None else outline.value_text(after)),
     )
 
 

@@ -174,6 +174,13 @@ def test_an_appwrapper_that_declares_too_few_pods():
     assert [pod_set.count for pod_set in submission.workloads[0].pod_sets] == [2, 3]
 
 
+def test_cpu_is_compared_in_one_unit():
+    wrapper = example("wrapped-leaderworkerset")
+    wrapper["spec"]["components"][0]["podSets"][0]["replicas"] = 1
+
+    assert "4500m cpu for pods that request 5000m" in submitted(wrapper).findings[0].message
+
+
 def test_an_appwrapper_that_leaves_a_template_out():
     wrapper = example("wrapped-leaderworkerset")
     del wrapper["spec"]["components"][0]["podSets"][1]
