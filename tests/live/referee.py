@@ -63,7 +63,7 @@ class Referee:
                 if releases[uid_of(victim)] == MOST_RELEASES:
                     evictions[-1]["loop"] = True
                 else:
-                    self._set_conditions(namespace_of(victim), name_of(victim), _released, admission=None)
+                    self._set_conditions(namespace_of(victim), name_of(victim), released, admission=None)
 
     def wait_until_still(self):
         """Still means that no decision changed while markers went through Kueue, and that the queues' counts agree."""
@@ -82,24 +82,25 @@ class Referee:
     def _pass_markers(self):
         """They are parked, woken by Kueue's delayed retry, and admitted in one scheduling cycle each."""
         self._markers_made += 1
-        blocker, *small = names = [f"marker-{self._markers_made}-{index}" for index in range(MARKERS + 1)]
+        blocker, *small = [f"marker-{self._markers_made}-{index}" for index in range(MARKERS + 1)]
 
-        def wait_for(wanted, test):
+        def wait_for(quantifier, wanted, test):
             def passed():
                 found = {name_of(obj): obj for obj in self.api.list("Workload", self._marker)}
-                return all(test(found[name]) for name in wanted)
+                return quantifier(test(found[name]) for name in wanted)
 
             eventually(passed, "Kueue to handle a marker workload", PATIENCE, 0.15)
 
         self.submit(workload(blocker, self._marker, [pod_set({"cpu": MARKERS})]))
-        wait_for([blocker], has_quota)
-        for name in small:
-            self.submit(workload(name, self._marker, [pod_set({"cpu": 1})]))
-        # Kueue parks equal workloads in bulk, and writes a status only for the one that it tried.
-        wait_for(small[:1], lambda obj: condition_of(obj, "QuotaReserved"))
+        wait_for(all, [blocker], has_quota)
+        # They differ in size, as Kueue parks a workload untried and without a status if an equal one did not fit.
+        for index, name in enumerate(small):
+            millicores = 1 + (self._markers_made * MARKERS + index) % 1000
+            self.submit(workload(name, self._marker, [pod_set({"cpu": f"{millicores}m"})]))
+        wait_for(any, small, lambda obj: condition_of(obj, "QuotaReserved"))
         self.api.delete("Workload", blocker, self._marker)
-        wait_for(small, has_quota)
-        for name in names[1:]:
+        wait_for(all, small, has_quota)
+        for name in small:
             self.api.delete("Workload", name, self._marker)
 
     def _queues_agree(self, workloads):
@@ -127,7 +128,7 @@ class Referee:
                     raise
 
 
-def _released(obj):
+def released(obj):
     cause = condition_of(obj, "Evicted")
     return [
         condition(obj, "Requeued", cause["reason"] == "Preempted", cause["reason"], cause["message"]),
