@@ -7,9 +7,10 @@ from heapq import merge
 from itertools import chain, dropwhile, takewhile
 from typing import NamedTuple
 
+from .borrowers import borrowing_holders
 from .search import IN_QUEUE, RECLAMATION, WHILE_BORROWING, Search, Victim
-from .specs import NEVER, Slot
-from .tree import UNLIMITED, Holder, Node, Queue, Tree
+from .specs import NEVER
+from .tree import UNLIMITED, Holder, Node
 
 
 class Level(NamedTuple):
@@ -50,8 +51,9 @@ def _through_hierarchy(search: Search, own: list[Holder]) -> list[Victim]:
 
     attempts = [True]
     for level in levels:
-        _pool(search.queue.tree, level.cohort, search.short)  # worked out before any usage is taken away
-    if may_stay_nominal and any(_outsiders(search, levels)):
+        borrowing_holders(search.queue.tree, level.cohort, search.short)  # worked out before any usage is taken away
+    # Where it fits its own nominal quota already, both attempts are the same.
+    if may_stay_nominal and not levels[0].entitled and any(_outsiders(search, levels)):
         attempts = [True, False] if preempts_to_borrow or any(_outsiders(search, entitled)) else [False, True]
     for borrowing in attempts:
         for holder, reason in _in_order(search, own, levels, borrowing):
@@ -68,13 +70,15 @@ def _in_order(search: Search, own: list[Holder], levels: list[Level], borrowing:
     others = [level for level in levels if not level.entitled]
     highest = _highest_for_borrowing(search)
     for staying in (False, True):
-        for holder in _outsiders(search, entitled, staying):
+        for holder in _outsiders(search, entitled, staying) if entitled else ():
             yield Victim(holder, RECLAMATION)
-        for holder in _outsiders(search, others, staying):
+        for holder in _outsiders(search, others, staying) if others else ():
             if borrowing and holder.priority > highest:
                 break
             yield Victim(holder, WHILE_BORROWING if holder.priority <= highest else RECLAMATION)
-        yield from (Victim(holder, IN_QUEUE) for holder in own if holder.staying == staying)
+        for holder in own:
+            if holder.staying == staying:
+                yield Victim(holder, IN_QUEUE)
 
 
 def _levels(search: Search) -> list[Level]:
@@ -99,7 +103,7 @@ def _outsiders(search: Search, levels: list[Level], staying: bool | None = None)
     tree, short = search.queue.tree, search.short
 
     def below(level: Level) -> Iterator[tuple[Holder, Level]]:
-        holders: Iterator[Holder] = iter(_pool(tree, level.cohort, short))
+        holders: Iterator[Holder] = iter(borrowing_holders(tree, level.cohort, short))
         if staying is not None:
             holders = (dropwhile if staying else takewhile)(lambda holder: not holder.staying, holders)
         return ((holder, level) for holder in search.candidates(holders, search.queue.spec.reclaim))
@@ -112,21 +116,6 @@ def _outsiders(search: Search, levels: list[Level], staying: bool | None = None)
             yield holder
 
 
-def _pool(tree: Tree, cohort: Node, short: tuple[Slot, ...]) -> list[Holder]:
-    """The holders in the borrowing queues below a cohort, sorted."""
-    pool: list[Holder] | None = tree.memo.get(("pool", cohort, short))
-    if pool is None:
-        pool, nodes = [], cohort.children[:]
-        for node in nodes:
-            if not isinstance(node, Queue):
-                nodes += node.children
-            elif node.fault is None and node.borrows(short):
-                pool += node.holders
-        pool.sort()
-        tree.memo["pool", cohort, short] = pool
-    return pool
-
-
 def _across_tree(search: Search, own: list[Holder]) -> list[Victim]:
     """Before hierarchical reclaim, every borrowing queue of the tree was alike."""
     queue, tree = search.queue, search.queue.tree
@@ -135,7 +124,7 @@ def _across_tree(search: Search, own: list[Holder]) -> list[Victim]:
     if not (queue.spec.preempts_to_borrow or may_stay_nominal):
         return _from_own_queue(search, own)
     borrowing, highest = queue.spec.preempts_to_borrow, _highest_for_borrowing(search)
-    pool = search.candidates(_pool(tree, tree.root, search.short), queue.spec.reclaim)
+    pool = search.candidates(borrowing_holders(tree, tree.root, search.short), queue.spec.reclaim)
     others = (holder for holder in pool if holder.queue != queue.name)
     first = next(others, None)
     if first is None:

@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 from .line import Ticket
 from .nomination import FIT, NO_FIT, NO_VICTIMS, PREEMPT, Nomination, nominate
 from .shares import share_of
-from .specs import ANY
+from .shortcuts import is_stuck
+from .specs import ANY, Slot
 from .state import State
-from .tree import Holder, Node, Queue, Tree, Usage
+from .tree import Node, Queue, Tree, Usage
 
 
 class Head(NamedTuple):
@@ -23,34 +24,38 @@ class Head(NamedTuple):
     nomination: Nomination
 
 
-def heads_of(state: State, tree: Tree) -> list[Head]:
-    heads = []
-    for queue in list(tree.busy.values()):
+def heads_of(state: State, queues: Iterable[Queue]) -> tuple[list[Head], list[tuple[Queue, Ticket]]]:
+    """The heads with their nominations, and apart from them those that are sure to be parked."""
+    heads, stuck = [], []
+    for queue in queues:
         ticket = queue.line.head()
         if ticket is None:
-            del tree.busy[queue.name]
+            del queue.tree.busy[queue.name]
+        elif not queue.spec.strict and is_stuck(queue, ticket.kind, state.shapes):
+            stuck.append((queue, ticket))
         else:
             resume = queue.line.resumes.get(ticket.key, ())
-            nomination = nominate(queue, ticket, state.workloads[ticket.key].pod_sets, resume)
+            nomination = nominate(queue, ticket, state.shapes[ticket.kind[1]], resume)
             heads.append(Head(nomination.borrowing, ticket, queue, nomination))
-    return heads
+    return heads, stuck
 
 
-def run_cycle(state: State, tree: Tree, heads: list[Head]) -> bool:
+def run_cycle(state: State, tree: Tree, queues: Iterable[Queue]) -> bool:
     """Returns whether anything was admitted, marked for eviction or parked."""
-    accepted = commit(tree, heads) if any(head.nomination.mode >= PREEMPT for head in heads) else {}
-    behaviours, progress = tree.rules.behaviours, False
+    heads, stuck = heads_of(state, queues)
+    accepted = commit(tree, heads) if heads else {}
+    behaviours = tree.rules.behaviours
     for _borrowing, ticket, queue, nomination in heads:
-        line = queue.line
-        if ticket.key in accepted:
-            line.resumes.pop(ticket.key, None)
-        elif nomination.resume and (nomination.mode < PREEMPT or behaviours.flavor_search_resumes):
-            line.resumes[ticket.key] = nomination.resume
+        failed = nomination.mode < PREEMPT
+        if nomination.resume and ticket.key not in accepted and (failed or behaviours.flavor_search_resumes):
+            queue.line.resumes[ticket.key] = nomination.resume
+        elif failed and not queue.spec.strict:
+            stuck.append((queue, ticket))
         else:
-            line.resumes.pop(ticket.key, None)
-            if nomination.mode < PREEMPT and not queue.spec.strict:
-                line.park(ticket, behaviours.equals_park_together)
-                progress = True
+            queue.line.resumes.pop(ticket.key, None)
+    for queue, ticket in stuck:
+        queue.line.park(ticket, behaviours.equals_park_together)
+    progress = bool(stuck)
     state.clock += bool(accepted)
     for _borrowing, ticket, queue, nomination in accepted.values():
         if nomination.mode == FIT:
@@ -70,7 +75,8 @@ def run_cycle(state: State, tree: Tree, heads: list[Head]) -> bool:
 def commit(tree: Tree, heads: list[Head]) -> dict[str, Head]:
     """The heads that may be admitted or evict their victims, by key. Leaves the tree as it was."""
     accepted: dict[str, Head] = {}
-    claimed: dict[str, Holder] = {}
+    claimed: set[str] = set()
+    vacated: dict[Queue, dict[Slot, int]] = {}  # what the claimed victims use
     promised: list[tuple[Queue, Usage]] = []
     in_turn = _by_share(tree, heads) if tree.rules.fair_sharing and len(heads) > 1 else sorted(heads)
     for head in in_turn:
@@ -80,12 +86,16 @@ def commit(tree: Tree, heads: list[Head]) -> dict[str, Head]:
         if nomination.mode == NO_VICTIMS:
             usage = _held_back(queue, nomination)
         else:
-            victims = {victim.holder.key: victim.holder for victim in nomination.victims}
-            if victims and not claimed.keys().isdisjoint(victims):
+            victims = [victim.holder for victim in nomination.victims]
+            if claimed and not claimed.isdisjoint([holder.key for holder in victims]):
                 continue
-            if not _still_fits(queue, nomination.usage, [*claimed.values(), *victims.values()]):
+            gone = [*vacated.items(), *[(tree.queues[holder.queue], holder.usage) for holder in victims]]
+            if not _still_fits(queue, nomination.usage, gone):
                 continue
-            claimed.update(victims)
+            for holder in victims:
+                claimed.add(holder.key)
+                total = vacated.setdefault(tree.queues[holder.queue], {})
+                total.update({slot: total.get(slot, 0) + amount for slot, amount in holder.usage.items()})
             accepted[head.ticket.key] = head
             usage = nomination.usage
         queue.add(usage)
@@ -104,16 +114,15 @@ def _held_back(queue: Queue, nomination: Nomination) -> Usage:
     return held
 
 
-def _still_fits(queue: Queue, usage: Usage, gone: list[Holder]) -> bool:
-    tree = queue.tree
-    exact = tree.rules.behaviours.victims_credit_their_own_queue
-    for holder in gone:
-        (tree.queues[holder.queue] if exact else queue).add(holder.usage, -1)
+def _still_fits(queue: Queue, usage: Usage, gone: list[tuple[Queue, Usage]]) -> bool:
+    exact = queue.tree.rules.behaviours.victims_credit_their_own_queue
+    for owner, freed in gone:
+        (owner if exact else queue).add(freed, -1)
     fits = True
     for slot, amount in usage.items():
         fits = fits and (not amount or amount <= queue.cells[slot].free())
-    for holder in gone:
-        (tree.queues[holder.queue] if exact else queue).add(holder.usage)
+    for owner, freed in gone:
+        (owner if exact else queue).add(freed)
     return fits
 
 

@@ -50,6 +50,11 @@ def demand_of(queue: Queue, shape: int, pod_sets: Sequence[PodSet], counts: Coun
     return demand
 
 
+def smallest_demand(queue: Queue, shape: int, pod_sets: Sequence[PodSet]) -> Demand:
+    partial = any(pod_set.min_count is not None for pod_set in pod_sets)
+    return demand_of(queue, shape, pod_sets, smallest_counts(pod_sets) if partial else None)
+
+
 def smallest_counts(pod_sets: Sequence[PodSet]) -> Counts:
     return tuple(each.count if each.min_count is None else min(each.count, each.min_count) for each in pod_sets)
 

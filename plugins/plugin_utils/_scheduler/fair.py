@@ -7,10 +7,11 @@ from collections.abc import Iterator
 from heapq import heappop, heappush
 from typing import Any
 
+from .borrowers import debtors, in_debt
 from .search import FAIR_SHARING, IN_QUEUE, RECLAMATION, Search, Victim
 from .shares import share_of
-from .specs import NEVER
-from .tree import Holder, Node, Queue, Tree
+from .specs import ANY, NEVER
+from .tree import Holder, Node, Queue
 
 
 def find_victims(search: Search) -> list[Victim]:
@@ -24,23 +25,6 @@ def find_victims(search: Search) -> list[Victim]:
     return search.close(found)
 
 
-def _in_debt(node: Node, share: float, tree: Tree) -> bool:
-    if share or not tree.rules.behaviours.shareless_borrowers_yield:
-        return bool(share)
-    return any(cell.usage > cell.quota for cell in node.listed)
-
-
-def _debtors(tree: Tree, cohort: Node) -> list[tuple[float, Node]]:
-    """A cohort's borrowing children, highest share first."""
-    debtors: list[tuple[float, Node]] | None = tree.memo.get(("debtors", cohort))
-    if debtors is None:
-        children = (child for child in cohort.children if not isinstance(child, Queue) or child.fault is None)
-        shares = ((share_of(child, tree.rules.behaviours), child) for child in children)
-        debtors = sorted((pair for pair in shares if _in_debt(pair[1], pair[0], tree)), key=lambda pair: -pair[0])
-        tree.memo["debtors", cohort] = debtors
-    return debtors
-
-
 class _Contest:
     def __init__(self, search: Search, own: list[Holder]) -> None:
         self.search = search
@@ -51,7 +35,7 @@ class _Contest:
         self.untried: dict[Node, deque[Holder]] = {search.queue: deque(own)}
         self.reclaims = False
         for cohort in self.branches:
-            _debtors(self.tree, cohort)  # worked out before the claimant's usage is added
+            debtors(self.tree, cohort)  # worked out before the claimant's usage is added
 
     def run(self) -> bool:
         search, strategies = self.search, self.tree.rules.strategies
@@ -120,15 +104,15 @@ class _Contest:
             return
         ours = self.branches.get(node)
         # Shares only fall during a search, so a debtor need not be looked at until its first share leads.
-        debtors = _debtors(self.tree, node) if self.search.queue.spec.reclaim != NEVER else []
+        ranked = self._open_debtors(node)
         position = 0
         heap: list[Any] = []
         if ours is not None:
             self._enter(heap, ours, self._turns(ours), ours=True)
         while True:
             floor = None
-            while position < len(debtors) and (not heap or debtors[position][0] >= -heap[0][0]):
-                share, child = debtors[position]
+            while position < len(ranked) and (not heap or ranked[position][0] >= -heap[0][0]):
+                share, child = ranked[position]
                 if not heap and ours is not None and not self.reclaims:
                     floor = share_of(ours, self.behaviours) if floor is None else floor
                     if share < floor:
@@ -144,6 +128,20 @@ class _Contest:
                 yield queue
                 self._enter(heap, child, turns, ours=child is ours)
 
+    def _open_debtors(self, cohort: Node) -> list[tuple[float, Node]]:
+        """Less the queues that have nothing of a priority that the claimant could take."""
+        policy, priority = self.search.queue.spec.reclaim, self.search.claimant.priority
+        if policy in (NEVER, ANY):
+            return debtors(self.tree, cohort) if policy == ANY else []
+        ranked: list[tuple[float, Node]] | None = self.tree.memo.get((cohort, priority))
+        if ranked is None:
+            ranked = self.tree.memo[cohort, priority] = [
+                (share, child)
+                for share, child in debtors(self.tree, cohort)
+                if not isinstance(child, Queue) or child.holders[0][:2] < (True, priority)
+            ]
+        return ranked
+
     def _enter(self, heap: list[Any], child: Node, turns: Iterator[Node], ours: bool) -> None:
         """At equal shares a cohort goes before a queue, and queues go by their next candidate."""
         order: tuple[Any, ...] = ()
@@ -153,7 +151,7 @@ class _Contest:
                 return
             order = (candidates[0].staying, ours, candidates[0])
         share = share_of(child, self.behaviours)
-        if ours or _in_debt(child, share, self.tree):
+        if ours or in_debt(self.tree, child, share):
             heappush(heap, (-share, order, child.name, child, turns))
 
     def _candidates(self, queue: Queue) -> deque[Holder]:

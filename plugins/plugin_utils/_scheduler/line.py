@@ -72,6 +72,7 @@ class Line:
         return _position(self.ready.get(ticket.kind, []), ticket) is not None
 
     def park(self, ticket: Ticket, with_equals: bool) -> None:
+        self.resumes.pop(ticket.key, None)
         if with_equals:
             self.hopeless.add(ticket.kind)
             _merge(self.parked, ticket.kind, self.ready.pop(ticket.kind))

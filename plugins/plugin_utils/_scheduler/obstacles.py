@@ -8,7 +8,7 @@ from ...module_utils._objects.kinds import NAMESPACE_NAME_LABEL
 from ...module_utils._objects.quantity import format_amount
 from ...module_utils._objects.workload import PodSet
 from .configuration import Address, Configuration, Fault
-from .demand import Choice, Demand, Part, barring_taints, demand_of, labels_suit, smallest_counts
+from .demand import Choice, Demand, Part, barring_taints, labels_suit
 from .specs import Slot
 from .state import State
 from .tree import Cell, Queue
@@ -92,11 +92,6 @@ def _inactive(queue: Queue, fault: Fault, configuration: Configuration) -> Wait:
         return never(fault.reason, cause, f"Create the {kind}, or correct its name.")
     cause = f"{subject} is inactive ({fault.reason}) because of the AdmissionCheck {names}."
     return never(fault.reason, cause, "Repair that check, or take it out of the queue's admissionChecksStrategy.")
-
-
-def smallest_demand(queue: Queue, shape: int, pod_sets: Sequence[PodSet]) -> Demand:
-    partial = any(pod_set.min_count is not None for pod_set in pod_sets)
-    return demand_of(queue, shape, pod_sets, smallest_counts(pod_sets) if partial else None)
 
 
 def fits_idle_tree(demand: Demand) -> bool:

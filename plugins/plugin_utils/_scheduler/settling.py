@@ -5,20 +5,22 @@ from __future__ import annotations
 from collections.abc import Hashable
 from typing import NamedTuple
 
-from .cycle import heads_of, run_cycle
+from .cycle import run_cycle
+from .line import Resume
 from .state import Eviction, State
-from .tree import Tree
+from .tree import Queue, Tree
 
-# How many heads one settling may judge. Ample, unless hundreds of queues fight for the same victims.
-BASE_EFFORT = 200_000
-EFFORT_PER_WORKLOAD = 10
+# How many heads one settling may judge. Ample, unless hundreds of queues want the same victims: then Kueue
+# serves one of them a round, and following it takes quadratic time.
+BASE_EFFORT = 50_000
+EFFORT_PER_WORKLOAD = 2
 
 
 class Settled(NamedTuple):
     evictions: list[Eviction]
     loop: tuple[str, ...]  # workloads that evict one another for ever
     touched: set[str]  # keys whose state may have changed, or that are gone
-    gave_up: bool = False  # there was more to decide than the effort allows: the state is not final
+    gave_up: bool = False  # following Kueue took too long, and the rest is only an estimate
 
 
 class Settling:
@@ -26,7 +28,7 @@ class Settling:
 
     def __init__(self, state: State) -> None:
         self.state = state
-        self.effort = BASE_EFFORT + EFFORT_PER_WORKLOAD * len(state.workloads)
+        self.allowance = self.effort = BASE_EFFORT + EFFORT_PER_WORKLOAD * len(state.workloads)
         self.seen: dict[Hashable, int] = {}  # how many evictions there had been, by the look of a tree
         self.rounds = 0
         self.loop: set[str] = set()
@@ -37,39 +39,60 @@ class Settling:
         if state.stops_changed:
             state.enforce_stops()
         while self.effort > 0:
-            for tree in state.trees_of(state.stirred - self.looping if self.looping else state.stirred):
+            if state.due_now:
+                state.wake(state.due_now)
+            for tree in state.trees_of(state.stirred - self.looping):
                 self._run_cycles(tree)
             state.stirred.clear()
             if state.due:
                 state.wake(state.due)
-                state.due.clear()
             elif state.leaving:
                 self._look_for_loops()
-                for key in sorted(state.leaving):
-                    state.release(key)
+                self._release()
             else:
                 break
         gave_up = self.effort <= 0
-        for key in sorted(state.leaving):
-            state.release(key)
+        if gave_up:
+            self._estimate()
         # What did not come to rest goes on at the next settling.
         state.stirred.update(state.queues if gave_up else self.looping)
         settled = Settled(state.evictions, tuple(sorted(self.loop)), state.touched, gave_up)
         state.evictions, state.touched = [], set()
         return settled
 
+    def _release(self) -> None:
+        for key in sorted(self.state.leaving):
+            self.state.release(key)
+
     def _run_cycles(self, tree: Tree) -> None:
-        """Some heads are retried for ever, perhaps going round their flavors: stop once a cycle repeats."""
-        idle: set[Hashable] = set()
-        while tree.busy and self.effort > 0 and (heads := heads_of(self.state, tree)):
-            self.effort -= len(heads)
-            resumed = [(head.ticket.key, head.queue.line.resumes.get(head.ticket.key)) for head in heads]
-            if run_cycle(self.state, tree, heads):
+        """Some heads are retried for ever, perhaps going round their flavors: stop once an idle cycle repeats."""
+        idle: list[dict[str, Resume]] = []
+        while tree.busy and self.effort > 0:
+            queues = list(tree.busy.values())
+            self.effort -= len(queues)
+            idle.append(_resumes(queues))
+            if run_cycle(self.state, tree, queues):
                 idle.clear()
-                continue
-            idle.add(tuple(resumed))
-            if tuple((head.ticket.key, head.queue.line.resumes.get(head.ticket.key)) for head in heads) in idle:
+            elif _resumes(queues) in idle:
                 return
+
+    def _estimate(self) -> None:
+        """Serve one queue after another, with victims leaving at once. The limits hold, but not Kueue's order."""
+        state, progress = self.state, True
+        self.effort = self.allowance
+        self._release()
+        while progress and self.effort > 0:
+            state.due |= state.due_now
+            state.due_now.clear()
+            progress = bool(state.due)
+            state.wake(state.due)
+            for name in sorted(state.queues.keys() - self.looping):
+                while self.effort > 0 and (queue := state.queues.get(name)) and name in queue.tree.busy:
+                    self.effort -= 1
+                    if not run_cycle(state, queue.tree, [queue]):
+                        break
+                    self._release()
+                    progress = True
 
     def _look_for_loops(self) -> None:
         state = self.state
@@ -95,3 +118,7 @@ class Settling:
                 ):
                     self.loop.update((victim, preemptor or victim))
                     self.looping.update(tree.queues)
+
+
+def _resumes(queues: list[Queue]) -> dict[str, Resume]:
+    return {key: resume for queue in queues if queue.line.resumes for key, resume in queue.line.resumes.items()}

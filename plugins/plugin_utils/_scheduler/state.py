@@ -14,6 +14,7 @@ from .behaviours import Rules
 from .configuration import Address, Configuration
 from .line import Line, Ticket
 from .nomination import Nomination
+from .shortcuts import is_stuck
 from .specs import DRAIN, Slot
 from .tree import Holder, Queue, Tree, plant
 
@@ -33,13 +34,15 @@ class State:
         self.rules = rules
         self.configuration = configuration  # replaced, never altered
         self.workloads = {workload.key: workload for workload in workloads}
-        self.shapes: dict[tuple[PodSet, ...], int] = {}  # only grows, so forks share it
+        self.shapes: list[tuple[PodSet, ...]] = []  # only grows, so forks share it and its index
+        self._shape_numbers: dict[tuple[PodSet, ...], int] = {}
         self.holders: dict[str, Holder] = {}
         self.tickets: dict[str, tuple[str, Ticket]] = {}  # with the name of the queue
         self.clock = 0
         self.leaving: set[str] = set()  # marked for eviction, and still holding quota
         self.stirred: set[str] = set()  # queues in whose tree a cycle may decide something new
-        self.due: set[str] = set()  # queues in whose tree parked workloads are about to be woken
+        self.due_now: set[str] = set()  # queues in whose tree parked workloads return before the next cycle
+        self.due: set[str] = set()  # and those where they return once the cycles have come to rest
         self.touched: set[str] = set()
         self.evictions: list[Eviction] = []
         self.stops_changed = True
@@ -65,7 +68,7 @@ class State:
 
     def fork(self) -> State:
         twin = copy.copy(self)
-        for name in ("workloads", "holders", "tickets", "leaving", "stirred", "due", "touched", "evictions"):
+        for name in ("workloads", "holders", "tickets", "leaving", "stirred", "due_now", "due", "touched", "evictions"):
             setattr(twin, name, getattr(self, name).copy())
         twin._held = {name: holders[:] for name, holders in self._held.items()}
         twin._lines = {name: line.copy() for name, line in self._lines.items()}
@@ -89,7 +92,10 @@ class State:
         return list(dict.fromkeys([self.queues[name].tree for name in sorted(names) if name in self.queues]))
 
     def shape_of(self, workload: Workload) -> int:
-        return self.shapes.setdefault(workload.pod_sets, len(self.shapes))
+        number = self._shape_numbers.setdefault(workload.pod_sets, len(self.shapes))
+        if number == len(self.shapes):
+            self.shapes.append(workload.pod_sets)
+        return number
 
     def configure(self, configuration: Configuration) -> None:
         """Take over a changed copy of the configuration."""
@@ -219,18 +225,25 @@ class State:
             elif spec and spec.stop_policy == DRAIN:
                 self.evict(key, None, "ClusterQueueStopped")
 
-    def wake(self, names: Iterable[str]) -> None:
+    def wake(self, names: set[str]) -> None:
+        """Empties the set. Where all that is parked in a queue would only be parked again, it is left there."""
         for tree in self.trees_of(names):
             for queue in tree.queues.values():
-                if queue.line.parked or queue.line.hopeless:
-                    queue.line.wake()
+                line = queue.line
+                if not line.parked:
+                    line.hopeless.clear()
+                elif line.ready or queue.fault or queue.spec.strict or not self._all_stuck(queue):
+                    line.wake()
                     self._stir(queue)
+                elif self.rules.behaviours.equals_park_together:
+                    line.hopeless = set(line.parked)
+        names.clear()
+
+    def _all_stuck(self, queue: Queue) -> bool:
+        return all(is_stuck(queue, kind, self.shapes) for kind in queue.line.parked)
 
     def _notify(self, names: Iterable[str]) -> None:
-        if self.rules.behaviours.parked_return_late:
-            self.due.update(names)
-        else:
-            self.wake(names)
+        (self.due if self.rules.behaviours.parked_return_late else self.due_now).update(names)
 
     def _notify_for(self, workload: Workload) -> None:
         """Kueue finds the tree to wake through the LocalQueue, so a stopped or missing one wakes nobody."""
@@ -243,7 +256,7 @@ class State:
             self.stirred.add(queue.name)
 
     def _changed(self, queue: Queue) -> None:
-        queue.tree.memo.clear()
+        queue.tree.note_change(queue)
         if not self.rules.behaviours.flavor_search_resumes:
             queue.line.resumes.clear()
 

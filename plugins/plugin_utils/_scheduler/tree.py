@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any, NamedTuple
 
 from .behaviours import Rules
@@ -121,6 +121,7 @@ class Queue(Node):
         self.holders = holders  # sorted
         self.line = line
         self.watched = False  # whether a Cohort object is above it
+        self.memo: dict[Any, Any] = {}  # results that hold until one of its workloads gains or loses quota
         self.demands: dict[Any, Any] = {}  # see demand.demand_of
 
 
@@ -138,11 +139,27 @@ class Tree:
         self.active = [queue for queue in self.queues.values() if queue.fault is None]
         self.busy = {queue.name: queue for queue in self.active if queue.line.ready}
         self.memo: dict[Any, Any] = {}  # results that hold until a workload gains or loses quota here
+        self.indexes: dict[Any, Any] = {}  # see borrowers
+        self._unseen: dict[Any, set[Queue]] = {}
         self._add_up_quotas()
         for queue in self.queues.values():
             queue.tree = self
             queue.watched = any(node.name in configuration.cohorts for node in queue.path()[1:])
             queue.add(total_usage(queue.holders))
+
+    def note_change(self, queue: Queue) -> None:
+        """Called whenever a queue's holders have changed."""
+        self.memo.clear()
+        queue.memo.clear()
+        for unseen in self._unseen.values():
+            unseen.add(queue)
+
+    def changed_since(self, asker: object) -> Collection[Queue]:
+        """The queues that have changed since this asker last asked; at first, all of them."""
+        unseen = self._unseen.get(asker)
+        if unseen is None or unseen:
+            self._unseen[asker] = set()
+        return self.queues.values() if unseen is None else unseen
 
     def _add_up_quotas(self) -> None:
         for node in reversed(self.nodes):

@@ -7,9 +7,10 @@ from collections.abc import Hashable
 from ...module_utils._objects.workload import Workload
 from .configuration import Address
 from .cycle import Head, commit, heads_of
+from .demand import smallest_demand
 from .line import Ticket
 from .nomination import NO_VICTIMS, PREEMPT, nominate
-from .obstacles import fits_idle_tree, obstacle_in_request, obstacle_on_route, smallest_demand
+from .obstacles import fits_idle_tree, obstacle_in_request, obstacle_on_route
 from .search import Claimant
 from .shortage import explain_shortage
 from .specs import ANY, LOWER_OR_NEWER
@@ -127,7 +128,7 @@ class Explainer:
             )
             return Wait("Parked", message, "Wait, or make any change to the ClusterQueue's spec.")
         if queue.tree not in self._heads:
-            self._heads[queue.tree] = sorted(heads_of(self.state, queue.tree))
+            self._heads[queue.tree] = sorted(heads_of(self.state, list(queue.tree.busy.values()))[0])
         if not commit(queue.tree, [Head(nomination.borrowing, ticket, queue, nomination)]):
             message = (
                 f"Waits for now: Kueue picks it in {subject}, finds at its last check that it does not fit, and "
