@@ -19,6 +19,7 @@ from .yaml_reader import Parsed, Unquoted, parse_yaml, too_deep
 
 _ENDINGS = (".yaml", ".yml", ".json")
 _JSON_START = re.compile(r"\s*[\[{]")
+_SAVED_SNAPSHOT_START = '{"apiVersion":"gpuops.kueue/v1","kind":"Snapshot",'
 _SPACE = re.compile(r"\s*")
 _MOST_JSON_TO_LOCATE = MOST_INPUT_BYTES
 
@@ -172,7 +173,9 @@ def _parse_json(text: str) -> list[Any] | None:
     """The values of a JSON stream. On any fault it is None, and the YAML parser reads the text or names the line."""
     if not _JSON_START.match(text):
         return None
-    decoder = json.JSONDecoder(object_pairs_hook=_unique_keys, parse_float=Unquoted, parse_constant=str)
+    # Looking for repeated keys doubles the time, and a file that cluster_info saved has none.
+    check = None if text.startswith(_SAVED_SNAPSHOT_START) else _unique_keys
+    decoder = json.JSONDecoder(object_pairs_hook=check, parse_float=Unquoted, parse_constant=str)
     values, end = [], 0
     try:
         while (start := _SPACE.match(text, end).end()) < len(text):  # type: ignore[union-attr]  # it always matches

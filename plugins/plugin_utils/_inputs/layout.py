@@ -110,7 +110,7 @@ class LayoutCompiler:
     def _team(self, name: str, spec: Obj, path: KeyPath, reading: Reading, shares: Shares) -> Iterator[Defined]:
         queue = spec.pop("clusterQueue", None) or _derived_queue(name, path, reading)
         namespaces = spec.pop("namespaces") if "namespaces" in spec else _derived_namespaces(name, path, reading)
-        namespaces = list(dict.fromkeys(filter(None, namespaces)))
+        namespaces = list(dict.fromkeys(filter(None, namespaces or ())))
         local_queue, groups = spec.pop("localQueue", DEFAULT_LOCAL_QUEUE), spec.pop("groups", None)
         if namespaces and "namespaceSelector" not in spec:
             spec["namespaceSelector"] = own_namespaces_selector(namespaces)

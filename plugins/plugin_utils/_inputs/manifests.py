@@ -97,7 +97,7 @@ class Manifest(NamedTuple):
 class ManifestReader:
     version: Version
     findings: list[Finding]
-    _memo: dict[tuple[int, str], Any] = field(default_factory=dict)
+    _memo: dict[object, Any] = field(default_factory=dict)
     _generated: set[Ref] = field(default_factory=set)
 
     def wished(self, document: Document) -> Manifest | None:
@@ -171,6 +171,8 @@ class ManifestReader:
         else:
             _check_api_version(value, reading)
             ref = self._ref_of(value, reading)
+            if not f"{ref}{value['apiVersion']}".isprintable():
+                reading.fault((), "has an unprintable character in its kind, apiVersion or name", "Remove it.")
             return ref if self._passes(document, ref, reading) else None
         self.findings += document.findings(reading.problems, document.place())
         return None
@@ -178,7 +180,8 @@ class ManifestReader:
     def _ref_of(self, value: Obj, reading: Reading) -> Ref:
         kind, metadata = text_of(value["kind"]) or "", value.get("metadata")
         if not isinstance(metadata, dict):
-            reading.wrong_type(("metadata",), metadata, "a mapping with the object's name")
+            if not reading.problems:
+                reading.wrong_type(("metadata",), metadata, "a mapping with the object's name")
             return Ref(kind, "", "")
         known = WRITTEN_KINDS.get(kind) or (OBSERVED[kind] if _is_observed(value) else None)
         namespace = metadata.get("namespace") if known is None or known.namespaced else None
@@ -229,8 +232,12 @@ def _check_api_version(value: Obj, reading: Reading) -> None:
         is_ours = group in ("", "core", WRITTEN_KINDS[kind].group)
     else:
         if group == KUEUE_GROUP:
-            meant = nearest(kind[:100], _KUEUE_KINDS) or f"one of {listing(_KUEUE_KINDS, 20)}"
+            kinds = {known.lower(): known for known in _KUEUE_KINDS}
+            meant = kinds.get(nearest(kind[:100].lower(), kinds) or "") or f"one of {listing(_KUEUE_KINDS, 20)}"
             reading.fault(("kind",), f"is {quoted(kind)}, which Kueue does not have", f"Use {meant}.")
+        elif group == "gpuops.kueue":
+            remedy = "A saved snapshot has the kind Snapshot, and goes under `snapshot`."
+            reading.fault(("kind",), f"is {quoted(kind)}, which cannot be used here", remedy)
         return
     if is_ours and api_version not in served:
         reading.fault(("apiVersion",), f"is {quoted(api_version)}, which has no {kind}", f"Use {served[0]}.")
@@ -263,5 +270,7 @@ def own_metadata(metadata: Obj) -> Obj:
 
 
 def _named(obj: Obj, ref: Ref) -> Obj:
-    metadata = {key: item for key, item in obj.get("metadata", {}).items() if key != "namespace"} | {"name": ref.name}
+    metadata = {key: item for key, item in (obj.get("metadata") or {}).items() if key != "namespace"} | {
+        "name": ref.name
+    }
     return {**obj, "metadata": metadata | ({"namespace": ref.namespace} if ref.namespace else {})}

@@ -6,6 +6,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import date, datetime, timezone
+from functools import lru_cache
 from typing import Any
 
 from ...module_utils._objects.finding import nearest
@@ -21,7 +22,7 @@ _LEADING_ZERO = re.compile(r"[-+]?0[0-9]+")
 _WHOLE_NUMBER = re.compile(r"([-+]?[0-9]{1,40})(?:\.0*)?")
 _PERCENTAGE = re.compile(r"[0-9]{1,6}(?:\.[0-9]{1,9})? ?%")
 _BYTE_UNIT = re.compile(r"([0-9.]{1,40}) ?([kmgtpe])(i?)(b?)", re.IGNORECASE)
-_TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\d[Tt ]\d\d:\d\d:\d\d(?=(?:\.\d+)?(Z|[-+]\d\d:\d\d)?$)")
+_TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\d[Tt ]\d\d:\d\d:\d\d(?=(?:\.\d+)?(?:Z|([-+]\d\d):?(\d\d))?$)")
 
 
 def text_of(value: Any) -> str | None:
@@ -61,6 +62,8 @@ class Text(Shape):
         self._matches = re.compile(self.pattern or "(?s).*").fullmatch
 
     def read(self, value: Any, path: KeyPath, reading: Reading) -> str | None:
+        if type(value) is str and reading.observed and value.isascii():
+            return value
         text = value if type(value) is str else text_of(value)
         if text is None:
             reading.wrong_type(path, value, self.what)
@@ -118,6 +121,8 @@ class Integer(Shape):
     most: int = 2**31 - 1
 
     def read(self, value: Any, path: KeyPath, reading: Reading) -> int | None:
+        if type(value) is int and self.least <= value <= self.most:
+            return value
         text = text_of(value)
         if text is None:
             reading.wrong_type(path, value, "a whole number")
@@ -190,14 +195,19 @@ class Quantity(Shape):
         return {"type": ["string", "number"], "minimum": 0, "pattern": f"^(?:{pattern})$"}
 
 
+@lru_cache(maxsize=4096)
+def _in_utc(text: str) -> str:
+    match = _TIMESTAMP.match(text)
+    moment = datetime.fromisoformat(f"{match[0]}{match[1] or '+00'}:{match[2] or '00'}" if match else "")
+    return moment.astimezone(timezone.utc).isoformat().replace("+00:00", "Z")
+
+
 class Timestamp(Shape):
     """Read into the one form that the API server writes."""
 
     def read(self, value: Any, path: KeyPath, reading: Reading) -> str | None:
-        match = _TIMESTAMP.match(text_of(value) or "")
         try:
-            moment = datetime.fromisoformat(match[0] + (match[1] or "Z").replace("Z", "+00:00") if match else "")
-            return moment.astimezone(timezone.utc).isoformat().replace("+00:00", "Z")
+            return _in_utc(text_of(value) or "")
         except (ValueError, OverflowError):
             reading.wrong_type(path, value, "a time such as 2026-01-31T12:00:00Z")
             return None
@@ -240,7 +250,9 @@ class Anything(Shape):
         if type(value) is Unquoted:
             # In Kubernetes' objects these hold text: of an environment variable, a toleration or a requirement.
             return str(value) if path[-1:] == ("value",) or path[-2:-1] == ("values",) else value.typed()
-        return value if value is None or type(value) in (str, int, float, bool) else str(value)
+        if value is None or type(value) in (int, float, bool) or (type(value) is str and value.isascii()):
+            return value
+        return TEXT.read(str(value), path, reading)
 
     def schema(self) -> Obj:
         return {}

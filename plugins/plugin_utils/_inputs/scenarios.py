@@ -57,7 +57,7 @@ def load_scenarios(what_if: Any, files: Files, installation: Installation) -> tu
         steps = _Steps(reader, ManifestReader(installation.version, reader.findings))
         read = tuple(
             steps.read(document.part("steps").part(index), fields)
-            for index, fields in enumerate(entry.get("steps", ()))
+            for index, fields in enumerate(entry.get("steps") or ())
         )
         if len(reader.findings) == known:
             scenarios.append(Scenario(entry["name"], read))
@@ -79,7 +79,7 @@ class _Steps:
         )
 
     def _objects(self, step: Document, fields: Obj, action: str) -> list[Document]:
-        if action not in fields:
+        if fields.get(action) is None:
             return []
         known = len(self._reader.findings)
         documents = list(self._reader.objects(step.part(action)))

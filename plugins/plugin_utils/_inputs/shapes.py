@@ -6,10 +6,12 @@ bad collection empty, so that rules still see the rest and all faults are report
 
 from __future__ import annotations
 
+import marshal
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from ...module_utils._objects.finding import listing, nearest
@@ -46,7 +48,7 @@ class Reading:
     layout: bool = False
     observed: bool = False  # it describes a cluster, which may hold what it should not: only types are checked
     newer_fields: Shape | None = None  # set for what a server wrote, whose unknown fields and words are no slips
-    memo: dict[tuple[int, str], Any] = field(default_factory=dict)  # see Repeated
+    memo: dict[object, Any] = field(default_factory=dict)  # see Repeated
     problems: list[Problem] = field(default_factory=list)
 
     def fault(self, path: KeyPath, cause: str, remedy: str, code: str = INVALID) -> None:
@@ -215,7 +217,7 @@ class Record(Shape):
         for key, item in value.items():
             if key not in spelled:
                 others = self.others or reading.newer_fields
-                if others is None:
+                if others is None or (not reading.newer_fields and _letters(str(key)) in self._by_letters):
                     meant.append(self._unknown(str(key), path, reading))
                 elif item is not None:
                     record[str(key)] = others.read(item, (*path, str(key)), reading)
@@ -224,19 +226,35 @@ class Record(Shape):
                 if known.since > reading.version and not reading.observed:
                     _too_new((*path, key), known, reading)
                 read = known.shape.read(item, (*path, key), reading)
+                if read == "" and known.required:
+                    reading.fault((*path, key), "is empty", "Give it a value.")
+                    read = None
                 if read or read is None or known.required or self.keep_empty or not _is_no_value(known.shape, read):
                     record[name] = read
-        for word, (name, known) in spelled.items():
-            if known.required and name not in record and word not in meant:
-                if known.tolerated and reading.observed:
-                    continue
-                about = f" {in_layout_words(known.about) if reading.layout else known.about}".rstrip()
-                reading.fault((*path, word), "is missing", f"Add `{word}`.{about}")
+        if meant:
+            # A field that was only misspelled must not also be missed, here or by a rule.
+            record = {spelled[word][0]: None for word in meant if word in spelled} | record
+        for name in self._required:
+            if name not in record:
+                self._missing(name, path, reading)
         if self.rules:
-            # A field that was only misspelled must not also break a rule by its absence.
-            stand_ins = {spelled[word][0]: None for word in meant if word in spelled}
-            reading.apply(self.rules, stand_ins | record, path)
+            reading.apply(self.rules, record, path)
         return record
+
+    @cached_property
+    def _required(self) -> list[str]:
+        return [name for name, known in self.fields.items() if known.required]
+
+    @cached_property
+    def _by_letters(self) -> set[str]:
+        """Even where other fields are allowed, one that differs from ours only in case is a slip."""
+        return set(map(_letters, self.fields))
+
+    def _missing(self, name: str, path: KeyPath, reading: Reading) -> None:
+        known = self.fields[name]
+        if known.is_in(reading.api) and not (known.tolerated and reading.observed):
+            word, about = (layout_word(name), in_layout_words(known.about)) if reading.layout else (name, known.about)
+            reading.fault((*path, word), "is missing", f"Add `{word}`. {about}".rstrip())
 
     def _unknown(self, key: str, path: KeyPath, reading: Reading) -> str | None:
         """Reports the key, and returns the word that it most likely stands for."""
@@ -275,7 +293,7 @@ class Repeated(Shape):
 
     def read(self, value: Any, path: KeyPath, reading: Reading) -> Any:
         try:
-            key = (id(self), repr(value))
+            key = (id(self), _fingerprint(value))
         except RecursionError:
             return self.shape.read(value, path, reading)
         if key not in reading.memo:
@@ -290,6 +308,13 @@ class Repeated(Shape):
         return self.shape.schema()
 
 
+def _fingerprint(value: Any) -> bytes | str:
+    try:
+        return marshal.dumps(value, 2)  # several times as fast as repr; later formats depend on reference counts
+    except ValueError:
+        return repr(value)
+
+
 def _too_new(path: KeyPath, known: Field, reading: Reading) -> None:
     cause = f"does not exist in Kueue {version_text(reading.version)}, which would drop it silently"
     reading.fault(path, cause, f"Remove it, or upgrade to Kueue {version_text(known.since)}.", UNSUPPORTED)
@@ -300,4 +325,4 @@ def _is_no_value(shape: Shape, value: Any) -> bool:
 
 
 def _letters(name: str) -> str:
-    return re.sub(r"[-_ ]", "", name).lower()
+    return name.replace("_", "").replace("-", "").strip().lower()

@@ -87,6 +87,12 @@ def _syntax_error(error: yaml.MarkedYAMLError, text: str) -> InputError:
     remedy = "Check the indentation, quotes and brackets on this line and the one before it."
     if "\t" in written:
         remedy = "Indent with spaces: YAML allows no tabs there."
+    elif "\xa0" in "".join(lines[max(line - 2, 0) : line]):
+        remedy = "Replace the non-breaking spaces, which come from pasting, by plain ones."
+    elif written.startswith("```"):
+        remedy = "Remove the Markdown fence."
+    elif any(each.lstrip().startswith("//") for each in lines[max(line - 3, 0) : line]):
+        remedy = "Remove the comment: JSON has none, and YAML's start with #."
     elif "${" in written or "{{" in written:
         remedy = "Fill in the placeholder on this line first: files are never templated."
     elif written.startswith(("<<<<<<<", "=======", ">>>>>>>")):

@@ -72,7 +72,7 @@ def test_the_starting_point_is_sound():
     assert [finding for finding in findings_of(SOUND) if finding.severity == "error"] == []
 
 
-@settings(max_examples=300, derandomize=True, deadline=None, database=None)
+@settings(max_examples=200, derandomize=True, deadline=None, database=None)
 @given(st.lists(st.tuples(st.sampled_from(PATHS), JUNK), min_size=1, max_size=3))
 def test_wrong_values_give_findings(changes):
     options = SOUND

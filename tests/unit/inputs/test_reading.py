@@ -114,6 +114,7 @@ FAULTS = {
     "template": (FLAVOR.replace('"true"', "{{ pool }}"), "ambiguous-value in.yaml:7 ", "never templated"),
     "label without value": (FLAVOR.replace('"true"', ""), "invalid-value in.yaml:7 ", "is empty"),
     "tab": (FLAVOR.replace("  name", "\tname"), "unreadable-input in.yaml:4 ", "spaces"),
+    "pasted space": (FLAVOR.replace("kind: ", "kind:\xa0"), "unreadable-input in.yaml:", "non-breaking"),
     "Python tag": ("a: !!python/object/apply:len [[]]", "unreadable-input in.yaml:1 ", "tag"),
     "Latin-1": (b"a: 1\n# caf\xe9", "unreadable-input in.yaml:2 ", "UTF-8"),
     "control character": ("a: 1\nb: \x1b", "unreadable-input in.yaml:2 ", "control"),

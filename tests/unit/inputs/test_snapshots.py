@@ -55,6 +55,9 @@ def test_unquoted_condition_and_time_are_read_as_the_server_writes_them():
     ("entries", "words"),
     [
         ([SAVED | {"format": 2}], "Upgrade gpuops.kueue"),
+        ([SAVED | {"kind": "snapshot"}], "has the kind Snapshot"),
+        ([kueue("Workload", {"podSets": [], "queuename": "q"}, namespace="a")], "Use `queueName`"),
+        ([kueue("Cohort", {"resourceGroups": [group([""])]})], "flavors[0].name is empty"),
         ([SAVED, SAVED], "second saved snapshot"),
         ([SAVED | {"items": None}], "items must be a list"),
         ([kueue("ClusterQueue", {"cohort": "c"})], "Use `cohortName`"),
