@@ -16,7 +16,8 @@ from .kubeconfig import default_kubeconfig, from_kubeconfig, secrets_in
 # No defaults and no fallbacks: an action passes on only what was given, and the variables are read by the
 # module, which alone sees the task's `environment`.
 CONNECTION_SPEC: dict[str, dict[str, Any]] = {
-    "kubeconfig": {"type": "raw", "no_log": True},
+    # Not no_log, with which Ansible would blank its every word, such as "default", in all output. See module.py.
+    "kubeconfig": {"type": "raw"},
     "context": {"type": "str"},
     "host": {"type": "str"},
     "api_key": {"type": "str", "no_log": True},

@@ -20,6 +20,30 @@ _HIDDEN = "VALUE_SPECIFIED_IN_NO_LOG_PARAMETER"
 _SHORTEST_UNIQUE_SECRET = 16
 
 
+class _DiscreetModule(AnsibleModule):  # type: ignore[misc]
+    """Repeats no private option in its result or the host's log, even when the options are invalid."""
+
+    def __init__(self, unechoed: tuple[str, ...], argument_spec: Mapping[str, Any], **settings: Any) -> None:
+        secret = [name for name, option in argument_spec.items() if option.get("no_log")]
+        self._unechoed = ("kubeconfig", "proxy_headers", *secret, *unechoed)
+        super().__init__(argument_spec=argument_spec, supports_check_mode=True, **settings)
+
+    def log(self, msg: str, log_args: Any = None) -> None:
+        """All that Ansible would log is the options."""
+
+    def exit_json(self, **result: Any) -> None:
+        self._hide_options()
+        super().exit_json(**result)
+
+    def fail_json(self, msg: str, **result: Any) -> None:
+        self._hide_options()
+        super().fail_json(msg=msg, **result)
+
+    def _hide_options(self) -> None:
+        options = getattr(self, "params", {})
+        options.update({name: _HIDDEN for name in self._unechoed if options.get(name) is not None})
+
+
 def run_module(
     argument_spec: Mapping[str, Any],
     work: Callable[[AnsibleModule, Client], dict[str, Any]],
@@ -33,15 +57,10 @@ def run_module(
     """
     # JSON has no cycles, and looking for them among a large list's objects takes as long as parsing it.
     gc.set_threshold(1_000_000)
-    spec = {**CONNECTION_SPEC, **argument_spec, **{name: argument_spec[name] | {"no_log": True} for name in unechoed}}
-    module = AnsibleModule(argument_spec=spec, supports_check_mode=True, **settings)
-    options = dict(module.params)
-    private = [options[name] for name, option in argument_spec.items() if option.get("no_log")]
-    secrets = secrets_of(options) | {str(value) for value in private if value}
-    # Ansible would blank every word of a kubeconfig, such as "default" and "v1", wherever it is in the result.
-    module.no_log_values = secrets
+    module = _DiscreetModule(unechoed, {**CONNECTION_SPEC, **argument_spec}, **settings)
+    secrets = secrets_of(module.params) | module.no_log_values
     try:
-        connection = resolve(options)
+        connection = resolve(module.params)
         secrets |= connection.secrets
         client = Client(connection, read_only=module.check_mode)
         client.transport.secrets = secrets = secrets | client.transport.secrets
@@ -54,9 +73,6 @@ def run_module(
         result = {"failed": True, "msg": message, **error.result}
     # A password such as "admin" is also part of names in the cluster's data, which must stay as they are.
     module.no_log_values = {secret for secret in secrets if len(secret) >= _SHORTEST_UNIQUE_SECRET}
-    for name, option in spec.items():
-        if options[name] is not None and (option.get("no_log") or name == "proxy_headers"):
-            module.params[name] = _HIDDEN
     (module.fail_json if result.get("failed") else module.exit_json)(**result)
 
 

@@ -116,7 +116,7 @@ class Transport:
                 f"The certificate of {server} cannot be verified: {text}",
                 "Give the cluster's certificate authority as ca_cert (K8S_AUTH_SSL_CA_CERT), and check the address.",
             )
-        if isinstance(cause, ValueError):
+        if isinstance(cause, (json.JSONDecodeError, UnicodeDecodeError)):
             text = "the answer is not JSON"
         error = errors.Unavailable(
             f"Cannot {doing}: no usable answer from {server}: {text}",
@@ -185,9 +185,10 @@ def _tls_context(connection: Connection, login: Login) -> ssl.SSLContext:
     # Not create_default_context: from Python 3.13 it refuses authorities that kubectl accepts.
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN
+    # urllib3 1 does not pass an IP address on to ssl. It compares the names itself when ssl does not.
+    context.check_hostname = connection.verify and not urllib3.__version__.startswith("1.")
     try:
         if not connection.verify:
-            context.check_hostname = False
             context.verify_mode = ssl.CERT_NONE
             # The task warns once, in place of this on every request.
             warnings.simplefilter("ignore", urllib3.exceptions.InsecureRequestWarning)
