@@ -3,9 +3,11 @@
 import json
 
 import pytest
+import yaml
 
 from tests.sandbox.crd_sets import crds_of
 from tests.sandbox.objects import deployment, manifest, namespace
+from tests.sandbox.programs import ROOT
 from tests.sandbox.waiting import eventually
 
 VIZ = "kueue-viz"
@@ -107,3 +109,19 @@ def test_appwrapper_gets_its_controller_its_rights_and_its_framework(new_cluster
     assert ansible.tasks([install]).changed == 1
     assert audit.changes == ["patch clusterroles/appwrapper-wrapped-kinds"]
     eventually(lambda: may(cluster, controller, "create", "leaderworkerset.x-k8s.io", "leaderworkersets"))
+
+
+def test_site_yml_brings_the_optional_parts_to_a_bare_cluster(new_cluster, ansible, tmp_path):
+    cluster = new_cluster(olm=True)
+    variables = yaml.safe_load((ROOT / "examples/addons/vars.yml").read_text())
+    variables["kueue_appwrapper_manifest"] = write_appwrapper_release(tmp_path / "install.yaml")
+    audit = cluster.audit()
+    assert ansible.playbook("playbooks/site.yml", variables, check=True).changed
+    assert audit.writes == []
+
+    ansible.playbook("playbooks/site.yml", variables)
+    frameworks = cluster.api.get("Kueue", "cluster")["spec"]["config"]["integrations"]["frameworks"]
+    assert {"AppWrapper", "LeaderWorkerSet"} <= set(frameworks)
+    assert cluster.api.get("Deployment", "appwrapper-controller-manager", "appwrapper-system")
+    assert container_of(cluster, "frontend")[0].endswith(":v0.18.6")
+    assert [change for change in audit.changes if "kueues/" in change] == ["create kueues/cluster"]

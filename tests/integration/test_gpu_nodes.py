@@ -129,3 +129,13 @@ def test_plain_kubernetes_gets_its_taint_but_cannot_be_sliced(new_cluster):
         call(node_taints, cluster, machine_sets=["gpu"])
     assert call(node_taints, cluster)["nodes"] == ["gpu-1"]
     assert taints_of(cluster) == [DEFAULT]
+
+
+def test_site_yml_plans_with_the_slices_that_it_is_about_to_make(new_cluster, ansible):
+    cluster = add_gpu_stack(new_cluster(rhbok="1.4", crds=CRDS))
+    run = ansible.playbook("playbooks/site.yml", {**EXAMPLE, "kueue_gpu_nodes_remove_taints": ["old"]})
+    foretold = run.results("quota_plan")[0]["plan"]
+    assert [row["after"]["nominal"] for row in foretold["quota"] if row["resource"] == "nvidia.com/gpu"] == ["4"]
+    assert foretold["findings"] == []
+    quotas = cluster.api.get("ClusterQueue", "team-a-cq")["spec"]["resourceGroups"][0]["flavors"][0]["resources"]
+    assert {"name": "nvidia.com/gpu", "nominalQuota": "4"} in quotas

@@ -192,3 +192,26 @@ def test_the_role_skips_a_cluster_without_openshift_ai(new_cluster, ansible):
     run = ansible.tasks([{"ansible.builtin.include_role": {"name": "gpuops.kueue.kueue_openshift_ai"}}])
     assert "OpenShift AI is skipped" in run.result("Say what was skipped")["msg"][0]
     assert (run.changed, audit.writes) == (0, [])
+
+
+def test_site_yml_checks_profiles_against_the_queues_that_it_is_about_to_make(new_cluster, ansible):
+    cluster = new_cluster(olm=True, openshift_ai="3.4")
+    cluster.api.apply(node("gpu-1", gpus=8), node("cpu-1"))
+    too_large = [{**EXAMPLE["kueue_openshift_ai_hardware_profiles"][0], "resources": {"nvidia.com/gpu": 3}}]
+    audit = cluster.audit()
+    refused = ansible.playbook(
+        "playbooks/site.yml", {**EXAMPLE, "kueue_openshift_ai_hardware_profiles": too_large}, fails=True
+    )
+    assert "team-a-cq can get at most 2 nvidia.com/gpu" in refused.failure["msg"]
+    assert audit.writes == []
+
+    ansible.playbook("playbooks/site.yml", EXAMPLE)
+    assert open_ways(cluster) == {"team-a/local-queue": "team-a-cq"}
+    assert cluster.api.get("HardwareProfile", "queued-gpu", APPLICATIONS)
+    frameworks = cluster.api.get("Kueue", "cluster")["spec"]["config"]["integrations"]["frameworks"]
+    assert {"BatchJob", "StatefulSet", "RayCluster", "PyTorchJob"} <= set(frameworks)
+
+    audit = cluster.audit()
+    again = ansible.playbook("playbooks/site.yml", {**EXAMPLE, "kueue_prune": True})
+    assert (again.changed, audit.writes) == (0, [])
+    assert again.result("quota_plan")["plan"]["findings"] == []

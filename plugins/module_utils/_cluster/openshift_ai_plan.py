@@ -5,13 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass, field, replace
 
 from .._objects.finding import listing, nearest
-from .._objects.kinds import MANAGED_LABEL, OWNER_LABEL, Obj, Ref, dig, name_of, ref_of
+from .._objects.kinds import MANAGED_LABEL, OWNER_LABEL, PLACEHOLDER_QUEUE, Obj, Ref, dig, name_of, ref_of
 from .edits import Edit, Outline
 from .errors import BadInput
 from .openshift_ai_profiles import Profile, check_profile, profile_edits
 from .openshift_ai_queues import (
     DEFAULT_NAME,
-    PLACEHOLDER,
     QueueEdits,
     Queues,
     operator_managed_edits,
@@ -89,9 +88,9 @@ def _component(wish: AiWish, state: AiState) -> Obj:
     for key, name in names.items():
         if not wish.self_managed:
             current = state.component.get(key)
-            fields[key] = name or (DEFAULT_NAME if current in (None, PLACEHOLDER) else current)
+            fields[key] = name or (DEFAULT_NAME if current in (None, PLACEHOLDER_QUEUE) else current)
         elif not state.can_opt_out:
-            fields[key] = PLACEHOLDER
+            fields[key] = PLACEHOLDER_QUEUE
     return fields
 
 
@@ -130,7 +129,9 @@ def _check(wish: AiWish, state: AiState, component: Obj, outline: Outline) -> No
     ]
     deleted = {ref_of(edit.obj) for edit in outline.edits if edit.action == "delete"}
     local_queues = [
-        queue for queue in state.queues.local_queues if ref_of(queue) not in deleted and name_of(queue) != PLACEHOLDER
+        queue
+        for queue in state.queues.local_queues
+        if ref_of(queue) not in deleted and name_of(queue) != PLACEHOLDER_QUEUE
     ]
     reach: Reach = (
         reach_in_plan(wish.queue_plan) if wish.queue_plan else reach_of(state.queues.cluster_queues, state.cohorts)

@@ -14,11 +14,20 @@ from .._objects.api_versions import INTERNAL_VERSION
 from .._objects.content import quotas_of
 from .._objects.finding import listing
 from .._objects.installation import opted_in_selector
-from .._objects.kinds import OWNER_LABEL, Obj, annotations_of, dig, is_terminating, labels_of, name_of, ref_of
+from .._objects.kinds import (
+    OWNER_LABEL,
+    PLACEHOLDER_QUEUE,
+    Obj,
+    annotations_of,
+    dig,
+    is_terminating,
+    labels_of,
+    name_of,
+    ref_of,
+)
 from .edits import Edit
 from .errors import ClusterError
 
-PLACEHOLDER = "openshift-ai-unused"
 DEFAULT_NAME = "default"
 CLOSED_MARK = "gpuops.kueue/closed"
 
@@ -62,10 +71,10 @@ def operator_made(cluster_queues: list[Obj], component: Obj) -> list[Obj]:
 
 def self_managed_edits(queues: Queues, component: Obj, can_opt_out: bool, existing: str) -> QueueEdits:
     edits = QueueEdits()
-    if not can_opt_out and PLACEHOLDER not in map(name_of, queues.cluster_queues):
+    if not can_opt_out and PLACEHOLDER_QUEUE not in map(name_of, queues.cluster_queues):
         edits.before_switch.append(Edit("create", _placeholder(queues.api_version)))
     made = operator_made(queues.cluster_queues, component)
-    teams = {*map(name_of, queues.cluster_queues)} - {*map(name_of, made), PLACEHOLDER}
+    teams = {*map(name_of, queues.cluster_queues)} - {*map(name_of, made), PLACEHOLDER_QUEUE}
     for queue in made:
         name = name_of(queue)
         if _is_open(queue) and existing == "keep":
@@ -86,12 +95,12 @@ def operator_managed_edits(queues: Queues, component: Obj, cluster_queue: str) -
         if name_of(queue) == cluster_queue and CLOSED_MARK in annotations_of(queue):
             reopened = {"metadata": {"annotations": {CLOSED_MARK: None}}, "spec": {"stopPolicy": "None"}}
             edits.before_switch += Edit.if_needed(queue, reopened)
-        elif name_of(queue) == PLACEHOLDER and not _is_open(queue):
-            unused = [each for each in queues.leading_to(PLACEHOLDER) if name_of(each) == PLACEHOLDER]
+        elif name_of(queue) == PLACEHOLDER_QUEUE and not _is_open(queue):
+            unused = [each for each in queues.leading_to(PLACEHOLDER_QUEUE) if name_of(each) == PLACEHOLDER_QUEUE]
             edits.after_switch += _deletions([*unused, queue])
     names = set(map(name_of, queues.cluster_queues))
     whole = cluster_queue not in names or cluster_queue in map(name_of, operator_made(queues.cluster_queues, component))
-    if whole and (others := sorted(names - {cluster_queue, PLACEHOLDER})):
+    if whole and (others := sorted(names - {cluster_queue, PLACEHOLDER_QUEUE})):
         edits.warnings.append(
             f"The operator's ClusterQueue {cluster_queue} holds the whole cluster and serves every opted-in "
             f"namespace, so it bypasses the quotas of {listing(others)}. Self-managed queues prevent that."
@@ -129,7 +138,9 @@ def _close(queue: Obj, queues: Queues, component: Obj, even_in_use: bool, edits:
     idle = [
         entry
         for entry in entries
-        if _is_operators(entry, operators) and name_of(entry) != PLACEHOLDER and ref_of(entry).namespace not in busy
+        if _is_operators(entry, operators)
+        and name_of(entry) != PLACEHOLDER_QUEUE
+        and ref_of(entry).namespace not in busy
     ]
     if deletions := _deletions(idle):
         edits.after_switch += deletions
@@ -144,7 +155,7 @@ def _placeholder(api_version: str) -> Obj:
     return {
         "apiVersion": api_version,
         "kind": "ClusterQueue",
-        "metadata": {"name": PLACEHOLDER, "annotations": {"kubernetes.io/description": why}},
+        "metadata": {"name": PLACEHOLDER_QUEUE, "annotations": {"kubernetes.io/description": why}},
         "spec": {"stopPolicy": "Hold"},
     }
 

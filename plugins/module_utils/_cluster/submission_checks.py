@@ -12,7 +12,7 @@ from .._objects.job_fields import Field, MalformedJobError
 from .._objects.job_intake import DEFAULT_LOCAL_QUEUE, Intake, NotQueuedError
 from .._objects.job_kinds import JobKind, job_kind_of
 from .._objects.job_shapes import pod
-from .._objects.kinds import KUEUE_GROUP, QUEUE_LABEL, Obj, dig, group_of, labels_of, ref_of
+from .._objects.kinds import KUEUE_GROUP, PLACEHOLDER_QUEUE, QUEUE_LABEL, Obj, dig, group_of, labels_of, ref_of
 from .._objects.snapshot import Snapshot
 from .client import Client
 from .errors import BadInput, ClusterError, Forbidden, NotInstalled
@@ -20,7 +20,6 @@ from .kueue_configuring import UpstreamConfiguring, configuration_in
 from .kueue_controller import RESOURCE_GROUP, kueue_resource, upstream_controller
 from .kueue_options import Settings
 from .kueue_settings import read_configuration, read_spec
-from .openshift_ai_queues import PLACEHOLDER
 
 
 def is_bare_workload(job: Obj) -> bool:
@@ -82,7 +81,7 @@ def read_intake_settings(client: Client) -> Installation:
 
 def choose_queue(named: str, namespace: str, snapshot: Snapshot) -> str:
     """Where none is named: the namespace's only LocalQueue, or the one that Kueue itself would choose."""
-    known = sorted(ref.name for ref in snapshot.of("LocalQueue") if ref.name != PLACEHOLDER)
+    known = sorted(ref.name for ref in snapshot.of("LocalQueue") if ref.name != PLACEHOLDER_QUEUE)
     if named and (named in known or "LocalQueue" in snapshot.unreadable):
         return named
     if not named and (len(known) == 1 or DEFAULT_LOCAL_QUEUE in known):

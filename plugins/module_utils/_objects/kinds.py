@@ -14,6 +14,8 @@ QUEUE_LABEL = "kueue.x-k8s.io/queue-name"
 PRIORITY_CLASS_LABEL = "kueue.x-k8s.io/priority-class"
 NAMESPACE_NAME_LABEL = "kubernetes.io/metadata.name"
 BATCH_USER_ROLE = "kueue-batch-user-role"
+# The name of the queues that OpenShift AI before 3.5 is made to create in place of its `default` ones.
+PLACEHOLDER_QUEUE = "openshift-ai-unused"
 
 
 class Kind(NamedTuple):

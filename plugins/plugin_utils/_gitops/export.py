@@ -13,6 +13,7 @@ from ...module_utils._objects.kinds import (
     KUEUE_GROUP,
     MANAGED_LABEL,
     OWNER_LABEL,
+    PLACEHOLDER_QUEUE,
     WRITTEN_KINDS,
     Obj,
     Ref,
@@ -90,6 +91,8 @@ def _obstacles(snapshot: Snapshot, objects: dict[Ref, Obj], left_out: dict[str, 
 def _why_not(obj: Obj, owner: str) -> str:
     if is_terminating(obj):
         return "it is being deleted"
+    if ref_of(obj).name == PLACEHOLDER_QUEUE:
+        return "OpenShift AI would make it again if it were pruned"
     if labels_of(obj).get(OWNER_LABEL, owner) != owner:
         return f"it belongs to the owner {labels_of(obj)[OWNER_LABEL]}"
     if keepers := dig(obj, "metadata", "ownerReferences"):

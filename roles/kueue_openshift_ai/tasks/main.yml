@@ -1,11 +1,12 @@
 ---
+# A plan that found nothing to do saves one call, if it had these options and nothing has run since.
 - name: Connect OpenShift AI to Kueue
   gpuops.kueue.openshift_ai:
     queue_plan: "{{ kueue_queues_result.plan | default(omit) if ansible_check_mode else omit }}"
   module_defaults:
     gpuops.kueue.openshift_ai: "{{ __kueue_openshift_ai_options }}"
   register: kueue_openshift_ai_result
-  when: __kueue_openshift_ai_settled | default({}) != __kueue_openshift_ai_options
+  when: __kueue_openshift_ai_settled | default({}) != __kueue_openshift_ai_options or kueue_openshift_ai_result is defined
 
 - name: Add the frameworks that OpenShift AI needs
   gpuops.kueue.kueue_config:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ....module_utils._objects.finding import Finding, listing, nearest
-from ....module_utils._objects.kinds import MANAGED_LABEL, Ref, dig, ref_of
+from ....module_utils._objects.kinds import MANAGED_LABEL, PLACEHOLDER_QUEUE, Ref, dig, ref_of
 from ....module_utils._objects.selectors import selects
 from ..world import World
 
@@ -91,6 +91,8 @@ def queues_without_namespaces(world: World) -> Iterator[Finding]:
     for queue in world.objects("ClusterQueue"):
         ref, selector = ref_of(queue), dig(queue, "spec", "namespaceSelector")
         namespaces = sorted({source.namespace for source in world.named_by.get(ref, ())})
+        if ref.name == PLACEHOLDER_QUEUE:
+            continue
         if selector is None:
             choice = f"select namespace {listing(namespaces)}" if namespaces else "leave it if the queue only lends"
             yield Finding(
