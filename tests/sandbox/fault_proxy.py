@@ -20,6 +20,7 @@ from http.server import BaseHTTPRequestHandler
 from typing import NamedTuple
 
 import urllib3
+from urllib3._collections import HTTPHeaderDict  # urllib3 1 has it only here
 
 WRITES = "POST|PUT|PATCH|DELETE"
 OBJECTS = r"^(?!.*reviews)"  # any path but those of the checks of rights
@@ -163,7 +164,7 @@ class Exchange(BaseHTTPRequestHandler):
     do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = serve
 
     def forward(self):
-        headers = urllib3.HTTPHeaderDict([pair for pair in self.headers.items() if pair[0].lower() not in HOP_BY_HOP])
+        headers = HTTPHeaderDict([pair for pair in self.headers.items() if pair[0].lower() not in HOP_BY_HOP])
         return self.server.proxy.upstream.urlopen(
             self.command, self.path, body=self.body or None, headers=headers, decode_content=False
         )

@@ -7,6 +7,8 @@ import json
 import random
 import time
 from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 from typing import Any
 from urllib.parse import urlencode
 
@@ -14,6 +16,7 @@ from .._objects.kinds import Obj, group_of
 from .discovery import Discovery, Resource
 from .endpoint import Connection
 from .errors import AlreadyExists, BadInput, ClusterError, Conflict, Expired, NotFound, NotInstalled
+from .parallel import in_parallel
 from .transport import JSON, Patience, Transport
 
 FIELD_MANAGER = "gpuops.kueue"
@@ -82,27 +85,30 @@ class Client:
         """
         query = {"limit": self.page_size, "labelSelector": labels, "fieldSelector": fields}
         accept = _METADATA_ONLY if metadata_only else JSON
-        items: Objects = []
-        token, restarts, api_version = "", 0, resource.api_version
-        while True:
+        api_version = resource.api_version
+
+        def page_at(token: str) -> Any:
             parameters = urlencode({key: value for key, value in (query | {"continue": token}).items() if value})
-            try:
-                page = self.transport.request(
-                    "GET", f"{resource.path(namespace)}?{parameters}", f"list {resource.plural}", accept=accept
-                )
-            except Expired as error:
-                # Start again: the server's offer to go on would mix two moments.
-                items, token, restarts = [], "", restarts + 1
-                if restarts > _LIST_RESTARTS:
-                    raise Expired(error.message, "The list expired on every try: run again later.") from None
-                continue
-            for obj in page.pop("items", None) or ():
+            path = f"{resource.path(namespace)}?{parameters}"
+            return self.transport.request("GET", path, f"list {resource.plural}", accept=accept)
+
+        def keep(page: Obj) -> Objects:
+            items = page.pop("items", None) or []
+            for obj in items:
                 obj["apiVersion"], obj["kind"] = api_version, resource.kind
-                if (kept := trim(obj) if trim else obj) is not None:
-                    items.append(kept)
-            token = page["metadata"].get("continue")
-            if not token:
-                return items
+            return [kept for kept in map(trim, items) if kept is not None] if trim else items
+
+        # After an expiry the list starts again: the server's offer to go on would mix two moments.
+        for _attempt in range(1 + _LIST_RESTARTS):
+            with suppress(Expired):
+                kept: Objects = []
+                page = page_at("")
+                while token := page["metadata"].get("continue"):
+                    # The server prepares the next page while this one is trimmed.
+                    page, more = in_parallel(lambda step: step(), [partial(page_at, token), partial(keep, page)])
+                    kept += more
+                return kept + keep(page)
+        raise Expired(f"Cannot list {resource.plural}: the list expired on every try", "Run again later.")
 
     def create(self, obj: Obj, dry_run: bool = False) -> Obj:
         resource, name, namespace = self._address(obj)

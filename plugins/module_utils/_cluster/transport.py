@@ -186,7 +186,7 @@ def _tls_context(connection: Connection, login: Login) -> ssl.SSLContext:
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN
     # urllib3 1 does not pass an IP address on to ssl. It compares the names itself when ssl does not.
-    context.check_hostname = connection.verify and not urllib3.__version__.startswith("1.")
+    context.check_hostname = connection.verify and not urllib3._version.__version__.startswith("1.")
     try:
         if not connection.verify:
             context.verify_mode = ssl.CERT_NONE
