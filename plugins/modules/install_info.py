@@ -142,7 +142,7 @@ ARGUMENT_SPEC: dict[str, dict[str, Any]] = {
 }
 
 
-def look(module: AnsibleModule, client: Client) -> dict[str, Any]:
+def work(module: AnsibleModule, client: Client) -> dict[str, Any]:
     client.read_only = True
     preview = Preview(client, {name: None if value == "" else value for name, value in module.params.items()})
     if module.params["component"] == "lws":
@@ -158,7 +158,7 @@ def look(module: AnsibleModule, client: Client) -> dict[str, Any]:
 
 
 def main() -> None:
-    run_module(ARGUMENT_SPEC, look, unechoed=("manifest",))
+    run_module(ARGUMENT_SPEC, work, unechoed=("manifest",))
 
 
 if __name__ == "__main__":

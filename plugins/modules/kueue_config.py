@@ -103,7 +103,7 @@ ARGUMENT_SPEC: dict[str, dict[str, Any]] = {
 }
 
 
-def configure(module: AnsibleModule, client: Client) -> dict[str, Any]:
+def work(module: AnsibleModule, client: Client) -> dict[str, Any]:
     options = module.params
     configuring = configuring_for(client, settings_of(options), options["operator_version"])
     try:
@@ -123,7 +123,7 @@ def configure(module: AnsibleModule, client: Client) -> dict[str, Any]:
 
 
 def main() -> None:
-    run_module(ARGUMENT_SPEC, configure)
+    run_module(ARGUMENT_SPEC, work)
 
 
 if __name__ == "__main__":

@@ -176,7 +176,7 @@ ARGUMENT_SPEC: dict[str, dict[str, Any]] = {
 }
 
 
-def converge(module: AnsibleModule, client: Client) -> dict[str, Any]:
+def work(module: AnsibleModule, client: Client) -> dict[str, Any]:
     options: dict[str, Any] = {name: None if value == "" else value for name, value in module.params.items()}
     request = Request(**{field.name: options[field.name] for field in fields(Request)})
     with Editor(client) as editor:
@@ -196,7 +196,7 @@ def converge(module: AnsibleModule, client: Client) -> dict[str, Any]:
 
 
 def main() -> None:
-    run_module(ARGUMENT_SPEC, converge)
+    run_module(ARGUMENT_SPEC, work)
 
 
 if __name__ == "__main__":

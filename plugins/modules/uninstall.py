@@ -10,7 +10,7 @@ short_description: Remove Kueue, its queues and the operators that were installe
 version_added: 1.0.0
 author: The gpuops.kueue maintainers (@gpuops)
 description:
-  - Removes, in this order, unfinished work, every queue object, OpenShift AI's use of Kueue, the C(Kueue) resource,
+  - Removes, in this order, unfinished work, OpenShift AI's use of Kueue, every queue object, the C(Kueue) resource,
     and the operators or upstream releases, with cert-manager last.
   - Only what this collection installed goes. If Kueue was there before, it stays with all its queues. The operators of
     cert-manager, LeaderWorkerSet and JobSet also stay while something else uses them.
@@ -98,7 +98,7 @@ ARGUMENT_SPEC: dict[str, dict[str, Any]] = {
 }
 
 
-def remove(module: AnsibleModule, client: Client) -> dict[str, Any]:
+def work(module: AnsibleModule, client: Client) -> dict[str, Any]:
     options = module.params
     losses = survey(client, options["also"], options["delete_jobs"])
     with Editor(client) as editor:
@@ -107,7 +107,7 @@ def remove(module: AnsibleModule, client: Client) -> dict[str, Any]:
 
 
 def main() -> None:
-    run_module(ARGUMENT_SPEC, remove)
+    run_module(ARGUMENT_SPEC, work)
 
 
 if __name__ == "__main__":

@@ -83,7 +83,7 @@ ARGUMENT_SPEC: dict[str, dict[str, Any]] = {
 }
 
 
-def install(module: AnsibleModule, client: Client) -> dict[str, Any]:
+def work(module: AnsibleModule, client: Client) -> dict[str, Any]:
     options = module.params
     release = release_to_apply(client, options["name"], options["manifest"])
     for warning in release.warnings:
@@ -92,7 +92,7 @@ def install(module: AnsibleModule, client: Client) -> dict[str, Any]:
 
 
 def main() -> None:
-    run_module(ARGUMENT_SPEC, install, unechoed=("manifest",))
+    run_module(ARGUMENT_SPEC, work, unechoed=("manifest",))
 
 
 if __name__ == "__main__":

@@ -20,6 +20,7 @@ from .olm_reading import find_operator, has_olm, list_if_served
 
 # In the order of removal.
 PACKAGES = (RHBOK, LWS, JOBSET, CERT_MANAGER)
+DATA_SCIENCE_CLUSTER = ("datasciencecluster.opendatahub.io", "DataScienceCluster")
 _FRAMEWORK_OF = {LWS: "LeaderWorkerSet", JOBSET: "JobSet"}
 _RBAC = "rbac.authorization.k8s.io"
 _ADMISSION = "admissionregistration.k8s.io"
@@ -47,7 +48,7 @@ def survey(client: Client, also: Collection[str], delete_jobs: bool) -> Losses:
     found = {package: find_operator(client, Request(package)) for package in PACKAGES} if has_olm(client) else {}
     ours = {package for package in found if _is_ours(package, found[package], package in also)}
     resource, upstream = kueue_resource(client), upstream_controller(client)
-    if resource and (is_marked(resource, RHBOK) or RHBOK in ours):
+    if resource and (is_marked(resource, RHBOK) or RHBOK in (*ours, *also)):
         losses.resource = resource
     elif resource or (upstream and not is_marked(upstream, "kueue")):
         losses.kept.append("Kueue was there before, so it stays, with all its queues.")
@@ -82,7 +83,7 @@ def queue_objects(client: Client) -> list[list[Obj]]:
 
 
 def openshift_ai_users(client: Client) -> list[Obj]:
-    clusters = list_if_served(client, "datasciencecluster.opendatahub.io", "DataScienceCluster")
+    clusters = list_if_served(client, *DATA_SCIENCE_CLUSTER)
     return [each for each in clusters if dig(each, "spec", "components", "kueue", "managementState") == "Unmanaged"]
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from .._objects.kinds import Obj, dig, ref_of
+from .applying import ensure_present
 from .client import Client
 from .edits import Editor
 from .errors import BadInput
@@ -17,9 +18,11 @@ from .kueue_controller import (
     red_hat_build,
     red_hat_version,
     release_of,
+    upstream_build,
     upstream_controller,
 )
 from .kueue_options import Settings
+from .kueue_release import Release, release_to_apply
 from .kueue_upgrade import upgrade_consequences
 from .olm import Operator
 from .olm_operands import rollout_delay, serves_issuers
@@ -154,12 +157,7 @@ class Preview:
         self.scheduler["namespaces"] = "opted_in"
         return configuring
 
-    def _release(self, project: str) -> tuple[Obj, Obj | None]:
-        """The controller's Deployment, and Kueue's ConfigMap if that is yet to be made."""
-        # Imported here because a module is compiled afresh for every task, and OpenShift needs none of this.
-        from .applying import ensure_present
-        from .kueue_release import release_to_apply
-
+    def _release(self, project: str) -> Release:
         release = release_to_apply(self.client, project, self.options["manifest"])
         if self.options["upgrade"] and not (release.installed and release.definitions):
             raise BadInput(
@@ -178,15 +176,13 @@ class Preview:
         if changes or (delay and project != "kueue"):
             self.pending.append("release")
         self.warnings += release.warnings
-        controller = (
-            {**release.installed, "spec": release.controller["spec"]} if release.installed else release.controller
-        )
-        return controller, release.config_map
+        return release
 
     def _upstream(self, settings: Settings) -> Configuring:
-        controller, new_config_map = self._release("kueue")
-        configuring = UpstreamConfiguring(self.client, controller, settings)
-        if new_config_map:
+        release = self._release("kueue")
+        configuring = UpstreamConfiguring(self.client, release.installed or release.controller, settings)
+        configuring.build = upstream_build(release.controller)
+        if new_config_map := release.config_map:
             config = configuring.work_out(configuration_in(new_config_map))
             configuring.subject, configuring.changed = str(ref_of(new_config_map)), config != configuring.before
             if not dig(config, "managedJobsNamespaceSelector"):

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from .._objects.kinds import Obj, group_of, is_terminating, name_of, ref_of
+from .._objects.kinds import Obj, condition_of, dig, group_of, is_terminating, name_of, ref_of
 from .client import Client
 from .edits import Edit, Editor, Outline
 from .errors import ClusterError
 from .journal import some
-from .kueue_losses import Losses, openshift_ai_users, queue_objects, unfinished_workloads
+from .kueue_losses import DATA_SCIENCE_CLUSTER, Losses, openshift_ai_users, queue_objects, unfinished_workloads
 from .olm import Operator, carry_out
 from .olm_packages import Request
 from .olm_reading import get_if_served, list_if_served, namespace_of
@@ -37,12 +37,12 @@ class Uninstalling:
 
     def _remove(self, losses: Losses) -> None:
         self._delete_jobs(losses.workloads)
-        self._delete_in_turn(losses.queues)
         if losses.resource:
+            # Until then it makes its default queue again, and that queue's flavors can never be deleted.
             self._release_openshift_ai()
-            if losses.empties_queues and not self._client.read_only:
-                # OpenShift AI makes its default queues again for as long as its component is on.
-                self._delete_in_turn(queue_objects(self._client))
+        if losses.empties_queues:
+            self._delete_in_turn(losses.queues if self._client.read_only else queue_objects(self._client))
+        if losses.resource:
             self._delete_in_turn([[losses.resource]])
         for package, found in losses.operators.items():
             operator = Operator(self._client, self._editor, Request(package, found.namespace), self._timeout)
@@ -74,9 +74,15 @@ class Uninstalling:
         carry_out(
             self._editor, lambda: Outline([Edit("patch", each, patch) for each in openshift_ai_users(self._client)])
         )
+
+        def probe() -> NotYet | None:
+            clusters = list_if_served(self._client, *DATA_SCIENCE_CLUSTER)
+            active = [each for each in clusters if dig(condition_of(each, "KueueReady"), "status") == "True"]
+            active += list_if_served(self._client, "components.platform.opendatahub.io", "Kueue")
+            return NotYet(f"Kueue is still on in {some(map(ref_of, active))}") if active else None
+
         if not self._client.read_only:
-            components = list_if_served(self._client, "components.platform.opendatahub.io", "Kueue")
-            wait_until_gone(self._client, components, self._timeout)
+            wait_until("OpenShift AI to let go of Kueue", probe, self._timeout, "Check that its operator is running.")
 
     def _delete_in_turn(self, batches: Iterable[list[Obj]]) -> None:
         for batch in batches:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
@@ -208,6 +209,8 @@ def _groundwork(request: Request, found: Found, channel: Channel) -> list[Edit]:
     mark = {INSTALLED_LABEL: request.name}
     edits = []
     if found.namespace_object is None:
+        if not re.fullmatch(r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?", found.namespace):
+            raise BadInput(f"{found.namespace!r} cannot name a namespace", "Use lower-case letters, digits and '-'.")
         metadata: Obj = {"name": found.namespace, "labels": request.namespace_labels | mark}
         edits.append(Edit("create", {"apiVersion": "v1", "kind": "Namespace", "metadata": metadata}))
     if found.groups:

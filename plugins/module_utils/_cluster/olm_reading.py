@@ -8,7 +8,7 @@ from typing import Any
 from .._objects.finding import nearest
 from .._objects.kinds import Obj, annotations_of, dig, labels_of, name_of
 from .client import Client
-from .errors import BadInput, NotInstalled, Unavailable
+from .errors import BadInput, NotFound, NotInstalled, Unavailable
 from .olm_packages import OLM_GROUP, PARKED_ANNOTATION, Found, Request, is_marked
 
 
@@ -18,7 +18,10 @@ def has_olm(client: Client) -> bool:
 
 def list_if_served(client: Client, group: str, kind: str, **selectors: Any) -> list[Obj]:
     resource = client.find(group, kind)
-    return client.list(resource, **selectors) if resource else []
+    try:
+        return client.list(resource, **selectors) if resource else []
+    except NotFound:  # discovery lags behind the deletion of a CRD
+        return []
 
 
 def get_if_served(client: Client, group: str, kind: str, name: str, namespace: str = "") -> Obj | None:

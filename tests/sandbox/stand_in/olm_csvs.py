@@ -16,9 +16,16 @@ def olm_label(package_name, namespace):
     return "operators.coreos.com/" + f"{package_name}.{namespace}"[:63].rstrip(".-")
 
 
+def operand_image(minor):
+    """As in a released bundle, Kueue's image is named by digest and tells no version."""
+    return f"example.com/kueue/kueue-rhel9@sha256:{minor:064x}"
+
+
 def csv_manifest(name, namespace, replaces=None):
     package = package_of(name)
-    deployments = [{"name": package.deployment, "spec": deployment(package.deployment, namespace)["spec"]}]
+    image = {"name": "RELATED_IMAGE_OPERAND_IMAGE", "value": operand_image(int(name.split(".")[-2]))}
+    pods = deployment(package.deployment, namespace, env=[image] if package is PACKAGES["rhbok"] else [])
+    deployments = [{"name": package.deployment, "spec": pods["spec"]}]
     spec = {
         "displayName": package.name,
         "version": name.removeprefix(package.csv_prefix),

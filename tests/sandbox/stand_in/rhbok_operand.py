@@ -5,6 +5,7 @@ import yaml
 from plugins.module_utils._objects.kinds import MANAGED_LABEL, dig
 from tests.sandbox.objects import deployment, manifest
 from tests.sandbox.stand_in.kubernetes import CRASHES
+from tests.sandbox.stand_in.olm_csvs import operand_image
 
 CONTROLLER, CONFIG_MAP = "kueue-controller-manager", "kueue-manager-config"
 GENERATION = "kueueoperator.kueue.openshift.io/cluster"
@@ -65,12 +66,10 @@ def controller(resource, version, namespace):
     lacks_pod = version < (1, 3) and frameworks & NEED_POD and "Pod" not in frameworks
     crashes = lacks_pod or not frameworks <= set(INTEGRATIONS)
     annotations = {GENERATION: str(resource["metadata"]["generation"]), CRASHES: "true" if crashes else ""}
-    # As in a released bundle, the image is named by digest and tells no version.
-    image = f"example.com/kueue/kueue-rhel9@sha256:{version[1]:064x}"
     arguments = ["--config=/controller_manager_config.yaml", "--zap-log-level=2"]
     labels = {
         "app.kubernetes.io/component": "controller",
         "app.kubernetes.io/name": "kueue",
         "control-plane": "controller-manager",
     }
-    return deployment(CONTROLLER, namespace, image, 2, annotations, labels, args=arguments)
+    return deployment(CONTROLLER, namespace, operand_image(version[1]), 2, annotations, labels, args=arguments)

@@ -1,0 +1,104 @@
+import pytest
+
+from plugins.module_utils._cluster.errors import TimedOut
+from plugins.modules import install_info, kueue_config, olm_operator, uninstall
+from tests.integration.installing import HOME, PATIENT, RHBOK, brisk, csvs, one_write_at_a_time, refusal
+from tests.integration.planned_writes import binding, flavor, local_queue, queue, workload
+from tests.sandbox.in_process import call
+from tests.sandbox.objects import manifest, namespace
+
+CERT_MANAGER = "openshift-cert-manager-operator"
+
+
+def with_queues(cluster):
+    cluster.api.discover()
+    cluster.api.apply(namespace("team"), flavor(), queue("team"), local_queue("team"), binding("team"))
+    cluster.stand_in.settle()
+    return cluster
+
+
+def installed_by_us(cluster, *packages):
+    for name in packages:
+        call(olm_operator, brisk(cluster), name=name, **PATIENT)
+    call(kueue_config, cluster, frameworks=["BatchJob"], **PATIENT)
+    return with_queues(cluster)
+
+
+def subscribed(cluster):
+    return sorted(each["spec"]["name"] for each in cluster.api.list("Subscription"))
+
+
+def test_it_goes_in_order_and_survives_being_killed_at_every_write(new_cluster):
+    cluster = installed_by_us(new_cluster(openshift_ai="3.4"), CERT_MANAGER, RHBOK)
+    cluster.api.patch(
+        "DataScienceCluster", "default-dsc", {"spec": {"components": {"kueue": {"managementState": "Unmanaged"}}}}
+    )
+    cluster.stand_in.settle()
+    audit = cluster.audit()
+    one_write_at_a_time(uninstall, cluster, confirm=True, **PATIENT)
+    deleted = [change.split()[1].split("/")[0] for change in audit.changes if not change.startswith("patch clusters")]
+    operator = ["subscriptions", "clusterserviceversions", "operatorgroups", "namespaces"]
+    assert [kind for before, kind in zip([None, *deleted], deleted, strict=False) if kind != before] == [
+        *["datascienceclusters", "rolebindings", "localqueues", "clusterqueues", "resourceflavors", "kueues"],
+        *operator,
+        *[*operator[:2], "deployments", *operator[2:]],
+    ]
+    cluster.stand_in.settle()
+    assert subscribed(cluster) == ["rhods-operator"]
+    assert cluster.api.get("Namespace", "team")
+    assert call(uninstall, cluster, check=True)["lost"] == []
+    assert call(install_info, cluster, frameworks=["BatchJob"])["pending"] == ["cert-manager", "operator", "settings"]
+
+
+def test_queues_that_openshift_ai_makes_again_go_too(new_cluster):
+    cluster = brisk(new_cluster(rhbok="1.4", openshift_ai="3.4"))
+    cluster.api.patch(
+        "DataScienceCluster", "default-dsc", {"spec": {"components": {"kueue": {"managementState": "Unmanaged"}}}}
+    )
+    cluster.stand_in.settle()
+    assert cluster.api.list("ClusterQueue")
+    call(uninstall, cluster, confirm=True, also=[RHBOK], **PATIENT)
+    cluster.stand_in.settle()
+    assert cluster.api.list("ClusterQueue") == cluster.api.list("Kueue") == []
+    assert subscribed(cluster) == [CERT_MANAGER, "rhods-operator"]
+
+
+def test_a_kueue_that_was_there_before_stays_with_its_queues_and_what_it_needs(new_cluster):
+    cluster = with_queues(brisk(new_cluster(rhbok="1.4", frameworks=["BatchJob", "JobSet"])))
+    call(olm_operator, cluster, name="job-set", **PATIENT)
+    audit = cluster.audit()
+    kept = call(uninstall, cluster, confirm=True, also=[CERT_MANAGER])["kept"]
+    assert audit.writes == []
+    assert "The operator job-set stays while it is used by Kueue." in kept
+    assert f"The operator {CERT_MANAGER} stays while it is used by {RHBOK} and job-set." in kept
+
+
+def test_running_work_needs_a_yes_of_its_own_and_no_finalizer_is_removed(new_cluster):
+    cluster = installed_by_us(new_cluster(operators=["cert-manager"]), RHBOK)
+    pod = {"spec": {"restartPolicy": "Never", "containers": [{"name": "main", "image": "example.com/job"}]}}
+    job = cluster.api.create(manifest("Job", "train", "team", spec={"template": pod}))
+    running = workload("job-train", "team", admitted_by="team")
+    owner = {"apiVersion": "batch/v1", "kind": "Job", "name": "train", "uid": job["metadata"]["uid"]}
+    running["metadata"]["ownerReferences"] = [owner]
+    cluster.api.apply(running, workload("done", "team", finished=True))
+    assert "1 unfinished Workloads (Workload/team/job-train)" in refusal(uninstall, cluster, confirm=True)
+    assert "kueue_uninstall_confirm" in refusal(uninstall, cluster, delete_jobs=True)
+
+    cluster.stand_in.pause("queues")
+    with pytest.raises(TimedOut, match=r"ClusterQueue/team \(finalizers: kueue") as raised:
+        call(uninstall, cluster, confirm=True, delete_jobs=True, wait_timeout=0)
+    assert raised.value.result["changes"][0] == "delete Job/team/train"
+    assert cluster.api.get("ClusterQueue", "team")["metadata"]["finalizers"]
+    assert cluster.api.get("Kueue", "cluster")
+
+    cluster.stand_in.resume()
+    call(uninstall, cluster, confirm=True, **PATIENT)
+    assert subscribed(cluster) == [CERT_MANAGER]
+
+
+def test_an_operator_that_cannot_clean_up_stops_it_before_any_write(new_cluster):
+    cluster = with_queues(new_cluster(rhbok="1.4"))
+    cluster.api.delete("Subscription", RHBOK, HOME)
+    cluster.api.delete("ClusterServiceVersion", next(iter(csvs(cluster))), HOME)
+    cluster.stand_in.settle()
+    assert "Only the running operator" in refusal(uninstall, cluster, confirm=True, also=[RHBOK])
