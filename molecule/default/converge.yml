@@ -1,3 +1,3 @@
 ---
 - name: Take the bare cluster to the lab's queues
-  ansible.builtin.import_playbook: gpuops.kueue.site
+  ansible.builtin.import_playbook: ../../playbooks/site.yml

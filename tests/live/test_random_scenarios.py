@@ -11,12 +11,12 @@ from tests.live.trial import BEFORE, play
 SIDE_BY_SIDE = 20
 
 
-def play_all(visit, seeds, newest_first=False):
+def play_all(visit, seeds, newest_first=False, last_step=None):
     trials = []
     for start in range(0, len(seeds), SIDE_BY_SIDE):
         with visit() as (cluster, referee):
             referee.newest_first = newest_first
-            played, settings = play(cluster, referee, seeds[start : start + SIDE_BY_SIDE])
+            played, settings = play(cluster, referee, seeds[start : start + SIDE_BY_SIDE], last_step)
             trials += played
     strategies = cluster.scheduler.get("preemption_strategies", PREEMPTION_STRATEGIES)
     fair_sharing = {"preemptionStrategies": strategies} if settings["preemption_policy"] == "FairSharing" else None
@@ -42,11 +42,13 @@ def test_the_plan_foretells_random_scenarios(visit, report):
     first, count = int(os.environ.get("KUEUE_LIVE_SEED", 0)), int(os.environ.get("KUEUE_LIVE_SCENARIOS", SIDE_BY_SIDE))
     trials, settings = play_all(visit, range(first, first + count))
     judged = {trial.scenario.seed: trial for trial in trials if trial.predicted_steps}
-    verdicts = dict.fromkeys(judged, "agreed")
+    verdicts, replay_agreed = dict.fromkeys(judged, "agreed"), 0
     # Kueue has races. A disagreement is put down to one only if Kueue, asked again, does something else.
     if doubted := [seed for seed, trial in judged.items() if trial.first_disagreement()]:
-        for replay in play_all(visit, doubted, newest_first=True)[0]:
+        last_step = max(judged[seed].first_disagreement()[0] for seed in doubted)
+        for replay in play_all(visit, doubted, newest_first=True, last_step=last_step)[0]:
             seed = replay.scenario.seed
+            replay_agreed += bool(replay.predicted_steps) and not replay.first_disagreement()
             verdicts[seed] = "disagreed" if is_repeated(judged[seed], replay) else "raced"
 
     if folder := os.environ.get("KUEUE_LIVE_RECORDINGS"):
@@ -57,7 +59,8 @@ def test_the_plan_foretells_random_scenarios(visit, report):
     report(
         f"Kueue {settings['kueue_version']}, {settings['preemption_policy']}, seeds {first} to {first + count - 1}: "
         f"{counts['agreed']} of {len(judged)} scenarios agreed at every step; {counts['raced']} differed where Kueue "
-        f"also differs from itself; {counts['disagreed']} disagreed. They hold {len(steps)} predicted steps and "
+        f"also differs from itself ({replay_agreed} agreed that far when played again); "
+        f"{counts['disagreed']} disagreed. They hold {len(steps)} predicted steps and "
         f"{sum(len(step['expect']['evictions']) for step in steps)} evictions. "
         f"Cut short: {dict(Counter(trial.cut_short for trial in trials if trial.cut_short)) or 'none'}."
     )

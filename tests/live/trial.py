@@ -48,7 +48,7 @@ class Trial:
         return json.loads(json.dumps(self.steps).replace(self.scenario.prefix, ""))
 
 
-def play(cluster, referee, seeds):
+def play(cluster, referee, seeds, last_step=None):
     """Returns the trials, and the plans' description of the cluster."""
     has_cohorts = "Cohort" in cluster.served
     trials = [Trial(RandomScenario(seed, f"{cluster.prefix}{seed}-", has_cohorts)) for seed in seeds]
@@ -63,7 +63,7 @@ def play(cluster, referee, seeds):
     for move in BEFORE:
         _take(cluster, referee, trials, moves[move])
     snapshot = cluster.snapshot()
-    for move in AFTER:
+    for move in AFTER[: last_step and last_step - len(BEFORE)]:
         _take(cluster, referee, trials, moves[move])
     _predict(cluster, snapshot, [trial for trial in trials if trial.predicted_steps])
     return trials, plan["cluster"]
