@@ -56,7 +56,7 @@ def run_cycle(state: State, tree: Tree, queues: Iterable[Queue]) -> bool:
     for queue, ticket in stuck:
         queue.line.park(ticket, behaviours.equals_park_together)
     progress = bool(stuck)
-    state.clock += bool(accepted)
+    state.clock += any(head.nomination.mode == FIT for head in accepted.values()) if accepted else 0
     for _borrowing, ticket, queue, nomination in accepted.values():
         if nomination.mode == FIT:
             queue.add(nomination.usage)

@@ -38,7 +38,7 @@ class Part(NamedTuple):
 class Demand(NamedTuple):
     counts: Counts
     requests: tuple[Mapping[str, int], ...]  # of each pod set, for all its pods
-    parts: tuple[Part, ...]  # none if Kueue finds the workload invalid
+    parts: tuple[Part, ...]  # none if Kueue refuses it outright
 
 
 def demand_of(queue: Queue, shape: int, pod_sets: Sequence[PodSet], counts: Counts | None = None) -> Demand:
@@ -60,7 +60,9 @@ def smallest_counts(pod_sets: Sequence[PodSet]) -> Counts:
 
 
 def _work_out(queue: Queue, pod_sets: Sequence[PodSet], counts: Counts) -> Demand:
-    if any(pod_set.violation for pod_set in pod_sets):
+    # With no flavor that lacks a topology, Kueue takes a queue for topology-aware, even if it has no flavor at all.
+    flavorless = not queue.spec.groups and queue.tree.rules.behaviours.topologies
+    if flavorless or any(pod_set.violation for pod_set in pod_sets):
         return Demand(counts, (), ())
     covered = {resource for group in queue.spec.groups for resource in group.resources}
     keep_zeros = not queue.tree.rules.behaviours.uncovered_zero_is_ignored

@@ -122,6 +122,9 @@ def _within_reach(amounts: tuple[tuple[Cell, int], ...]) -> bool:
 def obstacle_in_request(queue: Queue, demand: Demand, pod_sets: Sequence[PodSet]) -> Wait:
     """Why a demand does not fit the idle tree."""
     subject = f"ClusterQueue {queue.name}"
+    if not queue.spec.groups:
+        cause = f"{subject} has no resourceGroups, so it covers no resource. Freeing quota will not help."
+        return never("ResourceNotCovered", cause, "Give the queue a resource group for what the job requests.")
     if not demand.parts:
         violation = next((pod_set.violation for pod_set in pod_sets if pod_set.violation), "it has no pods")
         return never("InvalidResources", f"{violation.rstrip('.')}.", "Correct the job's requests and limits.")

@@ -75,7 +75,7 @@ class Simulation:
 
     def settle(self) -> Settled:
         settled = Settling(self._changing()).run()
-        self._gave_up = settled.gave_up
+        self._gave_up |= settled.gave_up
         return settled
 
     def keys(self) -> KeysView[str]:

@@ -1,0 +1,50 @@
+"""The scheduler model against every step that the real controller was recorded taking."""
+
+import pytest
+
+from tests.conformance import recordings
+from tests.conformance.replay import Replay, first_disagreement, name_of
+
+# The step at which Kueue went another way, by file and scenario. docs/model.md gives the causes.
+EXCEPTIONS = {
+    "kueue-0.18.jsonl.xz": {"fair-hierarchy-12": 4, "partial-19": 8},
+}
+SCENARIOS = {
+    "kueue-0.11.jsonl.xz": 170,
+    "kueue-0.18.jsonl.xz": 427,
+    "kueue-0.18-livelock.jsonl.xz": 3,
+}
+
+
+def test_no_recording_goes_untested():
+    assert {path.name for path in recordings.FOLDER.iterdir()} == set(SCENARIOS)
+
+
+@pytest.mark.parametrize("name", SCENARIOS)
+def test_every_step_agrees_but_for_the_known_races(name):
+    scenarios, version = recordings.read(recordings.FOLDER / name), recordings.version_of(name)
+    assert len(scenarios) == SCENARIOS[name]
+    found = {scenario["id"]: wrong for scenario in scenarios if (wrong := first_disagreement(scenario, version))}
+    assert {scenario: step for scenario, (step, _how) in found.items()} == EXCEPTIONS.get(name, {}), found
+
+
+def test_a_loop_names_the_workload_that_kueue_kept_evicting():
+    for scenario in recordings.read(recordings.FOLDER / "kueue-0.18-livelock.jsonl.xz"):
+        replay = Replay(scenario, (0, 18))
+        settled = [replay.play(step) for step in scenario["steps"]][-1]
+        # Who does the evicting can depend on a race; see partial-19 in docs/model.md.
+        assert scenario["steps"][-1]["livelock"][-1]["victim"] in map(name_of, settled.loop)
+        assert replay.simulation.settle().loop == settled.loop
+
+
+def test_the_comparison_sees_each_kind_of_difference():
+    def state(count=1, reason="InClusterQueue", usage="1Gi", share=0):
+        return {
+            "workloads": {"w": {"state": "admitted", "podSets": {"main": {"count": count}}}},
+            "evictions": [{"victim": "v", "reason": reason, "preemptor": "w"}],
+            "clusterQueues": {"q": {"usage": {"f": {"memory": usage}}, "weightedShare": share}},
+        }
+
+    assert recordings.differences(state(), state(usage="1024Mi")) == []
+    for other in (state(count=2), state(reason="InCohortReclamation"), state(usage="1G"), state(share=1)):
+        assert len(recordings.differences(state(), other)) == 1
