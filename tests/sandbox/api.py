@@ -97,6 +97,15 @@ class Api:
         items = self.request("GET", resource.path(namespace) + query)["items"]
         return [{"apiVersion": resource.api_version, "kind": resource.kind, **item} for item in items]
 
+    def watch(self, kind, labels, version, seconds):
+        """The events after that resourceVersion, in all namespaces, until the server ends the watch."""
+        query = urlencode({"watch": 1, "labelSelector": labels, "resourceVersion": version, "timeoutSeconds": seconds})
+        url = f"{self.url}{self.resource(kind).path()}?{query}"
+        with self._pool.request("GET", url, headers=self._headers, preload_content=False) as response:
+            if response.status >= 300:
+                raise ApiError(response.status, f"GET {url}: {response.data.decode()}")
+            yield from map(json.loads, response)
+
     def create(self, obj):
         """Also writes the object's status, where it has one that the server would drop."""
         resource, namespace = self._locate(obj)

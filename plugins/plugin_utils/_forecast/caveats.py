@@ -18,7 +18,7 @@ def assumptions_of(history: History, installation: Installation, gpus: Collectio
     requested = {name for work in history.work for pods in work.workload.pod_sets for name, _amount in pods.requests}
     uncounted = sorted(name for name in requested if "/" in name and name not in gpus)
     assumptions = [
-        "An evicted workload goes on where it stopped, and loses nothing."
+        "An evicted workload goes on where it stopped, and loses nothing unless it never finishes."
         if resume
         else "An evicted workload starts again from the beginning, and all that it had run is lost.",
         "The cluster is idle at the first arrival. The same work arrives at the same times under both layouts, "

@@ -45,7 +45,7 @@ def figures_of(fates: Sequence[Fate], nominal: Mapping[str, int], measure: Measu
     for fate in fates:
         for run in fate.runs:
             held = measure.gpus(run) * (run.end - run.start)
-            if run.evicted and not measure.resume:
+            if run.evicted and (fate.finished_at is None or not measure.resume):
                 lost += held
             else:
                 useful += held

@@ -144,7 +144,7 @@ class _Reader:
         faults = self._errors.total()
         header = self._table.header.cells
         width = max(position for position, title in enumerate(header) if title) + 1
-        if len(row.cells) < width or any(row.cells[len(header) :]):
+        if not width <= len(row.cells) <= len(header):
             message = f"The row has {len(row.cells)} cells, and the header has {len(header)}."
             self._fault(
                 row, "", message, "Fill it in or remove it. Put quotes around a value that holds the separator."

@@ -9,9 +9,8 @@ from .forecast_outline import Column
 from .markdown import _findings as finding_items
 from .markdown import code, markdown_table, prose
 from .outline import SEVERITIES, Data, Limits, findings_of
-from .text import Paint, text_table
+from .text import Paint, text_table, wrapped
 from .text import _findings_section as findings_section
-from .text import _wrapped as wrapped
 
 _MOST_TEAMS_IN_TERMINAL = 20
 _MOST_TEAMS_IN_MARKDOWN = 60
