@@ -21,7 +21,15 @@ from ...module_utils._objects.trimming import CONTROLLER_CONFIG_KEY
 from .cluster_shapes import MANAGER_CONFIG
 from .documents import Document
 from .files import Files
-from .kueue_version import containers_of, controller_of, detect_version, operator_versions, parse_version
+from .kueue_version import (
+    UPSTREAM_NAMESPACE,
+    containers_of,
+    controller_of,
+    detect_version,
+    likeliest,
+    operator_versions,
+    parse_version,
+)
 from .problems import InputError, KeyPath, Problem, quoted
 from .scalars import ANYTHING, Choice, text_of
 from .shapes import Field, ListOf, Reading, Record, Shape, version_text
@@ -29,7 +37,6 @@ from .yaml_reader import parse_yaml
 
 _CONFIG_MAP = "kueue-manager-config"
 _FRAMEWORK_NAMES = {framework.integration: name for name, framework in FRAMEWORKS.items()}
-_UPSTREAM_NAMESPACE = "kueue-system"
 _SETTINGS = (
     "fair_sharing",
     "preemption_strategies",
@@ -89,14 +96,11 @@ def _manager_config(snapshot: Snapshot) -> Obj | None:
     """None if there is none that can be understood, so that its settings count as not read."""
     beside = dig(controller_of(snapshot), "metadata", "namespace")
     # Kustomize adds a hash to the name. A user's copy in another namespace is not what the controller reads.
-    found = [
-        (ref.name != _CONFIG_MAP, ref, obj)
-        for ref, obj in snapshot.of("ConfigMap").items()
-        if ref.name.startswith(_CONFIG_MAP) and beside in (None, ref.namespace)
-    ]
-    if not found:
+    refs = (ref for ref in snapshot.of("ConfigMap") if ref.name.startswith(_CONFIG_MAP))
+    ref = likeliest((ref for ref in refs if beside in (None, ref.namespace)), snapshot)
+    if ref is None:
         return None
-    ref, config_map = min(found)[1:]
+    config_map = snapshot.get(ref)
     try:
         documents = parse_yaml(dig(config_map, "data", CONTROLLER_CONFIG_KEY) or "", Files().open_vault).documents
     except InputError:
@@ -151,7 +155,7 @@ def _from_operator_config(base: Installation, config: Obj) -> Installation:
 
 
 def _all_but_system(own_namespace: str | None) -> Obj:
-    values = ["kube-system", own_namespace or _UPSTREAM_NAMESPACE]
+    values = ["kube-system", own_namespace or UPSTREAM_NAMESPACE]
     return {"matchExpressions": [{"key": NAMESPACE_NAME_LABEL, "operator": "NotIn", "values": values}]}
 
 

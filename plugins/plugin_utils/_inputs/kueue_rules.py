@@ -14,6 +14,7 @@ from ...module_utils._objects.installation import Version
 from ...module_utils._objects.kinds import Obj, dig
 from ...module_utils._objects.quantity import is_bytes, value_of
 from .problems import AMBIGUOUS, KeyPath, Problem, quoted
+from .scalars import NAME
 from .shapes import ALWAYS, count_problems
 
 LIMITS = ("borrowingLimit", "lendingLimit")
@@ -229,6 +230,10 @@ def has_one_source(source: Obj, version: Version) -> Iterator[Problem]:
         yield Problem((), "needs exactly one of `kubeConfig` and `clusterProfileRef`", "Give one of them.")
 
 
-def service_account_has_no_group(subject: Obj, version: Version) -> Iterator[Problem]:
-    if subject.get("kind") == "ServiceAccount" and subject.get("apiGroup"):
+def service_account_is_well_named(subject: Obj, version: Version) -> Iterator[Problem]:
+    if subject.get("kind") != "ServiceAccount":
+        return
+    if subject.get("apiGroup"):
         yield Problem(("apiGroup",), "is set for a ServiceAccount", "Remove it.")
+    if subject.get("name") and not NAME.accepts(subject["name"]):
+        yield Problem(("name",), f"is {quoted(subject['name'])}, which no ServiceAccount can be called", NAME.syntax)

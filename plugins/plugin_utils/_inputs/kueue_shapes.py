@@ -311,7 +311,7 @@ _SUBJECT = Record(
         "namespace": Field(SHORT_NAME),
         "apiGroup": Field(Text(f"(?:{RBAC_GROUP})?", None, "the group of subjects", f"Use {RBAC_GROUP}.")),
     },
-    (rules.service_account_has_no_group,),
+    (rules.service_account_is_well_named,),
 )
 _ROLE_REF = Record(
     {

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from ...module_utils._objects.installation import KUEUE_OF_RHBOK, NEWEST_KUEUE, Version
-from ...module_utils._objects.kinds import Obj, dig, labels_of, name_of
+from ...module_utils._objects.kinds import Obj, Ref, dig, labels_of, name_of
 from ...module_utils._objects.snapshot import Snapshot
 
 CONTROLLER_NAME = "kueue-controller-manager"
+UPSTREAM_NAMESPACE = "kueue-system"
+_USUAL_NAMESPACES = ("openshift-kueue-operator", UPSTREAM_NAMESPACE)
 _VERSION = re.compile(r"v?([0-9]{1,4})\.([0-9]{1,4})(?:[-.+].*)?")
 _CSV_PREFIX = "kueue-operator."
 
@@ -25,7 +28,18 @@ def parse_version(text: str) -> Version | None:
 
 
 def controller_of(snapshot: Snapshot) -> Obj | None:
-    return next((obj for ref, obj in sorted(snapshot.of("Deployment").items()) if ref.name == CONTROLLER_NAME), None)
+    found = likeliest((ref for ref in snapshot.of("Deployment") if ref.name == CONTROLLER_NAME), snapshot)
+    return snapshot.get(found) if found else None
+
+
+def likeliest(refs: Iterable[Ref], snapshot: Snapshot) -> Ref | None:
+    """Anybody can give an object Kueue's name, so one beside the operator or in a usual namespace comes first."""
+    of_operator = {ref.namespace for ref in snapshot.of("ClusterServiceVersion") if ref.name.startswith(_CSV_PREFIX)}
+    return min(
+        refs,
+        key=lambda ref: (ref.namespace not in of_operator, ref.namespace not in _USUAL_NAMESPACES, ref),
+        default=None,
+    )
 
 
 def containers_of(controller: Obj | None) -> list[Obj]:

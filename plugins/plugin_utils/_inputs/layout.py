@@ -143,13 +143,13 @@ def binding_of(groups: list[str]) -> Obj:
 
 
 def _derived_queue(team: str, path: KeyPath, reading: Reading) -> str:
-    if team and NAME.read(default_cluster_queue(team), (), Reading()) is None:
+    if team and not NAME.accepts(default_cluster_queue(team)):
         reading.fault((*path, "name"), "is too long to name a ClusterQueue after", "Set `cluster_queue`.")
     return team and default_cluster_queue(team)
 
 
 def _derived_namespaces(team: str, path: KeyPath, reading: Reading) -> list[str]:
-    if team and SHORT_NAME.read(team, (), Reading()) is None:
+    if team and not SHORT_NAME.accepts(team):
         cause = f"is {quoted(team)}, which cannot also be its namespace (at most 63 characters, no dots)"
         reading.fault((*path, "name"), cause, "Set `namespaces`.")
         return []

@@ -61,6 +61,9 @@ class Text(Shape):
     def __post_init__(self) -> None:
         self._matches = re.compile(self.pattern or "(?s).*").fullmatch
 
+    def accepts(self, text: str) -> bool:
+        return self.read(text, (), Reading()) is not None
+
     def read(self, value: Any, path: KeyPath, reading: Reading) -> str | None:
         if type(value) is str and reading.observed and value.isascii():
             return value

@@ -132,8 +132,8 @@ def test_upstream_configuration():
         "featureGates": {"PartialAdmission": False, "LocalQueueMetrics": False, "LendingLimit": True},
     }
     gates = ["--feature-gates=PriorityBoost=true,VisibilityOnDemand=false"]
-    decoy = config_map({"fairSharing": {}}, namespace="a-user")
-    installation = installation_of(decoy, config_map(config), controller("kueue:v0.18.6", args=gates))
+    decoys = config_map({"fairSharing": {}}, namespace="a-user"), deployment("kueue-controller-manager", "a-user")
+    installation = installation_of(*decoys, config_map(config), controller("kueue:v0.18.6", args=gates))
     assert (installation.frameworks, installation.fair_sharing) == ({"BatchJob", "RayCluster"}, False)
     assert (installation.excluded_resource_prefixes, installation.assumed) == (("example.com/",), ())
     assert installation.unmodelled == (

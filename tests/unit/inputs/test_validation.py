@@ -21,6 +21,11 @@ def names(count, prefix="n"):
     return [f"{prefix}{index}" for index in range(count)]
 
 
+def binding(role):
+    head = {"apiVersion": "rbac.authorization.k8s.io/v1", "kind": "RoleBinding"}
+    return head | {"metadata": {"name": role, "namespace": "a"}, "roleRef": {"kind": "ClusterRole", "name": role}}
+
+
 def checks(*flavors):
     return {"admissionChecks": [{"name": "c", "onFlavors": list(flavors)}]}
 
@@ -72,6 +77,7 @@ REFUSED = [
     (kueue("Topology", {"levels": [{"nodeLabel": "kubernetes.io/hostname"}, {"nodeLabel": "a"}]}), "lowest level"),
     (kueue("MultiKueueCluster", {"clusterSource": {}}), "exactly one"),
     (kueue("ResourceFlavor", {}, name="GPU_A"), "not a valid name"),
+    (binding("kueue-batch-user-role") | {"subjects": [{"kind": "ServiceAccount", "name": "A"}]}, "no ServiceAccount"),
     (kueue("Clusterqueue", {}), "Use ClusterQueue"),
     (kueue("ClusterQueue", {}, api="v1"), "Use kueue.x-k8s.io/v1beta2"),
     (flavor() | {"apiVersion": "kueue.openshift.io/v1"}, "Use kueue.x-k8s.io/v1beta2"),
@@ -148,10 +154,6 @@ def test_cohort_needs_its_kind(served, version, supported):
 
 
 def test_manifests_are_sorted_by_use():
-    def binding(role):
-        head = {"apiVersion": "rbac.authorization.k8s.io/v1", "kind": "RoleBinding"}
-        return head | {"metadata": {"name": role, "namespace": "a"}, "roleRef": {"kind": "ClusterRole", "name": role}}
-
     job = {"apiVersion": "batch/v1", "kind": "Job", "metadata": {"generateName": "j-", "namespace": "a"}}
     namespace = {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "a"}}
     foreign = {"apiVersion": "example.com/v1", "kind": "Topology", "metadata": {"name": "t"}}
