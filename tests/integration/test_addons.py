@@ -97,18 +97,18 @@ def test_appwrapper_gets_its_controller_its_rights_and_its_framework(new_cluster
     cluster = new_cluster(rhbok="1.2", frameworks=["BatchJob"])
     install = role("kueue_appwrapper", manifest=write_appwrapper_release(tmp_path / "install.yaml"))
     controller = "appwrapper-system:appwrapper-controller-manager"
-    run = ansible.tasks([install, {**install, "vars": {**install["vars"], "kueue_appwrapper_wrapped_kinds": []}}])
-    assert [result["changed"] for result in run.results("objects")] == [True, True]
-    assert not cluster.api.get("ClusterRole", "appwrapper-wrapped-kinds")["rules"]
+    assert ansible.tasks([install]).changed == 2
     assert cluster.api.get("Kueue", "cluster")["spec"]["config"]["integrations"]["frameworks"] == [
         "BatchJob",
         "AppWrapper",
     ]
 
-    audit = cluster.audit()
-    assert ansible.tasks([install]).changed == 1
-    assert audit.changes == ["patch clusterroles/appwrapper-wrapped-kinds"]
     eventually(lambda: may(cluster, controller, "create", "leaderworkerset.x-k8s.io", "leaderworkersets"))
+
+    audit = cluster.audit()
+    assert ansible.tasks([install], extra_vars={"kueue_appwrapper_wrapped_kinds": []}).changed == 1
+    assert audit.changes == ["patch clusterroles/appwrapper-wrapped-kinds"]
+    assert not cluster.api.get("ClusterRole", "appwrapper-wrapped-kinds")["rules"]
 
 
 def test_site_yml_brings_the_optional_parts_to_a_bare_cluster(new_cluster, ansible, tmp_path):

@@ -178,6 +178,14 @@ def test_a_ready_condition_about_earlier_settings_does_not_count(new_cluster):
     assert failure.value.result["changes"][-1] == "patch DataScienceCluster/default-dsc"
 
 
+def test_default_queue_names_are_checked_even_without_openshift_ai(new_cluster):
+    cluster = new_cluster()
+    with pytest.raises(BadInput, match="Set queues to operator_managed"):
+        call(openshift_ai, cluster, default_local_queue="shared")
+    with pytest.raises(BadInput, match="default_cluster_queue: 'Shared GPUs' is not a name"):
+        call(openshift_ai, cluster, queues="operator_managed", default_cluster_queue="Shared GPUs")
+
+
 def test_without_kueue_only_check_mode_works(new_cluster):
     cluster = new_cluster(openshift_ai="3.4")
     audit = cluster.audit()

@@ -13,7 +13,7 @@ from .client import Client
 from .edits import Editor, Outline
 from .errors import BadInput, ClusterError, NotInstalled
 from .openshift_ai_plan import AiOutline, AiState, AiWish, outline_ai
-from .openshift_ai_profiles import parse_profiles
+from .openshift_ai_profiles import OBJECT_NAME, parse_profiles
 from .openshift_ai_queues import Queues, operator_made
 from .waiting import NotYet, wait_until
 
@@ -29,6 +29,10 @@ def wish_of(options: Mapping[str, Any]) -> AiWish:
             "default_cluster_queue and default_local_queue name the queues that OpenShift AI's operator makes.",
             "Set queues to operator_managed, or leave them unset.",
         )
+    for option in ("default_cluster_queue", "default_local_queue"):
+        # The DataScienceCluster takes any text, and its operator then fails to make the queue.
+        if options[option] and not OBJECT_NAME.fullmatch(options[option]):
+            raise BadInput(f"{option}: {options[option]!r} is not a name.", "Use lower case, digits and dashes.")
     plan = options["queue_plan"]
     if plan and not {"changes", "quota", "owner"} <= plan.keys():
         raise BadInput("queue_plan is not a plan.", "Give the field `plan` of a result of quota_plan.")
@@ -47,11 +51,10 @@ def wish_of(options: Mapping[str, Any]) -> AiWish:
 
 def read_state(client: Client, wish: AiWish) -> AiState | None:
     """None where OpenShift AI is absent, or is installed but has no DataScienceCluster yet."""
-    cluster = _data_science_cluster(client)
+    cluster = data_science_cluster(client)
     if cluster is None:
         return None
-    initialization = _every(client, "dscinitialization.opendatahub.io", "DSCInitialization")
-    namespace = dig(next(iter(initialization), None), "spec", "applicationsNamespace") or _USUAL_NAMESPACE
+    namespace = applications_namespace(client)
     dashboards = client.find("opendatahub.io", "OdhDashboardConfig")
     queues = client.find(KUEUE_GROUP, "ClusterQueue")
     cluster_queues = _every(client, KUEUE_GROUP, "ClusterQueue")
@@ -80,6 +83,11 @@ def read_state(client: Client, wish: AiWish) -> AiState | None:
     )
 
 
+def applications_namespace(client: Client) -> str:
+    initialization = _every(client, "dscinitialization.opendatahub.io", "DSCInitialization")
+    return dig(next(iter(initialization), None), "spec", "applicationsNamespace") or _USUAL_NAMESPACE
+
+
 def converge_ai(client: Client, editor: Editor, wish: AiWish, state: AiState, wait_timeout: float | None) -> AiOutline:
     if client.read_only:
         outline = outline_ai(wish, state)
@@ -88,7 +96,8 @@ def converge_ai(client: Client, editor: Editor, wish: AiWish, state: AiState, wa
     if not (client.find("kueue.openshift.io", "Kueue") and client.find(KUEUE_GROUP, "ClusterQueue")):
         raise NotInstalled(
             "OpenShift AI works only with the Red Hat build of Kueue, which is not running on this cluster.",
-            "Install it first, with site.yml or the role kueue_operator.",
+            "Install it first with the role kueue_operator. "
+            "With upstream Kueue, set kueue_openshift_ai_enabled to false.",
         )
     wish = replace(wish, queue_plan=None)  # a write goes by the cluster as it is
 
@@ -108,7 +117,7 @@ def converge_ai(client: Client, editor: Editor, wish: AiWish, state: AiState, wa
 
 
 def readiness(client: Client) -> bool | NotYet:
-    cluster = _data_science_cluster(client) or {}
+    cluster = data_science_cluster(client) or {}
     ready = condition_of(cluster, "KueueReady") or {}
     if ready.get("status") != "True":
         seen = ": ".join(filter(None, (ready.get("reason"), ready.get("message")))) or "no such condition"
@@ -128,7 +137,7 @@ def _every(client: Client, group: str, kind: str) -> list[Obj]:
     return client.list(resource) if resource else []
 
 
-def _data_science_cluster(client: Client) -> Obj | None:
+def data_science_cluster(client: Client) -> Obj | None:
     clusters = _every(client, *_CLUSTER)
     if len(clusters) > 1:
         raise ClusterError(

@@ -14,7 +14,7 @@ from .edits import Edit
 from .errors import BadInput
 from .openshift_ai_reach import Reach
 
-_NAME = re.compile(r"(?=.{1,253}$)[a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*")
+OBJECT_NAME = re.compile(r"(?=.{1,253}$)[a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*")
 _TYPES = {"cpu": "CPU", "memory": "Memory"}
 
 
@@ -41,7 +41,7 @@ def parse_profiles(entries: Sequence[Mapping[str, Any]]) -> tuple[Profile, ...]:
     for at, entry in enumerate(entries):
         place, name, namespace = f"hardware_profiles[{at}]", entry["name"], entry.get("namespace") or ""
         present = entry.get("state") != "absent"
-        if not _NAME.fullmatch(name):
+        if not OBJECT_NAME.fullmatch(name):
             raise BadInput(f"{place}: {name!r} is not a name.", "Use lower case and dashes; display_name is free text.")
         if (namespace, name) in profiles:
             raise BadInput(f"{place}: the profile {name} is given twice.", "Keep one.")
