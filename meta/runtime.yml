@@ -3,6 +3,7 @@ requires_ansible: ">=2.16.0"
 action_groups:
   kueue:
     - cluster_info
+    - doctor
     - install_info
     - kueue_config
     - node_taints

@@ -15,7 +15,7 @@ from .waiting import NotYet
 
 RESOURCE_GROUP = "kueue.openshift.io"
 CONTROLLER = "kueue-controller-manager"
-_OPERATOR = "openshift-kueue-operator"
+OPERATOR = "openshift-kueue-operator"
 _GENERATION = "kueueoperator.kueue.openshift.io/cluster"
 
 
@@ -43,7 +43,7 @@ def red_hat_version(client: Client) -> str | None:
         return None
     if has_olm(client) and (csvs := find_operator(client, Request(RHBOK)).csvs):
         return max(map(version_of, csvs), key=as_numbers)
-    return "" if deployments_named(client, _OPERATOR) else None
+    return "" if deployments_named(client, OPERATOR) else None
 
 
 def red_hat_build(operator_version: str) -> Build:
@@ -96,12 +96,12 @@ def red_hat_delay(resource: Obj | None, deployment: Obj | None) -> NotYet | None
     ):
         return NotYet(
             f"the operator has not acted on generation {generation} of the Kueue resource: {conditions}",
-            f"Check that cert-manager works, and read the log of the Deployment {_OPERATOR}.",
+            f"Check that cert-manager works, and read the log of the Deployment {OPERATOR}.",
         )
     if delay := rollout_delay(deployment):
         return delay
     if dig(condition_of(resource, "Available"), "status") != "True":
-        return NotYet(f"the Kueue resource is not available: {conditions}", f"Read the log of {_OPERATOR}.")
+        return NotYet(f"the Kueue resource is not available: {conditions}", f"Read the log of {OPERATOR}.")
     return None
 
 
@@ -121,7 +121,7 @@ def upgrade_delay(client: Client, deployment: Obj | None) -> NotYet | None:
         if variable["name"] == "RELATED_IMAGE_OPERAND_IMAGE"
     ]
     if deployment and images and _image_of(deployment).rpartition("/")[2] not in images:
-        return NotYet(f"{CONTROLLER} still has the image of another version", f"Read the log of {_OPERATOR}.")
+        return NotYet(f"{CONTROLLER} still has the image of another version", f"Read the log of {OPERATOR}.")
     return None
 
 

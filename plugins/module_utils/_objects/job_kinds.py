@@ -6,7 +6,9 @@ from typing import NamedTuple
 
 from . import job_shapes as shapes
 from .installation import Version
-from .kinds import Obj, group_of
+from .kinds import Obj, condition_of, dig, group_of
+
+_ENDED = ("Complete", "Failed", "Succeeded", "Completed")
 
 
 class JobKind(NamedTuple):
@@ -50,6 +52,12 @@ JOB_KINDS = {
     "PaddleJob": _kubeflow("PaddleJob", "paddleReplicaSpecs", "Master", "Worker"),
     "MPIJob": JobKind("kubeflow.org/v2beta1", "MPIJob", shapes.kubeflow_job("mpiReplicaSpecs", "Launcher", "Worker")),
 }
+
+
+def has_ended(job: Obj) -> bool:
+    return any(dig(job, "status", key) in _ENDED for key in ("phase", "jobDeploymentStatus")) or any(
+        dig(condition_of(job, ended), "status") == "True" for ended in _ENDED
+    )
 
 
 def job_kind_of(obj: Obj) -> JobKind | None:

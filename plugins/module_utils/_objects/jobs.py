@@ -170,23 +170,7 @@ class _Job:
         return {"name": self.name, "namespace": self.namespace, "annotations": self.annotations}
 
     def _priority(self, named: PriorityClassRef) -> int:
-        value = value_of_class(named, self.snapshot)
-        if value is not None:
-            return value
-        if named.kind in self.snapshot.unreadable:
-            why = self.snapshot.unreadable[named.kind]
-            raise NotQueuedError(
-                "PriorityClassUnreadable",
-                f'{self.title} cannot be simulated, since its {named.kind} "{named.name}" could not be read: {why}',
-            )
-        known = sorted(self.snapshot.named(named.kind))
-        close = nearest(named.name, known)
-        others = f', or use the nearest name, "{close}"' if close else f", or use one of {', '.join(known[:8])}"
-        raise NotQueuedError(
-            "PriorityClassNotFound",
-            f'{self.title} names the unknown priority class "{named.name}". Kueue creates no Workload for it, '
-            f"so it stays suspended and is counted in no queue. Create that {named.kind}{others if known else ''}.",
-        )
+        return priority_of(self.title, named, self.snapshot)
 
     def _check_pod_sets(self, pod_sets: list[Obj]) -> None:
         most = most_pod_sets(self.installation.version)
@@ -204,6 +188,27 @@ class _Job:
 
     def _webhook_refuses(self, objections: Iterable[str]) -> NotQueuedError:
         return NotQueuedError("RefusedByWebhook", f"A webhook refuses to create {self.title}: {'; '.join(objections)}.")
+
+
+def priority_of(title: str, named: PriorityClassRef, snapshot: Snapshot) -> int:
+    """Raises NotQueuedError where the class is missing or could not be read."""
+    value = value_of_class(named, snapshot)
+    if value is not None:
+        return value
+    if named.kind in snapshot.unreadable:
+        why = snapshot.unreadable[named.kind]
+        raise NotQueuedError(
+            "PriorityClassUnreadable",
+            f'{title} cannot be simulated, since its {named.kind} "{named.name}" could not be read: {why}',
+        )
+    known = sorted(snapshot.named(named.kind))
+    close = nearest(named.name, known)
+    others = f', or use the nearest name, "{close}"' if close else f", or use one of {', '.join(known[:8])}"
+    raise NotQueuedError(
+        "PriorityClassNotFound",
+        f'{title} names the unknown priority class "{named.name}". Kueue creates no Workload for it, '
+        f"so it stays suspended and is counted in no queue. Create that {named.kind}{others if known else ''}.",
+    )
 
 
 def _checked_pod_set(entry: Field, installation: Installation) -> Obj:

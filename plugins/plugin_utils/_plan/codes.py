@@ -66,4 +66,27 @@ _BY_SEVERITY: dict[Severity, tuple[str, ...]] = {
         "unknown-code",
     ),
 }
-CODES = {code: severity for severity, codes in _BY_SEVERITY.items() for code in codes}
+# Only the doctor finds these. What may yet pass by itself is a warning there, whatever its code.
+_OF_DOCTOR: dict[Severity, tuple[str, ...]] = {
+    "error": (
+        "admission-overdue",
+        "cert-manager-unhealthy",
+        "controller-unhealthy",
+        "default-queue-bypasses-quota",
+        "image-pull-failing",
+        "kueue-not-installed",
+        "kueue-resource-unhealthy",
+        "missing-local-queue",
+        "missing-priority-class",
+        "namespace-without-queue",
+        "not-checked",
+        "openshift-ai-unhealthy",
+        "operator-unhealthy",
+        "pod-unschedulable",
+        "queue-inactive",
+        "queue-terminating",
+        "webhook-without-endpoints",
+    ),
+    "warning": ("dashboard-kueue-off", "job-without-workload", "pod-slow-to-start"),
+}
+CODES = {code: severity for table in (_BY_SEVERITY, _OF_DOCTOR) for severity, codes in table.items() for code in codes}

@@ -6,8 +6,9 @@ from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 from ...module_utils._objects.installation import Installation
+from ...module_utils._objects.job_kinds import has_ended
 from ...module_utils._objects.jobs import by_job, is_job, submit_all
-from ...module_utils._objects.kinds import Obj, Ref, condition_of, dig, labels_of, ref_of
+from ...module_utils._objects.kinds import Obj, Ref, dig, labels_of, ref_of
 from ...module_utils._objects.snapshot import Snapshot
 from ...module_utils._objects.workload import Workload
 from ...module_utils._objects.workload_objects import read_workloads
@@ -17,7 +18,6 @@ from .world import CONFIGURATION_KINDS, SimulatedJob, World
 
 # From this version on, a new value of a WorkloadPriorityClass reaches the Workloads that exist, running ones too.
 _PRIORITY_FOLLOWS_CLASS_FROM = (0, 16)
-_ENDED = ("Complete", "Failed", "Succeeded", "Completed")
 
 
 def world_of(snapshot: Snapshot, installation: Installation) -> World:
@@ -148,6 +148,5 @@ def _jobs_of(snapshot: Snapshot, kind: str) -> list[Obj]:
         if is_job(obj)
         and ref_of(obj).name != "kueue-controller-manager"
         and not dig(obj, "metadata", "ownerReferences")
-        and dig(obj, "status", "phase") not in _ENDED
-        and not any(dig(condition_of(obj, ended), "status") == "True" for ended in _ENDED)
+        and not has_ended(obj)
     ]

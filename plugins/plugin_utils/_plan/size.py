@@ -30,7 +30,7 @@ def _cuts(plan: Obj) -> Iterator[Callable[[], int]]:
     findings = [*plan["findings"], *(finding for outcome in outcomes for finding in outcome["findings"])]
 
     def keep(part: str, holders: list[Obj], key: str, most: int) -> Callable[[], int]:
-        return lambda: _shorten(plan["truncated"], part, holders, key, most)
+        return lambda: shorten(plan["truncated"], part, holders, key, most)
 
     yield keep("changes.fields", creations, "fields", 0)
     yield keep("quota", [plan], "quota", 100)
@@ -47,7 +47,7 @@ def _cuts(plan: Obj) -> Iterator[Callable[[], int]]:
     yield keep("what_if", [plan], "what_if", 100)
 
 
-def _shorten(truncated: Obj, part: str, holders: list[Obj], key: str, most: int) -> int:
+def shorten(truncated: Obj, part: str, holders: list[Obj], key: str, most: int) -> int:
     left_out = 0
     for holder in holders:
         items = holder.get(key) or ()

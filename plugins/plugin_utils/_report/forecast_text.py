@@ -6,11 +6,9 @@ from collections.abc import Iterator
 
 from . import forecast_outline as outline
 from .forecast_outline import Column
-from .markdown import _findings as finding_items
-from .markdown import code, markdown_table, prose
+from .markdown import code, finding_items, markdown_table, prose
 from .outline import SEVERITIES, Data, Limits, findings_of
-from .text import Paint, text_table, wrapped
-from .text import _findings_section as findings_section
+from .text import Paint, findings_section, text_table, wrapped
 
 _MOST_TEAMS_IN_TERMINAL = 20
 _MOST_TEAMS_IN_MARKDOWN = 60

@@ -22,7 +22,7 @@ _LABEL_WIDTH = len("admitted  ")
 def render_text(plan: Data, paint: Paint) -> str:
     sections = [
         _verdict(plan, paint),
-        *(_findings_section(plan, severity, paint) for severity in outline.SEVERITIES),
+        *(findings_section(plan, severity, paint) for severity in outline.SEVERITIES),
         _changes(plan, paint),
         _impact(plan, paint),
         *(_what_if(name, steps, rest, paint) for name, steps, rest in outline.chosen_what_ifs(plan, _LIMITS)),
@@ -47,24 +47,24 @@ def text_table(header: Sequence[str], rows: Sequence[Sequence[str]], text_column
 
 def _verdict(plan: Data, paint: Paint) -> Iterator[str]:
     status = plan["verdict"]["status"]
-    for line in _wrapped(f"{outline.VERDICTS[status].upper()}: {plan['verdict']['summary']}", 0):
+    for line in wrapped(f"{outline.VERDICTS[status].upper()}: {plan['verdict']['summary']}", 0):
         yield paint(line, _VERDICT_ROLES[status])
-    yield from _wrapped(", ".join(outline.cluster_facts(plan)), 0)
+    yield from wrapped(", ".join(outline.cluster_facts(plan)), 0)
 
 
-def _findings_section(plan: Data, severity: str, paint: Paint) -> Iterator[str]:
+def findings_section(plan: Data, severity: str, paint: Paint) -> Iterator[str]:
     if findings := outline.findings_of(plan, severity):
         yield paint(f"{outline.SEVERITIES[severity]} ({len(findings):,})", "title")
-        yield from _findings(findings, 2, paint, gated=True)
+        yield from finding_lines(findings, 2, paint, gated=True)
 
 
-def _findings(findings: Sequence[Data], indent: int, paint: Paint, gated: bool) -> Iterator[str]:
+def finding_lines(findings: Sequence[Data], indent: int, paint: Paint, gated: bool) -> Iterator[str]:
     for group in outline.finding_groups(findings, _LIMITS):
         for finding in group.shown:
             standing = outline.standing(finding)
             title = f"! {finding['code']}  {finding['subject']}" + (f"  ({standing})" if standing else "")
             yield " " * indent + paint(printable(title), _finding_role(finding))
-            yield from _wrapped(finding["message"], indent + 2)
+            yield from wrapped(finding["message"], indent + 2)
             details = {
                 "at": finding.get("place"),
                 "affects": outline.unnamed_workloads(finding),
@@ -73,12 +73,12 @@ def _findings(findings: Sequence[Data], indent: int, paint: Paint, gated: bool) 
             }
             for label, detail in details.items():
                 if detail:
-                    yield from _wrapped(detail, indent + 2, f"{label}:".ljust(9))
+                    yield from wrapped(detail, indent + 2, f"{label}:".ljust(9))
         if group.rest:
             role = _finding_role(group.rest[0])
-            yield from (paint(line, role) for line in _wrapped(outline.rest_of_group(group), indent, "! "))
+            yield from (paint(line, role) for line in wrapped(outline.rest_of_group(group), indent, "! "))
             if gated and outline.blocks(group.rest[0]):
-                yield from _wrapped(f"{group.code} (accepts every risk of this code)", indent + 2, "allow:   ")
+                yield from wrapped(f"{group.code} (accepts every risk of this code)", indent + 2, "allow:   ")
 
 
 def _finding_role(finding: Data) -> str:
@@ -105,11 +105,11 @@ def _impact(plan: Data, paint: Paint) -> Iterator[str]:
 def _what_if(name: str, steps: list[Data], rest: str, paint: Paint) -> Iterator[str]:
     yield paint(f"What if: {printable(name)}", "title")
     for number, step in enumerate(steps, 1):
-        yield from _wrapped(step.get("step") or "step", 2, f"{number}. ")
+        yield from wrapped(step.get("step") or "step", 2, f"{number}. ")
         if not outline.is_eventful(step):
             yield "     No other workload changes."
         yield from _outcome(step, 5, paint)
-    yield from _wrapped(rest, 2)
+    yield from wrapped(rest, 2)
 
 
 def _outcome(outcome: Data, indent: int, paint: Paint) -> Iterator[str]:
@@ -117,9 +117,9 @@ def _outcome(outcome: Data, indent: int, paint: Paint) -> Iterator[str]:
     for eviction in evictions[: _LIMITS.workloads]:
         by = f"by {eviction['preemptor']}, " if eviction.get("preemptor") else ""
         yield " " * indent + paint(f"{'evicted':<{_LABEL_WIDTH}}{printable(eviction['victim'])}", "remove")
-        yield from _wrapped(by + outline.eviction_cause(eviction), indent + _LABEL_WIDTH)
+        yield from wrapped(by + outline.eviction_cause(eviction), indent + _LABEL_WIDTH)
     if more := evictions[_LIMITS.workloads :]:
-        yield from (paint(line, "remove") for line in _wrapped(outline.rest_of_evictions(more), indent))
+        yield from (paint(line, "remove") for line in wrapped(outline.rest_of_evictions(more), indent))
     workloads, rest = outline.chosen_workloads(outcome, _LIMITS)
     for key, state, detail in workloads:
         start = " " * indent + paint(state, _STATE_ROLES[state]) + " " * (_LABEL_WIDTH - len(state))
@@ -127,10 +127,10 @@ def _outcome(outcome: Data, indent: int, paint: Paint) -> Iterator[str]:
             yield start + printable(f"{key}: {detail}")
         else:
             yield start + printable(key)
-            yield from _wrapped(detail, indent + _LABEL_WIDTH)
-    yield from _wrapped(rest, indent)
-    yield from _findings(outcome.get("findings") or (), indent, paint, gated=False)
-    yield from (paint(line, "warn") for line in _wrapped(outline.estimate_note(outcome), indent))
+            yield from wrapped(detail, indent + _LABEL_WIDTH)
+    yield from wrapped(rest, indent)
+    yield from finding_lines(outcome.get("findings") or (), indent, paint, gated=False)
+    yield from (paint(line, "warn") for line in wrapped(outline.estimate_note(outcome), indent))
 
 
 def _quota(plan: Data, paint: Paint) -> Iterator[str]:
@@ -151,17 +151,17 @@ def _quota(plan: Data, paint: Paint) -> Iterator[str]:
     yield f"  {header}"
     for row, line in zip(rows, lines, strict=True):
         yield "  " + (paint(line, "changed") if row["before"] and row["before"] != row["after"] else line)
-    yield from _wrapped(rest, 2)
+    yield from wrapped(rest, 2)
 
 
 def _footer(plan: Data) -> Iterator[str]:
     if plan.get("skipped"):
-        yield from _wrapped(listing(plan["skipped"]), 0, "Skipped, as neither queues nor jobs: ")
+        yield from wrapped(listing(plan["skipped"]), 0, "Skipped, as neither queues nor jobs: ")
     if plan.get("digest") and plan["verdict"]["status"] != "invalid":
         yield f"Digest: {printable(plan['digest'])}"
 
 
-def _wrapped(text: str, indent: int, label: str = "") -> list[str]:
+def wrapped(text: str, indent: int, label: str = "") -> list[str]:
     """Names and paths are never broken, so that they can be copied."""
     return textwrap.wrap(
         printable(text),

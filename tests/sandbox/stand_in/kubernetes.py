@@ -1,10 +1,12 @@
 """Plays kube-controller-manager: Deployments roll out, orphans are collected, deleted namespaces are emptied."""
 
 from plugins.module_utils._objects.kinds import annotations_of, dig, is_terminating
-from tests.sandbox.stand_in.world import CRD, condition, name_of, ready_replicas, uid_of
+from tests.sandbox.objects import manifest
+from tests.sandbox.stand_in.world import CRD, condition, name_of, namespace_of, ready_replicas, uid_of
 
 # On a pod template: its pods exit at start.
 CRASHES = "stand-in.test/crashes"
+WEBHOOK_SERVICE = "kueue-webhook-service"
 OWNERS = ("ClusterServiceVersion", "Subscription", "Kueue", "LeaderWorkerSetOperator", "JobSetOperator")
 OWNED = ("Deployment", "ConfigMap", "InstallPlan", "OperatorCondition", CRD)
 
@@ -45,6 +47,21 @@ def is_rolled_out(deployment):
     counts = {status.get(field, 0) for field in ("replicas", "updatedReplicas", "readyReplicas")}
     is_current = status.get("observedGeneration") == deployment["metadata"]["generation"]
     return is_current and counts == {deployment["spec"]["replicas"]}
+
+
+def publish_webhook_endpoints(world):
+    """The EndpointSlice of Kueue's webhook Service, with an address for each ready pod. Nothing listens there."""
+    controllers = [each for each in world.all("Deployment") if name_of(each) == "kueue-controller-manager"]
+    ready = {namespace_of(each): ready_replicas(each) for each in controllers}
+    for endpoints in world.all("EndpointSlice"):
+        if name_of(endpoints) == WEBHOOK_SERVICE and not ready.get(namespace_of(endpoints)):
+            world.delete(endpoints)
+    labels = {"kubernetes.io/service-name": WEBHOOK_SERVICE}
+    for namespace, count in ready.items():
+        pods = [{"addresses": [f"192.0.2.{index + 1}"], "conditions": {"ready": True}} for index in range(count)]
+        if pods and not is_terminating(world.get("Namespace", namespace) or {}):
+            fields = {"apiVersion": "discovery.k8s.io/v1", "addressType": "IPv4", "endpoints": pods}
+            world.ensure(manifest("EndpointSlice", WEBHOOK_SERVICE, namespace, labels=labels, **fields))
 
 
 def collect_garbage(world):

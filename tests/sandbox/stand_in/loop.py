@@ -10,6 +10,7 @@ from tests.sandbox.stand_in.world import World
 
 CONTROLLERS = {
     "deployments": kubernetes.roll_out_deployments,
+    "endpoints": kubernetes.publish_webhook_endpoints,
     "garbage": kubernetes.collect_garbage,
     "namespaces": kubernetes.finish_namespaces,
     "catalogs": catalog.connect_catalogs,

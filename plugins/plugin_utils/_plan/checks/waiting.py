@@ -21,9 +21,9 @@ def stranded_work(transition: Transition) -> Iterator[Finding]:
     def is_old(workload: Workload) -> bool:
         return not before.workloads[workload.key].admission and before.simulation.never_admissible(workload.key)
 
-    yield from _never(after, (one for one in stranded if not is_old(one)), "strands-pending-work", "risk")
+    yield from never_starting(after, (one for one in stranded if not is_old(one)), "strands-pending-work", "risk")
     if transition.owner is not None:
-        yield from _never(after, filter(is_old, stranded), "never-admitted", "warning")
+        yield from never_starting(after, filter(is_old, stranded), "never-admitted", "warning")
 
 
 def hopeless_submissions(transition: Transition) -> Iterator[Finding]:
@@ -40,7 +40,7 @@ def hopeless_submissions(transition: Transition) -> Iterator[Finding]:
             remedy = "Correct the job, or add what it names."
             yield Finding("job-refused", "warning", key, submission.refused[1], remedy, workloads=(key,))
     new = (workload for workload in after.pending if workload.key not in before.workloads)
-    yield from _never(
+    yield from never_starting(
         after, (one for one in new if after.simulation.never_admissible(one.key)), "never-admitted", "warning"
     )
 
@@ -51,17 +51,17 @@ def eviction_loops(world: World) -> Iterator[Finding]:
         yield Finding(
             "eviction-loop",
             "risk",
-            min(_queue_of(world, world.workloads[key]) for key in keys),
+            min(queue_subject(world, world.workloads[key]) for key in keys),
             f"Kueue never settles: it keeps admitting and evicting {listing(keys)}, so none of them gets far.",
             "Give them different priorities, take out partial admission, or let one of the queues preempt less.",
             workloads=tuple(keys),
         )
 
 
-def _never(world: World, workloads: Iterable[Workload], code: str, severity: Severity) -> Iterator[Finding]:
+def never_starting(world: World, workloads: Iterable[Workload], code: str, severity: Severity) -> Iterator[Finding]:
     by_queue: dict[str, list[str]] = {}
     for workload in sorted(workloads, key=lambda workload: workload.queued_at):
-        by_queue.setdefault(_queue_of(world, workload), []).append(workload.key)
+        by_queue.setdefault(queue_subject(world, workload), []).append(workload.key)
     lead = "After this change, " if severity == "risk" else ""
     for subject, keys in sorted(by_queue.items()):
         wait = world.simulation.explain(keys[0])
@@ -69,6 +69,6 @@ def _never(world: World, workloads: Iterable[Workload], code: str, severity: Sev
         yield Finding(code, severity, subject, message, wait.remedy, workloads=tuple(keys))
 
 
-def _queue_of(world: World, workload: Workload) -> str:
+def queue_subject(world: World, workload: Workload) -> str:
     name = world.simulation.queue_of(workload.key)
     return f"ClusterQueue/{name}" if name else f"LocalQueue/{workload.namespace}/{workload.local_queue}"

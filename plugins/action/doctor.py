@@ -1,0 +1,57 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""Read the cluster, say what is wrong and what to do, and fail if something is broken."""
+
+from __future__ import annotations
+
+import json
+import time
+
+from ..module_utils._cluster.reading import SOURCES
+from ..module_utils._objects.kinds import Obj
+from ..module_utils._objects.snapshot import Snapshot
+from ..module_utils._objects.symptoms import DOCTOR_SPEC
+from ..plugin_utils._action.arguments import entries_of
+from ..plugin_utils._action.base import ActionError, ClusterAction, failure_of
+from ..plugin_utils._action.reports import save_reports
+from ..plugin_utils._action.results import refusal
+from ..plugin_utils._doctor.case import Case
+from ..plugin_utils._doctor.diagnosis import diagnose, fitted, installation_of
+from ..plugin_utils._plan.size import MOST_BYTES
+from ..plugin_utils._report.diagnosis import render_diagnosis
+
+_BEFORE_SECOND_LOOK = 5  # seconds; a working Kueue fills free quota well within that
+
+
+class ActionModule(ClusterAction):
+    ARGUMENT_SPEC = DOCTOR_SPEC
+
+    def act(self, options: Obj) -> Obj:
+        if options["grace_period"] < 0:
+            raise ActionError("grace_period is negative. Give it in seconds, or 0 to excuse nothing.")
+        ignore = frozenset(entries_of(options["ignore"]))
+        diagnosis = diagnose(self._read(options), ignore)
+        if diagnosis.overdue:
+            time.sleep(_BEFORE_SECOND_LOOK)
+            diagnosis = diagnose(self._read(options), ignore, diagnosis.overdue)
+        if options["show"]:
+            self.show(render_diagnosis(diagnosis.data, self.paint))
+        save_reports(options["reports"], diagnosis.data, {})
+
+        result: Obj = {"msg": diagnosis.data["verdict"]["summary"]}
+        if diagnosis.errors:
+            result = {"failed": True, "msg": refusal(diagnosis.errors, result["msg"])}
+        return result | {"diagnosis": fitted(diagnosis.data, MOST_BYTES - len(json.dumps(result)))}
+
+    def _read(self, options: Obj) -> Case:
+        try:
+            snapshot = self.read_snapshot(None)[0]
+        except ActionError as error:
+            # Listing queues can fail because Kueue's webhook is down, which is just what the rest will show.
+            snapshot = Snapshot(unreadable=dict.fromkeys(SOURCES, str(error)))
+        installation, findings = installation_of(snapshot, options["scheduler"])
+        if findings:
+            raise ActionError(refusal(findings, "Nothing was checked."))
+        read = self.call("doctor")
+        if read.get("failed"):
+            raise ActionError(failure_of(read))
+        return Case(snapshot, installation, json.loads(read["evidence"]), options["grace_period"])

@@ -1,0 +1,100 @@
+"""Jobs that name a queue and do not get into it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from ...module_utils._objects import appwrappers
+from ...module_utils._objects.finding import Finding, listing
+from ...module_utils._objects.job_fields import Field
+from ...module_utils._objects.job_intake import Intake, NotQueuedError
+from ...module_utils._objects.job_kinds import JOB_KINDS
+from ...module_utils._objects.jobs import priority_of
+from ...module_utils._objects.kinds import PRIORITY_CLASS_LABEL, Obj, Ref, labels_of, ref_of
+from ...module_utils._objects.priorities import POD_PRIORITY_CLASS, WORKLOAD_PRIORITY_CLASS, PriorityClassRef
+from ...module_utils._objects.symptoms import job_key, owner_key
+from ...module_utils._objects.workload_objects import key_of, seconds_of
+from .._report.outline import counted
+from .case import Case, Result
+
+_KINDS = JOB_KINDS | {"AppWrapper": appwrappers.KIND}
+
+
+def check_jobs(case: Case) -> Result:
+    """Those with one cause make one finding, whose subject outlives them."""
+    queued = {"/".join(key_of(obj).split("/")[:3]) for obj in case.workload_objects.values()}
+    jobs = [job for job in case.jobs if owner_key(job) not in case.owners]
+    faults: dict[tuple[str, str], tuple[Finding, dict[str, None]]] = {}
+
+    def note(key: str, finding: Finding) -> None:
+        faults.setdefault((finding.code, finding.subject), (finding, {}))[1][key] = None
+
+    for workload in case.world.pending:
+        queue = Ref("LocalQueue", workload.namespace, workload.local_queue)
+        if case.snapshot.get(queue) is None:
+            note(workload.key, _missing_queue(queue))
+    for job in jobs:
+        for finding in _faults_of(case, job, not queued.isdisjoint((job_key(job), owner_key(job)))):
+            note(job_key(job), finding)
+    findings = [_about(case, finding, sorted(keys)) for _cause, (finding, keys) in sorted(faults.items())]
+    if unreadable := case.evidence["unreadable"]:
+        return Result("unreadable", " ".join(unreadable[kind] for kind in sorted(unreadable)), findings)
+    if not jobs:
+        return Result("none", f"no unfinished job names a queue, in {listing(sorted(case.evidence['jobs']))}", findings)
+    return Result("healthy", f"{counted(len(jobs), 'job')} with a queue and a priority class that exist", findings)
+
+
+def _faults_of(case: Case, job: Obj, has_workload: bool) -> Iterator[Finding]:
+    ref, kind = ref_of(job), _KINDS[job["kind"]]
+    title, namespace = f"{ref.kind} {ref.name}", f"Namespace/{ref.namespace}"
+    if has_workload and not kind.gates_pods:
+        return
+    intake = Intake(Field(job), title, kind, case.snapshot, case.installation)
+    try:
+        queue = Ref("LocalQueue", ref.namespace, intake.queue())
+    except NotQueuedError as error:
+        # What has an owner may be queued as part of it, under a framework that is not its own.
+        if error.reason == "NamespaceNotOptedIn" or (error.reason == "FrameworkDisabled" and not owner_key(job)):
+            cause, _stop, remedy = str(error).rpartition(". ")
+            subject = namespace if error.reason == "NamespaceNotOptedIn" else f"Framework/{kind.framework}"
+            if not has_workload:
+                yield Finding("job-not-managed", "error", subject, f"{cause}.", remedy)
+        return
+    yield from (replace(one, severity="error", subject=namespace) for one in intake.warnings(job_key(job)))
+    if has_workload:
+        return
+    faults = [*_missing_priority_class(case, job, title)]
+    if case.snapshot.get(queue) is None:
+        faults.append(_missing_queue(queue))
+    yield from faults
+    is_overdue = not case.is_recent(seconds_of(job["metadata"]["creationTimestamp"]))
+    if not faults and is_overdue and job["spec"]["suspend"] and not owner_key(job):
+        message = f"{title} is suspended, and Kueue has made no Workload for it."
+        yield Finding("job-without-workload", "warning", namespace, message, "Read the job's events and Kueue's log.")
+
+
+def _missing_priority_class(case: Case, job: Obj, title: str) -> Iterator[Finding]:
+    named = PriorityClassRef(WORKLOAD_PRIORITY_CLASS, labels_of(job).get(PRIORITY_CLASS_LABEL, ""))
+    if not named.name:
+        named = PriorityClassRef(POD_PRIORITY_CLASS, job["spec"]["priorityClassName"])
+    try:
+        if named.name:
+            priority_of(title, named, case.snapshot)
+    except NotQueuedError as error:
+        cause, _stop, remedy = str(error).rpartition(". ")
+        yield Finding("missing-priority-class", "error", f"{named.kind}/{named.name}", f"{cause}.", remedy)
+
+
+def _missing_queue(queue: Ref) -> Finding:
+    message = f'Namespace {queue.namespace} has no LocalQueue "{queue.name}", so what names it is never admitted.'
+    remedy = "Create that LocalQueue, or correct the job's queue-name label."
+    return Finding("missing-local-queue", "error", str(queue), message, remedy)
+
+
+def _about(case: Case, finding: Finding, keys: list[str]) -> Finding:
+    if finding.code == "missing-local-queue":
+        namespace = finding.subject.split("/")[1]
+        if there := sorted(ref.name for ref in case.snapshot.of("LocalQueue") if ref.namespace == namespace):
+            finding = replace(finding, message=f"{finding.message} It has {listing(there)}.")
+    return replace(finding, workloads=tuple(keys))

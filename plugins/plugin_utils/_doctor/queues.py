@@ -1,0 +1,159 @@
+"""Queues, and the namespaces that use them. The plan's standing checks do most of it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from ...module_utils._cluster.openshift_ai_queues import operator_made
+from ...module_utils._objects.finding import Finding, Severity, listing
+from ...module_utils._objects.kinds import (
+    PLACEHOLDER_QUEUE,
+    Obj,
+    Ref,
+    condition_of,
+    dig,
+    is_terminating,
+    name_of,
+    ref_of,
+)
+from ...module_utils._objects.selectors import selects
+from ...module_utils._objects.workload_objects import seconds_of
+from .._plan.checks import names, sight
+from .._plan.checks.table import OF_ADMISSION, STANDING
+from .._plan.world import Transition, queue_ref
+from .._report.outline import counted
+from .case import Case, Result, sentence
+
+_OF_QUEUES = (names.dangling_names, names.cohort_cycles)
+_OF_NAMESPACES = (names.unmanaged_namespaces,)
+_IS_KUEUE_UP = "See that Kueue's controller is running, and read its log."
+
+
+def check_queues(case: Case) -> Result:
+    queues = list(case.world.objects("ClusterQueue", "LocalQueue"))
+    explained = [finding for check in _OF_QUEUES for finding in check(case.world)]
+    subjects = {finding.subject for finding in explained}
+    reasons = {str(ref_of(queue)): reason for queue in queues if (reason := _reported_fault(queue))}
+    findings = [
+        replace(one, message=f"{one.message} Kueue reports {reasons[one.subject]}.") if one.subject in reasons else one
+        for one in explained
+    ]
+    for queue in queues:
+        if is_terminating(queue):
+            findings.append(_terminating(case, queue))
+        elif not _is_held(queue) and str(ref_of(queue)) not in subjects:
+            findings += _inactive(case, queue)
+    if not queues:
+        return Result("none", "there are no queues", findings)
+    held = [str(ref_of(queue)) for queue in queues if _is_held(queue) and name_of(queue) != PLACEHOLDER_QUEUE]
+    counts = (counted(len(case.snapshot.of(kind)), kind) for kind in ("ClusterQueue", "LocalQueue"))
+    return Result("healthy", listing(counts) + f"; held on purpose: {listing(held)}" * bool(held), findings)
+
+
+def check_configuration(case: Case) -> Result:
+    """What would be a risk in a change is here already, and stops nothing."""
+    world = case.world
+    if not world.queues:
+        return Result("none", "there are no ClusterQueues")
+    running = [workload for workloads in world.running.values() for workload in workloads]
+    findings = [
+        *(finding for check in STANDING if check not in (*_OF_QUEUES, *_OF_NAMESPACES) for finding in check(world)),
+        *(finding for of_admission in OF_ADMISSION for finding in of_admission(world, running)),
+        *sight.unknown_version(Transition(world, world)),
+        *sight.unknown_settings(Transition(world, world)),
+    ]
+    kept = [replace(one, severity="warning") for one in findings if one.subject != str(queue_ref(PLACEHOLDER_QUEUE))]
+    nodes = counted(len(case.snapshot.of("Node")), "node")
+    return Result("healthy", f"flavors, quotas and policies pass the plan's checks, with {nodes}", kept)
+
+
+def check_namespaces(case: Case) -> Result:
+    selector = case.installation.managed_namespaces
+    findings = [finding for check in _OF_NAMESPACES for finding in check(case.world)]
+    if selects(selector, {}):
+        return Result("none", "namespaces need not opt in", findings)
+    opted_in = [
+        name
+        for name, namespace in sorted(case.snapshot.named("Namespace").items())
+        if selects(selector, case.world.namespace_labels(name) or {}) and not is_terminating(namespace)
+    ]
+    served = {ref.namespace for ref in case.snapshot.of("LocalQueue") if ref.name != PLACEHOLDER_QUEUE}
+    findings += [
+        Finding(
+            "namespace-without-queue",
+            "error",
+            f"Namespace/{name}",
+            f"Namespace {name} has opted in to Kueue but has no LocalQueue, so work there either waits for ever "
+            "or runs outside any quota.",
+            "Add the namespace to a team, or opt it out.",
+        )
+        for name in opted_in
+        if name not in served
+    ]
+    if not opted_in:
+        return Result("none", "no namespace has opted in", findings)
+    return Result("healthy", f"{counted(len(opted_in), 'namespace')} opted in, each with a LocalQueue", findings)
+
+
+def check_default_queue(case: Case) -> Result:
+    world = case.world
+    cluster = next(world.objects("DataScienceCluster"), None)
+    if cluster is None:
+        return Result("not_installed", "there is no DataScienceCluster")
+    component = dig(cluster, "spec", "components", "kueue") or {}
+    made = [name_of(queue) for queue in operator_made(list(world.objects("ClusterQueue")), component)]
+    teams = [name for name in world.queues if name not in (*made, PLACEHOLDER_QUEUE)]
+    findings = []
+    for name in made if teams else ():
+        namespaces = sorted({ref.namespace for ref in world.named_by.get(queue_ref(name), ())})
+        status = world.queues.get(name)
+        if namespaces and status and status.active and any(status.nominal.values()):
+            message = (
+                f"OpenShift AI made ClusterQueue {name} to hold the whole cluster, and it is open to namespace "
+                f"{listing(namespaces)}. Work sent to it bypasses the quotas of {listing(teams)}."
+            )
+            remedy = "Run site.yml with self-managed queues, which closes it."
+            findings.append(Finding("default-queue-bypasses-quota", "error", str(queue_ref(name)), message, remedy))
+    return Result("healthy", "no queue of OpenShift AI bypasses a team's quota", findings)
+
+
+def _terminating(case: Case, queue: Obj) -> Finding:
+    ref = ref_of(queue)
+    holders = [workload.key for workload in case.world.running.get(ref.name, ())] if not ref.namespace else []
+    severity: Severity = "warning"
+    if holders:
+        cause, remedy = f"it stays while {listing(holders)} runs", "Wait for that work to end, or delete it."
+    else:
+        cause = f"it stays for the finalizer {listing(queue['metadata'].get('finalizers') or ())}"
+        remedy = _IS_KUEUE_UP
+        if "Workload" not in case.snapshot.unreadable:
+            severity = case.severity_since(seconds_of(queue["metadata"]["deletionTimestamp"]))
+    message = f"{ref} is Terminating and admits nothing more; {cause}."
+    return Finding("queue-terminating", severity, str(ref), message, remedy, workloads=tuple(holders))
+
+
+def _inactive(case: Case, queue: Obj) -> Iterator[Finding]:
+    ref, active = ref_of(queue), condition_of(queue, "Active")
+    generation = queue["metadata"].get("generation")
+    if active is None or active.get("observedGeneration", generation) != generation:
+        message = f"Kueue has not reported on {ref} since it was made or changed."
+        yield Finding("queue-inactive", "warning", str(ref), message, _IS_KUEUE_UP)
+    elif (reason := _reported_fault(queue)) and not _follows_its_cluster_queue(case, queue):
+        message = f"{ref} is inactive ({reason}): {sentence(str(active.get('message') or 'no message')[:500])}"
+        yield Finding("queue-inactive", "error", str(ref), message, "Create or repair what Kueue names.")
+
+
+def _follows_its_cluster_queue(case: Case, queue: Obj) -> bool:
+    """Then the ClusterQueue has the finding, or is held on purpose."""
+    target = case.snapshot.get(Ref("ClusterQueue", "", dig(queue, "spec", "clusterQueue") or ""))
+    return target is not None and _reported_fault(queue) == "ClusterQueueIsInactive"
+
+
+def _reported_fault(queue: Obj) -> str:
+    active = condition_of(queue, "Active")
+    return str(active.get("reason") or "no reason") if active and active["status"] != "True" else ""
+
+
+def _is_held(queue: Obj) -> bool:
+    return dig(queue, "spec", "stopPolicy") not in (None, "None")

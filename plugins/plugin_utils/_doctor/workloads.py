@@ -1,0 +1,125 @@
+"""Why each pending workload waits, and which of those waits are a fault."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from ...module_utils._objects.finding import Finding, listing
+from ...module_utils._objects.kinds import Obj, dig
+from ...module_utils._objects.workload import Workload
+from ...module_utils._objects.workload_objects import seconds_of
+from .._plan.checks.waiting import eviction_loops, never_starting, queue_subject
+from .._plan.world import queue_ref
+from .._report.outline import counted
+from .._scheduler.simulation import Wait
+from .case import Case, Result
+
+OVERDUE = "admission-overdue"
+
+_ON_PURPOSE = ("LocalQueueStopped", "ClusterQueueStopped")
+# Reasons that rest on the model's arithmetic, and so are in doubt where it lacks a feature in play.
+_OF_REQUEST = ("ExceedsMaximumQuota", "NoMatchingFlavor", "BehindStrictFIFOHead", "ResourceNotCovered")
+_ADMISSIBLE = Wait(
+    "Admissible",
+    "The model would admit it now, if need be by preempting, and Kueue has not done so yet.",
+    "If it stays so, read the Workload's conditions and Kueue's log.",
+)
+
+
+def check_workloads(case: Case) -> Result:
+    world, settled = case.world, case.settled
+    hopeless: dict[bool, list[Workload]] = {False: [], True: []}
+    lacking = _Lacking(case)
+    for workload in world.pending:
+        wait = _wait_of(case, workload.key)
+        # A missing LocalQueue is found among the jobs.
+        if wait.permanent and wait.reason not in (*_ON_PURPOSE, "LocalQueueNotFound"):
+            hopeless[wait.reason in _OF_REQUEST and bool(lacking.of(workload.key))].append(workload)
+    findings = [
+        *(
+            replace(one, severity="error")
+            for one in never_starting(settled, hopeless[False], "never-admitted", "warning")
+        ),
+        *(lacking.judged(one) for one in never_starting(settled, hopeless[True], "never-admitted", "warning")),
+        *(lacking.judged(one) for one in eviction_loops(settled)),
+        *_overdue(case, lacking),
+    ]
+    if not world.workloads:
+        return Result("none", "there are no unfinished workloads")
+    holding = sum(map(len, world.running.values()))
+    detail = f"{counted(holding, 'workload')} with quota and {len(world.workloads) - holding:,} without"
+    return Result("healthy", detail, findings)
+
+
+def waiting_rows(case: Case) -> list[Obj]:
+    """Every workload that is not admitted. Those with one explanation share a row."""
+    groups: dict[tuple[str, Wait], list[str]] = {}
+    for key, workload in case.world.workloads.items():
+        if not (workload.admission and workload.admission.checks_passed):
+            groups.setdefault((queue_subject(case.world, workload), _wait_of(case, key)), []).append(key)
+    rows = [
+        {"queue": queue, **wait._asdict(), "blockers": list(wait.blockers), "count": len(keys), "workloads": keys}
+        for (queue, wait), keys in groups.items()
+    ]
+    return sorted(rows, key=lambda row: (-row["count"], row["workloads"][0]))
+
+
+def _wait_of(case: Case, key: str) -> Wait:
+    if case.world.workloads[key].admission:
+        return case.world.simulation.explain(key)
+    return _ADMISSIBLE if case.settled.workloads[key].admission else case.settled.simulation.explain(key)
+
+
+def _overdue(case: Case, lacking: _Lacking) -> Iterator[Finding]:
+    world = case.world
+    by_queue: dict[str, list[str]] = {}
+    for workload in world.pending:
+        key = workload.key
+        if _wait_of(case, key) is _ADMISSIBLE and key not in case.settled.loop and not _has_news(case, workload):
+            by_queue.setdefault(world.simulation.queue_of(key) or "", []).append(key)
+    # Where Kueue has lately admitted or evicted something, the room may be as new as that.
+    lively = {
+        world.trees.get(queue_ref(name))
+        for name, workloads in (world.running.items() if by_queue else ())
+        if any(_has_news(case, workload) for workload in workloads)
+    }
+    for name, keys in sorted(by_queue.items()):
+        message = (
+            f"The model would admit {listing(keys)} now, but Kueue has left "
+            f"{'it' if len(keys) == 1 else 'them'} pending for over {case.grace_period} s."
+        )
+        remedy = "Read the Workload's conditions and Kueue's log, and see that evicted jobs really stop."
+        finding = Finding(OVERDUE, "warning", str(queue_ref(name)), message, remedy, workloads=tuple(keys))
+        if world.trees.get(queue_ref(name)) in lively:
+            yield replace(finding, message=f"{message} Kueue is at work in that cohort, so the room may be new.")
+        else:
+            yield lacking.judged(finding)
+
+
+def _has_news(case: Case, workload: Workload) -> bool:
+    conditions = dig(case.workload_objects[workload.key], "status", "conditions") or ()
+    return case.is_recent(max([workload.queued_at, *(seconds_of(one.get("lastTransitionTime")) for one in conditions)]))
+
+
+class _Lacking:
+    """What the model lacks or had to assume, by queue: asking it costs a pass over all workloads."""
+
+    def __init__(self, case: Case) -> None:
+        self._simulation = case.settled.simulation
+        self._trees = case.world.trees
+        self._assumed = ["Kueue's settings"] * ("fair_sharing" in case.installation.assumed)
+        self._by_tree: dict[object, list[str]] = {}
+
+    def of(self, key: str) -> list[str]:
+        tree = self._trees.get(queue_ref(self._simulation.queue_of(key) or ""))
+        if tree not in self._by_tree:
+            self._by_tree[tree] = [*self._simulation.unmodelled([key]), *self._assumed]
+        return self._by_tree[tree]
+
+    def judged(self, finding: Finding) -> Finding:
+        """An estimate fails nothing."""
+        if features := self.of(finding.workloads[0]):
+            message = f"{finding.message} This is an estimate, as the model lacks {listing(features)}."
+            return replace(finding, severity="warning", message=message)
+        return replace(finding, severity="error")

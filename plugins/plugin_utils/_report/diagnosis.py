@@ -1,0 +1,59 @@
+"""A diagnosis for the terminal."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from ...module_utils._objects.finding import listing
+from . import outline
+from .outline import Data
+from .text import Paint, finding_lines, wrapped
+
+_VERDICT_ROLES = {"broken": "error", "incomplete": "warn", "healthy": "ok"}
+_STATUS_ROLES = {"broken": "error", "warning": "warn", "unreadable": "warn", "ignored": "changed", "healthy": "ok"}
+_STATUS_WIDTH = len("not installed  ")
+_MOST_WAITS = 6
+
+
+def render_diagnosis(diagnosis: Data, paint: Paint) -> str:
+    sections = [
+        _verdict(diagnosis, paint),
+        *(_findings(diagnosis, severity, paint) for severity in ("error", "warning")),
+        _waiting(diagnosis["waiting"], paint),
+        _checks(diagnosis["checks"], paint),
+    ]
+    return "\n\n".join(filter(None, map("\n".join, sections)))
+
+
+def _verdict(diagnosis: Data, paint: Paint) -> Iterator[str]:
+    status = diagnosis["verdict"]["status"]
+    for line in wrapped(f"{status.upper()}: {diagnosis['verdict']['summary']}", 0):
+        yield paint(line, _VERDICT_ROLES[status])
+    yield from wrapped(", ".join(outline.cluster_facts(diagnosis)), 0)
+
+
+def _findings(diagnosis: Data, severity: str, paint: Paint) -> Iterator[str]:
+    if findings := outline.findings_of(diagnosis, severity):
+        yield paint(f"{outline.SEVERITIES[severity]} ({len(findings):,})", "title")
+        yield from finding_lines(findings, 2, paint, gated=False)
+
+
+def _waiting(rows: list[Data], paint: Paint) -> Iterator[str]:
+    if rows:
+        yield paint(f"Waiting ({sum(row['count'] for row in rows):,})", "title")
+    for row in rows[:_MOST_WAITS]:
+        yield from (paint(line, "changed") for line in wrapped(f"{listing(row['workloads'], 2)}: {row['reason']}", 2))
+        yield from wrapped(row["message"], 4)
+    if reasons := [row["reason"] for row in rows[_MOST_WAITS:] for _key in row["workloads"]]:
+        yield from wrapped(f"{outline.counted(len(reasons), 'more workload')}: {outline.tally(reasons)}", 2)
+
+
+def _checks(checks: list[Data], paint: Paint) -> Iterator[str]:
+    yield paint("Checks", "title")
+    for check in checks:
+        status = check["status"]
+        label = status.replace("_", " ").ljust(_STATUS_WIDTH)
+        # Why something could not be read is among the findings.
+        text = check["name"] if status == "unreadable" else f"{check['name']}: {check['detail']}"
+        for line in wrapped(text, 2, label):
+            yield paint(line, _STATUS_ROLES[status]) if status in _STATUS_ROLES else line
