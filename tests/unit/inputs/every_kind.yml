@@ -82,8 +82,7 @@ manifests:
     roleRef: {kind: ClusterRole, name: kueue-batch-admin-role}
     subjects: [{kind: ServiceAccount, name: robot, namespace: b}, {kind: User, name: "system:admin"}]
   - {apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: low}, value: 1}
-  - &job
-    apiVersion: batch/v1
+  - apiVersion: batch/v1
     kind: Job
     metadata: {name: train, namespace: a, labels: {kueue.x-k8s.io/queue-name: q}}
     spec:
@@ -190,7 +189,11 @@ scheduler: {version: "0.18", preemption_policy: Classical, preemption_strategies
 what_if:
   - name: more
     steps:
-      - submit: {<<: *job, metadata: {generateName: more-, namespace: a, labels: {kueue.x-k8s.io/queue-name: q}}}
+      - submit:
+          apiVersion: batch/v1
+          kind: Job
+          metadata: {generateName: more-, namespace: a, labels: {kueue.x-k8s.io/queue-name: q}}
+          spec: {parallelism: 2, template: *pod}
       - {finish: a/running, expect: {evicted: []}}
       - apply: [{apiVersion: v1, kind: Node, metadata: {name: new}}]
       - delete: [{kind: LocalQueue, name: q, namespace: a}]
