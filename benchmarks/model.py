@@ -67,6 +67,7 @@ def measure_shape(shape: Shape, installation: Installation, repeats: int) -> Obj
         "queues": shape.cohorts * shape.queues,
         "workloads": len(work),
         "preemptions": sum(fate.preemptions for fate in replayed.fates),
+        "instant_preemptions": sum(fate.instant_preemptions for fate in replayed.fates),
         "simulated_seconds": replayed.end / SECOND,
         "seconds": seconds,
         "cpu_seconds": statistics.median(run.cpu_seconds for run in runs),
@@ -103,8 +104,13 @@ def _compare(shape: Shape, kubeconfig: Path) -> Obj:
     as_seen = [one.work._replace(arrival=round(one.arrived * SECOND)) for one in seen]
     fates = _timed(objects, as_seen, installation).replayed.fates
     return {
-        "kueue": {"seconds": seconds, "workloads_per_second": len(seen) / seconds},
+        "kueue": {
+            "seconds": seconds,
+            "workloads_per_second": len(seen) / seconds,
+            "creation_seconds": max(one.arrived for one in seen) - min(one.arrived for one in seen),
+        },
         "model": model,
+        "instant_preemptions": sum(fate.instant_preemptions for fate in fates),
         "ratio": seconds / model["seconds"],
         "classes": {
             "kueue": _by_class([(one.work, round(one.wait * SECOND), one.preemptions) for one in seen]),
@@ -141,6 +147,7 @@ def _lines(figures: Obj) -> Iterator[str]:
     kueue, model = cut["kueue"], cut["model"]
     yield f"\nA cut of the baseline: {model['workloads']:,} workloads, {model['simulated_seconds']:.1f} s simulated"
     yield f"  Kueue  {kueue['seconds']:.2f} s, {kueue['workloads_per_second']:,.1f} workloads/s"
+    yield f"         creating them took {kueue['creation_seconds']:.2f} s of that"
     yield f"  Model  {model['seconds']:.3f} s, {model['workloads_per_second']:,.0f} workloads/s"
     verdict = "met" if cut["ratio"] >= TARGET_RATIO else "missed"
     yield f"  Ratio  {cut['ratio']:,.0f} (target {TARGET_RATIO}: {verdict})\n"
@@ -157,6 +164,8 @@ def _lines(figures: Obj) -> Iterator[str]:
         for size in CLASSES
     ]
     yield from text_table(["Kueue / model", "Class", "Median wait", "95% wait", "Preemptions"], waits, 2)
+    instant = " and ".join(f"{live['instant_preemptions']:,}" for live in figures["live"].values())
+    yield f"Besides, the model evicted {instant} times in the very moment of admission."
 
 
 def main() -> None:

@@ -140,9 +140,11 @@ forecast:
       type: dict
     teams:
       description:
-        - For each team its C(name), its number of C(workloads), and its figures under C(baseline) and C(proposed).
+        - For each team its C(name), its number of C(workloads), how many are C(finished_on_both) sides,
+          and its figures under C(baseline) and C(proposed).
         - The figures are C(cluster_queue), C(finished), C(never_admitted), C(unfinished) (evicted, and never finished),
-          C(wait_median), C(wait_p95), C(wait_max), C(preemptions), C(gpu_hours), C(gpu_hours_lost), C(gpu_quota),
+          C(wait_median), C(wait_p95), C(wait_max), C(preemptions), C(instant_preemptions) (evictions in the moment of
+          admission, which are counted apart), C(gpu_hours), C(gpu_hours_lost), C(gpu_quota),
           C(quota_use) (of GPUs, where 1 is all the nominal quota) and C(use_by_resource).
           A wait without finished work, and a use without quota, are null.
       type: list

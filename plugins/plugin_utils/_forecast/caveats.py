@@ -67,7 +67,8 @@ def stuck_work(side: str, replayed: Replayed, teams: Sequence[Team]) -> Iterator
         for stuck in by_reason.values():
             keys, obstacle = _keys(stuck), stuck[0].obstacle
             if obstacle:
-                outcome = "never admitted" if not any(fate.preemptions for fate in stuck) else "left waiting for ever"
+                evicted = any(fate.runs or fate.instant_preemptions for fate in stuck)
+                outcome = "left waiting for ever" if evicted else "never admitted"
                 count = "1 workload is" if len(keys) == 1 else f"{len(keys):,} workloads are"
                 message = f"{_UNDER[side]}, {count} {outcome}. For {keys[0]}: {obstacle.message}"
                 place = stuck[0].work.place

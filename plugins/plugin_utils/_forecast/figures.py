@@ -59,13 +59,14 @@ def figures_of(fates: Sequence[Fate], nominal: Mapping[str, int], measure: Measu
         return round(sum(used[resource] for resource in resources) / room, 4) if room else None
 
     waits = [wait for fate in fates if (wait := fate.wait) is not None]
-    never = sum(not (fate.runs or fate.preemptions) for fate in fates)
+    never = sum(not (fate.runs or fate.instant_preemptions) for fate in fates)
     return {
         "finished": len(waits),
         "never_admitted": never,
         "unfinished": len(fates) - len(waits) - never,
         **wait_figures(waits),
         "preemptions": sum(fate.preemptions for fate in fates),
+        "instant_preemptions": sum(fate.instant_preemptions for fate in fates),
         "gpu_hours": round(useful / HOUR, 3),
         "gpu_hours_lost": round(lost / HOUR, 3),
         "gpu_quota": sum(nominal.get(resource, 0) for resource in measure.gpu_resources),

@@ -116,8 +116,13 @@ def _results(request: Request, replays: Sequence[Replayed], teams: Sequence[Team
     history, sides = request.history, (request.baseline, request.proposed)
     period = Period(min(one.arrival for one in history.work), max(one.arrival + one.duration for one in history.work))
     measure = Measure(request.gpu_resources, period, request.resume)
-    total: Obj = {"workloads": len(history.work)}
-    rows: list[Obj] = [{"name": team.name, "workloads": len(team.members)} for team in teams]
+
+    def counts(members: Sequence[int]) -> Obj:
+        on_both = sum(all(one.fates[position].finished_at is not None for one in replays) for position in members)
+        return {"workloads": len(members), "finished_on_both": on_both}
+
+    total = counts(range(len(history.work)))
+    rows = [{"name": team.name, **counts(team.members)} for team in teams]
     for index, (name, side, replayed) in enumerate(zip(SIDES, sides, replays, strict=True)):
         everything = _by_resource(nominal_totals(side.world, "ClusterQueue", "Cohort"))
         total[name] = figures_of(replayed.fates, everything, measure) | {"span": (replayed.end - period.start) / SECOND}

@@ -27,9 +27,13 @@ class Fate:
 
     work: Work
     runs: list[Run] = field(default_factory=list)
-    preemptions: int = 0  # more than its evicted runs, where it was admitted and evicted in the same moment
+    instant_preemptions: int = 0  # admitted and evicted in one turn of Kueue's, so with no run
     finished_at: int | None = None
     obstacle: Wait | None = None  # why it had not finished when nothing more happened
+
+    @property
+    def preemptions(self) -> int:
+        return sum(run.evicted for run in self.runs)
 
     @property
     def held(self) -> int:
@@ -112,9 +116,10 @@ class _Replay:
     def _settle(self, now: int) -> None:
         settled = self._simulation.settle()
         for eviction in settled.evictions:
-            self._fates[eviction.victim].preemptions += 1
             if eviction.victim in self._running:
                 self._stop(eviction.victim, now, evicted=True)
+            else:
+                self._fates[eviction.victim].instant_preemptions += 1
         self._looping.update(settled.loop)
         if settled.gave_up:
             self._unmodelled.add(CUT_SHORT)

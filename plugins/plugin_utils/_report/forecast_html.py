@@ -9,7 +9,7 @@ from markupsafe import Markup
 from . import forecast_outline as outline
 from .forecast_charts import timeline_section
 from .forecast_outline import Column
-from .html import _findings as finding_cards
+from .html import finding_cards
 from .outline import SEVERITIES, Data, counted, findings_of
 from .page import banner, bar, joined, legend, note, page, section, table, tag, tiles
 
@@ -65,7 +65,9 @@ def _teams(forecast: Data) -> Markup:
 def _name(row: Data) -> Markup:
     before, after = outline.pair(row, "gpu_quota")
     quota = f"{before:,}" if before == after else f"{before:,} \N{RIGHTWARDS ARROW} {after:,}"
-    return joined(tag("b", row["name"]), tag("small", f"{counted(row['workloads'], 'workload')}, GPU quota {quota}"))
+    return joined(
+        tag("b", row["name"]), tag("small", counted(row["workloads"], "workload")), tag("small", f"GPU quota {quota}")
+    )
 
 
 def _cell(row: Data, column: Column, scale: float) -> Markup:

@@ -60,12 +60,21 @@ def pair(row: Data, key: str) -> tuple[Any, Any]:
     return row["baseline"][key], row["proposed"][key]
 
 
+def is_same_work(row: Data) -> bool:
+    return set(pair(row, "finished")) == {row["finished_on_both"]}
+
+
+def stranded(row: Data) -> int:
+    """The workloads that finish under the baseline only."""
+    return int(row["baseline"]["finished"] - row["finished_on_both"])
+
+
 def trend(row: Data, column: Column) -> int:
     """1 for better, -1 for worse. Waits say nothing once the sides finish different work."""
     before, after = pair(row, column.key)
     if not column.less_is_better or None in (before, after) or column.text(before) == column.text(after):
         return 0
-    if column.key.startswith("wait") and len(set(pair(row, "finished"))) > 1:
+    if column.key.startswith("wait") and not is_same_work(row):
         return 0
     return 1 if after < before else -1
 
@@ -74,9 +83,8 @@ def most_affected(teams: Sequence[Data], most: int) -> list[Data]:
     """In their order. Work that no longer finishes counts most, then the change in waiting."""
 
     def change(team: Data) -> tuple[float, ...]:
-        (done, will), (waited, waits) = pair(team, "finished"), pair(team, "wait_p95")
-        lost, loses = pair(team, "gpu_hours_lost")
-        return done - will, abs((waits or 0) - (waited or 0)), abs(loses - lost), team["workloads"]
+        (waited, waits), (lost, loses) = pair(team, "wait_p95"), pair(team, "gpu_hours_lost")
+        return stranded(team), abs((waits or 0) - (waited or 0)), abs(loses - lost), team["workloads"]
 
     chosen = {team["name"] for team in sorted(teams, key=change, reverse=True)[:most]}
     return [team for team in teams if team["name"] in chosen]
@@ -107,9 +115,10 @@ def summary_of(forecast: Data) -> str:
     summary += f"takes {', '.join(changes)}." if changes else f"{outcome}."
     if longer := sum(trend(team, COLUMNS[1]) < 0 for team in forecast["teams"]):
         summary += f" The 95th percentile grows for {counted(longer, 'team')}."
-    before, after = pair(total, "finished")
-    if before == after < total["workloads"]:
-        summary += f" Under either layout, {total['workloads'] - after:,} never finish."
+    if stranded(total):
+        summary += f" It strands {counted(stranded(total), 'workload')} that the baseline finishes."
+    if neither := total["workloads"] - stranded(total) - total["proposed"]["finished"]:
+        summary += f" Neither layout finishes {counted(neither, 'workload')}."
     return summary + " This is a rough estimate." * bool(doubt_of(forecast))
 
 
@@ -134,11 +143,14 @@ def notes_of(forecast: Data) -> list[str]:
     """What belongs right under the table."""
     total, recorded = forecast["total"], forecast["history"]["recorded"]
     notes = [doubt_of(forecast)]
-    if len(set(pair(total, "finished"))) > 1:
+    if not is_same_work(total):
         notes.append("The layouts finish different work, and waits count only what finishes: compare them with care.")
     before, after = pair(total, "gpu_quota")
     if before != after:
         notes.append(f"The layouts give out different amounts: {before:,} and {after:,} GPUs of nominal quota.")
+    before, after = pair(total, "instant_preemptions")
+    if before or after:
+        notes.append(f"Not counted as preemptions: {before:,} and {after:,} evictions in the very moment of admission.")
     if recorded:
         median, high = duration_text(recorded["wait_median"]), duration_text(recorded["wait_p95"])
         notes.append(f"On the cluster, creation to last admission took {median} (median) and {high} (95th percentile).")

@@ -30,7 +30,7 @@ def render_html(plan: Data) -> str:
         f"Kueue plan: {verdict.lower()}",
         tag("div.top", head, tiles(_figures(plan))),
         (
-            section(title, _findings(outline.findings_of(plan, severity), gated=True))
+            section(title, finding_cards(outline.findings_of(plan, severity), gated=True))
             for severity, title in outline.SEVERITIES.items()
         ),
         _impact(plan),
@@ -57,7 +57,7 @@ def _figures(plan: Data) -> Iterator[tuple[str, str, str]]:
         yield tone if count else "quiet", "?" if unknown else figure, caption + when
 
 
-def _findings(findings: Sequence[Data], gated: bool) -> Iterator[Markup]:
+def finding_cards(findings: Sequence[Data], gated: bool) -> Iterator[Markup]:
     for group in outline.finding_groups(findings, _LIMITS):
         cards = [_finding(finding, gated) for finding in group.shown]
         yield from cards[:_MOST_UNFOLDED]
@@ -128,7 +128,7 @@ def _outcome(outcome: Data) -> Markup:
         note(outline.rest_of_evictions(more) if more else "", "bad"),
         tag("ul.workloads", map(_workload, workloads)),
         note(rest),
-        _findings(outcome.get("findings") or (), gated=False),
+        finding_cards(outcome.get("findings") or (), gated=False),
         note(outline.estimate_note(outcome), "warn"),
     )
 

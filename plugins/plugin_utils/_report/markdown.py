@@ -54,7 +54,7 @@ def _blocks(plan: Data, limits: Limits) -> Iterator[str]:
     for severity, title in outline.SEVERITIES.items():
         if findings := outline.findings_of(plan, severity):
             yield f"### {title} ({len(findings):,})"
-            yield "\n".join(_findings(findings, limits, gated=True))
+            yield "\n".join(finding_items(findings, limits, gated=True))
     changes, impact = plan.get("changes") or [], outline.impact_of(plan)
     if changes or status != "invalid":
         yield f"### Changes: {outline.changes_summary(changes)}"
@@ -83,7 +83,7 @@ def _blocks(plan: Data, limits: Limits) -> Iterator[str]:
         yield f"Digest: {code(plan['digest'])}"
 
 
-def _findings(findings: Sequence[Data], limits: Limits, gated: bool) -> Iterator[str]:
+def finding_items(findings: Sequence[Data], limits: Limits, gated: bool) -> Iterator[str]:
     for group in outline.finding_groups(findings, limits):
         for finding in group.shown:
             standing = outline.standing(finding)
@@ -115,7 +115,7 @@ def _outcome(outcome: Data, limits: Limits) -> Iterator[str]:
         yield f"- {state.capitalize()}: {code(key)}. {prose(detail)}"
     if rest:
         yield f"- {prose(rest)}"
-    yield from _findings(outcome.get("findings") or (), limits, gated=False)
+    yield from finding_items(outcome.get("findings") or (), limits, gated=False)
     if note := outline.estimate_note(outcome):
         yield f"- {prose(note)}"
 

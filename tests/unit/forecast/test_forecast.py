@@ -93,6 +93,13 @@ def test_work_that_never_fits_is_reported_with_all_that_it_blocks():
     assert "never admitted from 0 to 2" in forecast["verdict"]["summary"]
 
 
+def test_stranded_work_is_not_hidden_by_other_work_that_is_freed():
+    before, after = layout(team("a", 4), team("b", 2)), layout(team("a", 2), team("b", 4))
+    forecast = forecast_of("a1,a,0,1,4,", "b1,b,0,1,4,", "huge,b,0,1,9,", baseline=before, layout=after)
+    summary = forecast["verdict"]["summary"]
+    assert "It strands 1 workload that the baseline finishes. Neither layout finishes 1 workload." in summary
+
+
 def test_a_team_that_the_proposal_drops_is_never_admitted_and_a_new_one_is_idle():
     forecast = forecast_of(*BORROWING, baseline=APART, layout=layout(team("a", 4), team("c", 4)))
     assert figures(forecast, "b", "proposed", "cluster_queue", "never_admitted") == (None, 2)
@@ -163,6 +170,7 @@ def test_an_eviction_loop_is_reported_and_the_run_ends():
     forecast = forecast_of(snapshot=history, baseline=layout(*(team(name, 8) for name in "abc")), layout=looping)
     assert said(forecast) == [("eviction-loop", "b", "proposed"), ("eviction-loop", "c", "proposed")]
     assert forecast["verdict"]["status"] == "estimate"
+    assert figures(forecast, "c", "proposed", "instant_preemptions") > (0,)
     assert "rough estimate" in forecast["verdict"]["summary"]
 
 
