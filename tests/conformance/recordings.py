@@ -9,6 +9,11 @@ from plugins.module_utils._objects.installation import Installation
 from plugins.module_utils._objects.quantity import value_of
 
 FOLDER = Path(__file__).parent / "recordings"
+# The step at which Kueue went another way than the model, by file and scenario. docs/model.md gives the causes.
+EXCEPTIONS = {
+    "kueue-0.14.jsonl.xz": {"podsets-10": 11},
+    "kueue-0.18.jsonl.xz": {"fair-hierarchy-12": 4, "partial-19": 8},
+}
 
 
 def _opener(path):

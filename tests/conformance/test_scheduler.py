@@ -5,12 +5,11 @@ import pytest
 from tests.conformance import recordings
 from tests.conformance.replay import Replay, first_disagreement, name_of
 
-# The step at which Kueue went another way, by file and scenario. docs/model.md gives the causes.
-EXCEPTIONS = {
-    "kueue-0.18.jsonl.xz": {"fair-hierarchy-12": 4, "partial-19": 8},
-}
 SCENARIOS = {
     "kueue-0.11.jsonl.xz": 170,
+    "kueue-0.12.jsonl.xz": 45,
+    "kueue-0.14.jsonl.xz": 45,
+    "kueue-0.16.jsonl.xz": 45,
     "kueue-0.18.jsonl.xz": 427,
     "kueue-0.18-livelock.jsonl.xz": 3,
 }
@@ -21,11 +20,11 @@ def test_no_recording_goes_untested():
 
 
 @pytest.mark.parametrize("name", SCENARIOS)
-def test_every_step_agrees_but_for_the_known_races(name):
+def test_every_step_agrees_but_for_the_known_exceptions(name):
     scenarios, version = recordings.read(recordings.FOLDER / name), recordings.version_of(name)
     assert len(scenarios) == SCENARIOS[name]
     found = {scenario["id"]: wrong for scenario in scenarios if (wrong := first_disagreement(scenario, version))}
-    assert {scenario: step for scenario, (step, _how) in found.items()} == EXCEPTIONS.get(name, {}), found
+    assert {scenario: step for scenario, (step, _how) in found.items()} == recordings.EXCEPTIONS.get(name, {}), found
 
 
 def test_a_loop_names_the_workload_that_kueue_kept_evicting():
