@@ -6,10 +6,18 @@ Both lists must first be asked for while the tree's usage is the real one, not i
 from __future__ import annotations
 
 from bisect import bisect_left, insort
+from typing import Any, NamedTuple
 
 from .shares import share_of
 from .specs import Slot
 from .tree import Holder, Node, Queue, Tree
+
+
+class Debtor(NamedTuple):
+    lead: float  # its share, negated
+    order: tuple[Any, ...]  # among equal shares
+    name: str
+    node: Node
 
 
 def borrowing_holders(tree: Tree, cohort: Node, slots: tuple[Slot, ...]) -> list[Holder]:
@@ -32,17 +40,19 @@ def borrowing_holders(tree: Tree, cohort: Node, slots: tuple[Slot, ...]) -> list
     return pool
 
 
-def debtors(tree: Tree, cohort: Node) -> list[tuple[float, Node]]:
-    """A cohort's borrowing children with their shares, the highest first."""
+def debtors(tree: Tree, cohort: Node) -> list[Debtor]:
+    """A cohort's borrowing children, sorted: none can lose a workload sooner than its place here says."""
     stale = tree.changed_since(cohort)
-    known: tuple[list[tuple[float, Node]], dict[Node, float]] = tree.indexes.setdefault(cohort, ([], {}))
-    ranked, shares = known
-    if stale:
-        for child in {node for queue in stale for node in queue.path() if node.parent is cohort}:
-            shares[child] = share_of(child, tree.rules.behaviours)
-            if not in_debt(tree, child, shares[child]) or (isinstance(child, Queue) and child.fault):
-                del shares[child]
-        ranked[:] = sorted(zip(shares.values(), shares, strict=True), key=lambda pair: -pair[0])
+    known: tuple[list[Debtor], dict[Node, Debtor]] = tree.indexes.setdefault(cohort, ([], {}))
+    ranked, entries = known
+    for child in {node for queue in stale for node in queue.path() if node.parent is cohort}:
+        if child in entries:
+            del ranked[bisect_left(ranked, entries.pop(child))]
+        share = share_of(child, tree.rules.behaviours)
+        if in_debt(tree, child, share) and not (isinstance(child, Queue) and child.fault):
+            order = (child.holders[0].staying, False, child.holders[0]) if isinstance(child, Queue) else ()
+            entries[child] = Debtor(-share, order, child.name, child)
+            insort(ranked, entries[child])
     return ranked
 
 

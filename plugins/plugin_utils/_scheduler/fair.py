@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from heapq import heappop, heappush
 from typing import Any
 
-from .borrowers import debtors, in_debt
+from .borrowers import Debtor, debtors, in_debt
 from .search import FAIR_SHARING, IN_QUEUE, RECLAMATION, Search, Victim
 from .shares import share_of
 from .specs import ANY, NEVER
@@ -111,8 +111,8 @@ class _Contest:
             self._enter(heap, ours, self._turns(ours), ours=True)
         while True:
             floor = None
-            while position < len(ranked) and (not heap or ranked[position][0] >= -heap[0][0]):
-                share, child = ranked[position]
+            while position < len(ranked) and (not heap or ranked[position][:3] <= heap[0][:3]):
+                share, child = -ranked[position].lead, ranked[position].node
                 if not heap and ours is not None and not self.reclaims:
                     floor = share_of(ours, self.behaviours) if floor is None else floor
                     if share < floor:
@@ -128,17 +128,17 @@ class _Contest:
                 yield queue
                 self._enter(heap, child, turns, ours=child is ours)
 
-    def _open_debtors(self, cohort: Node) -> list[tuple[float, Node]]:
+    def _open_debtors(self, cohort: Node) -> list[Debtor]:
         """Less the queues that have nothing of a priority that the claimant could take."""
         policy, priority = self.search.queue.spec.reclaim, self.search.claimant.priority
         if policy in (NEVER, ANY):
             return debtors(self.tree, cohort) if policy == ANY else []
-        ranked: list[tuple[float, Node]] | None = self.tree.memo.get((cohort, priority))
+        ranked: list[Debtor] | None = self.tree.memo.get((cohort, priority))
         if ranked is None:
             ranked = self.tree.memo[cohort, priority] = [
-                (share, child)
-                for share, child in debtors(self.tree, cohort)
-                if not isinstance(child, Queue) or child.holders[0][:2] < (True, priority)
+                debtor
+                for debtor in debtors(self.tree, cohort)
+                if not isinstance(debtor.node, Queue) or debtor.node.holders[0][:2] < (True, priority)
             ]
         return ranked
 
