@@ -7,7 +7,7 @@ DOCUMENTATION = r"""
 name: appwrapper
 short_description: Wrap workloads in an AppWrapper, with the right pod sets
 version_added: 1.0.0
-author: The gpuops.kueue maintainers (@gpuops)
+author: The gpuops.kueue maintainers (!UNKNOWN)
 description:
   - Kueue admits all that an AppWrapper holds as one Workload, and charges for the pod counts that it declares.
     This filter works those counts out, so that no pod runs outside the quota.

@@ -11,8 +11,7 @@ description:
   - Reads all that M(gpuops.kueue.quota_plan) needs, so that a plan can be made later without the cluster.
   - A snapshot holds no environment values, commands or images of the users' pods, and no Secrets.
   - A kind that the account may not list does not fail the task. It is named in RV(summary.unreadable), with a warning.
-author:
-  - The gpuops.kueue maintainers (@gpuops)
+author: The gpuops.kueue maintainers (!UNKNOWN)
 extends_documentation_fragment:
   - gpuops.kueue.connection
 options:

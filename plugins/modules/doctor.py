@@ -13,8 +13,7 @@ description:
   - It only reads. It fails if something is broken, so it can run on a schedule. Work that waits its turn, queues that
     are held on purpose and pods that are only just starting fail nothing.
   - The result holds no environment values, commands or Secrets. It names an image that cannot be pulled.
-author:
-  - gpuops.kueue contributors (@gpuops)
+author: The gpuops.kueue maintainers (!UNKNOWN)
 extends_documentation_fragment:
   - gpuops.kueue.connection
 options:

@@ -8,7 +8,7 @@ DOCUMENTATION = r"""
 module: install_info
 short_description: Work out what it takes to install and configure Kueue
 version_added: 1.0.0
-author: The gpuops.kueue maintainers (@gpuops)
+author: The gpuops.kueue maintainers (!UNKNOWN)
 description:
   - The plan of the roles P(gpuops.kueue.kueue_operator#role) and P(gpuops.kueue.kueue_lws#role), in one call that only
     reads. It fails on whatever M(gpuops.kueue.olm_operator), M(gpuops.kueue.upstream_release) or

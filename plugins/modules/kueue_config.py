@@ -8,7 +8,7 @@ DOCUMENTATION = r"""
 module: kueue_config
 short_description: Set Kueue's frameworks and scheduling policies
 version_added: 1.0.0
-author: The gpuops.kueue maintainers (@gpuops)
+author: The gpuops.kueue maintainers (!UNKNOWN)
 description:
   - With the Red Hat build, makes or edits the C(Kueue) resource named C(cluster). With upstream Kueue, edits the file
     in its ConfigMap, which loses that file's comments, and restarts the controller.

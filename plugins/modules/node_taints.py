@@ -8,7 +8,7 @@ DOCUMENTATION = r"""
 module: node_taints
 short_description: Taint and time-slice GPU nodes
 version_added: 1.0.0
-author: The gpuops.kueue maintainers (@gpuops)
+author: The gpuops.kueue maintainers (!UNKNOWN)
 description:
   - Finds GPU nodes and adds or removes taints. All other taints stay, also if someone else writes at the same time.
   - Their MachineSets get the same taints, so that new nodes start with them.

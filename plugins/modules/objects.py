@@ -15,8 +15,7 @@ description:
   - Objects are applied server-side, so a field that is taken out of a definition leaves the cluster, and what others
     have added stays. An unknown field is an error. If nothing differs, no write request is sent.
   - The account's rights are checked before the first write. A failure says what was written.
-author:
-  - The gpuops.kueue maintainers (@gpuops)
+author: The gpuops.kueue maintainers (!UNKNOWN)
 extends_documentation_fragment:
   - gpuops.kueue.connection
 options:

@@ -8,7 +8,7 @@ DOCUMENTATION = r"""
 module: olm_operator
 short_description: Install or remove an operator through the Operator Lifecycle Manager
 version_added: 1.0.0
-author: The gpuops.kueue maintainers (@gpuops)
+author: The gpuops.kueue maintainers (!UNKNOWN)
 description:
   - Makes the namespace, exactly one OperatorGroup and the Subscription, and waits for the ClusterServiceVersion (CSV).
   - An operator that is installed in another namespace or under another Subscription name is used where it is.

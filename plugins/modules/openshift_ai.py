@@ -8,7 +8,7 @@ DOCUMENTATION = r"""
 module: openshift_ai
 short_description: Connect OpenShift AI to the Red Hat build of Kueue
 version_added: 1.0.0
-author: The gpuops.kueue maintainers (@gpuops)
+author: The gpuops.kueue maintainers (!UNKNOWN)
 description:
   - Sets the Kueue component of the DataScienceCluster, whatever its name, to C(Unmanaged), turns on the dashboard's
     Kueue features, opts projects in, and writes hardware profiles that name a queue.

@@ -12,8 +12,7 @@ description:
     M(gpuops.kueue.quota_plan) changes no spec, and only adds its owner label.
   - An object goes into the layout if the layout can say exactly the same, and otherwise into the manifests.
   - It only reads the cluster. It fails if one of Kueue's kinds may not be read, as the export would be incomplete.
-author:
-  - gpuops.kueue contributors (@gpuops)
+author: The gpuops.kueue maintainers (!UNKNOWN)
 extends_documentation_fragment:
   - gpuops.kueue.connection
 options:

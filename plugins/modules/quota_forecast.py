@@ -14,8 +14,7 @@ description:
   - The baseline is the cluster, or O(snapshot), or O(baseline). The proposal is the cluster or the snapshot once
     O(layout) and O(manifests) are applied. Jobs in O(manifests) play no part.
   - Nothing is written to the cluster.
-author:
-  - gpuops.kueue contributors (@gpuops)
+author: The gpuops.kueue maintainers (!UNKNOWN)
 extends_documentation_fragment:
   - gpuops.kueue.connection
   - gpuops.kueue.inputs

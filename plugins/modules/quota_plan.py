@@ -13,8 +13,7 @@ description:
   - An B(error) always fails the task. A B(risk) fails it when O(apply=true), unless O(allow) names the risk.
     Either way nothing is written. A B(warning) is only shown.
   - Quota is raised before it is cut and deletions come last. An object is written only if it is still as the plan saw it.
-author:
-  - gpuops.kueue contributors (@gpuops)
+author: The gpuops.kueue maintainers (!UNKNOWN)
 extends_documentation_fragment:
   - gpuops.kueue.connection
   - gpuops.kueue.inputs

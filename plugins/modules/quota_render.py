@@ -13,8 +13,7 @@ description:
   - Files of an earlier render that are no longer needed are removed. No other file is replaced or removed.
   - It never contacts a cluster, and accepts the connection options only so that the action group's defaults apply.
     Percentages need a O(snapshot) with Nodes.
-author:
-  - gpuops.kueue contributors (@gpuops)
+author: The gpuops.kueue maintainers (!UNKNOWN)
 extends_documentation_fragment:
   - gpuops.kueue.connection
   - gpuops.kueue.inputs

@@ -8,7 +8,7 @@ DOCUMENTATION = r"""
 module: uninstall
 short_description: Remove Kueue, its queues and the operators that were installed for it
 version_added: 1.0.0
-author: The gpuops.kueue maintainers (@gpuops)
+author: The gpuops.kueue maintainers (!UNKNOWN)
 description:
   - Removes, in this order, unfinished work, OpenShift AI's use of Kueue, every queue object, the C(Kueue) resource,
     and the operators or upstream releases, with cert-manager last.

@@ -8,7 +8,7 @@ DOCUMENTATION = r"""
 module: upstream_release
 short_description: Install upstream Kueue or LeaderWorkerSet from a release manifest
 version_added: 1.0.0
-author: The gpuops.kueue maintainers (@gpuops)
+author: The gpuops.kueue maintainers (!UNKNOWN)
 description:
   - For clusters without the Operator Lifecycle Manager. Applies what differs, and waits for the controller.
   - Kueue's ConfigMap is made once and then left to M(gpuops.kueue.kueue_config), so settings outlive a new manifest.

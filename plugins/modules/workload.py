@@ -8,7 +8,7 @@ DOCUMENTATION = r"""
 module: workload
 short_description: Submit a job to a queue and wait until it is admitted
 version_added: 1.0.0
-author: The gpuops.kueue maintainers (@gpuops)
+author: The gpuops.kueue maintainers (!UNKNOWN)
 description:
   - Creates one job of a kind that Kueue manages, and waits until Kueue admits it. If it does not, the task fails with
     Kueue's own reason, and the job stays in the queue.
