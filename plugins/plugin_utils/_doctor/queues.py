@@ -25,7 +25,7 @@ from .._plan.world import Transition, queue_ref
 from .._report.outline import counted
 from .case import Case, Result, sentence
 
-_OF_QUEUES = (names.dangling_names, names.cohort_cycles)
+_OF_QUEUES = (names.dangling_names, names.unusable_admission_checks, names.cohort_cycles)
 _OF_NAMESPACES = (names.unmanaged_namespaces,)
 _IS_KUEUE_UP = "See that Kueue's controller is running, and read its log."
 

@@ -27,6 +27,7 @@ _BY_SEVERITY: dict[Severity, tuple[str, ...]] = {
         "unknown-field",
         "unreadable-input",
         "unsupported-by-cluster",
+        "unusable-admission-check",
     ),
     "risk": (
         "deletes-in-use",

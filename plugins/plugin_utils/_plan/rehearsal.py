@@ -10,19 +10,16 @@ from ...module_utils._objects.job_kinds import has_ended
 from ...module_utils._objects.jobs import by_job, is_job, submit_all
 from ...module_utils._objects.kinds import Obj, Ref, dig, labels_of, ref_of
 from ...module_utils._objects.snapshot import Snapshot
-from ...module_utils._objects.workload import Workload
 from ...module_utils._objects.workload_objects import read_workloads
 from .._scheduler.simulation import Eviction, Simulation
 from .changes import Change
 from .world import CONFIGURATION_KINDS, SimulatedJob, World
 
-# From this version on, a new value of a WorkloadPriorityClass reaches the Workloads that exist, running ones too.
-_PRIORITY_FOLLOWS_CLASS_FROM = (0, 16)
-
 
 def world_of(snapshot: Snapshot, installation: Installation) -> World:
     """The cluster as it was read, before Kueue has had its next turn."""
-    world = World(snapshot, installation, _simulation(snapshot, installation, read_workloads(snapshot, installation)))
+    objects = [obj for kind in ("Namespace", *CONFIGURATION_KINDS) for obj in snapshot.of(kind).values()]
+    world = World(snapshot, installation, Simulation(installation, objects, read_workloads(snapshot, installation)))
     jobs = [obj for kind in snapshot.objects if kind != "Workload" for obj in _jobs_of(snapshot, kind)]
     if not jobs:
         return world
@@ -78,10 +75,7 @@ class Rehearsal:
         """Creates the objects or replaces them whole."""
         self._snapshot = self._snapshot.changed(put=objects)
         self._simulation.apply(objects)
-        values = {obj["metadata"]["name"]: obj["value"] for obj in objects if obj["kind"] == "WorkloadPriorityClass"}
-        if values and self._installation.version >= _PRIORITY_FOLLOWS_CLASS_FROM:
-            self._reprioritise(values)
-        if values or any(obj["kind"] == "PriorityClass" for obj in objects):
+        if any(obj["kind"] in ("WorkloadPriorityClass", "PriorityClass") for obj in objects):
             # Kueue keeps trying to make the Workload of a job whose priority class was missing.
             for job in [job for job in self._jobs.values() if job.submission.refused]:
                 self._enqueue(job.manifests)
@@ -117,15 +111,6 @@ class Rehearsal:
         self._touched.update(job.keys)
         return True
 
-    def _reprioritise(self, values: dict[str, int]) -> None:
-        workloads = [self._simulation.workload(key) for key in self._simulation.keys()]  # noqa: SIM118
-        updated = [
-            replace(one, priority=values[one.priority_class]) if one.priority_class in values else one
-            for one in workloads
-        ]
-        if updated != workloads:
-            self._simulation = _simulation(self._snapshot, self._installation, updated)
-
 
 def as_stored(change: Change) -> Change:
     """The change with its object as the cluster will hold it: a write keeps other labels, and the status."""
@@ -133,11 +118,6 @@ def as_stored(change: Change) -> Change:
         return change
     metadata = {**change.before["metadata"], "labels": {**labels_of(change.before), **labels_of(change.after)}}
     return replace(change, after={**change.after, "metadata": metadata, "status": change.before.get("status") or {}})
-
-
-def _simulation(snapshot: Snapshot, installation: Installation, workloads: Iterable[Workload]) -> Simulation:
-    objects = [obj for kind in ("Namespace", *CONFIGURATION_KINDS) for obj in snapshot.of(kind).values()]
-    return Simulation(installation, objects, workloads)
 
 
 def _jobs_of(snapshot: Snapshot, kind: str) -> list[Obj]:

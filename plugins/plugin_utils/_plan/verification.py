@@ -32,4 +32,4 @@ def _should_be_active(ref: Ref, world: World) -> bool:
         return False
     if ref.kind == "LocalQueue":
         return _should_be_active(queue_ref(dig(queue, "spec", "clusterQueue") or ""), world)
-    return not world.queues[ref.name].reason.endswith("NotFound")
+    return world.queues[ref.name].active

@@ -72,6 +72,15 @@ def test_a_cohort_name_one_slip_from_another(other, warned):
     assert said(plan) == ["lonely-cohort:ClusterQueue/c"] * warned
 
 
+def test_an_inactive_admission_check_blocks_its_adoption_but_not_a_second_run():
+    inactive = {"conditions": [{"type": "Active", "status": "False"}]}
+    check = thing("AdmissionCheck", "gate", spec={"controllerName": "example.com/gate"}, status=inactive)
+    gated = site(queue("a", 1, admissionChecksStrategy={"admissionChecks": [{"name": "gate"}]}))
+    first, second = plan_of([check, *owned(*site(queue("a", 1)))], gated), plan_of([check, *owned(*gated)], gated)
+    assert said(first, "error") == said(second, "warning") == ["unusable-admission-check:ClusterQueue/a"]
+    assert second.verify == []
+
+
 def test_a_selector_that_leaves_out_the_namespace_of_a_local_queue():
     plan = plan_of([], site(queue("a", 1, namespaceSelector={"matchLabels": {"team": "a"}})))
     assert said(plan) == ["namespace-not-selected:ClusterQueue/a"]
@@ -197,5 +206,6 @@ def test_every_code_is_registered_and_has_one_entry_in_the_manual():
     source = "".join(path.read_text() for path in (ROOT / "plugins").rglob("*.py"))
     raised = set(re.findall(r'Finding\(\s*"([a-z-]+)"', source))
     assert raised <= CODES.keys()
-    documented = re.findall(r"(?m)^\| `([a-z-]+)` \|", (ROOT / "docs" / "findings.md").read_text())
+    manual = (ROOT / "docs" / "findings.md").read_text()
+    documented = re.findall(r"(?m)^\| `([a-z-]+)` \|", manual[manual.index("## Risks") :])
     assert sorted(documented) == sorted(CODES)

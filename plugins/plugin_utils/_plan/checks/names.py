@@ -49,6 +49,18 @@ def dangling_names(world: World) -> Iterator[Finding]:
         )
 
 
+def unusable_admission_checks(world: World) -> Iterator[Finding]:
+    for name, status in world.queues.items():
+        if status.reason == "AdmissionCheckInactive" or "MultiKueue" in status.reason:
+            yield Finding(
+                "unusable-admission-check",
+                "error",
+                f"ClusterQueue/{name}",
+                f"ClusterQueue {name} admits nothing, because of its admission checks ({status.reason}).",
+                "See that each check's controller runs and reports it Active, or take the check off the queue.",
+            )
+
+
 def cohort_cycles(world: World) -> Iterator[Finding]:
     for name in world.cohort_parents:
         path = world.ancestors(name)

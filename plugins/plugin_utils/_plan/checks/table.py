@@ -14,6 +14,7 @@ from . import accounting, flavors, gpu_driver, names, placement, policies, preem
 # Of one world. What the unchanged world has too, and no less of, is old.
 STANDING: tuple[Callable[[World], Iterable[Finding]], ...] = (
     names.dangling_names,
+    names.unusable_admission_checks,
     names.cohort_cycles,
     names.mistyped_cohorts,
     names.queues_without_namespaces,
