@@ -125,13 +125,19 @@ class _Player:
         if holds(obj, "Finished"):
             seen.finished = now
             self._left -= 1
-        elif not has_quota(obj):
-            seen.queued_since = now if seen.queued_since is None else seen.queued_since
-        elif seen.queued_since is not None:
-            seen.wait, seen.queued_since, seen.running = seen.wait + now - seen.queued_since, None, True
+            return
+        # Each event is judged by its state alone, so that none of Kueue's orders of writing strands a workload.
+        holding, evicted = has_quota(obj), holds(obj, "Evicted")
+        if holding and seen.queued_since is not None:
+            seen.wait, seen.queued_since = seen.wait + now - seen.queued_since, None
+        elif not holding and seen.queued_since is None:
+            seen.queued_since = now
+        was_running, seen.running = seen.running, holding and not evicted
+        if seen.running and not was_running:
             self._at(now + seen.work.duration / SECOND, self._updaters, partial(self._finish, seen, seen.preemptions))
-        if seen.running and seen.finished is None and holds(obj, "Evicted"):
-            seen.running, seen.preemptions = False, seen.preemptions + 1
+        elif was_running and not seen.running:
+            seen.preemptions += 1
+        if holding and evicted:
             self._at(now, self._updaters, partial(self._release, seen))
 
     def _create(self, work: Work) -> None:
