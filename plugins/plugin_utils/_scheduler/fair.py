@@ -67,11 +67,13 @@ class _Contest:
     def _take_by_share(self, queue: Node, strategy: str, spared: list[Holder]) -> bool:
         ours, theirs = self._rivals(queue)
         claimed, initial = share_of(ours, self.behaviours), share_of(theirs, self.behaviours)
-        untried = self.untried[queue]
+        untried, refused = self.untried[queue], None
         while untried and claimed <= initial:
             holder = untried.popleft()
             if strategy == "LessThanInitialShare":
                 fair = claimed < initial
+            elif refused == holder.usage:
+                fair = False
             else:
                 queue.add(holder.usage, -1)
                 fair = claimed <= share_of(theirs, self.behaviours)
@@ -80,6 +82,7 @@ class _Contest:
                 self.search.take(holder, FAIR_SHARING)
                 return True
             spared.append(holder)
+            refused = holder.usage
         spared += untried
         untried.clear()
         return False
@@ -144,6 +147,7 @@ class _Contest:
 
     def _enter(self, heap: list[Any], child: Node, turns: Iterator[Node], ours: bool) -> None:
         """At equal shares a cohort goes before a queue, and queues go by their next candidate."""
+        self.tree.search_steps += 1
         order: tuple[Any, ...] = ()
         if isinstance(child, Queue):
             candidates = self._candidates(child)

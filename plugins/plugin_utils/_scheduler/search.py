@@ -76,6 +76,7 @@ class Search:
 
     def take(self, holder: Holder, reason: str) -> None:
         self.shift(holder, -1)
+        self.queue.tree.search_steps += 1
         self.taken.append(Victim(holder, reason))
 
     def shift(self, holder: Holder, sign: int) -> None:

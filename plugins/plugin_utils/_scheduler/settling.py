@@ -14,6 +14,7 @@ from .tree import Queue, Tree
 # serves one of them a round, and following it takes quadratic time.
 BASE_EFFORT = 50_000
 EFFORT_PER_WORKLOAD = 2
+SEARCH_STEPS_PER_HEAD = 2  # what counts as much as judging one head
 
 
 class Settled(NamedTuple):
@@ -64,14 +65,19 @@ class Settling:
         for key in sorted(self.state.leaving):
             self.state.release(key)
 
+    def _cycle(self, tree: Tree, queues: list[Queue]) -> bool:
+        steps = tree.search_steps
+        progress = run_cycle(self.state, tree, queues)
+        self.effort -= len(queues) + (tree.search_steps - steps) // SEARCH_STEPS_PER_HEAD
+        return progress
+
     def _run_cycles(self, tree: Tree) -> None:
         """Some heads are retried for ever, perhaps going round their flavors: stop once an idle cycle repeats."""
         idle: list[dict[str, Resume]] = []
         while tree.busy and self.effort > 0:
             queues = list(tree.busy.values())
-            self.effort -= len(queues)
             idle.append(_resumes(queues))
-            if run_cycle(self.state, tree, queues):
+            if self._cycle(tree, queues):
                 idle.clear()
             elif _resumes(queues) in idle:
                 return
@@ -88,8 +94,7 @@ class Settling:
             state.wake(state.due)
             for name in sorted(state.queues.keys() - self.looping):
                 while self.effort > 0 and (queue := state.queues.get(name)) and name in queue.tree.busy:
-                    self.effort -= 1
-                    if not run_cycle(state, queue.tree, [queue]):
+                    if not self._cycle(queue.tree, [queue]):
                         break
                     self._release()
                     progress = True

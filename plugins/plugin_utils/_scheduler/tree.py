@@ -139,6 +139,7 @@ class Tree:
         self.active = [queue for queue in self.queues.values() if queue.fault is None]
         self.busy = {queue.name: queue for queue in self.active if queue.line.ready}
         self.memo: dict[Any, Any] = {}  # results that hold until a workload gains or loses quota here
+        self.search_steps = 0  # a measure of the work spent on finding victims
         self.indexes: dict[Any, Any] = {}  # see borrowers
         self._unseen: dict[Any, set[Queue]] = {}
         self._add_up_quotas()
