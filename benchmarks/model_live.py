@@ -108,7 +108,7 @@ class _Player:
         version = ""
         try:
             while self._left:
-                for event in self._api.watch("Workload", f"{LABEL}={self._mark}", version, 60):
+                for event in self._api.watch("Workload", f"{LABEL}={self._mark}", version, PATIENCE):
                     if event["type"] == "ERROR":
                         raise ApiError(event["object"].get("code"), event["object"].get("message"))
                     version = event["object"]["metadata"]["resourceVersion"]
