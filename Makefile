@@ -1,24 +1,30 @@
 PYTHON ?= python3
-VENV ?= .venv
+# An ansible-core release, such as 2.16, or newest. Each pair of CORE and PYTHON gets its own environment.
+CORE ?=
+VENV ?= $(if $(CORE),.cache/core-$(CORE)-python-$(word 2,$(shell $(PYTHON) --version)),.venv)
 WORKERS ?= 2
+DESTROY ?= always
 
+VENV := $(VENV)
 BIN := $(abspath $(VENV))/bin
+# galaxy-importer caps the versions of tools that the other targets use.
+PACKAGE_VENV := $(CURDIR)/.cache/package-tools
 export PATH := $(BIN):$(PATH)
 export ANSIBLE_COLLECTIONS_PATH := $(CURDIR)/playbooks/collections
 export ANSIBLE_HOME := $(CURDIR)/.ansible
 
-.PHONY: help setup demo sandbox test lint pytest molecule live format clean
+.PHONY: help setup demo sandbox test lint pytest molecule live bench format clean
 .NOTPARALLEL:
 
 help: ## List these targets
-	@sed -n 's/^\([a-z]*\):.*## /\1\t/p' Makefile | expand -t 10
+	@sed -n 's/^\([a-z]*\):.*## /\1\t/p' Makefile | expand -t 13
 
 setup: $(VENV)/installed ## Install the Python tools into .venv, and the sandbox's servers into .cache
 	@$(BIN)/python -m tests.sandbox.programs
 
 $(VENV)/installed: requirements.txt requirements-dev.txt
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install --quiet --requirement requirements-dev.txt
+	$(BIN)/python -m pip install --quiet --requirement requirements-dev.txt $(if $(filter-out newest,$(CORE)),'ansible-core==$(CORE).*')
 	@touch $@
 
 demo: setup ## Run site.yml twice on the lab, in a sandbox
@@ -38,16 +44,50 @@ lint: $(VENV)/installed ## ruff, mypy and ansible-lint
 pytest: setup ## Unit, conformance and integration tests
 	$(BIN)/pytest --numprocesses $(WORKERS) --dist worksteal
 
+integration: setup ## Integration tests alone, as in: make integration CORE=2.16 PYTHON=python3.10
+	@$(BIN)/ansible --version </dev/null | sed -n 1p
+	$(BIN)/pytest --numprocesses $(WORKERS) --dist worksteal tests/integration
+
 molecule: setup ## site.yml on the sandbox: converge, idempotence, verify
 	$(BIN)/molecule test --scenario-name default
+
+kind: $(VENV)/installed ## Install Kueue on kind and watch a predicted preemption. DESTROY=never keeps the cluster
+	$(BIN)/molecule test --scenario-name kind --destroy $(DESTROY)
 
 live: $(VENV)/installed ## Compare plans with the real Kueue that KUEUE_LIVE_KUBECONFIG names
 	$(if $(KUEUE_LIVE_KUBECONFIG),,$(error Set KUEUE_LIVE_KUBECONFIG to the kubeconfig of a test cluster: see tests/README.md))
 	$(BIN)/pytest tests/live
+
+bench: setup ## Measure us and our peers against the targets; BENCH="--help" lists the options
+	@$(BIN)/python -m benchmarks $(BENCH)
+
+build: $(VENV)/installed ## Build the collection's tarball into build/
+	rm -rf build
+	$(BIN)/ansible-galaxy collection build --output-path build
+
+# Runs a command in an installed copy of the tarball. It is outside the clone, as ansible-test skips what git ignores.
+in_installed_copy = export ANSIBLE_COLLECTIONS_PATH=$$(mktemp -d) && trap 'rm -rf "$$ANSIBLE_COLLECTIONS_PATH"' EXIT \
+	&& $(BIN)/ansible-galaxy collection install --offline --force build/*.tar.gz \
+	&& cd "$$ANSIBLE_COLLECTIONS_PATH/ansible_collections/gpuops/kueue" &&
+
+$(PACKAGE_VENV)/installed: requirements-package.txt
+	$(PYTHON) -m venv $(PACKAGE_VENV)
+	$(PACKAGE_VENV)/bin/python -m pip install --quiet --requirement requirements-package.txt
+	@touch $@
+
+package: export PATH := $(PACKAGE_VENV)/bin:$(PATH)
+package: build $(PACKAGE_VENV)/installed ## galaxy-importer and antsibull-docs' lint, on the tarball
+	$(in_installed_copy) antsibull-docs lint-collection-docs --plugin-docs --validate-collection-refs self .
+	cd build && python -m galaxy_importer.main *.tar.gz >importer.log 2>&1 || { cat importer.log; exit 1; }
+	@# The importer reports what ansible-lint finds as warnings, and succeeds.
+	@! grep -E '^(WARNING|ERROR)' build/importer.log
+
+sanity: build ## ansible-test sanity, on the tarball. SANITY holds more arguments
+	$(in_installed_copy) $(BIN)/ansible-test sanity --local $(SANITY)
 
 format: $(VENV)/installed ## Format the Python code
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
 
 clean: ## Remove all that the other targets made
-	rm -rf .venv .cache .ansible .hypothesis .mypy_cache .pytest_cache .ruff_cache
+	rm -rf build .venv .cache .ansible .hypothesis .mypy_cache .pytest_cache .ruff_cache

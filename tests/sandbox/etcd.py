@@ -49,8 +49,13 @@ class Etcd:
     def put(self, key, value):
         return int(self._call("put", {"key": encode(key), "value": encode(value)})["header"]["revision"])
 
+    def put_all(self, entries):
+        self._in_batches([{"request_put": {"key": encode(key), "value": encode(value)}} for key, value in entries])
+
     def delete(self, keys):
-        operations = [{"request_delete_range": {"key": encode(key)}} for key in keys]
+        self._in_batches([{"request_delete_range": {"key": encode(key)}} for key in keys])
+
+    def _in_batches(self, operations):
         for start in range(0, len(operations), OPERATIONS_PER_TRANSACTION):
             self._call("txn", {"success": operations[start : start + OPERATIONS_PER_TRANSACTION]})
 

@@ -1,4 +1,4 @@
-"""Where etcd, kube-apiserver and kustomize come from: KUBEBUILDER_ASSETS, or conda-forge, once."""
+"""Where etcd, kube-apiserver, kubectl and kustomize come from: KUBEBUILDER_ASSETS, or conda-forge, once."""
 
 import asyncio
 import fcntl
@@ -11,6 +11,7 @@ ROOT = Path(__file__).resolve().parents[2]
 PACKAGES = {
     "etcd": "etcd >=3.4,<4",
     "kube-apiserver": "kubernetes-server >=1.34,<1.35",
+    "kubectl": "kubernetes-client >=1.34,<1.35",
     "kustomize": "kustomize >=5,<6",
 }
 
@@ -19,14 +20,19 @@ def find_program(name):
     assets = os.environ.get("KUBEBUILDER_ASSETS")
     if assets and (Path(assets) / name).is_file():
         return Path(assets, name).resolve()
-    if assets and name != "kustomize":
+    if assets and name not in ("kubectl", "kustomize"):
         raise RuntimeError(f"KUBEBUILDER_ASSETS is {assets}, which holds no {name}. Correct it, or unset it.")
     return installed_programs() / name
 
 
-def installed_programs():
+def cache_folder():
     cache = Path(os.environ.get("KUEUE_TEST_CACHE") or ROOT / ".cache").resolve()
     cache.mkdir(parents=True, exist_ok=True)
+    return cache
+
+
+def installed_programs():
+    cache = cache_folder()
     prefix, wanted = cache / "programs", "\n".join(PACKAGES.values())
     stamp = prefix / "installed.txt"
     with (cache / "programs.lock").open("w") as lock:

@@ -24,13 +24,17 @@ def what_is_real():
     return WHAT_IS_REAL.format(crds="the real ones" if real_crds_folder() else "open schemas that check nothing")
 
 
+def become_lab(sandbox):
+    sandbox.reset(olm=True, openshift_ai="3.5", crds=["ray"])
+    sandbox.api.apply(node("worker-1"), node("gpu-1", gpus=2), node("gpu-2", gpus=2))
+
+
 @contextmanager
 def lab_cluster():
     for stop in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(stop, lambda *_: sys.exit(1))
     with tempfile.TemporaryDirectory(prefix="kueue-sandbox-") as folder, started_sandbox(folder) as sandbox:
-        sandbox.reset(olm=True, openshift_ai="3.5", crds=["ray"])
-        sandbox.api.apply(node("worker-1"), node("gpu-1", gpus=2), node("gpu-2", gpus=2))
+        become_lab(sandbox)
         yield sandbox
 
 
