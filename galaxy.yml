@@ -12,15 +12,25 @@ license:
   - GPL-3.0-or-later
 tags: [infrastructure, cloud, kubernetes, openshift, kueue, gpu, quota, ai]
 dependencies: {}
-repository: https://github.com/gpuops/ansible-collection-kueue
+# Galaxy requires this field. Put the real address here before publishing.
+repository: https://git.example.com/gpuops/kueue
 build_ignore:
   - ".*"
   - "*.tar.gz"
+  - "*/__pycache__"
   - Makefile
   - benchmarks
   - build
   - molecule
   - playbooks/collections
   - pyproject.toml
-  - requirements-dev.txt
-  - tests
+  - requirements-*.txt
+  # tests/config.yml and tests/sanity stay: ansible-test needs them, also where Automation Hub runs it.
+  - tests/README.md
+  - tests/cases
+  - tests/conformance
+  - tests/integration
+  - tests/live
+  - tests/output
+  - tests/sandbox
+  - tests/unit

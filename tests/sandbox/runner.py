@@ -52,8 +52,8 @@ class Run:
 
 
 class Ansible:
-    def __init__(self, folder, kubeconfig=None):
-        self.folder, self.kubeconfig = Path(folder), kubeconfig
+    def __init__(self, folder, kubeconfig=None, cwd=ROOT):
+        self.folder, self.kubeconfig, self.cwd = Path(folder), kubeconfig, cwd
 
     def tasks(self, tasks, *, play=None, **options):
         """Runs tasks on localhost. `play` adds keywords to the play, such as module_defaults."""
@@ -68,7 +68,7 @@ class Ansible:
     def playbook(
         self, path, extra_vars=None, *, check=False, diff=False, args=(), env=None, fails=False, echo=False, timeout=600
     ):
-        """Runs a playbook from the repository's root. `fails` is what must happen; None accepts either end."""
+        """Runs a playbook from `self.cwd`. `fails` is what must happen; None accepts either end."""
         home = Path(tempfile.mkdtemp(dir=self.folder, prefix="run-"))
         command = [PROGRAMS / "ansible-playbook", path, *args, *["--check"] * check, *["--diff"] * diff]
         if extra_vars:
@@ -76,7 +76,7 @@ class Ansible:
             command += ["--extra-vars", f"@{home / 'vars.json'}"]
         process = subprocess.run(
             command,
-            cwd=ROOT,
+            cwd=self.cwd,
             env=self.environment(home, env),
             stdin=subprocess.DEVNULL,
             stdout=None if echo else subprocess.PIPE,
