@@ -12,7 +12,7 @@ description:
     The plan says who is admitted, who is evicted, by whom and why.
   - An B(error) always fails the task. A B(risk) fails it when O(apply=true), unless O(allow) names the risk.
     Either way nothing is written. A B(warning) is only shown.
-  - Quota is raised before it is cut and deletions come last. An object is written only if it is still as the plan saw it.
+  - Quota is raised before it is cut and deletions come last. An object that has changed since the plan is not written.
 author: The gpuops.kueue maintainers (!UNKNOWN)
 extends_documentation_fragment:
   - gpuops.kueue.connection
@@ -22,6 +22,7 @@ options:
     description:
       - Changes to Nodes and to the ClusterPolicy that another task is about to write, as JSON merge patches with
         C(kind) and C(metadata.name). They are planned and gated, and never written.
+      - A patch with the list C(names) stands for one patch of each name.
       - M(gpuops.kueue.node_taints) returns such a list.
     type: list
     elements: dict
@@ -70,7 +71,7 @@ options:
     default: default
   approved_digest:
     description:
-      - Apply only if the fresh plan has this RV(plan.digest) or RV(plan.changes_digest), or no changes.
+      - Apply only if the fresh plan has this RV(plan.digest), or no changes, also none of O(upcoming) or O(scheduler).
       - An empty string is an error. It does not replace O(allow).
     type: str
   wait:
@@ -92,6 +93,10 @@ options:
     description: Whether to print the plan.
     type: bool
     default: true
+  _terms:
+    description: For the role C(kueue_queues) alone, and not part of the public interface.
+    type: list
+    elements: raw
 attributes:
   action:
     description: Runs on the controller, and reaches the cluster through modules on the task's host.
@@ -149,14 +154,11 @@ plan:
     digest:
       description: Of the cluster's identity, the owner, the changes, and the code and subject of each risk.
       type: str
-    changes_digest:
-      description: The same without the risks.
-      type: str
     owner:
       description: The value of O(owner).
       type: str
     cluster:
-      description: Its C(id), C(server), C(kueue_version) and C(preemption_policy), and C(source), which is C(cluster) or C(snapshot).
+      description: Its C(id), C(server), C(kueue_version), C(preemption_policy) and C(source) (cluster or snapshot).
       type: dict
     changes:
       description: In the order of writing, each with C(action), C(kind), C(name), C(namespace) and C(fields).

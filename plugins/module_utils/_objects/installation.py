@@ -36,3 +36,8 @@ class Installation:
     excluded_resource_prefixes: tuple[str, ...] = ()
     unmodelled: tuple[str, ...] = ()  # settings that change decisions and that the model lacks
     assumed: tuple[str, ...] = ()  # names of the fields above that were neither read nor given
+
+    def decides_unlike(self, other: Installation) -> bool:
+        """Whether the two schedulers could treat the same Workloads differently."""
+        rules = [(one.version, one.fair_sharing and one.preemption_strategies) for one in (self, other)]
+        return rules[0] != rules[1]

@@ -9,12 +9,15 @@ from typing import Any
 
 from ...module_utils._objects.finding import Finding
 from ...module_utils._objects.installation import Installation
-from ...module_utils._objects.kinds import Obj, dig, ref_of
+from ...module_utils._objects.kinds import Obj, Ref, dig
 from ...module_utils._objects.snapshot import Snapshot
+from ...module_utils._objects.wish import Desired
 from .._inputs.desired import load_desired
 from .._inputs.files import Files
 from .._inputs.installation import override, read_installation
 from .._inputs.scenarios import load_guards, load_scenarios
+from .._inputs.snapshots import load_snapshot
+from .._plan.gate import Terms
 from .._plan.plan import Request
 from .arguments import entries_of
 
@@ -40,6 +43,7 @@ PLAN_SPEC: dict[str, dict[str, Any]] = {
     "wait_timeout": {"type": "int", "default": 300},
     "reports": {"type": "list", "elements": "path", "default": []},
     "show": {"type": "bool", "default": True},
+    "_terms": {"type": "list", "elements": "raw"},
 }
 
 _LABEL_VALUE = re.compile(r"[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?")
@@ -49,6 +53,7 @@ def request_of(options: Obj, snapshot: Snapshot, of_snapshot: list[Finding], fil
     installation, intended, of_scheduler = installations_of(snapshot, options["scheduler"])
     upcoming, of_upcoming = _upcoming(options["upcoming"], snapshot)
     desired = load_desired(options["layout"], options["manifests"], files, snapshot.changed(put=upcoming), intended)
+    surroundings, of_surroundings = _surroundings(desired, snapshot)
     scenarios, of_scenarios = load_scenarios(options["what_if"], files, intended)
     guards, of_guards = load_guards(options["guards"])
     digest = options["approved_digest"]
@@ -57,15 +62,24 @@ def request_of(options: Obj, snapshot: Snapshot, of_snapshot: list[Finding], fil
         installation=installation,
         intended=intended,
         desired=desired,
-        upcoming=upcoming,
+        upcoming=upcoming + surroundings,
         scenarios=scenarios,
         guards=guards,
-        findings=[*_bad_options(options), *of_snapshot, *of_scheduler, *of_upcoming, *of_scenarios, *of_guards],
+        findings=[
+            *_bad_options(options),
+            *of_snapshot,
+            *of_scheduler,
+            *of_upcoming,
+            *of_surroundings,
+            *of_scenarios,
+            *of_guards,
+        ],
         owner=options["owner"],
         prune=options["prune"],
         retire=options["retire"],
         allow=entries_of(options["allow"]),
         approved_digest=digest.strip() if digest and digest.strip() and options["apply"] else None,
+        earlier_terms=Terms(*options["_terms"]) if options["_terms"] else None,
         live=options["snapshot"] is None,
     )
 
@@ -94,18 +108,33 @@ def _bad_options(options: Obj) -> Iterator[Finding]:
 
 
 def _upcoming(patches: list[Obj], snapshot: Snapshot) -> tuple[list[Obj], list[Finding]]:
-    """The snapshot's objects with these merge patches applied."""
-    objects: dict[object, Obj] = {}
+    """The snapshot's objects with these merge patches applied. One patch may have several `names`."""
+    objects: dict[Ref, Obj] = {}
     findings = []
     for index, patch in enumerate(patches):
-        if patch.get("kind") in ("Node", "ClusterPolicy") and isinstance(dig(patch, "metadata", "name"), str):
-            ref = ref_of(patch)
-            objects[ref] = _merged(objects.get(ref) or snapshot.get(ref), patch)
-        else:
-            message = "Each entry must be a patch of a Node or a ClusterPolicy."
-            remedy = "Give its `kind` and `metadata.name`."
+        kind, names = str(patch.get("kind")), patch.get("names") or [dig(patch, "metadata", "name")]
+        refs = [Ref(kind, "", str(name)) for name in (names if isinstance(names, list) else [names])]
+        if kind in ("Node", "ClusterPolicy") and all(map(snapshot.get, refs)):
+            objects |= {ref: _merged(objects.get(ref) or snapshot.get(ref), patch | {"names": None}) for ref in refs}
+        elif kind not in snapshot.unreadable:
+            message = "Each entry must be a patch of Nodes or of a ClusterPolicy that exist."
+            remedy = "Check its `kind` and `metadata.name`."
             findings.append(Finding("invalid-value", "error", "upcoming", message, remedy, f"upcoming[{index}]"))
-    return list(objects.values()), findings
+    checked, faults = _checked(list(objects.values()), "upcoming")
+    return checked, findings + faults
+
+
+def _surroundings(desired: Desired, snapshot: Snapshot) -> tuple[list[Obj], list[Finding]]:
+    """Skipped manifests that can stand for a kind of which a snapshot's files have nothing."""
+    kinds = ("Node", "DaemonSet", "PriorityClass", "LimitRange", "RuntimeClass") if snapshot.served is None else ()
+    given = [obj for obj in desired.skipped if obj["kind"] in kinds and not snapshot.of(obj["kind"])]
+    return _checked(given, "manifests")
+
+
+def _checked(objects: list[Obj], option: str) -> tuple[list[Obj], list[Finding]]:
+    read, findings = load_snapshot(objects, Files())
+    checked = [obj for of_kind in read.objects.values() for obj in of_kind.values()]
+    return checked, [replace(finding, place=option) for finding in findings]
 
 
 def _merged(target: Any, patch: Any) -> Any:

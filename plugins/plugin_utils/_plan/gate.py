@@ -6,9 +6,7 @@ import hashlib
 import json
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
-
-import jmespath
-from jmespath.exceptions import JMESPathError
+from typing import Any, NamedTuple
 
 from ...module_utils._objects.finding import Finding, listing, nearest
 from ...module_utils._objects.kinds import Obj
@@ -48,8 +46,18 @@ def broken_guards(guards: Iterable[Guard], plan: Obj) -> Iterator[Finding]:
     for guard in guards:
         subject = f"Guard/{guard.name}"
         try:
-            found = jmespath.search(guard.query, plan)
-        except (JMESPathError, TypeError, ValueError) as error:
+            import jmespath.exceptions
+        except ImportError:
+            message = "The query could not be evaluated: the Python package jmespath is missing."
+            yield Finding("guard-failed", "error", subject, message, "Install it beside Ansible.", guard.place)
+            continue
+        try:
+            query = jmespath.compile(guard.query)
+            # A slip in the first name would find nothing, and so pass for ever.
+            if unknown := sorted(_first_names(query.parsed) - plan.keys()):
+                raise ValueError(f"a plan has no `{unknown[0]}`; it has {', '.join(sorted(plan))}")
+            found = query.search(plan)
+        except (jmespath.exceptions.JMESPathError, TypeError, ValueError, OverflowError) as error:
             message = f"The query could not be evaluated: {error}"
             yield Finding("guard-failed", "error", subject, message, "Correct the query.", guard.place)
             continue
@@ -60,18 +68,34 @@ def broken_guards(guards: Iterable[Guard], plan: Obj) -> Iterator[Finding]:
             yield Finding("guard-failed", "error", subject, message, "Change the input until it holds.", guard.place)
 
 
-def digest_of(*parts: object) -> str:
-    text = json.dumps(parts, sort_keys=True, separators=(",", ":"))
-    return f"sha256:{hashlib.sha256(text.encode()).hexdigest()}"
+class Terms(NamedTuple):
+    """What an approval covers."""
+
+    changes: str  # a digest of the cluster's identity, the owner and the changes
+    risks: list[str]
+
+    @classmethod
+    def of(cls, cluster: str, owner: str, changes: Iterable[Obj], findings: Iterable[Finding]) -> Terms:
+        # The order of writing follows the load of the moment, and is no part of what is approved.
+        substance = sorted(changes, key=lambda one: (one["kind"], one["namespace"] or "", one["name"], one["action"]))
+        risks = {acceptance(finding) for finding in findings if finding.severity == "risk"}
+        return cls(_digest(cluster, owner, substance), sorted(risks))
+
+    @property
+    def digest(self) -> str:
+        return _digest(*self)
 
 
-def stale_approval(approved: str, plan: Obj) -> Iterator[Finding]:
-    if approved not in (plan["digest"], plan["changes_digest"]):
+def stale_approval(approved: str, terms: Terms, earlier: Terms | None) -> Iterator[Finding]:
+    """`earlier` is of the first plan of site.yml. Risks that came from the settings or the taints are gone since."""
+    if earlier and earlier.changes == terms.changes and set(terms.risks) <= set(earlier.risks):
+        terms = earlier
+    if approved != terms.digest:
         yield Finding(
             "stale-approval",
             "error",
             "approved_digest",
-            f"This plan is not the one that was approved: its digest is {plan['digest']}, not {approved}. "
+            f"This plan is not the one that was approved: its digest is {terms.digest}, not {approved}. "
             "The input, the cluster or the risks have changed since.",
             "Read this plan, and approve its digest.",
             "approved_digest",
@@ -99,6 +123,15 @@ def verdict_of(findings: Collection[Finding], changes: int, doubts: Collection[s
     return {"status": status, "summary": summary}
 
 
+def _first_names(node: Any) -> set[str]:
+    """The keys that a parsed query looks up in the plan itself."""
+    if node["type"] == "field":
+        return {node["value"]}
+    children = [child for child in node["children"] if isinstance(child, dict) and child["type"] != "expref"]
+    goes_deeper = node["type"] in ("subexpression", "pipe", "index_expression") or "projection" in node["type"]
+    return set().union(*map(_first_names, children[:1] if goes_deeper else children))
+
+
 def _is_something(found: object) -> bool:
     """A projection over steps gives a list of empty lists where it finds nothing."""
     if isinstance(found, list):
@@ -108,3 +141,8 @@ def _is_something(found: object) -> bool:
 
 def _counted(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def _digest(*parts: object) -> str:
+    text = json.dumps(parts, sort_keys=True, separators=(",", ":"))
+    return f"sha256:{hashlib.sha256(text.encode()).hexdigest()}"

@@ -41,6 +41,7 @@ class Request:
     retire: Retirement = "wait"
     allow: Collection[str] = ()
     approved_digest: str | None = None
+    earlier_terms: gate.Terms | None = None
     live: bool = False
 
 
@@ -51,6 +52,7 @@ class Plan:
     changes: list[Change]
     writes: list[Obj]  # for the objects module
     verify: list[Ref]
+    terms: gate.Terms
 
     def obstacles(self, applying: bool) -> list[Finding]:
         """What fails the task."""
@@ -73,17 +75,37 @@ def make_plan(request: Request) -> Plan:
     transition = transition_of(proposal, start, baseline)
     played = [play(scenario, start, transition.after) for scenario in request.scenarios]
 
-    findings = [*of_input, *_placed(of_plan(transition), request.desired), *gate.unknown_allowances(request.allow)]
+    of_change = of_plan(transition)
+    for variant in _variants(proposal, request.installation):
+        of_change += _further_risks(of_plan(transition_of(variant, start, baseline)), of_change)
+    findings = [*of_input, *_placed(of_change, request.desired), *gate.unknown_allowances(request.allow)]
     # With part of the input missing, a failed expectation says nothing new.
     findings += [error for scenario in played for error in scenario.errors if valid]
     data = _describe(request, start, transition, findings) | {"what_if": [scenario.data for scenario in played]}
+    cluster = request.snapshot.cluster_id or request.snapshot.server
+    terms = gate.Terms.of(cluster, request.owner, data["changes"], findings)
+    data["digest"] = terms.digest
     _conclude(data, findings, request)
     late = list(gate.broken_guards(request.guards if valid else (), data))
-    if request.approved_digest is not None and changes:
-        late += gate.stale_approval(request.approved_digest, data)
+    alters_anything = changes or request.upcoming or request.intended.decides_unlike(request.installation)
+    if request.approved_digest is not None and alters_anything:
+        late += gate.stale_approval(request.approved_digest, terms, request.earlier_terms)
     findings = _conclude(data, findings + late, request)
     writes = [write.as_data(number) for number, stage in enumerate(stages) for write in stage]
-    return Plan(data, findings, changes, writes, queues_to_verify(request.desired.objects, transition))
+    return Plan(data, findings, changes, writes, queues_to_verify(request.desired.objects, transition), terms)
+
+
+def _variants(proposal: Proposal, installation: Installation) -> Iterator[Proposal]:
+    """The plan writes neither jobs nor Kueue's settings, so its changes must be safe without those too."""
+    if proposal.changes and proposal.jobs:
+        yield replace(proposal, jobs=())
+    if proposal.changes and proposal.installation.decides_unlike(installation):
+        yield replace(proposal, jobs=(), installation=installation)
+
+
+def _further_risks(findings: list[Finding], known: list[Finding]) -> list[Finding]:
+    said = {gate.acceptance(finding) for finding in known if finding.severity == "risk"}
+    return [finding for finding in findings if finding.severity == "risk" and gate.acceptance(finding) not in said]
 
 
 def _empty_input(request: Request) -> Iterator[Finding]:
@@ -112,20 +134,12 @@ def _placed(findings: list[Finding], desired: Desired) -> Iterator[Finding]:
 
 def _describe(request: Request, start: World, transition: Transition, findings: list[Finding]) -> Obj:
     before, after, snapshot = transition.before, transition.after, request.snapshot
-    changes = [change.as_data() for change in transition.changes]
-    risks = sorted({gate.acceptance(finding) for finding in findings if finding.severity == "risk"})
-    # The order of writing follows the load of the moment, and is no part of what is approved.
-    substance = sorted(changes, key=lambda one: (one["kind"], one["namespace"] or "", one["name"], one["action"]))
-    changes_digest = gate.digest_of(snapshot.cluster_id or snapshot.server, request.owner, substance)
-
     doomed = {eviction.victim for eviction in before.evictions}
     evictions = [eviction for eviction in after.evictions if eviction.victim not in doomed]
     keys = differing(after, start, before) | after.simulated_keys | {eviction.victim for eviction in evictions}
     about_them = [finding for finding in findings if not keys.isdisjoint(finding.workloads)]
     return {
         "format": FORMAT,
-        "digest": gate.digest_of(changes_digest, risks),
-        "changes_digest": changes_digest,
         "owner": request.owner,
         "cluster": {
             "id": snapshot.cluster_id,
@@ -134,7 +148,7 @@ def _describe(request: Request, start: World, transition: Transition, findings: 
             "kueue_version": ".".join(map(str, request.intended.version)),
             "preemption_policy": "FairSharing" if request.intended.fair_sharing else "Classical",
         },
-        "changes": changes,
+        "changes": [change.as_data() for change in transition.changes],
         "skipped": sorted(str(ref_of(obj)) for obj in request.desired.skipped),
         "impact": outcome_of(after, keys, evictions, about_them, unmodelled_in(transition)),
         "quota": quota_rows(before, after, request.desired.teams),

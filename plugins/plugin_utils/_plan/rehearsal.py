@@ -10,7 +10,7 @@ from ...module_utils._objects.job_kinds import has_ended
 from ...module_utils._objects.jobs import by_job, is_job, submit_all
 from ...module_utils._objects.kinds import Obj, Ref, dig, labels_of, ref_of
 from ...module_utils._objects.snapshot import Snapshot
-from ...module_utils._objects.workload_objects import read_workloads
+from ...module_utils._objects.workload_reading import read_workloads
 from .._scheduler.simulation import Eviction, Simulation
 from .changes import Change
 from .world import CONFIGURATION_KINDS, SimulatedJob, World
@@ -69,20 +69,24 @@ class Rehearsal:
         self.put([change.after for change in changes if change.after])
         if any(change.retires for change in changes):
             self.settle()
-        self.delete([change.ref for change in changes if not change.after])
+        if deleted := [change.ref for change in changes if not change.after]:
+            self.delete(deleted)
 
     def put(self, objects: Collection[Obj]) -> None:
         """Creates the objects or replaces them whole."""
         self._snapshot = self._snapshot.changed(put=objects)
         self._simulation.apply(objects)
-        if any(obj["kind"] in ("WorkloadPriorityClass", "PriorityClass") for obj in objects):
-            # Kueue keeps trying to make the Workload of a job whose priority class was missing.
-            for job in [job for job in self._jobs.values() if job.submission.refused]:
+        if any(obj["kind"] in ("WorkloadPriorityClass", "PriorityClass", "Namespace") for obj in objects):
+            # Kueue comes back to a job whose priority class was missing, or whose namespace had not opted in.
+            for job in [job for job in self._jobs.values() if not job.submission.workloads]:
                 self._enqueue(job.manifests)
 
     def delete(self, refs: Collection[Ref]) -> None:
         self._snapshot = self._snapshot.changed(removed=refs)
         self._simulation.delete(refs)
+        if namespaces := {ref.name for ref in refs if ref.kind == "Namespace"}:
+            keys = [*self._simulation.keys(), *self._jobs]
+            self.end([key for key in keys if key.split("/")[1] in namespaces], finished=False)
 
     def submit(self, manifests: Iterable[Obj]) -> list[Ref]:
         """Lets Kueue settle after each job. Returns those that were there already, which are left as they are."""

@@ -154,6 +154,8 @@ def _no_flavor(queue: Queue, part: Part, choice: Choice, pod_sets: Sequence[PodS
         causes.append(_beyond_reach(cell, amount))
         capped = " or borrowingLimit" if cell.reach == cell.ceiling else ""
         remedies["quota"] = f"Ask for less, or raise the queue's nominalQuota{capped} of {cell.slot[1]}."
+        if keepers := _keepers(queue, cell.slot):
+            remedies["lend"] = f"Raise the lendingLimit of {some_of(keepers)}, which keeps quota from the cohort."
         if unlisted := _unlisted_flavor(queue, cell.slot, amount):
             remedies["list"] = (
                 f"A queue borrows only flavors that it lists: add flavor {unlisted} to it with a nominalQuota of 0."
@@ -173,7 +175,7 @@ def _no_flavor(queue: Queue, part: Part, choice: Choice, pod_sets: Sequence[PodS
     cause = f"ClusterQueue {queue.name} has no flavor for {who}: {some_of(causes, separator='; ')}."
     if "list" in remedies:
         cause += " Its cohort has enough in a flavor that the queue does not list."
-    remedy = " ".join(remedies[topic] for topic in ("list", "taint", "quota", "label") if topic in remedies)
+    remedy = " ".join(remedies[topic] for topic in ("list", "taint", "lend", "quota", "label") if topic in remedies)
     return never("ExceedsMaximumQuota" if choice.options else "NoMatchingFlavor", cause, remedy)
 
 
@@ -183,6 +185,11 @@ def _beyond_reach(cell: Cell, amount: int) -> str:
         f"it needs {amount_in(cell.slot, amount)} against a maximum of "
         f"{format_amount(resource, cell.reach)} in flavor {flavor}"
     )
+
+
+def _keepers(queue: Queue, slot: Slot) -> list[str]:
+    others = (node for node in queue.tree.nodes if node not in queue.path() and slot in node.cells)
+    return sorted(node.name for node in others if node.cells[slot].kept)
 
 
 def _unlisted_flavor(queue: Queue, slot: Slot, amount: int) -> str | None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from .shares import weighted_share
-from .specs import ANY, Slot
+from .specs import ANY, NEVER, Slot
 from .tree import Cell, Queue, Tree
 
 
@@ -22,6 +22,8 @@ class QueueStatus:
     borrowed: dict[Slot, int]
     reach: dict[Slot, int]  # the most it could get, were the tree idle
     guaranteed: dict[Slot, int]  # what it can get whatever other queues do
+    excess: dict[Slot, int]  # usage above its quota that its cohorts cannot cover
+    contested: dict[Slot, int]  # what its tree's borrowers would lose if every queue that may took its quota back
 
 
 def status_of(queue: Queue) -> QueueStatus:
@@ -36,6 +38,8 @@ def status_of(queue: Queue) -> QueueStatus:
         borrowed={cell.slot: max(0, cell.usage - cell.quota) if queue.parent else 0 for cell in cells},
         reach={cell.slot: cell.reach for cell in cells},
         guaranteed={cell.slot: _guaranteed(queue, cell) for cell in cells},
+        excess={cell.slot: max(0, min(cell.usage - cell.quota, -cell.free())) for cell in cells},
+        contested={cell.slot: _contested(queue.tree, cell.slot) for cell in cells},
     )
 
 
@@ -54,3 +58,12 @@ def _appetite(tree: Tree, slot: Slot) -> int:
         tree.memo["appetite", slot] = sum(cell.reach - cell.quota for cell in cells)
     appetite: int = tree.memo["appetite", slot]
     return appetite
+
+
+def _contested(tree: Tree, slot: Slot) -> int:
+    if ("contested", slot) not in tree.memo:
+        cells = [queue.cells[slot] for queue in tree.active if slot in queue.quotas and queue.spec.reclaim != NEVER]
+        lent = sum(max(0, cell.quota - max(cell.usage, cell.kept)) for cell in cells)
+        tree.memo["contested", slot] = max(0, lent - tree.root.cell(slot).free())
+    contested: int = tree.memo["contested", slot]
+    return contested

@@ -1,13 +1,12 @@
 ---
 # Follows plan.yml, which showed the plan and checked the approval. Risks that came from the operator's settings
-# or from taints are gone once those are written, so the fresh plan is held to the same changes alone.
+# or from taints are gone once those are written, so the fresh plan must have the same changes and no other risks.
 - name: Plan the queues afresh, apply them, and wait until they are active
   gpuops.kueue.quota_plan:
     apply: true
     show: false
     upcoming: "{{ __kueue_queues_options.upcoming | default([]) if ansible_check_mode else [] }}"
-    approved_digest: >-
-      {{ kueue_queues_result.plan.changes_digest if __kueue_queues_options.approved_digest | default(none) else omit }}
+    _terms: "{{ kueue_queues_result['_terms'] | default([]) }}"
   module_defaults:
     gpuops.kueue.quota_plan: "{{ __kueue_queues_options }}"
   register: __kueue_queues_applied

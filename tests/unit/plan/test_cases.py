@@ -92,9 +92,9 @@ def documents(text):
     return [document for document in yaml.safe_load_all(text) if document]
 
 
-def outcomes_of(case):
+def outcomes_of(case, nodes_in):
     first, *later = re.split(r"(?m)^# Step \d.*\n", (CASES / f"{case}.yaml").read_text())
-    hardware = [obj for obj in documents(first) if obj["kind"] in ("Node", "DaemonSet")]
+    hardware = [obj for obj in documents(first) if obj["kind"] in ("Node", "DaemonSet") and nodes_in == "snapshot"]
     steps = [
         {"delete": [{"kind": kind, "name": name} for kind, name in deleted]}
         if (deleted := re.findall(r"# Delete: (\w+)/(\S+)", text))
@@ -114,8 +114,9 @@ def test_every_case_has_a_test():
 
 
 @pytest.mark.parametrize("case", MUST_SAY)
-def test_the_plan_says_what_the_case_asks(case):
-    outcomes = outcomes_of(case)
+@pytest.mark.parametrize("nodes_in", ["snapshot", "manifests"])
+def test_the_plan_says_what_the_case_asks(case, nodes_in):
+    outcomes = outcomes_of(case, nodes_in)
     for step, name, state, words in MUST_SAY[case]:
         outcome = outcomes[step - 1]
         if state:

@@ -1,11 +1,13 @@
 """Allowing, approving, expecting and guarding."""
 
 import json
+import sys
 
 import pytest
 
 from plugins.plugin_utils._action.results import diff_of, refusal, with_plan
-from tests.unit.plan.planning import RECLAIM, job, many, owned, plan_of, queue, running, said, site, waiting
+from tests.sandbox.objects import node
+from tests.unit.plan.planning import RECLAIM, job, many, owned, plan_of, queue, running, said, site, thing, waiting
 
 BUSY = [*owned(*site(queue("a", 8))), running("one", "a", 6)]
 CUT = site(queue("a", 3))
@@ -61,6 +63,34 @@ def test_an_approval_holds_for_its_own_plan_or_for_no_changes():
     assert apply(BUSY, plan_of(BUSY, CUT).data["digest"]) == ["over-quota"]
     assert apply(owned(*CUT), "sha256:old") == []
     assert apply(owned(*CUT), " ") == ["invalid-value"]
+
+
+def test_an_approval_is_checked_when_only_the_taints_change():
+    tainted = thing("Node", "one", api="v1", spec={"taints": [{"key": "a", "effect": "NoSchedule"}]})
+    assert blocked_by(plan_of([node("one")], upcoming=[tainted], apply=True, approved_digest="old")) == [
+        "stale-approval"
+    ]
+
+
+def test_a_second_plan_may_lose_risks_that_were_approved_but_gain_none():
+    def second(approved_on, now):
+        first = plan_of(approved_on, CUT)
+        options = {"approved_digest": first.data["digest"], "_terms": list(first.terms), "allow": ["over-quota"]}
+        return blocked_by(plan_of(now, CUT, apply=True, **options))
+
+    assert (second(BUSY, BUSY[:-1]), second(BUSY[:-1], BUSY)) == ([], ["stale-approval"])
+
+
+@pytest.mark.parametrize(
+    ("name", "fields"),
+    [
+        ("two", {}),
+        ("one", {"spec": {"taints": ["a=b:NoSchedule"]}}),
+        ("one", {"status": {"allocatable": {"cpu": "x"}}}),
+    ],
+)
+def test_a_bad_upcoming_patch_is_an_error(name, fields):
+    assert blocked_by(plan_of([node("one")], upcoming=[thing("Node", name, api="v1", **fields)])) == ["invalid-value"]
 
 
 def lent(*steps, **options):
@@ -126,6 +156,8 @@ def test_a_step_that_cannot_be_taken_is_an_error(steps, words):
         ("what_if[*].steps[*].evictions[?reason == 'InClusterQueue']", True),
         ("what_if[].steps[].evictions[]", False),
         ("length(quota) > `1`", False),
+        ("change[?action == 'delete']", False),
+        ("sort_by(findings, &code)[?severity == 'risk'] | [0].code", True),
         ("changes[?", False),
         ("length(nothing)", False),
     ],
@@ -146,3 +178,9 @@ def test_a_result_stays_under_aaps_limit_and_says_what_it_left_out():
     assert result["plan"]["truncated"]["findings"] == 1000 - len(result["plan"]["findings"])
     assert len(result["plan"]["changes"]) == len(plan.data["findings"]) == 1000
     assert result["plan"]["verdict"]["summary"] == "1000 changes, with 1000 risks that nobody has accepted."
+
+
+def test_a_guard_fails_where_jmespath_is_missing(monkeypatch):
+    monkeypatch.setitem(sys.modules, "jmespath.exceptions", None)
+    plan = lent({"submit": job("train", "a", {"cpu": 4})}, guards=[{"name": "g", "query": "no_such_field"}])
+    assert said(plan, "error") == ["guard-failed:Guard/g"]

@@ -262,3 +262,54 @@ def test_an_unmodelled_feature_makes_the_plan_an_estimate():
     plan = change(layout(4), layout(8), [running("one", "a")]).data
     assert (plan["impact"]["unmodelled"], plan["impact"]["estimate"]) == (["TopologyAwareScheduling"], True)
     assert plan["verdict"]["status"] == "unverified"
+
+
+@pytest.mark.parametrize(
+    ("lender", "borrowers"), [({"nominalQuota": 8, "lendingLimit": 4}, {}), (0, {"stopPolicy": "Hold"})]
+)
+def test_borrowers_that_are_together_above_what_is_lent(lender, borrowers):
+    others = [queue(name, 0, "all", **borrowers) for name in "bd"]
+    work = [running("one", "b", 4), running("two", "d", 4)]
+    plan = change(site(queue("a", 8, "all"), *others), site(queue("a", lender, "all"), *others), work)
+    assert said(plan, "risk") == ["over-quota:ClusterQueue/b", "over-quota:ClusterQueue/d"]
+
+
+def test_a_hold_does_not_hide_that_work_is_stranded():
+    held = site(queue("a", 8, stopPolicy="Hold"))
+    for after in (queue("a", 2), queue("a", 2, stopPolicy="Hold")):
+        assert said(change(held, site(after), [waiting("big", "a", 6)])) == ["strands-pending-work:ClusterQueue/a"]
+    assert said(change(held, site(queue("a", 8)), [waiting("big", "a", 6)])) == []
+
+
+def test_a_flavor_that_loses_its_nodes_strands_waiting_work():
+    def layout(pool):
+        return [lab(), flavor(nodeLabels={"pool": pool}), queue("a", 4), local_queue("a")]
+
+    cluster = [node("x", labels={"pool": "x"}), running("one", "a", 4), waiting("next", "a")]
+    assert "strands-pending-work:ResourceFlavor/plain" in said(change(layout("x"), layout("typo"), cluster), "risk")
+    assert said(change(layout("typo"), layout("x"), cluster), "risk") == []
+
+
+@pytest.mark.parametrize(("effect", "risks"), [("NoExecute", ["evicts-running-work:Node/x"]), ("NoSchedule", [])])
+def test_a_taint_that_evicts(effect, risks):
+    tainted = thing("Node", "x", api="v1", spec={"taints": [{"key": "repair", "effect": effect}]})
+    plan = change(pair(8, 8), pair(8, 8), [node("x"), running("one", "a")], upcoming=[tainted])
+    assert said(plan, "risk") == risks
+
+
+def test_a_scheduler_option_that_the_cluster_contradicts_hides_no_risk():
+    config = {"integrations": {"frameworks": ["BatchJob"]}, "preemption": {"preemptionPolicy": "FairSharing"}}
+    fair = thing("Kueue", "cluster", api="kueue.openshift.io/v1", spec={"config": config})
+
+    def layout(**policy):
+        return site(queue("a", 0, "all", **policy), queue("b", 0, "all"), queue("spare", 8, "all"))
+
+    work = [fair, *many(running, "b", "b", 8), waiting("next", "a", 2)]
+    plan = change(layout(), layout(preemption=RECLAIM), work, scheduler={"preemption_policy": "Classical"})
+    assert "evicts-running-work:ClusterQueue/b" in said(plan, "risk")
+
+
+@pytest.mark.parametrize("kind", ["ClusterQueue", "LocalQueue", "ResourceFlavor"])
+def test_files_with_workloads_but_without_their_queues(kind):
+    partial = [obj for obj in pair(8, 8) if obj["kind"] != kind]
+    assert f"incomplete-snapshot:{kind}" in said(change(partial, [], [running("one", "a")]), "risk")

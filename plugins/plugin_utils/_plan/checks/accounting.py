@@ -2,38 +2,21 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterator, Mapping
 
 from ....module_utils._objects.finding import Finding, listing
 from ....module_utils._objects.kinds import Ref, dig
 from ....module_utils._objects.quantity import format_amount
 from ..changes import Change
-from ..quota_table import nominal_of
 from ..world import FlavorResource, Transition, World, charged_to, queue_ref
 
 
 def over_quota(world: World) -> Iterator[Finding]:
     """Queues that use more than they could be given, even with all that their cohort has free."""
-    free: dict[Ref, Counter[FlavorResource]] = {}
-    for ref, root in world.trees.items() if world.running else ():
-        if ref.kind == "Cohort":
-            free.setdefault(root, Counter()).update(nominal_of(world.snapshot.of(ref.kind)[ref]))
-        elif (status := world.queues.get(ref.name)) and status.active:
-            free.setdefault(root, Counter()).update(status.nominal)
-            free[root].subtract(status.usage)
     for name in world.running:
-        status = world.queues.get(name)
-        if status is None or not status.active or queue_ref(name) not in world.trees:
-            continue
-        left = free[world.trees[queue_ref(name)]]
-        excess = {
-            key: max(used - status.reach.get(key, 0), min(-left[key], used - status.nominal[key]))
-            for key, used in status.usage.items()
-            if key in status.nominal
-        }
-        consequence = "It admits nothing new that needs this until enough of its work ends."
-        yield from _over(world, name, excess, "more than it can have", consequence)
+        if queue_ref(name) in world.trees:
+            consequence = "It admits nothing new that needs this until enough of its work ends."
+            yield from _over(world, name, world.queues[name].excess, "more than it can have", consequence)
 
 
 def cuts_below_usage(transition: Transition) -> Iterator[Finding]:

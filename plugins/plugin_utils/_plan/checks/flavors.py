@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from difflib import get_close_matches
 
 from ....module_utils._objects.finding import Finding, listing, nearest
 from ....module_utils._objects.kinds import Obj, Ref, dig
@@ -103,7 +104,10 @@ def resources_not_offered(world: World) -> Iterator[Finding]:
         absent = [
             resource
             for (of, resource), nominal in totals.items()
-            if of == name and nominal and is_accelerator(resource) and not hardware.offering(name, resource)
+            if of == name
+            and nominal
+            and _is_meant_for_nodes(resource, hardware)
+            and not hardware.offering(name, resource)
         ]
         nodes = hardware.of_flavor[name]
         if absent and nodes:
@@ -152,6 +156,12 @@ def label_mismatch(flavor: Obj, hardware: Hardware) -> str:
             close = nearest(value, holders) or min(holders)
             return f"it wants {key}={value}, and {holders[close]} has the same key with the value {close}"
     return "none has all of its nodeLabels at once"
+
+
+def _is_meant_for_nodes(resource: str, hardware: Hardware) -> bool:
+    """A GPU, or a slip of the finger from something that the nodes offer."""
+    slip = resource not in hardware.offered and bool(get_close_matches(resource, hardware.offered, cutoff=0.9))
+    return is_accelerator(resource) or slip
 
 
 def _flavors_in_use(world: World) -> list[tuple[str, Obj]]:

@@ -9,6 +9,7 @@ from ....module_utils._objects.finding import Finding, listing
 from ....module_utils._objects.kinds import Obj, dig, ref_of
 from ....module_utils._objects.pods import pod_set_of
 from ....module_utils._objects.selectors import Toleration, untolerated
+from ....module_utils._objects.trimming import is_gpu_stack
 from ....module_utils._objects.workload import PodSet
 from ..hardware import Node, is_accelerator, tolerations_of
 from ..world import Transition, World
@@ -72,7 +73,7 @@ def _agents(world: World) -> Iterator[tuple[str, PodSet]]:
         tolerations = tuple(tolerations_of([dig(policy, "spec", "daemonsets")])) or _NVIDIA_DEFAULT.tolerations
         yield str(ref_of(policy)), replace(_NVIDIA_DEFAULT, tolerations=tolerations)
     for daemons in world.objects("DaemonSet"):
-        if not (policies and _owned_by_policy(daemons)):
+        if is_gpu_stack(daemons) and not (policies and _owned_by_policy(daemons)):
             yield str(ref_of(daemons)), pod_set_of("daemon", 1, dig(daemons, "spec", "template", "spec") or {})
 
 

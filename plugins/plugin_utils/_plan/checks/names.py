@@ -50,6 +50,15 @@ def dangling_names(world: World) -> Iterator[Finding]:
 
 
 def unusable_admission_checks(world: World) -> Iterator[Finding]:
+    for target, sources in world.named_by.items():
+        known = target.kind not in world.snapshot.unreadable
+        if (
+            target.kind in ("ProvisioningRequestConfig", "MultiKueueConfig")
+            and known
+            and not world.snapshot.get(target)
+        ):
+            message = f"{sources[0]} names the missing {target}, so every queue that has the check is inactive."
+            yield Finding("unusable-admission-check", "error", str(sources[0]), message, "Correct the name, or add it.")
     for name, status in world.queues.items():
         if status.reason == "AdmissionCheckInactive" or "MultiKueue" in status.reason:
             yield Finding(

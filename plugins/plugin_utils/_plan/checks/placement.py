@@ -11,7 +11,7 @@ from ....module_utils._objects.quantity import format_amount
 from ....module_utils._objects.selectors import untolerated
 from ....module_utils._objects.workload import PodSet, Workload
 from ..hardware import Node, tolerations_of
-from ..world import FlavorResource, World, charged_to
+from ..world import FlavorResource, Transition, World, charged_to
 from .flavors import label_mismatch
 
 _Fault = tuple[str, str]  # the cause and the remedy
@@ -33,6 +33,31 @@ def pods_without_a_node(world: World, workloads: Collection[Workload]) -> Iterat
     for (cause, remedy), keys in stuck.items():
         message = f"Kueue admits {listing(keys)} and holds the quota, but the pods cannot be scheduled: {cause}."
         yield Finding("pod-fits-no-node", "warning", keys[0], message, remedy, workloads=tuple(keys))
+
+
+def work_that_loses_its_nodes(transition: Transition) -> Iterator[Finding]:
+    """Kueue would still admit it, and it would then hold its quota without running."""
+    before, after = transition.before, transition.after
+    same = all(before.snapshot.of(kind) is after.snapshot.of(kind) for kind in ("Node", "ResourceFlavor"))
+    judged: dict[tuple[PodSet, str], _Fault | None] = {}
+    stuck: dict[str, dict[str, _Fault]] = {}
+    for workload in before.pending if before.hardware and not same else ():
+        queue = before.queues.get(before.simulation.queue_of(workload.key) or "")
+        for pod_set in workload.pod_sets if queue else ():
+            asked = {resource for resource, amount in pod_set.requests if amount}
+            for flavor in {flavor for flavor, resource in (queue.nominal if queue else ()) if resource in asked}:
+                if (pod_set, flavor) not in judged:
+                    had_nodes = not _fault(before, pod_set, 1, (flavor,))
+                    judged[pod_set, flavor] = _fault(after, pod_set, 1, (flavor,)) if had_nodes else None
+                if fault := judged[pod_set, flavor]:
+                    stuck.setdefault(flavor, {})[workload.key] = fault
+    for flavor, faults in sorted(stuck.items()):
+        cause, remedy = next(iter(faults.values()))
+        message = (
+            f"After this change, the waiting {listing(faults)} can be admitted on flavor {flavor} but not run: {cause}."
+        )
+        subject = f"ResourceFlavor/{flavor}"
+        yield Finding("strands-pending-work", "risk", subject, message, remedy, workloads=tuple(faults))
 
 
 def admitted_above_capacity(world: World, workloads: Collection[Workload]) -> Iterator[Finding]:

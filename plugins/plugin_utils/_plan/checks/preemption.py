@@ -1,4 +1,4 @@
-"""Running work that a change evicts, now or at somebody's next submission."""
+"""Running work that a change evicts."""
 
 from __future__ import annotations
 
@@ -6,10 +6,11 @@ from collections.abc import Iterable, Iterator
 
 from ....module_utils._objects.finding import Finding, listing
 from ....module_utils._objects.kinds import Ref, dig
-from ....module_utils._objects.quantity import format_amount
-from ..._scheduler.simulation import Eviction
-from ..quota_table import nominal_of
-from ..world import FlavorResource, Transition, World, charged_to, queue_ref
+from ....module_utils._objects.selectors import Taint, untolerated
+from ....module_utils._objects.workload import Workload
+from ..._scheduler.simulation import CUT_SHORT, Eviction
+from ..hardware import Node, tolerations_of
+from ..world import Transition, World, queue_ref
 
 
 def evictions(transition: Transition) -> Iterator[Finding]:
@@ -49,37 +50,35 @@ def evictions_under_way(transition: Transition) -> Iterator[Finding]:
         )
 
 
-def exposures(transition: Transition) -> Iterator[Finding]:
-    """Work that a later submission could evict, where before it could not, or could evict less of it."""
+def evictions_by_taint(transition: Transition) -> Iterator[Finding]:
+    """A snapshot does not say which node a pod is on, so all work that could be on the node counts."""
     before, after = transition.before, transition.after
-    if not (before.running and after.running) or not _alters_scheduling(transition):
+    if after.snapshot.of("Node") is before.snapshot.of("Node"):
         return
-    cuts = _cuts(before, after)
-    gains: dict[tuple[int, int, str], frozenset[str]] = {}
-    for queue, workloads in after.running.items():
-        status = after.queues.get(queue)
-        borrowed = {key: amount for key, amount in (status.borrowed.items() if status else ()) if amount}
-        squeezed = borrowed.keys() & cuts.get(after.trees.get(queue_ref(queue), queue_ref(queue)), set())
-        keys: list[str] = []
-        threats: set[frozenset[str]] = set()
-        for workload in workloads:
-            was, now = before.workloads.get(workload.key), after.exposures.get(workload.key)
-            if not (was and was.admission and now):
-                continue
-            earlier = before.exposures.get(workload.key)
-            old_threats = earlier.by if earlier else ()
-            # Workloads of a queue share their tuples of threats, which can be as long as the cohort.
-            case = (id(old_threats), id(now.by), queue)
-            if case not in gains:
-                gains[case] = _new_threats(transition, queue, set(old_threats), set(now.by))
-            new = gains[case]
-            if not new and (workload.priority < was.priority or not squeezed.isdisjoint(charged_to(workload))):
-                new = gains.setdefault((0, id(now.by), ""), frozenset(now.by))
-            if new:
-                keys.append(workload.key)
-                threats.add(new)
-        if keys:
-            yield _exposed(queue, keys, sorted(frozenset().union(*threats)), borrowed)
+    for name, node in after.hardware.nodes.items():
+        was = before.hardware.nodes.get(name)
+        taints = [one for one in node.taints if was and one.effect == "NoExecute" and one not in was.taints]
+        workloads = (one for running in before.running.values() for one in running) if taints else ()
+        if keys := [one.key for one in workloads if was and _could_be_evicted(before, one, was, taints)]:
+            yield Finding(
+                "evicts-running-work",
+                "risk",
+                f"Node/{name}",
+                f"The taint {listing(map(str, taints))} evicts the pods on {name}, where {listing(keys)} may run.",
+                "Use the effect NoSchedule, or wait until that work has finished.",
+                workloads=tuple(keys),
+            )
+
+
+def cut_short(transition: Transition) -> Iterator[Finding]:
+    if transition.after is not transition.before and CUT_SHORT in transition.after.simulation.unmodelled(()):
+        yield Finding(
+            "prediction-cut-short",
+            "risk",
+            "Kueue/cluster",
+            "So many queues compete for the same victims that the model gave up following them, and may miss some.",
+            "Make the change in smaller steps.",
+        )
 
 
 def fair_sharing_turned_on(transition: Transition) -> Iterator[Finding]:
@@ -97,57 +96,16 @@ def fair_sharing_turned_on(transition: Transition) -> Iterator[Finding]:
         )
 
 
-def _alters_scheduling(transition: Transition) -> bool:
-    changed = any(change.alters_content or change.ref.kind == "Namespace" for change in transition.changes)
-    return changed or transition.before.installation != transition.after.installation
-
-
-def _new_threats(transition: Transition, queue: str, old: set[str], now: set[str]) -> frozenset[str]:
-    new = now - old
-    if old - {queue} and not transition.after.installation.fair_sharing:
-        # A new queue that can only take back the quota that it brings adds nothing to what could be lost already.
-        for name in new - transition.before.queues.keys():
-            spec = dig(transition.after.snapshot.get(queue_ref(name)), "spec")
-            if (dig(spec, "preemption", "borrowWithinCohort", "policy") or "Never") == "Never":
-                new.remove(name)
-    return frozenset(new)
-
-
-def _cuts(before: World, after: World) -> dict[Ref, set[FlavorResource]]:
-    """For each cohort tree after the change, the quotas of which one of its members, past or present, has less."""
-    cuts: dict[Ref, set[FlavorResource]] = {}
-    for ref, root in before.trees.items():
-        was, now = before.snapshot.get(ref), after.snapshot.get(ref)
-        if was is now or was is None:
-            continue
-        old, new = nominal_of(was), nominal_of(now) if now else {}
-        stopped = ref.name in after.queues and ref.kind == "ClusterQueue" and not after.queues[ref.name].active
-        moved = after.trees.get(ref) != root or any(
-            dig(was, "spec", field) != dig(now, "spec", field) for field in ("cohortName", "parentName")
-        )
-        lost = {key for key, amount in old.items() if stopped or moved or new.get(key, 0) < amount}
-        for tree in {root, after.trees.get(ref, root)}:
-            cuts.setdefault(tree, set()).update(lost)
-    return cuts
-
-
-def _exposed(queue: str, keys: list[str], threats: list[str], borrowed: dict[FlavorResource, int]) -> Finding:
-    others = [name for name in threats if name != queue]
-    amounts = [
-        f"{format_amount(resource, amount)} {resource} of {flavor}" for (flavor, resource), amount in borrowed.items()
-    ]
-    culprits = [f"ClusterQueue {listing(others)}"] if others else []
-    culprits += [f"{queue} itself"] if queue in threats else []
-    cause = f" The queue then borrows {listing(amounts)}, which can be taken back." if others and amounts else ""
-    return Finding(
-        "exposes-running-work",
-        "risk",
-        str(queue_ref(queue)),
-        f"After this change, a submission to {' or to '.join(culprits)} can evict running work of ClusterQueue "
-        f"{queue} that was safer before: {listing(keys)}.{cause}",
-        "Wait until that work has finished, or leave the queue the quota and the policies that protect it until then.",
-        workloads=tuple(keys),
-    )
+def _could_be_evicted(world: World, workload: Workload, node: Node, taints: list[Taint]) -> bool:
+    pod_sets = {pod_set.name: pod_set for pod_set in workload.pod_sets}
+    for given in workload.admission.pod_sets if workload.admission else ():
+        names, pod_set = set(given.flavors.values()), pod_sets.get(given.name)
+        flavors = [world.snapshot.get(Ref("ResourceFlavor", "", name)) for name in names]
+        tolerations = [*(pod_set.tolerations if pod_set else ()), *tolerations_of(dig(one, "spec") for one in flavors)]
+        may_be_there = all(node in world.hardware.of_flavor.get(name, [node]) for name in names)
+        if may_be_there and not untolerated(node.taints, tolerations) and untolerated(taints, tolerations):
+            return True
+    return False
 
 
 def _by_queue(found: Iterable[Eviction], world: World) -> dict[str, list[Eviction]]:

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
 
 from ....module_utils._objects.finding import Finding, listing
 from ....module_utils._objects.installation import NEWEST_KUEUE
-from ....module_utils._objects.kinds import dig
+from ....module_utils._objects.kinds import Obj
 from ..world import Transition
 
 # Without these, harm cannot be ruled out.
@@ -28,27 +29,23 @@ def unreadable_kinds(transition: Transition) -> Iterator[Finding]:
             yield Finding("incomplete-snapshot", "warning", kind, message, remedy)
 
 
-def workloads_left_out(transition: Transition) -> Iterator[Finding]:
-    """Files of queues alone would otherwise pass for an idle cluster."""
+def objects_left_out(transition: Transition) -> Iterator[Finding]:
+    """Files that hold part of a cluster would otherwise pass for a quieter one."""
     world = transition.before
     if world.snapshot.served is not None:
         return
-    seen = {dig(workload, "status", "admission", "clusterQueue") for workload in world.snapshot.of("Workload").values()}
-    busy = [
-        name
-        for name, queue in sorted(world.snapshot.named("ClusterQueue").items())
-        if (dig(queue, "status", "reservingWorkloads") or dig(queue, "status", "admittedWorkloads"))
-        and name not in seen
-        and name not in world.running
+    remedy = "Add them from `oc get -A -o yaml`, or save a snapshot with playbooks/snapshot.yml."
+    there = Counter(map(world.simulation.queue_of, world.workloads))
+    short = [
+        name for name, queue in sorted(world.snapshot.named("ClusterQueue").items()) if there[name] < _count(queue)
     ]
-    if busy:
-        yield Finding(
-            "incomplete-snapshot",
-            "risk",
-            "Workload",
-            f"The status of ClusterQueue {listing(busy)} counts running workloads, but the snapshot has none of them.",
-            "Add the output of `oc get workloads -A -o yaml`, or save a snapshot with cluster_info.",
-        )
+    if short:
+        message = f"The status of ClusterQueue {listing(short)} counts more workloads than the snapshot has."
+        yield Finding("incomplete-snapshot", "risk", "Workload", message, remedy)
+    for kind in ("ClusterQueue", "LocalQueue", "ResourceFlavor") if world.snapshot.of("Workload") else ():
+        if not world.snapshot.of(kind):
+            message = f"The snapshot has Workloads but no {kind}, so harm to them cannot be ruled out."
+            yield Finding("incomplete-snapshot", "risk", kind, message, remedy)
 
 
 def unknown_version(transition: Transition) -> Iterator[Finding]:
@@ -75,3 +72,9 @@ def unknown_settings(transition: Transition) -> Iterator[Finding]:
             "Kueue's configuration was not found, so the plan assumes Classical preemption.",
             "State the version and the preemption policy in the `scheduler` option.",
         )
+
+
+def _count(queue: Obj) -> int:
+    status = queue.get("status") or {}
+    holding: int = status.get("reservingWorkloads") or status.get("admittedWorkloads") or 0
+    return holding + int(status.get("pendingWorkloads") or 0)

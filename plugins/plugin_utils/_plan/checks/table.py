@@ -9,7 +9,7 @@ from ....module_utils._objects.finding import Finding
 from ....module_utils._objects.workload import Workload
 from ..outcome import differing
 from ..world import Transition, World
-from . import accounting, flavors, gpu_driver, names, placement, policies, preemption, sight, waiting, writes
+from . import accounting, exposure, flavors, gpu_driver, names, placement, policies, preemption, sight, waiting, writes
 
 # Of one world. What the unchanged world has too, and no less of, is old.
 STANDING: tuple[Callable[[World], Iterable[Finding]], ...] = (
@@ -35,7 +35,11 @@ STANDING: tuple[Callable[[World], Iterable[Finding]], ...] = (
 OF_CHANGE: tuple[Callable[[Transition], Iterable[Finding]], ...] = (
     preemption.evictions,
     preemption.evictions_under_way,
-    preemption.exposures,
+    preemption.evictions_by_taint,
+    preemption.cut_short,
+    exposure.exposed_work,
+    exposure.unreclaimable_loans,
+    placement.work_that_loses_its_nodes,
     preemption.fair_sharing_turned_on,
     accounting.cuts_below_usage,
     accounting.redirected_work,
@@ -44,6 +48,7 @@ OF_CHANGE: tuple[Callable[[Transition], Iterable[Finding]], ...] = (
     writes.immutable_fields,
     writes.takeovers,
     writes.unwritable_objects,
+    writes.lingering_objects,
 )
 # Of any event, a submission too.
 OF_EVENT: tuple[Callable[[Transition], Iterable[Finding]], ...] = (
@@ -58,7 +63,7 @@ OF_ADMISSION: tuple[Callable[[World, Collection[Workload]], Iterable[Finding]], 
 )
 OF_SNAPSHOT: tuple[Callable[[Transition], Iterable[Finding]], ...] = (
     sight.unreadable_kinds,
-    sight.workloads_left_out,
+    sight.objects_left_out,
     sight.unknown_version,
     sight.unknown_settings,
 )

@@ -5,25 +5,29 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 
 from ....module_utils._objects.finding import Finding, Severity, listing
+from ....module_utils._objects.kinds import dig
 from ....module_utils._objects.workload import Workload
+from ..rehearsal import Rehearsal
 from ..world import Transition, World
+
+_STRANDS: tuple[str, Severity] = ("strands-pending-work", "risk")
 
 
 def stranded_work(transition: Transition) -> Iterator[Finding]:
     """Judged workload by workload: a repair may move work that was stranded already to another queue."""
     before, after = transition.before, transition.after
-    stranded = [
-        workload
-        for workload in after.pending
-        if workload.key in before.workloads and after.simulation.never_admissible(workload.key)
-    ]
-
-    def is_old(workload: Workload) -> bool:
-        return not before.workloads[workload.key].admission and before.simulation.never_admissible(workload.key)
-
-    yield from never_starting(after, (one for one in stranded if not is_old(one)), "strands-pending-work", "risk")
+    waiting = [workload for workload in after.pending if workload.key in before.workloads]
+    stranded = [workload for workload in waiting if after.simulation.never_admissible(workload.key)]
+    old = [workload for workload in stranded if _is_stranded(before, workload.key)]
+    yield from never_starting(after, (one for one in stranded if not _is_stranded(before, one.key)), *_STRANDS)
+    if old and after is not before:
+        # A hold that was there already must not hide that the work could not start once it is lifted.
+        was, will_be = _unstopped(before), _unstopped(after)
+        hidden = {one.key for one in old if _is_stranded(will_be, one.key) and not _is_stranded(was, one.key)}
+        yield from never_starting(will_be, (one for one in old if one.key in hidden), *_STRANDS)
+        old = [workload for workload in old if workload.key not in hidden]
     if transition.owner is not None:
-        yield from never_starting(after, filter(is_old, stranded), "never-admitted", "warning")
+        yield from never_starting(after, old, "never-admitted", "warning")
 
 
 def hopeless_submissions(transition: Transition) -> Iterator[Finding]:
@@ -72,3 +76,18 @@ def never_starting(world: World, workloads: Iterable[Workload], code: str, sever
 def queue_subject(world: World, workload: Workload) -> str:
     name = world.simulation.queue_of(workload.key)
     return f"ClusterQueue/{name}" if name else f"LocalQueue/{workload.namespace}/{workload.local_queue}"
+
+
+def _is_stranded(world: World, key: str) -> bool:
+    return not world.workloads[key].admission and world.simulation.never_admissible(key)
+
+
+def _unstopped(world: World) -> World:
+    """With every stop policy lifted, before Kueue has acted on that."""
+    queues = world.objects("ClusterQueue", "LocalQueue")
+    stopped = [queue for queue in queues if (dig(queue, "spec", "stopPolicy") or "None") != "None"]
+    if not stopped:
+        return world
+    rehearsal = Rehearsal(world)
+    rehearsal.put([{**queue, "spec": {**queue["spec"], "stopPolicy": "None"}} for queue in stopped])
+    return rehearsal.world()

@@ -5,7 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ....module_utils._objects.finding import Finding, listing, nearest
-from ....module_utils._objects.kinds import OWNER_LABEL, Obj, Ref, annotations_of, dig, is_terminating, labels_of
+from ....module_utils._objects.kinds import (
+    OWNER_LABEL,
+    WRITTEN_KINDS,
+    Obj,
+    Ref,
+    annotations_of,
+    dig,
+    is_terminating,
+    labels_of,
+    ref_of,
+)
 from ....module_utils._objects.workload import Workload
 from ..changes import Change, immutable_paths
 from ..world import Transition, World, charged_to
@@ -113,6 +123,16 @@ def unwritable_objects(transition: Transition) -> Iterator[Finding]:
             f"Namespace {name} does not exist or is being deleted, so {listing(objects)} cannot be made.",
             f"Add the Namespace to the input{f', or did you mean {close}?' if close else '.'}",
         )
+
+
+def lingering_objects(transition: Transition) -> Iterator[Finding]:
+    """One that matches the input has no change, and would pass for being in order."""
+    changed = {change.ref for change in transition.changes}
+    for obj in transition.before.objects(*WRITTEN_KINDS) if transition.owner is not None else ():
+        if is_terminating(obj) and labels_of(obj).get(OWNER_LABEL) == transition.owner and ref_of(obj) not in changed:
+            message = f"{ref_of(obj)} is being deleted, and waits for its finalizers."
+            remedy = "If it is still wanted, run again when it is gone."
+            yield Finding("object-terminating", "warning", str(ref_of(obj)), message, remedy, old=True)
 
 
 def _used_by(workload: Workload, world: World) -> Iterator[Ref]:
