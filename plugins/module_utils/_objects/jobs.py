@@ -28,7 +28,8 @@ from .priorities import (
 )
 from .snapshot import Snapshot
 from .workload import Workload
-from .workload_objects import WorkloadReader, key_of
+from .workload_objects import key_of
+from .workload_reading import WorkloadReader
 
 MOST_REPLICAS = 50_000
 _POD_SET_NAME = re.compile(r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?")

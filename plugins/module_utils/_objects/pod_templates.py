@@ -7,7 +7,8 @@ from dataclasses import dataclass, field, replace
 from .installation import Version
 from .job_fields import Field
 from .kinds import Obj, dig
-from .pods import REQUIRED_AFFINITY, PodRules
+from .pods import PodRules
+from .workload_objects import REQUIRED_AFFINITY
 
 _ANNOTATION = "kueue.x-k8s.io/podset-"
 _TOPOLOGY_REQUEST = {

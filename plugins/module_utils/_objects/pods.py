@@ -13,11 +13,11 @@ from .quantity import Quantity, format_amount, value_of
 from .selectors import Requirement, Toleration
 from .snapshot import Snapshot
 from .workload import PodSet
+from .workload_objects import REQUIRED_AFFINITY
 
 # Billionths of a unit, by resource. Kueue adds up a pod exactly and rounds once, at the end.
 Exact = dict[str, int]
 
-REQUIRED_AFFINITY = ("affinity", "nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution")
 _POD_LIMITS_STAND_IN_FROM = (0, 18)
 _NANO = 10**9
 
@@ -121,26 +121,6 @@ def pod_set_of(
         group=group,
         violation=violations[0] if violations else "",
     )
-
-
-def trim_pod_spec(pod_spec: Obj) -> Obj:
-    """Only what pod_set_of reads, so no image, command, environment or volume."""
-    trimmed = {
-        key: pod_spec[key]
-        for key in ("resources", "overhead", "runtimeClassName", "nodeSelector", "tolerations")
-        if pod_spec.get(key)
-    }
-    for key in ("initContainers", "containers"):
-        if pod_spec.get(key):
-            trimmed[key] = [
-                {name: container[name] for name in ("resources", "restartPolicy") if container.get(name)}
-                for container in pod_spec[key]
-            ]
-    if "affinity" in pod_spec and (required := dig(pod_spec, *REQUIRED_AFFINITY)):
-        trimmed["affinity"] = {"nodeAffinity": {REQUIRED_AFFINITY[-1]: required}}
-    if pod_spec.get("resourceClaims"):
-        trimmed["resourceClaims"] = [{"name": claim.get("name")} for claim in pod_spec["resourceClaims"]]
-    return trimmed
 
 
 def _container(container: Obj, bounds: Bounds) -> _Container:

@@ -11,7 +11,8 @@ from ...module_utils._objects.kinds import Obj, condition_of
 from ...module_utils._objects.pods import PodRules
 from ...module_utils._objects.snapshot import Snapshot
 from ...module_utils._objects.workload import Workload
-from ...module_utils._objects.workload_objects import WorkloadReader, is_finished, seconds_of, unique_keys
+from ...module_utils._objects.workload_objects import is_finished, seconds_of, unique_keys
+from ...module_utils._objects.workload_reading import WorkloadReader
 
 # Times and durations are whole milliseconds, so that equal moments compare equal.
 SECOND = 1000

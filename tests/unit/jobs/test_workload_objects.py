@@ -4,7 +4,8 @@ import pytest
 
 from plugins.module_utils._objects.installation import Installation
 from plugins.module_utils._objects.snapshot import Snapshot
-from plugins.module_utils._objects.workload_objects import read_workloads, trim_workload
+from plugins.module_utils._objects.workload_objects import trim_workload
+from plugins.module_utils._objects.workload_reading import read_workloads
 from tests.unit.jobs.builders import manifest, named, template
 
 CREATED, LATER = "2026-01-01T00:00:00Z", "2026-01-01T00:01:40Z"
