@@ -7,7 +7,7 @@ import re
 from fractions import Fraction
 from functools import lru_cache
 
-Quantity = str | int | float
+Quantity = str | int | float  # pylint: disable=unsupported-binary-operation
 
 _BINARY = {"Ki": 1 << 10, "Mi": 1 << 20, "Gi": 1 << 30, "Ti": 1 << 40, "Pi": 1 << 50, "Ei": 1 << 60}
 _DECIMAL = {"n": -9, "u": -6, "m": -3, "": 0, "k": 3, "M": 6, "G": 9, "T": 12, "P": 15, "E": 18}
@@ -56,6 +56,7 @@ def amount_of(resource: str, quantity: Quantity) -> int:
     return math.ceil(value_of(quantity) * (1000 if resource == "cpu" else 1))
 
 
+@lru_cache(maxsize=8192, typed=True)
 def format_amount(resource: str, amount: int) -> str:
     """An amount as a quantity that people can read, and that amount_of turns back."""
     if resource == "cpu":

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import gc
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -22,6 +23,7 @@ from .._inputs.files import Files
 from .._inputs.snapshots import load_snapshot, parse_snapshot
 from .arguments import plain
 
+_FROZEN_BY_PYTHON = gc.get_freeze_count()
 _COLOURS = {
     "ok": "COLOR_OK",
     "changed": "COLOR_CHANGED",
@@ -52,19 +54,17 @@ class ClusterAction(ActionBase):  # type: ignore[misc]
 
     def run(self, tmp: None = None, task_vars: Obj | None = None) -> Obj:
         result: Obj = {**super().run(tmp, task_vars), "changed": False}
-        # This process lives for one task, and hunting for cycles among a large snapshot doubles its time.
-        gc.disable()
         self._variables = task_vars or {}
         self._warnings: list[str] = []
         self._connection_options: Obj = {}
         try:
             arguments = plain(self._task.args)
             self._connection_options = connection_options(arguments)
-            result |= self.act(self._validated(arguments))
+            with _without_cycle_collection():
+                result |= self.act(self._validated(arguments))
         except ActionError as error:
             result |= {**error.result, "failed": True, "msg": self._scrubbed(str(error))}
         finally:
-            gc.enable()
             self._remove_tmp_path(self._connection._shell.tmpdir)
         return result | ({"warnings": self._warnings} if self._warnings else {})
 
@@ -135,6 +135,20 @@ class ClusterAction(ActionBase):  # type: ignore[misc]
         for secret in sorted(secrets_of(self._connection_options), key=len, reverse=True):
             text = text.replace(secret, "********")
         return text
+
+
+@contextmanager
+def _without_cycle_collection() -> Iterator[None]:
+    """This process lives for one task, and hunting for cycles among a large snapshot doubles its time."""
+    if gc.get_freeze_count() > _FROZEN_BY_PYTHON:  # what the last item of a loop left behind
+        gc.unfreeze()
+        gc.collect()
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()  # or the next allocation would start the hunt after all
+        gc.enable()
 
 
 def failure_of(result: Mapping[str, Any]) -> str:
