@@ -107,16 +107,6 @@ class RandomScenario:
         target = {"kind": "Workload", "name": name, "namespace": namespace}
         return {"op": self._random.choice(["finish", "finish", "delete"]), "object": target}
 
-    def _with_one_quota_moved(self, groups):
-        """A change that both raises and cuts is written in two stages, and Kueue may or may not act between them."""
-        groups = copy.deepcopy(groups)
-        quota = self._random.choice(groups[0]["flavors"])["resources"][0]
-        field = self._random.choice(["nominalQuota", "nominalQuota", "borrowingLimit", "lendingLimit"])
-        least = int(quota.get("lendingLimit", 0)) if field == "nominalQuota" else 0
-        most = int(quota["nominalQuota"]) if field == "lendingLimit" else 8
-        quota[field] = str(self._random.randint(least, most))
-        return groups
-
     def change(self):
         """A step by the administrator: one ClusterQueue is replaced."""
         index = self._random.choice([index for index, obj in enumerate(self.objects) if obj["kind"] == "ClusterQueue"])
@@ -128,7 +118,7 @@ class RandomScenario:
         stops = ["Hold", "HoldAndDrain"] if "stopPolicy" not in queue["spec"] else ["HoldAndDrain"]
         queue["spec"].update(
             {
-                "quota": {"resourceGroups": self._with_one_quota_moved(queue["spec"]["resourceGroups"])},
+                "quota": {"resourceGroups": self._resource_groups()},
                 "preemption": {"preemption": self._preemption()},
                 "cohort": {"cohortName": self._random.choice([*self._cohorts, self.prefix + "apart"])},
                 "weight": {"fairSharing": {"weight": self._weight()}},

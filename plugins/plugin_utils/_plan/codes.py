@@ -45,6 +45,7 @@ _BY_SEVERITY: dict[Severity, tuple[str, ...]] = {
     ),
     "warning": (
         "admitted-above-capacity",
+        "admitted-between-writes",
         "admitted-without-flavor",
         "adopts-object",
         "declared-count-too-low",

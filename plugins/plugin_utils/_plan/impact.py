@@ -9,6 +9,7 @@ from ...module_utils._objects.installation import Installation
 from ...module_utils._objects.kinds import Obj
 from .._scheduler.simulation import Eviction
 from .changes import Change
+from .outcome import differing
 from .rehearsal import Rehearsal, as_stored
 from .world import Transition, World
 from .write_order import Write
@@ -35,7 +36,9 @@ def left_alone(start: World) -> World:
 def transition_of(proposal: Proposal, start: World, baseline: World) -> Transition:
     if not (proposal.changes or proposal.upcoming or proposal.jobs) and proposal.installation == start.installation:
         return Transition(baseline, baseline, owner=proposal.owner)
-    rehearsal = _prepared(start, proposal)
+    # On a cluster at rest, the baseline is the snapshot with the knowledge of which workloads are parked.
+    at_rest = not (baseline.evictions or differing(baseline, start))
+    rehearsal = _prepared(baseline if at_rest else start, proposal)
     rehearsal.write([as_stored(change) for change in proposal.changes])
     rehearsal.settle()
     rehearsal.submit(proposal.jobs)
@@ -44,8 +47,9 @@ def transition_of(proposal: Proposal, start: World, baseline: World) -> Transiti
     doomed = {eviction.victim for eviction in baseline.evictions}
     evictions = _of_running(after.evictions, start, doomed)
     counted = doomed | {eviction.victim for eviction in evictions}
-    transient = _of_running(_write_by_write(proposal, baseline), baseline, counted)
-    return Transition(baseline, after, proposal.changes, proposal.owner, evictions, transient)
+    stepwise = _write_by_write(proposal, baseline)
+    transient = _of_running(stepwise.evictions, baseline, counted) if stepwise else ()
+    return Transition(baseline, after, proposal.changes, proposal.owner, evictions, transient, stepwise)
 
 
 def _prepared(start: World, proposal: Proposal) -> Rehearsal:
@@ -55,17 +59,17 @@ def _prepared(start: World, proposal: Proposal) -> Rehearsal:
     return rehearsal
 
 
-def _write_by_write(proposal: Proposal, baseline: World) -> tuple[Eviction, ...]:
+def _write_by_write(proposal: Proposal, baseline: World) -> World | None:
     """Kueue may act between any two writes, and on settings that change before the queues do."""
     if not (baseline.pending and baseline.running):
-        return ()
+        return None
     rehearsal = _prepared(baseline, proposal)
     rehearsal.settle()
     for stage in proposal.stages:
         if stage[0].change.ref.kind not in _UNSEEN_BY_THE_SCHEDULER:
             rehearsal.write([as_stored(write.change) for write in stage])
             rehearsal.settle()
-    return rehearsal.world().evictions
+    return rehearsal.world()
 
 
 def _of_running(evictions: Iterable[Eviction], world: World, known: Collection[str]) -> tuple[Eviction, ...]:

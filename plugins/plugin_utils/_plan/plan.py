@@ -69,7 +69,7 @@ def make_plan(request: Request) -> Plan:
     start = world_of(request.snapshot, request.installation)
     baseline = left_alone(start)
     changes = _changes(request, baseline, may_prune=valid)
-    stages = in_stages(changes, [name for name, queue in baseline.queues.items() if any(queue.borrowed.values())])
+    stages = in_stages(changes, baseline)
     changes = in_order(changes, stages)
     proposal = Proposal(request.intended, request.upcoming, changes, stages, request.desired.jobs, request.owner)
     transition = transition_of(proposal, start, baseline)

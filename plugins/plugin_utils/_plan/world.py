@@ -134,6 +134,7 @@ class Transition:
     owner: str | None = None  # None where nothing will be written
     evictions: tuple[Eviction, ...] = ()  # of work that would otherwise go on running
     transient_evictions: tuple[Eviction, ...] = ()  # more of them, if Kueue acts between two writes
+    stepwise: World | None = None  # where that ends; None if nothing waits, or nothing runs
 
 
 def queue_ref(name: str) -> Ref:

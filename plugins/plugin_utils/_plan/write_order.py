@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import math
+from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from enum import IntEnum
@@ -13,6 +14,7 @@ from ...module_utils._objects.content import quotas_of
 from ...module_utils._objects.kinds import WRITTEN_KINDS, Obj, Ref, dig
 from ...module_utils._objects.quantity import amount_of, value_of
 from .changes import Change
+from .world import World
 
 QUOTA_HOLDERS = ("Cohort", "ClusterQueue")
 
@@ -49,14 +51,15 @@ class Write:
         }
 
 
-def in_stages(changes: Collection[Change], borrowing: Collection[str]) -> list[list[Write]]:
-    """Writes of one stage may be made at once. `borrowing` names the queues whose work could be reclaimed now."""
+def in_stages(changes: Collection[Change], world: World) -> list[list[Write]]:
+    """Writes of one stage may be made at once."""
+    borrowing = {name for name, queue in world.queues.items() if any(queue.borrowed.values())}
     phased = [(_phase(change), change) for change in changes]
     deleted_queues = {change.ref.name for change in changes if _deletes_queue(change)}
-    shifts = sum(phase is _Phase.SHIFT for phase, _change in phased)
+    shifts = Counter(world.trees.get(change.ref) for phase, change in phased if phase is _Phase.SHIFT)
     writes: list[tuple[_Phase, Write]] = []
     for phase, change in phased:
-        if phase is _Phase.SHIFT and shifts > 1 and (raised := _only_raised(change)):
+        if phase is _Phase.SHIFT and shifts[world.trees.get(change.ref)] > 1 and (raised := _only_raised(change)):
             writes.append((_Phase.RAISE, Write(replace(change, after=raised), interim=True)))
             change = replace(change, before=raised)
         # Even a queue that was seen empty may have admitted something since.
@@ -129,8 +132,13 @@ def _amounts(holder: Obj) -> dict[tuple[str, str, str], float]:
 
 def _only_raised(change: Change) -> Obj | None:
     """The object as it is now, with those nominal quotas that go up already raised."""
-    wanted = {(flavor, resource): quota["nominalQuota"] for flavor, resource, quota in quotas_of(change.after or {})}
+    wanted = {(flavor, resource): quota for flavor, resource, quota in quotas_of(change.after or {})}
     raised = copy.deepcopy(change.before)
     for flavor, resource, quota in quotas_of(raised or {}):
-        quota["nominalQuota"] = max(quota["nominalQuota"], wanted.get((flavor, resource), 0), key=value_of)
+        final = wanted.get((flavor, resource), quota)
+        if value_of(final["nominalQuota"]) > value_of(quota["nominalQuota"]):
+            quota["nominalQuota"] = final["nominalQuota"]
+            # The new quota under the old limit could admit more than either state allows.
+            limits = [one["borrowingLimit"] for one in (quota, final) if one.get("borrowingLimit") is not None]
+            quota.update({"borrowingLimit": min(limits, key=value_of)} if limits else {})
     return None if raised == change.before else raised

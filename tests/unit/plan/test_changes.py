@@ -36,13 +36,16 @@ def test_quota_is_raised_before_it_is_cut_and_so_nothing_is_evicted(giver, taker
     plan = plan_of([*owned(*layout(8, 0)), *work], layout(0, 8))
     assert order(plan) == [f"update ClusterQueue/{taker}", f"update ClusterQueue/{giver}"]
     assert [write["stage"] for write in plan.writes] == [0, 1]
-    assert plan.findings == []
+    assert (said(plan, "risk"), plan.data["impact"]["evictions"]) == ([], [])
 
 
 def test_queues_that_swap_quota_are_both_raised_before_either_is_cut():
     def layout(a, b):
         return site(
-            *(queue(name, quota={"plain": {"cpu": cpu, "pods": pods}}) for name, (cpu, pods) in (("a", a), ("b", b)))
+            *(
+                queue(name, cohort="all", quota={"plain": {"cpu": cpu, "pods": pods}})
+                for name, (cpu, pods) in (("a", a), ("b", b))
+            )
         )
 
     plan = plan_of(owned(*layout((8, 2), (2, 8))), layout((2, 8), (8, 2)))
@@ -53,6 +56,23 @@ def test_queues_that_swap_quota_are_both_raised_before_either_is_cut():
     assert [quotas(write["object"]) for write in plan.writes] == [[8, 8], [8, 8], [2, 8], [8, 2]]
     assert [quotas(write["seen"]) for write in plan.writes] == [[8, 2], [2, 8], [8, 8], [8, 8]]
     assert order(plan) == ["update ClusterQueue/a", "update ClusterQueue/b"]
+
+
+def test_the_first_of_two_writes_never_reaches_further_than_the_last():
+    def layout(nominal, limit):
+        quota = {"nominalQuota": nominal, "borrowingLimit": limit}
+        return site(queue("a", quota, "all"), queue("b", quota, "all"))
+
+    first = plan_of(owned(*layout(1, 6)), layout(4, 0)).writes[0]["object"]
+    assert first["spec"]["resourceGroups"] == layout("4", "0")[2]["spec"]["resourceGroups"]
+
+
+def test_work_that_could_slip_in_between_a_raise_and_its_cut():
+    def layout(a, b):
+        return site(queue("a", a, "all"), queue("b", b, "all"))
+
+    plan = plan_of([*owned(*layout(8, 0)), running("one", "b", 8), waiting("next", "b", 4)], layout(0, 8))
+    assert (said(plan), plan.data["impact"]["workloads"]) == (["admitted-between-writes:ClusterQueue/b"], {})
 
 
 def test_a_field_that_is_left_out_goes_back_to_its_default():

@@ -33,6 +33,31 @@ def cuts_below_usage(transition: Transition) -> Iterator[Finding]:
         yield from _over(after, name, excess, "above its new nominal quota", consequence)
 
 
+def admitted_between_writes(transition: Transition) -> Iterator[Finding]:
+    """Between a raise and its cut there is more quota than either state has."""
+    stepwise, after = transition.stepwise, transition.after
+    if stepwise is None:
+        return
+    overdrawn = {
+        stepwise.trees.get(queue_ref(name))
+        for name, status in stepwise.queues.items()
+        if name in after.queues and sum(status.excess.values()) > sum(after.queues[name].excess.values())
+    }
+    for name, workloads in stepwise.running.items():
+        ref = queue_ref(name)
+        keys = [one.key for one in workloads if not transition.before.workloads[one.key].admission]
+        if keys and stepwise.trees.get(ref) in overdrawn:
+            yield Finding(
+                "admitted-between-writes",
+                "warning",
+                str(ref),
+                f"If Kueue acts between a raise and its cut, it admits {listing(keys)} on quota that is then taken "
+                "away. The cohort stays above its quota until work ends, and some pods may find no node.",
+                "To rule that out, apply the cut in one run and the raise in the next.",
+                workloads=tuple(keys),
+            )
+
+
 def uncounted_work(world: World) -> Iterator[Finding]:
     for name, workloads in world.running.items():
         if queue_ref(name) not in world.trees:

@@ -42,6 +42,7 @@ OF_CHANGE: tuple[Callable[[Transition], Iterable[Finding]], ...] = (
     placement.work_that_loses_its_nodes,
     preemption.fair_sharing_turned_on,
     accounting.cuts_below_usage,
+    accounting.admitted_between_writes,
     accounting.redirected_work,
     gpu_driver.taints_before_the_driver,
     writes.deletions_in_use,
