@@ -69,8 +69,9 @@ def secrets_of(options: Mapping[str, Any]) -> set[str]:
     return {str(secret) for secret in found if secret} | secrets_in(options.get("kubeconfig"))
 
 
-def resolve(arguments: Mapping[str, Any], environ: Mapping[str, str] = os.environ) -> Connection:
+def resolve(arguments: Mapping[str, Any], environ: Mapping[str, str] | None = None) -> Connection:
     """An option beats its variable even when it is empty, and then counts as not set."""
+    environ = os.environ if environ is None else environ
     given = connection_options(arguments)
     options = _from_variables(environ, skip=given) | given
     options = {name: value for name, value in options.items() if value not in ("", [])}

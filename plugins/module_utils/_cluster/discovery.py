@@ -38,7 +38,7 @@ class Resource(NamedTuple):
 
 
 # By version, best first; None where the version's kinds have yet to be asked for.
-_Versions = dict[str, list[Resource] | None]
+_Versions = dict[str, list[Resource] | None]  # pylint: disable=unsupported-binary-operation
 
 
 class Discovery:

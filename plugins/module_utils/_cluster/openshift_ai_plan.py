@@ -61,7 +61,7 @@ def outline_ai(wish: AiWish, state: AiState) -> AiOutline:
     component = _component(wish, state)
     queues = _queue_edits(wish, state, component)
     switch = [*queues.before_switch, *Edit.if_needed(state.cluster, {"spec": {"components": {"kueue": component}}})]
-    outline = AiOutline([*switch, *queues.after_switch], warnings=queues.warnings, switch=switch)
+    outline = AiOutline(edits=[*switch, *queues.after_switch], warnings=queues.warnings, switch=switch)
     if state.component.get("managementState") == "Managed":
         outline.warnings.append("OpenShift AI's own Kueue is replaced by the Red Hat build of Kueue.")
 

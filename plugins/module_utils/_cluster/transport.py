@@ -103,7 +103,7 @@ class Transport:
         # A proxy for plain HTTP wants the whole address in the request.
         forwarded = self.connection.proxy and self.connection.server.startswith("http:")
         url = (self.connection.server if forwarded else self._prefix) + path
-        response = self._pool.urlopen(
+        response = self._pool.request(
             method, url, body=data, headers=sent, retries=False, redirect=False, assert_same_host=False
         )
         self._answered = True

@@ -185,7 +185,7 @@ class ManifestReader:
             return Ref(kind, "", "")
         known = WRITTEN_KINDS.get(kind) or (OBSERVED[kind] if _is_observed(value) else None)
         namespace = metadata.get("namespace") if known is None or known.namespaced else None
-        if namespace is not None and type(namespace) is not str:
+        if namespace is not None and type(namespace) is not str:  # pylint: disable=unidiomatic-typecheck
             namespace = TEXT.read(namespace, ("metadata", "namespace"), reading)
         ref = Ref(kind, namespace or "", text_of(metadata.get("name")) or "")
         if ref.name:

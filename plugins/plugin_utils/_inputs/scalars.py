@@ -1,5 +1,8 @@
 """The shapes of single values. Ansible may hand over any of them as text, and YAML any text as a number."""
 
+# Exact types matter here: an Unquoted is a str, and a bool is an int.
+# pylint: disable=unidiomatic-typecheck
+
 from __future__ import annotations
 
 import re

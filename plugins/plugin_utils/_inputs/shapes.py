@@ -91,7 +91,8 @@ def _newest(limit: Limit) -> int:
 
 class Shape(ABC):
     @abstractmethod
-    def read(self, value: Any, path: KeyPath, reading: Reading) -> Any: ...
+    def read(self, value: Any, path: KeyPath, reading: Reading) -> Any:
+        """The value as it is to be used. What is wrong with it goes to `reading`."""
 
     @abstractmethod
     def schema(self) -> Obj:

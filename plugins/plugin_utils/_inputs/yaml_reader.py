@@ -4,6 +4,9 @@ This builds from the parser's events, not with a loader: a loader forgets lines 
 a repeated key win silently, and has no bound on nesting or aliases.
 """
 
+# Exact types are the quickest test of an event, and braces in a message are no format string.
+# pylint: disable=unidiomatic-typecheck,raising-format-tuple
+
 from __future__ import annotations
 
 import re

@@ -11,7 +11,7 @@ from .forecast_charts import timeline_section
 from .forecast_outline import Column
 from .html import finding_cards
 from .outline import SEVERITIES, Data, counted, findings_of
-from .page import banner, bar, joined, legend, note, page, section, table, tag, tiles
+from .page import banner, joined, legend, note, page, section, table, tag, tiles, track
 
 _MOST_TEAMS = 100
 _TONES = {"invalid": "bad", "estimate": "warn", "complete": "info"}
@@ -77,5 +77,5 @@ def _cell(row: Data, column: Column, scale: float) -> Markup:
     for side, tone in tones.items():
         value = row[side][column.key]
         text = column.text(value)
-        parts += [tag(f"span.{side}.{tone}", text), bar(f"{side}: {text}", scale, [(side, 0, value or 0)], mark)]
+        parts += [tag(f"span.{side}.{tone}", text), track(f"{side}: {text}", scale, [(side, 0, value or 0)], mark)]
     return tag("div.pair", parts)

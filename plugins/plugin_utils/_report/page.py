@@ -107,7 +107,7 @@ def legend(entries: Iterable[tuple[str, str]]) -> Markup:
     return tag("ul.legend", (tag("li", tag(f"i.{segment}"), meaning) for segment, meaning in entries))
 
 
-def bar(label: str, scale: float, segments: Iterable[tuple[str, float, float]], mark: float | None = None) -> Markup:
+def track(label: str, scale: float, segments: Iterable[tuple[str, float, float]], mark: float | None = None) -> Markup:
     """Segments of class, start and end on a track from 0 to scale. The label says the same in words."""
 
     def percent(value: float) -> float:

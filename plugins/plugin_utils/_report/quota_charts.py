@@ -10,7 +10,7 @@ from ...module_utils._objects.finding import listing
 from ...module_utils._objects.quantity import amount_of, format_amount
 from . import outline
 from .outline import Data
-from .page import bar, joined, legend, note, pill, section, table, tag
+from .page import joined, legend, note, pill, section, table, tag, track
 
 Pool = tuple[str, str]  # flavor and resource
 
@@ -177,7 +177,7 @@ def _bar(resource: str, state: Data, scale: int, capacity: int | None = None) ->
         ("used", 0, used - borrowed),
         ("borrowed", used - borrowed, used),
     ]
-    return bar(label, scale, segments, capacity)
+    return track(label, scale, segments, capacity)
 
 
 def _total(resource: str, states: Sequence[Data]) -> Data | None:

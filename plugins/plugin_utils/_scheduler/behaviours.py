@@ -9,7 +9,7 @@ from ...module_utils._objects.installation import Installation, Version
 
 
 def _since(major: int, minor: int) -> Any:
-    return field(metadata={"since": (major, minor)})
+    return field(metadata={"since": (major, minor)})  # pylint: disable=invalid-field-call
 
 
 @dataclass(frozen=True, slots=True)

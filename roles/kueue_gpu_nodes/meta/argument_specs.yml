@@ -56,4 +56,5 @@ argument_specs:
         type: int
   plan:
     short_description: Work out the changes, write nothing, and set kueue_gpu_nodes_upcoming
+    description: The first half of site.yml runs this. It finds the nodes and checks the taints, so that a mistake ends the run before any write.
     options: *options

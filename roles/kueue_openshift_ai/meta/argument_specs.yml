@@ -44,4 +44,5 @@ argument_specs:
         type: int
   plan:
     short_description: Work out the changes, write nothing, and set kueue_openshift_ai_frameworks
+    description: The first half of site.yml runs this. It looks at OpenShift AI, so that a mistake ends the run before any write.
     options: *options

@@ -39,4 +39,5 @@ argument_specs:
         type: int
   plan:
     short_description: Check the variables and write nothing
+    description: The first half of site.yml runs this. It checks the variables, so that a mistake ends the run before any write.
     options: *options
