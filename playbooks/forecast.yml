@@ -1,7 +1,7 @@
 ---
 - name: Replay a history of work under today's layout and a proposed one
   hosts: "{{ __kueue_hosts }}"
-  serial: "{{ kueue_serial | default(0) }}"
+  serial: "{{ __kueue_serial }}"
   connection: local
   gather_facts: false
   vars_files: [vars/common.yml]

@@ -1,10 +1,10 @@
 ---
 - name: Take a cluster to working GPU queues
   hosts: "{{ __kueue_hosts }}"
-  serial: "{{ kueue_serial | default(0) }}"
+  serial: "{{ __kueue_serial }}"
   connection: local
   gather_facts: false
-  vars_files: [vars/common.yml]
+  vars_files: [vars/common.yml, vars/approval.yml]
   module_defaults:
     group/gpuops.kueue.kueue: "{{ __kueue_connection }}"
   vars:
@@ -16,6 +16,10 @@
     kueue_queues_scheduler: "{{ kueue_scheduler | default({}, true) | combine(kueue_operator_scheduler) }}"
     kueue_queues_upcoming: "{{ kueue_gpu_nodes_upcoming | default([]) }}"
   tasks:
+    - name: Let the canary go first
+      ansible.builtin.include_tasks: tasks/canary.yml
+      when: kueue_serial is defined
+
     # No plan writes anything, so bad input and refused risks end the run before its first write.
     - name: Plan LeaderWorkerSet
       ansible.builtin.include_role: {name: gpuops.kueue.kueue_lws, tasks_from: plan}
@@ -46,6 +50,10 @@
     - name: Check OpenShift AI against those queues
       ansible.builtin.import_role: {name: gpuops.kueue.kueue_openshift_ai, tasks_from: check}
       when: kueue_openshift_ai_enabled | default(true) | bool
+
+    - name: Propose these plans, or hold them to their approval
+      ansible.builtin.include_tasks: tasks/{{ __kueue_approval_step }}.yml
+      when: __kueue_approval_step is defined
 
     - name: Stop here if only a plan was asked for
       ansible.builtin.meta: end_host

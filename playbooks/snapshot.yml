@@ -1,7 +1,7 @@
 ---
 - name: Save a snapshot, to plan against it without the cluster
   hosts: "{{ __kueue_hosts }}"
-  serial: "{{ kueue_serial | default(0) }}"
+  serial: "{{ __kueue_serial }}"
   connection: local
   gather_facts: false
   vars_files: [vars/common.yml]

@@ -1,7 +1,7 @@
 ---
 - name: Submit a workload to a team's queue
   hosts: "{{ __kueue_hosts }}"
-  serial: "{{ kueue_serial | default(0) }}"
+  serial: "{{ __kueue_serial }}"
   connection: local
   gather_facts: false
   vars_files: [vars/common.yml]

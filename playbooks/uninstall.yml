@@ -1,7 +1,7 @@
 ---
 - name: Remove Kueue, its queues and the operators that were installed for it
   hosts: "{{ __kueue_hosts }}"
-  serial: "{{ kueue_serial | default(0) }}"
+  serial: "{{ __kueue_serial }}"
   connection: local
   gather_facts: false
   vars_files: [vars/common.yml]
@@ -12,6 +12,10 @@
       delete_jobs: "{{ kueue_uninstall_delete_jobs | default(false, true) }}"
       wait_timeout: "{{ kueue_uninstall_wait_timeout | default(600, true) }}"
   tasks:
+    - name: Let the canary go first
+      ansible.builtin.include_tasks: tasks/canary.yml
+      when: kueue_serial is defined
+
     - name: Work out what would be lost
       gpuops.kueue.uninstall:
       check_mode: true

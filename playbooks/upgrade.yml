@@ -1,12 +1,16 @@
 ---
 - name: Move Kueue to another channel or release
   hosts: "{{ __kueue_hosts }}"
-  serial: "{{ kueue_serial | default(0) }}"
+  serial: "{{ __kueue_serial }}"
   connection: local
   gather_facts: false
   vars_files: [vars/common.yml]
   module_defaults:
     group/gpuops.kueue.kueue: "{{ __kueue_connection }}"
   tasks:
+    - name: Let the canary go first
+      ansible.builtin.include_tasks: tasks/canary.yml
+      when: kueue_serial is defined
+
     - name: Upgrade Kueue
       ansible.builtin.import_role: {name: gpuops.kueue.kueue_operator, tasks_from: upgrade}

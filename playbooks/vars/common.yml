@@ -2,7 +2,7 @@
 # What every playbook shares. A play uses it like this:
 #
 #   hosts: "{{ __kueue_hosts }}"
-#   serial: "{{ kueue_serial | default(0) }}"
+#   serial: "{{ __kueue_serial }}"
 #   connection: local
 #   gather_facts: false
 #   vars_files: [vars/common.yml]
@@ -20,6 +20,10 @@ __kueue_matches: >-
 __kueue_no_host: >-
   No cluster to work on: no host matches {{ __kueue_pattern }}.
   Put one host for each cluster in the group kueue_clusters, and check that --limit keeps one of them.
+
+# A number, a percentage, a list of them, or a survey's text such as "1, 100%".
+__kueue_serial: >-
+  {{ [kueue_serial | default(0, true)] | flatten | join(' ') | replace(',', ' ') | split or ['0'] }}
 
 # A play's variables beat the inventory's, so the inventory is asked first.
 ansible_python_interpreter: >-
@@ -46,6 +50,17 @@ __kueue_connection_options:
   - username
   - validate_certs
 __kueue_connection_names: "{{ query('ansible.builtin.varnames', '^kueue_(' ~ __kueue_connection_options | join('|') ~ ')$') }}"
-__kueue_connection: >-
+__kueue_connection_given: >-
   {{ dict(__kueue_connection_names | map('replace', 'kueue_', '') | zip(query('ansible.builtin.vars', *__kueue_connection_names))
           | rejectattr('1', 'in', ['', none])) }}
+
+# In a fleet, a host that names no cluster would get the job's own, which belongs to another host.
+__kueue_connection: >-
+  {{ __kueue_connection_given if __kueue_names_its_cluster | bool else undef(hint=__kueue_no_cluster) }}
+__kueue_names_its_cluster: >-
+  {{ groups.kueue_clusters | default([]) | length < 2 or kueue_snapshot is defined
+     or ansible_connection | default('local') is not search('local$')
+     or __kueue_connection_given | intersect(['host', 'kubeconfig', 'context']) | length > 0 }}
+__kueue_no_cluster: >-
+  {{ inventory_hostname }} is one of several clusters and does not say which.
+  Give it kueue_host, kueue_kubeconfig or kueue_context.

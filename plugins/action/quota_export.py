@@ -12,6 +12,7 @@ from ..plugin_utils._gitops.export import export
 from ..plugin_utils._gitops.folder import FileChange
 from ..plugin_utils._inputs.installation import read_installation
 
+_MOST_LEFT_OUT = 1_000  # AAP drops a result above 700,000 bytes
 _SPEC = {
     "snapshot": INPUT_SPEC["snapshot"],
     "dest": {"type": "path", "required": True},
@@ -37,4 +38,6 @@ class ActionModule(ClusterAction):
         self._warnings += exported.warnings
         in_layout = sum(map(len, exported.layout.values()))
         message = f"{in_layout} layout entries and {len(exported.manifests)} manifests are in {options['dest']}."
-        return result | {"msg": message, "left_out": exported.left_out}
+        if len(exported.left_out) > _MOST_LEFT_OUT:
+            message += f" {len(exported.left_out)} objects were left out, of which {_MOST_LEFT_OUT} are named."
+        return result | {"msg": message, "left_out": dict(list(exported.left_out.items())[:_MOST_LEFT_OUT])}

@@ -104,18 +104,24 @@ EXAMPLES = r"""
 
 RETURN = r"""
 nodes:
-  description: The names of the selected nodes.
+  description: The names of the selected nodes, or of the first 2,000.
   returned: success
   type: list
   elements: str
+node_count:
+  description: The number of selected nodes.
+  returned: success
+  type: int
 changes:
-  description: What was written, or would be in check mode, in order.
+  description: What was written, or would be in check mode, in order. Beyond 500, the last entry counts the rest.
   returned: once the options are valid, also on failure
   type: list
   elements: str
   sample: [patch ClusterPolicy/gpu-cluster-policy, patch Node/gpu-1]
 upcoming:
-  description: JSON merge patches of the Nodes and the ClusterPolicy, for M(gpuops.kueue.quota_plan).
+  description:
+    - JSON merge patches of the Nodes and the ClusterPolicy, for M(gpuops.kueue.quota_plan).
+    - Nodes that get the same patch share one, which lists them in C(names).
   returned: success
   type: list
   elements: dict
@@ -135,6 +141,8 @@ from ..module_utils._cluster.edits import Editor
 from ..module_utils._cluster.module import run_module
 from ..module_utils._cluster.nodes import converge_nodes, wish_of
 from ..module_utils._objects.kinds import name_of
+
+_MOST_NODES = 2_000  # AAP drops a result above 700,000 bytes
 
 ARGUMENT_SPEC = {
     "vendors": {"type": "list", "elements": "str", "choices": ["nvidia", "amd"], "default": ["nvidia", "amd"]},
@@ -161,7 +169,8 @@ def work(module: AnsibleModule, client: Client) -> dict[str, Any]:
         module.warn(warning)
     return {
         **editor.result(module._diff),
-        "nodes": [name_of(node.obj) for node in outline.nodes],
+        "nodes": [name_of(node.obj) for node in outline.nodes[:_MOST_NODES]],
+        "node_count": len(outline.nodes),
         "upcoming": outline.upcoming(),
         "notes": outline.notes,
     }

@@ -68,7 +68,7 @@ files:
   type: list
   elements: str
 left_out:
-  description: Why each of these was not exported, such as that another owner or a controller keeps it.
+  description: Why each of these was not exported, such as that another owner or a controller keeps it. At most 1,000.
   returned: success
   type: dict
 """

@@ -11,6 +11,9 @@ from .client import Client, pause_after_conflict
 from .errors import ClusterError, Conflict, NotFound
 
 _ATTEMPTS = 10
+# AAP drops a result above 700,000 bytes.
+_MOST_CHANGES = 500
+_MOST_DIFFS = 100
 
 
 @dataclass(frozen=True)
@@ -75,8 +78,13 @@ class Editor:
             outline = outline_afresh()
 
     def result(self, diff: bool) -> Obj:
-        result: Obj = {"changed": bool(self.done), "changes": list(map(str, self.done))}
-        return {**result, "diff": [edit.as_diff() for edit in self.done]} if diff else result
+        changes = list(map(str, self.done[:_MOST_CHANGES]))
+        if len(self.done) > _MOST_CHANGES:
+            changes.append(f"and {len(self.done) - _MOST_CHANGES} more")
+        diffs = [edit.as_diff() for edit in self.done[:_MOST_DIFFS]]
+        if len(self.done) > _MOST_DIFFS:
+            diffs.append({"prepared": f"... and {len(self.done) - _MOST_DIFFS} more changes\n"})
+        return {"changed": bool(self.done), "changes": changes, **({"diff": diffs} if diff else {})}
 
     def __enter__(self) -> Editor:
         return self

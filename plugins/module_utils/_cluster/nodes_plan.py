@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from dataclasses import dataclass, field
 
 from .._objects.finding import listing
@@ -54,7 +55,15 @@ class NodesOutline(Outline):
             key = obj["kind"], name_of(obj)
             identity = {"apiVersion": obj["apiVersion"], "kind": obj["kind"], "metadata": {"name": name_of(obj)}}
             patches[key] = merged(patches.get(key, identity), patch)
-        return list(patches.values())
+        return _folded(list(patches.values()))
+
+
+def _folded(patches: list[Obj]) -> list[Obj]:
+    """Patches that differ only in their name become one with `names`, so that thousands of nodes fit in a result."""
+    alike: dict[str, list[Obj]] = {}
+    for patch in patches:
+        alike.setdefault(json.dumps(merged(patch, {"metadata": {"name": ""}}), sort_keys=True), []).append(patch)
+    return [{**same[0], "names": list(map(name_of, same))} if len(same) > 1 else same[0] for same in alike.values()]
 
 
 def outline_nodes(wish: NodesWish, state: NodesState) -> NodesOutline:

@@ -115,7 +115,9 @@ def _upcoming(patches: list[Obj], snapshot: Snapshot) -> tuple[list[Obj], list[F
         kind, names = str(patch.get("kind")), patch.get("names") or [dig(patch, "metadata", "name")]
         refs = [Ref(kind, "", str(name)) for name in (names if isinstance(names, list) else [names])]
         if kind in ("Node", "ClusterPolicy") and all(map(snapshot.get, refs)):
-            objects |= {ref: _merged(objects.get(ref) or snapshot.get(ref), patch | {"names": None}) for ref in refs}
+            for ref in refs:
+                patched = _merged(objects.get(ref) or snapshot.get(ref), patch)
+                objects[ref] = _merged(patched, {"names": None, "metadata": {"name": ref.name}})
         elif kind not in snapshot.unreadable:
             message = "Each entry must be a patch of Nodes or of a ClusterPolicy that exist."
             remedy = "Check its `kind` and `metadata.name`."

@@ -1,10 +1,16 @@
+import json
+from types import SimpleNamespace
+
 import pytest
+from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 
 from plugins.module_utils._cluster.errors import BadInput, ClusterError
 from plugins.module_utils._cluster.nodes_plan import NodesState, NodesWish, outline_nodes
 from plugins.module_utils._cluster.nodes_selection import Selection
 from plugins.module_utils._cluster.nodes_taints import parse_wish
+from plugins.modules import node_taints
 from tests.sandbox.objects import manifest, node
+from tests.unit.plan.planning import plan_of
 
 DEFAULT = {"key": "nvidia.com/gpu", "value": "Exists", "effect": "NoSchedule"}
 DEFAULT_TOLERATION = {"key": "nvidia.com/gpu", "operator": "Exists", "effect": "NoSchedule"}
@@ -185,3 +191,23 @@ def test_slicing_never_replaces_a_configuration_that_it_did_not_write():
 
 def test_whole_gpus_need_no_change_where_nothing_is_sliced():
     assert outline(taints=[], policy=policy(), time_slicing_replicas=1).edits == []
+
+
+def test_the_result_for_5000_nodes_fits_into_aap_and_the_plan_sees_each_node(monkeypatch):
+    nodes = [node(f"{number:063}", gpus=8) for number in range(5000)]
+    result = outline(nodes, policy=policy(), time_slicing_replicas=2)
+    module = SimpleNamespace(params=ArgumentSpecValidator(node_taints.ARGUMENT_SPEC).validate({}).validated_parameters)
+    module._diff, module.warn = True, print
+
+    def converge(_client, editor, *_rest):
+        editor.done += result.edits
+        return result
+
+    monkeypatch.setattr(node_taints, "converge_nodes", converge)
+    returned = node_taints.work(module, None)
+    assert len(json.dumps(returned)) < 650_000
+    assert (returned["node_count"], returned["changes"][-1]) == (5000, f"and {len(result.edits) - 500} more")
+    half = [{"flavor": "any", "resources": {"nvidia.com/gpu": "50%"}}]
+    layout = {"flavors": [{"name": "any"}], "teams": [{"name": "a", "quota": half}]}
+    plan = plan_of(nodes, layout=layout, upcoming=returned["upcoming"])
+    assert plan.data["quota"][0]["after"]["nominal"] == "40000"

@@ -1,0 +1,3 @@
+---
+- name: Apply
+  ansible.builtin.import_playbook: gpuops.kueue.apply_approved

@@ -1,0 +1,3 @@
+---
+- name: Examine
+  ansible.builtin.import_playbook: gpuops.kueue.doctor

@@ -1,0 +1,185 @@
+---
+# The accounts planner (plan and doctor) and applier (queues). Installing operators takes more: see docs/aap.md.
+# No name here contains "kueue": removing the Red Hat build of Kueue deletes every ClusterRole and binding whose name does.
+apiVersion: v1
+kind: List
+items:
+  - apiVersion: v1
+    kind: Namespace
+    metadata: {name: gpu-queues}
+
+  - apiVersion: v1
+    kind: ServiceAccount
+    metadata: {name: planner, namespace: gpu-queues}
+    automountServiceAccountToken: false
+
+  - apiVersion: v1
+    kind: ServiceAccount
+    metadata: {name: applier, namespace: gpu-queues}
+    automountServiceAccountToken: false
+
+  - apiVersion: rbac.authorization.k8s.io/v1
+    kind: ClusterRole
+    metadata: {name: gpu-queues-plan}
+    rules:
+      # The snapshot.
+      - apiGroups: [kueue.x-k8s.io]
+        resources:
+          - admissionchecks
+          - clusterqueues
+          - cohorts
+          - localqueues
+          - multikueueclusters
+          - multikueueconfigs
+          - provisioningrequestconfigs
+          - resourceflavors
+          - topologies
+          - workloadpriorityclasses
+          - workloads
+        verbs: [get, list]
+      - apiGroups: [""]
+        resources: [limitranges, namespaces, nodes]
+        verbs: [get, list]
+      - apiGroups: [""]
+        resources: [configmaps]
+        resourceNames: [kueue-manager-config, device-plugin-config]
+        verbs: [get, list]
+      - apiGroups: [apps]
+        resources: [daemonsets, deployments]
+        verbs: [get, list]
+      - apiGroups: [node.k8s.io]
+        resources: [runtimeclasses]
+        verbs: [list]
+      - apiGroups: [scheduling.k8s.io]
+        resources: [priorityclasses]
+        verbs: [list]
+      - apiGroups: [rbac.authorization.k8s.io]
+        resources: [rolebindings]
+        verbs: [get, list]
+      # The operators and Kueue's settings.
+      - apiGroups: [kueue.openshift.io]
+        resources: [kueues]
+        verbs: [get, list]
+      - apiGroups: [operators.coreos.com]
+        resources: [catalogsources, clusterserviceversions, installplans, operatorgroups, subscriptions]
+        verbs: [get, list]
+      - apiGroups: [packages.operators.coreos.com]
+        resources: [packagemanifests]
+        verbs: [list]
+      - apiGroups: [operator.openshift.io]
+        resources: [jobsetoperators, leaderworkersetoperators]
+        verbs: [get]
+      - apiGroups: [admissionregistration.k8s.io]
+        resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
+        verbs: [list]
+      # The GPU nodes.
+      - apiGroups: [nvidia.com]
+        resources: [clusterpolicies]
+        verbs: [list]
+      - apiGroups: [machine.openshift.io]
+        resources: [machines, machinesets]
+        verbs: [list]
+      # OpenShift AI.
+      - apiGroups: [datasciencecluster.opendatahub.io]
+        resources: [datascienceclusters]
+        verbs: [list]
+      - apiGroups: [dscinitialization.opendatahub.io]
+        resources: [dscinitializations]
+        verbs: [list]
+      - apiGroups: [components.platform.opendatahub.io]
+        resources: [kueues]
+        verbs: [list]
+      - apiGroups: [infrastructure.opendatahub.io]
+        resources: [hardwareprofiles]
+        verbs: [list]
+      - apiGroups: [opendatahub.io]
+        resources: [odhdashboardconfigs]
+        verbs: [get]
+      - apiGroups: [apiextensions.k8s.io]
+        resources: [customresourcedefinitions]
+        resourceNames: [datascienceclusters.datasciencecluster.opendatahub.io]
+        verbs: [get]
+
+  - apiVersion: rbac.authorization.k8s.io/v1
+    kind: ClusterRoleBinding
+    metadata: {name: gpu-queues-plan}
+    roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: gpu-queues-plan}
+    subjects:
+      - {kind: ServiceAccount, name: planner, namespace: gpu-queues}
+      - {kind: ServiceAccount, name: applier, namespace: gpu-queues}
+
+  # Pods and jobs show their environment to whoever may list them. Without this role the doctor's verdict is `incomplete`.
+  - apiVersion: rbac.authorization.k8s.io/v1
+    kind: ClusterRole
+    metadata: {name: gpu-queues-doctor}
+    rules:
+      - apiGroups: [""]
+        resources: [pods]
+        verbs: [list]
+      - apiGroups: [apps]
+        resources: [statefulsets]
+        verbs: [list]
+      - apiGroups: [batch]
+        resources: [jobs]
+        verbs: [list]
+      - apiGroups: [discovery.k8s.io]
+        resources: [endpointslices]
+        verbs: [list]
+      - apiGroups: [jobset.x-k8s.io]
+        resources: [jobsets]
+        verbs: [list]
+      - apiGroups: [kubeflow.org]
+        resources: [mpijobs, paddlejobs, pytorchjobs, tfjobs, xgboostjobs]
+        verbs: [list]
+      - apiGroups: [leaderworkerset.x-k8s.io]
+        resources: [leaderworkersets]
+        verbs: [list]
+      - apiGroups: [ray.io]
+        resources: [rayclusters, rayjobs]
+        verbs: [list]
+      - apiGroups: [workload.codeflare.dev]
+        resources: [appwrappers]
+        verbs: [list]
+
+  - apiVersion: rbac.authorization.k8s.io/v1
+    kind: ClusterRoleBinding
+    metadata: {name: gpu-queues-doctor}
+    roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: gpu-queues-doctor}
+    subjects:
+      - {kind: ServiceAccount, name: planner, namespace: gpu-queues}
+
+  - apiVersion: rbac.authorization.k8s.io/v1
+    kind: ClusterRole
+    metadata: {name: gpu-queues-apply}
+    rules:
+      - apiGroups: [kueue.x-k8s.io]
+        resources:
+          - admissionchecks
+          - clusterqueues
+          - cohorts
+          - localqueues
+          - multikueueclusters
+          - multikueueconfigs
+          - provisioningrequestconfigs
+          - resourceflavors
+          - topologies
+          - workloadpriorityclasses
+        verbs: [create, update, delete]
+      - apiGroups: [""]
+        resources: [namespaces]
+        verbs: [create, update]
+      # For the `groups` of a team. Leave these two out if no team has any.
+      - apiGroups: [rbac.authorization.k8s.io]
+        resources: [rolebindings]
+        verbs: [create, update, delete]
+      - apiGroups: [rbac.authorization.k8s.io]
+        resources: [clusterroles]
+        resourceNames: [kueue-batch-user-role]
+        verbs: [bind]
+
+  - apiVersion: rbac.authorization.k8s.io/v1
+    kind: ClusterRoleBinding
+    metadata: {name: gpu-queues-apply}
+    roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: gpu-queues-apply}
+    subjects:
+      - {kind: ServiceAccount, name: applier, namespace: gpu-queues}

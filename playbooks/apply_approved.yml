@@ -1,0 +1,19 @@
+---
+- name: Require an approved plan for each cluster
+  hosts: "{{ __kueue_hosts }}"
+  connection: local
+  gather_facts: false
+  vars_files: [vars/common.yml, vars/approval.yml]
+  tasks:
+    - name: Require this cluster's digests
+      ansible.builtin.fail:
+        msg: >-
+          No plan was approved for {{ inventory_hostname }}: {{ __kueue_artifact_name }} is missing or has no digests.
+          Nothing was written. Launch the workflow, whose plan job sets it, and keep it out of the workflow's own variables.
+      when: not (__kueue_approved.digest | default('', true) and __kueue_approved.installation_digest | default('', true))
+
+- name: Apply what propose.yml planned, and nothing else
+  ansible.builtin.import_playbook: site.yml
+  vars:
+    __kueue_approval_step: hold_to_approval
+    kueue_queues_apply: true
