@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from ...module_utils._objects.selectors import Taint, untolerated
@@ -41,6 +42,15 @@ class Demand(NamedTuple):
     parts: tuple[Part, ...]  # none if Kueue refuses it outright
 
 
+class _Sum(NamedTuple):
+    """A part, before any flavor is considered."""
+
+    members: tuple[int, ...]
+    pods: list[PodSet]
+    total: Mapping[str, int]
+    uncovered: tuple[str, ...]
+
+
 def demand_of(queue: Queue, shape: int, pod_sets: Sequence[PodSet], counts: Counts | None = None) -> Demand:
     """`shape` numbers the pod sets. Without counts, all their pods are asked for."""
     demand: Demand | None = queue.demands.get((shape, counts))
@@ -64,8 +74,25 @@ def _work_out(queue: Queue, pod_sets: Sequence[PodSet], counts: Counts) -> Deman
     flavorless = not queue.spec.groups and queue.tree.rules.behaviours.topologies
     if flavorless or any(pod_set.violation for pod_set in pod_sets):
         return Demand(counts, (), ())
-    covered = {resource for group in queue.spec.groups for resource in group.resources}
     keep_zeros = not queue.tree.rules.behaviours.uncovered_zero_is_ignored
+    requests, sums = _added_up(tuple(pod_sets), counts, queue.spec.groups, keep_zeros)
+    parts = []
+    for members, pods, total, uncovered in sums:
+        choices = [
+            Choice((members[0], number), group, _options(queue, group, pods, total))
+            for number, group in enumerate(queue.spec.groups)
+            if not total.keys().isdisjoint(group.resources)
+        ]
+        parts.append(Part(members, tuple(choices), uncovered))
+    return Demand(counts, requests, tuple(parts))
+
+
+@lru_cache(maxsize=8192)
+def _added_up(
+    pod_sets: tuple[PodSet, ...], counts: Counts, groups: tuple[ResourceGroup, ...], keep_zeros: bool
+) -> tuple[tuple[Mapping[str, int], ...], list[_Sum]]:
+    """The requests of each pod set, and of each part. Queues that differ only in their quotas share this."""
+    covered = {resource for group in groups for resource in group.resources}
     requests = []
     together: dict[str | int, list[int]] = {}
     for index, (pod_set, count) in enumerate(zip(pod_sets, counts, strict=True)):
@@ -75,20 +102,15 @@ def _work_out(queue: Queue, pod_sets: Sequence[PodSet], counts: Counts) -> Deman
         requests.append(asked)
         together.setdefault(pod_set.group or index, []).append(index)
 
-    parts = []
+    sums = []
     for members in together.values():
         total: dict[str, int] = {}
         for index in members:
             for resource, amount in requests[index].items():
                 total[resource] = total.get(resource, 0) + amount
-        pods = [pod_sets[index] for index in members]
-        choices = tuple(
-            Choice((members[0], number), group, _options(queue, group, pods, total))
-            for number, group in enumerate(queue.spec.groups)
-            if not total.keys().isdisjoint(group.resources)
-        )
-        parts.append(Part(tuple(members), choices, tuple(name for name in total if name not in covered)))
-    return Demand(counts, tuple(requests), tuple(parts))
+        uncovered = tuple(name for name in total if name not in covered)
+        sums.append(_Sum(tuple(members), [pod_sets[index] for index in members], total, uncovered))
+    return tuple(requests), sums
 
 
 def _options(queue: Queue, group: ResourceGroup, pods: list[PodSet], total: Mapping[str, int]) -> tuple[Option, ...]:

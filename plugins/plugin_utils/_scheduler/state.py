@@ -102,6 +102,10 @@ class State:
         configuration.finalize({name for name, holders in self._held.items() if holders})
         before, old_routes, old_queues = self.configuration, self.routes, self.queues
         self.configuration, self.routes = configuration, configuration.routes()
+        # The old trees are cycles, which are not collected during a task, and their caches are most of their size.
+        for queue in old_queues.values():
+            queue.demands.clear()
+            queue.memo.clear()
         self._plant()
         woken = {name for name, queue in self.queues.items() if _has_news(queue, old_queues.get(name), before)}
         for tree in self.trees_of(self.queues):
