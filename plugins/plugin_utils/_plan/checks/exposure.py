@@ -195,7 +195,7 @@ def _cuts(before: World, after: World) -> dict[Ref, set[FlavorResource]]:
         else:
             fields = ("nominalQuota", "lendingLimit", *(("borrowingLimit",) if ref.kind == "Cohort" else ()))
             lost = {key for field in fields for key, (old, new) in _figures(was, now, field).items() if new < old}
-        for tree in {before.trees.get(ref), after.trees.get(ref)}:
+        for tree in dict.fromkeys((before.trees.get(ref), after.trees.get(ref))):
             cuts.setdefault(tree or ref, set()).update(lost)
     return cuts
 

@@ -52,7 +52,7 @@ def work_that_loses_its_nodes(transition: Transition) -> Iterator[Finding]:
                 if fault := judged[pod_set, flavor]:
                     stuck.setdefault(flavor, {})[workload.key] = fault
     for flavor, faults in sorted(stuck.items()):
-        cause, remedy = next(iter(faults.values()))
+        cause, remedy = next(iter(faults.values()))  # pylint: disable=stop-iteration-return
         message = (
             f"After this change, the waiting {listing(faults)} can be admitted on flavor {flavor} but not run: {cause}."
         )
