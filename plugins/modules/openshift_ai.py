@@ -24,15 +24,15 @@ attributes:
     support: full
 options:
   queues:
-    description: Who makes the queues.
+    description:
+      - Who makes the queues.
+      - With V(self_managed), you do. Before 3.5 the operator cannot be told to make none, so it is pointed at the
+        ClusterQueue C(openshift-ai-unused), which admits nothing, and its LocalQueues get that name too.
+      - With V(operator_managed), the operator makes one ClusterQueue that holds the whole cluster, and a LocalQueue in
+        each opted-in namespace.
     type: str
     default: self_managed
-    choices:
-      self_managed:
-        - You do. Before 3.5 the operator cannot be told to make none, so it is pointed at the ClusterQueue
-          C(openshift-ai-unused), which admits nothing, and its LocalQueues get that name too.
-      operator_managed:
-        - The operator makes one ClusterQueue that holds the whole cluster, and a LocalQueue in each opted-in namespace.
+    choices: [self_managed, operator_managed]
   default_cluster_queue:
     description: With O(queues=operator_managed), the name of its ClusterQueue. When unset, the name stays.
     type: str
@@ -43,12 +43,12 @@ options:
     description:
       - With O(queues=self_managed), what becomes of a ClusterQueue that the operator has already made.
       - Closing puts it on C(Hold), which evicts nothing, and deletes the operator's LocalQueues that hold no work.
+      - V(close_if_idle) closes it, but fails if it is in use. It stays open while there is no other ClusterQueue.
+      - V(close) closes it even if it is in use.
+      - V(keep) leaves it as it is, with a warning while it is open.
     type: str
     default: close_if_idle
-    choices:
-      close_if_idle: Close it, but fail if it is in use. It stays open while the cluster has no other ClusterQueue.
-      close: Close it even if it is in use.
-      keep: Leave it as it is, with a warning while it is open.
+    choices: [close_if_idle, close, keep]
   dashboard:
     description: Set C(disableKueue) to false in the dashboard's configuration. With V(false) that is left alone.
     type: bool

@@ -57,11 +57,12 @@ options:
     elements: str
     default: [nvidia.com/gpu, amd.com/gpu]
   evicted_work:
-    description: What an evicted workload does when it is admitted again.
+    description:
+      - What an evicted workload does when it is admitted again.
+      - With V(restarts) it starts from the beginning, and what it had run is lost.
+      - With V(resumes) it goes on where it stopped, as with perfect checkpoints.
     type: str
-    choices:
-      restarts: It starts from the beginning, and what it had run is lost.
-      resumes: It goes on where it stopped, as with perfect checkpoints.
+    choices: [restarts, resumes]
     default: restarts
   prune:
     description: Whether the proposal is without the objects of O(owner) that the input no longer has.

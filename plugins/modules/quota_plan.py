@@ -58,12 +58,13 @@ options:
     type: bool
     default: false
   retire:
-    description: How O(prune) deals with a ClusterQueue that has running work.
+    description:
+      - How O(prune) deals with a ClusterQueue that has running work.
+      - V(wait) holds the queue, waits up to O(wait_timeout) for its work to end, and deletes it.
+      - V(drain) evicts its work with C(HoldAndDrain), and deletes it once that has stopped.
+      - V(hold) only holds the queue. A later run deletes it, once it is empty.
     type: str
-    choices:
-      wait: Hold the queue, wait up to O(wait_timeout) for its work to end, and delete it.
-      drain: Evict its work with C(HoldAndDrain), and delete it once that has stopped.
-      hold: Only hold the queue. A later run deletes it, once it is empty.
+    choices: [wait, drain, hold]
     default: wait
   owner:
     description: The value of the label C(gpuops.kueue/owner), by which several inputs can share a cluster.
