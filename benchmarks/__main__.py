@@ -54,7 +54,8 @@ def _options() -> argparse.Namespace:
     add("--teams", nargs="+", type=_positive, default=[10, 100, 1000], metavar="N", help="default: 10 100 1000")
     add("--queues", nargs="+", type=_positive, default=[100, 1000], metavar="N", help="of the plan; default: 100 1000")
     add("--repeats", type=_positive, default=3, metavar="N", help="default: 3")
-    add("--peer-repeats", type=_positive, metavar="N", help="of the peers above 100 teams; default: as --repeats")
+    slow = f"of the peers and the plan above {parts.SLOW_ABOVE} teams; default: as --repeats"
+    add("--slow-repeats", type=_positive, metavar="N", help=slow)
     return parser.parse_args()
 
 
@@ -68,10 +69,11 @@ def _measure(bench: Bench, options: argparse.Namespace) -> Iterator[parts.Costs]
     server = bench.plane.api(SET_UP).request("GET", "/version")["gitVersion"]
     peers = f", {peer_versions()}" if "teams" in options.parts else ""
     print(f"kube-apiserver {server} with {'the real CRDs' if real_crds_folder() else 'open schemas'}{peers}.\n")
+    repeats = options.repeats, options.slow_repeats or options.repeats
     if "teams" in options.parts:
-        yield parts.teams(bench, options.teams, options.repeats, options.peer_repeats or options.repeats)
+        yield parts.teams(bench, options.teams, *repeats)
     if "plan" in options.parts:
-        yield parts.plan(bench, options.queues, options.repeats)
+        yield parts.plan(bench, options.queues, *repeats)
     if "site" in options.parts:
         yield parts.site(bench, options.repeats)
 

@@ -25,22 +25,22 @@ from tests.sandbox.serve import become_lab
 FIRST_APPLY, NO_CHANGE, PLAN, LAB = "First apply", "No change", "Plan", "No change on the lab"
 RAW, SITE, EMPTY = "raw JSON", "site.yml", "empty playbook"
 LAB_TEAMS = 2
+SLOW_ABOVE = 100  # teams
 
 Costs = dict[tuple[str, int, str], Cost]  # by work, teams and tool
 
 
-def teams(bench: Bench, sizes: Sequence[int], repeats: int, peer_repeats: int) -> Costs:
-    """`peer_repeats` holds above 100 teams, where the peers take long."""
+def teams(bench: Bench, sizes: Sequence[int], repeats: int, slow_repeats: int) -> Costs:
     _install_crds(bench)
     _apply_twice(bench, 1, dict.fromkeys((OURS, K8S, KUBECTL), 1))  # fills every tool's caches
     costs: Costs = {}
     for size in sizes:
-        of_peers = peer_repeats if size > 100 else repeats
+        of_peers = slow_repeats if size > SLOW_ABOVE else repeats
         costs |= _apply_twice(bench, size, {OURS: repeats, K8S: of_peers, KUBECTL: of_peers})
     return costs
 
 
-def plan(bench: Bench, sizes: Sequence[int], repeats: int) -> Costs:
+def plan(bench: Bench, sizes: Sequence[int], repeats: int, slow_repeats: int) -> Costs:
     _install_crds(bench)
     plane, runs = bench.plane, defaultdict(list)
     for size in sizes:
@@ -50,7 +50,7 @@ def plan(bench: Bench, sizes: Sequence[int], repeats: int) -> Costs:
         layout = _saved(bench, "layout.yml", population.layout_of(size, moved=4))
         expected = size * (2 + population.WORKLOADS_OF_TEAM)
         read = [sys.executable, "-m", "benchmarks.raw_read", plane.url, plane.ca, str(PAGE_SIZE), str(expected)]
-        for _repeat in range(repeats):
+        for _repeat in range(slow_repeats if size > SLOW_ABOVE else repeats):
             title = f"{PLAN}, {size} teams"
             runs[PLAN, size, RAW].append(bench.run(f"{title}, {RAW}", read, {"TOKEN": plane.tokens[TESTER]}))
             cost = run_quota_plan(bench, f"{title}, {OURS}", layout, "result.plan.impact.evictions | length == 0")
