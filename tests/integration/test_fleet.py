@@ -118,8 +118,9 @@ def offline(ansible, tmp_path):
 
 
 def test_one_failure_in_a_batch_lets_the_batch_finish_and_starts_no_other(offline):
-    run = offline({"a": {"kueue_layout": "missing.yml"}, "b": {}, "c": {}}, {"kueue_serial": "2"}, kueue_snapshot=[])
+    run = offline({"a": {"kueue_approved_digest": None}, "b": {}, "c": {}}, {"kueue_serial": "2"}, kueue_snapshot=[])
     assert list(failures(run)) == ["a", "c"]
+    assert "The approved digest is empty" in failures(run)["a"]
     assert failures(run)["c"] == "Not started, because the run has failed on a."
     assert [task.host for task in run.tasks if "quota_plan" in task.action and task.status == "ok"] == ["b"]
 

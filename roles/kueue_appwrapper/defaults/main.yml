@@ -4,4 +4,4 @@ kueue_appwrapper_namespace: appwrapper-system
 kueue_appwrapper_service_account: appwrapper-controller-manager
 kueue_appwrapper_wrapped_kinds:
   - {group: leaderworkerset.x-k8s.io, resource: leaderworkersets}
-kueue_appwrapper_wait_timeout: "{{ 600 if kueue_wait_timeout | default('') == '' else kueue_wait_timeout }}"
+kueue_appwrapper_wait_timeout: "{{ 600 if kueue_wait_timeout | default('') in ['', none] else kueue_wait_timeout }}"

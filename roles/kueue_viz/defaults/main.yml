@@ -6,4 +6,4 @@ kueue_viz_registry: registry.k8s.io/kueue
 kueue_viz_routes: false
 kueue_viz_domain: ""
 kueue_viz_login: "{{ kueue_viz_routes }}"
-kueue_viz_wait_timeout: "{{ 600 if kueue_wait_timeout | default('') == '' else kueue_wait_timeout }}"
+kueue_viz_wait_timeout: "{{ 600 if kueue_wait_timeout | default('') in ['', none] else kueue_wait_timeout }}"
