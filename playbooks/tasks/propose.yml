@@ -4,9 +4,11 @@
   ansible.builtin.fail:
     msg: >-
       {{ __kueue_artifact.summary }} To accept them, launch again with these in kueue_allow:
-      {{ __kueue_open_risks | map(attribute='code') | zip(__kueue_open_risks | map(attribute='subject'))
-         | map('join', ':') | unique | join(' ') }}
+      {{ __kueue_open_entries | unique | join(' ') }}
   vars:
+    __kueue_open_entries: >-
+      {{ __kueue_open_risks | map(attribute='code') | zip(__kueue_open_risks | map(attribute='subject'))
+         | map('join', ':') | list }}
     __kueue_open_risks: "{{ __kueue_risks | rejectattr('allowed', 'defined') | list }}"
   when: kueue_queues_result.plan.verdict.status == 'refused'
 

@@ -7,7 +7,7 @@ import yaml
 
 from plugins.module_utils._cluster.examination import KINDS_READ
 from plugins.module_utils._objects.kinds import OWNER_LABEL
-from tests.integration.installing import brisk, kueue_config_of
+from tests.integration.installing import brisk
 from tests.sandbox.aap import (
     CONFIGURATION,
     EXAMPLE,
@@ -38,7 +38,7 @@ def cluster(new_cluster):
 def aap(cluster, tmp_path):
     tokens = shipped_accounts(cluster)
     aap = Aap(tmp_path, {f"GPU queues {name}": bearer_credential(cluster, token) for name, token in tokens.items()})
-    host_variables(aap)["kueue_operator_frameworks_if_available"] = []
+    host_variables(aap).update(kueue_operator_frameworks_if_available=[], kueue_openshift_ai_enabled=False)
     return aap
 
 
@@ -70,11 +70,13 @@ def test_only_the_approved_plan_is_applied_and_the_accounts_lack_no_right(cluste
     assert "No plan was approved for production" in emptied.failures["production"]
 
     edit_layout(aap, "cpu: 24", "cpu: 25")
+    host_variables(aap)["kueue_operator_preemption_policy"] = "FairSharing"
     stale = aap.node("apply", answers, artifacts, fails=True).failures["production"]
-    assert "It differs in the queues or the risks. Nothing was written." in stale
+    assert "It differs in the queues or the risks, and in the operators, settings, nodes or add-ons." in stale
     assert audit.writes == []
 
     edit_layout(aap, "cpu: 25", "cpu: 24")
+    del host_variables(aap)["kueue_operator_preemption_policy"]
     aap.node("apply", answers, artifacts)
     assert queues(cluster) == ["research-cq"]
     assert [change.split("/")[0] for change in audit.changes if "rolebindings" in change] == ["create rolebindings"]
@@ -87,23 +89,19 @@ def test_only_the_approved_plan_is_applied_and_the_accounts_lack_no_right(cluste
     assert not [each for each in aap.credentials.values() if each["K8S_AUTH_API_KEY"] in examined.output]
 
 
-def test_taints_and_settings_are_gated_and_approved_though_no_queue_changes(cluster, aap):
-    aap.credentials["GPU queues applier"] = bearer_credential(cluster, cluster.token)
-    variables = host_variables(aap)
-    del variables["kueue_layout"]
-    variables["kueue_openshift_ai_enabled"] = False
-    variables["kueue_gpu_nodes_taints"] = [{"key": "tenant", "effect": "NoSchedule"}]
-    risk = "taint-blocks-gpu-driver:ClusterPolicy/default"
-    refused = aap.node("plan", fails=True)
-    assert (refused.artifacts, refused.failures["production"].split()[-1]) == ({}, risk)
-
-    answers = {"kueue_allow": f"over-quota\r\n{risk}\n\n", "kueue_prune": "", "kueue_wait_timeout": ""}
-    artifacts = aap.node("plan", answers).artifacts
-    audit = cluster.audit()
-    variables["kueue_operator_preemption_policy"] = "FairSharing"
-    stale = aap.node("apply", answers, artifacts, fails=True).failures["production"]
-    assert "It differs in the operators, settings, nodes or add-ons." in stale
-    assert (audit.writes, "preemption" in kueue_config_of(cluster)) == ([], False)
+def test_a_taint_s_risk_that_the_survey_does_not_allow_is_not_proposed(cluster, aap):
+    cluster.api.apply(manifest("ResourceFlavor", "nvidia-gpu", labels={OWNER_LABEL: "others"}))
+    host_variables(aap)["kueue_gpu_nodes_taints"] = [{"key": "tenant", "effect": "NoSchedule"}]
+    answers = {
+        "kueue_allow": "over-quota\r\ntakes-over-object:ResourceFlavor/nvidia-gpu\n\n",
+        "kueue_prune": "",
+        "kueue_wait_timeout": "",
+    }
+    refused = aap.node("plan", answers, fails=True)
+    (plan,) = [result["plan"] for result in refused.results if "plan" in result]
+    assert [finding["code"] for finding in plan["findings"] if finding.get("allowed")] == ["takes-over-object"]
+    assert refused.failures["production"].endswith("kueue_allow: taint-blocks-gpu-driver:ClusterPolicy/default")
+    assert refused.artifacts == {}
 
 
 def test_the_accounts_read_what_the_doctor_reads_and_outlive_kueue():

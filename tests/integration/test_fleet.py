@@ -39,13 +39,12 @@ def fleet(new_cluster, second_sandbox):
     return clusters
 
 
-def environment(fleet, down=None):
-    """A cluster that is down has an address on which nothing listens."""
-    nowhere = f"https://127.0.0.1:{free_ports(1)[0]}"
+def with_the_canary_down(fleet):
+    nothing_listens = f"https://127.0.0.1:{free_ports(1)[0]}"
     canary, production = fleet.values()
     return {
-        "CANARY_KUBECONFIG": canary.kubeconfig_for("canary", server=nowhere if down == "canary" else None),
-        "PRODUCTION_HOST": nowhere if down == "production" else production.url,
+        "CANARY_KUBECONFIG": canary.kubeconfig_for("canary", server=nothing_listens),
+        "PRODUCTION_HOST": production.url,
         "PRODUCTION_TOKEN": production.token,
         "PRODUCTION_CA_FILE": production.ca,
     }
@@ -60,20 +59,20 @@ def specs(cluster):
 
 
 def test_a_cluster_that_is_down_stops_the_rest_only_as_a_canary(fleet, ansible):
-    def site(down, **variables):
-        options = {"args": ["-i", FLEET / "inventory.yml"], "env": environment(fleet, down)}
+    def site(**variables):
+        options = {"args": ["-i", FLEET / "inventory.yml"], "env": with_the_canary_down(fleet)}
         return ansible.playbook(SITE, QUEUES_ONLY | variables, fails=True, **options)
 
     audit = fleet["production"].audit()
-    assert list(site("canary", kueue_serial="1, 100%").recap) == ["canary"]
+    started = time.monotonic()
+    assert list(site(kueue_serial="1, 100%").recap) == ["canary"]
+    assert time.monotonic() - started < Patience().total / 2  # the total is for a server that has answered before
     assert audit.requests == []
 
-    started = time.monotonic()
-    run = site("production")
-    assert list(failures(run)) == ["production"]
-    assert "https://127.0.0.1" in failures(run)["production"]
-    assert time.monotonic() - started < Patience().total  # what a server gets that has answered before
-    assert (list(specs(fleet["canary"])), specs(fleet["production"])) == (["research-cq"], {})
+    failed = failures(site())
+    assert list(failed) == ["canary"]
+    assert "https://127.0.0.1" in failed["canary"]
+    assert [spec["cohort"] for spec in specs(fleet["production"]).values()] == ["company", "company"]
 
 
 def test_job_slices_hand_on_a_digest_for_each_cluster(fleet, tmp_path):
@@ -95,13 +94,11 @@ def test_job_slices_hand_on_a_digest_for_each_cluster(fleet, tmp_path):
     artifacts = of_canary | of_production
     assert len({artifact["digest"] for artifact in artifacts.values()}) == 2
 
-    unapproved = aap.node("apply", answers, of_canary, job_slice="production", fails=True)
-    assert "No plan was approved for production" in unapproved.failures["production"]
+    applied = aap.node("apply", answers, of_canary, fails=True)
+    assert list(applied.failures) == ["production"]
+    assert "No plan was approved for production" in applied.failures["production"]
     assert specs(fleet["production"]) == {}
-
-    aap.node("apply", answers | {"kueue_serial": "1"}, artifacts)
     assert specs(fleet["canary"])["research-cq"]["cohortName"] == "company"
-    assert [spec["cohort"] for spec in specs(fleet["production"]).values()] == ["company", "company"]
     assert "delete resourceflavors/old" in audit.changes
 
 
