@@ -38,6 +38,7 @@ def admitted_between_writes(transition: Transition) -> Iterator[Finding]:
     stepwise, after = transition.stepwise, transition.after
     if stepwise is None:
         return
+    ends = (transition.before, after)
     overdrawn = {
         stepwise.trees.get(queue_ref(name))
         for name, status in stepwise.queues.items()
@@ -45,7 +46,7 @@ def admitted_between_writes(transition: Transition) -> Iterator[Finding]:
     }
     for name, workloads in stepwise.running.items():
         ref = queue_ref(name)
-        keys = [one.key for one in workloads if not transition.before.workloads[one.key].admission]
+        keys = [one.key for one in workloads if not any(world.workloads[one.key].admission for world in ends)]
         if keys and stepwise.trees.get(ref) in overdrawn:
             yield Finding(
                 "admitted-between-writes",
