@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from .._objects.api_versions import INTERNAL_VERSION
+from .._objects.default_queues import operator_made
 from .._objects.kinds import KUEUE_GROUP, Obj, condition_of, dig, name_of
 from .._objects.workload_objects import is_finished
 from .client import Client
@@ -14,7 +15,7 @@ from .edits import Editor, Outline
 from .errors import BadInput, ClusterError, NotInstalled
 from .openshift_ai_plan import AiOutline, AiState, AiWish, outline_ai
 from .openshift_ai_profiles import OBJECT_NAME, parse_profiles
-from .openshift_ai_queues import Queues, operator_made
+from .openshift_ai_queues import Queues
 from .waiting import NotYet, wait_until
 
 _CLUSTER = ("datasciencecluster.opendatahub.io", "DataScienceCluster")

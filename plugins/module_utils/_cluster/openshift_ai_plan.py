@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
 
+from .._objects.default_queues import DEFAULT_NAME
 from .._objects.finding import listing, nearest
 from .._objects.kinds import MANAGED_LABEL, OWNER_LABEL, PLACEHOLDER_QUEUE, Obj, Ref, dig, name_of, ref_of
 from .edits import Edit, Outline
 from .errors import BadInput
 from .openshift_ai_profiles import Profile, check_profile, profile_edits
 from .openshift_ai_queues import (
-    DEFAULT_NAME,
     QueueEdits,
     Queues,
     operator_managed_edits,

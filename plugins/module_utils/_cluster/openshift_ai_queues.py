@@ -11,28 +11,19 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from .._objects.api_versions import INTERNAL_VERSION
-from .._objects.content import quotas_of
+from .._objects.default_queues import CLOSED_MARK, DEFAULT_NAME, is_operators, operator_made
 from .._objects.finding import listing
-from .._objects.installation import opted_in_selector
 from .._objects.kinds import (
-    OWNER_LABEL,
     PLACEHOLDER_QUEUE,
     Obj,
     annotations_of,
     dig,
     is_terminating,
-    labels_of,
     name_of,
     ref_of,
 )
 from .edits import Edit
 from .errors import ClusterError
-
-DEFAULT_NAME = "default"
-CLOSED_MARK = "gpuops.kueue/closed"
-
-_OPERATOR_STAMP = "platform.opendatahub.io/part-of"
-_OPERATOR_FLAVORS = {"default-flavor", "nvidia-gpu-flavor", "amd-gpu-flavor"}
 
 
 @dataclass(frozen=True)
@@ -54,19 +45,6 @@ class QueueEdits:
     # The operator makes again whatever is deleted before it has seen its new settings.
     after_switch: list[Edit] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
-
-
-def operator_made(cluster_queues: list[Obj], component: Obj) -> list[Obj]:
-    """Those that are still as the operator makes them, quota aside. One that was reshaped is somebody's own."""
-    names = (DEFAULT_NAME, component.get("defaultClusterQueueName"))
-    return [
-        queue
-        for queue in cluster_queues
-        if (_is_operators(queue, names) or (CLOSED_MARK in annotations_of(queue) and _is_unowned(queue)))
-        and dig(queue, "spec", "namespaceSelector") == opted_in_selector()
-        and not (dig(queue, "spec", "cohortName") or dig(queue, "spec", "cohort"))
-        and {flavor for flavor, _resource, _quota in quotas_of(queue)} <= _OPERATOR_FLAVORS
-    ]
 
 
 def self_managed_edits(queues: Queues, component: Obj, can_opt_out: bool, existing: str) -> QueueEdits:
@@ -118,7 +96,7 @@ def _close(queue: Obj, queues: Queues, component: Obj, even_in_use: bool, edits:
         if dig(workload, "status", "admission", "clusterQueue") == name
         or (ref_of(workload).namespace, dig(workload, "spec", "queueName")) in places
     ]
-    users = [str(ref_of(each)) for each in (*work, *(each for each in entries if not _is_operators(each, operators)))]
+    users = [str(ref_of(each)) for each in (*work, *(each for each in entries if not is_operators(each, operators)))]
     if _is_open(queue):
         if users and not even_in_use:
             raise ClusterError(
@@ -138,7 +116,7 @@ def _close(queue: Obj, queues: Queues, component: Obj, even_in_use: bool, edits:
     idle = [
         entry
         for entry in entries
-        if _is_operators(entry, operators)
+        if is_operators(entry, operators)
         and name_of(entry) != PLACEHOLDER_QUEUE
         and ref_of(entry).namespace not in busy
     ]
@@ -166,11 +144,3 @@ def _deletions(objects: list[Obj]) -> list[Edit]:
 
 def _is_open(queue: Obj) -> bool:
     return dig(queue, "spec", "stopPolicy") in (None, "None")
-
-
-def _is_unowned(obj: Obj) -> bool:
-    return OWNER_LABEL not in labels_of(obj)
-
-
-def _is_operators(obj: Obj, names: tuple[str | None, ...]) -> bool:
-    return _is_unowned(obj) and (_OPERATOR_STAMP in labels_of(obj) or name_of(obj) in names)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ...module_utils._cluster.openshift_ai_queues import operator_made
+from ...module_utils._objects.default_queues import operator_made
 from ...module_utils._objects.finding import Finding, Severity, listing
 from ...module_utils._objects.kinds import (
     PLACEHOLDER_QUEUE,
