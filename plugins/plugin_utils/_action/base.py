@@ -120,8 +120,10 @@ class ClusterAction(ActionBase):  # type: ignore[misc]
     def _find(self, name: str) -> Path:
         """Where Ansible looks for files, then the current folder, then the inventory's."""
         path = Path(name).expanduser()
+        # On ansible-core 2.16 the search path lacks the folder of a playbook that is written as JSON.
+        searched = [*self._task.get_search_path(), self._loader.get_basedir()]
         folders = [
-            *(Path(folder) / inner for folder in self._task.get_search_path() for inner in ("files", "")),
+            *(Path(folder) / inner for folder in searched for inner in ("files", "")),
             Path.cwd(),
             Path(self._variables.get("inventory_dir") or "."),
         ]
