@@ -21,6 +21,8 @@ build_ignore:
   - Makefile
   - benchmarks
   - build
+  # A project of its own, whose playbooks the importer cannot lint without the collection installed.
+  - examples/aap
   - molecule
   - playbooks/collections
   - pyproject.toml
@@ -33,4 +35,5 @@ build_ignore:
   - tests/live
   - tests/output
   - tests/sandbox
+  - tests/stored
   - tests/unit
