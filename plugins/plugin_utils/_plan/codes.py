@@ -39,6 +39,7 @@ _BY_SEVERITY: dict[Severity, tuple[str, ...]] = {
         "over-quota",
         "prediction-cut-short",
         "strands-pending-work",
+        "suspends-unmanaged-jobs",
         "taint-blocks-gpu-driver",
         "takes-over-object",
         "uncounts-running-work",

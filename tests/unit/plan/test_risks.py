@@ -313,3 +313,23 @@ def test_a_scheduler_option_that_the_cluster_contradicts_hides_no_risk():
 def test_files_with_workloads_but_without_their_queues(kind):
     partial = [obj for obj in pair(8, 8) if obj["kind"] != kind]
     assert f"incomplete-snapshot:{kind}" in said(change(partial, [], [running("one", "a")]), "risk")
+
+
+@pytest.mark.parametrize(
+    ("opted_in", "has_queue", "policies", "severities"),
+    [
+        (True, True, ("QueueName", "None"), ["risk"]),
+        (True, True, ("None", "None"), []),
+        (False, False, ("None", "None"), ["risk"]),
+        (False, True, ("QueueName", "QueueName"), ["warning"]),
+        (False, False, ("QueueName", "QueueName"), []),
+    ],
+)
+def test_kueue_starts_to_manage_jobs_that_may_be_running(opted_in, has_queue, policies, severities):
+    config = {"integrations": {"frameworks": ["BatchJob"]}, "workloadManagement": {"labelPolicy": policies[0]}}
+    kueue = thing("Kueue", "cluster", api="kueue.openshift.io/v1", spec={"config": config})
+    before = [lab() if opted_in else thing("Namespace", "lab", api="v1"), *site(queue("a", 1))[1:] * has_queue]
+    plan = change(before, site(queue("a", 1)), [kueue], scheduler={"label_policy": policies[1]})
+    assert [(one.code, one.severity) for one in plan.findings] == [
+        ("suspends-unmanaged-jobs", one) for one in severities
+    ]

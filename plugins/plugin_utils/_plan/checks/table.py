@@ -45,6 +45,7 @@ OF_CHANGE: tuple[Callable[[Transition], Iterable[Finding]], ...] = (
     accounting.admitted_between_writes,
     accounting.redirected_work,
     gpu_driver.taints_before_the_driver,
+    sight.unseen_jobs,
     writes.deletions_in_use,
     writes.immutable_fields,
     writes.takeovers,
