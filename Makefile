@@ -13,7 +13,7 @@ export PATH := $(BIN):$(PATH)
 export ANSIBLE_COLLECTIONS_PATH := $(CURDIR)/playbooks/collections
 export ANSIBLE_HOME := $(CURDIR)/.ansible
 
-.PHONY: help setup demo sandbox test lint pytest molecule live bench format clean
+.PHONY: help setup demo sandbox test lint pytest integration molecule kind live bench build package sanity format clean
 .NOTPARALLEL:
 
 help: ## List these targets
