@@ -87,6 +87,8 @@ SETS = {
     ],
     "nvidia": [("nvidia.com", "v1", CLUSTER, "ClusterPolicy")],
 }
+# The collection tells OpenShift AI 3.5 from older versions by this field of the schema.
+DECLARED_SWITCHES = {("rhoai-3", "DataScienceCluster"): ("spec", "components", "kueue", "autoCreateQueues")}
 
 
 def plural_of(kind):
@@ -125,7 +127,7 @@ def _load(folder, set_name, group, versions, scope, kind):
             "name": version,
             "served": True,
             "storage": version == versions.split()[-1],
-            "schema": {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}},
+            "schema": {"openAPIV3Schema": _open_schema(*DECLARED_SWITCHES.get((set_name, kind), ()))},
             "subresources": {} if kind in WITHOUT_STATUS else {"status": {}},
         }
         for version in versions.split()
@@ -137,6 +139,14 @@ def _load(folder, set_name, group, versions, scope, kind):
         "metadata": {"name": f"{plural}.{group}"},
         "spec": {"group": group, "names": names, "scope": scope, "versions": served},
     }
+
+
+def _open_schema(*path):
+    """Accepts anything, and declares the boolean at that path."""
+    schema = {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
+    if path:
+        schema["properties"] = {path[0]: _open_schema(*path[1:]) if path[1:] else {"type": "boolean"}}
+    return schema
 
 
 def _without_descriptions(value):
