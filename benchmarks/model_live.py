@@ -12,9 +12,9 @@ from heapq import heappop, heappush
 from itertools import count
 from queue import Empty, SimpleQueue
 
-from plugins.module_utils._objects.api_versions import to_served
-from plugins.module_utils._objects.kinds import Obj
-from plugins.plugin_utils._inputs.history import SECOND, Work
+from plugins.module_utils._k8s.kinds import Obj
+from plugins.module_utils._kueue.api_versions import to_served
+from plugins.plugin_utils._inputs.history.records import SECOND, Work
 from tests.live.live_cluster import LiveCluster
 from tests.live.manifests import pod_set, workload
 from tests.live.referee import has_quota, holds, released

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from plugins.module_utils._objects.kinds import Obj
-from plugins.module_utils._objects.workload import PodSet, Workload
-from plugins.plugin_utils._inputs.history import Work
+from plugins.module_utils._k8s.kinds import Obj
+from plugins.module_utils._kueue.workload import PodSet, Workload
+from plugins.plugin_utils._inputs.history.records import Work
 from tests.live.manifests import LOCAL_QUEUE, kueue_object, resource_group, team
 
 # The CPUs and the priority of each class of workload.

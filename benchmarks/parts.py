@@ -13,8 +13,8 @@ import yaml
 from benchmarks import population
 from benchmarks.measuring import Bench, Cost, median_of
 from benchmarks.tools import K8S, KUBECTL, OURS, playbook_of, run_k8s, run_kubectl, run_quota_plan
-from plugins.module_utils._cluster.client import PAGE_SIZE
-from plugins.module_utils._objects.kinds import Obj
+from plugins.module_utils._api.client import PAGE_SIZE
+from plugins.module_utils._k8s.kinds import Obj
 from tests.sandbox.cluster import Sandbox
 from tests.sandbox.control_plane import SET_UP, TESTER
 from tests.sandbox.crds import Crds

@@ -8,9 +8,9 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
 
 from benchmarks.tools import SCHEDULER
-from plugins.module_utils._objects.kinds import KUEUE_GROUP, Obj
+from plugins.module_utils._k8s.kinds import KUEUE_GROUP, Obj
 from plugins.plugin_utils._action.planning import PLAN_SPEC, request_of
-from plugins.plugin_utils._inputs.files import Files
+from plugins.plugin_utils._inputs.files.locating import Files
 from plugins.plugin_utils._inputs.snapshots import load_snapshot
 from plugins.plugin_utils._plan.plan import make_plan
 from tests.sandbox.control_plane import SET_UP, ControlPlane

@@ -10,7 +10,7 @@ from pathlib import Path
 import yaml
 
 from benchmarks.measuring import Bench, Cost
-from plugins.module_utils._objects.kinds import Obj
+from plugins.module_utils._k8s.kinds import Obj
 from tests.sandbox.programs import ROOT, cache_folder, find_program
 from tests.sandbox.runner import PROGRAMS
 

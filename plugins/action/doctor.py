@@ -6,10 +6,10 @@ from __future__ import annotations
 import json
 import time
 
-from ..module_utils._cluster.reading import SOURCES
-from ..module_utils._objects.kinds import Obj
-from ..module_utils._objects.snapshot import Snapshot
-from ..module_utils._objects.symptoms import DOCTOR_SPEC
+from ..module_utils._health.symptoms import DOCTOR_SPEC
+from ..module_utils._k8s.kinds import Obj
+from ..module_utils._k8s.snapshot import Snapshot
+from ..module_utils._snapshot.reading import SOURCES
 from ..plugin_utils._action.arguments import entries_of
 from ..plugin_utils._action.base import ActionError, ClusterAction, failure_of
 from ..plugin_utils._action.reports import save_reports

@@ -5,7 +5,7 @@ from __future__ import annotations
 
 import json
 
-from ..module_utils._objects.kinds import Obj
+from ..module_utils._k8s.kinds import Obj
 from ..plugin_utils._action.base import ClusterAction
 from ..plugin_utils._action.forecasting import FORECAST_SPEC, request_of, snapshot_entries
 from ..plugin_utils._action.reports import save_reports
@@ -13,8 +13,8 @@ from ..plugin_utils._action.results import refusal
 from ..plugin_utils._forecast.forecast import make_forecast
 from ..plugin_utils._forecast.size import fitted
 from ..plugin_utils._plan.size import MOST_BYTES
-from ..plugin_utils._report.forecast_html import render_html
-from ..plugin_utils._report.forecast_text import render_markdown, render_text
+from ..plugin_utils._report.forecast.html import render_html
+from ..plugin_utils._report.forecast.text import render_markdown, render_text
 
 
 class ActionModule(ClusterAction):

@@ -5,7 +5,7 @@ from __future__ import annotations
 
 import json
 
-from ..module_utils._objects.kinds import Obj
+from ..module_utils._k8s.kinds import Obj
 from ..plugin_utils._action.base import ClusterAction, failure_of
 from ..plugin_utils._action.planning import PLAN_SPEC, request_of
 from ..plugin_utils._action.reports import save_reports

@@ -3,7 +3,7 @@
 
 from __future__ import annotations
 
-from ..module_utils._objects.kinds import Obj, ref_of
+from ..module_utils._k8s.kinds import Obj, ref_of
 from ..plugin_utils._action.base import ActionError, ClusterAction
 from ..plugin_utils._action.planning import INPUT_SPEC, installations_of
 from ..plugin_utils._action.results import refusal

@@ -67,9 +67,9 @@ from collections.abc import Callable
 
 from ansible.errors import AnsibleFilterError
 
-from ..module_utils._objects.job_fields import MalformedJobError
-from ..module_utils._objects.kinds import Obj
-from ..plugin_utils._wrapping import wrap
+from ..module_utils._jobs.fields import MalformedJobError
+from ..module_utils._jobs.wrapping import wrap
+from ..module_utils._k8s.kinds import Obj
 
 
 def appwrapper(objects: object, **options: object) -> Obj:

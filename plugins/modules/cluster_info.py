@@ -86,10 +86,10 @@ from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._cluster.client import Client
-from ..module_utils._cluster.module import RESULT_LIMIT, run_module
-from ..module_utils._cluster.private_file import check_destination, save
-from ..module_utils._cluster.reading import read_snapshot
+from ..module_utils._api.client import Client
+from ..module_utils._api.module import RESULT_LIMIT, run_module
+from ..module_utils._snapshot.private_file import check_destination, save
+from ..module_utils._snapshot.reading import read_snapshot
 
 ARGUMENT_SPEC = {
     "dest": {"type": "path"},

@@ -113,10 +113,10 @@ from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._cluster.client import Client, compact_json
-from ..module_utils._cluster.examination import examine
-from ..module_utils._cluster.module import run_module
-from ..module_utils._objects.symptoms import DOCTOR_SPEC
+from ..module_utils._api.client import Client, compact_json
+from ..module_utils._api.module import run_module
+from ..module_utils._health.examination import examine
+from ..module_utils._health.symptoms import DOCTOR_SPEC
 
 
 def read_evidence(module: AnsibleModule, client: Client) -> dict[str, Any]:

@@ -119,10 +119,10 @@ from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._cluster.client import Client
-from ..module_utils._cluster.kueue_options import SETTINGS_SPEC, settings_of
-from ..module_utils._cluster.kueue_preview import Preview
-from ..module_utils._cluster.module import run_module
+from ..module_utils._api.client import Client
+from ..module_utils._api.module import run_module
+from ..module_utils._install.options import SETTINGS_SPEC, settings_of
+from ..module_utils._install.preview import Preview
 
 ARGUMENT_SPEC: dict[str, dict[str, Any]] = {
     **SETTINGS_SPEC,

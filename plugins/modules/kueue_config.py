@@ -89,11 +89,11 @@ from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._cluster.client import Client
-from ..module_utils._cluster.errors import ClusterError
-from ..module_utils._cluster.kueue_configuring import configuring_for
-from ..module_utils._cluster.kueue_options import SETTINGS_SPEC, settings_of
-from ..module_utils._cluster.module import run_module
+from ..module_utils._api.client import Client
+from ..module_utils._api.module import run_module
+from ..module_utils._install.configuring import configuring_for
+from ..module_utils._install.options import SETTINGS_SPEC, settings_of
+from ..module_utils._k8s.errors import ClusterError
 
 ARGUMENT_SPEC: dict[str, dict[str, Any]] = {
     **SETTINGS_SPEC,

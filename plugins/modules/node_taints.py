@@ -136,11 +136,11 @@ from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._cluster.client import Client
-from ..module_utils._cluster.edits import Editor
-from ..module_utils._cluster.module import run_module
-from ..module_utils._cluster.nodes import converge_nodes, wish_of
-from ..module_utils._objects.kinds import name_of
+from ..module_utils._api.client import Client
+from ..module_utils._api.module import run_module
+from ..module_utils._k8s.kinds import name_of
+from ..module_utils._nodes.converging import converge_nodes, wish_of
+from ..module_utils._write.edits import Editor
 
 _MOST_NODES = 2_000  # AAP drops a result above 700,000 bytes
 

@@ -96,9 +96,9 @@ from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._cluster.client import Client, compact_json
-from ..module_utils._cluster.errors import BadInput, ClusterError
-from ..module_utils._cluster.module import run_module
+from ..module_utils._api.client import Client, compact_json
+from ..module_utils._api.module import run_module
+from ..module_utils._k8s.errors import BadInput, ClusterError
 
 ARGUMENT_SPEC: dict[str, dict[str, Any]] = {
     "definitions": {"type": "list", "elements": "dict"},
@@ -113,8 +113,8 @@ ARGUMENT_SPEC: dict[str, dict[str, Any]] = {
 
 # Each form imports only its own code, because a module is compiled afresh for every task.
 def write_definitions(module: AnsibleModule, client: Client) -> dict[str, Any]:
-    from ..module_utils._cluster.applying import ensure_absent, ensure_present
-    from ..module_utils._cluster.manifests import load_manifests, objects_in
+    from ..module_utils._api.manifests import load_manifests, objects_in
+    from ..module_utils._write.applying import ensure_absent, ensure_present
 
     options = module.params
     definitions = load_manifests(options["src"] or ()) + objects_in(options["definitions"] or (), "definitions")
@@ -123,9 +123,9 @@ def write_definitions(module: AnsibleModule, client: Client) -> dict[str, Any]:
 
 
 def write_plan(module: AnsibleModule, client: Client) -> dict[str, Any]:
-    from ..module_utils._cluster.queue_waits import parse_ref
-    from ..module_utils._cluster.writes import parse_writes
-    from ..module_utils._cluster.writing import Writer
+    from ..module_utils._write.queue_waits import parse_ref
+    from ..module_utils._write.writes import parse_writes
+    from ..module_utils._write.writing import Writer
 
     options = module.params
     if options["state"] == "absent":

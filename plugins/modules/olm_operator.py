@@ -151,13 +151,13 @@ from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._cluster.client import Client
-from ..module_utils._cluster.edits import Editor
-from ..module_utils._cluster.errors import ClusterError
-from ..module_utils._cluster.kueue_controller import kueue_resource
-from ..module_utils._cluster.module import run_module
-from ..module_utils._cluster.olm import Operator
-from ..module_utils._cluster.olm_packages import MONITORING_LABELS, RHBOK, Request
+from ..module_utils._api.client import Client
+from ..module_utils._api.module import run_module
+from ..module_utils._install.controller import kueue_resource
+from ..module_utils._k8s.errors import ClusterError
+from ..module_utils._olm.operator import Operator
+from ..module_utils._olm.packages import MONITORING_LABELS, RHBOK, Request
+from ..module_utils._write.edits import Editor
 
 ARGUMENT_SPEC: dict[str, dict[str, Any]] = {
     "name": {"type": "str", "required": True},

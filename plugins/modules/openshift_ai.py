@@ -162,10 +162,10 @@ from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._cluster.client import Client
-from ..module_utils._cluster.edits import Editor
-from ..module_utils._cluster.module import run_module
-from ..module_utils._cluster.openshift_ai import converge_ai, read_state, readiness, wish_of
+from ..module_utils._api.client import Client
+from ..module_utils._api.module import run_module
+from ..module_utils._openshift_ai.converging import converge_ai, read_state, readiness, wish_of
+from ..module_utils._write.edits import Editor
 
 PROFILE_SPEC = {
     "name": {"type": "str", "required": True},

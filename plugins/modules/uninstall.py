@@ -84,11 +84,11 @@ from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._cluster.client import Client
-from ..module_utils._cluster.edits import Editor
-from ..module_utils._cluster.kueue_losses import PACKAGES, survey
-from ..module_utils._cluster.kueue_uninstall import Uninstalling
-from ..module_utils._cluster.module import run_module
+from ..module_utils._api.client import Client
+from ..module_utils._api.module import run_module
+from ..module_utils._install.removal import PACKAGES, survey
+from ..module_utils._install.uninstalling import Uninstalling
+from ..module_utils._write.edits import Editor
 
 ARGUMENT_SPEC: dict[str, dict[str, Any]] = {
     "confirm": {"type": "bool", "default": False},

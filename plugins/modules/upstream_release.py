@@ -71,9 +71,9 @@ from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._cluster.client import Client
-from ..module_utils._cluster.kueue_release import DEFAULT_RELEASES, install_release, release_to_apply
-from ..module_utils._cluster.module import run_module
+from ..module_utils._api.client import Client
+from ..module_utils._api.module import run_module
+from ..module_utils._install.upstream import DEFAULT_RELEASES, install_release, release_to_apply
 
 ARGUMENT_SPEC: dict[str, dict[str, Any]] = {
     "name": {"type": "str", "choices": list(DEFAULT_RELEASES), "required": True},

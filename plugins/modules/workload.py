@@ -98,12 +98,12 @@ from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._cluster.client import Client
-from ..module_utils._cluster.errors import ClusterError
-from ..module_utils._cluster.module import run_module
-from ..module_utils._cluster.submission import job_of, standing_of, submit, wait_for_admission
-from ..module_utils._cluster.submission_checks import queue_of
-from ..module_utils._objects.kinds import ref_of
+from ..module_utils._api.client import Client
+from ..module_utils._api.module import run_module
+from ..module_utils._k8s.errors import ClusterError
+from ..module_utils._k8s.kinds import ref_of
+from ..module_utils._submit.checks import queue_of
+from ..module_utils._submit.submission import job_of, standing_of, submit, wait_for_admission
 
 ARGUMENT_SPEC = {
     "definition": {"type": "dict"},

@@ -5,8 +5,8 @@ import lzma
 import re
 from pathlib import Path
 
-from plugins.module_utils._objects.installation import Installation
-from plugins.module_utils._objects.quantity import value_of
+from plugins.module_utils._k8s.quantity import value_of
+from plugins.module_utils._kueue.installation import Installation
 
 FOLDER = Path(__file__).parent / "recordings"
 # The step at which Kueue went another way than the model, by file and scenario. docs/model.md gives the causes.

@@ -5,11 +5,11 @@
 
 import sys
 
-from plugins.module_utils._objects.api_versions import to_internal
-from plugins.module_utils._objects.kinds import Ref
-from plugins.module_utils._objects.quantity import format_amount
-from plugins.module_utils._objects.snapshot import Snapshot
-from plugins.module_utils._objects.workload_reading import read_workloads
+from plugins.module_utils._k8s.kinds import Ref
+from plugins.module_utils._k8s.quantity import format_amount
+from plugins.module_utils._k8s.snapshot import Snapshot
+from plugins.module_utils._kueue.api_versions import to_internal
+from plugins.module_utils._kueue.workload_reading import read_workloads
 from plugins.plugin_utils._scheduler.simulation import Simulation
 from tests.conformance import recordings
 

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import pytest
 
-from plugins.module_utils._objects.installation import Installation
-from plugins.module_utils._objects.jobs import submit_all
-from plugins.module_utils._objects.kinds import MANAGED_LABEL
-from plugins.module_utils._objects.quantity import amount_of
-from plugins.module_utils._objects.selectors import Toleration
-from plugins.module_utils._objects.snapshot import Snapshot
+from plugins.module_utils._jobs.jobs import submit_all
+from plugins.module_utils._k8s.kinds import MANAGED_LABEL
+from plugins.module_utils._k8s.quantity import amount_of
+from plugins.module_utils._k8s.selectors import Toleration
+from plugins.module_utils._k8s.snapshot import Snapshot
+from plugins.module_utils._kueue.installation import Installation
 
 RECORDINGS = [
     json.loads(line)

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.conformance import recordings
-from tests.unit.plan.planning import plan_of
+from tests.unit.plugin_utils._plan.planning import plan_of
 
 SCENARIOS = [
     (recordings.version_of(path), scenario)

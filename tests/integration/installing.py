@@ -3,7 +3,7 @@
 import pytest
 import yaml
 
-from plugins.module_utils._cluster.errors import ClusterError
+from plugins.module_utils._k8s.errors import ClusterError
 from tests.sandbox.in_process import call, client_for
 from tests.sandbox.objects import deployment, manifest, namespace
 

@@ -2,14 +2,14 @@
 
 import json
 
-from plugins.module_utils._cluster.client import Client
-from plugins.module_utils._cluster.connection import resolve
-from plugins.module_utils._cluster.errors import ClusterError
-from plugins.module_utils._cluster.queue_waits import parse_ref
-from plugins.module_utils._cluster.transport import Patience
-from plugins.module_utils._cluster.writes import parse_writes
-from plugins.module_utils._cluster.writing import Writer
-from plugins.module_utils._objects.kinds import BATCH_USER_ROLE, OWNER_LABEL
+from plugins.module_utils._api.client import Client
+from plugins.module_utils._api.connection import resolve
+from plugins.module_utils._api.transport import Patience
+from plugins.module_utils._k8s.errors import ClusterError
+from plugins.module_utils._k8s.kinds import BATCH_USER_ROLE, OWNER_LABEL
+from plugins.module_utils._write.queue_waits import parse_ref
+from plugins.module_utils._write.writes import parse_writes
+from plugins.module_utils._write.writing import Writer
 from tests.sandbox.objects import manifest
 
 KUEUE = "kueue.x-k8s.io/v1beta2"

@@ -5,8 +5,8 @@ import subprocess
 import pytest
 import yaml
 
-from plugins.module_utils._cluster.examination import KINDS_READ
-from plugins.module_utils._objects.kinds import OWNER_LABEL
+from plugins.module_utils._health.examination import KINDS_READ
+from plugins.module_utils._k8s.kinds import OWNER_LABEL
 from tests.integration.installing import brisk
 from tests.sandbox.aap import (
     CONFIGURATION,

@@ -1,5 +1,5 @@
 from tests.sandbox.objects import namespace
-from tests.unit.jobs.builders import EXAMPLES, example
+from tests.unit.module_utils._jobs.builders import EXAMPLES, example
 
 
 def test_a_playbook_wraps_the_example_and_the_api_server_takes_both(new_cluster, ansible):

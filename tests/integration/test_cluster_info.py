@@ -1,7 +1,7 @@
 import json
 import stat
 
-from plugins.module_utils._cluster.reading import read_snapshot
+from plugins.module_utils._snapshot.reading import read_snapshot
 from tests.integration.planned_writes import binding, client_for, flavor, queue, workload
 from tests.sandbox.objects import manifest, namespace, node
 

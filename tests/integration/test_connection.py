@@ -14,10 +14,10 @@ from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 
-from plugins.module_utils._cluster.client import Client
-from plugins.module_utils._cluster.connection import resolve
-from plugins.module_utils._cluster.errors import BadInput, ClusterError, Forbidden, Unauthorized, Unavailable
-from plugins.module_utils._cluster.reading import read_snapshot
+from plugins.module_utils._api.client import Client
+from plugins.module_utils._api.connection import resolve
+from plugins.module_utils._k8s.errors import BadInput, ClusterError, Forbidden, Unauthorized, Unavailable
+from plugins.module_utils._snapshot.reading import read_snapshot
 from tests.integration.planned_writes import BRISK, client_for
 from tests.sandbox import fault_proxy as faults
 from tests.sandbox.fault_proxy import FaultProxy

@@ -6,14 +6,14 @@ from types import SimpleNamespace
 
 import yaml
 
-from plugins.module_utils._cluster.examination import KINDS_READ, examine
-from plugins.module_utils._objects.kinds import PRIORITY_CLASS_LABEL
+from plugins.module_utils._health.examination import KINDS_READ, examine
+from plugins.module_utils._k8s.kinds import PRIORITY_CLASS_LABEL
 from tests.sandbox.crd_sets import plural_of
 from tests.sandbox.fault_proxy import FaultProxy, answer
 from tests.sandbox.in_process import client_for
 from tests.sandbox.objects import deployment, manifest, namespace, node
-from tests.unit.doctor.examining import pending_pod, queued_job, said, statuses, with_metadata
-from tests.unit.plan.planning import local_queue, queue, running, site, waiting
+from tests.unit.plugin_utils._doctor.examining import pending_pod, queued_job, said, statuses, with_metadata
+from tests.unit.plugin_utils._plan.planning import local_queue, queue, running, site, waiting
 
 PLAYBOOK = "playbooks/doctor.yml"
 LAB = Path(__file__).parents[2] / "examples" / "lab"

@@ -5,8 +5,8 @@ import time
 import pytest
 import yaml
 
-from plugins.module_utils._cluster.transport import Patience
-from plugins.module_utils._objects.kinds import OWNER_LABEL
+from plugins.module_utils._api.transport import Patience
+from plugins.module_utils._k8s.kinds import OWNER_LABEL
 from tests.integration.installing import brisk
 from tests.sandbox.aap import Aap, shipped_accounts
 from tests.sandbox.cluster import started_sandbox

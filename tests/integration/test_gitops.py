@@ -7,7 +7,7 @@ import yaml
 from tests.sandbox.objects import namespace
 from tests.sandbox.programs import find_program
 from tests.sandbox.runner import Ansible
-from tests.unit.inputs.loading import group, kueue
+from tests.unit.plugin_utils._inputs.loading import group, kueue
 
 LAB = "examples/lab/layout.yml"
 

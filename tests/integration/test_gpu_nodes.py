@@ -1,7 +1,7 @@
 import pytest
 import yaml
 
-from plugins.module_utils._cluster.errors import BadInput, ClusterError, TimedOut
+from plugins.module_utils._k8s.errors import BadInput, ClusterError, TimedOut
 from plugins.modules import node_taints
 from tests.sandbox.in_process import call, client_for
 from tests.sandbox.objects import manifest, namespace, node

@@ -1,6 +1,6 @@
 import pytest
 
-from plugins.module_utils._cluster.errors import ClusterError, TimedOut
+from plugins.module_utils._k8s.errors import ClusterError, TimedOut
 from plugins.modules import install_info, kueue_config
 from tests.integration.installing import HOME, PATIENT, brisk, kueue_config_of, refusal
 from tests.sandbox.in_process import call, client_for

@@ -1,6 +1,6 @@
 import pytest
 
-from plugins.module_utils._cluster.errors import ClusterError, TimedOut
+from plugins.module_utils._k8s.errors import ClusterError, TimedOut
 from plugins.modules import olm_operator
 from tests.integration.installing import HOME, PATIENT, RHBOK, brisk, csvs, one_write_at_a_time, refusal
 from tests.sandbox.in_process import call

@@ -1,8 +1,8 @@
 import pytest
 import yaml
 
-from plugins.module_utils._cluster.errors import BadInput, ClusterError, NotInstalled, TimedOut
-from plugins.module_utils._objects.kinds import MANAGED_LABEL, OWNER_LABEL
+from plugins.module_utils._k8s.errors import BadInput, ClusterError, NotInstalled, TimedOut
+from plugins.module_utils._k8s.kinds import MANAGED_LABEL, OWNER_LABEL
 from plugins.modules import openshift_ai
 from tests.sandbox.in_process import call
 from tests.sandbox.objects import manifest, namespace, node

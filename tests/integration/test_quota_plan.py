@@ -10,7 +10,7 @@ import yaml
 
 from tests.sandbox.objects import namespace, node
 from tests.sandbox.runner import PROGRAMS
-from tests.unit.plan.planning import many, running, waiting
+from tests.unit.plugin_utils._plan.planning import many, running, waiting
 
 GPU = "nvidia.com/gpu"
 

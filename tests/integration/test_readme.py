@@ -7,7 +7,7 @@ import yaml
 from tests.sandbox.objects import node
 from tests.sandbox.programs import ROOT
 from tests.sandbox.runner import Ansible
-from tests.unit.plan.planning import plan_of
+from tests.unit.plugin_utils._plan.planning import plan_of
 
 
 def block(language):

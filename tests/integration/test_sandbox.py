@@ -2,7 +2,7 @@
 
 import pytest
 
-from plugins.module_utils._objects.kinds import condition_of
+from plugins.module_utils._k8s.kinds import condition_of
 from tests.sandbox.api import Api, ApiError
 from tests.sandbox.control_plane import TESTER
 from tests.sandbox.objects import kueue_resource, manifest, namespace, node

@@ -2,10 +2,10 @@
 
 import pytest
 
-from plugins.module_utils._cluster.client import Client
-from plugins.module_utils._cluster.connection import resolve
-from plugins.module_utils._cluster.errors import ClusterError, Conflict, TimedOut
-from plugins.module_utils._objects.kinds import QUEUE_LABEL
+from plugins.module_utils._api.client import Client
+from plugins.module_utils._api.connection import resolve
+from plugins.module_utils._k8s.errors import ClusterError, Conflict, TimedOut
+from plugins.module_utils._k8s.kinds import QUEUE_LABEL
 from plugins.modules import workload
 from tests.sandbox.in_process import call
 from tests.sandbox.objects import manifest, namespace

@@ -1,6 +1,6 @@
 import pytest
 
-from plugins.module_utils._cluster.errors import TimedOut
+from plugins.module_utils._k8s.errors import TimedOut
 from plugins.modules import install_info, kueue_config, olm_operator, uninstall
 from tests.integration.installing import HOME, PATIENT, RHBOK, brisk, csvs, one_write_at_a_time, refusal
 from tests.integration.planned_writes import binding, flavor, local_queue, queue, workload

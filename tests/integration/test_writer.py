@@ -3,8 +3,8 @@ import threading
 
 import pytest
 
-from plugins.module_utils._cluster.errors import BadInput, Conflict, Forbidden, Rejected, TimedOut
-from plugins.module_utils._objects.kinds import BATCH_USER_ROLE, OWNER_LABEL
+from plugins.module_utils._k8s.errors import BadInput, Conflict, Forbidden, Rejected, TimedOut
+from plugins.module_utils._k8s.kinds import BATCH_USER_ROLE, OWNER_LABEL
 from tests.integration.planned_writes import (
     RBAC,
     binding,

@@ -1,7 +1,7 @@
 """What Kueue did, in the form of a conformance recording's `expect`, and how a plan's outcome differs from it."""
 
-from plugins.module_utils._objects.kinds import condition_of, dig
-from plugins.module_utils._objects.quantity import value_of
+from plugins.module_utils._k8s.kinds import condition_of, dig
+from plugins.module_utils._k8s.quantity import value_of
 from tests.live.referee import has_quota, holds
 from tests.sandbox.stand_in.world import name_of
 

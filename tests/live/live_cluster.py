@@ -7,7 +7,7 @@ from pathlib import Path
 
 import kubernetes
 
-from plugins.module_utils._objects.kinds import WRITTEN_KINDS
+from plugins.module_utils._k8s.kinds import WRITTEN_KINDS
 from tests.sandbox.api import Api
 from tests.sandbox.runner import Ansible
 from tests.sandbox.waiting import eventually

@@ -1,6 +1,6 @@
 """Manifests in the newest API version, as a user would write them."""
 
-from plugins.module_utils._objects.kinds import KUEUE_GROUP
+from plugins.module_utils._k8s.kinds import KUEUE_GROUP
 from tests.sandbox.objects import manifest, namespace
 
 LOCAL_QUEUE = "main"

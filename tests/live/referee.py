@@ -4,8 +4,8 @@ import re
 import time
 from collections import Counter
 
-from plugins.module_utils._objects.api_versions import to_served
-from plugins.module_utils._objects.kinds import condition_of, dig
+from plugins.module_utils._k8s.kinds import condition_of, dig
+from plugins.module_utils._kueue.api_versions import to_served
 from tests.live.manifests import kueue_object, pod_set, resource_group, team, workload
 from tests.sandbox.api import ApiError
 from tests.sandbox.stand_in.world import condition, name_of, namespace_of, uid_of

@@ -5,7 +5,7 @@ import re
 import pytest
 import yaml
 
-from plugins.module_utils._objects.kinds import condition_of, dig
+from plugins.module_utils._k8s.kinds import condition_of, dig
 from tests.live.facts import predicted_state, state_of
 from tests.live.referee import has_quota
 from tests.sandbox.programs import ROOT

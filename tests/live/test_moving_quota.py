@@ -1,6 +1,6 @@
 """Moving quota between busy queues evicts nobody unannounced."""
 
-from plugins.module_utils._objects.api_versions import to_served
+from plugins.module_utils._kueue.api_versions import to_served
 from tests.live.manifests import kueue_object, pod_set, resource_group, team, workload
 from tests.live.referee import has_quota
 from tests.sandbox.stand_in.world import name_of

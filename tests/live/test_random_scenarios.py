@@ -5,7 +5,7 @@ import os
 from collections import Counter
 from pathlib import Path
 
-from plugins.module_utils._objects.installation import PREEMPTION_STRATEGIES
+from plugins.module_utils._kueue.installation import PREEMPTION_STRATEGIES
 from tests.live.trial import BEFORE, play
 
 SIDE_BY_SIDE = 20

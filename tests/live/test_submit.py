@@ -1,4 +1,4 @@
-from plugins.module_utils._objects.kinds import MANAGED_LABEL
+from plugins.module_utils._k8s.kinds import MANAGED_LABEL
 from tests.sandbox.objects import manifest
 
 

@@ -3,7 +3,7 @@
 import json
 from dataclasses import dataclass, field
 
-from plugins.module_utils._objects.api_versions import to_served
+from plugins.module_utils._kueue.api_versions import to_served
 from tests.live.facts import differences, expect_of, undecided_victims
 from tests.live.manifests import kueue_object
 from tests.live.random_scenario import RandomScenario

@@ -4,8 +4,8 @@ from types import SimpleNamespace
 
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 
-from plugins.module_utils._cluster.client import Client
-from plugins.module_utils._cluster.connection import resolve
+from plugins.module_utils._api.client import Client
+from plugins.module_utils._api.connection import resolve
 
 
 def client_for(cluster, read_only=False):

@@ -1,6 +1,6 @@
 """Manifests that tests and the stand-in need again and again."""
 
-from plugins.module_utils._objects.kinds import MANAGED_LABEL
+from plugins.module_utils._k8s.kinds import MANAGED_LABEL
 
 GPU_LABELS = {
     "nvidia.com/gpu": {

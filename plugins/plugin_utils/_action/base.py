@@ -15,11 +15,11 @@ from ansible.plugins.action import ActionBase
 from ansible.utils.color import stringc
 from ansible.utils.display import Display
 
-from ...module_utils._cluster.connection import CONNECTION_SPEC, connection_options, secrets_of
-from ...module_utils._objects.finding import Finding
-from ...module_utils._objects.kinds import Obj
-from ...module_utils._objects.snapshot import Snapshot
-from .._inputs.files import Files
+from ...module_utils._api.connection import CONNECTION_SPEC, connection_options, secrets_of
+from ...module_utils._k8s.finding import Finding
+from ...module_utils._k8s.kinds import Obj
+from ...module_utils._k8s.snapshot import Snapshot
+from .._inputs.files.locating import Files
 from .._inputs.snapshots import load_snapshot, parse_snapshot
 from .arguments import plain
 

@@ -5,19 +5,19 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from ...module_utils._objects.finding import Finding
-from ...module_utils._objects.kinds import Obj, labels_of
-from ...module_utils._objects.snapshot import Snapshot
-from ...module_utils._objects.wish import Desired
+from ...module_utils._k8s.finding import Finding
+from ...module_utils._k8s.kinds import Obj, labels_of
+from ...module_utils._k8s.snapshot import Snapshot
 from .._forecast.caveats import unreadable_kinds
 from .._forecast.forecast import GPU_RESOURCES, Request
 from .._forecast.sides import Side
 from .._inputs.desired import load_desired
-from .._inputs.files import Files
-from .._inputs.history import finished_history
-from .._inputs.history_csv import Spelling, load_history
-from .._inputs.history_numbers import MARKS
-from .._inputs.history_times import DATE_ORDERS
+from .._inputs.desired_state import Desired
+from .._inputs.files.locating import Files
+from .._inputs.history.csv_file import Spelling, load_history
+from .._inputs.history.numbers import MARKS
+from .._inputs.history.records import finished_history
+from .._inputs.history.times import DATE_ORDERS
 from .._plan.changes import deletions
 from .arguments import entries_of
 from .planning import INPUT_SPEC, PLAN_SPEC, installations_of

@@ -7,13 +7,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from ...module_utils._objects.finding import Finding
-from ...module_utils._objects.installation import Installation
-from ...module_utils._objects.kinds import Obj, Ref, dig
-from ...module_utils._objects.snapshot import Snapshot
-from ...module_utils._objects.wish import Desired
+from ...module_utils._k8s.finding import Finding
+from ...module_utils._k8s.kinds import Obj, Ref, dig
+from ...module_utils._k8s.snapshot import Snapshot
+from ...module_utils._kueue.installation import Installation
 from .._inputs.desired import load_desired
-from .._inputs.files import Files
+from .._inputs.desired_state import Desired
+from .._inputs.files.locating import Files
 from .._inputs.installation import override, read_installation
 from .._inputs.scenarios import load_guards, load_scenarios
 from .._inputs.snapshots import load_snapshot

@@ -7,8 +7,8 @@ import os
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
-from ...module_utils._objects.finding import listing
-from ...module_utils._objects.kinds import Obj
+from ...module_utils._k8s.kinds import Obj
+from ...module_utils._k8s.wording import listing
 from .base import ActionError
 
 Renderers = Mapping[str, Callable[[Obj], str]]

@@ -5,8 +5,8 @@ from __future__ import annotations
 import json
 from collections.abc import Collection
 
-from ...module_utils._objects.finding import Finding
-from ...module_utils._objects.kinds import Obj
+from ...module_utils._k8s.finding import Finding
+from ...module_utils._k8s.kinds import Obj
 from .._plan.changes import Change
 from .._plan.gate import acceptance
 from .._plan.size import MOST_BYTES, fitted

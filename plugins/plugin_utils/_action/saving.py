@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from difflib import unified_diff
 from pathlib import Path
 
-from ...module_utils._objects.kinds import Obj
+from ...module_utils._k8s.kinds import Obj
 from .._gitops.folder import FileChange, carry_out, changes_in
 from .base import ActionError, ClusterAction
 

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
-from ...module_utils._objects.finding import Finding, Severity
-from ...module_utils._objects.installation import Installation
-from ...module_utils._objects.kinds import Obj
-from ...module_utils._objects.snapshot import Snapshot
-from ...module_utils._objects.symptoms import Component, job_key, owner_key
-from ...module_utils._objects.workload_objects import is_finished, unique_keys
+from ...module_utils._health.symptoms import Component, job_key, owner_key
+from ...module_utils._k8s.finding import Finding, Severity
+from ...module_utils._k8s.kinds import Obj
+from ...module_utils._k8s.snapshot import Snapshot
+from ...module_utils._kueue.installation import Installation
+from ...module_utils._kueue.workload_objects import is_finished, unique_keys
 from .._plan.impact import left_alone
 from .._plan.rehearsal import world_of
 from .._plan.world import World

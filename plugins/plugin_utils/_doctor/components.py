@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ...module_utils._objects.finding import Finding, Severity
+from ...module_utils._k8s.finding import Finding, Severity
 from .case import Case, Result, Status, sentence
 
 COMPONENT_CODES = {

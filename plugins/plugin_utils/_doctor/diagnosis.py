@@ -8,15 +8,15 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
-from ...module_utils._objects.finding import Finding, listing, nearest
-from ...module_utils._objects.installation import Installation
-from ...module_utils._objects.kinds import Obj
-from ...module_utils._objects.snapshot import Snapshot
+from ...module_utils._k8s.finding import Finding
+from ...module_utils._k8s.kinds import Obj
+from ...module_utils._k8s.snapshot import Snapshot
+from ...module_utils._k8s.wording import counted, listing, nearest
+from ...module_utils._kueue.installation import Installation
 from .._inputs.installation import override, read_installation
 from .._plan.codes import CODES
 from .._plan.gate import acceptance
 from .._plan.size import shorten
-from .._report.outline import counted
 from .case import Case, Result
 from .components import check_component
 from .jobs import check_jobs

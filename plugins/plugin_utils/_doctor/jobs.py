@@ -5,17 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ...module_utils._objects import appwrappers
-from ...module_utils._objects.finding import Finding, listing
-from ...module_utils._objects.job_fields import Field
-from ...module_utils._objects.job_intake import Intake, NotQueuedError
-from ...module_utils._objects.job_kinds import JOB_KINDS
-from ...module_utils._objects.jobs import priority_of
-from ...module_utils._objects.kinds import PRIORITY_CLASS_LABEL, Obj, Ref, labels_of, ref_of
-from ...module_utils._objects.priorities import POD_PRIORITY_CLASS, WORKLOAD_PRIORITY_CLASS, PriorityClassRef
-from ...module_utils._objects.symptoms import job_key, owner_key
-from ...module_utils._objects.workload_objects import key_of, seconds_of
-from .._report.outline import counted
+from ...module_utils._health.symptoms import job_key, owner_key
+from ...module_utils._jobs import appwrappers
+from ...module_utils._jobs.fields import Field
+from ...module_utils._jobs.intake import Intake, NotQueuedError
+from ...module_utils._jobs.jobs import priority_of
+from ...module_utils._jobs.kinds import JOB_KINDS
+from ...module_utils._k8s.finding import Finding
+from ...module_utils._k8s.kinds import PRIORITY_CLASS_LABEL, Obj, Ref, labels_of, ref_of
+from ...module_utils._k8s.wording import counted, listing
+from ...module_utils._kueue.priorities import POD_PRIORITY_CLASS, WORKLOAD_PRIORITY_CLASS, PriorityClassRef
+from ...module_utils._kueue.workload_objects import key_of, seconds_of
 from .case import Case, Result
 
 _KINDS = JOB_KINDS | {"AppWrapper": appwrappers.KIND}

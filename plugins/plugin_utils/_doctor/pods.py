@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from ...module_utils._objects.finding import Finding, Severity
-from ...module_utils._objects.kinds import Obj, condition_of, dig, ref_of
-from ...module_utils._objects.workload_objects import seconds_of
-from .._report.outline import counted
+from ...module_utils._k8s.finding import Finding, Severity
+from ...module_utils._k8s.kinds import Obj, condition_of, dig, ref_of
+from ...module_utils._k8s.wording import counted
+from ...module_utils._kueue.workload_objects import seconds_of
 from .case import Case, Result
 
 # By trouble: the code, what the pod does, and the remedy.

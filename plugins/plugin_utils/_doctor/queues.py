@@ -5,24 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ...module_utils._objects.default_queues import operator_made
-from ...module_utils._objects.finding import Finding, Severity, listing
-from ...module_utils._objects.kinds import (
-    PLACEHOLDER_QUEUE,
-    Obj,
-    Ref,
-    condition_of,
-    dig,
-    is_terminating,
-    name_of,
-    ref_of,
-)
-from ...module_utils._objects.selectors import selects
-from ...module_utils._objects.workload_objects import seconds_of
+from ...module_utils._k8s.finding import Finding, Severity
+from ...module_utils._k8s.kinds import PLACEHOLDER_QUEUE, Obj, Ref, condition_of, dig, is_terminating, name_of, ref_of
+from ...module_utils._k8s.selectors import selects
+from ...module_utils._k8s.wording import counted, listing
+from ...module_utils._kueue.workload_objects import seconds_of
+from ...module_utils._openshift_ai.default_queues import operator_made
 from .._plan.checks import names, sight
 from .._plan.checks.table import OF_ADMISSION, STANDING
 from .._plan.world import Transition, queue_ref
-from .._report.outline import counted
 from .case import Case, Result, sentence
 
 _OF_QUEUES = (names.dangling_names, names.unusable_admission_checks, names.cohort_cycles)

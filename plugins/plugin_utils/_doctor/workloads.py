@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ...module_utils._objects.finding import Finding, listing
-from ...module_utils._objects.kinds import Obj, dig
-from ...module_utils._objects.workload import Workload
-from ...module_utils._objects.workload_objects import seconds_of
+from ...module_utils._k8s.finding import Finding
+from ...module_utils._k8s.kinds import Obj, dig
+from ...module_utils._k8s.wording import counted, listing
+from ...module_utils._kueue.workload import Workload
+from ...module_utils._kueue.workload_objects import seconds_of
 from .._plan.checks.waiting import eviction_loops, never_starting, queue_subject
 from .._plan.world import queue_ref
-from .._report.outline import counted
 from .._scheduler.simulation import Wait
 from .case import Case, Result
 

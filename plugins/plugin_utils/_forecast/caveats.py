@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
 
-from ...module_utils._objects.finding import Finding, listing
-from ...module_utils._objects.installation import Installation
-from ...module_utils._objects.snapshot import Snapshot
-from .._inputs.history import History
+from ...module_utils._k8s.finding import Finding
+from ...module_utils._k8s.snapshot import Snapshot
+from ...module_utils._k8s.wording import listing
+from ...module_utils._kueue.installation import Installation
+from .._inputs.history.records import History
 from .replay import Fate, Replayed
 from .sides import LAYOUT_KINDS, Team
 

@@ -8,8 +8,8 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
-from ...module_utils._objects.kinds import Obj
-from .._inputs.history import HOUR, SECOND
+from ...module_utils._k8s.kinds import Obj
+from .._inputs.history.records import HOUR, SECOND
 from .replay import Fate, Run
 
 

@@ -9,12 +9,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timezone
 
-from ...module_utils._objects.finding import Finding
-from ...module_utils._objects.kinds import Obj
-from .._inputs.history import DAY, HOUR, MINUTE, SECOND, History
+from ...module_utils._k8s.finding import Finding
+from ...module_utils._k8s.kinds import Obj
+from .._inputs.history.records import DAY, HOUR, MINUTE, SECOND, History
 from .._plan.checks.flavors import quota_above_capacity
 from .._plan.quota_table import nominal_totals
-from .._report.forecast_outline import most_affected, summary_of
+from .._report.forecast.outline import most_affected, summary_of
 from .caveats import assumptions_of, stuck_work
 from .figures import Measure, Period, curves_of, figures_of, wait_figures
 from .replay import OutOfTimeError, Replayed, replay

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from heapq import heappop, heappush
 from typing import NamedTuple
 
-from ...module_utils._objects.workload import Admission
-from .._inputs.history import Work
+from ...module_utils._kueue.workload import Admission
+from .._inputs.history.records import Work
 from .._scheduler.simulation import CUT_SHORT, Simulation, Wait
 
 ADMISSION_CHECKS = "AdmissionChecks"

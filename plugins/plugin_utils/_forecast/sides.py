@@ -7,12 +7,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from ...module_utils._objects.finding import Finding, listing, nearest
-from ...module_utils._objects.installation import Installation
-from ...module_utils._objects.kinds import dig
-from ...module_utils._objects.priorities import POD_PRIORITY_CLASS, WORKLOAD_PRIORITY_CLASS
-from ...module_utils._objects.snapshot import Snapshot
-from .._inputs.history import History, Work
+from ...module_utils._k8s.finding import Finding
+from ...module_utils._k8s.kinds import dig
+from ...module_utils._k8s.snapshot import Snapshot
+from ...module_utils._k8s.wording import listing, nearest
+from ...module_utils._kueue.installation import Installation
+from ...module_utils._kueue.priorities import POD_PRIORITY_CLASS, WORKLOAD_PRIORITY_CLASS
+from .._inputs.history.records import History, Work
 from .._inputs.problems import AMBIGUOUS, INVALID, quoted
 from .._plan.rehearsal import world_of
 from .._plan.world import CONFIGURATION_KINDS

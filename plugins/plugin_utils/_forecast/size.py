@@ -6,8 +6,8 @@ import json
 from collections import Counter
 from collections.abc import Iterator
 
-from ...module_utils._objects.kinds import Obj
-from .._report.forecast_outline import most_affected
+from ...module_utils._k8s.kinds import Obj
+from .._report.forecast.outline import most_affected
 
 
 def fitted(forecast: Obj, most_bytes: int) -> Obj:

@@ -6,10 +6,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from ...module_utils._objects.content import content_of, same_content, stated_content
-from ...module_utils._objects.finding import Finding, listing
-from ...module_utils._objects.installation import Installation
-from ...module_utils._objects.kinds import (
+from ...module_utils._k8s.content import content_of, same_content, stated_content
+from ...module_utils._k8s.finding import Finding
+from ...module_utils._k8s.kinds import (
     KUEUE_GROUP,
     MANAGED_LABEL,
     OWNER_LABEL,
@@ -22,14 +21,16 @@ from ...module_utils._objects.kinds import (
     labels_of,
     ref_of,
 )
-from ...module_utils._objects.snapshot import Snapshot
+from ...module_utils._k8s.snapshot import Snapshot
+from ...module_utils._k8s.wording import listing
+from ...module_utils._kueue.installation import Installation
 from .._inputs.desired import load_desired
-from .._inputs.files import Files
-from .._inputs.layout import default_cluster_queue, own_namespaces_selector, role_binding_name
-from .._inputs.layout_shapes import DEFAULT_LOCAL_QUEUE
+from .._inputs.files.locating import Files
+from .._inputs.layout.expansion import default_cluster_queue, own_namespaces_selector, role_binding_name
+from .._inputs.layout.shapes import DEFAULT_LOCAL_QUEUE
 from .._inputs.manifests import BATCH_ROLES, own_metadata
 from .._inputs.problems import INVALID, UNREADABLE
-from .._inputs.shapes import layout_word
+from .._inputs.schema.shapes import layout_word
 from .yaml_writer import as_yaml
 
 LAYOUT_FILE, MANIFESTS_FILE = "layout.yml", "manifests.yml"

@@ -4,16 +4,15 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from ...module_utils._objects.api_versions import to_served
-from ...module_utils._objects.content import stated_content
-from ...module_utils._objects.finding import Finding
-from ...module_utils._objects.installation import Version
-from ...module_utils._objects.kinds import KUEUE_GROUP, WRITTEN_KINDS, Obj, annotations_of
-from ...module_utils._objects.wish import Desired
-from .._inputs.documents import Document
+from ...module_utils._k8s.content import stated_content
+from ...module_utils._k8s.finding import Finding
+from ...module_utils._k8s.kinds import KUEUE_GROUP, WRITTEN_KINDS, Obj, annotations_of
+from ...module_utils._kueue.api_versions import to_served
+from ...module_utils._kueue.releases import Version, features_of, since, version_text
+from .._inputs.desired_state import Desired
+from .._inputs.files.documents import Document
 from .._inputs.manifests import ManifestReader
 from .._inputs.problems import INVALID, UNSUPPORTED
-from .._inputs.shapes import version_text
 from .yaml_writer import as_yaml
 
 MARK = "# Written by gpuops.kueue.quota_render, which replaces or removes this file. Edit the layout instead.\n"
@@ -31,8 +30,7 @@ _WAVES = (
     ("LocalQueue", "RoleBinding"),
 )
 _WAVE_OF_KIND = {kind: str(number) for number, kinds in enumerate(_WAVES, 1) for kind in kinds}
-_V1BETA2_FROM = (0, 15)
-_V1BETA1_FROM = {"Cohort": (0, 13), "Topology": (0, 14)}
+_V1BETA1_FROM = {"Cohort": since("cohort_v1beta1"), "Topology": since("topology_v1beta1")}
 
 
 class Rendered(NamedTuple):
@@ -42,7 +40,7 @@ class Rendered(NamedTuple):
 
 def render(desired: Desired, version: Version, api: str | None = None) -> Rendered:
     """`api` is v1beta1 or v1beta2. Without it, the newest that this version of Kueue serves."""
-    api = api or ("v1beta2" if version >= _V1BETA2_FROM else "v1beta1")
+    api = api or ("v1beta2" if features_of(version).v1beta2 else "v1beta1")
     findings = [*desired.findings, *_objections(desired, version, api)]
     reader = ManifestReader(version, findings)
     by_file: dict[str, list[Obj]] = {}
@@ -68,7 +66,7 @@ def _objections(desired: Desired, version: Version, api: str) -> list[Finding]:
     if not desired.objects and not desired.findings:
         message = "The input has no objects, and an empty overlay would have Argo CD prune every queue."
         return [Finding(INVALID, "error", "layout", message, "Give a layout or manifests.", "layout")]
-    if api == "v1beta2" and version < _V1BETA2_FROM:
+    if api == "v1beta2" and not features_of(version).v1beta2:
         message = f"Kueue {version_text(version)} does not serve v1beta2."
         return [Finding(UNSUPPORTED, "error", "api_version", message, "Use v1beta1.", "api_version")]
     return []

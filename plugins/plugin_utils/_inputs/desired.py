@@ -4,20 +4,19 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...module_utils._objects.finding import Finding
-from ...module_utils._objects.installation import Installation
-from ...module_utils._objects.kinds import WRITTEN_KINDS, Obj, Ref
-from ...module_utils._objects.snapshot import Snapshot
-from ...module_utils._objects.wish import Desired
-from .documents import Document, Reader
-from .files import Files
-from .layout import Defined, LayoutCompiler
+from ...module_utils._k8s.finding import Finding
+from ...module_utils._k8s.kinds import WRITTEN_KINDS, Obj, Ref
+from ...module_utils._k8s.snapshot import Snapshot
+from ...module_utils._kueue.installation import Installation
+from ...module_utils._kueue.releases import features_of, version_text
+from .desired_state import Desired
+from .files.documents import Document, Reader
+from .files.locating import Files
+from .layout.expansion import Defined, LayoutCompiler
 from .manifests import ManifestReader
 from .problems import DUPLICATE, UNSUPPORTED, shortened
-from .shapes import version_text
 
 _ALPHA_KINDS = ("Cohort", "Topology")
-_ALPHA_KINDS_SHIPPED_FROM = (0, 14)
 
 
 def load_desired(
@@ -56,7 +55,7 @@ def missing_kind(ref: Ref, place: str, snapshot: Snapshot, installation: Install
     served = snapshot.served
     if served is None or ref.kind in served or ref.kind in snapshot.unreadable or ref.kind not in _ALPHA_KINDS:
         return None
-    if "ClusterQueue" not in served and installation.version >= _ALPHA_KINDS_SHIPPED_FROM:
+    if "ClusterQueue" not in served and features_of(installation.version).red_hat_ships_cohorts_and_topologies:
         return None
     message = f"This cluster's Kueue ({version_text(installation.version)}) has no {ref.kind} objects."
     remedy = "Remove it, or use Red Hat build of Kueue 1.2 or newer."

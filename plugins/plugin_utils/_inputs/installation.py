@@ -6,21 +6,16 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from ...module_utils._objects.finding import Finding
-from ...module_utils._objects.frameworks import FRAMEWORKS
-from ...module_utils._objects.installation import (
-    KUEUE_OF_RHBOK,
-    PREEMPTION_STRATEGIES,
-    Installation,
-    Version,
-    opted_in_selector,
-)
-from ...module_utils._objects.kinds import NAMESPACE_NAME_LABEL, Obj, dig
-from ...module_utils._objects.snapshot import Snapshot
-from ...module_utils._objects.trimming import CONTROLLER_CONFIG_KEY
-from .cluster_shapes import MANAGER_CONFIG
-from .documents import Document
-from .files import Files
+from ...module_utils._k8s.finding import Finding
+from ...module_utils._k8s.kinds import NAMESPACE_NAME_LABEL, Obj, dig
+from ...module_utils._k8s.snapshot import Snapshot
+from ...module_utils._kueue.frameworks import FRAMEWORKS
+from ...module_utils._kueue.installation import PREEMPTION_STRATEGIES, Installation, opted_in_selector
+from ...module_utils._kueue.releases import KUEUE_OF_RHBOK, Version, version_text
+from ...module_utils._snapshot.trimming import CONTROLLER_CONFIG_KEY
+from .files.documents import Document
+from .files.locating import Files
+from .files.yaml_reader import parse_yaml
 from .kueue_version import (
     UPSTREAM_NAMESPACE,
     containers_of,
@@ -31,9 +26,9 @@ from .kueue_version import (
     parse_version,
 )
 from .problems import InputError, KeyPath, Problem, quoted
-from .scalars import ANYTHING, Choice, text_of
-from .shapes import Field, ListOf, Reading, Record, Shape, version_text
-from .yaml_reader import parse_yaml
+from .schema.cluster_objects import MANAGER_CONFIG
+from .schema.scalars import ANYTHING, Choice, text_of
+from .schema.shapes import Field, ListOf, Reading, Record, Shape
 
 _CONFIG_MAP = "kueue-manager-config"
 _FRAMEWORK_NAMES = {framework.integration: name for name, framework in FRAMEWORKS.items()}

@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from ...module_utils._objects.installation import KUEUE_OF_RHBOK, NEWEST_KUEUE, Version
-from ...module_utils._objects.kinds import Obj, Ref, dig, labels_of, name_of
-from ...module_utils._objects.snapshot import Snapshot
+from ...module_utils._k8s.kinds import Obj, Ref, dig, labels_of, name_of
+from ...module_utils._k8s.snapshot import Snapshot
+from ...module_utils._kueue.releases import KUEUE_OF_RHBOK, NEWEST_KUEUE, Version
 
 CONTROLLER_NAME = "kueue-controller-manager"
 UPSTREAM_NAMESPACE = "kueue-system"

@@ -5,11 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple
 
-from ...module_utils._objects.api_versions import to_internal
-from ...module_utils._objects.finding import Finding, listing, nearest
-from ...module_utils._objects.installation import Version
-from ...module_utils._objects.jobs import is_job
-from ...module_utils._objects.kinds import (
+from ...module_utils._jobs.jobs import is_job
+from ...module_utils._k8s.finding import Finding
+from ...module_utils._k8s.kinds import (
     BATCH_USER_ROLE,
     KUEUE_GROUP,
     NAMESPACE_NAME_LABEL,
@@ -20,13 +18,16 @@ from ...module_utils._objects.kinds import (
     dig,
     group_of,
 )
-from . import cluster_shapes
-from .cluster_shapes import OBSERVED
-from .documents import Document
-from .kueue_shapes import WRITTEN
+from ...module_utils._k8s.wording import listing, nearest
+from ...module_utils._kueue.api_versions import to_internal
+from ...module_utils._kueue.releases import Version
+from .files.documents import Document
 from .problems import AMBIGUOUS, quoted, shortened
-from .scalars import ANYTHING, FILLED, IGNORED, LABEL_KEY, LABELS, NAME, SHORT_NAME, TEXT, text_of
-from .shapes import Field, MapOf, Reading, Record
+from .schema import cluster_objects as cluster_shapes
+from .schema.cluster_objects import OBSERVED
+from .schema.kueue_objects import WRITTEN
+from .schema.scalars import ANYTHING, FILLED, IGNORED, LABEL_KEY, LABELS, NAME, SHORT_NAME, TEXT, text_of
+from .schema.shapes import Field, MapOf, Reading, Record
 
 Use = Literal["written", "job", "other"]
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from ...module_utils._objects.finding import Finding
+from ...module_utils._k8s.finding import Finding
 
 KeyPath = tuple[str | int, ...]
 

@@ -5,17 +5,19 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from ...module_utils._objects.finding import Finding, listing
-from ...module_utils._objects.installation import Installation, Version
-from ...module_utils._objects.kinds import WRITTEN_KINDS, Obj, Ref, dig, ref_of
-from ...module_utils._objects.wish import Guard, Scenario, Step
-from .cluster_shapes import OBSERVED
-from .documents import Document, Reader
-from .files import Files
+from ...module_utils._k8s.finding import Finding
+from ...module_utils._k8s.kinds import WRITTEN_KINDS, Obj, Ref, dig, ref_of
+from ...module_utils._k8s.wording import listing
+from ...module_utils._kueue.installation import Installation
+from ...module_utils._kueue.releases import Version
+from .desired_state import Guard, Scenario, Step
+from .files.documents import Document, Reader
+from .files.locating import Files
 from .manifests import ManifestReader
 from .problems import AMBIGUOUS, Problem, quoted
-from .scalars import FILLED, IGNORED, TEXT
-from .shapes import Field, ListOf, Reading, Record
+from .schema.cluster_objects import OBSERVED
+from .schema.scalars import FILLED, IGNORED, TEXT
+from .schema.shapes import Field, ListOf, Reading, Record
 
 _ACTIONS = ("apply", "submit", "finish", "delete")
 # Never written, but a what-if may change them.

@@ -8,18 +8,18 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from ...module_utils._objects.api_versions import to_internal
-from ...module_utils._objects.finding import Finding
-from ...module_utils._objects.installation import NEWEST_KUEUE
-from ...module_utils._objects.kinds import Obj, Ref, dig, ref_of
-from ...module_utils._objects.snapshot import Snapshot
-from .documents import Document, Reader
-from .files import Files
+from ...module_utils._k8s.finding import Finding
+from ...module_utils._k8s.kinds import Obj, Ref, dig, ref_of
+from ...module_utils._k8s.snapshot import Snapshot
+from ...module_utils._kueue.api_versions import to_internal
+from ...module_utils._kueue.releases import NEWEST_KUEUE
+from .files.documents import Document, Reader
+from .files.locating import Files
 from .limits import MOST_SNAPSHOT_BYTES
 from .manifests import ManifestReader
 from .problems import DUPLICATE, UNREADABLE, shortened
-from .scalars import ANYTHING, IGNORED, TEXT, Integer
-from .shapes import Field, MapOf, Reading, Record
+from .schema.scalars import ANYTHING, IGNORED, TEXT, Integer
+from .schema.shapes import Field, MapOf, Reading, Record
 
 FORMAT = 1
 _TEXTS = Field(MapOf(TEXT, TEXT))

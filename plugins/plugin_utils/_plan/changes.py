@@ -6,10 +6,9 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from ...module_utils._objects.content import content_of, stated_content
-from ...module_utils._objects.diff import FieldChange, changed_fields
-from ...module_utils._objects.installation import Version
-from ...module_utils._objects.kinds import (
+from ...module_utils._k8s.content import content_of, stated_content
+from ...module_utils._k8s.diff import FieldChange, changed_fields
+from ...module_utils._k8s.kinds import (
     OWNER_LABEL,
     WRITTEN_KINDS,
     Obj,
@@ -20,7 +19,8 @@ from ...module_utils._objects.kinds import (
     labels_of,
     ref_of,
 )
-from ...module_utils._objects.snapshot import Snapshot
+from ...module_utils._k8s.snapshot import Snapshot
+from ...module_utils._kueue.releases import Version, features_of
 from .references import references
 
 Action = Literal["create", "update", "replace", "delete"]
@@ -33,7 +33,6 @@ _IMMUTABLE: dict[str, tuple[str, ...]] = {
     "AdmissionCheck": ("spec.controllerName",),
     "ClusterQueue": ("spec.concurrentAdmissionPolicy",),
 }
-_TOPOLOGY_FLAVOR_TAINTS_MUTABLE_FROM = (0, 18)
 
 
 @dataclass(frozen=True)
@@ -92,7 +91,7 @@ def immutable_paths(before: Obj, fields: Collection[FieldChange], version: Versi
     fixed = _IMMUTABLE.get(before["kind"], ())
     if before["kind"] == "ResourceFlavor" and dig(before, "spec", "topologyName"):
         fixed = ("spec.nodeLabels", "spec.tolerations", "spec.topologyName")
-        if version < _TOPOLOGY_FLAVOR_TAINTS_MUTABLE_FROM:
+        if not features_of(version).topology_flavor_taints_are_mutable:
             fixed += ("spec.nodeTaints",)
     return [field.path for field in fields if field.path.startswith(fixed)]
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ...module_utils._objects.finding import Severity
+from ...module_utils._k8s.finding import Severity
 
 _BY_SEVERITY: dict[Severity, tuple[str, ...]] = {
     "error": (

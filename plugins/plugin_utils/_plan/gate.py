@@ -8,9 +8,10 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from ...module_utils._objects.finding import Finding, listing, nearest
-from ...module_utils._objects.kinds import Obj
-from ...module_utils._objects.wish import Guard
+from ...module_utils._k8s.finding import Finding
+from ...module_utils._k8s.kinds import Obj
+from ...module_utils._k8s.wording import listing, nearest
+from .._inputs.desired_state import Guard
 from .codes import CODES
 
 _SEVERITY_ORDER = ("error", "risk", "warning")

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from ...module_utils._objects.capacity import nodes_of
-from ...module_utils._objects.kinds import Obj, dig, labels_of
-from ...module_utils._objects.quantity import amount_of
-from ...module_utils._objects.selectors import Taint, Toleration
-from ...module_utils._objects.snapshot import Snapshot
-from ...module_utils._objects.workload import PodSet
+from ...module_utils._k8s.capacity import nodes_of
+from ...module_utils._k8s.kinds import Obj, dig, labels_of
+from ...module_utils._k8s.quantity import amount_of
+from ...module_utils._k8s.selectors import Taint, Toleration
+from ...module_utils._k8s.snapshot import Snapshot
+from ...module_utils._kueue.workload import PodSet
 
 # Kubernetes and its autoscaler put these on a node while it starts, ails or drains.
 _PASSING_TAINTS = ("node.kubernetes.io/", "node.cloudprovider.kubernetes.io/", "ToBeDeletedByClusterAutoscaler")

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
-from ...module_utils._objects.installation import Installation
-from ...module_utils._objects.kinds import Obj
+from ...module_utils._k8s.kinds import Obj
+from ...module_utils._kueue.installation import Installation
 from .._scheduler.simulation import Eviction
 from .changes import Change
 from .outcome import differing

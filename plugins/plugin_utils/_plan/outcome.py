@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Mapping
 
-from ...module_utils._objects.finding import Finding
-from ...module_utils._objects.kinds import Obj
-from ...module_utils._objects.quantity import format_amount
-from ...module_utils._objects.workload import Workload
+from ...module_utils._k8s.finding import Finding
+from ...module_utils._k8s.kinds import Obj
+from ...module_utils._k8s.quantity import format_amount
+from ...module_utils._kueue.workload import Workload
 from .._scheduler.simulation import Eviction, QueueStatus
 from .world import FlavorResource, World
 

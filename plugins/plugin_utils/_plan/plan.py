@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from ...module_utils._objects.finding import Finding
-from ...module_utils._objects.installation import Installation
-from ...module_utils._objects.kinds import Obj, Ref, ref_of
-from ...module_utils._objects.snapshot import Snapshot
-from ...module_utils._objects.wish import Desired, Guard, Scenario
+from ...module_utils._k8s.finding import Finding
+from ...module_utils._k8s.kinds import Obj, Ref, ref_of
+from ...module_utils._k8s.snapshot import Snapshot
+from ...module_utils._kueue.installation import Installation
+from .._inputs.desired_state import Desired, Guard, Scenario
 from . import gate
 from .changes import Change, Retirement, changes_for, deletions
 from .checks.table import of_plan

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Mapping
 
-from ...module_utils._objects.content import quotas_of
-from ...module_utils._objects.kinds import Obj
-from ...module_utils._objects.quantity import amount_of, format_amount
+from ...module_utils._k8s.content import quotas_of
+from ...module_utils._k8s.kinds import Obj
+from ...module_utils._k8s.quantity import amount_of, format_amount
 from .._scheduler.simulation import QueueStatus
 from .references import parent_of
 from .world import FlavorResource, World, queue_ref

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
-from ...module_utils._objects.kinds import Obj, Ref, dig, ref_of
+from ...module_utils._k8s.kinds import Obj, Ref, dig, ref_of
 
 
 def references(obj: Obj) -> Iterator[Ref]:

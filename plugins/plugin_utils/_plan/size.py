@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Callable, Iterator
 
-from ...module_utils._objects.kinds import Obj
+from ...module_utils._k8s.kinds import Obj
 
 MOST_BYTES = 650_000  # leaves room for what Ansible adds
 

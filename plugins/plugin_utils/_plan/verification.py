@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from ...module_utils._objects.kinds import Obj, Ref, condition_of, dig, is_terminating
+from ...module_utils._k8s.kinds import Obj, Ref, condition_of, dig, is_terminating
 from .world import Transition, World, queue_ref
 
 

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
-from ...module_utils._objects.finding import Finding, listing, nearest
-from ...module_utils._objects.jobs import is_job
-from ...module_utils._objects.kinds import WRITTEN_KINDS, Obj, Ref, ref_of
-from ...module_utils._objects.wish import Scenario, Step
+from ...module_utils._jobs.jobs import is_job
+from ...module_utils._k8s.finding import Finding
+from ...module_utils._k8s.kinds import WRITTEN_KINDS, Obj, Ref, ref_of
+from ...module_utils._k8s.wording import listing, nearest
+from .._inputs.desired_state import Scenario, Step
 from .changes import Change, rehearsed_changes
 from .checks.table import of_step
 from .estimate import unmodelled_in

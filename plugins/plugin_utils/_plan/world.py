@@ -6,11 +6,11 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from ...module_utils._objects.installation import Installation
-from ...module_utils._objects.jobs import Submission
-from ...module_utils._objects.kinds import NAMESPACE_NAME_LABEL, Obj, Ref, labels_of
-from ...module_utils._objects.snapshot import Snapshot
-from ...module_utils._objects.workload import Workload
+from ...module_utils._jobs.jobs import Submission
+from ...module_utils._k8s.kinds import NAMESPACE_NAME_LABEL, Obj, Ref, labels_of
+from ...module_utils._k8s.snapshot import Snapshot
+from ...module_utils._kueue.installation import Installation
+from ...module_utils._kueue.workload import Workload
 from .._scheduler.simulation import Eviction, Exposure, QueueStatus, Simulation
 from .changes import Change
 from .hardware import Hardware

@@ -10,9 +10,9 @@ from dataclasses import dataclass, replace
 from enum import IntEnum
 from itertools import groupby
 
-from ...module_utils._objects.content import quotas_of
-from ...module_utils._objects.kinds import WRITTEN_KINDS, Obj, Ref, dig
-from ...module_utils._objects.quantity import amount_of, value_of
+from ...module_utils._k8s.content import quotas_of
+from ...module_utils._k8s.kinds import WRITTEN_KINDS, Obj, Ref, dig
+from ...module_utils._k8s.quantity import amount_of, value_of
 from .changes import Change
 from .world import World
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ...module_utils._objects.finding import listing
+from ...module_utils._k8s.wording import counted, listing
 from . import outline
 from .outline import Data
 from .text import Paint, finding_lines, wrapped
@@ -45,7 +45,7 @@ def _waiting(rows: list[Data], paint: Paint) -> Iterator[str]:
         yield from (paint(line, "changed") for line in wrapped(f"{listing(row['workloads'], 2)}: {row['reason']}", 2))
         yield from wrapped(row["message"], 4)
     if reasons := [row["reason"] for row in rows[_MOST_WAITS:] for _key in row["workloads"]]:
-        yield from wrapped(f"{outline.counted(len(reasons), 'more workload')}: {outline.tally(reasons)}", 2)
+        yield from wrapped(f"{counted(len(reasons), 'more workload')}: {outline.tally(reasons)}", 2)
 
 
 def _checks(checks: list[Data], paint: Paint) -> Iterator[str]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from markupsafe import Markup
 
-from ...module_utils._objects.finding import listing
+from ...module_utils._k8s.wording import counted, listing
 from . import outline
 from .outline import Data, Limits, WorkloadLine
 from .page import banner, joined, note, page, pill, section, table, tag, tiles
@@ -51,7 +51,7 @@ def _figures(plan: Data) -> Iterator[tuple[str, str, str]]:
         ("bad", len({eviction["victim"] for eviction in impact.get("evictions") or ()}), "eviction", " on apply"),
     ]
     for tone, count, noun, when in figures:
-        figure, caption = outline.counted(count, noun).split(" ")
+        figure, caption = counted(count, noun).split(" ")
         # Where the plan could not see everything, a zero would be a promise.
         unknown = when and not count and plan["verdict"]["status"] in ("invalid", "unverified")
         yield tone if count else "quiet", "?" if unknown else figure, caption + when
@@ -178,9 +178,9 @@ def _change(change: Data) -> Markup:
     more = len(fields) - _LIMITS.fields
     return tag(
         "details",
-        tag("summary.change", title, tag("small", outline.counted(len(fields), "field"))),
+        tag("summary.change", title, tag("small", counted(len(fields), "field"))),
         table([], rows, 2),
-        note(outline.counted(more, "more field") if more > 0 else ""),
+        note(counted(more, "more field") if more > 0 else ""),
         open="open" * (change["action"] != "create"),
     )
 

@@ -8,9 +8,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from ...module_utils._objects.finding import listing
-from ...module_utils._objects.kinds import OWNER_LABEL
-from ...module_utils._objects.quantity import value_of
+from ...module_utils._k8s.kinds import OWNER_LABEL
+from ...module_utils._k8s.quantity import value_of
+from ...module_utils._k8s.wording import counted, listing
 
 Data = dict[str, Any]
 
@@ -76,10 +76,6 @@ def printable(value: object) -> str:
     if len(text) > _LONGEST_TEXT:
         text = f"{text[:_LONGEST_TEXT]}..."
     return _UNPRINTABLE.sub(lambda match: " " if match[0] in "\n\t" else ascii(match[0])[1:-1], text)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def tally(names: Iterable[str], most: int = 5) -> str:

@@ -34,7 +34,7 @@ _SHELL = Markup("""<!DOCTYPE html>
 
 def page(title: str, *parts: object, sheets: Iterable[str] = ()) -> str:
     """`sheets` names more style sheets in this folder."""
-    files = (Path(__file__).with_name(name) for name in ("page.css", *sheets))
+    files = (Path(__file__).parent / name for name in ("page.css", *sheets))
     style = Markup("".join(file.read_text(encoding="utf-8") for file in files))
     return str(_SHELL.format(title=printable(title), style=style, body=Markup("\n").join(map(joined, parts))))
 

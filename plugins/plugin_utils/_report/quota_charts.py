@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 
 from markupsafe import Markup
 
-from ...module_utils._objects.finding import listing
-from ...module_utils._objects.quantity import amount_of, format_amount
+from ...module_utils._k8s.quantity import amount_of, format_amount
+from ...module_utils._k8s.wording import counted, listing
 from . import outline
 from .outline import Data
 from .page import joined, legend, note, pill, section, table, tag, track
@@ -96,7 +96,7 @@ def cohort_section(plan: Data) -> Markup:
     return section(
         "Cohorts",
         bool(trees) and tag("div.forest", (tag("div.card.tree", tree) for tree in trees[:_MOST_TREES])),
-        note(outline.counted(len(trees) - _MOST_TREES, "more tree") if len(trees) > _MOST_TREES else ""),
+        note(counted(len(trees) - _MOST_TREES, "more tree") if len(trees) > _MOST_TREES else ""),
     )
 
 
@@ -107,7 +107,7 @@ def _leaves(queues: dict[str, list[Data]]) -> Iterator[Markup]:
         quota = listing([f"{row['after']['nominal']} {row['resource']}" for row in telling], 2)
         yield tag("li", tag("b", name), tag("small", quota or "removed"))
     if len(queues) > _MOST_QUEUES:
-        yield tag("li", tag("small", outline.counted(len(queues) - _MOST_QUEUES, "more queue")))
+        yield tag("li", tag("small", counted(len(queues) - _MOST_QUEUES, "more queue")))
 
 
 def _pool_card(pool: Pool, rows: Sequence[Data], capacity: Data) -> Markup:
@@ -143,7 +143,7 @@ def _capacity(resource: str, capacity: Data) -> Markup:
     if capacity.get("allocatable") is None:
         return tag("small", "capacity not known")
     excess = amount_of(resource, capacity["nominal"]) - amount_of(resource, capacity["allocatable"])
-    nodes = f" on {outline.counted(capacity['nodes'], 'node')}" if capacity.get("nodes") is not None else ""
+    nodes = f" on {counted(capacity['nodes'], 'node')}" if capacity.get("nodes") is not None else ""
     return tag(
         "small",
         excess > 0 and (pill("warn", f"{format_amount(resource, excess)} above capacity"), " "),

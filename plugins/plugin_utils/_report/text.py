@@ -5,7 +5,7 @@ from __future__ import annotations
 import textwrap
 from collections.abc import Callable, Iterator, Sequence
 
-from ...module_utils._objects.finding import listing
+from ...module_utils._k8s.wording import listing
 from . import outline
 from .outline import Data, Limits, printable
 

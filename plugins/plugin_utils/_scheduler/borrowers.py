@@ -8,8 +8,8 @@ from __future__ import annotations
 from bisect import bisect_left, insort
 from typing import Any, NamedTuple
 
+from ...module_utils._kueue.specs import Slot
 from .shares import share_of
-from .specs import Slot
 from .tree import Holder, Node, Queue, Tree
 
 
@@ -48,7 +48,7 @@ def debtors(tree: Tree, cohort: Node) -> list[Debtor]:
     for child in {node for queue in stale for node in queue.path() if node.parent is cohort}:
         if child in entries:
             del ranked[bisect_left(ranked, entries.pop(child))]
-        share = share_of(child, tree.rules.behaviours)
+        share = share_of(child, tree.rules.features)
         if in_debt(tree, child, share) and not (isinstance(child, Queue) and child.fault):
             order = (child.holders[0].staying, False, child.holders[0]) if isinstance(child, Queue) else ()
             entries[child] = Debtor(-share, order, child.name, child)
@@ -57,6 +57,6 @@ def debtors(tree: Tree, cohort: Node) -> list[Debtor]:
 
 
 def in_debt(tree: Tree, node: Node, share: float) -> bool:
-    if share or not tree.rules.behaviours.shareless_borrowers_yield:
+    if share or not tree.rules.features.shareless_borrowers_yield:
         return bool(share)
     return any(cell.usage > cell.quota for cell in node.listed)

@@ -7,9 +7,9 @@ from heapq import merge
 from itertools import chain, dropwhile, takewhile
 from typing import NamedTuple
 
+from ...module_utils._kueue.specs import NEVER
 from .borrowers import borrowing_holders
 from .search import IN_QUEUE, RECLAMATION, WHILE_BORROWING, Search, Victim
-from .specs import NEVER
 from .tree import UNLIMITED, Holder, Node
 
 
@@ -27,7 +27,7 @@ def find_victims(search: Search) -> list[Victim]:
         return []
     if search.queue.parent is None or search.queue.spec.reclaim == NEVER:
         return _from_own_queue(search, own)
-    if search.queue.tree.rules.behaviours.hierarchical_reclaim:
+    if search.queue.tree.rules.features.hierarchical_reclaim:
         return _through_hierarchy(search, own)
     return _across_tree(search, own)
 

@@ -6,9 +6,9 @@ from collections.abc import Container, Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from ...module_utils._objects.kinds import NAMESPACE_NAME_LABEL, Obj, Ref, is_terminating, labels_of
-from .behaviours import Behaviours
-from .specs import CheckSpec, CohortSpec, FlavorSpec, LocalQueueSpec, QueueSpec
+from ...module_utils._k8s.kinds import NAMESPACE_NAME_LABEL, Obj, Ref, is_terminating, labels_of
+from ...module_utils._kueue.releases import Features
+from ...module_utils._kueue.specs import CheckSpec, CohortSpec, FlavorSpec, LocalQueueSpec, QueueSpec
 
 Address = tuple[str, str]  # namespace and LocalQueue
 
@@ -113,7 +113,7 @@ class Configuration:
             cohort = self.cohorts[cohort].parent
         return ()
 
-    def fault_of(self, spec: QueueSpec, behaviours: Behaviours) -> Fault | None:
+    def fault_of(self, spec: QueueSpec, features: Features) -> Fault | None:
         if spec.terminating:
             return Fault("Terminating")
         if spec.stop_policy:
@@ -122,7 +122,7 @@ class Configuration:
             return Fault("FlavorNotFound", missing)
         if spec.checks and (fault := self._fault_of_checks(spec)):
             return fault
-        wanted = {self.flavors[flavor].topology for flavor in spec.flavors} if behaviours.topologies else set()
+        wanted = {self.flavors[flavor].topology for flavor in spec.flavors} if features.topologies else set()
         if missing := tuple(sorted(name for name in wanted if name and name not in self.topologies)):
             return Fault("TopologyNotFound", missing)
         if cycle := self.cycle_above(spec.cohort):

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator
 from heapq import heappop, heappush
 from typing import Any, NamedTuple
 
+from ...module_utils._kueue.specs import ANY, Slot
 from .line import Ticket
 from .nomination import FIT, NO_FIT, NO_VICTIMS, PREEMPT, Nomination, nominate
 from .shares import share_of
 from .shortcuts import is_stuck
-from .specs import ANY, Slot
 from .state import State
 from .tree import Node, Queue, Tree, Usage
 
@@ -44,17 +44,17 @@ def run_cycle(state: State, tree: Tree, queues: Iterable[Queue]) -> bool:
     """Returns whether anything was admitted, marked for eviction or parked."""
     heads, stuck = heads_of(state, queues)
     accepted = commit(tree, heads) if heads else {}
-    behaviours = tree.rules.behaviours
+    features = tree.rules.features
     for _borrowing, ticket, queue, nomination in heads:
         failed = nomination.mode < PREEMPT
-        if nomination.resume and ticket.key not in accepted and (failed or behaviours.flavor_search_resumes):
+        if nomination.resume and ticket.key not in accepted and (failed or features.flavor_search_resumes):
             queue.line.resumes[ticket.key] = nomination.resume
         elif failed and not queue.spec.strict:
             stuck.append((queue, ticket))
         else:
             queue.line.resumes.pop(ticket.key, None)
     for queue, ticket in stuck:
-        queue.line.park(ticket, behaviours.equals_park_together)
+        queue.line.park(ticket, features.equals_are_inadmissible_together)
     progress = bool(stuck)
     state.clock += any(head.nomination.mode == FIT for head in accepted.values()) if accepted else 0
     for _borrowing, ticket, queue, nomination in accepted.values():
@@ -63,7 +63,7 @@ def run_cycle(state: State, tree: Tree, queues: Iterable[Queue]) -> bool:
             state.admit(queue, ticket, nomination)
             progress = True
             continue
-        if behaviours.preemptor_stays_head:
+        if features.preemptor_stays_head:
             queue.line.preemptor = None if queue.spec.strict else ticket
         for holder, reason in nomination.victims:
             if holder.staying:
@@ -115,7 +115,7 @@ def _held_back(queue: Queue, nomination: Nomination) -> Usage:
 
 
 def _still_fits(queue: Queue, usage: Usage, gone: list[tuple[Queue, Usage]]) -> bool:
-    exact = queue.tree.rules.behaviours.victims_credit_their_own_queue
+    exact = queue.tree.rules.features.victims_credit_their_own_queue
     for owner, freed in gone:
         (owner if exact else queue).add(freed, -1)
     fits = True
@@ -131,7 +131,7 @@ def _by_share(tree: Tree, heads: list[Head]) -> Iterable[Head]:
 
     Lazy, because each commit changes the shares of the cohorts above it.
     """
-    behaviours = tree.rules.behaviours
+    features = tree.rules.features
     by_queue: dict[Node, Head] = {head.queue: head for head in heads}
     contenders: dict[Node, dict[Node, None]] = {}
     for node in by_queue:
@@ -144,8 +144,8 @@ def _by_share(tree: Tree, heads: list[Head]) -> Iterable[Head]:
         if head is not None:
             usage = head.nomination.usage
             head.queue.add(usage)
-            borrows = behaviours.nominal_before_share and branch.borrows(slot for slot in usage if usage[slot])
-            heappush(heap, (borrows, share_of(branch, behaviours), head.ticket, head, branch, rest))
+            borrows = features.nominal_before_share and branch.borrows(slot for slot in usage if usage[slot])
+            heappush(heap, (borrows, share_of(branch, features), head.ticket, head, branch, rest))
             head.queue.add(usage, -1)
 
     def in_turn(cohort: Node) -> Iterator[Head]:

@@ -6,9 +6,9 @@ from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from ...module_utils._objects.selectors import Taint, untolerated
-from ...module_utils._objects.workload import PodSet
-from .specs import FlavorSpec, ResourceGroup
+from ...module_utils._k8s.selectors import Taint, untolerated
+from ...module_utils._kueue.specs import FlavorSpec, ResourceGroup
+from ...module_utils._kueue.workload import PodSet
 from .tree import Cell, Queue
 
 Counts = tuple[int, ...]
@@ -71,10 +71,10 @@ def smallest_counts(pod_sets: Sequence[PodSet]) -> Counts:
 
 def _work_out(queue: Queue, pod_sets: Sequence[PodSet], counts: Counts) -> Demand:
     # With no flavor that lacks a topology, Kueue takes a queue for topology-aware, even if it has no flavor at all.
-    flavorless = not queue.spec.groups and queue.tree.rules.behaviours.topologies
+    flavorless = not queue.spec.groups and queue.tree.rules.features.topologies
     if flavorless or any(pod_set.violation for pod_set in pod_sets):
         return Demand(counts, (), ())
-    keep_zeros = not queue.tree.rules.behaviours.uncovered_zero_is_ignored
+    keep_zeros = not queue.tree.rules.features.uncovered_zero_is_ignored
     requests, sums = _added_up(tuple(pod_sets), counts, queue.spec.groups, keep_zeros)
     parts = []
     for members, pods, total, uncovered in sums:
@@ -132,7 +132,7 @@ def labels_suit(queue: Queue, group: ResourceGroup, name: str, pod_set: PodSet) 
     if not pod_set.node_selector and not pod_set.affinity:
         return True
     flavors = queue.tree.configuration.flavors
-    in_view = (name,) if queue.tree.rules.behaviours.selectors_see_one_flavor else group.flavors
+    in_view = (name,) if queue.tree.rules.features.selectors_see_one_flavor else group.flavors
     return _matches(pod_set, flavors[name], {key for each in in_view for key in flavors[each].labels})
 
 

@@ -9,8 +9,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from ...module_utils._kueue.specs import NEVER, Slot
 from .search import FAIR_SHARING, IN_QUEUE, RECLAMATION, WHILE_BORROWING
-from .specs import NEVER, Slot
 from .tree import UNLIMITED, Node, Queue, Tree
 
 
@@ -61,7 +61,7 @@ class _Threats:
 
     def _claim(self, queue: Queue, branch: list[Node]) -> _Claim:
         usable = frozenset(cell.slot for cell in queue.listed if cell.reach)
-        owners = branch if self.rules.behaviours.hierarchical_reclaim else branch[:1]
+        owners = branch if self.rules.features.hierarchical_reclaim else branch[:1]
         owned = frozenset(slot for slot in usable if any(node.cells[slot].quota for node in owners))
         if self.rules.fair_sharing:
             return _Claim(owned, usable, UNLIMITED)
@@ -89,18 +89,18 @@ class _Threats:
 
         Those need not be the same. But a claimant within its quota is only short of what somebody borrows.
         """
-        fair, behaviours = self.rules.fair_sharing, self.rules.behaviours
+        fair, features = self.rules.fair_sharing, self.rules.features
         helpful = {slot for slot in used if branch[0].cells[slot].usage > branch[0].cells[slot].kept}
 
         def yields(slots: frozenset[Slot]) -> bool:
             if fair:
                 above = all(node.borrows(node.cells) for node in branch[1:])
             else:
-                above = not behaviours.hierarchical_reclaim or all(node.borrows(slots) for node in branch[1:])
+                above = not features.hierarchical_reclaim or all(node.borrows(slots) for node in branch[1:])
             return above and branch[0].borrows(slots)
 
         if helpful & claim.owned & self.borrowed and yields(claim.owned):
-            return FAIR_SHARING if fair and not behaviours.nominal_before_share else RECLAMATION
+            return FAIR_SHARING if fair and not features.nominal_before_share else RECLAMATION
         if priority <= claim.highest and helpful & claim.wanted and yields(claim.wanted):
             return FAIR_SHARING if fair else WHILE_BORROWING
         return None

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from heapq import heappop, heappush
 from typing import Any
 
+from ...module_utils._kueue.specs import ANY, NEVER
 from .borrowers import Debtor, debtors, in_debt
 from .search import FAIR_SHARING, IN_QUEUE, RECLAMATION, Search, Victim
 from .shares import share_of
-from .specs import ANY, NEVER
 from .tree import Holder, Node, Queue
 
 
@@ -29,7 +29,7 @@ class _Contest:
     def __init__(self, search: Search, own: list[Holder]) -> None:
         self.search = search
         self.tree = search.queue.tree
-        self.behaviours = self.tree.rules.behaviours
+        self.features = self.tree.rules.features
         path = search.queue.path()
         self.branches = dict(zip(path[1:], path, strict=False))  # by ancestor: its child on the way to the claimant
         self.untried: dict[Node, deque[Holder]] = {search.queue: deque(own)}
@@ -39,7 +39,7 @@ class _Contest:
 
     def run(self) -> bool:
         search, strategies = self.search, self.tree.rules.strategies
-        self.reclaims = self.behaviours.nominal_before_share and not search.queue.borrows(search.short)
+        self.reclaims = self.features.nominal_before_share and not search.queue.borrows(search.short)
         spared: dict[Node, list[Holder]] = {}
         for queue in self._turns(self.tree.root):
             untried = self.untried[queue]
@@ -58,7 +58,7 @@ class _Contest:
             holder = self.untried[queue].popleft()
             self.untried[queue].clear()
             ours, theirs = self._rivals(queue)
-            if share_of(ours, self.behaviours) < share_of(theirs, self.behaviours):
+            if share_of(ours, self.features) < share_of(theirs, self.features):
                 search.take(holder, FAIR_SHARING)
                 if self._has_room():
                     return True
@@ -66,7 +66,7 @@ class _Contest:
 
     def _take_by_share(self, queue: Node, strategy: str, spared: list[Holder]) -> bool:
         ours, theirs = self._rivals(queue)
-        claimed, initial = share_of(ours, self.behaviours), share_of(theirs, self.behaviours)
+        claimed, initial = share_of(ours, self.features), share_of(theirs, self.features)
         untried, refused = self.untried[queue], None
         while untried and claimed <= initial:
             holder = untried.popleft()
@@ -76,7 +76,7 @@ class _Contest:
                 fair = False
             else:
                 queue.add(holder.usage, -1)
-                fair = claimed <= share_of(theirs, self.behaviours)
+                fair = claimed <= share_of(theirs, self.features)
                 queue.add(holder.usage)
             if fair:
                 self.search.take(holder, FAIR_SHARING)
@@ -117,7 +117,7 @@ class _Contest:
             while position < len(ranked) and (not heap or ranked[position][:3] <= heap[0][:3]):
                 share, child = -ranked[position].lead, ranked[position].node
                 if not heap and ours is not None and not self.reclaims:
-                    floor = share_of(ours, self.behaviours) if floor is None else floor
+                    floor = share_of(ours, self.features) if floor is None else floor
                     if share < floor:
                         return  # no strategy takes from a lower share
                 position += 1
@@ -154,7 +154,7 @@ class _Contest:
             if not candidates:
                 return
             order = (candidates[0].staying, ours, candidates[0])
-        share = share_of(child, self.behaviours)
+        share = share_of(child, self.features)
         if ours or in_debt(self.tree, child, share):
             heappush(heap, (-share, order, child.name, child, turns))
 

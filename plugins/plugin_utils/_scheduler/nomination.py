@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ...module_utils._objects.workload import PodSet
+from ...module_utils._kueue.specs import LOWER_OR_NEWER, NEVER, Slot
+from ...module_utils._kueue.workload import PodSet
 from . import classical, fair
 from .demand import Choice, Demand, Option, demand_of, smallest_counts
 from .line import Resume, Ticket
 from .search import Claimant, Search, Victim
-from .specs import LOWER_OR_NEWER, NEVER, Slot
 from .tree import Cell, Queue, Usage
 
 # How an amount can be had, from worst to best.
@@ -62,12 +62,12 @@ def _with_fewer_pods(bid: _Bid, shape: int, pod_sets: Sequence[PodSet]) -> Nomin
 
 
 class _Bid:
-    __slots__ = ("behaviours", "claimant", "last_search", "queue", "resume")
+    __slots__ = ("claimant", "features", "last_search", "queue", "resume")
 
     def __init__(self, claimant: Claimant, resume: Resume) -> None:
         self.claimant = claimant
         self.queue = claimant.queue
-        self.behaviours = self.queue.tree.rules.behaviours
+        self.features = self.queue.tree.rules.features
         self.resume = dict(resume)
         self.last_search: tuple[Usage, tuple[Slot, ...], list[Victim]] | None = None
 
@@ -111,7 +111,7 @@ class _Bid:
                 continue
             if len(grades) == 1:
                 worst = grades[0]
-            elif self.behaviours.flavors_ranked_by_borrowing:
+            elif self.features.flavors_ranked_by_borrowing:
                 worst = min(grades, key=self._rank)
             else:
                 worst = (min(grades)[0], max(grade[1] for grade in grades))
@@ -124,10 +124,10 @@ class _Bid:
 
     def _rank(self, grade: Grade) -> tuple[int, ...]:
         mode, height = grade
-        if not self.behaviours.flavors_ranked_by_borrowing:
+        if not self.features.flavors_ranked_by_borrowing:
             return (mode,)
         if self.queue.spec.prefers_preemption:
-            return (mode > NO_VICTIMS or not self.behaviours.flavors_without_victims_last, -height, mode)
+            return (mode > NO_VICTIMS or not self.features.flavors_without_victims_last, -height, mode)
         return (mode, -height)
 
     def _grades(self, option: Option, usage: Usage) -> list[Grade] | None:
@@ -151,25 +151,25 @@ class _Bid:
     def _height(self, cell: Cell, amount: int) -> int:
         if cell.parent is None or cell.usage + amount <= cell.quota:
             return 0
-        if cell.parent.parent is None or not self.behaviours.hierarchical_reclaim:
-            return cell.parent.height if self.behaviours.hierarchical_reclaim else 1
+        if cell.parent.parent is None or not self.features.hierarchical_reclaim:
+            return cell.parent.height if self.features.hierarchical_reclaim else 1
         return (cell.lender(amount) or self.queue.tree.root).height
 
     def _may_preempt_beyond_nominal(self, cell: Cell, amount: int) -> bool:
         spec = self.queue.spec
         if spec.preempts_to_borrow or (self.queue.tree.rules.fair_sharing and spec.reclaim != NEVER):
             return True
-        lender = cell.lender(amount) if self.behaviours.hierarchical_reclaim else None
+        lender = cell.lender(amount) if self.features.hierarchical_reclaim else None
         return lender is not None and lender.parent is not None
 
     def _grade_with_victims(self, cell: Cell, amount: int, height: int) -> Grade:
         """Each resource is judged alone, as if nothing else were short."""
-        if not self.behaviours.flavors_need_victims and cell.usage + amount > cell.quota:
+        if not self.features.flavors_need_victims and cell.usage + amount > cell.quota:
             return PREEMPT, height
         victims = self._victims({cell.slot: amount}, (cell.slot,))
         if not victims:
-            return (NO_VICTIMS if self.behaviours.flavors_need_victims else RECLAIM), height
-        if height and self.behaviours.flavors_ranked_by_borrowing:
+            return (NO_VICTIMS if self.features.flavors_need_victims else RECLAIM), height
+        if height and self.features.flavors_ranked_by_borrowing:
             queues = self.queue.tree.queues
             for victim in victims:
                 queues[victim.holder.queue].add(victim.holder.usage, -1)
@@ -180,7 +180,7 @@ class _Bid:
 
     def _searched(self, usage: Usage) -> Usage:
         """The part of the usage that the search for victims makes room for."""
-        if not self.behaviours.victim_search_ignores_pods:
+        if not self.features.victim_search_ignores_pods:
             return usage
         return {slot: amount for slot, amount in usage.items() if amount and slot[1] != "pods"}
 

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ...module_utils._objects.kinds import NAMESPACE_NAME_LABEL
-from ...module_utils._objects.quantity import format_amount
-from ...module_utils._objects.workload import PodSet
+from ...module_utils._k8s.kinds import NAMESPACE_NAME_LABEL
+from ...module_utils._k8s.quantity import format_amount
+from ...module_utils._kueue.specs import Slot
+from ...module_utils._kueue.workload import PodSet
 from .configuration import Address, Configuration, Fault
 from .demand import Choice, Demand, Part, barring_taints, labels_suit
-from .specs import Slot
 from .state import State
 from .tree import Cell, Queue
 from .wording import MOST_NAMED, Wait, amount_in, never, some_of, with_nearest

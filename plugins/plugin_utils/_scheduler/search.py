@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from .specs import ANY, LOWER_OR_NEWER, NEVER, Slot
+from ...module_utils._kueue.specs import ANY, LOWER_OR_NEWER, NEVER, Slot
 from .tree import UNLIMITED, Holder, Queue, Usage
 
 IN_QUEUE = "InClusterQueue"

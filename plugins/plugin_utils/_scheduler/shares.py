@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 
-from .behaviours import Behaviours
+from ...module_utils._kueue.releases import Features
 from .tree import Node
 
 LARGEST_SHARE = 2**63 - 1
@@ -12,7 +12,7 @@ LARGEST_SHARE = 2**63 - 1
 _WEIGHTLESS = 1e100
 
 
-def share_of(node: Node, behaviours: Behaviours) -> float:
+def share_of(node: Node, features: Features) -> float:
     if node.parent is None:
         return 0
     borrowed: dict[str, int] = {}
@@ -23,7 +23,7 @@ def share_of(node: Node, behaviours: Behaviours) -> float:
         return 0
     lendable = node.parent.lendable
     parts = [(amount, lendable[resource]) for resource, amount in borrowed.items() if lendable[resource] > 0]
-    if behaviours.exact_shares:
+    if features.exact_shares:
         # Floating point, in Kueue's order of operations, so that ties and rounding come out as there.
         ratio = max([float(amount) * 1000.0 / float(whole) for amount, whole in parts], default=0.0)
         return ratio / node.weight if node.weight else ratio * _WEIGHTLESS
@@ -31,9 +31,9 @@ def share_of(node: Node, behaviours: Behaviours) -> float:
         return LARGEST_SHARE
     thousandths = max([amount * 1000 // whole for amount, whole in parts], default=-1)
     share = int(thousandths * 1000 / max(1, round(node.weight * 1000)))
-    return max(1, share) if behaviours.borrowers_have_a_share else share
+    return max(1, share) if features.borrowers_have_a_share else share
 
 
-def weighted_share(node: Node, behaviours: Behaviours) -> int:
+def weighted_share(node: Node, features: Features) -> int:
     """As a ClusterQueue's status shows it."""
-    return min(LARGEST_SHARE, math.ceil(share_of(node, behaviours)))
+    return min(LARGEST_SHARE, math.ceil(share_of(node, features)))

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from ...module_utils._objects.quantity import format_amount
+from ...module_utils._k8s.quantity import format_amount
+from ...module_utils._kueue.specs import NEVER, Slot
 from .demand import Demand
 from .search import Claimant
-from .specs import NEVER, Slot
 from .tree import Cell, Holder, Queue, Tree
 from .wording import MOST_BLOCKERS, MOST_NAMED, Wait, amount_in, some_of
 
@@ -138,7 +138,7 @@ def _safety_of_neighbour(claimant: Claimant, cell: Cell, amount: int, holder: Ho
     if not claimant.outranks(holder, spec.reclaim):
         return _outranked(claimant, "reclaimWithinCohort", spec.reclaim)
     ours = queue.path()
-    for cohort in other.path()[1:] if rules.behaviours.hierarchical_reclaim else ():
+    for cohort in other.path()[1:] if rules.features.hierarchical_reclaim else ():
         if cohort not in ours and not cohort.borrows([cell.slot]):
             return Safety(
                 f"ClusterQueue {other.name} borrows only inside Cohort {cohort.name}, which is within its quota"

@@ -7,10 +7,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ...module_utils._objects.workload import PodSet
+from ...module_utils._kueue.specs import ANY, LOWER_OR_NEWER, NEVER
+from ...module_utils._kueue.workload import PodSet
 from .demand import Option, smallest_demand
 from .line import Kind
-from .specs import ANY, LOWER_OR_NEWER, NEVER
 from .tree import UNLIMITED, Cell, Queue
 
 # For each flavor, what must be free at the least. Good until the queue's own workloads change.
@@ -41,7 +41,7 @@ def _hurdles(queue: Queue, kind: Kind, pod_sets: Sequence[PodSet]) -> Hurdles:
     # A search that could stop early and resume takes more cycles than one.
     if all(len(choice.group.flavors) == 1 and choice.options for choice in choices):
         return [[hurdle for choice in choices for hurdle in _of_option(queue, priority, choice.options[0])]]
-    if len(choices) == 1 and rules.behaviours.flavors_need_victims:
+    if len(choices) == 1 and rules.features.flavors_need_victims:
         return [_of_option(queue, priority, option) for option in choices[0].options]
     return [[]]
 

@@ -5,12 +5,12 @@ from __future__ import annotations
 import copy
 from collections.abc import Iterable, KeysView
 
-from ...module_utils._objects.installation import Installation
-from ...module_utils._objects.kinds import Obj, Ref
-from ...module_utils._objects.workload import Workload
-from .behaviours import Rules
+from ...module_utils._k8s.kinds import Obj, Ref
+from ...module_utils._kueue.installation import Installation
+from ...module_utils._kueue.workload import Workload
 from .configuration import Configuration
 from .exposure import Exposure, exposures
+from .rules import Rules
 from .settling import Settled, Settling
 from .state import Eviction, State
 from .status import QueueStatus, status_of
@@ -46,7 +46,7 @@ class Simulation:
             if obj.get("kind") == "WorkloadPriorityClass":
                 priorities[obj["metadata"]["name"]] = obj["value"]
         state.configure(configuration)
-        if priorities and state.rules.behaviours.priorities_follow_their_class:
+        if priorities and state.rules.features.priorities_follow_their_class:
             state.reprioritise(priorities)
 
     def delete(self, refs: Iterable[Ref]) -> None:

@@ -9,13 +9,13 @@ from dataclasses import fields, replace
 from operator import attrgetter
 from typing import NamedTuple
 
-from ...module_utils._objects.workload import Admission, PodSet, PodSetAssignment, Workload
-from .behaviours import Rules
+from ...module_utils._kueue.specs import DRAIN, Slot
+from ...module_utils._kueue.workload import Admission, PodSet, PodSetAssignment, Workload
 from .configuration import Address, Configuration
 from .line import Line, Ticket
 from .nomination import Nomination
+from .rules import Rules
 from .shortcuts import is_stuck
-from .specs import DRAIN, Slot
 from .tree import Holder, Queue, Tree, plant
 
 _FIELDS = [field.name for field in fields(Workload)]
@@ -80,7 +80,7 @@ class State:
             name: Queue(
                 name,
                 spec,
-                self.configuration.fault_of(spec, self.rules.behaviours),
+                self.configuration.fault_of(spec, self.rules.features),
                 self._held.setdefault(name, []),
                 self._lines.get(name) or self._lines.setdefault(name, Line()),
             )
@@ -239,7 +239,7 @@ class State:
                 elif line.ready or queue.fault or queue.spec.strict or not self._all_stuck(queue):
                     line.wake()
                     self._stir(queue)
-                elif self.rules.behaviours.equals_park_together:
+                elif self.rules.features.equals_are_inadmissible_together:
                     line.hopeless = set(line.parked)
         names.clear()
 
@@ -247,7 +247,7 @@ class State:
         return all(is_stuck(queue, kind, self.shapes) for kind in queue.line.parked)
 
     def _notify(self, names: Iterable[str]) -> None:
-        (self.due if self.rules.behaviours.parked_return_late else self.due_now).update(names)
+        (self.due if self.rules.features.inadmissible_requeue_late else self.due_now).update(names)
 
     def _notify_for(self, workload: Workload) -> None:
         """Kueue finds the tree to wake through the LocalQueue, so a stopped or missing one wakes nobody."""
@@ -261,7 +261,7 @@ class State:
 
     def _changed(self, queue: Queue) -> None:
         queue.tree.note_change(queue)
-        if not self.rules.behaviours.flavor_search_resumes:
+        if not self.rules.features.flavor_search_resumes:
             queue.line.resumes.clear()
 
     def _line_up(self, workload: Workload, parked: bool | None = None) -> None:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from ...module_utils._kueue.specs import ANY, NEVER, Slot
 from .shares import weighted_share
-from .specs import ANY, NEVER, Slot
 from .tree import Cell, Queue, Tree
 
 
@@ -32,7 +32,7 @@ def status_of(queue: Queue) -> QueueStatus:
         active=queue.fault is None,
         reason=queue.fault.reason if queue.fault else "Ready",
         terminating=queue.spec.terminating,
-        weighted_share=weighted_share(queue, rules.behaviours) if rules.fair_sharing else None,
+        weighted_share=weighted_share(queue, rules.features) if rules.fair_sharing else None,
         nominal={cell.slot: cell.quota for cell in cells},
         usage={cell.slot: cell.usage for cell in cells},
         borrowed={cell.slot: max(0, cell.usage - cell.quota) if queue.parent else 0 for cell in cells},

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any, NamedTuple
 
-from .behaviours import Rules
+from ...module_utils._kueue.specs import IMPLICIT_COHORT, QueueSpec, Quota, Slot
 from .configuration import Configuration, Fault
 from .line import Line
-from .specs import IMPLICIT_COHORT, QueueSpec, Quota, Slot
+from .rules import Rules
 
 UNLIMITED = 1 << 256
 

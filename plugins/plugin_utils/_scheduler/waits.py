@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 
-from ...module_utils._objects.workload import Workload
+from ...module_utils._kueue.specs import ANY, LOWER_OR_NEWER
+from ...module_utils._kueue.workload import Workload
 from .configuration import Address
 from .cycle import Head, commit, heads_of
 from .demand import smallest_demand
@@ -13,7 +14,6 @@ from .nomination import NO_VICTIMS, PREEMPT, nominate
 from .obstacles import fits_idle_tree, obstacle_in_request, obstacle_on_route
 from .search import Claimant
 from .shortage import explain_shortage
-from .specs import ANY, LOWER_OR_NEWER
 from .state import State
 from .tree import Queue, Tree
 from .wording import MOST_BLOCKERS, Wait, never, some_of

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from typing import NamedTuple
 
-from ...module_utils._objects.quantity import format_amount
-from .specs import Slot
+from ...module_utils._k8s.quantity import format_amount
+from ...module_utils._kueue.specs import Slot
 
 MOST_NAMED = 3
 MOST_BLOCKERS = 10

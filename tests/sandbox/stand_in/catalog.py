@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from plugins.module_utils._objects.kinds import dig, labels_of
+from plugins.module_utils._k8s.kinds import dig, labels_of
 from tests.sandbox.objects import manifest
 from tests.sandbox.stand_in.world import name_of
 

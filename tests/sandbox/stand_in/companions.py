@@ -1,6 +1,6 @@
 """Plays the operators of cert-manager, LeaderWorkerSet and JobSet."""
 
-from plugins.module_utils._objects.kinds import is_terminating
+from plugins.module_utils._k8s.kinds import is_terminating
 from tests.sandbox.objects import deployment, manifest, namespace
 from tests.sandbox.stand_in.kubernetes import is_rolled_out
 from tests.sandbox.stand_in.olm_csvs import running_operator

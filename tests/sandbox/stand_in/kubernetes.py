@@ -1,6 +1,6 @@
 """Plays kube-controller-manager: Deployments roll out, orphans are collected, deleted namespaces are emptied."""
 
-from plugins.module_utils._objects.kinds import annotations_of, dig, is_terminating
+from plugins.module_utils._k8s.kinds import annotations_of, dig, is_terminating
 from tests.sandbox.objects import manifest
 from tests.sandbox.stand_in.world import CRD, condition, name_of, namespace_of, ready_replicas, uid_of
 

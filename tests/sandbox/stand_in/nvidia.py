@@ -2,7 +2,7 @@
 
 import yaml
 
-from plugins.module_utils._objects.kinds import dig, labels_of
+from plugins.module_utils._k8s.kinds import dig, labels_of
 
 
 def offer_slices(world):

@@ -2,7 +2,7 @@
 
 import secrets
 
-from plugins.module_utils._objects.kinds import condition_of, dig, labels_of
+from plugins.module_utils._k8s.kinds import condition_of, dig, labels_of
 from tests.sandbox.objects import manifest
 from tests.sandbox.stand_in.catalog import MARKETPLACE, offer_for, package_of
 from tests.sandbox.stand_in.olm_csvs import csv_manifest, olm_label, own_csvs

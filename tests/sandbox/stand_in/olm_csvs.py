@@ -1,6 +1,6 @@
 """Plays OLM's own operator: OperatorGroups, and a CSV's way to Succeeded."""
 
-from plugins.module_utils._objects.kinds import dig, labels_of
+from plugins.module_utils._k8s.kinds import dig, labels_of
 from tests.sandbox.objects import deployment, manifest
 from tests.sandbox.stand_in.catalog import ALL, MULTI, OWN, PACKAGES, SINGLE, install_modes, package_of
 from tests.sandbox.stand_in.kubernetes import is_rolled_out

@@ -1,7 +1,7 @@
 """Plays OpenShift AI 2.25, 3.4 and 3.5, as far as they deal with Kueue."""
 
-from plugins.module_utils._objects.kinds import MANAGED_LABEL, dig, is_terminating, labels_of
-from plugins.module_utils._objects.quantity import amount_of, format_amount
+from plugins.module_utils._k8s.kinds import MANAGED_LABEL, dig, is_terminating, labels_of
+from plugins.module_utils._k8s.quantity import amount_of, format_amount
 from tests.sandbox.objects import kueue_resource, manifest, namespace
 from tests.sandbox.stand_in.olm_csvs import minor_version, running_operator
 from tests.sandbox.stand_in.world import condition, name_of

@@ -2,8 +2,8 @@
 
 from collections import Counter, defaultdict
 
-from plugins.module_utils._objects.kinds import condition_of, dig, is_terminating
-from plugins.module_utils._objects.quantity import canonical
+from plugins.module_utils._k8s.kinds import condition_of, dig, is_terminating
+from plugins.module_utils._k8s.quantity import canonical
 from tests.sandbox.stand_in.rhbok_operand import CONTROLLER
 from tests.sandbox.stand_in.world import condition, name_of, namespace_of, ready_replicas
 

@@ -2,8 +2,8 @@
 
 import json
 
-from plugins.module_utils._objects.api_versions import to_internal
-from plugins.module_utils._objects.kinds import KUEUE_GROUP, dig, is_terminating
+from plugins.module_utils._k8s.kinds import KUEUE_GROUP, dig, is_terminating
+from plugins.module_utils._kueue.api_versions import to_internal
 from tests.sandbox.objects import manifest
 from tests.sandbox.stand_in.companions import OPERAND_KINDS
 from tests.sandbox.stand_in.olm_csvs import minor_version, running_operator

@@ -2,7 +2,7 @@
 
 import yaml
 
-from plugins.module_utils._objects.kinds import MANAGED_LABEL, dig
+from plugins.module_utils._k8s.kinds import MANAGED_LABEL, dig
 from tests.sandbox.objects import deployment, manifest
 from tests.sandbox.stand_in.kubernetes import CRASHES
 from tests.sandbox.stand_in.olm_csvs import operand_image

@@ -6,7 +6,7 @@ import threading
 from collections import defaultdict
 from datetime import datetime, timezone
 
-from plugins.module_utils._objects.kinds import condition_of, dig, group_of
+from plugins.module_utils._k8s.kinds import condition_of, dig, group_of
 from tests.sandbox.api import USUAL_GROUP
 from tests.sandbox.control_plane import CRD_KEYS
 from tests.sandbox.crd_sets import SETS, plural_of

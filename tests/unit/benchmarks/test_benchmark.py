@@ -5,7 +5,7 @@ from benchmarks.measuring import Cost, median_of
 from benchmarks.parts import NO_CHANGE
 from benchmarks.targets import verdicts
 from benchmarks.tools import K8S, KUBECTL, OURS
-from tests.unit.plan.planning import plan_of
+from tests.unit.plugin_utils._plan.planning import plan_of
 
 
 def test_each_target_that_was_measured_is_met_or_missed():

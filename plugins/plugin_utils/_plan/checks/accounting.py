@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 
-from ....module_utils._objects.finding import Finding, listing
-from ....module_utils._objects.kinds import Ref, dig
-from ....module_utils._objects.quantity import format_amount
+from ....module_utils._k8s.finding import Finding
+from ....module_utils._k8s.kinds import Ref, dig
+from ....module_utils._k8s.quantity import format_amount
+from ....module_utils._k8s.wording import listing
 from ..changes import Change
 from ..world import FlavorResource, Transition, World, charged_to, queue_ref
 

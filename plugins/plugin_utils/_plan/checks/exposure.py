@@ -6,12 +6,13 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ....module_utils._objects.content import quotas_of
-from ....module_utils._objects.finding import Finding, listing
-from ....module_utils._objects.kinds import Obj, Ref, dig
-from ....module_utils._objects.quantity import format_amount, value_of
-from ....module_utils._objects.selectors import selects
-from ....module_utils._objects.workload import Workload
+from ....module_utils._k8s.content import quotas_of
+from ....module_utils._k8s.finding import Finding
+from ....module_utils._k8s.kinds import Obj, Ref, dig
+from ....module_utils._k8s.quantity import format_amount, value_of
+from ....module_utils._k8s.selectors import selects
+from ....module_utils._k8s.wording import listing
+from ....module_utils._kueue.workload import Workload
 from ..references import parent_of
 from ..world import FlavorResource, Transition, World, charged_to, queue_ref
 

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from difflib import get_close_matches
 
-from ....module_utils._objects.finding import Finding, listing, nearest
-from ....module_utils._objects.kinds import Obj, Ref, dig
-from ....module_utils._objects.quantity import format_amount
-from ....module_utils._objects.selectors import Taint, untolerated
+from ....module_utils._k8s.finding import Finding
+from ....module_utils._k8s.kinds import Obj, Ref, dig
+from ....module_utils._k8s.quantity import format_amount
+from ....module_utils._k8s.selectors import Taint, untolerated
+from ....module_utils._k8s.wording import listing, nearest
 from ..hardware import Hardware, is_accelerator, tolerations_of
 from ..quota_table import nominal_totals
 from ..world import World

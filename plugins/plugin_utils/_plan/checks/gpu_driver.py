@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ....module_utils._objects.finding import Finding, listing
-from ....module_utils._objects.kinds import Obj, dig, ref_of
-from ....module_utils._objects.pods import pod_set_of
-from ....module_utils._objects.selectors import Toleration, untolerated
-from ....module_utils._objects.trimming import is_gpu_stack
-from ....module_utils._objects.workload import PodSet
+from ....module_utils._k8s.finding import Finding
+from ....module_utils._k8s.kinds import Obj, dig, ref_of
+from ....module_utils._k8s.selectors import Toleration, untolerated
+from ....module_utils._k8s.wording import listing
+from ....module_utils._kueue.pod_sets import pod_set_of
+from ....module_utils._kueue.workload import PodSet
+from ....module_utils._snapshot.trimming import is_gpu_stack
 from ..hardware import Node, is_accelerator, tolerations_of
 from ..world import Transition, World
 

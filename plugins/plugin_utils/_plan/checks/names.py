@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ....module_utils._objects.finding import Finding, listing, nearest
-from ....module_utils._objects.kinds import MANAGED_LABEL, PLACEHOLDER_QUEUE, Ref, dig, ref_of
-from ....module_utils._objects.selectors import selects
+from ....module_utils._k8s.finding import Finding
+from ....module_utils._k8s.kinds import MANAGED_LABEL, PLACEHOLDER_QUEUE, Ref, dig, ref_of
+from ....module_utils._k8s.selectors import selects
+from ....module_utils._k8s.wording import listing, nearest
 from ..world import World
 
 _IF_MISSING = {

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Collection, Iterator
 
-from ....module_utils._objects.finding import Finding, listing
-from ....module_utils._objects.kinds import Ref
-from ....module_utils._objects.quantity import format_amount
-from ....module_utils._objects.selectors import untolerated
-from ....module_utils._objects.workload import PodSet, Workload
+from ....module_utils._k8s.finding import Finding
+from ....module_utils._k8s.kinds import Ref
+from ....module_utils._k8s.quantity import format_amount
+from ....module_utils._k8s.selectors import untolerated
+from ....module_utils._k8s.wording import listing
+from ....module_utils._kueue.workload import PodSet, Workload
 from ..hardware import Node, tolerations_of
 from ..world import FlavorResource, Transition, World, charged_to
 from .flavors import label_mismatch

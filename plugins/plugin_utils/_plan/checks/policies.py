@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator
 
-from ....module_utils._objects.content import quotas_of
-from ....module_utils._objects.finding import Finding, listing
-from ....module_utils._objects.kinds import Obj, dig, ref_of
-from ....module_utils._objects.quantity import value_of
-from ....module_utils._objects.selectors import selects
+from ....module_utils._k8s.content import quotas_of
+from ....module_utils._k8s.finding import Finding
+from ....module_utils._k8s.kinds import Obj, dig, ref_of
+from ....module_utils._k8s.quantity import value_of
+from ....module_utils._k8s.selectors import selects
+from ....module_utils._k8s.wording import listing
 from ..references import parent_of
 from ..world import World
 

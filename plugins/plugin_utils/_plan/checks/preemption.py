@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
-from ....module_utils._objects.finding import Finding, listing
-from ....module_utils._objects.kinds import Ref, dig
-from ....module_utils._objects.selectors import Taint, untolerated
-from ....module_utils._objects.workload import Workload
+from ....module_utils._k8s.finding import Finding
+from ....module_utils._k8s.kinds import Ref, dig
+from ....module_utils._k8s.selectors import Taint, untolerated
+from ....module_utils._k8s.wording import listing
+from ....module_utils._kueue.workload import Workload
 from ..._scheduler.simulation import CUT_SHORT, Eviction
 from ..hardware import Node, tolerations_of
 from ..world import Transition, World, queue_ref

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator
 
-from ....module_utils._objects.finding import Finding, listing
-from ....module_utils._objects.installation import NEWEST_KUEUE
-from ....module_utils._objects.kinds import Obj
-from ....module_utils._objects.selectors import selects
+from ....module_utils._k8s.finding import Finding
+from ....module_utils._k8s.kinds import Obj
+from ....module_utils._k8s.selectors import selects
+from ....module_utils._k8s.wording import listing
+from ....module_utils._kueue.releases import NEWEST_KUEUE
 from ..world import Transition
 
 # Without these, harm cannot be ruled out.

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
 
-from ....module_utils._objects.finding import Finding
-from ....module_utils._objects.workload import Workload
+from ....module_utils._k8s.finding import Finding
+from ....module_utils._kueue.workload import Workload
 from ..outcome import differing
 from ..world import Transition, World
 from . import accounting, exposure, flavors, gpu_driver, names, placement, policies, preemption, sight, waiting, writes

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
-from ....module_utils._objects.finding import Finding, Severity, listing
-from ....module_utils._objects.kinds import dig
-from ....module_utils._objects.workload import Workload
+from ....module_utils._k8s.finding import Finding, Severity
+from ....module_utils._k8s.kinds import dig
+from ....module_utils._k8s.wording import listing
+from ....module_utils._kueue.workload import Workload
 from ..rehearsal import Rehearsal
 from ..world import Transition, World
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ....module_utils._objects.finding import Finding, listing, nearest
-from ....module_utils._objects.kinds import (
+from ....module_utils._k8s.finding import Finding
+from ....module_utils._k8s.kinds import (
     OWNER_LABEL,
     WRITTEN_KINDS,
     Obj,
@@ -16,7 +16,8 @@ from ....module_utils._objects.kinds import (
     labels_of,
     ref_of,
 )
-from ....module_utils._objects.workload import Workload
+from ....module_utils._k8s.wording import listing, nearest
+from ....module_utils._kueue.workload import Workload
 from ..changes import Change, immutable_paths
 from ..world import Transition, World, charged_to
 

@@ -1,0 +1,196 @@
+"""Which cluster to talk to, and as whom: kubernetes.core's options and K8S_AUTH_* variables."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+from urllib.parse import urlsplit
+
+from .._k8s.errors import BadInput
+from .endpoint import Connection, Login, basic_login, read_text
+from .kubeconfig import default_kubeconfig, from_kubeconfig, secrets_in
+
+# No defaults and no fallbacks: an action passes on only what was given, and the variables are read by the
+# module, which alone sees the task's `environment`.
+CONNECTION_SPEC: dict[str, dict[str, Any]] = {
+    # Not no_log, with which Ansible would blank its every word, such as "default", in all output. See module.py.
+    "kubeconfig": {"type": "raw"},
+    "context": {"type": "str"},
+    "host": {"type": "str"},
+    "api_key": {"type": "str", "no_log": True},
+    "username": {"type": "str"},
+    "password": {"type": "str", "no_log": True},
+    "validate_certs": {"type": "bool", "aliases": ["verify_ssl"]},
+    "ca_cert": {"type": "path", "aliases": ["ssl_ca_cert"]},
+    "client_cert": {"type": "path", "aliases": ["cert_file"]},
+    "client_key": {"type": "path", "aliases": ["key_file"], "no_log": False},
+    "proxy": {"type": "str", "no_log": True},
+    "no_proxy": {"type": "str"},
+    "proxy_headers": {
+        "type": "dict",
+        "options": {
+            "proxy_basic_auth": {"type": "str", "no_log": True},
+            "basic_auth": {"type": "str", "no_log": True},
+            "user_agent": {"type": "str"},
+        },
+    },
+    "persist_config": {"type": "bool"},
+    "impersonate_user": {"type": "str"},
+    "impersonate_groups": {"type": "list", "elements": "str"},
+}
+
+SERVICE_ACCOUNT = "/var/run/secrets/kubernetes.io/serviceaccount"
+_BOOLEANS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(("false", "no", "off", "0"), False)
+
+
+def connection_options(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """The connection options among a task's arguments, without aliases, for an action to pass to a module."""
+    given = {}
+    for name, spec in CONNECTION_SPEC.items():
+        for key in (*spec.get("aliases", ()), name):
+            if arguments.get(key) is not None:
+                given[name] = arguments[key]
+    return given
+
+
+def secrets_of(options: Mapping[str, Any]) -> set[str]:
+    """The values among the options that no output may show. The rest of a kubeconfig is ordinary words."""
+    headers = options.get("proxy_headers") or {}
+    found = {
+        options.get("api_key"),
+        options.get("password"),
+        headers.get("proxy_basic_auth"),
+        headers.get("basic_auth"),
+    }
+    found.add(str(options.get("proxy") or "").rpartition("@")[0].rpartition(":")[2])
+    return {str(secret) for secret in found if secret} | secrets_in(options.get("kubeconfig"))
+
+
+def resolve(arguments: Mapping[str, Any], environ: Mapping[str, str] | None = None) -> Connection:
+    """An option beats its variable even when it is empty, and then counts as not set."""
+    environ = os.environ if environ is None else environ
+    given = connection_options(arguments)
+    options = _from_variables(environ, skip=given) | given
+    options = {name: value for name, value in options.items() if value not in ("", [])}
+    login = _given_login(options)
+    connection = _base_connection(options, login, environ)
+    if "ca_cert" in options:
+        connection = replace(connection, ca=read_text(options["ca_cert"], "ca_cert"), verify=True)
+    if "impersonate_user" in options:
+        groups = tuple(options.get("impersonate_groups", ()))
+        connection = replace(connection, impersonate_user=options["impersonate_user"], impersonate_groups=groups)
+    elif "impersonate_groups" in options:
+        raise BadInput("impersonate_groups is set without impersonate_user", "Name the user to act as.")
+    server = _server_url(options.get("host", connection.server))
+    return replace(
+        connection,
+        server=server,
+        verify=options.get("validate_certs", connection.verify),
+        proxy=_proxy_for(server, options.get("proxy", connection.proxy), options.get("no_proxy"), environ),
+        proxy_headers={name: value for name, value in options.get("proxy_headers", {}).items() if value},
+        secrets=connection.secrets | secrets_of(options),
+    )
+
+
+def _from_variables(environ: Mapping[str, str], skip: Mapping[str, Any]) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for name, spec in CONNECTION_SPEC.items():
+        if name in skip:
+            continue
+        if "options" in spec:
+            found[name] = {key: environ.get(f"K8S_AUTH_{name}_{key}".upper()) for key in spec["options"]}
+            continue
+        for variable in (f"K8S_AUTH_{key.upper()}" for key in (*spec.get("aliases", ()), name)):
+            if text := environ.get(variable):
+                found[name] = _typed(variable, text, spec["type"])
+    return found
+
+
+def _typed(variable: str, text: str, option_type: str) -> Any:
+    if option_type == "list":
+        return [part.strip() for part in text.split(",") if part.strip()]
+    if option_type != "bool":
+        return text
+    if text.lower() not in _BOOLEANS:
+        raise BadInput(f"{variable} is {text!r}", "Set it to true or false.")
+    return _BOOLEANS[text.lower()]
+
+
+def _given_login(options: Mapping[str, Any]) -> Login | None:
+    for one, other in (("username", "password"), ("client_cert", "client_key")):
+        if (one in options) != (other in options):
+            raise BadInput(f"Only one of {one} and {other} is set", "Set both, or neither.")
+    login = Login()
+    if "api_key" in options:
+        login = Login(f"Bearer {options['api_key'].strip()}")
+    elif "username" in options:
+        login = basic_login(options["username"], options["password"])
+    if "client_cert" in options:
+        certificate, key = (read_text(options[name], name) for name in ("client_cert", "client_key"))
+        login = login._replace(certificate=certificate, key=key)
+    return login if any(login) else None
+
+
+def _base_connection(options: Mapping[str, Any], login: Login | None, environ: Mapping[str, str]) -> Connection:
+    """Credentials that were given replace those of a kubeconfig or service account whole."""
+    if "host" in options and login:
+        return Connection(options["host"], lambda: login)
+    persist = options.get("persist_config", False)
+    if "kubeconfig" in options or "context" in options:
+        source = options["kubeconfig"] if "kubeconfig" in options else default_kubeconfig(environ)
+        return from_kubeconfig(source, options.get("context"), login, persist)
+    if "host" in options:
+        # Credentials that nobody named go only to the server that they were made for.
+        with suppress(BadInput):
+            default = _default_connection(None, persist, environ)
+            if _server_url(default.server) == _server_url(options["host"]):
+                return default
+        return Connection(options["host"], Login)
+    return _default_connection(login, persist, environ)
+
+
+def _default_connection(login: Login | None, persist: bool, environ: Mapping[str, str]) -> Connection:
+    host, port = environ.get("KUBERNETES_SERVICE_HOST"), environ.get("KUBERNETES_SERVICE_PORT")
+    token = f"{SERVICE_ACCOUNT}/token"
+    if not (host and port and os.path.isfile(token)):
+        return from_kubeconfig(default_kubeconfig(environ), None, login, persist)
+    return Connection(
+        f"https://[{host}]:{port}" if ":" in host else f"https://{host}:{port}",
+        lambda: login or Login(f"Bearer {read_text(token, 'the service account token').strip()}"),
+        ca=read_text(f"{SERVICE_ACCOUNT}/ca.crt", "the service account's CA"),
+    )
+
+
+def _server_url(host: str) -> str:
+    url = (host if "://" in host else f"https://{host}").strip().rstrip("/")
+    if "@" in url:
+        raise BadInput("The cluster's address holds a user name", "Give credentials as api_key instead.")
+    with suppress(ValueError):
+        parts = urlsplit(url)
+        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and not parts.query:
+            return url
+    raise BadInput(f"{host!r} is not the address of an API server", "Write it like https://api.example.com:6443.")
+
+
+def _proxy_for(server: str, proxy: str, no_proxy: str | None, environ: Mapping[str, str]) -> str:
+    parts = urlsplit(server)
+    host = parts.hostname or ""
+    if not proxy:
+        # As in kubectl, the general variables never apply to this machine.
+        proxy = environ.get(f"{parts.scheme.upper()}_PROXY") or environ.get(f"{parts.scheme}_proxy", "")
+        no_proxy = f"{no_proxy or environ.get('NO_PROXY') or environ.get('no_proxy', '')},localhost,127.0.0.0/8,::1"
+    if not proxy or any(_covers(entry.strip().lower(), host, parts.port) for entry in (no_proxy or "").split(",")):
+        return ""
+    return proxy if "://" in proxy else f"http://{proxy}"
+
+
+def _covers(entry: str, host: str, port: int | None) -> bool:
+    import ipaddress
+
+    with suppress(ValueError):
+        return ipaddress.ip_address(host) in ipaddress.ip_network(entry, strict=False)
+    domain = entry.removesuffix(f":{port or 443}").lstrip("*.")
+    return entry == "*" or (bool(domain) and f".{host}".endswith(f".{domain}"))

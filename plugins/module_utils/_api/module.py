@@ -1,0 +1,87 @@
+"""What every module does around its work: connect, keep secrets out of the result, and report failure."""
+
+from __future__ import annotations
+
+import gc
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from ansible.module_utils.basic import AnsibleModule
+
+from .._k8s.errors import ClusterError
+from .client import Client
+from .connection import CONNECTION_SPEC, resolve, secrets_of
+from .endpoint import Connection
+from .transport import is_local
+
+RESULT_LIMIT = 600_000  # bytes of bulk data in a result; AAP drops a result above 700,000
+
+_HIDDEN = "VALUE_SPECIFIED_IN_NO_LOG_PARAMETER"
+_SHORTEST_UNIQUE_SECRET = 16
+
+
+class _DiscreetModule(AnsibleModule):  # type: ignore[misc]
+    """Repeats no private option in its result or the host's log, even when the options are invalid."""
+
+    def __init__(self, unechoed: tuple[str, ...], argument_spec: Mapping[str, Any], **settings: Any) -> None:
+        secret = [name for name, option in argument_spec.items() if option.get("no_log")]
+        self._unechoed = ("kubeconfig", "proxy_headers", *secret, *unechoed)
+        super().__init__(argument_spec=argument_spec, supports_check_mode=True, **settings)
+
+    def log(self, msg: str, log_args: Any = None) -> None:
+        """All that Ansible would log is the options."""
+
+    def exit_json(self, **result: Any) -> None:
+        self._hide_options()
+        super().exit_json(**result)
+
+    def fail_json(self, msg: str, **result: Any) -> None:
+        self._hide_options()
+        super().fail_json(msg=msg, **result)
+
+    def _hide_options(self) -> None:
+        options = getattr(self, "params", {})
+        options.update({name: _HIDDEN for name in self._unechoed if options.get(name) is not None})
+
+
+def run_module(
+    argument_spec: Mapping[str, Any],
+    work: Callable[[AnsibleModule, Client], dict[str, Any]],
+    unechoed: tuple[str, ...] = (),
+    **settings: Any,
+) -> None:
+    """Exit with what `work` returns, or fail with the ClusterError that it raises.
+
+    In check mode the client refuses to write. `unechoed` names options that are too large or too private to be
+    repeated in the result. `settings` go to AnsibleModule, such as `mutually_exclusive`.
+    """
+    # JSON has no cycles, and looking for them among a large list's objects takes as long as parsing it.
+    gc.set_threshold(1_000_000)
+    module = _DiscreetModule(unechoed, {**CONNECTION_SPEC, **argument_spec}, **settings)
+    secrets = secrets_of(module.params) | module.no_log_values
+    try:
+        connection = resolve(module.params)
+        secrets |= connection.secrets
+        client = Client(connection, read_only=module.check_mode)
+        client.transport.secrets = secrets = secrets | client.transport.secrets
+        _warn_if_unprotected(module, connection)
+        result = {"changed": False, **work(module, client)}
+    except ClusterError as error:
+        message = str(error)
+        for secret in sorted(secrets, key=len, reverse=True):
+            message = message.replace(secret, "********")
+        result = {"failed": True, "msg": message, **error.result}
+    # A password such as "admin" is also part of names in the cluster's data, which must stay as they are.
+    module.no_log_values = {secret for secret in secrets if len(secret) >= _SHORTEST_UNIQUE_SECRET}
+    (module.fail_json if result.get("failed") else module.exit_json)(**result)
+
+
+def _warn_if_unprotected(module: AnsibleModule, connection: Connection) -> None:
+    if connection.server.startswith("http:"):
+        if not is_local(connection.server):
+            module.warn(f"The connection to {connection.server} is not encrypted. Use an https:// address.")
+    elif not connection.verify:
+        module.warn(
+            f"The TLS certificate of {connection.server} is not verified, so the credentials could reach an impostor. "
+            "Give the cluster's certificate authority as ca_cert, or in the AAP credential, and turn validate_certs on."
+        )

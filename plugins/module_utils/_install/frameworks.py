@@ -1,0 +1,105 @@
+"""Which list of frameworks a controller starts with."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from .._k8s.errors import BadInput
+from .._k8s.wording import listing, nearest
+from .._kueue.frameworks import FRAMEWORKS
+from .._kueue.releases import KUEUE_OF_RHBOK, Version
+
+_POD_IS_IMPLIED_SINCE = (0, 15)
+
+
+class Build(NamedTuple):
+    """Which Kueue the settings are for. A version of None is taken as the newest."""
+
+    red_hat: bool
+    version: Version | None  # of Kueue itself
+
+    def has(self, since: Version) -> bool:
+        return self.version is None or self.version >= since
+
+    def name_since(self, since: Version) -> str:
+        if self.red_hat:
+            major, minor = min(ours for ours, upstream in KUEUE_OF_RHBOK.items() if upstream >= since)
+            return f"Red Hat build of Kueue {major}.{minor}"
+        return f"Kueue {since[0]}.{since[1]}"
+
+    def lacks(self, what: str, since: Version) -> str:
+        return f"{what} needs {self.name_since(since)}, and this is {self.name_since(self.version or since)}"
+
+
+@dataclass(frozen=True)
+class FrameworkWish:
+    required: Sequence[str] = ()
+    if_available: Sequence[str] = ()  # where this Kueue knows them and their controller is there
+    if_known: Sequence[str] = ()  # where this Kueue knows them: another role brings their controller
+    removed: Sequence[str] = ()
+
+
+class Choice(NamedTuple):
+    frameworks: list[str]  # the whole list
+    asked: list[str]  # those of the wish that are in it
+    notes: list[str]
+
+
+def choose_frameworks(
+    current: Sequence[str], wish: FrameworkWish, build: Build, has_controller: Callable[[str], bool]
+) -> Choice:
+    """What is there stays, in its order, unless it is named for removal."""
+    _check_names(wish, current, build)
+    offered = [name for name in (*wish.if_known, *wish.if_available) if name not in wish.removed]
+    unknown = [name for name in offered if _obstacle(name, build)]
+    asked = [*wish.required, *(name for name in wish.if_known if name not in unknown)]
+    absent: list[str] = []
+    for name in offered:
+        if name not in (*asked, *unknown):
+            (asked if name in current or has_controller(name) else absent).append(name)
+    frameworks = [name for name in dict.fromkeys([*current, *asked]) if name not in wish.removed]
+
+    dependents = [name for name in frameworks if name in FRAMEWORKS and FRAMEWORKS[name].needs_pod]
+    if dependents and "Pod" in wish.removed:
+        raise BadInput(f"The framework Pod is needed by {listing(dependents)}", "Keep it, or remove those too.")
+    implied = build.has(_POD_IS_IMPLIED_SINCE) and not set(dependents) & set(asked)
+    if dependents and not implied and "Pod" not in frameworks:
+        frameworks.append("Pod")
+    if build.red_hat and "JaxJob" in frameworks:
+        raise BadInput(
+            f"The Kueue resource lists JaxJob. {_obstacle('JaxJob', build)}", "Name it in remove_frameworks."
+        )
+    if not frameworks:
+        raise BadInput("Kueue needs at least one framework", "Name one in frameworks, such as BatchJob.")
+
+    notes = [f"Left out: {_obstacle(name, build)}." for name in dict.fromkeys(unknown)]
+    if absent:
+        notes.append(f"Left out, as their controllers are not installed: {listing(absent, len(absent))}.")
+    if idle := [name for name in wish.required if not has_controller(name)]:
+        notes.append(f"Kueue will wait for the controllers of {listing(idle, len(idle))}, which are not installed.")
+    return Choice(frameworks, list(dict.fromkeys(asked)), notes)
+
+
+def _obstacle(name: str, build: Build) -> str:
+    if name == "JaxJob" and build.red_hat:
+        return "JaxJob makes the controller of the Red Hat build exit at start, although the schema accepts it"
+    return "" if build.has(FRAMEWORKS[name].since) else build.lacks(f"the framework {name}", FRAMEWORKS[name].since)
+
+
+def _check_names(wish: FrameworkWish, current: Sequence[str], build: Build) -> None:
+    spellings = {framework.integration: name for name, framework in FRAMEWORKS.items()} | {"job": "BatchJob"}
+    added = [*wish.required, *wish.if_available, *wish.if_known]
+    for name in [*added, *(name for name in wish.removed if name not in current)]:
+        if name not in FRAMEWORKS:
+            guess = spellings.get(name.lower()) or nearest(name, FRAMEWORKS)
+            raise BadInput(
+                f"There is no framework {name!r}",
+                f"Did you mean {guess}? " * bool(guess) + f"The frameworks are {', '.join(sorted(FRAMEWORKS))}.",
+            )
+    if both := sorted({*wish.required, *wish.if_known} & set(wish.removed)):
+        raise BadInput(f"{listing(both)} is both asked for and named for removal", "Take it out of one list.")
+    if obstacles := [obstacle for name in wish.required if (obstacle := _obstacle(name, build))]:
+        text = "; ".join(obstacles)
+        raise BadInput(text[0].upper() + text[1:], "Take it out of the frameworks, or use a Kueue that can run it.")

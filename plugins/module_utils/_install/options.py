@@ -1,0 +1,111 @@
+"""The options that say how Kueue is to be set up, which kueue_config and install_info share."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from .._k8s.errors import BadInput
+from .._k8s.kinds import Obj
+from .frameworks import FrameworkWish
+
+_NAMES = {"type": "list", "elements": "str", "default": []}
+_LOG_LEVEL = {"type": "str", "choices": ["Normal", "Debug", "Trace", "TraceAll"]}
+_RESOURCES = {
+    "type": "list",
+    "elements": "dict",
+    "options": {key: {"type": "str", "required": True} for key in ("group", "resource", "version")},
+}
+
+SETTINGS_SPEC: Obj = {
+    "frameworks": _NAMES,
+    "frameworks_if_available": _NAMES,
+    "remove_frameworks": _NAMES,
+    "preemption_policy": {"type": "str", "choices": ["Classical", "FairSharing"]},
+    "label_policy": {"type": "str", "choices": ["QueueName", "None"]},
+    "gang_scheduling": {"type": "str", "choices": ["None", "Parallel", "Sequential"]},
+    "operator_settings": {
+        "type": "dict",
+        "options": {
+            "log_level": _LOG_LEVEL,
+            "operator_log_level": _LOG_LEVEL,
+            "external_frameworks": _RESOURCES,
+            "label_keys_to_copy": {"type": "list", "elements": "str", "no_log": False},
+            "multikueue_external_frameworks": _RESOURCES,
+            "admission_fair_sharing": {"type": "str", "choices": ["None", "Default", "Custom"]},
+            "usage_half_life_seconds": {"type": "int"},
+            "device_class_mappings": {
+                "type": "list",
+                "elements": "dict",
+                "options": {
+                    "name": {"type": "str", "required": True},
+                    "device_class_names": {"type": "list", "elements": "str", "required": True},
+                },
+            },
+        },
+    },
+}
+
+_MOST_ITEMS = {
+    "external_frameworks": 32,
+    "multikueue_external_frameworks": 32,
+    "label_keys_to_copy": 64,
+    "device_class_mappings": 16,
+}
+_LABEL = r"[a-z0-9]([-a-z0-9]*[a-z0-9])?"
+_DOMAIN = rf"{_LABEL}(\.{_LABEL})*"
+_QUALIFIED = rf"({_DOMAIN}/)?[A-Za-z0-9]([-\w.]*[A-Za-z0-9])?"
+
+
+@dataclass(frozen=True)
+class Settings:
+    """None, or a missing key, leaves the cluster's setting alone."""
+
+    frameworks: FrameworkWish = field(default_factory=FrameworkWish)
+    preemption_policy: str | None = None
+    label_policy: str | None = None
+    gang_scheduling: str | None = None
+    operator: Obj = field(default_factory=dict)
+
+
+def settings_of(options: Mapping[str, Any]) -> Settings:
+    """Checks what the schema would, since on a bare cluster it is not there to ask."""
+    operator = {key: value for key, value in (options["operator_settings"] or {}).items() if value is not None}
+    if (operator.get("admission_fair_sharing") == "Custom") != ("usage_half_life_seconds" in operator):
+        raise BadInput(
+            "In operator_settings, usage_half_life_seconds and admission_fair_sharing: Custom go together",
+            "Give both or neither.",
+        )
+    if operator.get("usage_half_life_seconds", 1) not in range(1, 31536001):
+        raise BadInput("operator_settings.usage_half_life_seconds is out of range", "Give 1 to 31536000, a year.")
+    for key, most in _MOST_ITEMS.items():
+        if len(operator.get(key, ())) > most:
+            raise BadInput(f"operator_settings.{key} is too long", f"Give at most {most}.")
+    for place, value, pattern, example in _names_in(operator):
+        if not re.fullmatch(pattern, value):
+            raise BadInput(f"operator_settings.{place} cannot be {value!r}", f"Give a name such as {example}.")
+    classes = [name for item in operator.get("device_class_mappings", ()) for name in item["device_class_names"]]
+    if len(set(classes)) < len(classes):
+        raise BadInput("operator_settings.device_class_mappings names a device class twice", "Map each one once.")
+    wish = FrameworkWish(
+        required=options["frameworks"] or (),
+        if_available=options["frameworks_if_available"] or (),
+        if_known=options.get("extra_frameworks") or (),
+        removed=options["remove_frameworks"] or (),
+    )
+    return Settings(wish, options["preemption_policy"], options["label_policy"], options["gang_scheduling"], operator)
+
+
+def _names_in(operator: Obj) -> Iterator[tuple[str, str, str, str]]:
+    for option in ("external_frameworks", "multikueue_external_frameworks"):
+        for item in operator.get(option, ()):
+            yield f"{option}.group", item["group"], _DOMAIN, "tekton.dev"
+            yield f"{option}.resource", item["resource"], _LABEL, "pipelineruns"
+            yield f"{option}.version", item["version"], _LABEL, "v1"
+    for key in operator.get("label_keys_to_copy", ()):
+        yield "label_keys_to_copy", key, rf"({_DOMAIN}/)?{_LABEL}", "example.com/team"
+    for item in operator.get("device_class_mappings", ()):
+        for name in (item["name"], *(item["device_class_names"] or [""])):
+            yield "device_class_mappings", name, _QUALIFIED, "gpu.nvidia.com"

@@ -1,0 +1,115 @@
+"""Upstream Kueue and LeaderWorkerSet from their release manifests, for clusters without OLM."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from functools import partial
+
+from .._api.client import Client
+from .._api.manifests import load_manifests
+from .._api.waiting import wait_until
+from .._k8s.errors import BadInput
+from .._k8s.kinds import Obj, dig, labels_of, name_of, namespace_of, ref_of
+from .._olm.packages import INSTALLED_LABEL, as_numbers, is_marked
+from .._write.applying import ensure_present
+from .configuring import CONFIG_KEY
+from .controller import deployment_delay, red_hat_version, release_of, upstream_controller
+
+DEFAULT_RELEASES = {"kueue": "0.18.6", "lws": "0.9.0"}
+
+_WEBHOOKS = [("admissionregistration.k8s.io", f"{kind}WebhookConfiguration") for kind in ("Mutating", "Validating")]
+# In the order of removal. The CRDs go while their conversion webhook still answers.
+_KINDS = [
+    *_WEBHOOKS,
+    ("apiregistration.k8s.io", "APIService"),
+    ("apiextensions.k8s.io", "CustomResourceDefinition"),
+    ("apps", "Deployment"),
+    *(("flowcontrol.apiserver.k8s.io", kind) for kind in ("FlowSchema", "PriorityLevelConfiguration")),
+    *(("rbac.authorization.k8s.io", kind) for kind in ("ClusterRoleBinding", "ClusterRole", "RoleBinding", "Role")),
+    *(("", kind) for kind in ("Service", "ConfigMap", "Secret", "ServiceAccount", "Namespace")),
+]
+
+
+@dataclass
+class Release:
+    controller: Obj  # the Deployment, as it will be
+    installed: Obj | None  # and as it is
+    definitions: list[Obj] = field(default_factory=list)  # to apply; none where what runs is left alone
+    warnings: list[str] = field(default_factory=list)
+
+    @property
+    def config_map(self) -> Obj | None:
+        """Kueue's, if it is yet to be made."""
+        return next((each for each in self.definitions if dig(each, "data", CONFIG_KEY)), None)
+
+
+def release_to_apply(client: Client, project: str, manifest: str | None) -> Release:
+    installed = upstream_controller(client, project)
+    if installed and not is_marked(installed, project):
+        unused = f"{ref_of(installed)} was installed by other means and is left alone: the manifest is not applied."
+        return Release(installed, installed, warnings=[unused] if manifest else [])
+    if installed and not manifest and not _was_cut_short(client, project, installed):
+        return Release(installed, installed)
+    if project == "kueue" and red_hat_version(client) is not None:
+        raise BadInput("The Red Hat build of Kueue is installed, and a cluster can have one Kueue", "Keep that one.")
+    default = f"https://github.com/kubernetes-sigs/{project}/releases/download/v{DEFAULT_RELEASES[project]}"
+    objects = load_manifests([manifest or f"{default}/manifests.yaml"])
+    name = f"{project}-controller-manager"
+    controller = next((each for each in objects if (each["kind"], name_of(each)) == ("Deployment", name)), None)
+    if not (controller and dig(controller, "spec", "template", "spec", "containers") and ref_of(controller).namespace):
+        raise BadInput(f"The manifest has no Deployment {name}", f"Give the manifests.yaml of a release of {project}.")
+    if project == "kueue" and not any(dig(each, "data", CONFIG_KEY) for each in objects):
+        raise BadInput(f"The manifest has no ConfigMap with {CONFIG_KEY}", "Give the manifests.yaml of a release.")
+    if installed:
+        _check_succession(installed, controller)
+    definitions = [_marked(each, project) for each in objects if not _is_kept(client, project, each)]
+    return Release(controller, installed, definitions)
+
+
+def install_release(client: Client, release: Release, wait: bool, timeout: float, diff: bool) -> Obj:
+    """Returns a task's result."""
+    result = ensure_present(client, release.definitions, wait, timeout, diff)
+    if wait and not release.definitions and not client.read_only:
+        wait_until("the controller", partial(deployment_delay, client, release.controller), timeout)
+    return {**result, "version": release_of(release.controller)}
+
+
+def installed_objects(client: Client, project: str) -> list[list[Obj]]:
+    """What was applied from a release's manifest, kind by kind in the order of removal."""
+    marked = f"{INSTALLED_LABEL}={project}"
+    return [found for kind in _KINDS if (found := client.list_if_served(*kind, labels=marked, metadata_only=True))]
+
+
+def _was_cut_short(client: Client, project: str, installed: Obj) -> bool:
+    """The webhooks are the last to be applied."""
+    marked = f"{INSTALLED_LABEL}={project}"
+    return release_of(installed) == DEFAULT_RELEASES[project] and not all(
+        client.list_if_served(*kind, labels=marked, metadata_only=True) for kind in _WEBHOOKS
+    )
+
+
+def _check_succession(installed: Obj, coming: Obj) -> None:
+    if namespace_of(installed) != namespace_of(coming):
+        raise BadInput(
+            f"The manifest would put a second controller in {namespace_of(coming)}, beside {ref_of(installed)}",
+            "Give a manifest for the same namespace.",
+        )
+    old, new = release_of(installed), release_of(coming)
+    if old and new and as_numbers(new)[:2] < as_numbers(old)[:2]:
+        raise BadInput(
+            f"The manifest is of version {new}, which may not read what the installed {old} has stored",
+            "Give a newer manifest, or uninstall first.",
+        )
+
+
+def _is_kept(client: Client, project: str, obj: Obj) -> bool:
+    """Kueue's settings outlive a new manifest, and a namespace that was there before does not become ours."""
+    is_settings = project == "kueue" and dig(obj, "data", CONFIG_KEY)
+    if not (is_settings or obj["kind"] == "Namespace"):
+        return False
+    live = client.get_if_served("", obj["kind"], name_of(obj), ref_of(obj).namespace)
+    return live is not None and bool(is_settings or not is_marked(live, project))
+
+
+def _marked(obj: Obj, project: str) -> Obj:
+    return obj | {"metadata": obj["metadata"] | {"labels": labels_of(obj) | {INSTALLED_LABEL: project}}}

@@ -1,0 +1,138 @@
+"""Whether Kueue takes a job on, and into which LocalQueue."""
+
+from __future__ import annotations
+
+from .._k8s.finding import Finding
+from .._k8s.kinds import MANAGED_LABEL, NAMESPACE_NAME_LABEL, QUEUE_LABEL, Ref, labels_of
+from .._k8s.selectors import selects
+from .._k8s.snapshot import Snapshot
+from .._kueue.installation import Installation, opted_in_selector
+from .._kueue.releases import features_of
+from .fields import Field
+from .kinds import JOB_KINDS, JobKind
+from .pod_templates import Role
+
+DEFAULT_LOCAL_QUEUE = "default"
+_PREBUILT_LABEL = "kueue.x-k8s.io/prebuilt-workload-name"
+
+
+class NotQueuedError(Exception):
+    """The job gets into no queue. One that is ignored runs without Kueue; any other does not run."""
+
+    def __init__(self, reason: str, message: str, ignored: bool = False) -> None:
+        super().__init__(message)
+        self.reason = reason
+        self.ignored = ignored
+
+
+class Intake:
+    def __init__(self, job: Field, title: str, kind: JobKind, snapshot: Snapshot, installation: Installation) -> None:
+        self._job, self._title, self._kind = job, title, kind
+        self._snapshot, self._installation = snapshot, installation
+        self._namespace = job["metadata"]["namespace"].text()
+        self._found = snapshot.get(Ref("Namespace", "", self._namespace))
+        labels = labels_of(self._found or {}) | {NAMESPACE_NAME_LABEL: self._namespace}
+        # In doubt the job counts, so that what it would evict is not overlooked.
+        unknown = self._found is None and "Namespace" in snapshot.unreadable
+        self.opted_in = unknown or selects(installation.managed_namespaces, labels)
+        self._suspended = job["spec"]["suspend"].flag() or job["spec"]["runPolicy"]["suspend"].flag()
+        self._queue = self._queue_of(job["metadata"]["labels"].texts(), job["metadata"]["annotations"].texts())
+
+    def queue(self) -> str:
+        """Raises NotQueuedError where there is none."""
+        if passed_over := self._passed_over():
+            raise passed_over
+        if not self._queue:
+            raise NotQueuedError(
+                "NoQueueName",
+                f"{self._title} names no queue, and Kueue manages such jobs too, so it stays suspended for ever. "
+                f"Label it {QUEUE_LABEL}=<LocalQueue>.",
+            )
+        return self._queue
+
+    def queue_of_loose_pod(self, role: Role) -> str:
+        """Where the Pod framework queues the pods of a job that Kueue passes over; empty if it does not."""
+        passed_over = self._passed_over()
+        if passed_over is None or passed_over.reason not in ("FrameworkDisabled", "NoQueueName"):
+            return ""
+        if self._suspended or not self.opted_in or not self._enabled("Pod"):
+            return ""
+        return self._queue_of(role.labels, role.annotations)
+
+    def _passed_over(self) -> NotQueuedError | None:
+        metadata, kind = self._job["metadata"], self._kind
+        if not self.opted_in and not (self._queue and self._charged_without_opt_in()):
+            return self._not_opted_in()
+        if not self._enabled(kind.framework):
+            remedy = f"Add {kind.framework} to Kueue's frameworks."
+            return self._ignored("FrameworkDisabled", f"Kueue's framework {kind.framework} is off", remedy)
+        if kind.framework == "MPIJob" and self._job["apiVersion"].text() != kind.api_version:
+            cause = f"Kueue manages only the MPIJob of {kind.api_version}"
+            return self._ignored("FrameworkDisabled", cause, "Use that apiVersion, with the MPI Operator.")
+        for owner in metadata["ownerReferences"].entries():
+            owner_kind = owner["kind"].text()
+            framework = JOB_KINDS[owner_kind].framework if owner_kind in JOB_KINDS else owner_kind
+            if owner["controller"].flag() and owner_kind in (*JOB_KINDS, "AppWrapper") and self._enabled(framework):
+                message = f"{self._title} is part of {owner_kind} {owner['name'].text()}, which is queued as a whole."
+                return NotQueuedError("ManagedByOwner", f"{message} Submit that instead.", ignored=True)
+        if not self._queue and not self._installation.manage_jobs_without_queue_name:
+            return self._ignored("NoQueueName", "Kueue ignores a job that names no queue", self._how_to_name_a_queue())
+        if prebuilt := metadata["labels"][_PREBUILT_LABEL].text():
+            message = f"{self._title} runs under the prebuilt Workload {prebuilt}. Submit that instead."
+            return NotQueuedError("PrebuiltWorkload", message, ignored=True)
+        return None
+
+    def warnings(self, key: str) -> tuple[Finding, ...]:
+        """About a job that does get into a queue."""
+        if self.opted_in or not self._kind.gates_pods:
+            return ()
+        message = (
+            f"Namespace {self._namespace} has not opted in to Kueue. {self._title} is charged to its queue anyway, "
+            "but its pods run at once, admitted or not."
+        )
+        return (Finding("job-not-managed", "warning", key, message, self._how_to_opt_in()),)
+
+    def _charged_without_opt_in(self) -> bool:
+        """No webhook sees the job, but a controller may still pick it up."""
+        version, since = self._installation.version, self._kind.disregards_opt_in_from
+        if self._kind.gates_pods:
+            return since is not None and version >= since
+        return not features_of(version).jobs_need_a_managed_namespace
+
+    def _how_to_opt_in(self) -> str:
+        by_label = self._installation.managed_namespaces == opted_in_selector()
+        return (
+            f"Label the namespace {f'{MANAGED_LABEL}=true' if by_label else 'to match managedJobsNamespaceSelector'}."
+        )
+
+    def _not_opted_in(self) -> NotQueuedError:
+        remedy = self._how_to_opt_in()
+        if self._found is None:
+            return NotQueuedError(
+                "NamespaceNotOptedIn",
+                f"Kueue ignores {self._title}: its namespace {self._namespace} is not in the cluster or the input. "
+                f"Create it. {remedy}",
+                ignored=True,
+            )
+        return self._ignored(
+            "NamespaceNotOptedIn", f"Kueue ignores namespace {self._namespace}, which has not opted in", remedy
+        )
+
+    def _ignored(self, reason: str, cause: str, remedy: str) -> NotQueuedError:
+        fate = "was created suspended and is never resumed" if self._suspended else "runs at once, outside any quota"
+        return NotQueuedError(reason, f"{cause}. {self._title} {fate}. {remedy}", ignored=True)
+
+    def _how_to_name_a_queue(self) -> str:
+        queues = sorted(ref.name for ref in self._snapshot.of("LocalQueue") if ref.namespace == self._namespace)
+        return f"Label it {QUEUE_LABEL}={queues[0] if len(queues) == 1 else '<LocalQueue>'}."
+
+    def _queue_of(self, labels: dict[str, str], annotations: dict[str, str]) -> str:
+        features = features_of(self._installation.version)
+        named = labels.get(QUEUE_LABEL) or (
+            "" if features.queue_annotation_is_ignored else annotations.get(QUEUE_LABEL)
+        )
+        default = self._snapshot.get(Ref("LocalQueue", self._namespace, DEFAULT_LOCAL_QUEUE))
+        return named or (DEFAULT_LOCAL_QUEUE if default and self.opted_in and features.local_queue_defaulting else "")
+
+    def _enabled(self, framework: str) -> bool:
+        return self._installation.frameworks is None or framework in self._installation.frameworks

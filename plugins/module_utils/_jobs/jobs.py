@@ -1,0 +1,239 @@
+"""What Kueue makes of a job that is submitted: its Workloads, or the reason why there are none."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from .._k8s.finding import Finding
+from .._k8s.kinds import KUEUE_GROUP, PRIORITY_CLASS_LABEL, Obj, dig, group_of
+from .._k8s.snapshot import Snapshot
+from .._k8s.wording import listing, nearest
+from .._kueue.installation import Installation
+from .._kueue.pod_sets import PodRules
+from .._kueue.priorities import (
+    POD_PRIORITY_CLASS,
+    WORKLOAD_PRIORITY_CLASS,
+    PriorityClassRef,
+    default_priority,
+    priority_class_of,
+    value_of_class,
+)
+from .._kueue.workload import Workload
+from .._kueue.workload_objects import key_of
+from .._kueue.workload_reading import WorkloadReader
+from . import appwrappers
+from .fields import LARGEST_INTEGER, Field, MalformedJobError
+from .intake import Intake, NotQueuedError
+from .kinds import JobKind, job_kind_of
+from .pod_groups import group_name_of, shape_of_group
+from .pod_templates import Role
+from .shapes import Shape, most_pod_sets
+
+MOST_REPLICAS = 50_000
+_POD_SET_NAME = re.compile(r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?")
+
+
+@dataclass(frozen=True)
+class Submission:
+    key: str
+    workloads: tuple[Workload, ...] = ()
+    ignored: tuple[str, str] | None = None  # reason and message: Kueue does not manage the job
+    refused: tuple[str, str] | None = None  # reason and message: it cannot be created, or gets into no queue
+    findings: tuple[Finding, ...] = ()
+
+
+def is_job(obj: Obj) -> bool:
+    return _is_workload(obj) or _kind_of(obj) is not None
+
+
+def submit(obj: Obj, snapshot: Snapshot, installation: Installation) -> Submission:
+    """For several objects use submit_all, since the Pods of a group make one Workload together."""
+    return _submit([obj], snapshot, installation)
+
+
+def submit_all(objects: Iterable[Obj], snapshot: Snapshot, installation: Installation) -> list[Submission]:
+    """One Submission for each job, in the order given."""
+    return [_submit(members, snapshot, installation) for members in by_job(objects)]
+
+
+def by_job(objects: Iterable[Obj]) -> list[list[Obj]]:
+    """Each object by itself, except that the Pods of a group are together."""
+    jobs: dict[object, list[Obj]] = {}
+    for position, obj in enumerate(objects):
+        jobs.setdefault(_key(obj) if group_name_of(obj) else position, []).append(obj)
+    return list(jobs.values())
+
+
+def _submit(members: list[Obj], snapshot: Snapshot, installation: Installation) -> Submission:
+    key = _key(members[0])
+    try:
+        job = _Job(members, key, snapshot, installation)
+        return job.bare_workload() if _is_workload(members[0]) else job.through_framework()
+    except MalformedJobError as error:
+        finding = Finding("invalid-value", "error", key, f"{error}.", error.remedy)
+        return Submission(key, refused=("Invalid", f"{finding.message} {finding.remedy}"), findings=(finding,))
+    except NotQueuedError as error:
+        verdict = (error.reason, str(error))
+        return Submission(key, ignored=verdict) if error.ignored else Submission(key, refused=verdict)
+
+
+class _Job:
+    def __init__(self, members: list[Obj], key: str, snapshot: Snapshot, installation: Installation) -> None:
+        self.members = [Field(member) for member in members]
+        self.job, self.key = self.members[0], key
+        self.snapshot, self.installation = snapshot, installation
+        metadata = self.job["metadata"]
+        self.name = metadata["name"].text() or metadata["generateName"].text() or metadata["name"].required().text()
+        self.namespace = metadata["namespace"].required().text()
+        self.labels, self.annotations = metadata["labels"].texts(), metadata["annotations"].texts()
+        self.title = f"{self.job['kind'].text()} {self.name}"
+        self.rules = PodRules.of(snapshot, installation, self.namespace)
+
+    def bare_workload(self) -> Submission:
+        spec = self.job["spec"]
+        pod_sets = [_checked_pod_set(entry, self.installation) for entry in spec["podSets"].required().entries()]
+        self._check_pod_sets(pod_sets)
+        if sum(pod_set["minCount"] is not None for pod_set in pod_sets) > 1:
+            raise self._webhook_refuses(["at most one pod set may have a minCount"])
+        named = priority_class_of(
+            {
+                "priorityClassRef": spec["priorityClassRef"].texts(),
+                **{key: spec[key].text() for key in ("priorityClassName", "priorityClassSource")},
+            }
+        )
+        given = spec["priority"]
+        priority = self._priority(named) if named.name and not given.present else given.integer(0, -LARGEST_INTEGER - 1)
+        owners = [
+            {"kind": owner["kind"].required().text(), "name": owner["name"].required().text()}
+            for owner in self.job["metadata"]["ownerReferences"].entries()
+        ]
+        self.key = key_of({"metadata": self._metadata() | {"ownerReferences": owners}})
+        workload = self._workload(pod_sets, spec["queueName"].text(), named, priority)
+        return Submission(self.key, (replace(workload, active=spec["active"].flag(True)),))
+
+    def through_framework(self) -> Submission:
+        kind = _kind_of(self.job.value)
+        if kind is None:
+            raise self.job["kind"].wrong("a kind of job that Kueue integrates with, under its own apiVersion")
+        shape = kind.shape_of(self.job, self.installation.version)
+        if (shape.replicas or 0) > MOST_REPLICAS:
+            raise self.job["spec"]["replicas"].wrong(f"at most {MOST_REPLICAS}, which is all that a plan simulates")
+        intake = Intake(self.job, self.title, kind, self.snapshot, self.installation)
+        if loose_pods := self._loose_pods(intake, shape):
+            return Submission(self.key, loose_pods)
+        queue = intake.queue()
+        if shape.unmanaged:
+            raise NotQueuedError("NotManaged", f"Kueue leaves {self.title} alone: {shape.unmanaged}.", ignored=True)
+        if kind.framework == "Pod":
+            shape = shape_of_group(self.members, shape, self.installation.version)
+        if shape.objections and intake.opted_in:
+            raise self._webhook_refuses(shape.objections)
+        workload = self._workload_of(shape, queue, self.labels)
+        findings = tuple(appwrappers.undercounts(self.job, self.key, self.rules)) if kind is appwrappers.KIND else ()
+        workloads = (workload,) if shape.replicas is None else self._numbered([workload] * shape.replicas)
+        return Submission(self.key, workloads, findings=intake.warnings(self.key) + findings)
+
+    def _loose_pods(self, intake: Intake, shape: Shape) -> tuple[Workload, ...]:
+        """The pods of a job that Kueue passes over may still be queued one by one, by the Pod framework."""
+        pods: list[Workload] = []
+        for role in shape.roles:
+            if queue := intake.queue_of_loose_pod(role):
+                count = role.count * (1 if shape.replicas is None else shape.replicas)
+                if len(pods) + count > MOST_REPLICAS:
+                    raise MalformedJobError(role.path, f"makes over {MOST_REPLICAS} Workloads", "Plan a smaller job.")
+                alone = Shape((replace(role, name="main", count=1, min_count=None),), from_pods=True)
+                pods += [self._workload_of(alone, queue, role.labels)] * count
+        return self._numbered(pods)
+
+    def _numbered(self, workloads: list[Workload]) -> tuple[Workload, ...]:
+        return tuple(replace(workload, key=f"{self.key}/{index}") for index, workload in enumerate(workloads))
+
+    def _workload_of(self, shape: Shape, queue: str, labels: dict[str, str]) -> Workload:
+        roles = [role.as_created(self.rules) if shape.from_pods else role for role in shape.roles]
+        pod_sets = [role.as_pod_set(self.installation.version) for role in roles]
+        self._check_pod_sets(pod_sets)
+        if shape.from_pods:
+            labels = roles[0].labels | labels
+        named = PriorityClassRef(WORKLOAD_PRIORITY_CLASS, labels.get(PRIORITY_CLASS_LABEL, ""))
+        if not named.name:
+            names = (shape.priority_class, *(role.spec["priorityClassName"] for role in roles))
+            named = PriorityClassRef(POD_PRIORITY_CLASS, next(filter(None, names), ""))
+        priority = self._priority(named) if named.name else default_priority(self.snapshot)
+        return self._workload(pod_sets, queue, named, priority)
+
+    def _workload(self, pod_sets: list[Obj], queue: str, named: PriorityClassRef, priority: int) -> Workload:
+        spec = {"podSets": pod_sets, "queueName": queue, "priority": priority, "priorityClassRef": named._asdict()}
+        return WorkloadReader(self.snapshot, self.rules).read({"metadata": self._metadata(), "spec": spec}, self.key)
+
+    def _metadata(self) -> Obj:
+        return {"name": self.name, "namespace": self.namespace, "annotations": self.annotations}
+
+    def _priority(self, named: PriorityClassRef) -> int:
+        return priority_of(self.title, named, self.snapshot)
+
+    def _check_pod_sets(self, pod_sets: list[Obj]) -> None:
+        most = most_pod_sets(self.installation.version)
+        names = Counter(pod_set["name"] for pod_set in pod_sets)
+        faults = [f"it has {len(pod_sets)} pod sets, and may have 1 to {most}"] * (not 0 < len(pod_sets) <= most)
+        faults += [f"two pod sets are called {name}" for name, uses in names.items() if uses > 1]
+        faults += [f"{name!r} is no name for a pod set" for name in names if not _POD_SET_NAME.fullmatch(name)]
+        faults += [
+            f"the pod set {pod_set['name']} asks for the resource pods, which Kueue counts by itself"
+            for pod_set in pod_sets
+            if any("pods" in box["resources"]["requests"] for box in pod_set["template"]["spec"]["containers"])
+        ]
+        if faults:
+            raise NotQueuedError("InvalidWorkload", f"Kueue can make no Workload of {self.title}: {listing(faults)}.")
+
+    def _webhook_refuses(self, objections: Iterable[str]) -> NotQueuedError:
+        return NotQueuedError("RefusedByWebhook", f"A webhook refuses to create {self.title}: {'; '.join(objections)}.")
+
+
+def priority_of(title: str, named: PriorityClassRef, snapshot: Snapshot) -> int:
+    """Raises NotQueuedError where the class is missing or could not be read."""
+    value = value_of_class(named, snapshot)
+    if value is not None:
+        return value
+    if named.kind in snapshot.unreadable:
+        why = snapshot.unreadable[named.kind]
+        raise NotQueuedError(
+            "PriorityClassUnreadable",
+            f'{title} cannot be simulated, since its {named.kind} "{named.name}" could not be read: {why}',
+        )
+    known = sorted(snapshot.named(named.kind))
+    close = nearest(named.name, known)
+    others = f', or use the nearest name, "{close}"' if close else f", or use one of {', '.join(known[:8])}"
+    raise NotQueuedError(
+        "PriorityClassNotFound",
+        f'{title} names the unknown priority class "{named.name}". Kueue creates no Workload for it, '
+        f"so it stays suspended and is counted in no queue. Create that {named.kind}{others if known else ''}.",
+    )
+
+
+def _checked_pod_set(entry: Field, installation: Installation) -> Obj:
+    role = Role.of(entry["name"].text() or "main", entry["count"].integer(1), entry["template"])
+    least = entry["minCount"].integer(0, least=1) or None
+    if least and least > role.count:
+        raise entry["minCount"].wrong(f"at most the count, {role.count}")
+    topology = entry["topologyRequest"]
+    request = topology.mapping() | {"podSetGroupName": topology["podSetGroupName"].text()}
+    return replace(role, min_count=least).as_pod_set(installation.version) | {"topologyRequest": request}
+
+
+def _is_workload(obj: Obj) -> bool:
+    return obj.get("kind") == "Workload" and group_of(obj) == KUEUE_GROUP
+
+
+def _kind_of(obj: Obj) -> JobKind | None:
+    wrapper = obj.get("kind") == "AppWrapper" and group_of(obj) == appwrappers.API_VERSION.rpartition("/")[0]
+    return appwrappers.KIND if wrapper else job_kind_of(obj)
+
+
+def _key(obj: Obj) -> str:
+    """Whatever the object lacks, since the finding that says so needs a subject."""
+    name = group_name_of(obj) or dig(obj, "metadata", "name") or dig(obj, "metadata", "generateName")
+    parts = (obj.get("kind"), dig(obj, "metadata", "namespace"), name)
+    return "/".join(str(part) for part in parts if part and isinstance(part, str | int))

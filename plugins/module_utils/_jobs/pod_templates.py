@@ -1,0 +1,143 @@
+"""The pod templates of a job's manifest: checked, cut down, and changed as the API server changes a Pod."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+
+from .._k8s.kinds import Obj, dig
+from .._kueue.pod_sets import PodRules
+from .._kueue.releases import Version, features_of
+from .._kueue.workload_objects import REQUIRED_AFFINITY
+from .fields import Field
+
+_ANNOTATION = "kueue.x-k8s.io/podset-"
+_TOPOLOGY_REQUEST = {
+    "required": "required-topology",
+    "preferred": "preferred-topology",
+    "unconstrained": "unconstrained-topology",
+    "podSetSliceRequiredTopology": "slice-required-topology",
+    "podsetSliceRequiredTopologyConstraints": "slice-required-topology-constraints",
+}
+_DEFAULT_TOLERATIONS = [
+    {"key": f"node.kubernetes.io/{condition}", "operator": "Exists", "effect": "NoExecute"}
+    for condition in ("not-ready", "unreachable")
+]
+
+
+@dataclass(frozen=True)
+class Role:
+    """The pods of a job that come from one template. Each role becomes a pod set."""
+
+    name: str
+    count: int
+    spec: Obj  # checked, and only what scheduling depends on
+    path: str = ""  # of the template in the manifest; empty for pods that the job's operator adds
+    labels: dict[str, str] = field(default_factory=dict)
+    annotations: dict[str, str] = field(default_factory=dict)
+    min_count: int | None = None
+
+    @classmethod
+    def of(cls, name: str, count: int, template: Field) -> Role:
+        metadata = template.required()["metadata"]
+        spec = _checked_spec(template["spec"].required())
+        return cls(
+            name.lower(), count, spec, template.path, metadata["labels"].texts(), metadata["annotations"].texts()
+        )
+
+    def as_pod_set(self, version: Version) -> Obj:
+        """The entry of a Workload's spec.podSets."""
+        topology = {
+            key: self.annotations[_ANNOTATION + suffix]
+            for key, suffix in _TOPOLOGY_REQUEST.items()
+            if _ANNOTATION + suffix in self.annotations
+        }
+        if features_of(version).pod_set_groups and ("required" in topology or "preferred" in topology):
+            topology["podSetGroupName"] = self.annotations.get(_ANNOTATION + "group-name", "")
+        return {
+            "name": self.name,
+            "count": self.count,
+            "minCount": self.min_count,
+            "topologyRequest": topology,
+            "template": {"spec": self.spec},
+        }
+
+    def as_created(self, rules: PodRules) -> Role:
+        """Where Kueue goes by Pods and not by their template, the API server's defaults have come first."""
+        spec = dict(self.spec)
+        for key in ("initContainers", "containers"):
+            spec[key] = [
+                container | {"resources": _limits_as_requests(container["resources"])} for container in spec[key]
+            ]
+        containers = spec["initContainers"] + spec["containers"]
+        asked = {resource for container in containers for resource in container["resources"]["requests"]}
+        limits = {resource: limit for resource, limit in spec["resources"]["limits"].items() if resource not in asked}
+        spec["resources"] = {"requests": limits | spec["resources"]["requests"]}
+        scheduling = dig(rules.runtime_classes.get(spec["runtimeClassName"]), "scheduling") or {}
+        spec["nodeSelector"] = spec["nodeSelector"] | (scheduling.get("nodeSelector") or {})
+        defaults = [
+            default
+            for default in _DEFAULT_TOLERATIONS
+            if not any(
+                own["key"] in ("", default["key"]) and own["effect"] in ("", "NoExecute") for own in spec["tolerations"]
+            )
+        ]
+        spec["tolerations"] = [*spec["tolerations"], *defaults, *(scheduling.get("tolerations") or ())]
+        return replace(self, spec=spec)
+
+
+def role_of_container(name: str, resources: Obj) -> Role:
+    """A single pod that a job's operator adds by itself."""
+    return Role.of(name, 1, Field({"spec": {"containers": [{"resources": resources}]}}))
+
+
+def _limits_as_requests(resources: Obj) -> Obj:
+    return resources | {"requests": resources["limits"] | resources["requests"]}
+
+
+def _checked_spec(spec: Field) -> Obj:
+    required = spec
+    for key in REQUIRED_AFFINITY:
+        required = required[key]
+    terms = [
+        {"matchExpressions": [_checked_expression(expression) for expression in term["matchExpressions"].entries()]}
+        for term in required["nodeSelectorTerms"].entries()
+    ]
+    return {
+        "initContainers": [_checked_container(container) for container in spec["initContainers"].entries()],
+        "containers": [_checked_container(container) for container in spec["containers"].required().entries()],
+        "resources": _checked_resources(spec["resources"]),
+        "overhead": spec["overhead"].quantities(),
+        "runtimeClassName": spec["runtimeClassName"].text(),
+        "priorityClassName": spec["priorityClassName"].text(),
+        "nodeSelector": spec["nodeSelector"].texts(),
+        "affinity": {"nodeAffinity": {REQUIRED_AFFINITY[-1]: {"nodeSelectorTerms": terms}}},
+        "tolerations": [_checked_toleration(toleration) for toleration in spec["tolerations"].entries()],
+        "resourceClaims": [{"name": claim["name"].text()} for claim in spec["resourceClaims"].entries()],
+    }
+
+
+def _checked_container(container: Field) -> Obj:
+    return {"resources": _checked_resources(container["resources"]), "restartPolicy": container["restartPolicy"].text()}
+
+
+def _checked_resources(resources: Field) -> Obj:
+    # A misspelt key would make the pod look free of charge.
+    resources.only("requests", "limits", "claims")
+    return {key: resources[key].quantities() for key in ("requests", "limits")}
+
+
+def _checked_expression(expression: Field) -> Obj:
+    return {
+        "key": expression["key"].required().text(),
+        "operator": expression["operator"].one_of("In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt"),
+        "values": [value.text() for value in expression["values"].entries()],
+    }
+
+
+def _checked_toleration(toleration: Field) -> Obj:
+    return {
+        "key": toleration["key"].text(),
+        "operator": toleration["operator"].one_of("", "Equal", "Exists"),
+        "value": toleration["value"].text(),
+        "effect": toleration["effect"].one_of("", "NoSchedule", "PreferNoSchedule", "NoExecute"),
+    }

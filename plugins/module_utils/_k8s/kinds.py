@@ -1,0 +1,96 @@
+"""The kinds of object that a plan deals with, how one is named, and the labels that matter."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+Obj = dict[str, Any]
+
+KUEUE_GROUP = "kueue.x-k8s.io"
+
+OWNER_LABEL = "gpuops.kueue/owner"
+MANAGED_LABEL = "kueue.openshift.io/managed"
+QUEUE_LABEL = "kueue.x-k8s.io/queue-name"
+PRIORITY_CLASS_LABEL = "kueue.x-k8s.io/priority-class"
+NAMESPACE_NAME_LABEL = "kubernetes.io/metadata.name"
+BATCH_USER_ROLE = "kueue-batch-user-role"
+# The name of the queues that OpenShift AI before 3.5 is made to create in place of its `default` ones.
+PLACEHOLDER_QUEUE = "openshift-ai-unused"
+
+
+class Kind(NamedTuple):
+    group: str
+    plural: str
+    namespaced: bool
+
+
+# What a plan may write. Each kind refers only to kinds above it, so this is the order of creation.
+WRITTEN_KINDS = {
+    "Namespace": Kind("", "namespaces", False),
+    "WorkloadPriorityClass": Kind(KUEUE_GROUP, "workloadpriorityclasses", False),
+    "Topology": Kind(KUEUE_GROUP, "topologies", False),
+    "ResourceFlavor": Kind(KUEUE_GROUP, "resourceflavors", False),
+    "ProvisioningRequestConfig": Kind(KUEUE_GROUP, "provisioningrequestconfigs", False),
+    "MultiKueueCluster": Kind(KUEUE_GROUP, "multikueueclusters", False),
+    "MultiKueueConfig": Kind(KUEUE_GROUP, "multikueueconfigs", False),
+    "AdmissionCheck": Kind(KUEUE_GROUP, "admissionchecks", False),
+    "Cohort": Kind(KUEUE_GROUP, "cohorts", False),
+    "ClusterQueue": Kind(KUEUE_GROUP, "clusterqueues", False),
+    "LocalQueue": Kind(KUEUE_GROUP, "localqueues", True),
+    "RoleBinding": Kind("rbac.authorization.k8s.io", "rolebindings", True),
+}
+
+
+class Ref(NamedTuple):
+    kind: str
+    namespace: str
+    name: str
+
+    def __str__(self) -> str:
+        return "/".join(part for part in self if part)
+
+
+def ref_of(obj: Obj) -> Ref:
+    """Like the API server, this ignores a namespace on a kind that is known to have none."""
+    kind, metadata = obj["kind"], obj["metadata"]
+    known = WRITTEN_KINDS.get(kind)
+    namespace = "" if known and not known.namespaced else metadata.get("namespace") or ""
+    return Ref(kind, namespace, metadata["name"])
+
+
+def group_of(obj: Obj) -> str:
+    return str(obj.get("apiVersion", "")).rpartition("/")[0]
+
+
+def dig(obj: Any, *path: str) -> Any:
+    """The value at a path of keys, or None where any of them is missing."""
+    for key in path:
+        if not isinstance(obj, dict):
+            return None
+        obj = obj.get(key)
+    return obj
+
+
+def name_of(obj: Obj) -> str:
+    return str(obj["metadata"]["name"])
+
+
+def labels_of(obj: Obj) -> dict[str, str]:
+    return dig(obj, "metadata", "labels") or {}
+
+
+def annotations_of(obj: Obj) -> dict[str, str]:
+    return dig(obj, "metadata", "annotations") or {}
+
+
+def condition_of(obj: Obj, condition_type: str) -> Obj | None:
+    conditions: list[Obj] = dig(obj, "status", "conditions") or []
+    return next((condition for condition in conditions if condition.get("type") == condition_type), None)
+
+
+def is_terminating(obj: Obj) -> bool:
+    return bool(dig(obj, "metadata", "deletionTimestamp"))
+
+
+def namespace_of(obj: Obj) -> str:
+    return str(obj["metadata"]["namespace"])

@@ -1,0 +1,34 @@
+"""How Kueue is set up on a cluster, as far as that bears on its decisions."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from .._k8s.kinds import MANAGED_LABEL, Obj
+from .releases import NEWEST_KUEUE, Version
+
+PREEMPTION_STRATEGIES = ("LessThanOrEqualToFinalShare", "LessThanInitialShare")
+
+
+def opted_in_selector() -> Obj:
+    return {"matchLabels": {MANAGED_LABEL: "true"}}
+
+
+@dataclass(frozen=True)
+class Installation:
+    """The defaults are those of the newest Red Hat build, with every framework on."""
+
+    version: Version = NEWEST_KUEUE
+    fair_sharing: bool = False
+    preemption_strategies: tuple[str, ...] = PREEMPTION_STRATEGIES
+    managed_namespaces: Obj = field(default_factory=opted_in_selector)  # a label selector
+    frameworks: frozenset[str] | None = None  # as the Kueue resource spells them; None is all
+    manage_jobs_without_queue_name: bool = False
+    excluded_resource_prefixes: tuple[str, ...] = ()
+    unmodelled: tuple[str, ...] = ()  # settings that change decisions and that the model lacks
+    assumed: tuple[str, ...] = ()  # names of the fields above that were neither read nor given
+
+    def decides_unlike(self, other: Installation) -> bool:
+        """Whether the two schedulers could treat the same Workloads differently."""
+        rules = [(one.version, one.fair_sharing and one.preemption_strategies) for one in (self, other)]
+        return rules[0] != rules[1]

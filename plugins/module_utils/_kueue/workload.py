@@ -1,0 +1,56 @@
+"""The compact form of a Workload: all that admission depends on, in integers."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from .._k8s.selectors import Requirement, Toleration
+
+
+@dataclass(frozen=True, slots=True)
+class PodSet:
+    """Hashable, so that equal workloads can be judged once."""
+
+    name: str
+    count: int  # less the pods that were reported reclaimable
+    requests: tuple[tuple[str, int], ...]  # of one pod, sorted by resource; see quantity.amount_of
+    min_count: int | None = None
+    node_selector: tuple[tuple[str, str], ...] = ()
+    affinity: tuple[tuple[Requirement, ...], ...] = ()  # the required terms, of which one must hold
+    tolerations: tuple[Toleration, ...] = ()
+    group: str = ""  # pod sets of one group get the same flavors
+    violation: str = ""  # why Kueue never admits it, whatever the quota: a request above its limit, or a LimitRange
+
+
+@dataclass(frozen=True, slots=True)
+class PodSetAssignment:
+    name: str
+    count: int
+    flavors: Mapping[str, str]  # by resource
+    usage: Mapping[str, int]  # by resource, for all pods that still hold quota
+
+
+@dataclass(frozen=True, slots=True)
+class Admission:
+    cluster_queue: str
+    pod_sets: tuple[PodSetAssignment, ...]
+    reserved_at: int  # on the clock of Workload.queued_at
+    checks_passed: bool = True
+
+
+@dataclass(frozen=True, slots=True)
+class Workload:
+    key: str  # Kind/namespace/name of its job, or its own; with /index where a job has one per replica
+    namespace: str
+    local_queue: str
+    priority: int
+    pod_sets: tuple[PodSet, ...]
+    queued_at: int = 0  # seconds since the epoch: its creation, or what Kueue orders it by instead
+    uid: str = ""  # Kueue's last tie-break among victims
+    admission: Admission | None = None
+    active: bool = True
+    evicted: bool = False  # marked for eviction, and holding its quota until its job has stopped
+    backing_off: bool = False  # evicted for its pods or a check, and not yet back in the queue
+    unmodelled: tuple[str, ...] = ()  # features it uses that the model lacks
+    priority_class: str = ""  # the WorkloadPriorityClass that its priority came from

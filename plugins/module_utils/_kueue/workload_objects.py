@@ -1,0 +1,168 @@
+"""Kueue's Workload objects, v1beta1 or v1beta2: their keys, and cutting them down for a snapshot.
+
+Modules import this, and Ansible compiles their imports for every task. So the compact form is in workload_reading.
+"""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from datetime import datetime, timezone
+from functools import lru_cache
+
+from .._k8s.kinds import Obj, condition_of, dig
+
+ELASTIC_ANNOTATION = "kueue.x-k8s.io/elastic-job"
+GATED_ANNOTATION = "kueue.x-k8s.io/admission-gated-by"
+REQUIRED_AFFINITY = ("affinity", "nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution")
+_GROUP_ANNOTATION = "kueue.x-k8s.io/is-group-workload"
+_INDEX_ANNOTATION = "kueue.x-k8s.io/component-workload-index"
+_KEPT_ANNOTATIONS = (ELASTIC_ANNOTATION, GATED_ANNOTATION, _GROUP_ANNOTATION, _INDEX_ANNOTATION)
+_KEPT_METADATA = ("name", "namespace", "uid", "creationTimestamp", "deletionTimestamp")
+_KEPT_SPEC = ("queueName", "priority", "priorityClassName", "priorityClassSource", "priorityClassRef")
+_KEPT_STATUS = (
+    "reclaimablePods",
+    "requeueState",
+    "schedulingStats",
+    "accumulatedPastExecutionTimeSeconds",
+    "accumulatedPastExexcutionTimeSeconds",  # as v1beta1 spells it
+)
+# Messages are left out: they quote the job's own failure, which may hold anything.
+_KEPT_OF_CONDITION = ("type", "status", "reason", "lastTransitionTime")
+TOPOLOGY_DEMANDS = (
+    "required",
+    "preferred",
+    "unconstrained",
+    "podSetSliceRequiredTopology",
+    "podsetSliceRequiredTopologyConstraints",
+)
+_REPLICA_IN_NAME = re.compile(r"-([0-9]+)-[0-9a-f]{5}$")
+
+
+def trim_workload(obj: Obj) -> Obj:
+    """All that admission and history depend on, and nothing that a user's pod could keep secret."""
+    metadata, spec, status = obj["metadata"], obj.get("spec") or {}, obj.get("status") or {}
+    kept_metadata, kept_spec = _pick(metadata, _KEPT_METADATA), _pick(spec, _KEPT_SPEC)
+    if annotations := _pick(metadata.get("annotations") or {}, _KEPT_ANNOTATIONS):
+        kept_metadata["annotations"] = annotations
+    if owner := _owner(metadata):
+        kept_metadata["ownerReferences"] = [_pick(owner, ("kind", "name"))]
+    if spec.get("active") is False:
+        kept_spec["active"] = False
+    kept_spec["podSets"] = [_trim_pod_set(pod_set) for pod_set in spec.get("podSets") or ()]
+    return {
+        "apiVersion": obj.get("apiVersion"),
+        "kind": "Workload",
+        "metadata": kept_metadata,
+        "spec": kept_spec,
+        "status": _trim_status(status),
+    }
+
+
+def is_finished(obj: Obj) -> bool:
+    return is_true(condition_of(obj, "Finished"))
+
+
+def key_of(obj: Obj) -> str:
+    """The name that people know a Workload by: its job's."""
+    metadata = obj["metadata"]
+    owner = _owner(metadata)
+    if owner is None:
+        return _own_key(obj)
+    annotations = metadata.get("annotations") or {}
+    # The Workload of a pod group bears the group's name.
+    name = metadata["name"] if owner["kind"] == "Pod" and _GROUP_ANNOTATION in annotations else owner["name"]
+    key = f"{owner['kind']}/{metadata.get('namespace', '')}/{name}"
+    if owner["kind"] != "LeaderWorkerSet":
+        return key
+    if _INDEX_ANNOTATION in annotations:
+        return f"{key}/{annotations[_INDEX_ANNOTATION]}"
+    replica = _REPLICA_IN_NAME.search(metadata["name"])
+    return f"{key}/{replica[1]}" if replica else _own_key(obj)
+
+
+def unique_keys(objects: list[Obj]) -> list[str]:
+    """Workloads that share a job, as the slices of an elastic one do, go by their own names."""
+    keys = [key_of(obj) for obj in objects]
+    uses = Counter(keys)
+    return [key if uses[key] == 1 else _own_key(obj) for obj, key in zip(objects, keys, strict=True)]
+
+
+@lru_cache(maxsize=4096)
+def seconds_of(timestamp: str | None) -> int:
+    """Since the epoch; 0 for no timestamp."""
+    if not timestamp:
+        return 0
+    moment = datetime.fromisoformat(str(timestamp).replace("Z", "+00:00"))
+    return int((moment if moment.tzinfo else moment.replace(tzinfo=timezone.utc)).timestamp())
+
+
+def _trim_pod_set(entry: Obj) -> Obj:
+    kept = _pick(entry, ("name", "count", "minCount"))
+    if topology := _pick(entry.get("topologyRequest") or {}, (*TOPOLOGY_DEMANDS, "podSetGroupName")):
+        kept["topologyRequest"] = topology
+    kept["template"] = {"spec": _trim_pod_spec(pod_spec_of(entry))}
+    return kept
+
+
+def _trim_pod_spec(pod_spec: Obj) -> Obj:
+    """Only what pods.pod_set_of reads, so no image, command, environment or volume."""
+    trimmed = {
+        key: pod_spec[key]
+        for key in ("resources", "overhead", "runtimeClassName", "nodeSelector", "tolerations")
+        if pod_spec.get(key)
+    }
+    for key in ("initContainers", "containers"):
+        if pod_spec.get(key):
+            trimmed[key] = [
+                {name: container[name] for name in ("resources", "restartPolicy") if container.get(name)}
+                for container in pod_spec[key]
+            ]
+    if "affinity" in pod_spec and (required := dig(pod_spec, *REQUIRED_AFFINITY)):
+        trimmed["affinity"] = {"nodeAffinity": {REQUIRED_AFFINITY[-1]: required}}
+    if pod_spec.get("resourceClaims"):
+        trimmed["resourceClaims"] = [{"name": claim.get("name")} for claim in pod_spec["resourceClaims"]]
+    return trimmed
+
+
+def _trim_status(status: Obj) -> Obj:
+    kept = _pick(status, _KEPT_STATUS)
+    if conditions := status.get("conditions"):
+        kept["conditions"] = [_pick(condition, _KEPT_OF_CONDITION) for condition in conditions]
+    if checks := status.get("admissionChecks"):
+        kept["admissionChecks"] = [_pick(check, ("name", "state")) for check in checks]
+    if admission := status.get("admission"):
+        kept["admission"] = {
+            "clusterQueue": admission.get("clusterQueue"),
+            "podSetAssignments": [
+                _pick(entry, ("name", "count", "flavors", "resourceUsage"))
+                for entry in admission.get("podSetAssignments") or ()
+            ],
+        }
+    return kept
+
+
+def _owner(metadata: Obj) -> Obj | None:
+    """The pods of a StatefulSet or LeaderWorkerSet own its Workload too, but the job is what people know."""
+    owners: list[Obj] = metadata.get("ownerReferences") or []
+    for owner in owners:
+        if owner["kind"] not in ("Pod", "Workload"):
+            return owner
+    return owners[0] if owners and owners[0]["kind"] == "Pod" else None
+
+
+def _own_key(obj: Obj) -> str:
+    return f"Workload/{obj['metadata'].get('namespace', '')}/{obj['metadata']['name']}"
+
+
+def pod_spec_of(entry: Obj) -> Obj:
+    return (entry.get("template") or {}).get("spec") or {}
+
+
+def is_true(condition: Obj | None) -> bool:
+    return condition is not None and condition.get("status") == "True"
+
+
+def _pick(obj: Obj, keys: Iterable[str]) -> Obj:
+    return {key: obj[key] for key in keys if key in obj}

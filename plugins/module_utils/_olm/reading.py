@@ -1,0 +1,107 @@
+"""Finding an operator's traces on a cluster, wherever and under whatever name it was installed."""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+from .._api.client import Client
+from .._k8s.errors import BadInput, NotInstalled, Unavailable
+from .._k8s.kinds import Obj, annotations_of, dig, labels_of, name_of, namespace_of
+from .._k8s.wording import nearest
+from .packages import OLM_GROUP, PARKED_ANNOTATION, Found, Request, is_marked
+
+
+def has_olm(client: Client) -> bool:
+    return client.find(OLM_GROUP, "Subscription") is not None
+
+
+def find_operator(client: Client, request: Request, only_there: bool = False) -> Found:
+    """`only_there` keeps the search to the request's namespace."""
+    if not has_olm(client):
+        raise NotInstalled(
+            "The cluster has no Operator Lifecycle Manager (operators.coreos.com)",
+            "On plain Kubernetes, install from release manifests, as the role kueue_operator does by default.",
+        )
+    scope = request.namespace or "" if only_there else ""
+    home = request.namespace or request.package.namespace
+    subscriptions = client.list(client.resource(OLM_GROUP, "Subscription"), scope)
+    groups = client.list(client.resource(OLM_GROUP, "OperatorGroup"), scope)
+    own = [item for item in subscriptions if dig(item, "spec", "name") == request.name]
+    subscription = min(own, key=lambda item: namespace_of(item) != home, default=None)
+    parked = next((item for item in map(_parked_in, groups) if dig(item, "spec", "name") == request.name), None)
+    csvs = _csvs(client, request, subscription, scope)
+    traces = [subscription, parked, *csvs]
+    if not request.namespace:
+        traces += [group for group in groups if is_marked(group, request.name)]
+    namespace = next((namespace_of(trace) for trace in traces if trace), home)
+    if not namespace:
+        return Found("")
+    plan = dig(subscription, "status", "installPlanRef", "name")
+    return Found(
+        namespace=namespace,
+        namespace_object=client.get(client.resource("", "Namespace"), namespace),
+        groups=[group for group in groups if namespace_of(group) == namespace],
+        subscription=subscription,
+        neighbours=[item for item in subscriptions if namespace_of(item) == namespace and item is not subscription],
+        csvs=[csv for csv in csvs if namespace_of(csv) == namespace],
+        install_plan=client.get(client.resource(OLM_GROUP, "InstallPlan"), plan, namespace) if plan else None,
+        parked=parked,
+    )
+
+
+def read_offer(client: Client, package: str, source: str, source_namespace: str) -> Obj:
+    """The PackageManifest. Raises Unavailable while the catalog may yet come up."""
+    # Names repeat across catalogs and a GET returns the first, so this has to be a list.
+    manifests = client.resource(f"packages.{OLM_GROUP}", "PackageManifest")
+    in_catalog: dict[str, Any] = {"namespace": source_namespace, "labels": f"catalog={source}"}
+    for manifest in client.list(manifests, fields=f"metadata.name={package}", **in_catalog):
+        return manifest
+    catalogs = {
+        name_of(item): item for item in client.list_if_served(OLM_GROUP, "CatalogSource", namespace=source_namespace)
+    }
+    if source not in catalogs:
+        known = f" It has: {', '.join(sorted(catalogs))}." if catalogs else ""
+        raise BadInput(
+            f"There is no CatalogSource {source} in {source_namespace} to install {package} from",
+            f"Set source and source_namespace; a disconnected cluster's catalog has a name of its own.{known}",
+        )
+    offered = client.list(manifests, **in_catalog)
+    state = dig(catalogs[source], "status", "connectionState", "lastObservedState")
+    if state not in (None, "READY") or not offered:
+        raise Unavailable(
+            f"The CatalogSource {source} is {state or 'new'} and does not offer {package}",
+            f"Check its pod (oc get pods -n {source_namespace}).",
+        )
+    guess = nearest(package, map(name_of, offered))
+    raise BadInput(
+        f"The catalog {source} has no package {package}",
+        f"Did you mean {guess}? " * bool(guess) + "Set source to a catalog that has it, or mirror the package.",
+    )
+
+
+def _parked_in(group: Obj) -> Obj | None:
+    try:
+        parked = json.loads(annotations_of(group).get(PARKED_ANNOTATION, "null"))
+    except ValueError:
+        return None
+    # Whoever may annotate one namespace's OperatorGroup must not steer a write elsewhere, or of another kind.
+    fits = dig(parked, "kind") == "Subscription" and dig(parked, "metadata", "namespace") == namespace_of(group)
+    return parked if fits else None
+
+
+def _csvs(client: Client, request: Request, subscription: Obj | None, scope: str) -> list[Obj]:
+    named = {dig(subscription, "status", key) for key in ("installedCSV", "currentCSV")}
+
+    def if_own(csv: Obj) -> Obj | None:
+        # OLM cuts the label's name to 63 characters.
+        label = f"{OLM_GROUP}/{f'{request.name}.{namespace_of(csv)}'[:63]}"
+        own = name_of(csv).startswith(f"{request.package.csv_prefix}.v") or label in labels_of(csv)
+        return csv if (own or name_of(csv) in named) and dig(csv, "status", "reason") != "Copied" else None
+
+    return client.list(
+        client.resource(OLM_GROUP, "ClusterServiceVersion"),
+        namespace_of(subscription) if subscription else scope,
+        labels="!olm.copiedFrom",
+        trim=if_own,
+    )

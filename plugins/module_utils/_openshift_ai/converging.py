@@ -1,0 +1,173 @@
+"""Reads OpenShift AI, hands its queueing to the Red Hat build of Kueue, and waits until it agrees."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from .._api.client import Client
+from .._api.waiting import wait_until
+from .._k8s.errors import BadInput, ClusterError, NotInstalled
+from .._k8s.kinds import KUEUE_GROUP, Obj, condition_of, dig, name_of
+from .._k8s.readiness import NotYet
+from .._kueue.api_versions import INTERNAL_VERSION
+from .._kueue.workload_objects import is_finished
+from .._write.edits import Editor, Outline
+from .changes import AiOutline, AiState, AiWish, outline_ai
+from .default_queues import operator_made
+from .profiles import OBJECT_NAME, parse_profiles
+from .queues import Queues
+
+_CLUSTER = ("datasciencecluster.opendatahub.io", "DataScienceCluster")
+_PROFILE = ("infrastructure.opendatahub.io", "HardwareProfile")
+_USUAL_NAMESPACE = "redhat-ods-applications"
+
+
+def wish_of(options: Mapping[str, Any]) -> AiWish:
+    self_managed = options["queues"] == "self_managed"
+    if self_managed and (options["default_cluster_queue"] or options["default_local_queue"]):
+        raise BadInput(
+            "default_cluster_queue and default_local_queue name the queues that OpenShift AI's operator makes.",
+            "Set queues to operator_managed, or leave them unset.",
+        )
+    for option in ("default_cluster_queue", "default_local_queue"):
+        # The DataScienceCluster takes any text, and its operator then fails to make the queue.
+        if options[option] and not OBJECT_NAME.fullmatch(options[option]):
+            raise BadInput(f"{option}: {options[option]!r} is not a name.", "Use lower case, digits and dashes.")
+    plan = options["queue_plan"]
+    if plan and not {"changes", "quota", "owner"} <= plan.keys():
+        raise BadInput("queue_plan is not a plan.", "Give the field `plan` of a result of quota_plan.")
+    return AiWish(
+        self_managed=self_managed,
+        default_cluster_queue=options["default_cluster_queue"],
+        default_local_queue=options["default_local_queue"],
+        existing_default_queue=options["existing_default_queue"],
+        dashboard=options["dashboard"],
+        projects=tuple(dict.fromkeys(options["projects"])),
+        profiles=parse_profiles(options["hardware_profiles"]),
+        check_queues=options["check_queues"],
+        queue_plan=plan,
+    )
+
+
+def read_state(client: Client, wish: AiWish) -> AiState | None:
+    """None where OpenShift AI is absent, or is installed but has no DataScienceCluster yet."""
+    cluster = data_science_cluster(client)
+    if cluster is None:
+        return None
+    namespace = applications_namespace(client)
+    dashboards = client.find("opendatahub.io", "OdhDashboardConfig")
+    queues = client.find(KUEUE_GROUP, "ClusterQueue")
+    cluster_queues = _every(client, KUEUE_GROUP, "ClusterQueue")
+    may_close = operator_made(cluster_queues, dig(cluster, "spec", "components", "kueue") or {}) and wish.self_managed
+    state = AiState(
+        cluster=cluster,
+        can_opt_out=_has_auto_create_queues(client, cluster),
+        applications_namespace=namespace,
+        dashboard=client.get(dashboards, "odh-dashboard-config", namespace) if dashboards else None,
+        queues=Queues(
+            queues.api_version if queues else INTERNAL_VERSION,
+            cluster_queues,
+            _every(client, KUEUE_GROUP, "LocalQueue"),
+            client.list(client.resource(KUEUE_GROUP, "Workload"), trim=_place_of_unfinished) if may_close else [],
+        ),
+        namespaces=_every(client, "", "Namespace") if wish.projects or wish.profiles else [],
+    )
+    if not wish.profiles:
+        return state
+    return replace(
+        state,
+        cohorts=_every(client, KUEUE_GROUP, "Cohort"),
+        priority_classes=_every(client, KUEUE_GROUP, "WorkloadPriorityClass"),
+        profile_version=client.resource(*_PROFILE).api_version,
+        profiles=_every(client, *_PROFILE),
+    )
+
+
+def applications_namespace(client: Client) -> str:
+    initialization = _every(client, "dscinitialization.opendatahub.io", "DSCInitialization")
+    return dig(next(iter(initialization), None), "spec", "applicationsNamespace") or _USUAL_NAMESPACE
+
+
+def converge_ai(client: Client, editor: Editor, wish: AiWish, state: AiState, wait_timeout: float | None) -> AiOutline:
+    if client.read_only:
+        outline = outline_ai(wish, state)
+        editor.done += outline.edits
+        return outline
+    if not (client.find("kueue.openshift.io", "Kueue") and client.find(KUEUE_GROUP, "ClusterQueue")):
+        raise NotInstalled(
+            "OpenShift AI works only with the Red Hat build of Kueue, which is not running on this cluster.",
+            "Install it first with the role kueue_operator. "
+            "With upstream Kueue, set kueue_openshift_ai_enabled to false.",
+        )
+    wish = replace(wish, queue_plan=None)  # a write goes by the cluster as it is
+
+    def afresh() -> AiOutline:
+        fresh = read_state(client, wish)
+        if fresh is None:
+            raise ClusterError("The DataScienceCluster was deleted during the run.", "Run again.")
+        return outline_ai(wish, fresh)
+
+    outline = outline_ai(wish, state)
+    editor.carry_out(Outline(outline.switch), lambda: Outline(afresh().switch))
+    if wait_timeout is not None:
+        wait_until("OpenShift AI to report KueueReady", lambda: readiness(client), wait_timeout)
+    rest = afresh() if outline.switch else outline
+    editor.carry_out(rest, afresh)
+    return replace(rest, warnings=list(dict.fromkeys((*outline.warnings, *rest.warnings))))
+
+
+def readiness(client: Client) -> bool | NotYet:
+    cluster = data_science_cluster(client) or {}
+    ready = condition_of(cluster, "KueueReady") or {}
+    if ready.get("status") != "True":
+        seen = ": ".join(filter(None, (ready.get("reason"), ready.get("message")))) or "no such condition"
+        return NotYet(seen, "Check the conditions of the Kueue resource, and the log of OpenShift AI's operator.")
+    # A DataScienceCluster reports its generation only while every component is healthy, so Kueue's own is asked.
+    reporter = next(iter(_every(client, "components.platform.opendatahub.io", "Kueue")), None)
+    wanted = dig(cluster, "spec", "components", "kueue") or {}
+    handed_on = all(wanted.get(key, value) == value for key, value in (dig(reporter, "spec") or {}).items())
+    generation = dig(reporter or cluster, "metadata", "generation")
+    if handed_on and dig(reporter or cluster, "status", "observedGeneration") in (None, generation):
+        return True
+    return NotYet("the condition is about earlier settings", "Check that OpenShift AI's operator is running.")
+
+
+def _every(client: Client, group: str, kind: str) -> list[Obj]:
+    resource = client.find(group, kind)
+    return client.list(resource) if resource else []
+
+
+def data_science_cluster(client: Client) -> Obj | None:
+    clusters = _every(client, *_CLUSTER)
+    if len(clusters) > 1:
+        raise ClusterError(
+            f"The cluster has several DataScienceClusters: {', '.join(map(name_of, clusters))}.",
+            "OpenShift AI supports one. Delete the others.",
+        )
+    return next(iter(clusters), None)
+
+
+def _has_auto_create_queues(client: Client, cluster: Obj) -> bool:
+    """Only the schema can tell: an older release drops the field without a word."""
+    resource = client.resource_of(cluster)
+    definitions = client.resource("apiextensions.k8s.io", "CustomResourceDefinition")
+    versions = dig(client.get(definitions, f"{resource.plural}.{resource.group}"), "spec", "versions") or ()
+    schema = dig(
+        next((each for each in versions if each["name"] == resource.version), None), "schema", "openAPIV3Schema"
+    )
+    for key in ("spec", "components", "kueue", "autoCreateQueues"):
+        schema = dig(schema, "properties", key)
+    return schema is not None
+
+
+def _place_of_unfinished(workload: Obj) -> Obj | None:
+    if is_finished(workload):
+        return None
+    return {
+        "kind": "Workload",
+        "metadata": {"name": name_of(workload), "namespace": workload["metadata"]["namespace"]},
+        "spec": {"queueName": dig(workload, "spec", "queueName")},
+        "status": {"admission": {"clusterQueue": dig(workload, "status", "admission", "clusterQueue")}},
+    }

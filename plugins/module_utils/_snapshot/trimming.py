@@ -1,0 +1,137 @@
+"""What a snapshot keeps of each kind. Fields are kept by name, so no environment value, command or secret gets in.
+
+Each function returns None for an object that a plan has no use for.
+"""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from .._k8s.content import owned_keys
+from .._k8s.kinds import OWNER_LABEL, Obj, condition_of, dig, labels_of
+
+CONTROLLER_CONFIG_KEY = "controller_manager_config.yaml"
+
+_LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
+_IDENTITY = ("name", "namespace", "labels")
+_LIFECYCLE = ("uid", "resourceVersion", "generation", "deletionTimestamp", "finalizers", "ownerReferences")
+_COUNTS = ("pendingWorkloads", "reservingWorkloads", "admittedWorkloads")
+_CONDITION = ("type", "status", "reason", "message", "observedGeneration")
+_ROLLOUT = ("observedGeneration", "replicas", "updatedReplicas", "readyReplicas", "availableReplicas")
+_GPU_OPERATOR_KINDS = ("ClusterPolicy", "NVIDIADriver", "DeviceConfig")
+_GPU_WORDS = re.compile(r"gpu|nvidia|dcgm|rocm|amd\.com|[-_]10de", re.IGNORECASE)
+
+
+def trim_configuration(obj: Obj) -> Obj:
+    """For the kinds that a plan may write, and for the operator's Kueue resource."""
+    kept = _head(obj, *_LIFECYCLE) | _pick(obj, *owned_keys(obj["kind"]))
+    annotations = obj["metadata"].get("annotations") or {}
+    if annotations := {key: value for key, value in annotations.items() if key != _LAST_APPLIED}:
+        kept["metadata"]["annotations"] = annotations
+    if status := _status(obj, *_COUNTS):
+        kept["status"] = status
+    return kept
+
+
+def trim_role_binding(obj: Obj) -> Obj | None:
+    concerns_kueue = OWNER_LABEL in labels_of(obj) or str(dig(obj, "roleRef", "name")).startswith("kueue-batch-")
+    return trim_configuration(obj) if concerns_kueue else None
+
+
+def trim_node(obj: Obj) -> Obj:
+    status = _pick(obj.get("status"), "allocatable", "capacity")
+    if ready := condition_of(obj, "Ready"):
+        status["conditions"] = [_pick(ready, "type", "status")]
+    return _head(obj) | {"spec": _pick(obj.get("spec"), "taints", "unschedulable"), "status": status}
+
+
+def trim_priority_class(obj: Obj) -> Obj:
+    return _head(obj) | _pick(obj, "value", "globalDefault", "preemptionPolicy")
+
+
+def trim_limit_range(obj: Obj) -> Obj:
+    return _head(obj) | _pick(obj, "spec")
+
+
+def trim_runtime_class(obj: Obj) -> Obj:
+    return _head(obj) | _pick(obj, "handler", "overhead", "scheduling")
+
+
+def is_gpu_stack(daemon_set: Obj) -> bool:
+    """Whether a GPU operator owns it, or its name or its choice of nodes speaks of GPUs."""
+    metadata, pod = daemon_set["metadata"], dig(daemon_set, "spec", "template", "spec") or {}
+    if any(owner.get("kind") in _GPU_OPERATOR_KINDS for owner in metadata.get("ownerReferences") or ()):
+        return True
+    # Keeping away from GPU nodes, as by NotIn or DoesNotExist, does not count.
+    required = dig(pod, "affinity", "nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution")
+    sought = [
+        expression.get("key")
+        for term in dig(required, "nodeSelectorTerms") or ()
+        for expression in term.get("matchExpressions") or ()
+        if expression.get("operator") in ("In", "Exists") and expression.get("values") != ["false"]
+    ]
+    sought += [key for key, value in (pod.get("nodeSelector") or {}).items() if value != "false"]
+    return any(_GPU_WORDS.search(str(text)) for text in (metadata["name"], *sought))
+
+
+def trim_daemon_set(obj: Obj) -> Obj | None:
+    if not is_gpu_stack(obj):
+        return None
+    pod = _pick(dig(obj, "spec", "template", "spec"), "nodeSelector", "affinity", "tolerations")
+    return _head(obj, "ownerReferences") | {"spec": {"template": {"spec": pod}}}
+
+
+def trim_cluster_policy(obj: Obj) -> Obj:
+    spec = {
+        "daemonsets": _pick(dig(obj, "spec", "daemonsets"), "tolerations"),
+        "devicePlugin": _pick(dig(obj, "spec", "devicePlugin"), "config"),
+    }
+    return _head(obj, "uid") | {"spec": spec}
+
+
+def trim_controller_config(obj: Obj) -> Obj:
+    return _head(obj) | {"data": _pick(obj.get("data"), CONTROLLER_CONFIG_KEY)}
+
+
+def trim_controller(obj: Obj) -> Obj:
+    containers = [
+        _pick(container, "name", "image") | {"args": _feature_gates(container.get("args") or [])}
+        for container in dig(obj, "spec", "template", "spec", "containers") or ()
+    ]
+    spec = _pick(obj.get("spec"), "replicas") | {"template": {"spec": {"containers": containers}}}
+    return _head(obj, "generation") | {"spec": spec, "status": _status(obj, *_ROLLOUT)}
+
+
+def trim_operator(obj: Obj) -> Obj | None:
+    if dig(obj, "status", "reason") == "Copied":
+        return None
+    return _head(obj) | {"spec": _pick(obj.get("spec"), "version"), "status": _pick(obj.get("status"), "phase")}
+
+
+def trim_data_science_cluster(obj: Obj) -> Obj:
+    return _head(obj) | {"spec": {"components": _pick(dig(obj, "spec", "components"), "kueue")}}
+
+
+def _feature_gates(arguments: list[str]) -> list[str]:
+    flag = "--feature-gates"
+    return [
+        argument if argument != flag else f"{flag}={following}"
+        for argument, following in zip(arguments, [*arguments[1:], ""], strict=False)
+        if argument.partition("=")[0] == flag
+    ]
+
+
+def _head(obj: Obj, *more: str) -> Obj:
+    return {"apiVersion": obj["apiVersion"], "kind": obj["kind"], "metadata": _pick(obj["metadata"], *_IDENTITY, *more)}
+
+
+def _status(obj: Obj, *keys: str) -> Obj:
+    status = _pick(obj.get("status"), *keys)
+    if conditions := dig(obj, "status", "conditions"):
+        status["conditions"] = [_pick(condition, *_CONDITION) for condition in conditions]
+    return status
+
+
+def _pick(fields: Any, *keys: str) -> Obj:
+    return {key: fields[key] for key in keys if key in fields} if fields else {}

@@ -1,0 +1,117 @@
+"""Whether Kueue would queue a job. This is asked before it is created: a job that Kueue ignores runs outside quota."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+
+from .._api.client import Client
+from .._install.configuring import UpstreamConfiguring, configuration_in
+from .._install.controller import RESOURCE_GROUP, kueue_resource, upstream_controller
+from .._install.options import Settings
+from .._install.settings import read_configuration, read_spec
+from .._jobs import jobs
+from .._jobs.fields import Field, MalformedJobError
+from .._jobs.intake import DEFAULT_LOCAL_QUEUE, Intake, NotQueuedError
+from .._jobs.kinds import JobKind, job_kind_of
+from .._jobs.shapes import pod
+from .._k8s.errors import BadInput, ClusterError, Forbidden, NotInstalled
+from .._k8s.kinds import KUEUE_GROUP, PLACEHOLDER_QUEUE, QUEUE_LABEL, Obj, dig, group_of, labels_of, ref_of
+from .._k8s.snapshot import Snapshot
+from .._k8s.wording import listing, nearest
+from .._kueue.frameworks import FRAMEWORKS
+from .._kueue.installation import Installation, opted_in_selector
+
+
+def is_bare_workload(job: Obj) -> bool:
+    return (group_of(job), job["kind"]) == (KUEUE_GROUP, "Workload")
+
+
+def framework_of(job: Obj) -> str | None:
+    if kind := job_kind_of(job):
+        return kind.framework
+    wanted = f"{group_of(job)}/{job['kind'].lower()}"
+    return next((name for name, framework in FRAMEWORKS.items() if framework.integration == wanted), None)
+
+
+def queue_of(job: Obj) -> str:
+    return (dig(job, "spec", "queueName") if is_bare_workload(job) else labels_of(job).get(QUEUE_LABEL)) or ""
+
+
+def read_surroundings(client: Client, namespace: str) -> Snapshot:
+    """A team member may read little more than LocalQueues. What they may not read is not checked."""
+    if client.find(KUEUE_GROUP, "LocalQueue") is None:
+        raise NotInstalled("Kueue is not installed on this cluster.", "Install it first, with site.yml.")
+    objects: list[Obj] = []
+    unreadable: dict[str, str] = {}
+    for group, kind in (
+        ("", "Namespace"),
+        (KUEUE_GROUP, "LocalQueue"),
+        (KUEUE_GROUP, "WorkloadPriorityClass"),
+        ("scheduling.k8s.io", "PriorityClass"),
+    ):
+        resource = client.resource(group, kind)
+        try:
+            found = [client.get(resource, namespace)] if kind == "Namespace" else client.list(resource, namespace)
+        except Forbidden as error:
+            unreadable[kind] = error.message
+        else:
+            objects += filter(None, found)
+    snapshot = Snapshot(unreadable=unreadable).changed(objects)
+    if "Namespace" not in unreadable and not snapshot.of("Namespace"):
+        raise BadInput(f"The namespace {namespace} does not exist.", "Name one of a team's namespaces.")
+    return snapshot
+
+
+def read_intake_settings(client: Client) -> Installation:
+    """The frameworks and namespaces that Kueue looks after. Where they cannot be read, every framework counts."""
+    red_hat = client.find(RESOURCE_GROUP, "Kueue") is not None
+    selector: Obj = opted_in_selector() if red_hat else {}
+    frameworks = None
+    with suppress(Forbidden):
+        if red_hat and (resource := kueue_resource(client)):
+            frameworks = read_spec(resource["spec"]).frameworks
+        elif deployment := upstream_controller(client):
+            config = configuration_in(UpstreamConfiguring(client, deployment, Settings()).config_map())
+            frameworks = read_configuration(config).frameworks
+            selector = config.get("managedJobsNamespaceSelector") or {}
+    if frameworks and any(FRAMEWORKS[name].needs_pod for name in frameworks if name in FRAMEWORKS):
+        frameworks.append("Pod")
+    return Installation(managed_namespaces=selector, frameworks=frozenset(frameworks) if frameworks else None)
+
+
+def choose_queue(named: str, namespace: str, snapshot: Snapshot) -> str:
+    """Where none is named: the namespace's only LocalQueue, or the one that Kueue itself would choose."""
+    known = sorted(ref.name for ref in snapshot.of("LocalQueue") if ref.name != PLACEHOLDER_QUEUE)
+    if named and (named in known or "LocalQueue" in snapshot.unreadable):
+        return named
+    if not named and (len(known) == 1 or DEFAULT_LOCAL_QUEUE in known):
+        return known[0] if len(known) == 1 else DEFAULT_LOCAL_QUEUE
+    remedy = f"Set queue to one of its LocalQueues: {listing(known)}." if known else "Add the namespace to a team."
+    if "LocalQueue" in snapshot.unreadable:
+        raise BadInput(f"No queue is named, and none can be looked up in {namespace}.", "Set queue.")
+    if known and not named:
+        raise BadInput(f"No queue is named, and the namespace {namespace} has several.", remedy)
+    hint = f" (did you mean {guess}?)" if named and (guess := nearest(named, known)) else ""
+    message = f"The namespace {namespace} has no LocalQueue {named}{hint}".rstrip()
+    raise ClusterError(message, remedy, reason="LocalQueueNotFound")
+
+
+def require_queued(job: Obj, snapshot: Snapshot, installation: Installation) -> list[str]:
+    """Raises unless Kueue would make a Workload of the job. Returns warnings."""
+    ref = ref_of(job)
+    verdict: tuple[str, str] | None = None
+    if framework := framework_of(job):
+        # The shape plays no part in whether a job is taken on, so any will do for a kind that the model lacks.
+        kind = job_kind_of(job) or JobKind(job["apiVersion"], framework, pod)
+        try:
+            Intake(Field(job), f"{ref.kind} {ref.name}", kind, snapshot, installation).queue()
+        except NotQueuedError as error:
+            verdict = error.reason, str(error)
+        except MalformedJobError as error:
+            verdict = "Invalid", f"{error}. {error.remedy}"
+    submission = jobs.submit(job, snapshot, installation) if jobs.is_job(job) else jobs.Submission(str(ref))
+    verdict = verdict or submission.ignored or submission.refused
+    if verdict and verdict[0] != "PriorityClassUnreadable":
+        outcome = "is in no queue" if "uid" in job["metadata"] else "was not created, as this would happen"
+        raise ClusterError(f"{ref} {outcome}: {verdict[1]}", reason=verdict[0])
+    return [f"{finding.message} {finding.remedy}" for finding in submission.findings]

@@ -1,0 +1,46 @@
+"""What the user asks for, once it has been read and validated."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from ...module_utils._k8s.finding import Finding
+from ...module_utils._k8s.kinds import Obj, Ref
+
+
+@dataclass(frozen=True)
+class Desired:
+    """The layout and the manifests, joined. Objects are in v1beta2 form, with no status and no owner label."""
+
+    objects: dict[Ref, Obj] = field(default_factory=dict)  # the valid ones of kinds.WRITTEN_KINDS
+    jobs: list[Obj] = field(default_factory=list)  # simulated, never written
+    skipped: list[Obj] = field(default_factory=list)  # of any other kind
+    invalid: set[Ref] = field(default_factory=set)  # defined, but with errors
+    places: dict[Ref, str] = field(default_factory=dict)
+    teams: dict[str, str] = field(default_factory=dict)  # by ClusterQueue
+    findings: list[Finding] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Step:
+    """One step of a what-if. Exactly one of apply, submit, finish and delete is set."""
+
+    place: str
+    apply: tuple[Obj, ...] = ()
+    submit: tuple[Obj, ...] = ()  # a file may hold several jobs
+    finish: str = ""
+    delete: tuple[Ref, ...] = ()
+    expect: dict[str, list[str]] = field(default_factory=dict)  # keys of workloads: admitted, pending, evicted
+
+
+@dataclass(frozen=True)
+class Scenario:
+    name: str
+    steps: tuple[Step, ...]
+
+
+@dataclass(frozen=True)
+class Guard:
+    name: str
+    query: str
+    place: str

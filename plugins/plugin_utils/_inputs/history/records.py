@@ -1,0 +1,89 @@
+"""A history of work, and the one that a cluster's finished Workloads tell."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from ....module_utils._k8s.finding import Finding
+from ....module_utils._k8s.kinds import Obj, condition_of
+from ....module_utils._k8s.snapshot import Snapshot
+from ....module_utils._kueue.installation import Installation
+from ....module_utils._kueue.pod_sets import PodRules
+from ....module_utils._kueue.workload import Workload
+from ....module_utils._kueue.workload_objects import is_finished, seconds_of, unique_keys
+from ....module_utils._kueue.workload_reading import WorkloadReader
+
+# Times and durations are whole milliseconds, so that equal moments compare equal.
+SECOND = 1000
+MINUTE = 60 * SECOND
+HOUR = 60 * MINUTE
+DAY = 24 * HOUR
+
+HISTORY_INCOMPLETE = "history-incomplete"
+
+
+class Work(NamedTuple):
+    workload: Workload  # from a file, its namespace and queue are as written: either may be empty
+    arrival: int
+    duration: int
+    team: str = ""  # where a file names one
+    place: str = ""  # file and line
+
+
+@dataclass
+class History:
+    source: str  # the name of a file, or empty for finished Workloads
+    work: list[Work] = field(default_factory=list)
+    dated: bool = True  # arrivals count from the epoch, and not from a moment that nobody named
+    recorded_waits: list[int] = field(default_factory=list)
+    assumptions: list[str] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+
+
+def finished_history(snapshot: Snapshot, installation: Installation) -> History:
+    history = History("")
+    objects = [obj for _ref, obj in sorted(snapshot.of("Workload").items())]
+    reader = WorkloadReader(snapshot, PodRules.of(snapshot, installation))
+    left_out: dict[str, list[str]] = {"unfinished": [], "untimed": []}
+    for obj, key in zip(objects, unique_keys(objects), strict=True):
+        created = seconds_of(obj["metadata"].get("creationTimestamp"))
+        admitted, finished = _since(obj, "Admitted"), _since(obj, "Finished")
+        if not is_finished(obj):
+            left_out["unfinished"].append(key)
+        elif not (created and admitted and admitted <= finished):
+            left_out["untimed"].append(key)
+        else:
+            # Its status tells how it ended, such as with most pods reclaimed, and not how it arrived.
+            as_submitted = {"metadata": obj["metadata"], "spec": {**(obj.get("spec") or {}), "active": True}}
+            history.work.append(Work(reader.read(as_submitted, key), created * SECOND, (finished - admitted) * SECOND))
+            history.recorded_waits.append(max(admitted - created, 0) * SECOND)
+    history.assumptions = [
+        "A workload arrives when it was created, and runs as long as it did from its last admission to its end.",
+        "The history is the finished Workloads that still exist. Those that were deleted with their jobs are missing.",
+    ]
+    if keys := left_out["unfinished"]:
+        message = f"{_of(keys)} not finished, and left out. That work competes for quota too, so real waits are longer."
+        history.findings.append(_incomplete(message, keys))
+    if keys := left_out["untimed"]:
+        message = f"{_of(keys)} finished with no record of a last admission, and left out: the run time is unknown."
+        history.findings.append(_incomplete(message, keys))
+    if not history.work:
+        message = f"None of the {len(objects):,} Workloads was admitted and has finished, so there is no history."
+        remedy = "Give a CSV file as `history`. Save a snapshot with `finished: true`, or it has no finished Workloads."
+        history.findings = [Finding("empty-input", "error", "history", message, remedy, "history")]
+    return history
+
+
+def _since(obj: Obj, condition_type: str) -> int:
+    condition = condition_of(obj, condition_type) or {}
+    return seconds_of(condition.get("lastTransitionTime")) if condition.get("status") == "True" else 0
+
+
+def _of(keys: list[str]) -> str:
+    return "1 Workload is" if len(keys) == 1 else f"{len(keys):,} Workloads are"
+
+
+def _incomplete(message: str, keys: list[str]) -> Finding:
+    remedy = "To count such work, give a CSV file that has it as `history`."
+    return Finding(HISTORY_INCOMPLETE, "warning", "history", message, remedy, workloads=tuple(keys))

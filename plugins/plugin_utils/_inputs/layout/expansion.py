@@ -1,0 +1,161 @@
+"""A layout into the objects that it stands for."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from ....module_utils._k8s.finding import Finding
+from ....module_utils._k8s.kinds import BATCH_USER_ROLE, MANAGED_LABEL, NAMESPACE_NAME_LABEL, Obj, Ref
+from ....module_utils._k8s.snapshot import Snapshot
+from ....module_utils._kueue.api_versions import INTERNAL_VERSION
+from ....module_utils._kueue.releases import Version
+from ..files.documents import Document
+from ..problems import UNKNOWN_FIELD, KeyPath, quoted
+from ..schema.kueue_objects import CLUSTER_QUEUE_SPEC, COHORT_SPEC, RBAC_GROUP
+from ..schema.scalars import IGNORED, NAME, SHORT_NAME
+from ..schema.shapes import Field, Reading, Record, layout_word
+from .quota import Quota, Shares
+from .shapes import ANCHOR_PREFIX, DEFAULT_LOCAL_QUEUE, LAYOUT, SECTIONS
+
+_OUTLINE = Record(dict.fromkeys(SECTIONS, Field(IGNORED)), mistakes=LAYOUT.mistakes)
+
+
+class Defined(NamedTuple):
+    ref: Ref
+    obj: Obj | None  # None if its entry has errors
+    place: str
+    team: str = ""
+
+
+def default_cluster_queue(team: str) -> str:
+    return f"{team}-cq"
+
+
+def role_binding_name(team: str) -> str:
+    return f"{team}-kueue-batch-users"
+
+
+def own_namespaces_selector(namespaces: list[str]) -> Obj:
+    return {"matchExpressions": [{"key": NAMESPACE_NAME_LABEL, "operator": "In", "values": sorted(namespaces)}]}
+
+
+class LayoutCompiler:
+    def __init__(self, document: Document, version: Version, findings: list[Finding]) -> None:
+        self._document, self._version, self._findings = document, version, findings
+        self._sections = self._outline()
+
+    def flavors(self) -> Iterator[Defined]:
+        """These come first, since a percentage needs every flavor: the layout's, the manifests' and the cluster's."""
+        for name, fields, path, reading in self._entries("flavors"):
+            yield self._defined(Ref("ResourceFlavor", "", name), {"spec": fields}, path, reading)
+
+    def others(self, flavors: Mapping[str, Obj | None], snapshot: Snapshot) -> Iterator[Defined]:
+        shares = Shares(flavors, snapshot)
+        for name, fields, path, reading in self._entries("priorityClasses"):
+            yield self._defined(Ref("WorkloadPriorityClass", "", name), fields, path, reading)
+        for name, fields, path, reading in self._entries("cohorts"):
+            self._compile_quota(fields, COHORT_SPEC, path, reading, shares)
+            yield self._defined(Ref("Cohort", "", name), {"spec": fields}, path, reading)
+        namespaces: set[str] = set()
+        for name, fields, path, reading in self._entries("teams"):
+            for defined in self._team(name, fields, path, reading, shares):
+                if defined.ref.kind == "Namespace":
+                    if defined.ref.name in namespaces:
+                        continue
+                    namespaces.add(defined.ref.name)
+                yield defined
+
+    def _outline(self) -> Obj:
+        value, reading = self._document.value, Reading(self._version, layout=True)
+        sections = {}
+        if not isinstance(value, dict):
+            reading.wrong_type((), value, "a mapping of flavors, priority_classes, cohorts and teams")
+        elif "apiVersion" in value:
+            reading.fault((), "is a Kubernetes object, not a layout", "Give it under `manifests`.")
+        elif "kueue_layout" in value:
+            remedy = "Load the file as variables (-e @file), or move what is under this key to the top."
+            reading.fault(("kueue_layout",), "is a variable, not part of a layout", remedy, UNKNOWN_FIELD)
+        else:
+            _OUTLINE.read({key: 0 for key in value if not str(key).startswith(ANCHOR_PREFIX)}, (), reading)
+            for section in SECTIONS:
+                entries = value.get(layout_word(section))
+                if isinstance(entries, (list, tuple)):
+                    sections[section] = entries
+                elif entries is not None:
+                    reading.wrong_type((layout_word(section),), entries, "a list")
+        self._findings += self._document.findings(reading.problems, "layout")
+        return sections
+
+    def _entries(self, section: str) -> Iterator[tuple[str, Obj, KeyPath, Reading]]:
+        word = layout_word(section)
+        for index, entry in enumerate(self._sections.get(section, ())):
+            path, reading = (word, index), Reading(self._version, layout=True)
+            fields = SECTIONS[section].read(entry, path, reading)
+            yield fields.pop("name", None) or "", fields, path, reading
+
+    def _defined(self, ref: Ref, content: Obj, path: KeyPath, reading: Reading, team: str = "") -> Defined:
+        self._findings += self._document.findings(reading.problems, str(ref) if ref.name else "layout")
+        obj = None if reading.problems else _object(INTERNAL_VERSION, ref, content)
+        return Defined(ref, obj, self._document.place(*path), team)
+
+    def _compile_quota(self, spec: Obj, shape: Record, path: KeyPath, reading: Reading, shares: Shares) -> None:
+        entries = spec.pop("resourceGroups", None) or []
+        written = self._document.value[path[0]][path[1]]["quota"] if entries else []
+        quota = Quota(entries, written, path, reading, shares)
+        if quota.groups:
+            spec["resourceGroups"] = quota.groups
+        quota.check(spec, shape.rules)
+
+    def _team(self, name: str, spec: Obj, path: KeyPath, reading: Reading, shares: Shares) -> Iterator[Defined]:
+        queue = spec.pop("clusterQueue", None) or _derived_queue(name, path, reading)
+        namespaces = spec.pop("namespaces") if "namespaces" in spec else _derived_namespaces(name, path, reading)
+        namespaces = list(dict.fromkeys(filter(None, namespaces or ())))
+        local_queue, groups = spec.pop("localQueue", DEFAULT_LOCAL_QUEUE), spec.pop("groups", None)
+        if namespaces and "namespaceSelector" not in spec:
+            spec["namespaceSelector"] = own_namespaces_selector(namespaces)
+        if groups and not namespaces and not reading.problems:
+            reading.fault((*path, "groups"), "is set, but the team has no namespace", "Give it one, or remove this.")
+        self._compile_quota(spec, CLUSTER_QUEUE_SPEC, path, reading, shares)
+        cluster_queue = self._defined(Ref("ClusterQueue", "", queue), {"spec": spec}, path, reading, name)
+        yield cluster_queue
+
+        def defined(api_version: str, ref: Ref, content: Obj) -> Defined:
+            return Defined(ref, cluster_queue.obj and _object(api_version, ref, content), cluster_queue.place, name)
+
+        for namespace in namespaces:
+            opted_in = {"metadata": {"name": namespace, "labels": {MANAGED_LABEL: "true"}}}
+            ref = Ref("Namespace", "", namespace)
+            yield Defined(ref, _object("v1", ref, opted_in), cluster_queue.place, name)
+            if local_queue:
+                ref = Ref("LocalQueue", namespace, local_queue)
+                yield defined(INTERNAL_VERSION, ref, {"spec": {"clusterQueue": queue}})
+            if groups and name:
+                ref = Ref("RoleBinding", namespace, role_binding_name(name))
+                yield defined(f"{RBAC_GROUP}/v1", ref, binding_of(groups))
+
+
+def binding_of(groups: list[str]) -> Obj:
+    return {
+        "roleRef": {"apiGroup": RBAC_GROUP, "kind": "ClusterRole", "name": BATCH_USER_ROLE},
+        "subjects": [{"apiGroup": RBAC_GROUP, "kind": "Group", "name": group} for group in groups],
+    }
+
+
+def _derived_queue(team: str, path: KeyPath, reading: Reading) -> str:
+    if team and not NAME.accepts(default_cluster_queue(team)):
+        reading.fault((*path, "name"), "is too long to name a ClusterQueue after", "Set `cluster_queue`.")
+    return team and default_cluster_queue(team)
+
+
+def _derived_namespaces(team: str, path: KeyPath, reading: Reading) -> list[str]:
+    if team and not SHORT_NAME.accepts(team):
+        cause = f"is {quoted(team)}, which cannot also be its namespace (at most 63 characters, no dots)"
+        reading.fault((*path, "name"), cause, "Set `namespaces`.")
+        return []
+    return [team]
+
+
+def _object(api_version: str, ref: Ref, content: Obj) -> Obj:
+    metadata = {"name": ref.name, "namespace": ref.namespace} if ref.namespace else {"name": ref.name}
+    return {"apiVersion": api_version, "kind": ref.kind, "metadata": metadata, **content}

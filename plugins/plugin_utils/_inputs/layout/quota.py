@@ -1,0 +1,133 @@
+"""A layout's quota list into Kueue's resource groups, with its percentages worked out."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from fractions import Fraction
+
+from ....module_utils._k8s.capacity import allocatable, nodes_of
+from ....module_utils._k8s.kinds import Obj
+from ....module_utils._k8s.quantity import format_amount, is_bytes
+from ....module_utils._k8s.snapshot import Snapshot
+from ....module_utils._k8s.wording import listing, nearest
+from ..limits import MIB
+from ..problems import NO_NODES, KeyPath
+from ..schema.rules import MOST_GROUPS, MOST_PER_GROUP
+from ..schema.shapes import Reading, Rule, count_problems, in_layout_words, layout_word
+
+
+@dataclass
+class Shares:
+    """What a percentage of a flavor comes to."""
+
+    flavors: Mapping[str, Obj | None]  # None for one that has errors of its own
+    snapshot: Snapshot
+    _totals: dict[tuple[str, str], int] = field(default_factory=dict)
+
+    def amount(self, percentage: str, flavor: str, resource: str, path: KeyPath, reading: Reading) -> str | None:
+        if (flavor, resource) not in self._totals:
+            self._totals[flavor, resource] = allocatable(self._nodes(flavor), resource)
+        total = self._totals[flavor, resource]
+        if total <= 0:
+            cause, remedy = self._why_none(flavor, resource)
+            reading.fault(path, f"is {percentage} of {cause}", remedy, NO_NODES)
+            return None
+        unit = MIB if is_bytes(resource) else 1
+        return format_amount(resource, total * Fraction(percentage.rstrip("% ")) // (100 * unit) * unit)
+
+    def _nodes(self, flavor: str) -> list[Obj]:
+        found = self.flavors.get(flavor)
+        return nodes_of(found, self.snapshot.of("Node").values()) if found else []
+
+    def _why_none(self, flavor: str, resource: str) -> tuple[str, str]:
+        otherwise = "or give an absolute quota."
+        if flavor not in self.flavors:
+            meant = nearest(flavor, self.flavors)
+            return f"the flavor {flavor}, which does not exist", f"Use {meant}." if meant else "Add it to `flavors`."
+        if self.flavors[flavor] is None:
+            return f"the flavor {flavor}, which has errors", "Mend the flavor."
+        if "Node" in self.snapshot.unreadable:
+            return "nodes that may not be read", f"Grant the right to list Nodes, {otherwise}"
+        if not self.snapshot.of("Node"):
+            return "the flavor's nodes, but no Nodes are known", f"Plan against a snapshot with Nodes, {otherwise}"
+        if not self._nodes(flavor):
+            return f"the nodes of {flavor}, which selects none", f"Check the flavor's `node_labels`, {otherwise}"
+        remedy = f"Check the resource's name and its device plugin, {otherwise}"
+        return f"the {resource} on the nodes of {flavor}, which offer none", remedy
+
+
+class Quota:
+    """The quota of one team or cohort. It remembers which entry each part came from, to place Kueue's objections."""
+
+    def __init__(self, entries: list[Obj], written: list[Obj], path: KeyPath, reading: Reading, shares: Shares) -> None:
+        self.groups: list[Obj] = []
+        self._written, self._path, self._reading, self._shares = written, path, reading, shares
+        self._entry_indexes: list[list[int]] = []
+        group_of: dict[frozenset[str], int] = {}
+        for index, entry in enumerate(entries):
+            if not entry.get("resources") or not entry.get("flavor"):
+                continue
+            covered = frozenset(entry["resources"])
+            if covered not in group_of:
+                if self._overlaps(entry, index):
+                    continue
+                group_of[covered] = len(self.groups)
+                self.groups.append({"coveredResources": list(entry["resources"]), "flavors": []})
+                self._entry_indexes.append([])
+            self._add(group_of[covered], entry, index)
+        self._check_counts()
+
+    def check(self, spec: Obj, rules: Iterable[Rule]) -> None:
+        for rule in rules:
+            for where, cause, remedy, code in rule(spec, self._reading.version):
+                path = (*self._path, *self._in_layout(where))
+                self._reading.fault(path, in_layout_words(cause), in_layout_words(remedy), code)
+
+    def _overlaps(self, entry: Obj, index: int) -> bool:
+        for group in self.groups:
+            if shared := [resource for resource in group["coveredResources"] if resource in entry["resources"]]:
+                other = group["flavors"][0]["name"]
+                differing = sorted(entry["resources"].keys() ^ set(group["coveredResources"]))
+                self._reading.fault(
+                    (*self._path, "quota", index, "resources"),
+                    f"shares {listing(shared)} with the flavor {other}, but only one of them has {listing(differing)}",
+                    "Kueue chooses between flavors that have exactly the same resources. Give both all of them "
+                    f"(0 where a flavor has none), or keep {listing(shared)} in one of the two.",
+                )
+                return True
+        return False
+
+    def _add(self, group_index: int, entry: Obj, index: int) -> None:
+        group, quotas = self.groups[group_index], []
+        for resource in group["coveredResources"]:
+            quota = {"name": resource, **entry["resources"][resource]}
+            for key, text in entry["resources"][resource].items():
+                if text and text[-1] == "%":
+                    path = (*self._path, *self._amount_path(index, resource, key))
+                    quota[key] = self._shares.amount(text, entry["flavor"], resource, path, self._reading)
+            quotas.append(quota)
+        # A repeated flavor has been reported, and would be again as one that is in two groups.
+        repeated = any(flavor["name"] == entry["flavor"] for known in self.groups for flavor in known["flavors"])
+        group["flavors"].append({"name": None if repeated else entry["flavor"], "resources": quotas})
+        self._entry_indexes[group_index].append(index)
+
+    def _check_counts(self) -> None:
+        reading, path = self._reading, (*self._path, "quota")
+        reading.problems += count_problems(len(self.groups), MOST_GROUPS, reading.version, path, "sets of resources")
+        for indexes in self._entry_indexes:
+            what = "flavors with the same resources"
+            reading.problems += count_problems(len(indexes), MOST_PER_GROUP, reading.version, path, what)
+
+    def _in_layout(self, where: KeyPath) -> KeyPath:
+        match where:
+            case ("resourceGroups", int(group), "flavors", int(flavor), "resources", int(resource), str(key)):
+                name = self.groups[group]["coveredResources"][resource]
+                return self._amount_path(self._entry_indexes[group][flavor], name, key)
+            case ("resourceGroups", *_):
+                return ("quota",)
+        return tuple(layout_word(key) if isinstance(key, str) else key for key in where)
+
+    def _amount_path(self, index: int, resource: str, key: str) -> KeyPath:
+        is_long_form = isinstance(self._written[index]["resources"].get(resource), dict)
+        return ("quota", index, "resources", resource, *([layout_word(key)] if is_long_form else []))

@@ -1,0 +1,115 @@
+"""Work that was reclaimable already, and becomes easier to evict. A probing submission shows that it does."""
+
+import pytest
+
+from tests.unit.plugin_utils._plan.planning import (
+    RECLAIM,
+    flavor,
+    many,
+    owned,
+    plan_of,
+    queue,
+    running,
+    said,
+    site,
+    thing,
+    waiting,
+)
+
+FORCE = RECLAIM | {"borrowWithinCohort": {"policy": "LowerPriority"}}
+WITHIN = {"withinClusterQueue": "LowerPriority"}
+EXPOSED = "exposes-running-work:ClusterQueue/b"
+
+
+def cohort(a, spare=0, b=0, of_b=None, **of_a):
+    return site(queue("a", a, "all", **of_a), queue("b", b, "all", **(of_b or {})), queue("spare", spare, "all"))
+
+
+def two_flavors(**fungibility):
+    objects = [*cohort(8, preemption=RECLAIM, flavorFungibility=fungibility), flavor("free")]
+    flavors = objects[2]["spec"]["resourceGroups"][0]["flavors"]
+    flavors.append({**flavors[0], "name": "free"})
+    return objects
+
+
+def weighted(a, b):
+    return cohort(0, 8, preemption=RECLAIM, fairSharing={"weight": a}, of_b={"fairSharing": {"weight": b}})
+
+
+SHARPER = {
+    "reclaiming from any priority": (
+        cohort(8, preemption={"reclaimWithinCohort": "LowerPriority"}),
+        cohort(8, preemption=RECLAIM),
+        {"priority": 0},
+    ),
+    "preempting to borrow": (cohort(1, 7, preemption=RECLAIM), cohort(1, 7, preemption=FORCE), {}),
+    "no borrowing limit": (
+        cohort({"nominalQuota": 1, "borrowingLimit": 0}, 7, preemption=FORCE),
+        cohort(1, 7, preemption=FORCE),
+        {},
+    ),
+    "an idle lender stops lending": (
+        cohort(8, 8, preemption=RECLAIM),
+        cohort(8, {"nominalQuota": 8, "lendingLimit": 0}, preemption=RECLAIM),
+        {},
+    ),
+    "preempting before the next flavor": (two_flavors(), two_flavors(whenCanPreempt="MayStopSearch"), {}),
+    "a wider selector": (
+        cohort(8, preemption=RECLAIM, namespaceSelector={"matchLabels": {"team": "a"}}),
+        cohort(8, preemption=RECLAIM),
+        {},
+    ),
+    "weights": (weighted(1, 10), weighted(10, 1), {"policy": "FairSharing", "cpu": 6}),
+}
+
+
+def probed(before, after, priority=9, cpu=8, policy="Classical"):
+    what_if = [{"name": "probe", "steps": [{"submit": waiting("probe", "a", cpu, priority)}]}]
+    cluster = [*owned(*before), *many(running, "b", "b", 8, priority=5)]
+    plan = plan_of(cluster, after, what_if=what_if, scheduler={"preemption_policy": policy})
+    return len(plan.data["what_if"][0]["steps"][0]["evictions"]), said(plan, "risk")
+
+
+@pytest.mark.parametrize("name", SHARPER)
+def test_a_sharper_threat_is_a_risk_and_a_blunter_one_is_not(name):
+    blunt, sharp, probe = SHARPER[name]
+    (fewer, of_blunting), (more, of_sharpening) = probed(sharp, blunt, **probe), probed(blunt, sharp, **probe)
+    assert fewer < more
+    assert (of_blunting, of_sharpening) == ([], [EXPOSED])
+
+
+def test_a_class_that_is_raised_above_running_work():
+    def layout(value):
+        return [*site(queue("b", 4, preemption=WITHIN)), thing("WorkloadPriorityClass", "low", value=value)]
+
+    cluster = [*owned(*layout(10)), running("one", "b", 4, priority=100)]
+    assert (said(plan_of(cluster, layout(1000))), said(plan_of(cluster, layout(50)))) == ([EXPOSED], [])
+
+
+def renamed(objects):
+    return [
+        {**obj, "spec": {**obj["spec"], "cohortName": "new"}} if "cohortName" in obj.get("spec", {}) else obj
+        for obj in objects
+    ]
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (cohort(50, 50, preemption=RECLAIM), cohort(51, 49, preemption=RECLAIM)),
+        (cohort(50, 50, of_b={"preemption": WITHIN}), cohort(50, 49, of_b={"preemption": WITHIN})),
+        (cohort(8, preemption=RECLAIM), renamed(cohort(8, preemption=RECLAIM))),
+        (
+            cohort(0, b=8, of_b={"preemption": WITHIN, "stopPolicy": "Hold"}),
+            cohort(0, b=8, of_b={"preemption": WITHIN}),
+        ),
+    ],
+)
+def test_harmless_changes_beside_a_borrower(before, after):
+    assert probed(before, after)[1] == []
+
+
+def test_holding_a_borrower_keeps_its_lender_waiting():
+    cluster = [*owned(*cohort(8, preemption=RECLAIM)), running("one", "b", 8)]
+    plan = plan_of(cluster, cohort(8, preemption=RECLAIM, of_b={"stopPolicy": "Hold"}))
+    assert said(plan) == ["loan-not-reclaimable:ClusterQueue/b"]

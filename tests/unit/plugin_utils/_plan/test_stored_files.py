@@ -1,0 +1,23 @@
+"""What users saved with a release must open in every later one. The files in tests/stored are never regenerated."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from plugins.plugin_utils._report.html import render_html
+from tests.unit.plugin_utils._plan.planning import plan_of, said
+
+RELEASES = sorted((Path(__file__).parents[3] / "stored").iterdir())
+
+
+@pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)
+def test_a_stored_layout_and_snapshot_give_the_stored_plan(release):
+    stored = json.loads((release / "plan.json").read_text())
+    plan = plan_of([str(release / "snapshot.json")], layout=str(release / "layout.yml"), owner=stored["owner"])
+    assert stored.keys() <= plan.data.keys()
+    assert [plan.data[key] for key in ("changes", "quota", "digest")] == [
+        stored[key] for key in ("changes", "quota", "digest")
+    ]
+    assert {f"{one['code']}:{one['subject']}" for one in stored["findings"]} <= set(said(plan))
+    assert stored["digest"] in render_html(stored)
