@@ -12,6 +12,7 @@ from datetime import date, datetime, timezone
 from functools import lru_cache
 from typing import Any
 
+from ....module_utils._k8s import names
 from ....module_utils._k8s.kinds import Obj
 from ....module_utils._k8s.quantity import QuantityError, value_of
 from ....module_utils._k8s.wording import nearest
@@ -264,20 +265,20 @@ class Anything(Shape):
         return {}
 
 
-_DNS_LABEL = "[a-z0-9](?:[-a-z0-9]*[a-z0-9])?"
-_DNS_NAME = rf"{_DNS_LABEL}(?:\.{_DNS_LABEL})*"
-_LABEL_PART = "[A-Za-z0-9](?:[-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?"
-_LABEL_KEY = f"(?:(?=[^/]{{1,253}}/){_DNS_NAME}/)?{_LABEL_PART}"
 _LABEL_SYNTAX = "at most 63 letters, digits, dashes, dots and underscores, with a letter or digit at each end"
 
 TEXT = Text()
 FILLED = Text(r"[\s\S]+", what="a name", syntax="Give one.")
-NAME = Text(_DNS_NAME, 253, "a valid name", "Use lower-case letters, digits, dashes and dots.")
-SHORT_NAME = Text(_DNS_LABEL, 63, "a valid name", "Use lower-case letters, digits and dashes.")
-LABEL_KEY = Text(_LABEL_KEY, 317, "a valid key", f"Use an optional prefix such as example.com/, then {_LABEL_SYNTAX}.")
-OPTIONAL_LABEL_KEY = Text(f"(?:{_LABEL_KEY})?", 317, LABEL_KEY.what, LABEL_KEY.syntax)
-RESOURCE_NAME = Text(_LABEL_KEY, 317, "a valid resource name", "Use a name such as cpu, memory or nvidia.com/gpu.")
-LABEL_VALUE = Text(f"(?:{_LABEL_PART})?", None, "a valid label value", f"Use {_LABEL_SYNTAX}.", numeric=True)
+NAME = Text(*names.DNS_SUBDOMAIN, "a valid name", "Use lower-case letters, digits, dashes and dots.")
+SHORT_NAME = Text(*names.DNS_LABEL, "a valid name", "Use lower-case letters, digits and dashes.")
+LABEL_KEY = Text(
+    *names.QUALIFIED_NAME, "a valid key", f"Use an optional prefix such as example.com/, then {_LABEL_SYNTAX}."
+)
+OPTIONAL_LABEL_KEY = Text(f"(?:{LABEL_KEY.pattern})?", LABEL_KEY.longest, LABEL_KEY.what, LABEL_KEY.syntax)
+RESOURCE_NAME = Text(
+    *names.QUALIFIED_NAME, "a valid resource name", "Use a name such as cpu, memory or nvidia.com/gpu."
+)
+LABEL_VALUE = Text(*names.LABEL_VALUE, "a valid label value", f"Use {_LABEL_SYNTAX}.", numeric=True)
 LABELS = MapOf(LABEL_KEY, LABEL_VALUE)
 INT32 = Integer()
 INT64 = Integer(-(2**63), 2**63 - 1)
