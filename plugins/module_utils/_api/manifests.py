@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+import json
+import os
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from http.client import HTTPException
 from typing import Any
 from urllib.parse import urlsplit
 
 from .._k8s.errors import BadInput, Unavailable
 from .._k8s.kinds import Obj, dig
-from .._k8s.yaml_documents import parse_yaml
-from .endpoint import read_text
+from .._k8s.yaml_documents import items_of, parse_yaml
 
 _LARGEST_DOWNLOAD = 64 << 20
 _PAUSES = (0.5, 2, None)  # after each try
@@ -21,9 +22,9 @@ def load_manifests(sources: Iterable[str]) -> list[Obj]:
     objects: list[Obj] = []
     for source in sources:
         is_url = source.startswith(("https://", "http://"))
-        text = _download(source) if is_url else read_text(source, "the manifest")
+        content = _download(source) if is_url else _read(source)
         name = _without_credentials(source) if is_url else source
-        found = objects_in(parse_yaml(text, name), name)
+        found = objects_in(parse_yaml(content.decode(json.detect_encoding(content), "replace"), name), name)
         if not found:
             raise BadInput(f"{name} holds no objects", "Check that it is the release's manifest.")
         objects += found
@@ -32,14 +33,11 @@ def load_manifests(sources: Iterable[str]) -> list[Obj]:
 
 def objects_in(documents: Iterable[Any], where: str) -> list[Obj]:
     """The documents, with every `kind: List` opened."""
-    return list(_walk(documents, where))
-
-
-def _walk(documents: Iterable[Any], where: str) -> Iterator[Obj]:
+    objects: list[Obj] = []
     for number, document in enumerate(documents, 1):
         place = f"{where}, object {number}"
-        if str(dig(document, "kind")).endswith("List") and isinstance(document.get("items"), list):
-            yield from _walk(document["items"], place)
+        if (items := items_of(document)) is not None:
+            objects += objects_in(items, place)
             continue
         for path in (("apiVersion",), ("kind",), ("metadata", "name")):
             if not (isinstance(value := dig(document, *path), str) and value):
@@ -47,10 +45,23 @@ def _walk(documents: Iterable[Any], where: str) -> Iterator[Obj]:
         for field in ("labels", "annotations"):
             if not isinstance(document["metadata"].get(field) or {}, dict):
                 raise BadInput(f"{place}: metadata.{field} is not a mapping", "Write it as `key: value` lines.")
-        yield document
+        objects.append(document)
+    return objects
 
 
-def _download(url: str) -> str:
+def _read(path: str) -> bytes:
+    if "\n" in path or path.lstrip().startswith(("-----", "{")):
+        raise BadInput("the manifest must be the path of a file, but looks like its content", "Give the path.")
+    try:
+        with open(os.path.expanduser(path), "rb") as file:
+            return file.read()
+    except OSError as error:
+        # A very long name is more likely encoded content than a path.
+        message = f"Cannot read the manifest from {path if len(path) < 200 else 'the given path'}: {error.strerror}"
+        raise BadInput(message, "The file must be on the host that runs the task.") from None
+
+
+def _download(url: str) -> bytes:
     # Imported here because it is slow to import, and most runs download nothing.
     from ansible.module_utils.urls import open_url
 
@@ -70,7 +81,7 @@ def _download(url: str) -> str:
                 raise BadInput(f"{name} is larger than 64 MiB", "Check that it is the release's manifest.")
             # YAML that is cut short is often still valid.
             if expected in (None, str(len(content))):
-                return content.decode("utf-8-sig", "replace")
+                return content
             why = "the download was cut short"
         if pause:
             time.sleep(pause)

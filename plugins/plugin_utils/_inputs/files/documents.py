@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ....module_utils._k8s.finding import Finding
+from ....module_utils._k8s.yaml_documents import items_of
 from ..limits import MOST_INPUT_BYTES, MOST_LEVELS
 from ..problems import UNREADABLE, InputError, KeyPath, Problem, dotted, shortened
 from . import kustomize
@@ -21,7 +22,6 @@ _ENDINGS = (".yaml", ".yml", ".json")
 _JSON_START = re.compile(r"\s*[\[{]")
 _SAVED_SNAPSHOT_START = '{"apiVersion":"gpuops.kueue/v1","kind":"Snapshot",'
 _SPACE = re.compile(r"\s*")
-_MOST_JSON_TO_LOCATE = MOST_INPUT_BYTES
 
 
 class Document(NamedTuple):
@@ -101,7 +101,7 @@ class Reader:
 
     @staticmethod
     def _not_empty(documents: list[Document]) -> list[Document]:
-        # A failed `oc get > file` leaves an empty file, which must not pass for an empty cluster or wish.
+        # A failed `oc get > file` leaves an empty file, which must not pass for an empty cluster or layout.
         if not documents:
             raise InputError("There is no YAML or JSON document in it.", "Check the path, or leave it out.")
         return documents
@@ -144,7 +144,7 @@ class Reader:
 
         @cache
         def lines() -> Parsed | None:
-            if several or len(text) > _MOST_JSON_TO_LOCATE:
+            if several or len(text) > MOST_INPUT_BYTES:
                 return None
             try:
                 return parse_yaml(text.replace("\t", " ").replace("\\u", "\\\\u"), self.files.open_vault)
@@ -196,25 +196,7 @@ def _flattened(document: Document) -> Iterator[Document]:
     elif isinstance(value, (list, tuple)):
         for part in document.parts():
             yield from _flattened(part)
-    elif _is_list_object(value):
-        if value["items"] is not None:
-            for item in _flattened(document.part("items")):
-                yield _typed_by_list(item, value)
+    elif (items := items_of(value)) is not None:
+        yield from _flattened(Document(items, document.locate, (*document.path, "items")))
     elif value is not None:
         yield document
-
-
-def _is_list_object(value: Any) -> bool:
-    return (
-        isinstance(value, dict)
-        and str(value.get("kind")).endswith("List")
-        and isinstance(value.get("items", False), (list, type(None)))
-    )
-
-
-def _typed_by_list(item: Document, whole: dict[str, Any]) -> Document:
-    """The API server leaves kind and apiVersion out of the items of, say, a NodeList."""
-    kind = str(whole["kind"]).removesuffix("List")
-    if kind and isinstance(item.value, dict) and "kind" not in item.value:
-        return item._replace(value={"apiVersion": whole.get("apiVersion"), "kind": kind, **item.value})
-    return item

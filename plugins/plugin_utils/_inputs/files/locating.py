@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import codecs
+import json
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,11 +11,6 @@ from ..limits import MIB
 from ..problems import InputError
 
 _VAULT_HEADER = "$ANSIBLE_VAULT;"
-# UTF-32 comes first: its little-endian mark starts with that of UTF-16.
-_MARKED_ENCODINGS = (
-    ((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE), "utf-32"),
-    ((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE), "utf-16"),
-)
 
 
 def _from_current_directory(name: str) -> Path:
@@ -82,13 +77,11 @@ def check_size(size: int, most_bytes: int) -> None:
 
 def decode(data: bytes, fallback: str = "") -> str:
     """`fallback` is the encoding of a file that has no mark and is not UTF-8."""
-    encoding = next((name for marks, name in _MARKED_ENCODINGS if data.startswith(marks)), "utf-8-sig")
-    if encoding == "utf-8-sig" and data[:4].count(0) == 2:
-        encoding = "utf-16-le" if data[0] else "utf-16-be"
+    encoding = json.detect_encoding(data)
     try:
         return data.decode(encoding)
     except UnicodeDecodeError as error:
-        if fallback and encoding == "utf-8-sig":
+        if fallback and encoding.startswith("utf-8"):
             return data.decode(fallback, "replace")
         line = data.count(b"\n", 0, error.start) + 1
         raise InputError("The file is neither UTF-8 nor UTF-16 text.", "Save it as UTF-8.", line) from error

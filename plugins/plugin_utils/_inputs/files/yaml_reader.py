@@ -1,7 +1,7 @@
 """YAML into data, with the line of every value.
 
-This builds from the parser's events, not with a loader: a loader forgets lines and how a scalar was written, lets
-a repeated key win silently, and has no bound on nesting or aliases.
+This builds from the loader's events. What the loader builds by itself has no lines, forgets how a scalar was written,
+lets a repeated key win silently, and has no bound on nesting or aliases.
 """
 
 # Exact types are the quickest test of an event, and braces in a message are no format string.
@@ -16,10 +16,9 @@ from typing import Any
 
 import yaml
 
+from ....module_utils._k8s.yaml_documents import loader_class
 from ..limits import MOST_ALIASED_VALUES, MOST_LEVELS
 from ..problems import AMBIGUOUS, InputError, KeyPath, quoted
-
-_Parser: Any = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 _NULLS = frozenset(("", "~", "null", "Null", "NULL"))
 BOOLEANS = {
@@ -105,7 +104,7 @@ def _syntax_error(error: yaml.MarkedYAMLError, text: str) -> InputError:
 
 class _Builder:
     def __init__(self, text: str, open_vault: Callable[[str], str]) -> None:
-        self.next_event = _Parser(text).get_event
+        self.next_event = loader_class()(text).get_event
         self.open_vault = open_vault
         self.parsed = Parsed()
         self.anchors: dict[str, tuple[Any, int, int]] = {}  # value, size with aliases expanded, height
@@ -136,12 +135,12 @@ class _Builder:
             return self.scalar(event)
         self.size += 1
         if level > self.deepest:
-            self.reach(level, event)
+            self.descend(level, event)
         if event.tag not in _COLLECTION_TAGS:
             raise _unknown_tag(event)
         return self.mapping(level) if type(event) is yaml.MappingStartEvent else self.sequence(level)
 
-    def reach(self, level: int, event: Any) -> None:
+    def descend(self, level: int, event: Any) -> None:
         if level > MOST_LEVELS:
             raise too_deep(_line(event))
         self.deepest = max(level, self.deepest)
@@ -175,7 +174,7 @@ class _Builder:
         if self.aliased > MOST_ALIASED_VALUES:
             cause = f"The aliases expand to more than the limit of {MOST_ALIASED_VALUES:,} values."
             raise InputError(cause, "Use fewer aliases inside anchored values.", _line(event))
-        self.reach(level + height, event)
+        self.descend(level + height, event)
         return value
 
     def sequence(self, level: int) -> list[Any]:

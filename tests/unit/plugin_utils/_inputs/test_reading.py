@@ -81,7 +81,7 @@ def test_each_form_gives_the_clean_result(content):
 
 
 def test_pure_python_parser_reads_the_same(monkeypatch):
-    monkeypatch.setattr(yaml_reader, "_Parser", yaml.BaseLoader)
+    monkeypatch.setattr(yaml_reader, "loader_class", lambda: yaml.SafeLoader)
     assert desired(manifests=[save(FORMS["merge key"])]).objects == {GPU: CLEAN}
 
 
