@@ -11,12 +11,12 @@ from ..module_utils._k8s.kinds import Obj
 from ..module_utils._k8s.snapshot import Snapshot
 from ..module_utils._snapshot.reading import SOURCES
 from ..plugin_utils._action.arguments import entries_of
-from ..plugin_utils._action.base import ActionError, ClusterAction, failure_of
+from ..plugin_utils._action.base import ActionError, ClusterAction
 from ..plugin_utils._action.reports import save_reports
-from ..plugin_utils._action.results import refusal
+from ..plugin_utils._action.results import conclusion, refusal
+from ..plugin_utils._action.size import diagnosis_cuts, fitted, room_beside
 from ..plugin_utils._doctor.case import Case
-from ..plugin_utils._doctor.diagnosis import diagnose, fitted, installation_of
-from ..plugin_utils._plan.size import MOST_BYTES
+from ..plugin_utils._doctor.diagnosis import diagnose, installation_of
 from ..plugin_utils._report.diagnosis import render_diagnosis
 
 _BEFORE_SECOND_LOOK = 5  # seconds; a working Kueue fills free quota well within that
@@ -36,11 +36,8 @@ class ActionModule(ClusterAction):
         if options["show"]:
             self.show(render_diagnosis(diagnosis.data, self.paint))
         save_reports(options["reports"], diagnosis.data, {})
-
-        result: Obj = {"msg": diagnosis.data["verdict"]["summary"]}
-        if diagnosis.errors:
-            result = {"failed": True, "msg": refusal(diagnosis.errors, result["msg"])}
-        return result | {"diagnosis": fitted(diagnosis.data, MOST_BYTES - len(json.dumps(result)))}
+        result = conclusion(diagnosis.data, diagnosis.errors)
+        return result | {"diagnosis": fitted(diagnosis.data, diagnosis_cuts, room_beside(result))}
 
     def _read(self, options: Obj) -> Case:
         try:
@@ -51,7 +48,4 @@ class ActionModule(ClusterAction):
         installation, findings = installation_of(snapshot, options["scheduler"])
         if findings:
             raise ActionError(refusal(findings, "Nothing was checked."))
-        read = self.call("doctor")
-        if read.get("failed"):
-            raise ActionError(failure_of(read))
-        return Case(snapshot, installation, json.loads(read["evidence"]), options["grace_period"])
+        return Case(snapshot, installation, json.loads(self.read("doctor")["evidence"]), options["grace_period"])

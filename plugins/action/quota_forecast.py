@@ -3,16 +3,13 @@
 
 from __future__ import annotations
 
-import json
-
 from ..module_utils._k8s.kinds import Obj
 from ..plugin_utils._action.base import ClusterAction
 from ..plugin_utils._action.forecasting import FORECAST_SPEC, request_of, snapshot_entries
 from ..plugin_utils._action.reports import save_reports
-from ..plugin_utils._action.results import refusal
+from ..plugin_utils._action.results import conclusion
+from ..plugin_utils._action.size import fitted, forecast_cuts, room_beside
 from ..plugin_utils._forecast.forecast import make_forecast
-from ..plugin_utils._forecast.size import fitted
-from ..plugin_utils._plan.size import MOST_BYTES
 from ..plugin_utils._report.forecast.html import render_html
 from ..plugin_utils._report.forecast.text import render_markdown, render_text
 
@@ -26,7 +23,5 @@ class ActionModule(ClusterAction):
         if options["show"] and not errors:
             self.show(render_text(forecast, self.paint))
         save_reports(options["reports"], forecast, {".md": render_markdown, ".html": render_html})
-
-        summary = forecast["verdict"]["summary"]
-        result: Obj = {"failed": True, "msg": refusal(errors, summary)} if errors else {"msg": summary}
-        return result | {"forecast": fitted(forecast, MOST_BYTES - len(json.dumps(result)))}
+        result = conclusion(forecast, errors)
+        return result | {"forecast": fitted(forecast, forecast_cuts, room_beside(result))}

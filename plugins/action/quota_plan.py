@@ -1,5 +1,5 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""Read the cluster, compile the wish, plan, gate, apply, verify."""
+"""Read the cluster, load the desired state, plan, gate, apply, verify."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from ..module_utils._k8s.kinds import Obj
 from ..plugin_utils._action.base import ClusterAction, failure_of
 from ..plugin_utils._action.planning import PLAN_SPEC, request_of
 from ..plugin_utils._action.reports import save_reports
-from ..plugin_utils._action.results import diff_of, refusal, with_plan
+from ..plugin_utils._action.results import conclusion, diff_of, with_plan
 from ..plugin_utils._plan.plan import Plan, make_plan
 from ..plugin_utils._report.html import render_html
 from ..plugin_utils._report.markdown import render_markdown
@@ -26,10 +26,9 @@ class ActionModule(ClusterAction):
             self.show(render_text(plan.data, self.paint))
         save_reports(options["reports"], plan.data, {".md": render_markdown, ".html": render_html})
 
-        result: Obj = {"msg": plan.data["verdict"]["summary"]}
-        if obstacles := plan.obstacles(applying=options["apply"]):
-            result = {"failed": True, "msg": refusal(obstacles, f"{result['msg']} Nothing was written.")}
-        elif options["apply"]:
+        obstacles = plan.obstacles(applying=options["apply"])
+        result = conclusion(plan.data, obstacles, " Nothing was written.")
+        if options["apply"] and not obstacles:
             result |= self._apply(plan, options)
         return with_plan(result, plan.data)
 

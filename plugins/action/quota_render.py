@@ -7,16 +7,12 @@ from ..module_utils._k8s.kinds import Obj, ref_of
 from ..plugin_utils._action.base import ActionError, ClusterAction
 from ..plugin_utils._action.planning import INPUT_SPEC, installations_of
 from ..plugin_utils._action.results import refusal
-from ..plugin_utils._action.saving import save_files
+from ..plugin_utils._action.saving import DEST_SPEC, save_files
 from ..plugin_utils._gitops.folder import FileChange
 from ..plugin_utils._gitops.render import FILE_NAMES, MARK, render
 from ..plugin_utils._inputs.desired import load_desired
 
-_SPEC = {
-    **INPUT_SPEC,
-    "dest": {"type": "path", "required": True},
-    "api_version": {"type": "str", "choices": ["v1beta1", "v1beta2"]},
-}
+_SPEC = {**INPUT_SPEC, **DEST_SPEC, "api_version": {"type": "str", "choices": ["v1beta1", "v1beta2"]}}
 
 
 class ActionModule(ClusterAction):

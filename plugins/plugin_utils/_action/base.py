@@ -90,13 +90,18 @@ class ClusterAction(ActionBase):  # type: ignore[misc]
         self._warnings += [warning for warning in result.get("warnings", ()) if warning not in self._warnings]
         return result
 
+    def read(self, module: str, **arguments: Any) -> Obj:
+        """The result of a module whose failure fails the task."""
+        result = self.call(module, **arguments)
+        if result.get("failed"):
+            raise ActionError(failure_of(result))
+        return result
+
     def read_snapshot(self, entries: list[Any] | None, finished: bool = False) -> tuple[Snapshot, list[Finding]]:
         """From the `snapshot` option if it is given, even empty, and else from the cluster."""
         if entries is not None:
             return load_snapshot(entries, self.files)
-        result = self.call("cluster_info", finished=finished, _whole=True)
-        if result.get("failed"):
-            raise ActionError(failure_of(result))
+        result = self.read("cluster_info", finished=finished, _whole=True)
         return parse_snapshot(str.__str__(result.pop("snapshot"))), []
 
     def show(self, text: str) -> None:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 from ...module_utils._k8s.finding import Finding
 from ...module_utils._k8s.kinds import Obj, Ref, dig
+from ...module_utils._k8s.names import LABEL_VALUE
 from ...module_utils._k8s.snapshot import Snapshot
 from ...module_utils._kueue.installation import Installation
 from .._inputs.desired import load_desired
@@ -45,8 +45,6 @@ PLAN_SPEC: dict[str, dict[str, Any]] = {
     "show": {"type": "bool", "default": True},
     "_terms": {"type": "list", "elements": "raw"},
 }
-
-_LABEL_VALUE = re.compile(r"[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?")
 
 
 def request_of(options: Obj, snapshot: Snapshot, of_snapshot: list[Finding], files: Files) -> Request:
@@ -102,7 +100,7 @@ def _bad_options(options: Obj) -> Iterator[Finding]:
         )
     if options["approved_digest"] is not None and not options["approved_digest"].strip():
         yield bad("approved_digest", "The approved digest is empty.", "Give the digest of the plan that was approved.")
-    if not _LABEL_VALUE.fullmatch(options["owner"]):
+    if not (options["owner"] and LABEL_VALUE.matches(options["owner"])):
         remedy = "Use up to 63 letters, digits, '-', '_' and '.', with a letter or digit at each end."
         yield bad("owner", f'The owner "{options["owner"]}" cannot be the value of a label.', remedy)
 

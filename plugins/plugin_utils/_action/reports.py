@@ -3,18 +3,16 @@
 from __future__ import annotations
 
 import json
-import os
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
 from ...module_utils._k8s.kinds import Obj
 from ...module_utils._k8s.wording import listing
+from .._gitops.folder import FileChange, carry_out
 from .base import ActionError
 
-Renderers = Mapping[str, Callable[[Obj], str]]
 
-
-def save_reports(paths: Iterable[str], data: Obj, renderers: Renderers) -> None:
+def save_reports(paths: Iterable[str], data: Obj, renderers: Mapping[str, Callable[[Obj], str]]) -> None:
     """Every name is checked before the first is written. JSON needs no renderer."""
     renderers = {".json": _as_json, **renderers}
     files = [Path(path) for path in paths]
@@ -23,11 +21,8 @@ def save_reports(paths: Iterable[str], data: Obj, renderers: Renderers) -> None:
             raise ActionError(f"reports: {file} does not say its format. The endings are {listing(renderers)}.")
     for file in files:
         text = renderers[file.suffix.lower()](data)
-        draft = file.with_name(f".{file.name}.{os.getpid()}")
         try:
-            file.parent.mkdir(parents=True, exist_ok=True)
-            draft.write_text(text, encoding="utf-8")
-            draft.replace(file)
+            carry_out([FileChange(file, None, text)])
         except OSError as error:
             raise ActionError(f"reports: {file} cannot be written: {error.strerror}. Give another path.") from error
 

@@ -1,4 +1,4 @@
-"""The parts of a task's result that are made from a plan."""
+"""The parts of a task's result: its message, its diff and its plan."""
 
 from __future__ import annotations
 
@@ -9,11 +9,16 @@ from ...module_utils._k8s.finding import Finding
 from ...module_utils._k8s.kinds import Obj
 from .._plan.changes import Change
 from .._plan.gate import acceptance
-from .._plan.size import MOST_BYTES, fitted
+from .size import MOST_IN_DIFF, fitted, plan_cuts, room_beside
 
 _MOST_IN_MESSAGE = 40_000  # characters
-_MOST_IN_DIFF = 60_000
 _MOST_WRITTEN = 3_000  # entries
+
+
+def conclusion(data: Obj, obstacles: Collection[Finding], consequence: str = "") -> Obj:
+    """The verdict of a plan, a forecast or a diagnosis as the task's message. Any obstacle fails the task."""
+    summary = data["verdict"]["summary"]
+    return {"failed": True, "msg": refusal(obstacles, summary + consequence)} if obstacles else {"msg": summary}
 
 
 def refusal(obstacles: Collection[Finding], heading: str) -> str:
@@ -43,7 +48,7 @@ def diff_of(changes: Collection[Change]) -> list[Obj]:
             "after": _side(change, "after") if change.after else "",
         }
         length += len(json.dumps(entry))
-        if length > _MOST_IN_DIFF:
+        if length > MOST_IN_DIFF:
             return [*entries, {"prepared": f"... and {len(changes) - len(entries)} more changes\n"}]
         entries.append(entry)
     return entries
@@ -53,7 +58,7 @@ def with_plan(result: Obj, plan: Obj) -> Obj:
     """The result with as much of the plan as it has room for."""
     if len(result.get("written", ())) > _MOST_WRITTEN:
         result = {**result, "written": result["written"][-_MOST_WRITTEN:]}
-    return {**result, "plan": fitted(plan, MOST_BYTES - len(json.dumps(result)))}
+    return {**result, "plan": fitted(plan, plan_cuts, room_beside(result))}
 
 
 def _side(change: Change, side: str) -> str:

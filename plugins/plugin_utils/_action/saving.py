@@ -9,8 +9,9 @@ from pathlib import Path
 from ...module_utils._k8s.kinds import Obj
 from .._gitops.folder import FileChange, carry_out, changes_in
 from .base import ActionError, ClusterAction
+from .size import MOST_IN_DIFF
 
-_MOST_IN_DIFF = 60_000  # characters
+DEST_SPEC: Obj = {"dest": {"type": "path", "required": True}}
 
 
 def save_files(
@@ -49,4 +50,4 @@ def _diff_of(changes: list[FileChange]) -> str:
             (before or "").splitlines(True), (after or "").splitlines(True), f"before: {path}", f"after: {path}"
         )
     )
-    return text if len(text) <= _MOST_IN_DIFF else f"{text[:_MOST_IN_DIFF]}\n... and more\n"
+    return text if len(text) <= MOST_IN_DIFF else f"{text[:MOST_IN_DIFF]}\n... and more\n"

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
@@ -13,10 +12,10 @@ from ...module_utils._k8s.kinds import Obj
 from ...module_utils._k8s.snapshot import Snapshot
 from ...module_utils._k8s.wording import counted, listing, nearest
 from ...module_utils._kueue.installation import Installation
+from ...module_utils._kueue.releases import version_text
 from .._inputs.installation import override, read_installation
 from .._plan.codes import CODES
 from .._plan.gate import acceptance
-from .._plan.size import shorten
 from .case import Case, Result
 from .components import check_component
 from .jobs import check_jobs
@@ -87,16 +86,16 @@ def diagnose(case: Case, ignore: Collection[str] = (), overdue_before: Collectio
         findings = [_confirmed(finding, overdue_before) for finding in result.findings]
         if result.status == "unreadable":
             findings.append(_not_checked(name, check, result))
-        kept = [one for one in findings if one.code not in ignore and acceptance(one) not in ignore]
-        heeded += kept
+        not_ignored = [one for one in findings if one.code not in ignore and acceptance(one) not in ignore]
+        heeded += not_ignored
         ignored += [one for one in findings if one.code in ignore or acceptance(one) in ignore]
-        checks.append({"name": name, **_standing(result, kept)})
+        checks.append({"name": name, **_standing(result, not_ignored)})
     heeded.sort(key=lambda finding: finding.severity != "error")
     errors = [finding for finding in heeded if finding.severity == "error"]
     explained = case.has_queues and case.snapshot.unreadable.keys().isdisjoint(CHECKS["workloads"].needs)
     cluster = {"id": case.snapshot.cluster_id, "server": case.snapshot.server, "source": "cluster"}
     if case.has_queues and "version" not in case.installation.assumed:
-        cluster["kueue_version"] = ".".join(map(str, case.installation.version))
+        cluster["kueue_version"] = version_text(case.installation.version)
     data = {
         "format": FORMAT,
         "verdict": _verdict(len(errors), len(heeded) - len(errors), len(ignored), checks),
@@ -107,24 +106,6 @@ def diagnose(case: Case, ignore: Collection[str] = (), overdue_before: Collectio
         "waiting": waiting_rows(case) if explained else [],
     }
     return Diagnosis(data, errors)
-
-
-def fitted(diagnosis: Obj, most_bytes: int) -> Obj:
-    """The diagnosis, less as little detail as need be. `truncated` counts what was left out, by part."""
-    text = json.dumps(diagnosis)
-    if len(text) <= most_bytes:
-        return diagnosis
-    small: Obj = json.loads(text) | {"truncated": {}}
-    cuts = [
-        (part, most) for most in (100, 5) for part in ("ignored.workloads", "waiting.workloads", "findings.workloads")
-    ]
-    cuts += [(part, most) for most in (300, 30, 0) for part in ("ignored", "waiting", "findings")]
-    for part, most in cuts:
-        outer, _dot, inner = part.partition(".")
-        holders = small[outer] if inner else [small]
-        if shorten(small["truncated"], part, holders, inner or outer, most) and len(json.dumps(small)) <= most_bytes:
-            break
-    return small
 
 
 def _run(check: Check, case: Case) -> Result:

@@ -11,11 +11,13 @@ from datetime import datetime, timezone
 
 from ...module_utils._k8s.finding import Finding
 from ...module_utils._k8s.kinds import Obj
+from ...module_utils._k8s.wording import counted
+from ...module_utils._kueue.releases import version_text
 from .._inputs.history.records import DAY, HOUR, MINUTE, SECOND, History
 from .._plan.checks.flavors import quota_above_capacity
 from .._plan.quota_table import nominal_totals
-from .._report.forecast.outline import most_affected, summary_of
 from .caveats import assumptions_of, stuck_work
+from .comparison import doubt_of, most_affected, summary_of
 from .figures import Measure, Period, curves_of, figures_of, wait_figures
 from .replay import OutOfTimeError, Replayed, replay
 from .sides import SIDES, Side, Team, route, teams_of
@@ -73,8 +75,7 @@ def make_forecast(request: Request) -> tuple[Obj, list[Finding]]:
     data["assumptions"] = assumptions_of(
         history, request.proposed.world.installation, request.gpu_resources, request.resume
     )
-    doubtful = unmodelled or any(finding["code"] in ("eviction-loop", "incomplete-snapshot") for finding in noted)
-    data["verdict"] = {"status": "estimate" if doubtful else "complete", "summary": summary_of(data)}
+    data["verdict"] = {"status": "estimate" if doubt_of(data) else "complete", "summary": summary_of(data)}
     return data, []
 
 
@@ -84,7 +85,7 @@ def _errors(findings: Iterable[Finding]) -> list[Finding]:
 
 def _invalid(request: Request, findings: list[Finding]) -> tuple[Obj, list[Finding]]:
     errors = _errors(findings)
-    summary = f"There is no forecast, because of {'1 error' if len(errors) == 1 else f'{len(errors):,} errors'}."
+    summary = f"There is no forecast, because of {counted(len(errors), 'error')}."
     data = _frame(request, [finding.as_data() for finding in sorted(findings, key=lambda one: one.severity)])
     return data | {"verdict": {"status": "invalid", "summary": summary}}, errors
 
@@ -105,7 +106,7 @@ def _frame(request: Request, findings: list[Obj]) -> Obj:
             "id": world.snapshot.cluster_id,
             "server": world.snapshot.server,
             "source": "cluster" if request.live else "snapshot",
-            "kueue_version": ".".join(map(str, world.installation.version)),
+            "kueue_version": version_text(world.installation.version),
             "preemption_policy": "FairSharing" if world.installation.fair_sharing else "Classical",
         },
         "findings": findings,

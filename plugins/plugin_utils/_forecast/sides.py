@@ -47,9 +47,9 @@ class Side:
         self.world = world_of(replace(snapshot, objects={kind: snapshot.of(kind) for kind in kinds}), installation)
         self.teams = teams  # by ClusterQueue
         self.priorities = {
-            name: int(found.get("value") or 0)
+            name: int(priority_class.get("value") or 0)
             for kind in (POD_PRIORITY_CLASS, WORKLOAD_PRIORITY_CLASS)
-            for name, found in snapshot.named(kind).items()
+            for name, priority_class in snapshot.named(kind).items()
         }
         self.queues: dict[Address, str] = {
             (ref.namespace, ref.name): dig(local, "spec", "clusterQueue") or ""
@@ -65,14 +65,14 @@ class Side:
         team, namespace, queue = (word.lower() for word in destination)
         if (namespace, queue) in self.queues:
             return [(namespace, queue)]
-        found = [
+        matches = [
             address
             for address in self.by_word.get(namespace or team or queue, ())
             if namespace in ("", address[0])
             and queue in ("", address[1], "/".join(address), self.queues[address], self.teams.get(self.queues[address]))
         ]
-        of_team = [address for address in found if self.teams.get(self.queues[address]) == team]
-        return list({self.queues[address]: address for address in reversed(of_team or found)}.values())[::-1]
+        of_team = [address for address in matches if self.teams.get(self.queues[address]) == team]
+        return list({self.queues[address]: address for address in reversed(of_team or matches)}.values())[::-1]
 
 
 class Routed(NamedTuple):
@@ -103,9 +103,9 @@ def _addresses(work: Work, sides: Sequence[Side], file: str, findings: list[Find
     """Where one side has no queue for it, it goes where it does on the other, and is never admitted."""
     destination = Destination.of(work)
     as_written = (destination.namespace, destination.queue)
-    found = [side.addresses(destination) if file else [as_written] for side in sides]
-    known = [address for of_side in found for address in of_side]
-    if several := next((of_side for of_side in found if len(of_side) > 1), None):
+    matches = [side.addresses(destination) if file else [as_written] for side in sides]
+    known = [address for of_side in matches for address in of_side]
+    if several := next((of_side for of_side in matches if len(of_side) > 1), None):
         message = f"Work for {destination} can go to the LocalQueue {listing(map('/'.join, several))}."
         remedy = "Give its namespace and its queue, each in a column."
         findings.append(Finding(AMBIGUOUS, "error", file, message, remedy, work.place))
@@ -114,7 +114,7 @@ def _addresses(work: Work, sides: Sequence[Side], file: str, findings: list[Find
         remedy = _corrected(next(filter(None, destination)), words, "Correct the name, or add the team to a layout.")
         message = f"Neither layout has a queue for {destination}."
         findings.append(Finding(INVALID, "error", file, message, remedy, work.place))
-    return [next(iter(of_side or known), as_written) for of_side in found]
+    return [next(iter(of_side or known), as_written) for of_side in matches]
 
 
 def _priorities(work: Work, sides: Sequence[Side], file: str, findings: list[Finding]) -> list[int]:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from ...module_utils._k8s.wording import counted, listing
 from . import outline
 from .outline import Data
-from .text import Paint, finding_lines, wrapped
+from .text import Paint, finding_sections, paragraphs, verdict_lines, wrapped
 
 _VERDICT_ROLES = {"broken": "error", "incomplete": "warn", "healthy": "ok"}
 _STATUS_ROLES = {"broken": "error", "warning": "warn", "unreadable": "warn", "ignored": "changed", "healthy": "ok"}
@@ -16,26 +16,13 @@ _MOST_WAITS = 6
 
 
 def render_diagnosis(diagnosis: Data, paint: Paint) -> str:
-    sections = [
-        _verdict(diagnosis, paint),
-        *(_findings(diagnosis, severity, paint) for severity in ("error", "warning")),
+    status = diagnosis["verdict"]["status"]
+    return paragraphs(
+        verdict_lines(diagnosis, status, _VERDICT_ROLES[status], outline.cluster_facts(diagnosis), paint),
+        *finding_sections(diagnosis, paint),
         _waiting(diagnosis["waiting"], paint),
         _checks(diagnosis["checks"], paint),
-    ]
-    return "\n\n".join(filter(None, map("\n".join, sections)))
-
-
-def _verdict(diagnosis: Data, paint: Paint) -> Iterator[str]:
-    status = diagnosis["verdict"]["status"]
-    for line in wrapped(f"{status.upper()}: {diagnosis['verdict']['summary']}", 0):
-        yield paint(line, _VERDICT_ROLES[status])
-    yield from wrapped(", ".join(outline.cluster_facts(diagnosis)), 0)
-
-
-def _findings(diagnosis: Data, severity: str, paint: Paint) -> Iterator[str]:
-    if findings := outline.findings_of(diagnosis, severity):
-        yield paint(f"{outline.SEVERITIES[severity]} ({len(findings):,})", "title")
-        yield from finding_lines(findings, 2, paint, gated=False)
+    )
 
 
 def _waiting(rows: list[Data], paint: Paint) -> Iterator[str]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from markupsafe import Markup
 
-from ...module_utils._k8s.wording import counted, listing
+from ...module_utils._k8s.wording import counted, listing, plural
 from . import outline
 from .outline import Data, Limits, WorkloadLine
 from .page import banner, joined, note, page, pill, section, table, tag, tiles
@@ -29,10 +29,7 @@ def render_html(plan: Data) -> str:
     return page(
         f"Kueue plan: {verdict.lower()}",
         tag("div.top", head, tiles(_figures(plan))),
-        (
-            section(title, finding_cards(outline.findings_of(plan, severity), gated=True))
-            for severity, title in outline.SEVERITIES.items()
-        ),
+        finding_sections(plan),
         _impact(plan),
         (_what_if(name, steps, rest, pools) for name, steps, rest in outline.chosen_what_ifs(plan, _LIMITS)),
         quota_section(plan, pools),
@@ -51,13 +48,17 @@ def _figures(plan: Data) -> Iterator[tuple[str, str, str]]:
         ("bad", len({eviction["victim"] for eviction in impact.get("evictions") or ()}), "eviction", " on apply"),
     ]
     for tone, count, noun, when in figures:
-        figure, caption = counted(count, noun).split(" ")
         # Where the plan could not see everything, a zero would be a promise.
         unknown = when and not count and plan["verdict"]["status"] in ("invalid", "unverified")
-        yield tone if count else "quiet", "?" if unknown else figure, caption + when
+        yield tone if count else "quiet", "?" if unknown else f"{count:,}", plural(count, noun) + when
 
 
-def finding_cards(findings: Sequence[Data], gated: bool) -> Iterator[Markup]:
+def finding_sections(result: Data) -> Iterator[Markup]:
+    for severity, title in outline.SEVERITIES.items():
+        yield section(title, _finding_cards(outline.findings_of(result, severity), gated=True))
+
+
+def _finding_cards(findings: Sequence[Data], gated: bool) -> Iterator[Markup]:
     for group in outline.finding_groups(findings, _LIMITS):
         cards = [_finding(finding, gated) for finding in group.shown]
         yield from cards[:_MOST_UNFOLDED]
@@ -128,7 +129,7 @@ def _outcome(outcome: Data) -> Markup:
         note(outline.rest_of_evictions(more) if more else "", "bad"),
         tag("ul.workloads", map(_workload, workloads)),
         note(rest),
-        finding_cards(outcome.get("findings") or (), gated=False),
+        _finding_cards(outcome.get("findings") or (), gated=False),
         note(outline.estimate_note(outcome), "warn"),
     )
 

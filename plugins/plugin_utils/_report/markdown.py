@@ -1,9 +1,9 @@
-"""A plan for the comment of a pull request."""
+"""A plan for the comment of a pull request, and the parts that a forecast shares with it."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from ...module_utils._k8s.wording import listing
 from . import outline
@@ -22,10 +22,31 @@ _LIVE_WORD = re.compile(r"@|://|www\.|#[0-9]|:\w+:|GH-[0-9]", re.IGNORECASE)
 
 def render_markdown(plan: Data) -> str:
     for limits in (_ROOMY, _TIGHT, _COUNTS_ONLY):
-        page = "\n\n".join(filter(None, _blocks(plan, limits))) + "\n"
+        page = document(_blocks(plan, limits))
         if len(page) <= LONGEST_COMMENT:
             break
     return page
+
+
+def document(blocks: Iterable[str]) -> str:
+    return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def verdict_blocks(result: Data, title: str, alert: str, facts: Iterable[str]) -> Iterator[str]:
+    yield f"## {title}"
+    yield f"> [!{alert}]\n> {prose(result['verdict']['summary'])}"
+    yield prose(", ".join(facts))
+
+
+def finding_blocks(result: Data, limits: Limits) -> Iterator[str]:
+    for severity, title in outline.SEVERITIES.items():
+        if findings := outline.findings_of(result, severity):
+            yield f"### {title} ({len(findings):,})"
+            yield "\n".join(_finding_items(findings, limits, gated=True))
+
+
+def compared(before: str, after: str) -> str:
+    return prose(after) if before in ("", after) else f"{prose(before)} \N{RIGHTWARDS ARROW} **{prose(after)}**"
 
 
 def markdown_table(header: Sequence[str], rows: Sequence[Sequence[str]], text_columns: int) -> str:
@@ -48,13 +69,9 @@ def code(text: object) -> str:
 
 def _blocks(plan: Data, limits: Limits) -> Iterator[str]:
     status = plan["verdict"]["status"]
-    yield f"## Kueue plan: {outline.VERDICTS[status].lower()}"
-    yield f"> [!{_ALERTS[status]}]\n> {prose(plan['verdict']['summary'])}"
-    yield prose(", ".join(outline.cluster_facts(plan)))
-    for severity, title in outline.SEVERITIES.items():
-        if findings := outline.findings_of(plan, severity):
-            yield f"### {title} ({len(findings):,})"
-            yield "\n".join(finding_items(findings, limits, gated=True))
+    title = f"Kueue plan: {outline.VERDICTS[status].lower()}"
+    yield from verdict_blocks(plan, title, _ALERTS[status], outline.cluster_facts(plan))
+    yield from finding_blocks(plan, limits)
     changes, impact = plan.get("changes") or [], outline.impact_of(plan)
     if changes or status != "invalid":
         yield f"### Changes: {outline.changes_summary(changes)}"
@@ -83,7 +100,7 @@ def _blocks(plan: Data, limits: Limits) -> Iterator[str]:
         yield f"Digest: {code(plan['digest'])}"
 
 
-def finding_items(findings: Sequence[Data], limits: Limits, gated: bool) -> Iterator[str]:
+def _finding_items(findings: Sequence[Data], limits: Limits, gated: bool) -> Iterator[str]:
     for group in outline.finding_groups(findings, limits):
         for finding in group.shown:
             standing = outline.standing(finding)
@@ -115,7 +132,7 @@ def _outcome(outcome: Data, limits: Limits) -> Iterator[str]:
         yield f"- {state.capitalize()}: {code(key)}. {prose(detail)}"
     if rest:
         yield f"- {prose(rest)}"
-    yield from finding_items(outcome.get("findings") or (), limits, gated=False)
+    yield from _finding_items(outcome.get("findings") or (), limits, gated=False)
     if note := outline.estimate_note(outcome):
         yield f"- {prose(note)}"
 
@@ -126,14 +143,10 @@ def _quota(plan: Data, limits: Limits) -> Iterator[str]:
         cells = [
             [
                 *(code(row[key]) for key in ("cluster_queue", "flavor", "resource")),
-                *(_quota_cell(*outline.quota_cell(row, column)) for column in outline.QUOTA_COLUMNS),
+                *(compared(*outline.quota_cell(row, column)) for column in outline.QUOTA_COLUMNS),
             ]
             for row in rows
         ]
         yield "### Quota"
         yield markdown_table(["Queue", "Flavor", "Resource", *outline.QUOTA_COLUMNS.values()], cells, 3)
         yield prose(rest)
-
-
-def _quota_cell(before: str, after: str) -> str:
-    return f"{prose(before)} \N{RIGHTWARDS ARROW} **{prose(after)}**" if before else prose(after)

@@ -102,8 +102,8 @@ def cohort_section(plan: Data) -> Markup:
 
 def _leaves(queues: dict[str, list[Data]]) -> Iterator[Markup]:
     for name, rows in list(queues.items())[:_MOST_QUEUES]:
-        kept = [row for row in rows if row["after"]]
-        telling = [row for row in kept if "/" in row["resource"]] or kept
+        remaining = [row for row in rows if row["after"]]
+        telling = [row for row in remaining if "/" in row["resource"]] or remaining
         quota = listing([f"{row['after']['nominal']} {row['resource']}" for row in telling], 2)
         yield tag("li", tag("b", name), tag("small", quota or "removed"))
     if len(queues) > _MOST_QUEUES:
@@ -167,12 +167,12 @@ def _line(resource: str, title: object, row: Data, scale: int, capacity: int | N
 
 
 def _bar(resource: str, state: Data, scale: int, capacity: int | None = None) -> Markup:
-    guaranteed, reach, used, borrowed = (
+    guaranteed, potential, used, borrowed = (
         amount_of(resource, state[key] or 0) for key in ("guaranteed", "reach", "used", "borrowed")
     )
     label = ", ".join(f"{title.lower()} {state[key]}" for key, title in outline.QUOTA_COLUMNS.items() if state[key])
     segments = [
-        ("reach", guaranteed, reach),
+        ("reach", guaranteed, potential),
         ("guaranteed", 0, guaranteed),
         ("used", 0, used - borrowed),
         ("borrowed", used - borrowed, used),
@@ -181,7 +181,7 @@ def _bar(resource: str, state: Data, scale: int, capacity: int | None = None) ->
 
 
 def _total(resource: str, states: Sequence[Data]) -> Data | None:
-    """Reach is left empty: queues reach for the same quota, so a sum would mean nothing."""
+    """`reach` is left empty: queues may borrow the same quota, so a sum would mean nothing."""
     if not states:
         return None
     sums = {key: sum(amount_of(resource, state[key]) for state in states) for key in outline.QUOTA_COLUMNS}

@@ -1,9 +1,9 @@
-"""A plan for the terminal."""
+"""A plan for the terminal, and the parts that a forecast and a diagnosis share with it."""
 
 from __future__ import annotations
 
 import textwrap
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from ...module_utils._k8s.wording import listing
 from . import outline
@@ -20,15 +20,19 @@ _LABEL_WIDTH = len("admitted  ")
 
 
 def render_text(plan: Data, paint: Paint) -> str:
-    sections = [
-        _verdict(plan, paint),
-        *(findings_section(plan, severity, paint) for severity in outline.SEVERITIES),
+    status = plan["verdict"]["status"]
+    return paragraphs(
+        verdict_lines(plan, outline.VERDICTS[status], _VERDICT_ROLES[status], outline.cluster_facts(plan), paint),
+        *finding_sections(plan, paint),
         _changes(plan, paint),
         _impact(plan, paint),
         *(_what_if(name, steps, rest, paint) for name, steps, rest in outline.chosen_what_ifs(plan, _LIMITS)),
         _quota(plan, paint),
         _footer(plan),
-    ]
+    )
+
+
+def paragraphs(*sections: Iterable[str]) -> str:
     return "\n\n".join(filter(None, map("\n".join, sections)))
 
 
@@ -45,20 +49,18 @@ def text_table(header: Sequence[str], rows: Sequence[Sequence[str]], text_column
     ]
 
 
-def _verdict(plan: Data, paint: Paint) -> Iterator[str]:
-    status = plan["verdict"]["status"]
-    for line in wrapped(f"{outline.VERDICTS[status].upper()}: {plan['verdict']['summary']}", 0):
-        yield paint(line, _VERDICT_ROLES[status])
-    yield from wrapped(", ".join(outline.cluster_facts(plan)), 0)
+def verdict_lines(result: Data, title: str, role: str, facts: Iterable[str], paint: Paint) -> Iterator[str]:
+    yield from (paint(line, role) for line in wrapped(f"{title.upper()}: {result['verdict']['summary']}", 0))
+    yield from wrapped(", ".join(facts), 0)
 
 
-def findings_section(plan: Data, severity: str, paint: Paint) -> Iterator[str]:
-    if findings := outline.findings_of(plan, severity):
-        yield paint(f"{outline.SEVERITIES[severity]} ({len(findings):,})", "title")
-        yield from finding_lines(findings, 2, paint, gated=True)
+def finding_sections(result: Data, paint: Paint) -> Iterator[list[str]]:
+    for severity, title in outline.SEVERITIES.items():
+        if findings := outline.findings_of(result, severity):
+            yield [paint(f"{title} ({len(findings):,})", "title"), *_finding_lines(findings, 2, paint, gated=True)]
 
 
-def finding_lines(findings: Sequence[Data], indent: int, paint: Paint, gated: bool) -> Iterator[str]:
+def _finding_lines(findings: Sequence[Data], indent: int, paint: Paint, gated: bool) -> Iterator[str]:
     for group in outline.finding_groups(findings, _LIMITS):
         for finding in group.shown:
             standing = outline.standing(finding)
@@ -129,7 +131,7 @@ def _outcome(outcome: Data, indent: int, paint: Paint) -> Iterator[str]:
             yield start + printable(key)
             yield from wrapped(detail, indent + _LABEL_WIDTH)
     yield from wrapped(rest, indent)
-    yield from finding_lines(outcome.get("findings") or (), indent, paint, gated=False)
+    yield from _finding_lines(outcome.get("findings") or (), indent, paint, gated=False)
     yield from (paint(line, "warn") for line in wrapped(outline.estimate_note(outcome), indent))
 
 

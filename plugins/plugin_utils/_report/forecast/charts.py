@@ -8,11 +8,12 @@ from datetime import datetime, timedelta
 from markupsafe import Markup
 
 from ....module_utils._k8s.wording import counted
+from ..._forecast.comparison import amount_text, duration_text, pair
+from ..._forecast.sides import SIDES
 from ..outline import Data
 from ..page import legend, note, section, tag
-from .outline import EVERYONE, amount_text, duration_text, pair
+from .outline import EVERYONE
 
-_SIDES = ("baseline", "proposed")
 _MOST_TICKS = 7
 _DAY = 86_400
 _TICK_STEPS = (1, 5, 10, 30, 60, 300, 600, 1800, 3600, 3 * 3600, 6 * 3600, 12 * 3600, _DAY, 2 * _DAY)
@@ -52,7 +53,7 @@ def timeline_section(forecast: Data) -> Markup:
 def _chart(title: str, curves: Data, key: str, ticks: Sequence[tuple[float, str]], quotas: Sequence[int]) -> Markup:
     before, after = pair(curves, key)
     peak = max(*before, *after)
-    limits = {quota: side for side, quota in zip(_SIDES, quotas, strict=False) if 0 < quota <= _DWARFED * peak}
+    limits = {quota: side for side, quota in zip(SIDES, quotas, strict=False) if 0 < quota <= _DWARFED * peak}
     top = _round_above(max([peak, *limits]))
     peaks = f"peak {amount_text(max(before))} \N{RIGHTWARDS ARROW} {amount_text(max(after))}"
     drawing = tag(

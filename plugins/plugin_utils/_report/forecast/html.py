@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from markupsafe import Markup
 
 from ....module_utils._k8s.wording import counted
-from ..html import finding_cards
-from ..outline import SEVERITIES, Data, findings_of
+from ..._forecast.comparison import COLUMNS, Column, pair, trend
+from ..html import finding_sections
+from ..outline import Data
 from ..page import banner, joined, legend, note, page, section, table, tag, tiles, track
 from . import outline
 from .charts import timeline_section
-from .outline import Column
 
 _MOST_TEAMS = 100
 _TONES = {"invalid": "bad", "estimate": "warn", "complete": "info"}
@@ -28,7 +28,7 @@ def render_html(forecast: Data) -> str:
         f"Kueue: {title.lower()}",
         tag("div.top.forecast", head, tiles(_figures(forecast["total"]))) if valid else head,
         valid and _teams(forecast),
-        (section(name, finding_cards(findings_of(forecast, severity), False)) for severity, name in SEVERITIES.items()),
+        finding_sections(forecast),
         valid and timeline_section(forecast),
         section("Assumptions", valid and tag("div.card", tag("ul.assumptions", assumptions))),
         sheets=["forecast/page.css"],
@@ -36,19 +36,17 @@ def render_html(forecast: Data) -> str:
 
 
 def _figures(total: Data) -> Iterator[tuple[str, str, str]]:
-    for column in outline.COLUMNS[:4]:
-        before, after = map(column.text, outline.pair(total, column.key))
+    for column in COLUMNS[:4]:
+        before, after = column.texts(total)
         caption = f"{column.title}, {'unchanged' if before == after else f'from {before}'}"
-        yield _TREND_TONES[outline.trend(total, column)], after, caption
+        yield _TREND_TONES[trend(total, column)], after, caption
 
 
 def _teams(forecast: Data) -> Markup:
     rows, rest = outline.chosen_rows(forecast, _MOST_TEAMS)
     columns = outline.columns_of(forecast)
     # Both waits are drawn to one scale, so that they can be compared.
-    scales = {
-        column.key: max(value or 0 for row in rows for value in outline.pair(row, column.key)) for column in columns
-    }
+    scales = {column.key: max(value or 0 for row in rows for value in pair(row, column.key)) for column in columns}
     scales |= {"wait_median": scales["wait_p95"], "quota_use": max(scales["quota_use"], 1)}
     lines = ([_name(row), *(_cell(row, column, scales[column.key]) for column in columns)] for row in rows)
     return section(
@@ -64,7 +62,7 @@ def _teams(forecast: Data) -> Markup:
 
 
 def _name(row: Data) -> Markup:
-    before, after = outline.pair(row, "gpu_quota")
+    before, after = pair(row, "gpu_quota")
     quota = f"{before:,}" if before == after else f"{before:,} \N{RIGHTWARDS ARROW} {after:,}"
     return joined(
         tag("b", row["name"]), tag("small", counted(row["workloads"], "workload")), tag("small", f"GPU quota {quota}")
@@ -73,7 +71,7 @@ def _name(row: Data) -> Markup:
 
 def _cell(row: Data, column: Column, scale: float) -> Markup:
     mark = 1 if column.key == "quota_use" else None
-    tones = {"baseline": "quiet", "proposed": _TREND_TONES[outline.trend(row, column)]}
+    tones = {"baseline": "quiet", "proposed": _TREND_TONES[trend(row, column)]}
     parts = []
     for side, tone in tones.items():
         value = row[side][column.key]

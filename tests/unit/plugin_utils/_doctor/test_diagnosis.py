@@ -9,8 +9,9 @@ from plugins.module_utils._jobs.appwrappers import KIND as APP_WRAPPER
 from plugins.module_utils._jobs.kinds import JOB_KINDS
 from plugins.module_utils._k8s.kinds import MANAGED_LABEL, PRIORITY_CLASS_LABEL
 from plugins.module_utils._kueue.workload_objects import seconds_of
+from plugins.plugin_utils._action.size import diagnosis_cuts, fitted
 from plugins.plugin_utils._doctor.components import COMPONENT_CODES
-from plugins.plugin_utils._doctor.diagnosis import diagnose, fitted
+from plugins.plugin_utils._doctor.diagnosis import diagnose
 from plugins.plugin_utils._plan.codes import CODES
 from plugins.plugin_utils._report.diagnosis import render_diagnosis
 from tests.unit.plugin_utils._doctor.examining import (
@@ -230,7 +231,7 @@ def test_ignore_takes_a_code_or_one_subject_and_makes_nothing_healthy():
 def test_a_large_diagnosis_is_cut_to_size_and_prints_short():
     spaces = [namespace(f"bare-{index}") for index in range(1500)]
     diagnosis = diagnosis_of(*SITE, *spaces, running("first", "a", 2), *many(waiting, "w", "a", 1000))
-    small = fitted(diagnosis, 200_000)
+    small = fitted(diagnosis, diagnosis_cuts, 200_000)
     assert len(json.dumps(small)) <= 200_000 < len(json.dumps(diagnosis))
     assert len(small["findings"]) + small["truncated"]["findings"] == 1500
     assert small["waiting"][0]["count"] == 1000

@@ -7,10 +7,9 @@ import pytest
 from plugins.module_utils._k8s.kinds import OWNER_LABEL
 from plugins.module_utils._k8s.snapshot import Snapshot
 from plugins.module_utils._kueue.installation import Installation
-from plugins.plugin_utils._forecast.size import fitted
+from plugins.plugin_utils._action.size import MOST_BYTES, fitted, forecast_cuts
 from plugins.plugin_utils._inputs.desired import load_desired
 from plugins.plugin_utils._inputs.files.locating import Files
-from plugins.plugin_utils._plan.size import MOST_BYTES
 from tests.sandbox.objects import node
 from tests.unit.plugin_utils._forecast.forecasting import (
     GPU,
@@ -226,7 +225,7 @@ def test_a_large_result_keeps_the_team_that_is_hurt():
     before, after = (layout(*(team(name, gpus if name == "team-999" else 2) for name in names)) for gpus in (2, 1))
     rows = [f"{name}-{gpus},{name},0,1,{gpus}," for name in names for gpus in (2, 99)]
     forecast = forecast_of(*rows, baseline=before, layout=after)
-    small = fitted(forecast, MOST_BYTES)
+    small = fitted(forecast, forecast_cuts, MOST_BYTES)
     assert len(json.dumps(forecast)) > MOST_BYTES >= len(json.dumps(small))
     assert figures(small, "team-999", "proposed", "never_admitted") == (2,)
     assert (small["total"], len(small["teams"]) + small["truncated"]["teams"]) == (forecast["total"], 1500)
