@@ -1,0 +1,28 @@
+"""The options of quota_forecast become a request."""
+
+import pytest
+
+from plugins.module_utils._k8s.kinds import Ref, labels_of
+from plugins.module_utils._k8s.snapshot import Snapshot
+from plugins.plugin_utils._action.forecasting import FORECAST_SPEC, request_of, snapshot_entries
+from plugins.plugin_utils._inputs.files.locating import Files
+from tests.unit.plugin_utils._plan.planning import thing
+
+
+@pytest.mark.parametrize(
+    ("snapshot", "baseline", "entries"),
+    [(None, None, None), (None, "today.yml", []), (["s.json"], "a.yml", ["s.json"])],
+)
+def test_the_cluster_is_read_only_without_a_snapshot_or_a_baseline(snapshot, baseline, entries):
+    assert snapshot_entries({"snapshot": snapshot, "baseline": baseline}) == entries
+
+
+def test_a_proposed_namespace_keeps_its_other_labels():
+    today, proposed = (thing("Namespace", "lab", labels=labels, api="v1") for labels in ({"a": "1"}, {"b": "2"}))
+    options = {name: spec.get("default") for name, spec in FORECAST_SPEC.items()} | {"manifests": [proposed]}
+    request = request_of(options, Snapshot().changed([today]), [], Files())
+    sides = (request.baseline, request.proposed)
+    assert [labels_of(side.world.snapshot.get(Ref("Namespace", "", "lab"))) for side in sides] == [
+        {"a": "1"},
+        {"a": "1", "b": "2"},
+    ]
