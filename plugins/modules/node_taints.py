@@ -139,8 +139,9 @@ from ansible.module_utils.basic import AnsibleModule
 from ..module_utils._api.client import Client
 from ..module_utils._api.module import run_module
 from ..module_utils._k8s.kinds import name_of
-from ..module_utils._nodes.converging import converge_nodes, wish_of
-from ..module_utils._write.edits import Editor
+from ..module_utils._nodes.converging import converge_nodes, desired_nodes
+from ..module_utils._write.results import summary_of
+from ..module_utils._write.writer import Writer
 
 _MOST_NODES = 2_000  # AAP drops a result above 700,000 bytes
 
@@ -162,17 +163,17 @@ ARGUMENT_SPEC = {
 
 def work(module: AnsibleModule, client: Client) -> dict[str, Any]:
     options = module.params
-    wish = wish_of(options)
-    with Editor(client) as editor:
-        outline = converge_nodes(client, editor, wish, options["wait_timeout"] if options["wait"] else None)
-    for warning in outline.warnings:
+    desired = desired_nodes(options)
+    with Writer(client, options["wait_timeout"]) as writer:
+        planned = converge_nodes(writer, desired, options["wait"])
+    for warning in planned.warnings:
         module.warn(warning)
     return {
-        **editor.result(module._diff),
-        "nodes": [name_of(node.obj) for node in outline.nodes[:_MOST_NODES]],
-        "node_count": len(outline.nodes),
-        "upcoming": outline.upcoming(),
-        "notes": outline.notes,
+        **summary_of(writer.written, module._diff),
+        "nodes": [name_of(node.obj) for node in planned.nodes[:_MOST_NODES]],
+        "node_count": len(planned.nodes),
+        "upcoming": planned.upcoming(),
+        "notes": planned.notes,
     }
 
 

@@ -92,13 +92,16 @@ missing_rights:
   sample: [create clusterqueues.kueue.x-k8s.io]
 """
 
+from collections.abc import Sequence
 from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._api.client import Client, compact_json
 from ..module_utils._api.module import run_module
-from ..module_utils._k8s.errors import BadInput, ClusterError
+from ..module_utils._k8s.change import Change
+from ..module_utils._k8s.errors import BadInput
+from ..module_utils._write.writer import Writer
 
 ARGUMENT_SPEC: dict[str, dict[str, Any]] = {
     "definitions": {"type": "list", "elements": "dict"},
@@ -125,23 +128,20 @@ def write_definitions(module: AnsibleModule, client: Client) -> dict[str, Any]:
 def write_plan(module: AnsibleModule, client: Client) -> dict[str, Any]:
     from ..module_utils._write.queue_waits import parse_ref
     from ..module_utils._write.writes import parse_writes
-    from ..module_utils._write.writing import Writer
+    from ..module_utils._write.writing import apply_plan
 
     options = module.params
     if options["state"] == "absent":
         raise BadInput("state does not apply to writes", "Leave it out.")
-    writer = Writer(client, options["wait_timeout"])
+    writes = parse_writes(options["writes"] or "[]")
     verify = [parse_ref(text) for text in options["verify"] or () if options["wait"]]
+    with Writer(client, options["wait_timeout"], _written) as writer:
+        apply_plan(writer, writes, verify)
+    return _written(writer.written)
 
-    def result() -> dict[str, Any]:
-        return {"changed": bool(writer.journal.entries), "written": compact_json(writer.journal.entries)}
 
-    try:
-        writer.run(parse_writes(options["writes"] or "[]"), verify)
-    except ClusterError as error:
-        error.result |= result()
-        raise
-    return result()
+def _written(changes: Sequence[Change]) -> dict[str, Any]:
+    return {"changed": bool(changes), "written": compact_json([change.as_entry() for change in changes])}
 
 
 def write(module: AnsibleModule, client: Client) -> dict[str, Any]:

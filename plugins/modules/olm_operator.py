@@ -155,9 +155,10 @@ from ..module_utils._api.client import Client
 from ..module_utils._api.module import run_module
 from ..module_utils._install.controller import kueue_resource
 from ..module_utils._k8s.errors import ClusterError
-from ..module_utils._olm.operator import Operator
+from ..module_utils._olm.operator import OperatorInstaller
 from ..module_utils._olm.packages import MONITORING_LABELS, RHBOK, Request
-from ..module_utils._write.edits import Editor
+from ..module_utils._write.results import summary_of
+from ..module_utils._write.writer import Writer
 
 ARGUMENT_SPEC: dict[str, dict[str, Any]] = {
     "name": {"type": "str", "required": True},
@@ -179,8 +180,8 @@ ARGUMENT_SPEC: dict[str, dict[str, Any]] = {
 def work(module: AnsibleModule, client: Client) -> dict[str, Any]:
     options: dict[str, Any] = {name: None if value == "" else value for name, value in module.params.items()}
     request = Request(**{field.name: options[field.name] for field in fields(Request)})
-    with Editor(client) as editor:
-        operator, outcome = Operator(client, editor, request, options["wait_timeout"]), {}
+    with Writer(client, options["wait_timeout"]) as writer:
+        operator, outcome = OperatorInstaller(writer, request), {}
         if options["state"] == "present":
             outcome = operator.install(options["wait"])
         elif request.name == RHBOK and kueue_resource(client):
@@ -192,7 +193,7 @@ def work(module: AnsibleModule, client: Client) -> dict[str, Any]:
             operator.remove()
     for warning in operator.warnings:
         module.warn(warning)
-    return {**outcome, **editor.result(module._diff), "notes": operator.notes}
+    return {**outcome, **summary_of(writer.written, module._diff), "notes": operator.notes}
 
 
 def main() -> None:

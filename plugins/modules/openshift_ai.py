@@ -164,8 +164,9 @@ from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._api.client import Client
 from ..module_utils._api.module import run_module
-from ..module_utils._openshift_ai.converging import converge_ai, read_state, readiness, wish_of
-from ..module_utils._write.edits import Editor
+from ..module_utils._openshift_ai.converging import converge_ai, desired_ai, read_state, readiness
+from ..module_utils._write.results import summary_of
+from ..module_utils._write.writer import Writer
 
 PROFILE_SPEC = {
     "name": {"type": "str", "required": True},
@@ -198,21 +199,21 @@ ARGUMENT_SPEC = {
 
 def work(module: AnsibleModule, client: Client) -> dict[str, Any]:
     options = module.params
-    wish = wish_of(options)
-    state = read_state(client, wish)
+    desired = desired_ai(options)
+    state = read_state(client, desired)
     if state is None:
         note = "OpenShift AI is skipped: the cluster has no DataScienceCluster."
         return {"installed": False, "ready": False, "changes": [], "notes": [note]}
-    with Editor(client) as editor:
-        outline = converge_ai(client, editor, wish, state, options["wait_timeout"] if options["wait"] else None)
-    for warning in outline.warnings:
+    with Writer(client, options["wait_timeout"]) as writer:
+        planned = converge_ai(writer, desired, state, options["wait"])
+    for warning in planned.warnings:
         module.warn(warning)
     return {
-        **editor.result(module._diff),
+        **summary_of(writer.written, module._diff),
         "installed": True,
         "ready": readiness(client) is True,
         "applications_namespace": state.applications_namespace,
-        "notes": outline.notes,
+        "notes": planned.notes,
     }
 
 

@@ -8,8 +8,9 @@ from plugins.module_utils._api.transport import Patience
 from plugins.module_utils._k8s.errors import ClusterError
 from plugins.module_utils._k8s.kinds import BATCH_USER_ROLE, OWNER_LABEL
 from plugins.module_utils._write.queue_waits import parse_ref
+from plugins.module_utils._write.writer import Writer
 from plugins.module_utils._write.writes import parse_writes
-from plugins.module_utils._write.writing import Writer
+from plugins.module_utils._write.writing import apply_plan
 from tests.sandbox.objects import manifest
 
 KUEUE = "kueue.x-k8s.io/v1beta2"
@@ -83,10 +84,11 @@ def carry_out(client, writes, verify=(), timeout=5):
     writer = Writer(client, timeout)
 
     def written():
-        return [f"{each['action']} {each['kind']} {each['name']}" for each in writer.journal.entries]
+        return [f"{each.action} {each.ref.kind} {each.ref.name}" for each in writer.written]
 
     try:
-        writer.run(parse_writes(json.dumps(writes)), [parse_ref(text) for text in verify])
+        with writer:
+            apply_plan(writer, parse_writes(json.dumps(writes)), [parse_ref(text) for text in verify])
     except ClusterError as error:
         error.written = written()
         raise

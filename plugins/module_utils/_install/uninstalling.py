@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from .._api.client import Client
 from .._api.parallel import in_parallel
 from .._api.waiting import wait_until, wait_until_gone
+from .._k8s.change import Change
 from .._k8s.errors import ClusterError
 from .._k8s.kinds import Obj, condition_of, dig, group_of, is_terminating, name_of, namespace_of, ref_of
 from .._k8s.readiness import NotYet
@@ -96,6 +97,6 @@ class Uninstalling:
             if client.read_only or client.delete(
                 client.resource_of(obj), name_of(obj), metadata.get("namespace", ""), uid=metadata["uid"]
             ):
-                self._editor.done.append(Edit("delete", obj))
+                self._editor.done.append(Change("delete", ref_of(obj), obj, None))
 
         in_parallel(delete, [obj for obj in objects if not is_terminating(obj)])

@@ -1,24 +1,25 @@
-"""The edits that bring GPU nodes to what is asked, in an order that never cuts a node off from its driver."""
+"""The changes that bring GPU nodes to what is asked, in an order that never cuts a node off from its driver."""
 
 from __future__ import annotations
 
 import json
 from dataclasses import dataclass, field
 
+from .._k8s.change import Change, ChangeSet, edit
 from .._k8s.errors import ClusterError
 from .._k8s.kinds import Obj, dig, name_of
+from .._k8s.merge_patch import merged
 from .._k8s.selectors import BLOCKING_EFFECTS, Taint, untolerated
 from .._k8s.wording import listing
-from .._write.edits import Edit, Outline, merged
 from .selection import AMD, Selection, Target, is_control_plane, machines_of, select_machine_sets, select_nodes
-from .taints import NVIDIA_TAINT, TaintWish, tolerations_for
+from .taints import NVIDIA_TAINT, DesiredTaints, tolerations_for
 from .time_slicing import CONFIG_LABEL, Slicing, plan_slicing
 
 
 @dataclass(frozen=True)
-class NodesWish:
+class DesiredNodes:
     selection: Selection = field(default_factory=Selection)
-    taints: TaintWish = field(default_factory=TaintWish)
+    taints: DesiredTaints = field(default_factory=DesiredTaints)
     update_machine_sets: bool = True
     allow_eviction: bool = False
     time_slicing_replicas: int | None = None
@@ -34,13 +35,15 @@ class NodesState:
 
 
 @dataclass
-class NodesOutline(Outline):
+class NodeChanges(ChangeSet):
     nodes: list[Target] = field(default_factory=list)
     slices: dict[str, Obj] = field(default_factory=dict)
 
     def upcoming(self) -> list[Obj]:
         """Merge patches that show a plan the nodes and the ClusterPolicy as they will be."""
-        edited = [(edit.obj, edit.patch) for edit in self.edits if edit.obj["kind"] in ("Node", "ClusterPolicy")]
+        edited = [
+            (change.obj, change.patch) for change in self.changes if change.obj["kind"] in ("Node", "ClusterPolicy")
+        ]
         sliced = [(node.obj, self.slices[name_of(node.obj)]) for node in self.nodes if name_of(node.obj) in self.slices]
         patches: dict[tuple[str, str], Obj] = {}
         for obj, patch in (*edited, *sliced):
@@ -58,38 +61,38 @@ def _folded(patches: list[Obj]) -> list[Obj]:
     return [{**same[0], "names": list(map(name_of, same))} if len(same) > 1 else same[0] for same in alike.values()]
 
 
-def outline_nodes(wish: NodesWish, state: NodesState) -> NodesOutline:
-    nodes = select_nodes(state.nodes, wish.selection)
-    outline = NodesOutline(nodes=nodes)
+def node_changes(desired: DesiredNodes, state: NodesState) -> NodeChanges:
+    nodes = select_nodes(state.nodes, desired.selection)
+    planned = NodeChanges(nodes=nodes)
     machine_sets: list[Target] = []
-    if wish.update_machine_sets:
-        machine_sets, outline.notes = select_machine_sets(state.machine_sets, state.machines, nodes, wish.selection)
+    if desired.update_machine_sets:
+        machine_sets, planned.notes = select_machine_sets(state.machine_sets, state.machines, nodes, desired.selection)
     if not nodes:
-        outline.notes.insert(0, "No GPU node was found." if wish.selection.by_vendor else "No node is selected.")
+        planned.notes.insert(0, "No GPU node was found." if desired.selection.by_vendor else "No node is selected.")
 
     slicing = Slicing()
-    if wish.time_slicing_replicas and state.policy:
+    if desired.time_slicing_replicas and state.policy:
         sliced = [node.obj for node in nodes if node.vendor != AMD]
-        everywhere = wish.selection.by_vendor
-        slicing = plan_slicing(wish.time_slicing_replicas, state.policy, state.plugin_config_map, sliced, everywhere)
+        everywhere = desired.selection.by_vendor
+        slicing = plan_slicing(desired.time_slicing_replicas, state.policy, state.plugin_config_map, sliced, everywhere)
 
-    outline.edits = [
+    planned.changes = [
         *slicing.config_map,
-        *_policy_edits(wish, state.policy, [*nodes, *machine_sets], slicing, outline),
-        *(edit for target in machine_sets for edit in _edits(wish, target, slicing)),
+        *_policy_changes(desired, state.policy, [*nodes, *machine_sets], slicing, planned),
+        *(change for target in machine_sets for change in _changes(desired, target, slicing)),
         # A Machine puts its taints back on its node, so it has to lose them first.
-        *(edit for target in machines_of(nodes, state.machines) for edit in _machine_edits(wish, target)),
-        *(edit for target in nodes for edit in _edits(wish, target, slicing)),
+        *(change for target in machines_of(nodes, state.machines) for change in _machine_changes(desired, target)),
+        *(change for target in nodes for change in _changes(desired, target, slicing)),
     ]
-    outline.slices = slicing.outcomes
-    outline.notes += slicing.notes + _default_notes(wish, nodes)
-    _guard_running_pods(wish, nodes, state, outline)
-    return outline
+    planned.slices = slicing.outcomes
+    planned.notes += slicing.notes + _default_notes(desired, nodes)
+    _guard_running_pods(desired, nodes, state, planned)
+    return planned
 
 
-def _default_taint(wish: NodesWish, target: Target) -> Taint | None:
+def _default_taint(desired: DesiredNodes, target: Target) -> Taint | None:
     """AMD's operator tolerates no taint by default. A node that was picked out and shows no vendor is NVIDIA's."""
-    spared = wish.selection.by_vendor and is_control_plane(target.obj)
+    spared = desired.selection.by_vendor and is_control_plane(target.obj)
     return None if target.vendor == AMD or spared else NVIDIA_TAINT
 
 
@@ -98,45 +101,45 @@ def _taints_before(obj: Obj) -> list[Obj]:
     return dig(spec, "taints") or []
 
 
-def _taints_after(wish: NodesWish, target: Target) -> list[Obj]:
-    return wish.taints.applied_to(_taints_before(target.obj), _default_taint(wish, target))
+def _taints_after(desired: DesiredNodes, target: Target) -> list[Obj]:
+    return desired.taints.applied_to(_taints_before(target.obj), _default_taint(desired, target))
 
 
-def _gained(wish: NodesWish, target: Target) -> set[Taint]:
-    return set(map(Taint.of, _taints_after(wish, target))) - set(map(Taint.of, _taints_before(target.obj)))
+def _gained(desired: DesiredNodes, target: Target) -> set[Taint]:
+    return set(map(Taint.of, _taints_after(desired, target))) - set(map(Taint.of, _taints_before(target.obj)))
 
 
-def _edits(wish: NodesWish, target: Target, slicing: Slicing) -> list[Edit]:
-    after = _taints_after(wish, target)
+def _changes(desired: DesiredNodes, target: Target, slicing: Slicing) -> list[Change]:
+    after = _taints_after(desired, target)
     taints = {"taints": after} if after != _taints_before(target.obj) else {}
     labels = {"metadata": {"labels": {CONFIG_LABEL: slicing.label}}} if slicing.label and target.vendor != AMD else {}
     if target.obj["kind"] == "MachineSet":
-        return Edit.if_needed(target.obj, {"spec": {"template": {"spec": {**labels, **taints}}}})
-    return Edit.if_needed(target.obj, {**labels, "spec": taints})
+        return edit(target.obj, {"spec": {"template": {"spec": {**labels, **taints}}}})
+    return edit(target.obj, {**labels, "spec": taints})
 
 
-def _machine_edits(wish: NodesWish, machine: Target) -> list[Edit]:
+def _machine_changes(desired: DesiredNodes, machine: Target) -> list[Change]:
     before = _taints_before(machine.obj)
-    after = [taint for taint in before if not wish.taints.removes(Taint.of(taint))]
-    return [Edit("patch", machine.obj, {"spec": {"taints": after}})] if after != before else []
+    after = [taint for taint in before if not desired.taints.removes(Taint.of(taint))]
+    return edit(machine.obj, {"spec": {"taints": after}}) if after != before else []
 
 
-def _policy_edits(
-    wish: NodesWish, policy: Obj | None, targets: list[Target], slicing: Slicing, outline: Outline
-) -> list[Edit]:
+def _policy_changes(
+    desired: DesiredNodes, policy: Obj | None, targets: list[Target], slicing: Slicing, planned: ChangeSet
+) -> list[Change]:
     nvidia = [target for target in targets if target.vendor != AMD]
-    gained = {taint for target in nvidia for taint in _gained(wish, target)}
+    gained = {taint for target in nvidia for taint in _gained(desired, target)}
     # A named taint that is already on the nodes needs its toleration just as much.
-    needed = gained | set(wish.taints.add or () if nvidia else ())
-    on_amd = {taint for target in targets if target.vendor == AMD for taint in _gained(wish, target)}
+    needed = gained | set(desired.taints.add or () if nvidia else ())
+    on_amd = {taint for target in targets if target.vendor == AMD for taint in _gained(desired, target)}
     if blocking := sorted(str(taint) for taint in on_amd if taint.effect in BLOCKING_EFFECTS):
-        outline.warnings.append(
+        planned.warnings.append(
             f"AMD's GPU operator stays off nodes tainted {listing(blocking)}, and they then offer no GPUs, "
             "unless each component of its DeviceConfig tolerates that."
         )
     if policy is None:
         if tolerations_for(gained, []):
-            outline.warnings.append(
+            planned.warnings.append(
                 "There is no ClusterPolicy to add tolerations to. Until NVIDIA's driver and device plugin "
                 f"tolerate {listing(sorted(map(str, gained)))}, the tainted nodes offer no GPUs."
             )
@@ -144,37 +147,39 @@ def _policy_edits(
     spec: Obj = {"devicePlugin": {"config": slicing.policy_config}}
     if tolerations := tolerations_for(needed, dig(policy, "spec", "daemonsets", "tolerations") or []):
         spec["daemonsets"] = {"tolerations": tolerations}
-        outline.warnings.append(
+        planned.warnings.append(
             "New tolerations make the GPU operator replace its pods. With automatic driver upgrades on, "
             "it moves GPU pods off one node after another while it does."
         )
         if dig(policy, "spec", "driver", "useNvidiaDriverCRD"):
-            outline.warnings.append("The driver comes from NVIDIADriver resources: add the tolerations to those too.")
-    return Edit.if_needed(policy, {"spec": spec})
+            planned.warnings.append("The driver comes from NVIDIADriver resources: add the tolerations to those too.")
+    return edit(policy, {"spec": spec})
 
 
-def _default_notes(wish: NodesWish, nodes: list[Target]) -> list[str]:
-    if wish.taints.add is not None or wish.taints.remove:
+def _default_notes(desired: DesiredNodes, nodes: list[Target]) -> list[str]:
+    if desired.taints.add is not None or desired.taints.remove:
         return []
     amd = [name_of(node.obj) for node in nodes if node.vendor == AMD]
-    spared = [name_of(node.obj) for node in nodes if node.vendor != AMD and not _default_taint(wish, node)]
+    spared = [name_of(node.obj) for node in nodes if node.vendor != AMD and not _default_taint(desired, node)]
     notes = [f"AMD nodes have no default taint: {listing(amd)}."] if amd else []
     if spared:
         notes.append(f"Control plane nodes get the default taint only when selected by name: {listing(spared)}.")
     return notes
 
 
-def _guard_running_pods(wish: NodesWish, nodes: list[Target], state: NodesState, outline: Outline) -> None:
-    evicting = [name_of(node.obj) for node in nodes if any(each.effect == "NoExecute" for each in _gained(wish, node))]
-    if evicting and not wish.allow_eviction:
+def _guard_running_pods(desired: DesiredNodes, nodes: list[Target], state: NodesState, planned: ChangeSet) -> None:
+    evicting = [
+        name_of(node.obj) for node in nodes if any(each.effect == "NoExecute" for each in _gained(desired, node))
+    ]
+    if evicting and not desired.allow_eviction:
         raise ClusterError(
             f"A NoExecute taint would evict every pod on {listing(evicting)} that does not tolerate it.",
             "Use the effect NoSchedule, which leaves running pods alone, or set allow_eviction to true.",
         )
-    after = {name_of(node.obj): _taints_after(wish, node) for node in nodes}
+    after = {name_of(node.obj): _taints_after(desired, node) for node in nodes}
     open_now = [node for node in state.nodes if _takes_any_pod(_taints_before(node))]
     if open_now and not any(_takes_any_pod(after.get(name_of(node), [])) for node in open_now):
-        outline.warnings.append("Every node is now tainted, so a new pod without tolerations has nowhere to run.")
+        planned.warnings.append("Every node is now tainted, so a new pod without tolerations has nowhere to run.")
 
 
 def _takes_any_pod(taints: list[Obj]) -> bool:

@@ -1,4 +1,4 @@
-"""Reads GPU nodes and what stands behind them, edits them, and waits for their slices."""
+"""Reads GPU nodes and what stands behind them, changes them, and waits for their slices."""
 
 from __future__ import annotations
 
@@ -8,19 +8,19 @@ from typing import Any
 from .._api.client import Client
 from .._api.waiting import wait_until
 from .._k8s.errors import BadInput
-from .._k8s.kinds import Obj, condition_of, dig, name_of
+from .._k8s.kinds import condition_of, dig, name_of
 from .._k8s.readiness import NotYet
 from .._k8s.wording import listing
-from .._write.edits import Editor
-from .changes import NodesOutline, NodesState, NodesWish, outline_nodes
+from .._write.writer import Writer
+from .changes import DesiredNodes, NodeChanges, NodesState, node_changes
 from .selection import NVIDIA, Selection
-from .taints import parse_wish
+from .taints import parse_taints
 from .time_slicing import config_map_place, offered_gpus
 
 _MACHINE_GROUP = "machine.openshift.io"
 
 
-def wish_of(options: Mapping[str, Any]) -> NodesWish:
+def desired_nodes(options: Mapping[str, Any]) -> DesiredNodes:
     ways = [name for name in ("nodes", "node_labels", "resource") if options[name]]
     if len(ways) > 1:
         raise BadInput(f"Nodes are selected in more than one way: {listing(ways)}.", "Give only one of them.")
@@ -41,44 +41,44 @@ def wish_of(options: Mapping[str, Any]) -> NodesWish:
         raise BadInput(f"time_slicing_replicas is {replicas}.", "Give the slices per GPU, or 1 for whole GPUs.")
     if replicas and selection.by_vendor and NVIDIA not in selection.vendors:
         raise BadInput("Only NVIDIA GPUs can be time-sliced.", "Add nvidia to vendors, or unset time_slicing_replicas.")
-    taints = parse_wish(options["taints"], options["remove_taints"])
-    return NodesWish(selection, taints, options["update_machine_sets"], options["allow_eviction"], replicas)
+    taints = parse_taints(options["taints"], options["remove_taints"])
+    return DesiredNodes(selection, taints, options["update_machine_sets"], options["allow_eviction"], replicas)
 
 
-def converge_nodes(client: Client, editor: Editor, wish: NodesWish, wait_timeout: float | None) -> NodesOutline:
-    def outline_afresh() -> NodesOutline:
-        return outline_nodes(wish, _read(client, wish))
-
-    outline = outline_afresh()
-    editor.carry_out(outline, outline_afresh)
-    if outline.slices and wait_timeout is not None and not client.read_only:
-        _wait_for_slices(client, outline, wait_timeout)
-    return outline
+def converge_nodes(writer: Writer, desired: DesiredNodes, wait: bool) -> NodeChanges:
+    client = writer.client
+    planned = node_changes(desired, _read(client, desired))
+    writer.write(planned.changes, lambda: node_changes(desired, _read(client, desired)).changes)
+    if planned.slices and wait and not client.read_only:
+        _wait_for_slices(client, planned, writer.timeout)
+    return planned
 
 
-def _read(client: Client, wish: NodesWish) -> NodesState:
-    def every(group: str, kind: str) -> list[Obj]:
-        resource = client.find(group, kind)
-        return client.list(resource) if resource else []
-
+def _read(client: Client, desired: DesiredNodes) -> NodesState:
     # The GPU operator marks every ClusterPolicy but one as ignored.
-    policies = [each for each in every("nvidia.com", "ClusterPolicy") if dig(each, "status", "state") != "ignored"]
+    policies = [
+        each
+        for each in client.list_if_served("nvidia.com", "ClusterPolicy")
+        if dig(each, "status", "state") != "ignored"
+    ]
     policy, config_map = next(iter(policies), None), None
-    if wish.time_slicing_replicas and (policy or wish.time_slicing_replicas > 1):
+    if desired.time_slicing_replicas and (policy or desired.time_slicing_replicas > 1):
         namespace, name = config_map_place(policy)
         config_map = client.get(client.resource("", "ConfigMap"), name, namespace)
     return NodesState(
         nodes=client.list(client.resource("", "Node")),
-        machines=every(_MACHINE_GROUP, "Machine") if wish.update_machine_sets or wish.taints.remove else [],
-        machine_sets=every(_MACHINE_GROUP, "MachineSet") if wish.update_machine_sets else [],
+        machines=client.list_if_served(_MACHINE_GROUP, "Machine")
+        if desired.update_machine_sets or desired.taints.remove
+        else [],
+        machine_sets=client.list_if_served(_MACHINE_GROUP, "MachineSet") if desired.update_machine_sets else [],
         policy=policy,
         plugin_config_map=config_map,
     )
 
 
-def _wait_for_slices(client: Client, outline: NodesOutline, timeout: float) -> None:
+def _wait_for_slices(client: Client, planned: NodeChanges, timeout: float) -> None:
     """Quota given as a percentage is worked out next, from what the nodes offer then."""
-    expected = {name: offered_gpus(outcome) for name, outcome in outline.slices.items()}
+    expected = {name: offered_gpus(outcome) for name, outcome in planned.slices.items()}
 
     def probe() -> bool | NotYet:
         late = [

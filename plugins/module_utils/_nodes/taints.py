@@ -2,22 +2,19 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from .._k8s.errors import BadInput
 from .._k8s.kinds import Obj
+from .._k8s.names import LABEL_VALUE, QUALIFIED_NAME
 from .._k8s.selectors import Taint, Toleration, untolerated
 
 NVIDIA_TAINT = Taint("nvidia.com/gpu", "Exists", "NoSchedule")
 NVIDIA_TOLERATION = {"key": "nvidia.com/gpu", "operator": "Exists", "effect": "NoSchedule"}
 
 _EFFECTS = ("NoSchedule", "PreferNoSchedule", "NoExecute")
-_NAME = r"[A-Za-z0-9]([A-Za-z0-9_.-]{0,61}[A-Za-z0-9])?"
-_DNS_LABEL = r"[a-z0-9]([a-z0-9-]*[a-z0-9])?"
-_KEY = re.compile(rf"((?=[^/]{{1,253}}/){_DNS_LABEL}(\.{_DNS_LABEL})*/)?{_NAME}")
 _FORMS = "Write key=value:Effect or key:Effect, or a mapping with key, value and effect."
 
 
@@ -33,7 +30,7 @@ class Removal(NamedTuple):
 
 
 @dataclass(frozen=True)
-class TaintWish:
+class DesiredTaints:
     add: tuple[Taint, ...] | None = None  # None asks for the vendor's default
     remove: tuple[Removal, ...] = ()
 
@@ -44,7 +41,9 @@ class TaintWish:
         """Other taints keep their place and their fields."""
         result = [taint for taint in taints if not self.removes(Taint.of(taint))]
         for wanted in self.wanted(default):
-            index = next((at for at, taint in enumerate(result) if _slot(Taint.of(taint)) == _slot(wanted)), None)
+            index = next(
+                (at for at, taint in enumerate(result) if _identity(Taint.of(taint)) == _identity(wanted)), None
+            )
             if index is None:
                 result.append(_as_data(wanted))
             # The default leaves another value alone: running pods may tolerate that value and no other.
@@ -58,27 +57,27 @@ class TaintWish:
         return (default,) if default and not self.removes(default) else ()
 
 
-def parse_wish(taints: Sequence[Any] | None, remove_taints: Sequence[Any]) -> TaintWish:
+def parse_taints(taints: Sequence[Any] | None, remove_taints: Sequence[Any]) -> DesiredTaints:
     remove = tuple(Removal(*_parse(entry, f"remove_taints[{at}]")) for at, entry in enumerate(remove_taints))
     if taints is None:
-        return TaintWish(None, remove)
+        return DesiredTaints(None, remove)
     add: list[Taint] = []
     for at, entry in enumerate(taints):
         taint = Taint(*_parse(entry, f"taints[{at}]"))
         if not taint.effect:
             raise BadInput(f"taints[{at}]: {taint.key} has no effect.", _FORMS)
-        if _slot(taint) in map(_slot, add):
+        if _identity(taint) in map(_identity, add):
             raise BadInput(f"taints[{at}]: {taint} repeats a key and effect.", "A node holds only one. Keep one.")
         if any(removal.matches(taint) for removal in remove):
             raise BadInput(f"taints[{at}]: {taint} is in remove_taints too.", "Take it out of one of the two.")
         add.append(taint)
-    return TaintWish(tuple(add), remove)
+    return DesiredTaints(tuple(add), remove)
 
 
 def tolerations_for(taints: Iterable[Taint], tolerations: Sequence[Obj]) -> list[Obj] | None:
     """What the GPU operator's tolerations must become, or None if they will do. A list replaces its default."""
     current = list(tolerations) or [NVIDIA_TOLERATION]
-    missing = sorted({_slot(taint) for taint in untolerated(taints, map(Toleration.of, current))})
+    missing = sorted({_identity(taint) for taint in untolerated(taints, map(Toleration.of, current))})
     if not missing:
         return None
     return [*current, *({"key": key, "operator": "Exists", "effect": effect} for key, effect in missing)]
@@ -94,7 +93,7 @@ def _parse(entry: Any, place: str) -> tuple[str, str, str]:
             raise BadInput(f"{place}: the key, value and effect of {entry} must be text.", "Put them in quotes.")
     else:
         raise BadInput(f"{place}: {entry!r} is not a taint.", _FORMS)
-    if not _KEY.fullmatch(key) or (value and not re.fullmatch(_NAME, value)):
+    if not (QUALIFIED_NAME.matches(key) and LABEL_VALUE.matches(value)):
         raise BadInput(
             f"{place}: {entry!r} has a key or value that Kubernetes refuses.",
             "Use up to 63 letters, digits, dots, dashes and underscores; a key may have a domain and a slash in front.",
@@ -104,7 +103,7 @@ def _parse(entry: Any, place: str) -> tuple[str, str, str]:
     return key, value, effect
 
 
-def _slot(taint: Taint) -> tuple[str, str]:
+def _identity(taint: Taint) -> tuple[str, str]:
     return taint.key, taint.effect
 
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 import json
 from dataclasses import dataclass, field
 
+from .._k8s.change import Change, edit
 from .._k8s.errors import ClusterError
 from .._k8s.kinds import Obj, dig, labels_of, name_of
 from .._k8s.quantity import value_of
 from .._k8s.wording import listing
-from .._write.edits import Edit
 
 GPU = "nvidia.com/gpu"
 CONFIG_LABEL = "nvidia.com/device-plugin.config"
@@ -21,7 +21,7 @@ _SHARED = "-SHARED"
 
 @dataclass
 class Slicing:
-    config_map: list[Edit] = field(default_factory=list)
+    config_map: list[Change] = field(default_factory=list)
     policy_config: Obj = field(default_factory=dict)  # what to merge into spec.devicePlugin.config
     label: str | None = None  # the value of CONFIG_LABEL, where only some nodes are sliced
     outcomes: dict[str, Obj] = field(default_factory=dict)  # by node, a merge patch of what it will report
@@ -53,7 +53,7 @@ def plan_slicing(replicas: int, policy: Obj, config_map: Obj | None, nodes: list
     namespace, name = config_map_place(policy)
     wanted = {"name": name, **({"default": key} if everywhere else {})}
     slicing = Slicing(
-        config_map=_config_map_edits(config_map, namespace, name, {key: _plugin_config(replicas)}),
+        config_map=_config_map_changes(config_map, namespace, name, {key: _plugin_config(replicas)}),
         policy_config={field_name: value for field_name, value in wanted.items() if config.get(field_name) != value},
         label=None if everywhere else key,
     )
@@ -84,11 +84,11 @@ def _plugin_config(replicas: int) -> str:
     return json.dumps({"version": "v1", **(sharing if replicas > 1 else {})}, indent=2) + "\n"
 
 
-def _config_map_edits(config_map: Obj | None, namespace: str, name: str, data: dict[str, str]) -> list[Edit]:
+def _config_map_changes(config_map: Obj | None, namespace: str, name: str, data: dict[str, str]) -> list[Change]:
     if config_map is None:
         metadata = {"name": name, "namespace": namespace}
-        return [Edit("create", {"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": data})]
-    return Edit.if_needed(config_map, {"data": data})
+        return [Change.create({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": data})]
+    return edit(config_map, {"data": data})
 
 
 def _outcome(node: Obj, replicas: int) -> Obj | None:

@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections.abc import Collection
 
 from .._api.client import Client
-from .._k8s.kinds import Obj, condition_of, dig, is_terminating, labels_of, name_of, ref_of
+from .._k8s.kinds import Obj, condition_of, dig, name_of, ref_of
 from .._k8s.readiness import NotYet, why_unready
-from .._write.edits import Edit, Outline
-from .packages import CERT_MANAGER, INSTALLED_LABEL, KNOWN_PACKAGES, OPERAND_GROUP, Package
+from .packages import CERT_MANAGER, KNOWN_PACKAGES, OPERAND_GROUP, Package
 
 CERT_MANAGER_NAMESPACE = "cert-manager"
 _CERT_MANAGER_DEPLOYMENTS = ("cert-manager", "cert-manager-cainjector", "cert-manager-webhook")
@@ -25,19 +24,6 @@ def operand_of(client: Client, package: str) -> Obj | None:
     return client.get_if_served(OPERAND_GROUP, kind, "cluster") if kind else None
 
 
-def outline_operand(client: Client, package: str) -> Outline:
-    kind = KNOWN_PACKAGES.get(package, Package()).operand_kind
-    if not kind or operand_of(client, package):
-        return Outline()
-    operand = {
-        "apiVersion": f"{OPERAND_GROUP}/v1",
-        "kind": kind,
-        "metadata": {"name": "cluster", "labels": {INSTALLED_LABEL: package}},
-        "spec": {"managementState": "Managed"},
-    }
-    return Outline([Edit("create", operand)])
-
-
 def operand_delay(client: Client, package: str) -> NotYet | None:
     """Why the operand is not up yet; None if it is, or if the package has none."""
     if package == CERT_MANAGER:
@@ -52,22 +38,14 @@ def operand_delay(client: Client, package: str) -> NotYet | None:
     )
 
 
-def outline_operand_removal(client: Client, package: str) -> Outline:
-    operand = operand_of(client, package)
-    return Outline([Edit("delete", operand)] if operand and not is_terminating(operand) else [])
-
-
-def outline_leftovers(client: Client, package: str) -> Outline:
-    """The cert-manager operator leaves its operand running when it is removed."""
-    deployments = _cert_manager_deployments(client).values() if package == CERT_MANAGER else None
-    if deployments is None or any(
-        labels_of(each).get("app.kubernetes.io/managed-by") == "Helm" for each in deployments
-    ):
-        return Outline()
-    webhooks = [
+def leftovers_of(client: Client, package: str) -> list[Obj]:
+    """What goes on running when the operator is removed."""
+    if package != CERT_MANAGER:
+        return []
+    webhooks = (
         client.get_if_served("admissionregistration.k8s.io", kind, "cert-manager-webhook") for kind in _WEBHOOK_KINDS
-    ]
-    return Outline([Edit("delete", obj) for obj in (*webhooks, *deployments) if obj])
+    )
+    return [*filter(None, webhooks), *_cert_manager_deployments(client).values()]
 
 
 def users_of(client: Client, package: str, except_in: Collection[str] = ()) -> list[str]:

@@ -7,62 +7,66 @@ from functools import partial
 from typing import TypeVar
 
 from .._api.client import Client
-from .._api.waiting import wait_until, wait_until_gone
+from .._api.waiting import wait_until
+from .._k8s.change import delete, edit
 from .._k8s.errors import BadInput, ClusterError
 from .._k8s.kinds import Obj, is_terminating, name_of
 from .._k8s.readiness import NotYet
 from .._k8s.wording import listing
-from .._write.edits import Edit, Editor, Outline
-from .changes import Installing, outline_install, outline_removal, outline_tidying
-from .operands import operand_delay, operand_of, outline_leftovers, outline_operand, outline_operand_removal, users_of
-from .packages import OPERAND_GROUP, Found, Request, version_in, version_of
+from .._write.edits import Outline
+from .._write.writer import Writer
+from .changes import (
+    InstallChanges,
+    install_changes,
+    leftover_changes,
+    operand_changes,
+    removal_changes,
+    tidying_changes,
+)
+from .operands import leftovers_of, operand_delay, operand_of, users_of
+from .packages import OPERAND_GROUP, OperatorState, Request, version_in, version_of
 from .progress import Approve, Ready, complaints, progress
 from .reading import find_operator, read_offer
 
 T = TypeVar("T")
 
 
-def carry_out(editor: Editor, outline: Callable[[], Outline]) -> Outline:
-    first = outline()
-    editor.carry_out(first, outline)
-    return first
-
-
-class Operator:
+class OperatorInstaller:
     """With a read-only client it takes the same path, and neither writes nor waits."""
 
-    def __init__(self, client: Client, editor: Editor, request: Request, timeout: float = 0) -> None:
-        self._client, self._editor, self._request, self._timeout = client, editor, request, timeout
+    def __init__(self, writer: Writer, request: Request) -> None:
+        self._client, self._writer, self._request = writer.client, writer, request
         self.notes: list[str] = []
         self.warnings: list[str] = []
         self.delay: NotYet | None = None  # why it is not ready, where that was not waited for
 
     def install(self, wait: bool = True) -> Obj:
         """Returns what is or will be installed."""
-        found, outline = self._wait(f"the catalog of {self._request.name}", self._outline_when_possible)
-        if outline.clearing:
-            self._editor.carry_out(Outline(outline.clearing), lambda: Outline(self._outline_afresh().clearing))
-            self._wait_until_gone(found.csvs)
+        state, planned = self._wait(f"the catalog of {self._request.name}", self._plan_when_possible)
+        self._writer.rights.require([*planned.clearing, *planned.changes])
+        if planned.clearing:
+            self._writer.write(planned.clearing, lambda: self._plan_afresh().clearing)
+            self._writer.wait_until_gone(state.csvs)
             if not self._client.read_only:
-                outline = self._outline_afresh()
-        self._editor.carry_out(outline, self._outline_afresh)
-        self.notes += outline.notes
-        self.warnings += outline.warnings
+                planned = self._plan_afresh()
+        self._writer.write(planned.changes, lambda: self._plan_afresh().changes)
+        self.notes += planned.notes
+        self.warnings += planned.warnings
         if self._client.read_only:
-            self._foresee(found, outline)
+            self._foresee(state, planned)
         elif wait:
-            self._see_through(found, outline)
+            self._see_through(state, planned)
         return {
-            "namespace": found.namespace,
-            "channel": outline.channel,
-            "csv": outline.csv,
-            "version": outline.version,
+            "namespace": state.namespace,
+            "channel": planned.channel,
+            "csv": planned.csv,
+            "version": planned.version,
         }
 
     def remove(self, spare_in_use: bool = True) -> None:
-        client, request, editor = self._client, self._request, self._editor
-        found = self._find_to_remove()
-        present = bool(found.subscription or found.csvs)
+        client, request, writer = self._client, self._request, self._writer
+        state = self._find_to_remove()
+        present = bool(state.subscription or state.csvs)
         if present and request.operand:
             if spare_in_use and (users := users_of(client, request.name)):
                 raise ClusterError(
@@ -70,52 +74,52 @@ class Operator:
                     "Delete those first, or remove only the operator with operand: false.",
                 )
             operand = operand_of(client, request.name)
-            carry_out(editor, partial(outline_operand_removal, client, request.name))
-            self._wait_until_gone([operand] if operand else [])
-        carry_out(editor, lambda: outline_removal(request, self._find_to_remove()))
-        self._wait_until_gone(found.csvs)
-        tidying = outline_tidying(request, found)
+            writer.write(delete(operand), lambda: delete(operand_of(client, request.name)))
+            writer.wait_until_gone([operand])
+        writer.converge(lambda: removal_changes(request, self._find_to_remove()))
+        writer.wait_until_gone(state.csvs)
         # With no trace of the operator, a cert-manager that runs is someone else's.
-        if request.operand and (present or tidying.edits):
-            carry_out(editor, partial(outline_leftovers, client, request.name))
-        self.notes += carry_out(editor, lambda: outline_tidying(request, self._find_to_remove())).notes
+        if request.operand and (present or tidying_changes(request, state).changes):
+            writer.converge(lambda: leftover_changes(leftovers_of(client, request.name)))
+        tidying = tidying_changes(request, self._find_to_remove())
+        writer.write(tidying.changes, lambda: tidying_changes(request, self._find_to_remove()).changes)
+        self.notes += tidying.notes
 
-    def _find_to_remove(self) -> Found:
+    def _find_to_remove(self) -> OperatorState:
         return find_operator(self._client, self._request, only_there=True)
 
-    def _outline(self, found: Found) -> Installing:
-        if not found.namespace:
+    def _plan(self, state: OperatorState) -> InstallChanges:
+        if not state.namespace:
             raise BadInput(f"No namespace is known for {self._request.name}", "Set namespace.")
-        return outline_install(self._request, found, partial(read_offer, self._client, self._request.name))
+        return install_changes(self._request, state, partial(read_offer, self._client, self._request.name))
 
-    def _outline_afresh(self) -> Installing:
-        return self._outline(find_operator(self._client, self._request))
+    def _plan_afresh(self) -> InstallChanges:
+        return self._plan(find_operator(self._client, self._request))
 
-    def _outline_when_possible(self) -> tuple[Found, Installing] | NotYet:
-        found = find_operator(self._client, self._request)
-        if found.namespace_object and is_terminating(found.namespace_object):
-            return NotYet(f"the namespace {found.namespace} is being deleted", "Run again when it is gone.")
-        return found, self._outline(found)
+    def _plan_when_possible(self) -> tuple[OperatorState, InstallChanges] | NotYet:
+        state = find_operator(self._client, self._request)
+        if state.namespace_object and is_terminating(state.namespace_object):
+            return NotYet(f"the namespace {state.namespace} is being deleted", "Run again when it is gone.")
+        return state, self._plan(state)
 
-    def _foresee(self, found: Found, outline: Installing) -> None:
-        name = self._request.name
-        if outline.edits:
+    def _foresee(self, state: OperatorState, planned: InstallChanges) -> None:
+        if planned.changes:
             self.delay = NotYet("the Subscription is yet to be written")
-        elif isinstance(step := progress(self._request, found), Approve):
+        elif isinstance(step := progress(self._request, state), Approve):
             self._approve(step)
-            outline.csv, outline.version = step.csv, version_in(step.csv)
+            planned.csv, planned.version = step.csv, version_in(step.csv)
         elif isinstance(step, Ready):
             self.warnings += step.warnings
-            self.delay = operand_delay(self._client, name) if self._request.operand else None
+            self.delay = operand_delay(self._client, self._request.name) if self._request.operand else None
         else:
             self.delay = step
         if self._request.operand:
-            carry_out(self._editor, partial(outline_operand, self._client, name))
+            self._start_operand()
 
-    def _see_through(self, before: Found, outline: Installing) -> None:
+    def _see_through(self, before: OperatorState, planned: InstallChanges) -> None:
         client, request = self._client, self._request
-        stale = list(complaints(before).values()) if outline.edits else []
-        version = outline.version if outline.moves else ""
+        stale = list(complaints(before).values()) if planned.changes else []
+        version = planned.version if planned.moves else ""
 
         def probe() -> Ready | NotYet:
             nonlocal version
@@ -127,12 +131,12 @@ class Operator:
             return step
 
         ready = self._wait(f"the ClusterServiceVersion of {request.name} to succeed", probe)
-        outline.csv, outline.version = name_of(ready.csv), version_of(ready.csv)
+        planned.csv, planned.version = name_of(ready.csv), version_of(ready.csv)
         self.warnings += ready.warnings
         if request.operand:
             if kind := request.package.operand_kind:
                 self._wait(f"the API of {request.name}", partial(self._serves, kind))
-            carry_out(self._editor, partial(outline_operand, client, request.name))
+            self._start_operand()
             self._wait(f"the operand of {request.name}", partial(operand_delay, client, request.name))
 
     def _serves(self, kind: str) -> NotYet | None:
@@ -141,16 +145,24 @@ class Operator:
 
     def _approve(self, step: Approve) -> None:
         # If the plan has changed meanwhile, the next look at it decides again.
-        self._editor.carry_out(Outline([Edit("patch", step.plan, {"spec": {"approved": True}})]), Outline)
+        self._writer.write(edit(step.plan, {"spec": {"approved": True}}), afresh=list)
 
-    def _wait_until_gone(self, objects: list[Obj]) -> None:
-        if not self._client.read_only:
-            wait_until_gone(self._client, objects, self._timeout)
+    def _start_operand(self) -> None:
+        self._writer.converge(lambda: operand_changes(self._request, operand_of(self._client, self._request.name)))
 
     def _wait(self, what: str, probe: Callable[[], T | NotYet]) -> T:
         if not self._client.read_only:
-            return wait_until(what, probe, self._timeout)
+            return wait_until(what, probe, self._writer.timeout)
         answer = probe()
         if isinstance(answer, NotYet):
             raise ClusterError(f"{self._request.name} cannot be installed yet: {answer.seen}", answer.remedy)
         return answer
+
+
+def Operator(_client: Client, editor: Writer, request: Request, timeout: float = 0) -> OperatorInstaller:
+    editor.timeout = timeout
+    return OperatorInstaller(editor, request)
+
+
+def carry_out(editor: Writer, outline: Callable[[], Outline]) -> None:
+    editor.converge(lambda: [change for each in outline().edits for change in edit(each.obj, each.patch)])

@@ -17,7 +17,7 @@ MONITORING_LABELS = {"openshift.io/cluster-monitoring": "true"}
 # On all that this collection installs, with the package as its value. Nothing without it is removed unasked.
 INSTALLED_LABEL = "gpuops.kueue/installed"
 # On the OperatorGroup while an operator is reinstalled: the Subscription to come, so that a broken run can go on.
-PARKED_ANNOTATION = "gpuops.kueue/parked-subscription"
+SAVED_SUBSCRIPTION = "gpuops.kueue/parked-subscription"
 
 RHBOK = "kueue-operator"
 CERT_MANAGER = "openshift-cert-manager-operator"
@@ -72,7 +72,7 @@ class Request:
 
 
 @dataclass(frozen=True)
-class Found:
+class OperatorState:
     """One operator's traces on a cluster. All but `subscription` and `csvs` is about `namespace`."""
 
     namespace: str
@@ -82,12 +82,23 @@ class Found:
     neighbours: list[Obj] = field(default_factory=list)  # the other Subscriptions
     csvs: list[Obj] = field(default_factory=list)  # of this package, without OLM's copies
     install_plan: Obj | None = None
-    parked: Obj | None = None
+    saved: Obj | None = None  # the Subscription to come, from SAVED_SUBSCRIPTION
+
+    @property
+    def parked(self) -> Obj | None:
+        return self.saved
+
+    @property
+    def is_present(self) -> bool:
+        return bool(self.subscription or self.csvs or self.saved)
 
     @property
     def installed_csv(self) -> Obj | None:
         name = dig(self.subscription, "status", "installedCSV")
         return next((csv for csv in self.csvs if name_of(csv) == name), None)
+
+
+Found = OperatorState
 
 
 def is_marked(obj: Obj | None, package: str) -> bool:

@@ -10,7 +10,7 @@ from .._k8s.kinds import Obj, dig, name_of
 from .._k8s.readiness import NotYet
 from .._k8s.wording import listing
 from .changes import too_many_groups
-from .packages import Found, Request, as_numbers, version_in, version_of
+from .packages import OperatorState, Request, as_numbers, version_in, version_of
 
 _START_AGAIN = "Then delete the Subscription and its ClusterServiceVersion, and run again."
 _FAILURES = {
@@ -54,56 +54,56 @@ class Approve:
     csv: str
 
 
-def complaints(found: Found) -> dict[str, Obj]:
+def complaints(state: OperatorState) -> dict[str, Obj]:
     """The Subscription's conditions that are true, by type."""
-    conditions = dig(found.subscription, "status", "conditions") or ()
+    conditions = dig(state.subscription, "status", "conditions") or ()
     return {condition["type"]: condition for condition in conditions if condition.get("status") == "True"}
 
 
 def progress(
-    request: Request, found: Found, version: str = "", stale: Collection[Obj] = ()
+    request: Request, state: OperatorState, version: str = "", stale: Collection[Obj] = ()
 ) -> Ready | Approve | NotYet:
     """Raises where waiting cannot help.
 
     `version` is the one to get to, if OLM was just told to move. `stale` are conditions from before it was told:
     they carry no generation.
     """
-    if found.subscription is None:
+    if state.subscription is None:
         raise ClusterError(f"The Subscription of {request.name} was deleted during the run", "Run again.")
-    if len(found.groups) > 1:
-        raise too_many_groups(found)
-    if not found.groups:
-        raise ClusterError(f"The OperatorGroup in {found.namespace} was deleted during the run", "Run again.")
-    csv, coming = found.installed_csv, dig(found.subscription, "status", "currentCSV")
-    plan = found.install_plan
+    if len(state.groups) > 1:
+        raise too_many_groups(state)
+    if not state.groups:
+        raise ClusterError(f"The OperatorGroup in {state.namespace} was deleted during the run", "Run again.")
+    csv, coming = state.installed_csv, dig(state.subscription, "status", "currentCSV")
+    plan = state.install_plan
     gated = plan is not None and dig(plan, "status", "phase") == "RequiresApproval" and not plan["spec"].get("approved")
-    if plan and gated and (approval := _approval(request, found, plan)):
+    if plan and gated and (approval := _approval(request, state, plan)):
         return approval
-    obstacle = _obstacle(request, found, stale)
+    obstacle = _obstacle(request, state, stale)
     if csv and dig(csv, "status", "phase") == "Succeeded":
         behind = bool(version) and as_numbers(version_of(csv)) < as_numbers(version)
         # What holds back a later version is no reason to fail while the wanted one runs.
         if gated or (not behind and (obstacle or coming in (None, name_of(csv)))):
-            return Ready(csv, tuple(_warnings(request, found, csv, obstacle)))
+            return Ready(csv, tuple(_warnings(request, state, csv, obstacle)))
     if isinstance(obstacle, ClusterError):
         raise obstacle
-    for candidate in found.csvs:
+    for candidate in state.csvs:
         if name_of(candidate) == (coming or name_of(candidate)) and dig(candidate, "status", "phase") != "Succeeded":
             return _csv_progress(candidate)
-    return obstacle or _stage(found, version)
+    return obstacle or _stage(state, version)
 
 
-def _approval(request: Request, found: Found, plan: Obj) -> Approve | None:
+def _approval(request: Request, state: OperatorState, plan: Obj) -> Approve | None:
     """A plan is approved for the first installation and for the pinned CSV, never for whatever comes later."""
     names = dig(plan, "spec", "clusterServiceVersionNames") or []
     wanted = request.starting_csv
-    installed = dig(found.subscription, "status", "installedCSV")
+    installed = dig(state.subscription, "status", "installedCSV")
     if installed and (wanted not in names or wanted == installed):
         return None
-    wanted = wanted or dig(found.subscription, "spec", "startingCSV") or dig(found.subscription, "status", "currentCSV")
+    wanted = wanted or dig(state.subscription, "spec", "startingCSV") or dig(state.subscription, "status", "currentCSV")
     if not wanted:
         return None
-    place = f"The InstallPlan {name_of(plan)} in {found.namespace}"
+    place = f"The InstallPlan {name_of(plan)} in {state.namespace}"
     if wanted not in names:
         raise ClusterError(
             f"{place} would install {listing(names)}, and not {wanted}",
@@ -111,7 +111,7 @@ def _approval(request: Request, found: Found, plan: Obj) -> Approve | None:
         )
     foreign = [
         csv
-        for other in found.neighbours
+        for other in state.neighbours
         if (csv := dig(other, "status", "currentCSV")) in names and csv != dig(other, "status", "installedCSV")
     ]
     if foreign:
@@ -123,8 +123,8 @@ def _approval(request: Request, found: Found, plan: Obj) -> Approve | None:
     return Approve(plan, wanted)
 
 
-def _obstacle(request: Request, found: Found, stale: Collection[Obj]) -> ClusterError | NotYet | None:
-    conditions = complaints(found)
+def _obstacle(request: Request, state: OperatorState, stale: Collection[Obj]) -> ClusterError | NotYet | None:
+    conditions = complaints(state)
     catalog = conditions.get("CatalogSourcesUnhealthy", {}).get("message", "")
     own_catalog = "targeted catalogsource" in catalog.lower()
     for kind, condition in conditions.items():
@@ -136,17 +136,17 @@ def _obstacle(request: Request, found: Found, stale: Collection[Obj]) -> Cluster
             )
         elif kind in _FAILURES:
             cause, remedy = _FAILURES[kind]
-            error = ClusterError(f"{cause}, for {request.name} in {found.namespace}: {said}", remedy)
+            error = ClusterError(f"{cause}, for {request.name} in {state.namespace}: {said}", remedy)
         elif condition.get("reason") == "ConstraintsNotSatisfiable" and not own_catalog:
             error = ClusterError(
-                f"OLM cannot resolve the Subscriptions in {found.namespace}: {said}", _resolution_remedy(found, said)
+                f"OLM cannot resolve the Subscriptions in {state.namespace}: {said}", _resolution_remedy(state, said)
             )
         if error:
             return NotYet(error.message, error.remedy) if condition in stale else error
-    if dig(found.install_plan, "status", "phase") == "Failed":
+    if dig(state.install_plan, "status", "phase") == "Failed":
         cause, remedy = _FAILURES["InstallPlanFailed"]
-        reasons = [condition.get("message", "") for condition in dig(found.install_plan, "status", "conditions") or ()]
-        return ClusterError(f"{cause}, for {request.name} in {found.namespace}: {' '.join(reasons)}", remedy)
+        reasons = [condition.get("message", "") for condition in dig(state.install_plan, "status", "conditions") or ()]
+        return ClusterError(f"{cause}, for {request.name} in {state.namespace}: {' '.join(reasons)}", remedy)
     if own_catalog or "ResolutionFailed" in conditions:
         said = catalog if own_catalog else conditions["ResolutionFailed"].get("message", "")
         return NotYet(
@@ -156,14 +156,14 @@ def _obstacle(request: Request, found: Found, stale: Collection[Obj]) -> Cluster
     return None
 
 
-def _resolution_remedy(found: Found, said: str) -> str:
+def _resolution_remedy(state: OperatorState, said: str) -> str:
     remedy = "Remove the conflict that the message names."
     if "not referenced by a subscription" in said:
-        remedy = f"Delete that leftover ClusterServiceVersion from {found.namespace}, and run again."
+        remedy = f"Delete that leftover ClusterServiceVersion from {state.namespace}, and run again."
     elif "no operators found" in said:
         remedy = "Correct the catalog, package, channel or starting CSV that the message names."
-    if found.neighbours:
-        remedy += f" The fault may be another Subscription's: {listing(map(name_of, found.neighbours))}."
+    if state.neighbours:
+        remedy += f" The fault may be another Subscription's: {listing(map(name_of, state.neighbours))}."
     return remedy
 
 
@@ -178,30 +178,30 @@ def _csv_progress(csv: Obj) -> NotYet:
     return NotYet(seen, remedy)
 
 
-def _stage(found: Found, version: str) -> NotYet:
-    if "BundleUnpacking" in complaints(found):
+def _stage(state: OperatorState, version: str) -> NotYet:
+    if "BundleUnpacking" in complaints(state):
         return NotYet("OLM is unpacking the bundle", "That may take 10 minutes: raise the timeout, or run again.")
-    if csv := found.installed_csv:
+    if csv := state.installed_csv:
         return NotYet(
             f"{name_of(csv)} is installed, and OLM has not moved on to {version or 'the next version'}",
             "If the channel has no upgrade from that version, use reinstall: true.",
         )
-    if name := dig(found.subscription, "status", "installedCSV"):
+    if name := dig(state.subscription, "status", "installedCSV"):
         return NotYet(f"the ClusterServiceVersion {name} does not exist", "Delete the Subscription and run again.")
-    if found.install_plan:
-        phase = dig(found.install_plan, "status", "phase") or "new"
-        return NotYet(f"the InstallPlan {name_of(found.install_plan)} is {phase}", "Look at its status.")
+    if state.install_plan:
+        phase = dig(state.install_plan, "status", "phase") or "new"
+        return NotYet(f"the InstallPlan {name_of(state.install_plan)} is {phase}", "Look at its status.")
     return NotYet(
         "OLM has made no InstallPlan", "Check the catalog-operator pod in openshift-operator-lifecycle-manager."
     )
 
 
-def _warnings(request: Request, found: Found, csv: Obj, obstacle: ClusterError | NotYet | None) -> list[str]:
+def _warnings(request: Request, state: OperatorState, csv: Obj, obstacle: ClusterError | NotYet | None) -> list[str]:
     warnings = []
     if obstacle:
         seen = obstacle.seen if isinstance(obstacle, NotYet) else obstacle.message
         warnings.append(f"{name_of(csv)} runs but gets no updates. {seen.rstrip('.')}. {obstacle.remedy}")
-    pinned = request.starting_csv and dig(found.subscription, "spec", "installPlanApproval") == "Manual"
+    pinned = request.starting_csv and dig(state.subscription, "spec", "installPlanApproval") == "Manual"
     if pinned and version_in(request.starting_csv) != version_in(name_of(csv)):
         warnings.append(f"{name_of(csv)} is installed, and no InstallPlan leads to {request.starting_csv}.")
     return warnings

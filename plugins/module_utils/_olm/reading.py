@@ -9,14 +9,14 @@ from .._api.client import Client
 from .._k8s.errors import BadInput, NotInstalled, Unavailable
 from .._k8s.kinds import Obj, annotations_of, dig, labels_of, name_of, namespace_of
 from .._k8s.wording import nearest
-from .packages import OLM_GROUP, PARKED_ANNOTATION, Found, Request, is_marked
+from .packages import OLM_GROUP, SAVED_SUBSCRIPTION, OperatorState, Request, is_marked
 
 
 def has_olm(client: Client) -> bool:
     return client.find(OLM_GROUP, "Subscription") is not None
 
 
-def find_operator(client: Client, request: Request, only_there: bool = False) -> Found:
+def find_operator(client: Client, request: Request, only_there: bool = False) -> OperatorState:
     """`only_there` keeps the search to the request's namespace."""
     if not has_olm(client):
         raise NotInstalled(
@@ -29,16 +29,16 @@ def find_operator(client: Client, request: Request, only_there: bool = False) ->
     groups = client.list(client.resource(OLM_GROUP, "OperatorGroup"), scope)
     own = [item for item in subscriptions if dig(item, "spec", "name") == request.name]
     subscription = min(own, key=lambda item: namespace_of(item) != home, default=None)
-    parked = next((item for item in map(_parked_in, groups) if dig(item, "spec", "name") == request.name), None)
+    saved = next((item for item in map(_saved_in, groups) if dig(item, "spec", "name") == request.name), None)
     csvs = _csvs(client, request, subscription, scope)
-    traces = [subscription, parked, *csvs]
+    traces = [subscription, saved, *csvs]
     if not request.namespace:
         traces += [group for group in groups if is_marked(group, request.name)]
     namespace = next((namespace_of(trace) for trace in traces if trace), home)
     if not namespace:
-        return Found("")
+        return OperatorState("")
     plan = dig(subscription, "status", "installPlanRef", "name")
-    return Found(
+    return OperatorState(
         namespace=namespace,
         namespace_object=client.get(client.resource("", "Namespace"), namespace),
         groups=[group for group in groups if namespace_of(group) == namespace],
@@ -46,7 +46,7 @@ def find_operator(client: Client, request: Request, only_there: bool = False) ->
         neighbours=[item for item in subscriptions if namespace_of(item) == namespace and item is not subscription],
         csvs=[csv for csv in csvs if namespace_of(csv) == namespace],
         install_plan=client.get(client.resource(OLM_GROUP, "InstallPlan"), plan, namespace) if plan else None,
-        parked=parked,
+        saved=saved,
     )
 
 
@@ -67,10 +67,10 @@ def read_offer(client: Client, package: str, source: str, source_namespace: str)
             f"Set source and source_namespace; a disconnected cluster's catalog has a name of its own.{known}",
         )
     offered = client.list(manifests, **in_catalog)
-    state = dig(catalogs[source], "status", "connectionState", "lastObservedState")
-    if state not in (None, "READY") or not offered:
+    connection = dig(catalogs[source], "status", "connectionState", "lastObservedState")
+    if connection not in (None, "READY") or not offered:
         raise Unavailable(
-            f"The CatalogSource {source} is {state or 'new'} and does not offer {package}",
+            f"The CatalogSource {source} is {connection or 'new'} and does not offer {package}",
             f"Check its pod (oc get pods -n {source_namespace}).",
         )
     guess = nearest(package, map(name_of, offered))
@@ -80,14 +80,14 @@ def read_offer(client: Client, package: str, source: str, source_namespace: str)
     )
 
 
-def _parked_in(group: Obj) -> Obj | None:
+def _saved_in(group: Obj) -> Obj | None:
     try:
-        parked = json.loads(annotations_of(group).get(PARKED_ANNOTATION, "null"))
+        saved = json.loads(annotations_of(group).get(SAVED_SUBSCRIPTION, "null"))
     except ValueError:
         return None
     # Whoever may annotate one namespace's OperatorGroup must not steer a write elsewhere, or of another kind.
-    fits = dig(parked, "kind") == "Subscription" and dig(parked, "metadata", "namespace") == namespace_of(group)
-    return parked if fits else None
+    fits = dig(saved, "kind") == "Subscription" and dig(saved, "metadata", "namespace") == namespace_of(group)
+    return saved if fits else None
 
 
 def _csvs(client: Client, request: Request, subscription: Obj | None, scope: str) -> list[Obj]:

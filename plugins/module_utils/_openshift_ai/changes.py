@@ -1,21 +1,21 @@
-"""The edits that connect OpenShift AI to Kueue."""
+"""The changes that connect OpenShift AI to Kueue."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
 
+from .._k8s.change import Change, ChangeSet, edit
 from .._k8s.errors import BadInput
 from .._k8s.kinds import MANAGED_LABEL, OWNER_LABEL, PLACEHOLDER_QUEUE, Obj, Ref, dig, name_of, ref_of
 from .._k8s.wording import listing, nearest
-from .._write.edits import Edit, Outline
 from .default_queues import DEFAULT_NAME
 from .potential import Reach, reach_in_plan, reach_of
-from .profiles import Profile, check_profile, profile_edits
-from .queues import QueueEdits, Queues, operator_managed_edits, self_managed_edits
+from .profiles import Profile, check_profile, profile_changes
+from .queues import QueueChanges, Queues, operator_managed_changes, self_managed_changes
 
 
 @dataclass(frozen=True)
-class AiWish:
+class DesiredAi:
     self_managed: bool = True
     default_cluster_queue: str | None = None
     default_local_queue: str | None = None
@@ -46,42 +46,46 @@ class AiState:
 
 
 @dataclass
-class AiOutline(Outline):
-    switch: list[Edit] = field(default_factory=list)  # the first of `edits`: what the operator must see before the rest
+class AiChanges(ChangeSet):
+    # The first of `changes`: what the operator must see before the rest.
+    switch: list[Change] = field(default_factory=list)
 
 
-def outline_ai(wish: AiWish, state: AiState) -> AiOutline:
-    if wish.queue_plan:
-        state = _after_plan(state, wish.queue_plan)
-    component = _component(wish, state)
-    queues = _queue_edits(wish, state, component)
-    switch = [*queues.before_switch, *Edit.if_needed(state.cluster, {"spec": {"components": {"kueue": component}}})]
-    outline = AiOutline(edits=[*switch, *queues.after_switch], warnings=queues.warnings, switch=switch)
+def ai_changes(desired: DesiredAi, state: AiState) -> AiChanges:
+    if desired.queue_plan:
+        state = _after_plan(state, desired.queue_plan)
+    component = _component(desired, state)
+    queues = _queue_changes(desired, state, component)
+    switch = [*queues.before_switch, *edit(state.cluster, {"spec": {"components": {"kueue": component}}})]
+    planned = AiChanges(changes=[*switch, *queues.after_switch], warnings=queues.warnings, switch=switch)
     if state.component.get("managementState") == "Managed":
-        outline.warnings.append("OpenShift AI's own Kueue is replaced by the Red Hat build of Kueue.")
+        planned.warnings.append("OpenShift AI's own Kueue is replaced by the Red Hat build of Kueue.")
 
     namespaces = {name_of(namespace): namespace for namespace in state.namespaces}
-    for project in wish.projects:
+    for project in desired.projects:
         if project in namespaces:
-            outline.edits += Edit.if_needed(namespaces[project], {"metadata": {"labels": {MANAGED_LABEL: "true"}}})
+            planned.changes += edit(namespaces[project], {"metadata": {"labels": {MANAGED_LABEL: "true"}}})
     live = {ref_of(profile): profile for profile in state.profiles}
-    for profile in wish.profiles:
+    for profile in desired.profiles:
         ref = Ref("HardwareProfile", profile.namespace or state.applications_namespace, profile.name)
-        outline.edits += profile_edits(profile, live.get(ref), state.profile_version, ref.namespace)
-    _add_dashboard(wish, state, outline)
-    if wish.check_queues:
-        _check(wish, state, component, outline)
-    return outline
+        planned.changes += profile_changes(profile, live.get(ref), state.profile_version, ref.namespace)
+    _add_dashboard(desired, state, planned)
+    if desired.check_queues:
+        _check(desired, state, component, planned)
+    return planned
 
 
-def _component(wish: AiWish, state: AiState) -> Obj:
+def _component(desired: DesiredAi, state: AiState) -> Obj:
     """The fields of spec.components.kueue to set."""
     fields: Obj = {"managementState": "Unmanaged"}
     if state.can_opt_out:
-        fields["autoCreateQueues"] = not wish.self_managed
-    names = {"defaultClusterQueueName": wish.default_cluster_queue, "defaultLocalQueueName": wish.default_local_queue}
+        fields["autoCreateQueues"] = not desired.self_managed
+    names = {
+        "defaultClusterQueueName": desired.default_cluster_queue,
+        "defaultLocalQueueName": desired.default_local_queue,
+    }
     for key, name in names.items():
-        if not wish.self_managed:
+        if not desired.self_managed:
             current = state.component.get(key)
             fields[key] = name or (DEFAULT_NAME if current in (None, PLACEHOLDER_QUEUE) else current)
         elif not state.can_opt_out:
@@ -89,52 +93,54 @@ def _component(wish: AiWish, state: AiState) -> Obj:
     return fields
 
 
-def _queue_edits(wish: AiWish, state: AiState, component: Obj) -> QueueEdits:
-    if wish.self_managed:
-        return self_managed_edits(state.queues, state.component, state.can_opt_out, wish.existing_default_queue)
-    return operator_managed_edits(state.queues, state.component, component["defaultClusterQueueName"])
+def _queue_changes(desired: DesiredAi, state: AiState, component: Obj) -> QueueChanges:
+    if desired.self_managed:
+        return self_managed_changes(state.queues, state.component, state.can_opt_out, desired.existing_default_queue)
+    return operator_managed_changes(state.queues, state.component, component["defaultClusterQueueName"])
 
 
-def _add_dashboard(wish: AiWish, state: AiState, outline: Outline) -> None:
+def _add_dashboard(desired: DesiredAi, state: AiState, planned: ChangeSet) -> None:
     if state.dashboard is None:
-        if wish.dashboard:
-            outline.notes.append(
+        if desired.dashboard:
+            planned.notes.append(
                 f"The dashboard is not deployed in {state.applications_namespace}. Run again once it is, "
                 "to turn on its Kueue features."
             )
         return
-    if wish.dashboard:
-        outline.edits += Edit.if_needed(state.dashboard, {"spec": {"dashboardConfig": {"disableKueue": False}}})
+    if desired.dashboard:
+        planned.changes += edit(state.dashboard, {"spec": {"dashboardConfig": {"disableKueue": False}}})
     hidden = dig(state.dashboard, "spec", "dashboardConfig", "disableHardwareProfiles") is not False
-    if hidden and state.cluster["apiVersion"].endswith("/v1") and any(profile.present for profile in wish.profiles):
-        outline.warnings.append(
+    if hidden and state.cluster["apiVersion"].endswith("/v1") and any(profile.present for profile in desired.profiles):
+        planned.warnings.append(
             "The dashboard of OpenShift AI 2 hides hardware profiles until spec.dashboardConfig."
             f"disableHardwareProfiles is false in {ref_of(state.dashboard)}."
         )
 
 
-def _check(wish: AiWish, state: AiState, component: Obj, outline: Outline) -> None:
+def _check(desired: DesiredAi, state: AiState, component: Obj, planned: ChangeSet) -> None:
     known = set(map(name_of, state.namespaces))
-    profiles = [profile for profile in wish.profiles if profile.present]
+    profiles = [profile for profile in desired.profiles if profile.present]
     errors = [
         f"The project {name} does not exist"
         + (f" (did you mean {guess}?)." if (guess := nearest(name, known)) else ".")
-        for name in dict.fromkeys((*wish.projects, *(profile.namespace for profile in profiles)))
+        for name in dict.fromkeys((*desired.projects, *(profile.namespace for profile in profiles)))
         if name and name not in known
     ]
-    deleted = {ref_of(edit.obj) for edit in outline.edits if edit.action == "delete"}
+    deleted = {ref_of(change.obj) for change in planned.changes if change.action == "delete"}
     local_queues = [
         queue
         for queue in state.queues.local_queues
         if ref_of(queue) not in deleted and name_of(queue) != PLACEHOLDER_QUEUE
     ]
     reach: Reach = (
-        reach_in_plan(wish.queue_plan) if wish.queue_plan else reach_of(state.queues.cluster_queues, state.cohorts)
+        reach_in_plan(desired.queue_plan)
+        if desired.queue_plan
+        else reach_of(state.queues.cluster_queues, state.cohorts)
     )
     for profile in profiles:
-        if not wish.self_managed and profile.local_queue == component["defaultLocalQueueName"]:
+        if not desired.self_managed and profile.local_queue == component["defaultLocalQueueName"]:
             if component["defaultClusterQueueName"] not in reach:
-                outline.notes.append(
+                planned.notes.append(
                     f"Hardware profile {profile.name} is checked once the operator has made its queue."
                 )
                 continue
@@ -144,12 +150,12 @@ def _check(wish: AiWish, state: AiState, component: Obj, outline: Outline) -> No
         else:
             found = check_profile(profile, local_queues, reach, set(map(name_of, state.priority_classes)))
         errors += found[0]
-        outline.warnings += found[1]
+        planned.warnings += found[1]
     if errors:
         raise BadInput(" ".join(errors), "Correct the names or counts, or make the queues and projects first.")
     served = {ref_of(queue).namespace for queue in local_queues}
-    if wish.self_managed and (bare := [project for project in wish.projects if project not in served]):
-        outline.warnings.append(f"No LocalQueue serves {listing(bare)}, so work queued there waits. Add it to a team.")
+    if desired.self_managed and (bare := [project for project in desired.projects if project not in served]):
+        planned.warnings.append(f"No LocalQueue serves {listing(bare)}, so work queued there waits. Add it to a team.")
 
 
 def _local_queue(namespace: str, name: str, component: Obj) -> Obj:

@@ -10,13 +10,14 @@ from .._api.client import Client
 from .._api.waiting import wait_until
 from .._k8s.errors import BadInput, ClusterError, NotInstalled
 from .._k8s.kinds import KUEUE_GROUP, Obj, condition_of, dig, name_of
+from .._k8s.names import DNS_SUBDOMAIN
 from .._k8s.readiness import NotYet
 from .._kueue.api_versions import INTERNAL_VERSION
 from .._kueue.workload_objects import is_finished
-from .._write.edits import Editor, Outline
-from .changes import AiOutline, AiState, AiWish, outline_ai
+from .._write.writer import Writer
+from .changes import AiChanges, AiState, DesiredAi, ai_changes
 from .default_queues import operator_made
-from .profiles import OBJECT_NAME, parse_profiles
+from .profiles import parse_profiles
 from .queues import Queues
 
 _CLUSTER = ("datasciencecluster.opendatahub.io", "DataScienceCluster")
@@ -24,7 +25,7 @@ _PROFILE = ("infrastructure.opendatahub.io", "HardwareProfile")
 _USUAL_NAMESPACE = "redhat-ods-applications"
 
 
-def wish_of(options: Mapping[str, Any]) -> AiWish:
+def desired_ai(options: Mapping[str, Any]) -> DesiredAi:
     self_managed = options["queues"] == "self_managed"
     if self_managed and (options["default_cluster_queue"] or options["default_local_queue"]):
         raise BadInput(
@@ -33,12 +34,12 @@ def wish_of(options: Mapping[str, Any]) -> AiWish:
         )
     for option in ("default_cluster_queue", "default_local_queue"):
         # The DataScienceCluster takes any text, and its operator then fails to make the queue.
-        if options[option] and not OBJECT_NAME.fullmatch(options[option]):
+        if options[option] and not DNS_SUBDOMAIN.matches(options[option]):
             raise BadInput(f"{option}: {options[option]!r} is not a name.", "Use lower case, digits and dashes.")
     plan = options["queue_plan"]
     if plan and not {"changes", "quota", "owner"} <= plan.keys():
         raise BadInput("queue_plan is not a plan.", "Give the field `plan` of a result of quota_plan.")
-    return AiWish(
+    return DesiredAi(
         self_managed=self_managed,
         default_cluster_queue=options["default_cluster_queue"],
         default_local_queue=options["default_local_queue"],
@@ -51,7 +52,7 @@ def wish_of(options: Mapping[str, Any]) -> AiWish:
     )
 
 
-def read_state(client: Client, wish: AiWish) -> AiState | None:
+def read_state(client: Client, desired: DesiredAi) -> AiState | None:
     """None where OpenShift AI is absent, or is installed but has no DataScienceCluster yet."""
     cluster = data_science_cluster(client)
     if cluster is None:
@@ -59,8 +60,10 @@ def read_state(client: Client, wish: AiWish) -> AiState | None:
     namespace = applications_namespace(client)
     dashboards = client.find("opendatahub.io", "OdhDashboardConfig")
     queues = client.find(KUEUE_GROUP, "ClusterQueue")
-    cluster_queues = _every(client, KUEUE_GROUP, "ClusterQueue")
-    may_close = operator_made(cluster_queues, dig(cluster, "spec", "components", "kueue") or {}) and wish.self_managed
+    cluster_queues = client.list_if_served(KUEUE_GROUP, "ClusterQueue")
+    may_close = (
+        operator_made(cluster_queues, dig(cluster, "spec", "components", "kueue") or {}) and desired.self_managed
+    )
     state = AiState(
         cluster=cluster,
         can_opt_out=_has_auto_create_queues(client, cluster),
@@ -69,53 +72,55 @@ def read_state(client: Client, wish: AiWish) -> AiState | None:
         queues=Queues(
             queues.api_version if queues else INTERNAL_VERSION,
             cluster_queues,
-            _every(client, KUEUE_GROUP, "LocalQueue"),
+            client.list_if_served(KUEUE_GROUP, "LocalQueue"),
             client.list(client.resource(KUEUE_GROUP, "Workload"), trim=_place_of_unfinished) if may_close else [],
         ),
-        namespaces=_every(client, "", "Namespace") if wish.projects or wish.profiles else [],
+        namespaces=client.list_if_served("", "Namespace") if desired.projects or desired.profiles else [],
     )
-    if not wish.profiles:
+    if not desired.profiles:
         return state
     return replace(
         state,
-        cohorts=_every(client, KUEUE_GROUP, "Cohort"),
-        priority_classes=_every(client, KUEUE_GROUP, "WorkloadPriorityClass"),
+        cohorts=client.list_if_served(KUEUE_GROUP, "Cohort"),
+        priority_classes=client.list_if_served(KUEUE_GROUP, "WorkloadPriorityClass"),
         profile_version=client.resource(*_PROFILE).api_version,
-        profiles=_every(client, *_PROFILE),
+        profiles=client.list_if_served(*_PROFILE),
     )
 
 
 def applications_namespace(client: Client) -> str:
-    initialization = _every(client, "dscinitialization.opendatahub.io", "DSCInitialization")
+    initialization = client.list_if_served("dscinitialization.opendatahub.io", "DSCInitialization")
     return dig(next(iter(initialization), None), "spec", "applicationsNamespace") or _USUAL_NAMESPACE
 
 
-def converge_ai(client: Client, editor: Editor, wish: AiWish, state: AiState, wait_timeout: float | None) -> AiOutline:
+def converge_ai(writer: Writer, desired: DesiredAi, state: AiState, wait: bool) -> AiChanges:
+    client = writer.client
     if client.read_only:
-        outline = outline_ai(wish, state)
-        editor.done += outline.edits
-        return outline
+        planned = ai_changes(desired, state)
+        writer.write(planned.changes)
+        return planned
     if not (client.find("kueue.openshift.io", "Kueue") and client.find(KUEUE_GROUP, "ClusterQueue")):
         raise NotInstalled(
             "OpenShift AI works only with the Red Hat build of Kueue, which is not running on this cluster.",
             "Install it first with the role kueue_operator. "
             "With upstream Kueue, set kueue_openshift_ai_enabled to false.",
         )
-    wish = replace(wish, queue_plan=None)  # a write goes by the cluster as it is
+    desired = replace(desired, queue_plan=None)  # a write goes by the cluster as it is
 
-    def afresh() -> AiOutline:
-        fresh = read_state(client, wish)
+    def afresh() -> AiChanges:
+        fresh = read_state(client, desired)
         if fresh is None:
             raise ClusterError("The DataScienceCluster was deleted during the run.", "Run again.")
-        return outline_ai(wish, fresh)
+        return ai_changes(desired, fresh)
 
-    outline = outline_ai(wish, state)
-    editor.carry_out(Outline(outline.switch), lambda: Outline(afresh().switch))
-    if wait_timeout is not None:
-        wait_until("OpenShift AI to report KueueReady", lambda: readiness(client), wait_timeout)
-    rest = afresh() if outline.switch else outline
-    editor.carry_out(rest, afresh)
-    return replace(rest, warnings=list(dict.fromkeys((*outline.warnings, *rest.warnings))))
+    planned = ai_changes(desired, state)
+    writer.rights.require(planned.changes)
+    writer.write(planned.switch, lambda: afresh().switch)
+    if wait:
+        wait_until("OpenShift AI to report KueueReady", lambda: readiness(client), writer.timeout)
+    rest = afresh() if planned.switch else planned
+    writer.write(rest.changes, lambda: afresh().changes)
+    return replace(rest, warnings=list(dict.fromkeys((*planned.warnings, *rest.warnings))))
 
 
 def readiness(client: Client) -> bool | NotYet:
@@ -125,7 +130,7 @@ def readiness(client: Client) -> bool | NotYet:
         seen = ": ".join(filter(None, (ready.get("reason"), ready.get("message")))) or "no such condition"
         return NotYet(seen, "Check the conditions of the Kueue resource, and the log of OpenShift AI's operator.")
     # A DataScienceCluster reports its generation only while every component is healthy, so Kueue's own is asked.
-    reporter = next(iter(_every(client, "components.platform.opendatahub.io", "Kueue")), None)
+    reporter = next(iter(client.list_if_served("components.platform.opendatahub.io", "Kueue")), None)
     wanted = dig(cluster, "spec", "components", "kueue") or {}
     handed_on = all(wanted.get(key, value) == value for key, value in (dig(reporter, "spec") or {}).items())
     generation = dig(reporter or cluster, "metadata", "generation")
@@ -134,13 +139,8 @@ def readiness(client: Client) -> bool | NotYet:
     return NotYet("the condition is about earlier settings", "Check that OpenShift AI's operator is running.")
 
 
-def _every(client: Client, group: str, kind: str) -> list[Obj]:
-    resource = client.find(group, kind)
-    return client.list(resource) if resource else []
-
-
 def data_science_cluster(client: Client) -> Obj | None:
-    clusters = _every(client, *_CLUSTER)
+    clusters = client.list_if_served(*_CLUSTER)
     if len(clusters) > 1:
         raise ClusterError(
             f"The cluster has several DataScienceClusters: {', '.join(map(name_of, clusters))}.",

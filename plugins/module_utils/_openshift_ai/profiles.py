@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from .._k8s.change import Change, delete, edit
 from .._k8s.errors import BadInput
 from .._k8s.kinds import Obj, dig, name_of, ref_of
+from .._k8s.names import DNS_SUBDOMAIN
 from .._k8s.quantity import QuantityError, amount_of, canonical, format_amount, value_of
 from .._k8s.wording import listing, nearest
-from .._write.edits import Edit
 from .potential import Reach
 
-OBJECT_NAME = re.compile(r"(?=.{1,253}$)[a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*")
 _TYPES = {"cpu": "CPU", "memory": "Memory"}
 
 
@@ -41,7 +40,7 @@ def parse_profiles(entries: Sequence[Mapping[str, Any]]) -> tuple[Profile, ...]:
     for at, entry in enumerate(entries):
         place, name, namespace = f"hardware_profiles[{at}]", entry["name"], entry.get("namespace") or ""
         present = entry.get("state") != "absent"
-        if not OBJECT_NAME.fullmatch(name):
+        if not DNS_SUBDOMAIN.matches(name):
             raise BadInput(f"{place}: {name!r} is not a name.", "Use lower case and dashes; display_name is free text.")
         if (namespace, name) in profiles:
             raise BadInput(f"{place}: the profile {name} is given twice.", "Keep one.")
@@ -64,9 +63,9 @@ def parse_profiles(entries: Sequence[Mapping[str, Any]]) -> tuple[Profile, ...]:
     return tuple(profiles.values())
 
 
-def profile_edits(profile: Profile, live: Obj | None, api_version: str, namespace: str) -> list[Edit]:
+def profile_changes(profile: Profile, live: Obj | None, api_version: str, namespace: str) -> list[Change]:
     if not profile.present:
-        return [Edit("delete", live)] if live else []
+        return delete(live)
     annotations = {"opendatahub.io/display-name": profile.display_name}
     if profile.description is not None:
         annotations["opendatahub.io/description"] = profile.description
@@ -74,12 +73,12 @@ def profile_edits(profile: Profile, live: Obj | None, api_version: str, namespac
     kueue = {"localQueueName": profile.local_queue, "priorityClass": profile.priority_class}
     if live:
         spec: Obj = {"identifiers": identifiers, "scheduling": {"type": "Queue", "kueue": kueue, "node": None}}
-        return Edit.if_needed(live, {"metadata": {"annotations": annotations}, "spec": spec})
+        return edit(live, {"metadata": {"annotations": annotations}, "spec": spec})
     annotations["opendatahub.io/disabled"] = "false"
     metadata = {"name": profile.name, "namespace": namespace, "annotations": annotations}
     kueue = {key: value for key, value in kueue.items() if value}
     spec = {"identifiers": identifiers, "scheduling": {"type": "Queue", "kueue": kueue}}
-    return [Edit("create", {"apiVersion": api_version, "kind": "HardwareProfile", "metadata": metadata, "spec": spec})]
+    return [Change.create({"apiVersion": api_version, "kind": "HardwareProfile", "metadata": metadata, "spec": spec})]
 
 
 def check_profile(

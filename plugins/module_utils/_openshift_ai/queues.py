@@ -10,11 +10,12 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
+from .._k8s.change import Change, delete, edit
 from .._k8s.errors import ClusterError
-from .._k8s.kinds import PLACEHOLDER_QUEUE, Obj, annotations_of, dig, is_terminating, name_of, ref_of
+from .._k8s.kinds import PLACEHOLDER_QUEUE, Obj, annotations_of, dig, name_of, ref_of
 from .._k8s.wording import listing
 from .._kueue.api_versions import INTERNAL_VERSION
-from .._write.edits import Edit
+from .._kueue.specs import stop_policy_of
 from .default_queues import CLOSED_MARK, DEFAULT_NAME, is_operators, operator_made
 
 
@@ -32,53 +33,53 @@ class Queues:
 
 
 @dataclass
-class QueueEdits:
-    before_switch: list[Edit] = field(default_factory=list)
+class QueueChanges:
+    before_switch: list[Change] = field(default_factory=list)
     # The operator makes again whatever is deleted before it has seen its new settings.
-    after_switch: list[Edit] = field(default_factory=list)
+    after_switch: list[Change] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
 
-def self_managed_edits(queues: Queues, component: Obj, can_opt_out: bool, existing: str) -> QueueEdits:
-    edits = QueueEdits()
+def self_managed_changes(queues: Queues, component: Obj, can_opt_out: bool, existing: str) -> QueueChanges:
+    changes = QueueChanges()
     if not can_opt_out and PLACEHOLDER_QUEUE not in map(name_of, queues.cluster_queues):
-        edits.before_switch.append(Edit("create", _placeholder(queues.api_version)))
+        changes.before_switch.append(Change.create(_placeholder(queues.api_version)))
     made = operator_made(queues.cluster_queues, component)
     teams = {*map(name_of, queues.cluster_queues)} - {*map(name_of, made), PLACEHOLDER_QUEUE}
     for queue in made:
         name = name_of(queue)
-        if _is_open(queue) and existing == "keep":
-            edits.warnings.append(f"ClusterQueue {name} is kept open, so work sent to it bypasses the teams' quotas.")
-        elif _is_open(queue) and existing == "close_if_idle" and not teams:
-            edits.warnings.append(
+        if not stop_policy_of(queue) and existing == "keep":
+            changes.warnings.append(f"ClusterQueue {name} is kept open, so work sent to it bypasses the teams' quotas.")
+        elif not stop_policy_of(queue) and existing == "close_if_idle" and not teams:
+            changes.warnings.append(
                 f"ClusterQueue {name}, which holds the whole cluster, stays open while there is no other queue. "
                 "Run again once the teams have theirs."
             )
         elif existing != "keep":
-            _close(queue, queues, component, existing == "close", edits)
-    return edits
+            _close(queue, queues, component, existing == "close", changes)
+    return changes
 
 
-def operator_managed_edits(queues: Queues, component: Obj, cluster_queue: str) -> QueueEdits:
-    edits = QueueEdits()
+def operator_managed_changes(queues: Queues, component: Obj, cluster_queue: str) -> QueueChanges:
+    changes = QueueChanges()
     for queue in queues.cluster_queues:
         if name_of(queue) == cluster_queue and CLOSED_MARK in annotations_of(queue):
             reopened = {"metadata": {"annotations": {CLOSED_MARK: None}}, "spec": {"stopPolicy": "None"}}
-            edits.before_switch += Edit.if_needed(queue, reopened)
-        elif name_of(queue) == PLACEHOLDER_QUEUE and not _is_open(queue):
+            changes.before_switch += edit(queue, reopened)
+        elif name_of(queue) == PLACEHOLDER_QUEUE and stop_policy_of(queue):
             unused = [each for each in queues.leading_to(PLACEHOLDER_QUEUE) if name_of(each) == PLACEHOLDER_QUEUE]
-            edits.after_switch += _deletions([*unused, queue])
+            changes.after_switch += delete(*unused, queue)
     names = set(map(name_of, queues.cluster_queues))
     whole = cluster_queue not in names or cluster_queue in map(name_of, operator_made(queues.cluster_queues, component))
     if whole and (others := sorted(names - {cluster_queue, PLACEHOLDER_QUEUE})):
-        edits.warnings.append(
+        changes.warnings.append(
             f"The operator's ClusterQueue {cluster_queue} holds the whole cluster and serves every opted-in "
             f"namespace, so it bypasses the quotas of {listing(others)}. Self-managed queues prevent that."
         )
-    return edits
+    return changes
 
 
-def _close(queue: Obj, queues: Queues, component: Obj, even_in_use: bool, edits: QueueEdits) -> None:
+def _close(queue: Obj, queues: Queues, component: Obj, even_in_use: bool, changes: QueueChanges) -> None:
     name, entries = name_of(queue), queues.leading_to(name_of(queue))
     operators = (DEFAULT_NAME, component.get("defaultLocalQueueName"))
     places = {(ref_of(entry).namespace, name_of(entry)) for entry in entries}
@@ -89,7 +90,7 @@ def _close(queue: Obj, queues: Queues, component: Obj, even_in_use: bool, edits:
         or (ref_of(workload).namespace, dig(workload, "spec", "queueName")) in places
     ]
     users = [str(ref_of(each)) for each in (*work, *(each for each in entries if not is_operators(each, operators)))]
-    if _is_open(queue):
+    if not stop_policy_of(queue):
         if users and not even_in_use:
             raise ClusterError(
                 f"OpenShift AI's ClusterQueue {name} bypasses the teams' quotas, but is in use by {listing(users)}.",
@@ -97,9 +98,9 @@ def _close(queue: Obj, queues: Queues, component: Obj, even_in_use: bool, edits:
                 "what runs then goes on, and nothing more is admitted, not even a pod that replaces a running one.",
             )
         closed = {"metadata": {"annotations": {CLOSED_MARK: "true"}}, "spec": {"stopPolicy": "Hold"}}
-        edits.before_switch += Edit.if_needed(queue, closed)
+        changes.before_switch += edit(queue, closed)
     if users:
-        edits.warnings.append(
+        changes.warnings.append(
             f"ClusterQueue {name} admits nothing more, and {listing(users)} still use it. Move them to a team's queue "
             "and run again. Until then, unlabelled workloads in their namespaces may wait in it."
         )
@@ -112,10 +113,10 @@ def _close(queue: Obj, queues: Queues, component: Obj, even_in_use: bool, edits:
         and name_of(entry) != PLACEHOLDER_QUEUE
         and ref_of(entry).namespace not in busy
     ]
-    if deletions := _deletions(idle):
-        edits.after_switch += deletions
-        edits.warnings.append(
-            f"The operator's idle LocalQueues go: {listing(str(ref_of(edit.obj)) for edit in deletions)}. "
+    if deletions := delete(*idle):
+        changes.after_switch += deletions
+        changes.warnings.append(
+            f"The operator's idle LocalQueues go: {listing(str(ref_of(change.obj)) for change in deletions)}. "
             "A stopped workbench or a hardware profile that names one needs a team's queue instead."
         )
 
@@ -128,11 +129,3 @@ def _placeholder(api_version: str) -> Obj:
         "metadata": {"name": PLACEHOLDER_QUEUE, "annotations": {"kubernetes.io/description": why}},
         "spec": {"stopPolicy": "Hold"},
     }
-
-
-def _deletions(objects: list[Obj]) -> list[Edit]:
-    return [Edit("delete", obj) for obj in objects if not is_terminating(obj)]
-
-
-def _is_open(queue: Obj) -> bool:
-    return dig(queue, "spec", "stopPolicy") in (None, "None")

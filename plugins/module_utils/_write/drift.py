@@ -61,7 +61,8 @@ def counterpart(live: Obj, wanted: Obj) -> Obj:
 
 
 def for_diff(before: Obj | None, after: Obj | None) -> tuple[Obj, Obj]:
-    """Both sides without a Secret's values, and without a CRD's schemas, which run to megabytes."""
+    """What a write changes, without a Secret's values, and without a CRD's schemas, which run to megabytes."""
+    before = counterpart(before, after) if before and after else before
     old, new = _readable(before or {}), _readable(after or {})
     if "Secret" in (old.get("kind"), new.get("kind")):
         was, now = old.get("data") or {}, new.get("data") or {}

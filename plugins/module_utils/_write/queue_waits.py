@@ -13,6 +13,7 @@ from .._k8s.errors import BadInput, TimedOut
 from .._k8s.kinds import KUEUE_GROUP, WRITTEN_KINDS, Obj, Ref, condition_of, dig, is_terminating, ref_of
 from .._k8s.readiness import NotYet
 from .._k8s.wording import listing
+from .._kueue.specs import stop_policy_of
 from .._kueue.workload_objects import is_finished, key_of
 
 _QUEUES = ("ClusterQueue", "LocalQueue")
@@ -82,18 +83,14 @@ def _why_inactive(obj: Obj | None) -> str:
         return ""
     if active is None:
         return "its controller has not reported on it"
-    if active["status"] == "True" or _is_held(obj):
+    if active["status"] == "True" or stop_policy_of(obj):
         return ""
     return f"{active.get('reason')}: {str(active.get('message'))[:500]}"
 
 
 def _why_not_held(queue: Obj | None) -> str:
-    active = condition_of(queue, "Active") if queue and _is_held(queue) else None
+    active = condition_of(queue, "Active") if queue and stop_policy_of(queue) else None
     return _UNSEEN if queue and active and not _is_current(active, queue) else ""
-
-
-def _is_held(queue: Obj) -> bool:
-    return dig(queue, "spec", "stopPolicy") not in (None, "None")
 
 
 def _is_current(condition: Obj, obj: Obj) -> bool:

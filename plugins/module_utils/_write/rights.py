@@ -2,19 +2,24 @@
 
 from __future__ import annotations
 
+import threading
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import cached_property
 from typing import NamedTuple
 
 from .._api.client import Client
 from .._api.discovery import Resource
 from .._api.parallel import in_parallel
+from .._k8s.change import Change
 from .._k8s.errors import AlreadyExists, Forbidden, NotFound
-from .._k8s.kinds import Obj, ref_of
+from .._k8s.kinds import Obj
 from .._k8s.wording import listing
 
 _REVIEWS = "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews"
 _RBAC_GROUP = "rbac.authorization.k8s.io"
+_VERBS = {action: [action] for action in ("create", "update", "patch", "delete")} | {"replace": ["delete", "create"]}
+_FORCED_VERBS = _VERBS | {"create": ["patch", "create"], "update": ["patch"]}
 _SAMPLE = 5
 # Stands in for a namespace that is yet to be made: in both, only cluster-wide rights apply.
 _PLAIN_NAMESPACE = "kube-public"
@@ -39,11 +44,16 @@ class Place(NamedTuple):
 
 
 class Rights:
-    """Collects needs. An administrator costs one request, and cluster-wide roles cost one for each right."""
+    """Collects needs. An administrator costs one request, and cluster-wide roles cost one for each right.
+
+    What was once granted is not asked for again.
+    """
 
     def __init__(self, client: Client) -> None:
         self._client = client
         self._needed: dict[Right, set[Place]] = defaultdict(set)
+        self._granted: set[tuple[Right, Place]] = set()
+        self._lock = threading.Lock()
         self._bindings: dict[tuple[Right, Place], tuple[Obj, bool]] = {}
 
     def need(self, verbs: Iterable[str], resource: Resource, namespace: str = "", name: str = "") -> None:
@@ -51,26 +61,44 @@ class Rights:
             # The API server judges a create without the name, and a Namespace as being inside itself.
             named = "" if verb == "create" else name
             place = Place(named if resource.kind == "Namespace" else namespace, named)
-            self._needed[Right(verb, resource.group, resource.plural)].add(place)
+            self._need(Right(verb, resource.group, resource.plural), place)
 
-    def need_to_grant(self, binding: Obj, exists: bool) -> None:
-        role = binding["roleRef"]
-        right = Right("bind", _RBAC_GROUP, f"{role['kind'].lower()}s", role["name"])
-        place = Place(ref_of(binding).namespace)
-        self._needed[right].add(place)
-        self._bindings[right, place] = (binding, exists)
-
-    def require(self) -> None:
-        """Raises Forbidden, naming all that are missing."""
-        if not self._needed or self._review(Right("*", "*", "*"), Place()):
+    def require(self, changes: Iterable[Change], resource_of: Callable[[Obj], Resource] | None = None) -> None:
+        """Raises Forbidden, naming all that are missing for these changes and for earlier calls of `need`."""
+        if self._client.read_only:  # even a review is audited as a write
             return
-        missing = sorted(filter(None, in_parallel(self._shortfall, self._needed)))
-        if missing:
-            raise Forbidden(
-                f"The account lacks these rights: {'; '.join(missing)}",
-                "Grant them, or use another account.",
-                missing_rights=missing,
+        with self._lock:
+            for change in changes:
+                self._need_for(change, (resource_of or self._client.resource_of)(change.obj))
+            if self._needed and not self._is_administrator:
+                if missing := sorted(filter(None, in_parallel(self._shortfall, self._needed))):
+                    raise Forbidden(
+                        f"The account lacks these rights: {'; '.join(missing)}",
+                        "Grant them, or use another account.",
+                        missing_rights=missing,
+                    )
+                self._granted.update((right, place) for right, places in self._needed.items() for place in places)
+            self._needed.clear()
+
+    @cached_property
+    def _is_administrator(self) -> bool:
+        return self._review(Right("*", "*", "*"), Place())
+
+    def _need(self, right: Right, place: Place) -> None:
+        if (right, place) not in self._granted:
+            self._needed[right].add(place)
+
+    def _need_for(self, change: Change, resource: Resource) -> None:
+        self.need((_FORCED_VERBS if change.force else _VERBS)[change.action], resource, *change.ref[1:])
+        # A forced binding comes from a manifest, which may bring its role too.
+        if resource.kind == "RoleBinding" and change.action in ("create", "update", "replace") and not change.force:
+            role = change.obj["roleRef"]
+            right, place = (
+                Right("bind", _RBAC_GROUP, f"{role['kind'].lower()}s", role["name"]),
+                Place(change.ref.namespace),
             )
+            self._need(right, place)
+            self._bindings[right, place] = (change.obj, change.action == "update")
 
     def _shortfall(self, right: Right) -> str:
         places = sorted(self._needed[right])

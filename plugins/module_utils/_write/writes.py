@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from typing import Any, NamedTuple
 
+from .._k8s.change import Action, Change
 from .._k8s.content import owned_keys, same_content, stated_content
 from .._k8s.errors import BadInput
 from .._k8s.kinds import OWNER_LABEL, WRITTEN_KINDS, Obj, Ref, is_terminating, labels_of, ref_of
@@ -19,31 +20,49 @@ class Write(NamedTuple):
     """`wanted` and `seen` are in v1beta2 form. The `live` objects below are as the cluster serves them."""
 
     stage: int
-    action: str
+    action: Action
     ref: Ref
     wanted: Obj
     seen: Obj | None
     when_empty: bool
 
-    def is_done(self, live: Obj | None) -> bool:
+    @property
+    def planned(self) -> Change:
+        return Change(self.action, self.ref, self.seen, self.wanted)
+
+    def changes_for(self, live: Obj | None, api_version: str) -> list[Change]:
+        """What is left to do, for an object that has no obstacle."""
+        if self._is_done(live):
+            return []
+        if live is None:
+            return [Change.create(self.body(api_version))]
+        if self.action == "delete":
+            return [Change("delete", self.ref, live, None)]
+        if self.action == "replace" and (is_terminating(live) or not self._has_content(live)):
+            # The new object keeps the labels and annotations that others gave the old one.
+            inherited = {"metadata": {key: marks for key in _MARKS if (marks := _marks(live, key))}}
+            return [Change("replace", self.ref, live, self.body(api_version, inherited))]
+        return [Change("update", self.ref, live, self.body(api_version, live))]
+
+    def _is_done(self, live: Obj | None) -> bool:
         if live is None or self.action == "delete":
             return self.action == "delete" and (live is None or is_terminating(live))
         marked = all(_marks(self.wanted, key).items() <= _marks(live, key).items() for key in _MARKS)
-        return marked and self.has_content(live) and not self._newly_terminating(live)
+        return marked and self._has_content(live) and not self._newly_terminating(live)
 
-    def has_content(self, live: Obj) -> bool:
+    def _has_content(self, live: Obj) -> bool:
         return same_content(to_internal(live), self.wanted)
 
     def obstacle(self, live: Obj | None) -> str:
         """What someone else has done that this write would undo; empty if nothing."""
         if live is None:
             return "deleted" if self.action == "update" else ""
-        if self.is_done(live):
+        if self._is_done(live):
             return ""
         if self._newly_terminating(live) and self.action != "replace":
             return "marked for deletion"
         as_seen = self.seen is not None and same_content(to_internal(live), self.seen)
-        if not as_seen and (self.action == "delete" or not self.has_content(live)):
+        if not as_seen and (self.action == "delete" or not self._has_content(live)):
             return "changed" if self.seen else "created with other content"
         return self._relabelled(live)
 
@@ -59,10 +78,6 @@ class Write(NamedTuple):
         kept = {key: value for key, value in (live or {}).items() if key not in owned_keys(self.ref.kind)}
         empty: Obj = {"spec": {}} if "spec" in owned_keys(self.ref.kind) else {}
         return {**kept, **empty, **served, "apiVersion": api_version, "metadata": metadata}
-
-    def successor(self, api_version: str, old: Obj | None) -> Obj:
-        """The object that takes the place of a deleted one, with the labels and annotations that others gave that."""
-        return self.body(api_version, {"metadata": {key: marks for key in _MARKS if (marks := _marks(old, key))}})
 
     def _newly_terminating(self, live: Obj) -> bool:
         return is_terminating(live) and not (self.action == "update" and is_terminating(self.seen or {}))

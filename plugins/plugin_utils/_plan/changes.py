@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
 from typing import Literal
 
+from ...module_utils._k8s.change import Change as Change
 from ...module_utils._k8s.content import content_of, stated_content
 from ...module_utils._k8s.diff import FieldChange, changed_fields
 from ...module_utils._k8s.kinds import (
@@ -21,9 +21,9 @@ from ...module_utils._k8s.kinds import (
 )
 from ...module_utils._k8s.snapshot import Snapshot
 from ...module_utils._kueue.releases import Version, features_of
+from ...module_utils._kueue.specs import stop_policy_of
 from .references import references
 
-Action = Literal["create", "update", "replace", "delete"]
 Retirement = Literal["hold", "wait", "drain"]
 
 _IMMUTABLE: dict[str, tuple[str, ...]] = {
@@ -33,29 +33,6 @@ _IMMUTABLE: dict[str, tuple[str, ...]] = {
     "AdmissionCheck": ("spec.controllerName",),
     "ClusterQueue": ("spec.concurrentAdmissionPolicy",),
 }
-
-
-@dataclass(frozen=True)
-class Change:
-    action: Action
-    ref: Ref
-    before: Obj | None
-    after: Obj | None
-    fields: tuple[FieldChange, ...] = ()
-    retires: bool = False  # stops a queue so that it can be deleted
-
-    def as_data(self) -> Obj:
-        return {
-            "action": self.action,
-            "kind": self.ref.kind,
-            "name": self.ref.name,
-            "namespace": self.ref.namespace or None,
-            "fields": [field._asdict() for field in self.fields],
-        }
-
-    @property
-    def alters_content(self) -> bool:
-        return self.action != "update" or any(not field.path.startswith("metadata.") for field in self.fields)
 
 
 def changes_for(objects: Collection[Obj], snapshot: Snapshot, owner: str, version: Version) -> list[Change]:
@@ -125,7 +102,7 @@ def _gained(live: Obj, wanted: Obj) -> Iterator[FieldChange]:
 
 
 def _stop(queue: Obj, retire: Retirement) -> Change | None:
-    now = dig(queue, "spec", "stopPolicy") or "None"
+    now = stop_policy_of(queue) or "None"
     policy = "HoldAndDrain" if retire == "drain" else "Hold"
     if now in (policy, "HoldAndDrain"):
         return None

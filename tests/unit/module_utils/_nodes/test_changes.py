@@ -5,9 +5,9 @@ import pytest
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 
 from plugins.module_utils._k8s.errors import BadInput, ClusterError
-from plugins.module_utils._nodes.changes import NodesState, NodesWish, outline_nodes
+from plugins.module_utils._nodes.changes import DesiredNodes, NodesState, node_changes
 from plugins.module_utils._nodes.selection import Selection
-from plugins.module_utils._nodes.taints import parse_wish
+from plugins.module_utils._nodes.taints import parse_taints
 from plugins.modules import node_taints
 from tests.sandbox.objects import manifest, node
 from tests.unit.plugin_utils._plan.planning import plan_of
@@ -25,13 +25,13 @@ NODES = [
 ]
 
 
-def outline(nodes=NODES, taints=None, remove=(), policy=None, machine_sets=(), machines=(), select=None, **wish):
-    wanted = NodesWish(Selection(**(select or {})), parse_wish(taints, remove), **wish)
-    return outline_nodes(wanted, NodesState(list(nodes), list(machines), list(machine_sets), policy))
+def planned(nodes=NODES, taints=None, remove=(), policy=None, machine_sets=(), machines=(), select=None, **desired):
+    wanted = DesiredNodes(Selection(**(select or {})), parse_taints(taints, remove), **desired)
+    return node_changes(wanted, NodesState(list(nodes), list(machines), list(machine_sets), policy))
 
 
 def patches(result):
-    return {edit.obj["metadata"]["name"]: edit.patch for edit in result.edits}
+    return {change.ref.name: change.patch for change in result.changes}
 
 
 def policy(**spec):
@@ -55,38 +55,38 @@ def machine(name, machine_set):
     ],
 )
 def test_nodes_are_found_and_only_nvidias_get_the_default_taint(select, selected, tainted):
-    result = outline(select=select)
+    result = planned(select=select)
     assert [target.obj["metadata"]["name"] for target in result.nodes] == selected
     assert patches(result) == {name: {"spec": {"taints": [DEFAULT]}} for name in tainted}
 
 
 def test_no_gpu_node_is_a_note():
-    result = outline([node("cpu")])
-    assert (result.edits, result.notes) == ([], ["No GPU node was found."])
+    result = planned([node("cpu")])
+    assert (result.changes, result.notes) == ([], ["No GPU node was found."])
 
 
 def test_a_missing_node_is_an_error_with_the_nearest_name():
     with pytest.raises(BadInput, match=r"no node named nvida \(did you mean nvidia\?\)"):
-        outline(select={"names": ("amd", "nvida")})
+        planned(select={"names": ("amd", "nvida")})
 
 
 def test_the_default_keeps_another_value_and_a_named_taint_overwrites_it():
     other = {"key": "other", "effect": "NoExecute", "timeAdded": "2026-01-01T00:00:00Z"}
     nodes = [node("gpu", gpus=1, taints=[{**DEFAULT, "value": "present"}, other])]
-    assert outline(nodes).edits == []
-    assert patches(outline(nodes, [DEFAULT])) == {"gpu": {"spec": {"taints": [DEFAULT, other]}}}
+    assert planned(nodes).changes == []
+    assert patches(planned(nodes, [DEFAULT])) == {"gpu": {"spec": {"taints": [DEFAULT, other]}}}
 
 
 def test_the_default_is_not_put_back_when_it_is_named_for_removal():
     nodes = [node("gpu", gpus=1, taints=[DEFAULT])]
-    assert patches(outline(nodes, remove=["nvidia.com/gpu"])) == {"gpu": {"spec": {"taints": []}}}
-    assert outline(nodes, remove=["nvidia.com/gpu:NoExecute", "nvidia.com/gpu=other"]).edits == []
+    assert patches(planned(nodes, remove=["nvidia.com/gpu"])) == {"gpu": {"spec": {"taints": []}}}
+    assert planned(nodes, remove=["nvidia.com/gpu:NoExecute", "nvidia.com/gpu=other"]).changes == []
 
 
 def test_a_control_plane_node_is_tainted_only_by_name():
     nodes = [node("only", gpus=1, labels={"node-role.kubernetes.io/control-plane": ""})]
-    assert outline(nodes).edits == []
-    named = outline(nodes, select={"names": ("only",)})
+    assert planned(nodes).changes == []
+    named = planned(nodes, select={"names": ("only",)})
     assert list(patches(named)) == ["only"]
     assert "Every node is now tainted" in named.warnings[0]
 
@@ -106,14 +106,14 @@ def test_a_control_plane_node_is_tainted_only_by_name():
 )
 def test_a_bad_taint_is_refused_with_its_place(taints, remove, message):
     with pytest.raises(BadInput, match=message):
-        parse_wish(taints, remove)
+        parse_taints(taints, remove)
 
 
 def test_no_execute_needs_a_yes_only_where_it_is_new():
     with pytest.raises(ClusterError, match=r"would evict every pod on nvidia.*allow_eviction"):
-        outline(taints=["a:NoExecute"])
-    assert len(outline(taints=["a:NoExecute"], allow_eviction=True).edits) == 4
-    assert outline([node("gpu", gpus=1, taints=[{"key": "a", "effect": "NoExecute"}])], ["a:NoExecute"]).edits == []
+        planned(taints=["a:NoExecute"])
+    assert len(planned(taints=["a:NoExecute"], allow_eviction=True).changes) == 4
+    assert planned([node("gpu", gpus=1, taints=[{"key": "a", "effect": "NoExecute"}])], ["a:NoExecute"]).changes == []
 
 
 @pytest.mark.parametrize(
@@ -127,12 +127,12 @@ def test_no_execute_needs_a_yes_only_where_it_is_new():
     ],
 )
 def test_the_gpu_operator_tolerates_every_taint_and_keeps_its_tolerations(taints, before, after):
-    result = outline(taints=taints, policy=policy(daemonsets={"tolerations": before}))
+    result = planned(taints=taints, policy=policy(daemonsets={"tolerations": before}))
     assert patches(result).get("policy") == (after and {"spec": {"daemonsets": {"tolerations": after}}})
 
 
 def test_a_taint_that_no_operator_is_told_about_is_a_warning():
-    amd, nvidia = outline(taints=["restricted:NoSchedule"]).warnings
+    amd, nvidia = planned(taints=["restricted:NoSchedule"]).warnings
     assert "DeviceConfig" in amd
     assert "no ClusterPolicy" in nvidia
 
@@ -145,7 +145,7 @@ def test_only_machine_sets_whose_next_node_would_be_selected_change():
     sets.append(manifest("MachineSet", "hive", "machines", labels={"hive.openshift.io/managed": "true"}))
 
     def changed(**select):
-        result = outline(nodes, machine_sets=sets, machines=machines, select=select)
+        result = planned(nodes, machine_sets=sets, machines=machines, select=select)
         return [name for name in patches(result) if "-" not in name], " ".join(result.notes)
 
     found, notes = changed()
@@ -171,14 +171,14 @@ def test_only_machine_sets_whose_next_node_would_be_selected_change():
 )
 def test_upcoming_counts_slices_of_whole_gpus(gpus, labels, replicas, slices):
     sliced = policy(devicePlugin={"config": {"name": "mine", "default": "time-slicing-9"}})
-    result = outline([node("gpu", gpus=gpus, labels=labels)], [], policy=sliced, time_slicing_replicas=replicas)
+    result = planned([node("gpu", gpus=gpus, labels=labels)], [], policy=sliced, time_slicing_replicas=replicas)
     patch = result.upcoming()[-1]
     assert patch["status"] == {"allocatable": {"nvidia.com/gpu": slices}}
     assert patch["metadata"]["labels"]["nvidia.com/gpu.product"].endswith("-SHARED") == (replicas > 1)
 
 
 def test_selected_nodes_are_sliced_by_label_and_the_rest_stay_whole():
-    result = outline(taints=[], policy=policy(), select={"names": ("nvidia",)}, time_slicing_replicas=2)
+    result = planned(taints=[], policy=policy(), select={"names": ("nvidia",)}, time_slicing_replicas=2)
     assert patches(result)["policy"] == {"spec": {"devicePlugin": {"config": {"name": "device-plugin-config"}}}}
     assert patches(result)["nvidia"] == {"metadata": {"labels": {"nvidia.com/device-plugin.config": "time-slicing-2"}}}
     assert list(result.slices) == ["nvidia"]
@@ -186,27 +186,27 @@ def test_selected_nodes_are_sliced_by_label_and_the_rest_stay_whole():
 
 def test_slicing_never_replaces_a_configuration_that_it_did_not_write():
     with pytest.raises(ClusterError, match="configuration mps, whose settings would be lost"):
-        outline(policy=policy(devicePlugin={"config": {"name": "mine", "default": "mps"}}), time_slicing_replicas=2)
+        planned(policy=policy(devicePlugin={"config": {"name": "mine", "default": "mps"}}), time_slicing_replicas=2)
 
 
 def test_whole_gpus_need_no_change_where_nothing_is_sliced():
-    assert outline(taints=[], policy=policy(), time_slicing_replicas=1).edits == []
+    assert planned(taints=[], policy=policy(), time_slicing_replicas=1).changes == []
 
 
 def test_the_result_for_5000_nodes_fits_into_aap_and_the_plan_sees_each_node(monkeypatch):
     nodes = [node(f"{number:063}", gpus=8) for number in range(5000)]
-    result = outline(nodes, policy=policy(), time_slicing_replicas=2)
+    result = planned(nodes, policy=policy(), time_slicing_replicas=2)
     module = SimpleNamespace(params=ArgumentSpecValidator(node_taints.ARGUMENT_SPEC).validate({}).validated_parameters)
     module._diff, module.warn = True, print
 
-    def converge(_client, editor, *_rest):
-        editor.done += result.edits
+    def converge(writer, *_rest):
+        writer.written += result.changes
         return result
 
     monkeypatch.setattr(node_taints, "converge_nodes", converge)
     returned = node_taints.work(module, None)
     assert len(json.dumps(returned)) < 650_000
-    assert (returned["node_count"], returned["changes"][-1]) == (5000, f"and {len(result.edits) - 500} more")
+    assert (returned["node_count"], returned["changes"][-1]) == (5000, f"and {len(result.changes) - 500} more")
     half = [{"flavor": "any", "resources": {"nvidia.com/gpu": "50%"}}]
     layout = {"flavors": [{"name": "any"}], "teams": [{"name": "a", "quota": half}]}
     plan = plan_of(nodes, layout=layout, upcoming=returned["upcoming"])
