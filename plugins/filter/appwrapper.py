@@ -67,7 +67,7 @@ from collections.abc import Callable
 
 from ansible.errors import AnsibleFilterError
 
-from ..module_utils._jobs.fields import MalformedJobError
+from ..module_utils._jobs.cursor import MalformedJobError
 from ..module_utils._jobs.wrapping import wrap
 from ..module_utils._k8s.kinds import Obj
 

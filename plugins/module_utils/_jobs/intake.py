@@ -8,7 +8,7 @@ from .._k8s.selectors import selects
 from .._k8s.snapshot import Snapshot
 from .._kueue.installation import Installation, opted_in_selector
 from .._kueue.releases import features_of
-from .fields import Field
+from .cursor import Cursor
 from .kinds import JOB_KINDS, JobKind
 from .pod_templates import Role
 
@@ -26,14 +26,14 @@ class NotQueuedError(Exception):
 
 
 class Intake:
-    def __init__(self, job: Field, title: str, kind: JobKind, snapshot: Snapshot, installation: Installation) -> None:
+    def __init__(self, job: Cursor, title: str, kind: JobKind, snapshot: Snapshot, installation: Installation) -> None:
         self._job, self._title, self._kind = job, title, kind
         self._snapshot, self._installation = snapshot, installation
         self._namespace = job["metadata"]["namespace"].text()
-        self._found = snapshot.get(Ref("Namespace", "", self._namespace))
-        labels = labels_of(self._found or {}) | {NAMESPACE_NAME_LABEL: self._namespace}
+        self._namespace_object = snapshot.get(Ref("Namespace", "", self._namespace))
+        labels = labels_of(self._namespace_object or {}) | {NAMESPACE_NAME_LABEL: self._namespace}
         # In doubt the job counts, so that what it would evict is not overlooked.
-        unknown = self._found is None and "Namespace" in snapshot.unreadable
+        unknown = self._namespace_object is None and "Namespace" in snapshot.unreadable
         self.opted_in = unknown or selects(installation.managed_namespaces, labels)
         self._suspended = job["spec"]["suspend"].flag() or job["spec"]["runPolicy"]["suspend"].flag()
         self._queue = self._queue_of(job["metadata"]["labels"].texts(), job["metadata"]["annotations"].texts())
@@ -71,8 +71,8 @@ class Intake:
             return self._ignored("FrameworkDisabled", cause, "Use that apiVersion, with the MPI Operator.")
         for owner in metadata["ownerReferences"].entries():
             owner_kind = owner["kind"].text()
-            framework = JOB_KINDS[owner_kind].framework if owner_kind in JOB_KINDS else owner_kind
-            if owner["controller"].flag() and owner_kind in (*JOB_KINDS, "AppWrapper") and self._enabled(framework):
+            known = JOB_KINDS.get(owner_kind)
+            if owner["controller"].flag() and known and self._enabled(known.framework):
                 message = f"{self._title} is part of {owner_kind} {owner['name'].text()}, which is queued as a whole."
                 return NotQueuedError("ManagedByOwner", f"{message} Submit that instead.", ignored=True)
         if not self._queue and not self._installation.manage_jobs_without_queue_name:
@@ -107,7 +107,7 @@ class Intake:
 
     def _not_opted_in(self) -> NotQueuedError:
         remedy = self._how_to_opt_in()
-        if self._found is None:
+        if self._namespace_object is None:
             return NotQueuedError(
                 "NamespaceNotOptedIn",
                 f"Kueue ignores {self._title}: its namespace {self._namespace} is not in the cluster or the input. "

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from .._k8s.finding import Finding
 from .._k8s.kinds import KUEUE_GROUP, PRIORITY_CLASS_LABEL, Obj, dig, group_of
+from .._k8s.names import DNS_LABEL
 from .._k8s.snapshot import Snapshot
 from .._k8s.wording import listing, nearest
 from .._kueue.installation import Installation
@@ -21,19 +21,19 @@ from .._kueue.priorities import (
     priority_class_of,
     value_of_class,
 )
+from .._kueue.validation.scalars import INT32
 from .._kueue.workload import Workload
 from .._kueue.workload_objects import key_of
 from .._kueue.workload_reading import WorkloadReader
-from . import appwrappers
-from .fields import LARGEST_INTEGER, Field, MalformedJobError
+from .cursor import Cursor, MalformedJobError
+from .families import appwrapper
 from .intake import Intake, NotQueuedError
-from .kinds import JobKind, job_kind_of
+from .kinds import job_kind_of
 from .pod_groups import group_name_of, shape_of_group
 from .pod_templates import Role
-from .shapes import Shape, most_pod_sets
+from .shapes import JobShape, most_pod_sets
 
 MOST_REPLICAS = 50_000
-_POD_SET_NAME = re.compile(r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?")
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class Submission:
 
 
 def is_job(obj: Obj) -> bool:
-    return _is_workload(obj) or _kind_of(obj) is not None
+    return _is_workload(obj) or job_kind_of(obj) is not None
 
 
 def submit(obj: Obj, snapshot: Snapshot, installation: Installation) -> Submission:
@@ -82,7 +82,7 @@ def _submit(members: list[Obj], snapshot: Snapshot, installation: Installation) 
 
 class _Job:
     def __init__(self, members: list[Obj], key: str, snapshot: Snapshot, installation: Installation) -> None:
-        self.members = [Field(member) for member in members]
+        self.members = [Cursor(member) for member in members]
         self.job, self.key = self.members[0], key
         self.snapshot, self.installation = snapshot, installation
         metadata = self.job["metadata"]
@@ -105,7 +105,7 @@ class _Job:
             }
         )
         given = spec["priority"]
-        priority = self._priority(named) if named.name and not given.present else given.integer(0, -LARGEST_INTEGER - 1)
+        priority = self._priority(named) if named.name and not given.present else given.integer(0, INT32.least)
         owners = [
             {"kind": owner["kind"].required().text(), "name": owner["name"].required().text()}
             for owner in self.job["metadata"]["ownerReferences"].entries()
@@ -115,7 +115,7 @@ class _Job:
         return Submission(self.key, (replace(workload, active=spec["active"].flag(True)),))
 
     def through_framework(self) -> Submission:
-        kind = _kind_of(self.job.value)
+        kind = job_kind_of(self.job.value)
         if kind is None:
             raise self.job["kind"].wrong("a kind of job that Kueue integrates with, under its own apiVersion")
         shape = kind.shape_of(self.job, self.installation.version)
@@ -132,11 +132,11 @@ class _Job:
         if shape.objections and intake.opted_in:
             raise self._webhook_refuses(shape.objections)
         workload = self._workload_of(shape, queue, self.labels)
-        findings = tuple(appwrappers.undercounts(self.job, self.key, self.rules)) if kind is appwrappers.KIND else ()
+        findings = appwrapper.undercounts(self.job, self.key, self.rules) if kind.framework == "AppWrapper" else ()
         workloads = (workload,) if shape.replicas is None else self._numbered([workload] * shape.replicas)
-        return Submission(self.key, workloads, findings=intake.warnings(self.key) + findings)
+        return Submission(self.key, workloads, findings=(*intake.warnings(self.key), *findings))
 
-    def _loose_pods(self, intake: Intake, shape: Shape) -> tuple[Workload, ...]:
+    def _loose_pods(self, intake: Intake, shape: JobShape) -> tuple[Workload, ...]:
         """The pods of a job that Kueue passes over may still be queued one by one, by the Pod framework."""
         pods: list[Workload] = []
         for role in shape.roles:
@@ -144,14 +144,14 @@ class _Job:
                 count = role.count * (1 if shape.replicas is None else shape.replicas)
                 if len(pods) + count > MOST_REPLICAS:
                     raise MalformedJobError(role.path, f"makes over {MOST_REPLICAS} Workloads", "Plan a smaller job.")
-                alone = Shape((replace(role, name="main", count=1, min_count=None),), from_pods=True)
+                alone = JobShape((replace(role, name="main", count=1, min_count=None),), from_pods=True)
                 pods += [self._workload_of(alone, queue, role.labels)] * count
         return self._numbered(pods)
 
     def _numbered(self, workloads: list[Workload]) -> tuple[Workload, ...]:
         return tuple(replace(workload, key=f"{self.key}/{index}") for index, workload in enumerate(workloads))
 
-    def _workload_of(self, shape: Shape, queue: str, labels: dict[str, str]) -> Workload:
+    def _workload_of(self, shape: JobShape, queue: str, labels: dict[str, str]) -> Workload:
         roles = [role.as_created(self.rules) if shape.from_pods else role for role in shape.roles]
         pod_sets = [role.as_pod_set(self.installation.version) for role in roles]
         self._check_pod_sets(pod_sets)
@@ -179,7 +179,7 @@ class _Job:
         names = Counter(pod_set["name"] for pod_set in pod_sets)
         faults = [f"it has {len(pod_sets)} pod sets, and may have 1 to {most}"] * (not 0 < len(pod_sets) <= most)
         faults += [f"two pod sets are called {name}" for name, uses in names.items() if uses > 1]
-        faults += [f"{name!r} is no name for a pod set" for name in names if not _POD_SET_NAME.fullmatch(name)]
+        faults += [f"{name!r} is no name for a pod set" for name in names if not DNS_LABEL.matches(name)]
         faults += [
             f"the pod set {pod_set['name']} asks for the resource pods, which Kueue counts by itself"
             for pod_set in pod_sets
@@ -213,7 +213,7 @@ def priority_of(title: str, named: PriorityClassRef, snapshot: Snapshot) -> int:
     )
 
 
-def _checked_pod_set(entry: Field, installation: Installation) -> Obj:
+def _checked_pod_set(entry: Cursor, installation: Installation) -> Obj:
     role = Role.of(entry["name"].text() or "main", entry["count"].integer(1), entry["template"])
     least = entry["minCount"].integer(0, least=1) or None
     if least and least > role.count:
@@ -225,11 +225,6 @@ def _checked_pod_set(entry: Field, installation: Installation) -> Obj:
 
 def _is_workload(obj: Obj) -> bool:
     return obj.get("kind") == "Workload" and group_of(obj) == KUEUE_GROUP
-
-
-def _kind_of(obj: Obj) -> JobKind | None:
-    wrapper = obj.get("kind") == "AppWrapper" and group_of(obj) == appwrappers.API_VERSION.rpartition("/")[0]
-    return appwrappers.KIND if wrapper else job_kind_of(obj)
 
 
 def _key(obj: Obj) -> str:

@@ -6,10 +6,10 @@ from dataclasses import replace
 
 from .._k8s.kinds import QUEUE_LABEL, Obj, dig
 from .._kueue.releases import Version
-from .fields import Field
+from .cursor import Cursor
 from .intake import NotQueuedError
 from .pod_templates import Role
-from .shapes import Shape, pod
+from .shapes import JobShape, pod
 
 _NAME = "kueue.x-k8s.io/pod-group-name"
 _TOTAL = "kueue.x-k8s.io/pod-group-total-count"
@@ -20,7 +20,7 @@ def group_name_of(obj: Obj) -> str:
     return str(dig(obj, "metadata", "labels", _NAME) or "") if obj.get("kind") == "Pod" else ""
 
 
-def shape_of_group(members: list[Field], first: Shape, version: Version) -> Shape:
+def shape_of_group(members: list[Cursor], first: JobShape, version: Version) -> JobShape:
     """Equal pods form a role. Kueue names a role by a hash; here the roles are numbered."""
     name, annotations = group_name_of(members[0].value), members[0]["metadata"]["annotations"]
     if bool(name) != annotations[_TOTAL].present:

@@ -7,9 +7,10 @@ from dataclasses import dataclass, field, replace
 from .._k8s.kinds import Obj, dig
 from .._kueue.pod_sets import PodRules
 from .._kueue.releases import Version, features_of
-from .._kueue.workload_objects import REQUIRED_AFFINITY
-from .fields import Field
+from .._kueue.validation.pods import pod_spec_shape
+from .cursor import Cursor
 
+_POD_SPEC = pod_spec_shape(submitted=True)
 _ANNOTATION = "kueue.x-k8s.io/podset-"
 _TOPOLOGY_REQUEST = {
     "required": "required-topology",
@@ -37,9 +38,9 @@ class Role:
     min_count: int | None = None
 
     @classmethod
-    def of(cls, name: str, count: int, template: Field) -> Role:
+    def of(cls, name: str, count: int, template: Cursor) -> Role:
         metadata = template.required()["metadata"]
-        spec = _checked_spec(template["spec"].required())
+        spec = template["spec"].required().read(_POD_SPEC)
         return cls(
             name.lower(), count, spec, template.path, metadata["labels"].texts(), metadata["annotations"].texts()
         )
@@ -85,59 +86,5 @@ class Role:
         return replace(self, spec=spec)
 
 
-def role_of_container(name: str, resources: Obj) -> Role:
-    """A single pod that a job's operator adds by itself."""
-    return Role.of(name, 1, Field({"spec": {"containers": [{"resources": resources}]}}))
-
-
 def _limits_as_requests(resources: Obj) -> Obj:
     return resources | {"requests": resources["limits"] | resources["requests"]}
-
-
-def _checked_spec(spec: Field) -> Obj:
-    required = spec
-    for key in REQUIRED_AFFINITY:
-        required = required[key]
-    terms = [
-        {"matchExpressions": [_checked_expression(expression) for expression in term["matchExpressions"].entries()]}
-        for term in required["nodeSelectorTerms"].entries()
-    ]
-    return {
-        "initContainers": [_checked_container(container) for container in spec["initContainers"].entries()],
-        "containers": [_checked_container(container) for container in spec["containers"].required().entries()],
-        "resources": _checked_resources(spec["resources"]),
-        "overhead": spec["overhead"].quantities(),
-        "runtimeClassName": spec["runtimeClassName"].text(),
-        "priorityClassName": spec["priorityClassName"].text(),
-        "nodeSelector": spec["nodeSelector"].texts(),
-        "affinity": {"nodeAffinity": {REQUIRED_AFFINITY[-1]: {"nodeSelectorTerms": terms}}},
-        "tolerations": [_checked_toleration(toleration) for toleration in spec["tolerations"].entries()],
-        "resourceClaims": [{"name": claim["name"].text()} for claim in spec["resourceClaims"].entries()],
-    }
-
-
-def _checked_container(container: Field) -> Obj:
-    return {"resources": _checked_resources(container["resources"]), "restartPolicy": container["restartPolicy"].text()}
-
-
-def _checked_resources(resources: Field) -> Obj:
-    # A misspelt key would make the pod look free of charge.
-    resources.only("requests", "limits", "claims")
-    return {key: resources[key].quantities() for key in ("requests", "limits")}
-
-
-def _checked_expression(expression: Field) -> Obj:
-    return {
-        "key": expression["key"].required().text(),
-        "operator": expression["operator"].one_of("In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt"),
-        "values": [value.text() for value in expression["values"].entries()],
-    }
-
-
-def _checked_toleration(toleration: Field) -> Obj:
-    return {
-        "key": toleration["key"].text(),
-        "operator": toleration["operator"].one_of("", "Equal", "Exists"),
-        "value": toleration["value"].text(),
-        "effect": toleration["effect"].one_of("", "NoSchedule", "PreferNoSchedule", "NoExecute"),
-    }

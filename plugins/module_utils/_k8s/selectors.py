@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from .kinds import Obj
 
+EFFECTS = ("NoSchedule", "PreferNoSchedule", "NoExecute")
 BLOCKING_EFFECTS = ("NoSchedule", "NoExecute")
 
 

@@ -18,10 +18,10 @@ GATED_ANNOTATION = "kueue.x-k8s.io/admission-gated-by"
 REQUIRED_AFFINITY = ("affinity", "nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution")
 _GROUP_ANNOTATION = "kueue.x-k8s.io/is-group-workload"
 _INDEX_ANNOTATION = "kueue.x-k8s.io/component-workload-index"
-_KEPT_ANNOTATIONS = (ELASTIC_ANNOTATION, GATED_ANNOTATION, _GROUP_ANNOTATION, _INDEX_ANNOTATION)
-_KEPT_METADATA = ("name", "namespace", "uid", "creationTimestamp", "deletionTimestamp")
-_KEPT_SPEC = ("queueName", "priority", "priorityClassName", "priorityClassSource", "priorityClassRef")
-_KEPT_STATUS = (
+_ANNOTATIONS = (ELASTIC_ANNOTATION, GATED_ANNOTATION, _GROUP_ANNOTATION, _INDEX_ANNOTATION)
+_METADATA_FIELDS = ("name", "namespace", "uid", "creationTimestamp", "deletionTimestamp")
+_SPEC_FIELDS = ("queueName", "priority", "priorityClassName", "priorityClassSource", "priorityClassRef")
+_STATUS_FIELDS = (
     "reclaimablePods",
     "requeueState",
     "schedulingStats",
@@ -29,7 +29,7 @@ _KEPT_STATUS = (
     "accumulatedPastExexcutionTimeSeconds",  # as v1beta1 spells it
 )
 # Messages are left out: they quote the job's own failure, which may hold anything.
-_KEPT_OF_CONDITION = ("type", "status", "reason", "lastTransitionTime")
+_CONDITION_FIELDS = ("type", "status", "reason", "lastTransitionTime")
 TOPOLOGY_DEMANDS = (
     "required",
     "preferred",
@@ -43,19 +43,19 @@ _REPLICA_IN_NAME = re.compile(r"-([0-9]+)-[0-9a-f]{5}$")
 def trim_workload(obj: Obj) -> Obj:
     """All that admission and history depend on, and nothing that a user's pod could keep secret."""
     metadata, spec, status = obj["metadata"], obj.get("spec") or {}, obj.get("status") or {}
-    kept_metadata, kept_spec = _pick(metadata, _KEPT_METADATA), _pick(spec, _KEPT_SPEC)
-    if annotations := _pick(metadata.get("annotations") or {}, _KEPT_ANNOTATIONS):
-        kept_metadata["annotations"] = annotations
+    trimmed_metadata, trimmed_spec = _pick(metadata, _METADATA_FIELDS), _pick(spec, _SPEC_FIELDS)
+    if annotations := _pick(metadata.get("annotations") or {}, _ANNOTATIONS):
+        trimmed_metadata["annotations"] = annotations
     if owner := _owner(metadata):
-        kept_metadata["ownerReferences"] = [_pick(owner, ("kind", "name"))]
+        trimmed_metadata["ownerReferences"] = [_pick(owner, ("kind", "name"))]
     if spec.get("active") is False:
-        kept_spec["active"] = False
-    kept_spec["podSets"] = [_trim_pod_set(pod_set) for pod_set in spec.get("podSets") or ()]
+        trimmed_spec["active"] = False
+    trimmed_spec["podSets"] = [_trim_pod_set(pod_set) for pod_set in spec.get("podSets") or ()]
     return {
         "apiVersion": obj.get("apiVersion"),
         "kind": "Workload",
-        "metadata": kept_metadata,
-        "spec": kept_spec,
+        "metadata": trimmed_metadata,
+        "spec": trimmed_spec,
         "status": _trim_status(status),
     }
 
@@ -99,15 +99,15 @@ def seconds_of(timestamp: str | None) -> int:
 
 
 def _trim_pod_set(entry: Obj) -> Obj:
-    kept = _pick(entry, ("name", "count", "minCount"))
+    trimmed = _pick(entry, ("name", "count", "minCount"))
     if topology := _pick(entry.get("topologyRequest") or {}, (*TOPOLOGY_DEMANDS, "podSetGroupName")):
-        kept["topologyRequest"] = topology
-    kept["template"] = {"spec": _trim_pod_spec(pod_spec_of(entry))}
-    return kept
+        trimmed["topologyRequest"] = topology
+    trimmed["template"] = {"spec": _trim_pod_spec(pod_spec_of(entry))}
+    return trimmed
 
 
 def _trim_pod_spec(pod_spec: Obj) -> Obj:
-    """Only what pods.pod_set_of reads, so no image, command, environment or volume."""
+    """Only what pod_sets.pod_set_of reads, so no image, command, environment or volume."""
     trimmed = {
         key: pod_spec[key]
         for key in ("resources", "overhead", "runtimeClassName", "nodeSelector", "tolerations")
@@ -127,20 +127,20 @@ def _trim_pod_spec(pod_spec: Obj) -> Obj:
 
 
 def _trim_status(status: Obj) -> Obj:
-    kept = _pick(status, _KEPT_STATUS)
+    trimmed = _pick(status, _STATUS_FIELDS)
     if conditions := status.get("conditions"):
-        kept["conditions"] = [_pick(condition, _KEPT_OF_CONDITION) for condition in conditions]
+        trimmed["conditions"] = [_pick(condition, _CONDITION_FIELDS) for condition in conditions]
     if checks := status.get("admissionChecks"):
-        kept["admissionChecks"] = [_pick(check, ("name", "state")) for check in checks]
+        trimmed["admissionChecks"] = [_pick(check, ("name", "state")) for check in checks]
     if admission := status.get("admission"):
-        kept["admission"] = {
+        trimmed["admission"] = {
             "clusterQueue": admission.get("clusterQueue"),
             "podSetAssignments": [
                 _pick(entry, ("name", "count", "flavors", "resourceUsage"))
                 for entry in admission.get("podSetAssignments") or ()
             ],
         }
-    return kept
+    return trimmed
 
 
 def _owner(metadata: Obj) -> Obj | None:

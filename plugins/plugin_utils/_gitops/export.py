@@ -24,13 +24,13 @@ from ...module_utils._k8s.kinds import (
 from ...module_utils._k8s.snapshot import Snapshot
 from ...module_utils._k8s.wording import listing
 from ...module_utils._kueue.installation import Installation
-from .._inputs.desired import load_desired
+from ...module_utils._kueue.validation.problems import INVALID, UNREADABLE
+from ...module_utils._kueue.validation.shapes import layout_word
 from .._inputs.files.locating import Files
 from .._inputs.layout.expansion import default_cluster_queue, own_namespaces_selector, role_binding_name
 from .._inputs.layout.shapes import DEFAULT_LOCAL_QUEUE
+from .._inputs.layout_and_manifests import load_desired
 from .._inputs.manifests import BATCH_ROLES, own_metadata
-from .._inputs.problems import INVALID, UNREADABLE
-from .._inputs.schema.shapes import layout_word
 from .yaml_writer import as_yaml
 
 LAYOUT_FILE, MANIFESTS_FILE = "layout.yml", "manifests.yml"
@@ -115,15 +115,15 @@ def _bare(obj: Obj) -> Obj:
 
 
 def _without(fields: Obj, defaults: Obj) -> Obj:
-    kept = {}
+    others = {}
     for key, value in fields.items():
         default = defaults.get(key)
         if isinstance(default, dict):
             if rest := _without(value, default):
-                kept[key] = rest
+                others[key] = rest
         elif value != default:
-            kept[key] = value
-    return kept
+            others[key] = value
+    return others
 
 
 class _LayoutBuilder:

@@ -9,10 +9,10 @@ from ...module_utils._k8s.finding import Finding
 from ...module_utils._k8s.kinds import KUEUE_GROUP, WRITTEN_KINDS, Obj, annotations_of
 from ...module_utils._kueue.api_versions import to_served
 from ...module_utils._kueue.releases import Version, features_of, since, version_text
+from ...module_utils._kueue.validation.problems import INVALID, UNSUPPORTED
 from .._inputs.desired_state import Desired
 from .._inputs.files.documents import Document
 from .._inputs.manifests import ManifestReader
-from .._inputs.problems import INVALID, UNSUPPORTED
 from .yaml_writer import as_yaml
 
 MARK = "# Written by gpuops.kueue.quota_render, which replaces or removes this file. Edit the layout instead.\n"
@@ -48,7 +48,7 @@ def render(desired: Desired, version: Version, api: str | None = None) -> Render
         served = "v1alpha1" if version < _V1BETA1_FROM.get(ref.kind, (0, 0)) else api
         manifest = to_served(_for_argo(obj), f"{KUEUE_GROUP}/{served}")
         if served != "v1beta2":  # it may lack a field that the input uses
-            reader.wished(_placed(manifest, desired.places[ref]))
+            reader.desired(_placed(manifest, desired.places[ref]))
         by_file.setdefault(_FILE_OF_KIND[ref.kind], []).append(manifest)
     if findings:
         return Rendered({}, findings)

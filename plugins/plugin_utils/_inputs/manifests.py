@@ -1,4 +1,4 @@
-"""One Kubernetes object from an input, checked and made plain: as something wished for, or as a cluster's state."""
+"""One Kubernetes object from an input, checked and made plain: as desired state, or as a cluster's state."""
 
 from __future__ import annotations
 
@@ -21,13 +21,23 @@ from ...module_utils._k8s.kinds import (
 from ...module_utils._k8s.wording import listing, nearest
 from ...module_utils._kueue.api_versions import to_internal
 from ...module_utils._kueue.releases import Version
+from ...module_utils._kueue.validation.problems import AMBIGUOUS, quoted, shortened
+from ...module_utils._kueue.validation.scalars import (
+    ANYTHING,
+    FILLED,
+    IGNORED,
+    LABEL_KEY,
+    LABELS,
+    NAME,
+    SHORT_NAME,
+    TEXT,
+    text_of,
+)
+from ...module_utils._kueue.validation.shapes import Field, MapOf, Reading, Record
 from .files.documents import Document
-from .problems import AMBIGUOUS, quoted, shortened
 from .schema import cluster_objects as cluster_shapes
 from .schema.cluster_objects import OBSERVED
 from .schema.kueue_objects import WRITTEN
-from .schema.scalars import ANYTHING, FILLED, IGNORED, LABEL_KEY, LABELS, NAME, SHORT_NAME, TEXT, text_of
-from .schema.shapes import Field, MapOf, Reading, Record
 
 Use = Literal["written", "job", "other"]
 
@@ -60,7 +70,7 @@ _FOREIGN_KEYS = {
 _MOST_ANNOTATION_BYTES = 256 * 1024
 
 
-def _wished_shape(kind: str) -> Record:
+def _desired_shape(kind: str) -> Record:
     metadata = {
         "name": Field({"Namespace": SHORT_NAME, "RoleBinding": FILLED}.get(kind, NAME), required=True),
         "namespace": Field(SHORT_NAME if WRITTEN_KINDS[kind].namespaced else IGNORED),
@@ -75,8 +85,8 @@ def _object_shape(kind: str, metadata: Field, status: Field) -> Record:
     return Record({**head, **WRITTEN[kind].fields, "status": status})
 
 
-_WISHED = {kind: _wished_shape(kind) for kind in WRITTEN}
-_SEEN = {
+_DESIRED = {kind: _desired_shape(kind) for kind in WRITTEN}
+_OBSERVED_WRITTEN = {
     kind: _object_shape(kind, Field(cluster_shapes.METADATA, required=True), Field(cluster_shapes.QUEUE_STATUS))
     for kind in WRITTEN
 }
@@ -101,7 +111,7 @@ class ManifestReader:
     _memo: dict[object, Any] = field(default_factory=dict)
     _generated: set[Ref] = field(default_factory=set)
 
-    def wished(self, document: Document) -> Manifest | None:
+    def desired(self, document: Document) -> Manifest | None:
         """None where not even its identity can be told."""
         ref = self._identify(document)
         if ref is None:
@@ -109,8 +119,8 @@ class ManifestReader:
         value = document.value
         reading = Reading(self.version, _api_of(value))
         if _is_written(value):
-            obj = _WISHED[ref.kind].read(value, (), reading)
-            _check_wished_metadata(ref, obj.get("metadata") or {}, reading)
+            obj = _DESIRED[ref.kind].read(value, (), reading)
+            _check_desired_metadata(ref, obj.get("metadata") or {}, reading)
             return Manifest("written", ref, to_internal(obj) if self._passes(document, ref, reading) else None)
         if is_job(value):
             obj = cluster_shapes.JOB.read(value, (), reading)
@@ -124,7 +134,7 @@ class ManifestReader:
                 return Manifest("other", ref, _named(obj, ref))
         return Manifest("other", ref, _named({"apiVersion": text_of(value["apiVersion"]), "kind": ref.kind}, ref))
 
-    def seen(self, document: Document, from_server: bool = False) -> Obj | None:
+    def observed(self, document: Document, from_server: bool = False) -> Obj | None:
         """The object with its status. None if it has errors, or is of no use to a plan."""
         ref = self._identify(document)
         if ref is None:
@@ -136,7 +146,7 @@ class ManifestReader:
         if "managedFields" in metadata or "name" not in metadata:
             value = {**value, "metadata": {**metadata, "managedFields": None, "name": ref.name}}
         if _is_written(value) or (ref.kind == "RoleBinding" and dig(metadata, "labels", OWNER_LABEL)):
-            obj, namespaced = _SEEN[ref.kind].read(value, (), reading), WRITTEN_KINDS[ref.kind].namespaced
+            obj, namespaced = _OBSERVED_WRITTEN[ref.kind].read(value, (), reading), WRITTEN_KINDS[ref.kind].namespaced
         elif _is_observed(value):
             obj, namespaced = OBSERVED[ref.kind].shape.read(value, (), reading), OBSERVED[ref.kind].namespaced
             namespaced = namespaced and ref.kind in ("Workload", "LimitRange")
@@ -250,7 +260,7 @@ def _check_namespace(ref: Ref, reading: Reading) -> None:
         reading.fault(("metadata", "namespace"), cause, "Name its namespace.", AMBIGUOUS)
 
 
-def _check_wished_metadata(ref: Ref, metadata: Obj, reading: Reading) -> None:
+def _check_desired_metadata(ref: Ref, metadata: Obj, reading: Reading) -> None:
     if WRITTEN_KINDS[ref.kind].namespaced:
         _check_namespace(ref, reading)
     if ref.name in (".", "..") or (ref.kind == "RoleBinding" and set(ref.name) & set("/%")):

@@ -10,14 +10,14 @@ from ...module_utils._k8s.kinds import WRITTEN_KINDS, Obj, Ref, dig, ref_of
 from ...module_utils._k8s.wording import listing
 from ...module_utils._kueue.installation import Installation
 from ...module_utils._kueue.releases import Version
+from ...module_utils._kueue.validation.problems import AMBIGUOUS, Problem, quoted
+from ...module_utils._kueue.validation.scalars import FILLED, IGNORED, TEXT
+from ...module_utils._kueue.validation.shapes import Field, ListOf, Reading, Record
 from .desired_state import Guard, Scenario, Step
 from .files.documents import Document, Reader
 from .files.locating import Files
 from .manifests import ManifestReader
-from .problems import AMBIGUOUS, Problem, quoted
 from .schema.cluster_objects import OBSERVED
-from .schema.scalars import FILLED, IGNORED, TEXT
-from .schema.shapes import Field, ListOf, Reading, Record
 
 _ACTIONS = ("apply", "submit", "finish", "delete")
 # Never written, but a what-if may change them.
@@ -91,12 +91,12 @@ class _Steps:
 
     def _applied(self, document: Document) -> Obj | None:
         if dig(document.value, "kind") in _SURROUNDINGS:
-            return self._manifests.seen(document)
-        manifest = self._manifests.wished(document)
+            return self._manifests.observed(document)
+        manifest = self._manifests.desired(document)
         return manifest.obj if manifest and manifest.use != "other" else None
 
     def _submitted(self, document: Document) -> Obj | None:
-        manifest = self._manifests.wished(document)
+        manifest = self._manifests.desired(document)
         if manifest and manifest.use != "job":
             cause = f"is {quoted(manifest.ref.kind)}, which is no job that Kueue manages"
             self._refuse(document, Problem(("kind",), cause, "Submit a job or a Workload, or use an `apply` step."))

@@ -13,23 +13,22 @@ from ...module_utils._k8s.kinds import Obj, Ref, dig, ref_of
 from ...module_utils._k8s.snapshot import Snapshot
 from ...module_utils._kueue.api_versions import to_internal
 from ...module_utils._kueue.releases import NEWEST_KUEUE
+from ...module_utils._kueue.validation.problems import DUPLICATE, UNREADABLE, shortened
+from ...module_utils._kueue.validation.scalars import IGNORED, TEXT, TEXTS, Integer, open_record
+from ...module_utils._kueue.validation.shapes import Field, Reading, Record
 from .files.documents import Document, Reader
 from .files.locating import Files
 from .limits import MOST_SNAPSHOT_BYTES
 from .manifests import ManifestReader
-from .problems import DUPLICATE, UNREADABLE, shortened
-from .schema.scalars import ANYTHING, IGNORED, TEXT, Integer
-from .schema.shapes import Field, MapOf, Reading, Record
 
 FORMAT = 1
-_TEXTS = Field(MapOf(TEXT, TEXT))
 _FORMAT = Field(Integer(1), required=True)
 _HEADER = Record(
     {
         "format": _FORMAT,
-        "cluster": Field(Record({"id": Field(TEXT), "server": Field(TEXT)}, others=ANYTHING)),
-        "served": _TEXTS,
-        "unreadable": _TEXTS,
+        "cluster": Field(open_record(id=TEXT, server=TEXT)),
+        "served": Field(TEXTS),
+        "unreadable": Field(TEXTS),
     },
     others=IGNORED,
     keep_empty=True,
@@ -105,7 +104,7 @@ class _Loader:
         return iter(())
 
     def add(self, document: Document, from_server: bool = False) -> None:
-        obj = self._manifests.seen(document, from_server)
+        obj = self._manifests.observed(document, from_server)
         if obj is None:
             return
         ref = ref_of(obj)

@@ -81,7 +81,7 @@ def test_counts_can_be_given_for_all_objects_or_for_one():
         ([job(), job(namespace="other")], {}, "more than one namespace"),
         (example("wrapped-leaderworkerset"), {}, "cannot be nested"),
         ("kind: Job", {}, "from_yaml_all"),
-        (job({"template": template("lots")}), {}, "requests.cpu is 'lots'"),
+        (job({"template": template("lots")}), {}, 'requests.cpu is "lots"'),
     ],
 )
 def test_it_fails_rather_than_guess(objects, options, words):

@@ -6,8 +6,8 @@ import shutil
 import subprocess
 from pathlib import Path
 
+from ....module_utils._kueue.validation.problems import InputError
 from ..limits import MOST_KUSTOMIZE_SECONDS
-from ..problems import InputError
 from .locating import check_size, decode
 
 KUSTOMIZATION_NAMES = ("kustomization.yaml", "kustomization.yml", "Kustomization")

@@ -7,8 +7,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from ....module_utils._kueue.validation.problems import InputError
 from ..limits import MIB
-from ..problems import InputError
 
 _VAULT_HEADER = "$ANSIBLE_VAULT;"
 

@@ -17,33 +17,17 @@ from typing import Any
 import yaml
 
 from ....module_utils._k8s.yaml_documents import loader_class
-from ..limits import MOST_ALIASED_VALUES, MOST_LEVELS
-from ..problems import AMBIGUOUS, InputError, KeyPath, quoted
+from ....module_utils._kueue.validation.problems import AMBIGUOUS, InputError, KeyPath, quoted
+from ....module_utils._kueue.validation.scalars import BOOLEANS, MOST_LEVELS, Unquoted
+from ..limits import MOST_ALIASED_VALUES
 
 _NULLS = frozenset(("", "~", "null", "Null", "NULL"))
-BOOLEANS = {
-    spelling: value
-    for value, words in ((True, ("true", "yes", "on")), (False, ("false", "no", "off")))
-    for word in words
-    for spelling in (word, word.title(), word.upper())
-}
 _NUMBER = re.compile(r"[-+]?(?:[0-9]{1,40}(?:\.[0-9]{0,40})?|\.[0-9]{1,40})(?:[eE][-+]?[0-9]{1,2})?")
 _CORE_TAG = "tag:yaml.org,2002:"
 _TEXT_TAGS = ("!", "!unsafe", f"{_CORE_TAG}str", f"{_CORE_TAG}timestamp")
 _TYPED_TAGS = tuple(_CORE_TAG + name for name in ("int", "float", "bool", "null"))
 _COLLECTION_TAGS = (None, "!", "!unsafe", f"{_CORE_TAG}map", f"{_CORE_TAG}seq")
 _MERGE_KEY = "<<"
-
-
-class Unquoted(str):
-    """A number or boolean as it was written. Only the field knows whether 1.10 is a number or a label's text."""
-
-    __slots__ = ()
-
-    def typed(self) -> bool | int | float:
-        if self in BOOLEANS:
-            return BOOLEANS[self]
-        return int(self) if self.lstrip("+-").isdigit() else float(self)
 
 
 @dataclass

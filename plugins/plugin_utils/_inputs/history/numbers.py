@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from fractions import Fraction
 
 from ....module_utils._k8s.quantity import is_bytes
-from ..problems import AMBIGUOUS, INVALID
+from ....module_utils._kueue.validation.problems import AMBIGUOUS, INVALID
 from .records import DAY, HOUR, MINUTE, SECOND
 
 MARKS = {"point": ".", "comma": ","}

@@ -11,7 +11,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from ....module_utils._k8s.wording import listing
-from ..problems import AMBIGUOUS, InputError, quoted
+from ....module_utils._kueue.validation.problems import AMBIGUOUS, InputError, quoted
 
 GPUS = "gpus"
 _SPELLINGS = {

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 from datetime import datetime, timedelta, timezone, tzinfo
 
-from ..problems import AMBIGUOUS
+from ....module_utils._kueue.validation.problems import AMBIGUOUS
 from .numbers import CellError
 from .records import SECOND
 

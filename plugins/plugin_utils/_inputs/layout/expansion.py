@@ -7,18 +7,19 @@ from typing import NamedTuple
 
 from ....module_utils._k8s.finding import Finding
 from ....module_utils._k8s.kinds import BATCH_USER_ROLE, MANAGED_LABEL, NAMESPACE_NAME_LABEL, Obj, Ref
+from ....module_utils._k8s.names import DNS_LABEL, DNS_SUBDOMAIN
 from ....module_utils._k8s.snapshot import Snapshot
 from ....module_utils._kueue.api_versions import INTERNAL_VERSION
 from ....module_utils._kueue.releases import Version
+from ....module_utils._kueue.validation.problems import UNKNOWN_FIELD, KeyPath, quoted
+from ....module_utils._kueue.validation.scalars import IGNORED
+from ....module_utils._kueue.validation.shapes import Field, Reading, Record, layout_word
 from ..files.documents import Document
-from ..problems import UNKNOWN_FIELD, KeyPath, quoted
 from ..schema.kueue_objects import CLUSTER_QUEUE_SPEC, COHORT_SPEC, RBAC_GROUP
-from ..schema.scalars import IGNORED, NAME, SHORT_NAME
-from ..schema.shapes import Field, Reading, Record, layout_word
 from .quota import Quota, Shares
 from .shapes import ANCHOR_PREFIX, DEFAULT_LOCAL_QUEUE, LAYOUT, SECTIONS
 
-_OUTLINE = Record(dict.fromkeys(SECTIONS, Field(IGNORED)), mistakes=LAYOUT.mistakes)
+_TOP_LEVEL = Record(dict.fromkeys(SECTIONS, Field(IGNORED)), mistakes=LAYOUT.mistakes)
 
 
 class Defined(NamedTuple):
@@ -43,7 +44,7 @@ def own_namespaces_selector(namespaces: list[str]) -> Obj:
 class LayoutCompiler:
     def __init__(self, document: Document, version: Version, findings: list[Finding]) -> None:
         self._document, self._version, self._findings = document, version, findings
-        self._sections = self._outline()
+        self._sections = self._read_sections()
 
     def flavors(self) -> Iterator[Defined]:
         """These come first, since a percentage needs every flavor: the layout's, the manifests' and the cluster's."""
@@ -66,7 +67,7 @@ class LayoutCompiler:
                     namespaces.add(defined.ref.name)
                 yield defined
 
-    def _outline(self) -> Obj:
+    def _read_sections(self) -> Obj:
         value, reading = self._document.value, Reading(self._version, layout=True)
         sections = {}
         if not isinstance(value, dict):
@@ -77,7 +78,7 @@ class LayoutCompiler:
             remedy = "Load the file as variables (-e @file), or move what is under this key to the top."
             reading.fault(("kueue_layout",), "is a variable, not part of a layout", remedy, UNKNOWN_FIELD)
         else:
-            _OUTLINE.read({key: 0 for key in value if not str(key).startswith(ANCHOR_PREFIX)}, (), reading)
+            _TOP_LEVEL.read({key: 0 for key in value if not str(key).startswith(ANCHOR_PREFIX)}, (), reading)
             for section in SECTIONS:
                 entries = value.get(layout_word(section))
                 if isinstance(entries, (list, tuple)):
@@ -143,13 +144,13 @@ def binding_of(groups: list[str]) -> Obj:
 
 
 def _derived_queue(team: str, path: KeyPath, reading: Reading) -> str:
-    if team and not NAME.accepts(default_cluster_queue(team)):
+    if team and not DNS_SUBDOMAIN.matches(default_cluster_queue(team)):
         reading.fault((*path, "name"), "is too long to name a ClusterQueue after", "Set `cluster_queue`.")
     return team and default_cluster_queue(team)
 
 
 def _derived_namespaces(team: str, path: KeyPath, reading: Reading) -> list[str]:
-    if team and not SHORT_NAME.accepts(team):
+    if team and not DNS_LABEL.matches(team):
         cause = f"is {quoted(team)}, which cannot also be its namespace (at most 63 characters, no dots)"
         reading.fault((*path, "name"), cause, "Set `namespaces`.")
         return []

@@ -11,10 +11,10 @@ from ....module_utils._k8s.kinds import Obj
 from ....module_utils._k8s.quantity import format_amount, is_bytes
 from ....module_utils._k8s.snapshot import Snapshot
 from ....module_utils._k8s.wording import listing, nearest
+from ....module_utils._kueue.validation.problems import NO_NODES, KeyPath
+from ....module_utils._kueue.validation.shapes import Reading, Rule, count_problems, layout_path, layout_word
 from ..limits import MIB
-from ..problems import NO_NODES, KeyPath
 from ..schema.rules import MOST_GROUPS, MOST_PER_GROUP
-from ..schema.shapes import Reading, Rule, count_problems, in_layout_words, layout_word
 
 
 @dataclass
@@ -79,10 +79,7 @@ class Quota:
         self._check_counts()
 
     def check(self, spec: Obj, rules: Iterable[Rule]) -> None:
-        for rule in rules:
-            for where, cause, remedy, code in rule(spec, self._reading.version):
-                path = (*self._path, *self._in_layout(where))
-                self._reading.fault(path, in_layout_words(cause), in_layout_words(remedy), code)
+        self._reading.apply(rules, spec, self._path, self._in_layout)
 
     def _overlaps(self, entry: Obj, index: int) -> bool:
         for group in self.groups:
@@ -126,7 +123,7 @@ class Quota:
                 return self._amount_path(self._entry_indexes[group][flavor], name, key)
             case ("resourceGroups", *_):
                 return ("quota",)
-        return tuple(layout_word(key) if isinstance(key, str) else key for key in where)
+        return layout_path(where)
 
     def _amount_path(self, index: int, resource: str, key: str) -> KeyPath:
         is_long_form = isinstance(self._written[index]["resources"].get(resource), dict)

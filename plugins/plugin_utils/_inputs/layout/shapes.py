@@ -6,7 +6,9 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ....module_utils._k8s.kinds import Obj
-from ..problems import KeyPath
+from ....module_utils._kueue.validation.problems import KeyPath
+from ....module_utils._kueue.validation.scalars import FILLED, NAME, RESOURCE_NAME, SHORT_NAME
+from ....module_utils._kueue.validation.shapes import Field, ListOf, MapOf, Reading, Record, Shape
 from ..schema.kueue_objects import (
     AMOUNT_FIELDS,
     AMOUNT_MISTAKES,
@@ -16,8 +18,6 @@ from ..schema.kueue_objects import (
     PRIORITY_CLASS_FIELDS,
 )
 from ..schema.rules import MOST_PER_GROUP
-from ..schema.scalars import FILLED, NAME, RESOURCE_NAME, SHORT_NAME
-from ..schema.shapes import Field, ListOf, MapOf, Reading, Record, Shape
 
 DEFAULT_LOCAL_QUEUE = "local-queue"
 ANCHOR_PREFIX = "x-"  # top-level keys that only hold YAML anchors

@@ -4,16 +4,26 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from ....module_utils._k8s.kinds import KUEUE_GROUP, Obj
-from ..problems import KeyPath
+from ....module_utils._k8s.kinds import KUEUE_GROUP
+from ....module_utils._kueue.validation.pods import pod_spec_shape
+from ....module_utils._kueue.validation.problems import KeyPath
+from ....module_utils._kueue.validation.scalars import (
+    AMOUNTS,
+    ANYTHING,
+    BOOLEAN,
+    COUNT,
+    INT32,
+    INT64,
+    TEXT,
+    TEXTS,
+    TIMESTAMP,
+    WORDS,
+    Anything,
+    Text,
+)
+from ....module_utils._kueue.validation.scalars import open_record as _open
+from ....module_utils._kueue.validation.shapes import ListOf, MapOf, Reading, Record, Repeated, Shape
 from .kueue_objects import SELECTOR
-from .rules import amount_problems
-from .scalars import ANYTHING, BOOLEAN, COUNT, INT32, INT64, TEXT, TIMESTAMP, Anything, Quantity, Text
-from .shapes import Field, ListOf, MapOf, Reading, Record, Repeated, Shape
-
-
-def _open(*required: str, **shapes: Shape) -> Record:
-    return Record({name: Field(shape, required=name in required) for name, shape in shapes.items()}, others=ANYTHING)
 
 
 class _ConditionStatus(Text):
@@ -24,18 +34,6 @@ class _ConditionStatus(Text):
         return text and text.capitalize()
 
 
-class _Amounts(MapOf):
-    def read(self, value: Any, path: KeyPath, reading: Reading) -> Obj:
-        amounts = super().read(value, path, reading)
-        for resource, text in () if reading.newer_fields else amounts.items():
-            if text:
-                reading.problems += amount_problems(resource, text, (*path, resource))
-        return amounts
-
-
-_TEXTS = MapOf(TEXT, TEXT)
-_WORDS = ListOf(TEXT)
-_AMOUNTS = _Amounts(TEXT, Quantity())
 _CONDITIONS = ListOf(
     _open(
         "type",
@@ -58,9 +56,9 @@ METADATA = _open(
     generation=INT64,
     creationTimestamp=TIMESTAMP,
     deletionTimestamp=TIMESTAMP,
-    labels=_TEXTS,
-    annotations=_TEXTS,
-    finalizers=_WORDS,
+    labels=TEXTS,
+    annotations=TEXTS,
+    finalizers=WORDS,
     ownerReferences=ListOf(_open("kind", "name", apiVersion=TEXT, kind=TEXT, name=TEXT, uid=TEXT, controller=BOOLEAN)),
 )
 QUEUE_STATUS = _open(
@@ -69,36 +67,20 @@ QUEUE_STATUS = _open(
 
 # The code that derives Workloads checks a job's structure. This keeps its text as written, and finds slips in amounts.
 JOB = Anything(
-    dict.fromkeys(("labels", "annotations", "nodeSelector", "matchLabels"), _TEXTS)
-    | dict.fromkeys(("requests", "limits", "overhead"), _AMOUNTS)
+    dict.fromkeys(("labels", "annotations", "nodeSelector", "matchLabels"), TEXTS)
+    | dict.fromkeys(("requests", "limits", "overhead"), AMOUNTS)
 )
 
-_TOLERATIONS = ListOf(_open(key=TEXT, operator=TEXT, value=TEXT, effect=TEXT))
-_REQUIREMENTS = ListOf(_open("key", "operator", key=TEXT, operator=TEXT, values=_WORDS))
-_NODE_TERMS = _open(nodeSelectorTerms=ListOf(_open(matchExpressions=_REQUIREMENTS, matchFields=_REQUIREMENTS)))
-_RESOURCES = _open(requests=_AMOUNTS, limits=_AMOUNTS)
-_CONTAINERS = ListOf(_open(name=TEXT, image=TEXT, args=_WORDS, restartPolicy=TEXT, resources=_RESOURCES))
-_POD_TEMPLATE = _open(
-    metadata=_open(labels=_TEXTS, annotations=_TEXTS),
-    spec=_open(
-        containers=_CONTAINERS,
-        initContainers=_CONTAINERS,
-        resources=_RESOURCES,
-        overhead=_AMOUNTS,
-        runtimeClassName=TEXT,
-        nodeSelector=_TEXTS,
-        tolerations=_TOLERATIONS,
-        affinity=_open(nodeAffinity=_open(requiredDuringSchedulingIgnoredDuringExecution=_NODE_TERMS)),
-        resourceClaims=ListOf(_open(name=TEXT)),
-    ),
-)
+_POD_SPEC = pod_spec_shape(submitted=False)
+_POD_TEMPLATE = _open(metadata=_open(labels=TEXTS, annotations=TEXTS), spec=_POD_SPEC)
+_TOLERATIONS = _POD_SPEC.fields["tolerations"].shape
 _POD_SET = _open(
     name=TEXT, count=COUNT, minCount=COUNT, template=_POD_TEMPLATE, topologyRequest=_open(podSetGroupName=TEXT)
 )
 _ADMISSION = _open(
     "clusterQueue",
     clusterQueue=TEXT,
-    podSetAssignments=ListOf(_open(name=TEXT, count=COUNT, flavors=_TEXTS, resourceUsage=_AMOUNTS)),
+    podSetAssignments=ListOf(_open(name=TEXT, count=COUNT, flavors=TEXTS, resourceUsage=AMOUNTS)),
 )
 _WORKLOAD_SPEC = _open(
     "podSets",
@@ -120,10 +102,10 @@ _WORKLOAD_STATUS = _open(
     accumulatedPastExecutionTimeSeconds=COUNT,
     accumulatedPastExexcutionTimeSeconds=COUNT,  # as v1beta1 spells it
 )
-_LIMIT = _open(type=TEXT, min=_AMOUNTS, max=_AMOUNTS, default=_AMOUNTS, defaultRequest=_AMOUNTS)
+_LIMIT = _open(type=TEXT, min=AMOUNTS, max=AMOUNTS, default=AMOUNTS, defaultRequest=AMOUNTS)
 _DEVICE_CLASSES = ListOf(ANYTHING)
 _OPERATOR_CONFIG = _open(
-    integrations=_open(frameworks=_WORDS),
+    integrations=_open(frameworks=WORDS),
     preemption=_open(preemptionPolicy=TEXT),
     workloadManagement=_open(labelPolicy=TEXT),
     gangScheduling=_open(policy=TEXT, byWorkload=_open(admission=TEXT)),
@@ -135,13 +117,13 @@ MANAGER_CONFIG = _open(
     namespace=TEXT,
     manageJobsWithoutQueueName=BOOLEAN,
     managedJobsNamespaceSelector=SELECTOR,
-    integrations=_open(frameworks=_WORDS),
-    fairSharing=_open(enable=BOOLEAN, preemptionStrategies=_WORDS),
+    integrations=_open(frameworks=WORDS),
+    fairSharing=_open(enable=BOOLEAN, preemptionStrategies=WORDS),
     admissionFairSharing=_open(),
     waitForPodsReady=_open(enable=BOOLEAN, blockAdmission=BOOLEAN),
     featureGates=MapOf(TEXT, BOOLEAN),
     resources=_open(
-        excludeResourcePrefixes=_WORDS,
+        excludeResourcePrefixes=WORDS,
         transformations=ListOf(ANYTHING),
         deviceClassMappings=_DEVICE_CLASSES,
         quotaCheckStrategy=TEXT,
@@ -165,19 +147,19 @@ OBSERVED = {
         "",
         False,
         spec=_open(unschedulable=BOOLEAN, taints=ListOf(_open("key", "effect", key=TEXT, value=TEXT, effect=TEXT))),
-        status=_open(allocatable=_AMOUNTS, capacity=_AMOUNTS, conditions=_CONDITIONS),
+        status=_open(allocatable=AMOUNTS, capacity=AMOUNTS, conditions=_CONDITIONS),
     ),
     "PriorityClass": _observed("scheduling.k8s.io", False, value=INT32, globalDefault=BOOLEAN),
     "LimitRange": _observed("", True, spec=_open(limits=ListOf(_LIMIT))),
     "RuntimeClass": _observed(
         "node.k8s.io",
         False,
-        overhead=_open(podFixed=_AMOUNTS),
-        scheduling=_open(nodeSelector=_TEXTS, tolerations=_TOLERATIONS),
+        overhead=_open(podFixed=AMOUNTS),
+        scheduling=_open(nodeSelector=TEXTS, tolerations=_TOLERATIONS),
     ),
     "DaemonSet": _observed("apps", True, spec=_open(template=_POD_TEMPLATE)),
     "Deployment": _observed("apps", True, spec=_open(template=_POD_TEMPLATE), status=_open(conditions=_CONDITIONS)),
-    "ConfigMap": _observed("", True, data=_TEXTS),
+    "ConfigMap": _observed("", True, data=TEXTS),
     "ClusterPolicy": _observed(
         "nvidia.com",
         False,

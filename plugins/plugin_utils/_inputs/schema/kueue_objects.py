@@ -6,9 +6,9 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ....module_utils._k8s.kinds import KUEUE_GROUP
+from ....module_utils._k8s.selectors import EFFECTS
 from ....module_utils._kueue.releases import since
-from . import rules
-from .scalars import (
+from ....module_utils._kueue.validation.scalars import (
     FILLED,
     IGNORED,
     INT32,
@@ -26,17 +26,18 @@ from .scalars import (
     Quantity,
     Text,
 )
-from .shapes import ALWAYS, Field, ListOf, MapOf, Record
+from ....module_utils._kueue.validation.shapes import ALWAYS, Field, ListOf, MapOf, Record
+from . import rules
 
 RBAC_GROUP = "rbac.authorization.k8s.io"
 _ALPHA, _BETA1, _BETA2 = ("v1alpha1",), ("v1beta1",), ("v1beta2",)
 
 
 def _filled(longest: int) -> Text:
-    return Text(FILLED.pattern, longest, FILLED.what, FILLED.syntax)
+    return replace(FILLED, longest=longest)
 
 
-_EFFECT = Choice(("NoSchedule", "PreferNoSchedule", "NoExecute"))
+_EFFECT = Choice(EFFECTS)
 TAINT = Record(
     {
         "key": Field(LABEL_KEY, "The taint's key.", required=True),
@@ -213,7 +214,7 @@ CLUSTER_QUEUE_SPEC = Record(
     (
         rules.groups_are_disjoint,
         rules.amounts_make_sense,
-        rules.limits_need_a_cohort,
+        rules.limits_need("cohortName", "cohort"),
         rules.lends_what_it_has,
         rules.totals_are_bounded,
         rules.checks_are_consistent,
@@ -228,7 +229,7 @@ COHORT_SPEC = Record(
         "resourceGroups": _RESOURCE_GROUPS,
         "fairSharing": _FAIR_SHARING_FIELD,
     },
-    (rules.groups_are_disjoint, rules.amounts_make_sense, rules.limits_need_a_parent),
+    (rules.groups_are_disjoint, rules.amounts_make_sense, rules.limits_need("parentName", "parent")),
     {"parent": "parentName", "parentName": "parent"},
 )
 _LOCAL_QUEUE_SPEC = Record(

@@ -10,20 +10,18 @@ from collections.abc import Iterator
 from fractions import Fraction
 
 from ....module_utils._k8s.kinds import Obj, dig
-from ....module_utils._k8s.quantity import is_bytes, value_of
+from ....module_utils._k8s.names import DNS_SUBDOMAIN
+from ....module_utils._k8s.quantity import value_of
 from ....module_utils._k8s.wording import listing, nearest
 from ....module_utils._kueue.releases import Version, features_of, since
-from ..problems import AMBIGUOUS, KeyPath, Problem, quoted
-from .scalars import NAME
-from .shapes import ALWAYS, count_problems
+from ....module_utils._kueue.validation.problems import KeyPath, Problem, quoted
+from ....module_utils._kueue.validation.scalars import NAME, amount_problems
+from ....module_utils._kueue.validation.shapes import ALWAYS, Rule, count_problems
 
-LIMITS = ("borrowingLimit", "lendingLimit")
-AMOUNTS = ("nominalQuota", *LIMITS)
 MOST_GROUPS = 16
 MOST_PER_GROUP = {ALWAYS: 16, since("larger_resource_groups"): 64}
+_LIMITS = ("borrowingLimit", "lendingLimit")
 _HOSTNAME_LABEL = "kubernetes.io/hostname"
-# Kueue itself rewrites 1.2Gi as 1288490188800m, so only a tiny number of bytes shows a slip.
-_FEWEST_PLAUSIBLE_BYTES = 100_000
 
 
 def _groups(spec: Obj) -> list[Obj]:
@@ -81,37 +79,24 @@ def groups_are_disjoint(spec: Obj, version: Version) -> Iterator[Problem]:
 
 def amounts_make_sense(spec: Obj, version: Version) -> Iterator[Problem]:
     for path, quota in _quotas(spec):
-        for key in AMOUNTS:
-            text = quota.get(key)
-            if text and (text[0] == "-" or text[-1] == "m"):
+        for key in ("nominalQuota", *_LIMITS):
+            if (text := quota.get(key)) and (text[0] == "-" or text[-1] == "m"):
                 yield from amount_problems(quota.get("name") or "", text, (*path, key))
 
 
-def amount_problems(resource: str, text: str, path: KeyPath) -> Iterator[Problem]:
-    if value_of(text) < 0:
-        yield Problem(path, f"is negative ({text})", "Use 0 or more.")
-    elif text[-1] == "m" and is_bytes(resource) and 0 < value_of(text) < _FEWEST_PLAUSIBLE_BYTES:
-        remedy = f"Write {text[:-1]}Mi for mebibytes, or {text[:-1]}M for megabytes."
-        yield Problem(path, f"is {text}, which means thousandths of a byte", remedy, AMBIGUOUS)
+def limits_need(parent: str, former: str) -> Rule:
+    """`parent` is the field that names the cohort, and `former` is what an older API calls it."""
 
-
-def _limits_need(spec: Obj, parent: str) -> Iterator[Problem]:
-    if parent not in spec:
+    def rule(spec: Obj, version: Version) -> Iterator[Problem]:
+        if parent in spec or former in spec:
+            return
         for path, quota in _quotas(spec):
-            for key in LIMITS:
+            for key in _LIMITS:
                 if key in quota:
                     remedy = f"Set `{parent}`, or remove the limit."
                     yield Problem((*path, key), "is set, but there is no cohort to share with", remedy)
 
-
-def limits_need_a_cohort(spec: Obj, version: Version) -> Iterator[Problem]:
-    if "cohort" not in spec:
-        yield from _limits_need(spec, "cohortName")
-
-
-def limits_need_a_parent(spec: Obj, version: Version) -> Iterator[Problem]:
-    if "parent" not in spec:
-        yield from _limits_need(spec, "parentName")
+    return rule
 
 
 def lends_what_it_has(spec: Obj, version: Version) -> Iterator[Problem]:
@@ -235,5 +220,5 @@ def service_account_is_well_named(subject: Obj, version: Version) -> Iterator[Pr
         return
     if subject.get("apiGroup"):
         yield Problem(("apiGroup",), "is set for a ServiceAccount", "Remove it.")
-    if subject.get("name") and not NAME.accepts(subject["name"]):
+    if subject.get("name") and not DNS_SUBDOMAIN.matches(subject["name"]):
         yield Problem(("name",), f"is {quoted(subject['name'])}, which no ServiceAccount can be called", NAME.syntax)

@@ -200,15 +200,18 @@ def test_an_appwrapper_must_agree_with_the_counts_that_it_infers():
     [
         (job(name=None), "metadata.name is missing"),
         (job(namespace=None), "metadata.namespace is missing"),
-        (job({"parallelism": "many"}), "spec.parallelism is 'many'"),
+        (job({"parallelism": "many"}), 'spec.parallelism is "many"'),
         (job({"parallelism": -1}), "spec.parallelism is -1"),
-        (job({"parallelism": True}), "spec.parallelism is True"),
-        (job({"template": template("24GB")}), "spec.template.spec.containers[0].resources.requests.cpu is '24GB'"),
-        (job({"template": template("-1")}), "requests.cpu is '-1'"),
-        (job({"template": {"spec": {"containers": {"name": "main"}}}}), "containers is a mapping"),
+        (job({"parallelism": True}), 'spec.parallelism is "true"'),
+        (job({"template": template("24GB")}), 'spec.template.spec.containers[0].resources.requests.cpu is "24GB"'),
+        (job({"template": template("-1")}), "requests.cpu is negative (-1)"),
+        (job({"template": {"spec": {"containers": {"name": "main"}}}}), "containers must be a list, but is a mapping"),
         (job({"template": {"spec": {"containers": [{"resources": {"request": {}}}]}}}), "resources.request is not"),
-        (manifest("apps/v1", "Deployment", {"replicas": 10**9, "template": template()}), "spec.replicas is 1000000000"),
-        (workload(priority="high"), "spec.priority is 'high'"),
+        (
+            manifest("apps/v1", "Deployment", {"replicas": 10**9, "template": template()}),
+            'spec.replicas must be at most 50000, which is all that a plan simulates, but is "1000000000"',
+        ),
+        (workload(priority="high"), 'spec.priority is "high"'),
     ],
 )
 def test_a_malformed_job_gives_an_error_that_names_the_field(obj, words):

@@ -30,9 +30,9 @@ NEWEST = (0, 18)
 
 
 def every_kind():
-    wish = desired(SOUND["layout"], SOUND["manifests"], snapshot=snapshot_of(node("n", labels={"pool": "gpu"})))
-    assert {ref.kind for ref in wish.objects} == set(WRITTEN_KINDS)
-    return wish
+    state = desired(SOUND["layout"], SOUND["manifests"], snapshot=snapshot_of(node("n", labels={"pool": "gpu"})))
+    assert {ref.kind for ref in state.objects} == set(WRITTEN_KINDS)
+    return state
 
 
 def assert_same(read, objects):
@@ -41,11 +41,11 @@ def assert_same(read, objects):
     assert [ref for ref, obj in objects.items() if not same_content(obj, read.objects[ref])] == []
 
 
-def assert_renders_faithfully(wish, folder, api=None):
-    carry_out(changes_in(folder, render(wish, NEWEST, api).files))
+def assert_renders_faithfully(state, folder, api=None):
+    carry_out(changes_in(folder, render(state, NEWEST, api).files))
     built = subprocess.run([find_program("kustomize"), "build", folder], capture_output=True, check=True).stdout
     (folder / "built").write_bytes(built)
-    assert_same(desired(manifests=[str(folder / "built")]), wish.objects)
+    assert_same(desired(manifests=[str(folder / "built")]), state.objects)
     return list(yaml.safe_load_all(built))
 
 
@@ -66,7 +66,7 @@ def exported(objects, folder):
 
 
 @pytest.mark.parametrize("api", ["v1beta1", "v1beta2"])
-def test_kustomize_builds_what_was_wished(api, tmp_path):
+def test_kustomize_builds_the_desired_state(api, tmp_path):
     built = assert_renders_faithfully(every_kind(), tmp_path, api)
     assert {obj["apiVersion"] for obj in built if "kueue" in obj["apiVersion"]} == {f"kueue.x-k8s.io/{api}"}
     notes = {obj["kind"]: obj["metadata"]["annotations"] for obj in built}
@@ -161,8 +161,9 @@ def test_empty_or_partial_export_is_refused(unreadable, words):
 
 @each_site
 def test_real_sites_round_trip(site, tmp_path):
-    wish = desired(manifests=site_objects(site))
-    assert_renders_faithfully(wish, tmp_path / "overlay")
-    names = {ref.namespace for ref in wish.objects} - {""}
+    state = desired(manifests=site_objects(site))
+    assert_renders_faithfully(state, tmp_path / "overlay")
+    names = {ref.namespace for ref in state.objects} - {""}
     opted_in = [namespace(name, managed=True) for name in names]
-    assert exported([*opted_in, *(obj for obj in wish.objects.values() if obj["kind"] != "Namespace")], tmp_path).layout
+    others = [obj for obj in state.objects.values() if obj["kind"] != "Namespace"]
+    assert exported([*opted_in, *others], tmp_path).layout

@@ -8,8 +8,8 @@ import yaml
 
 from plugins.module_utils._k8s.snapshot import Snapshot
 from plugins.module_utils._kueue.installation import Installation
-from plugins.plugin_utils._inputs.desired import load_desired
 from plugins.plugin_utils._inputs.files.locating import Files
+from plugins.plugin_utils._inputs.layout_and_manifests import load_desired
 from plugins.plugin_utils._inputs.snapshots import load_snapshot
 
 ROOT = Path(__file__).parents[4]

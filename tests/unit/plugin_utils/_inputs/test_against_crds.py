@@ -3,9 +3,9 @@
 import pytest
 import yaml
 
+from plugins.module_utils._kueue.validation.scalars import Choice, Integer, Quantity, Text, Timestamp
+from plugins.module_utils._kueue.validation.shapes import ListOf, MapOf, Record, count_problems
 from plugins.plugin_utils._inputs.schema.kueue_objects import WRITTEN
-from plugins.plugin_utils._inputs.schema.scalars import Choice, Integer, Quantity, Text, Timestamp
-from plugins.plugin_utils._inputs.schema.shapes import ListOf, MapOf, Record, count_problems
 from tests.sandbox.crd_sets import real_crds_folder
 
 pytestmark = pytest.mark.skipif(real_crds_folder() is None, reason="needs the real CRDs: set KUEUE_TEST_CRDS")

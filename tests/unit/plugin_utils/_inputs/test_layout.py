@@ -15,14 +15,14 @@ GPU = "nvidia.com/gpu"
 
 
 def spec_of(*teams, **options):
-    wish = desired({"teams": list(teams), "flavors": [{"name": "f", "node_labels": {"pool": "a"}}]}, **options)
-    assert wish.findings == []
-    return wish.objects[QUEUE]["spec"]
+    state = desired({"teams": list(teams), "flavors": [{"name": "f", "node_labels": {"pool": "a"}}]}, **options)
+    assert state.findings == []
+    return state.objects[QUEUE]["spec"]
 
 
 def test_team_becomes_its_objects():
-    wish = desired({"teams": [team(namespaces=["y", "x"], groups=["A Team"], cohort="c", stop_policy="Hold")]})
-    assert wish.objects[QUEUE]["spec"] == {
+    state = desired({"teams": [team(namespaces=["y", "x"], groups=["A Team"], cohort="c", stop_policy="Hold")]})
+    assert state.objects[QUEUE]["spec"] == {
         "cohortName": "c",
         "stopPolicy": "Hold",
         "namespaceSelector": {
@@ -35,11 +35,11 @@ def test_team_becomes_its_objects():
             }
         ],
     }
-    assert wish.objects[Ref("Namespace", "", "x")]["metadata"]["labels"] == {"kueue.openshift.io/managed": "true"}
-    assert wish.objects[Ref("LocalQueue", "y", "local-queue")]["spec"] == {"clusterQueue": "a-cq"}
-    binding = wish.objects[Ref("RoleBinding", "x", "a-kueue-batch-users")]
+    assert state.objects[Ref("Namespace", "", "x")]["metadata"]["labels"] == {"kueue.openshift.io/managed": "true"}
+    assert state.objects[Ref("LocalQueue", "y", "local-queue")]["spec"] == {"clusterQueue": "a-cq"}
+    binding = state.objects[Ref("RoleBinding", "x", "a-kueue-batch-users")]
     assert (binding["roleRef"]["name"], binding["subjects"][0]["name"]) == ("kueue-batch-user-role", "A Team")
-    assert (len(wish.objects), wish.teams, wish.places[QUEUE]) == (7, {"a-cq": "a"}, "layout.teams[0]")
+    assert (len(state.objects), state.teams, state.places[QUEUE]) == (7, {"a-cq": "a"}, "layout.teams[0]")
 
 
 def test_selector_can_be_overridden_and_its_keys_are_untouched():
@@ -53,9 +53,9 @@ def test_teams_share_a_namespace_under_different_names():
     teams = [team(name, namespaces=["shared"], groups=[name]) for name in "ab"]
     assert "another `local_queue`" in only(desired({"teams": teams}).findings).remedy
     teams[1]["local_queue"] = "b"
-    wish = desired({"teams": teams})
-    assert wish.findings == []
-    assert sum(ref.kind == "RoleBinding" for ref in wish.objects) == 2
+    state = desired({"teams": teams})
+    assert state.findings == []
+    assert sum(ref.kind == "RoleBinding" for ref in state.objects) == 2
 
 
 def test_equal_resources_form_one_group_in_any_order():
@@ -92,8 +92,8 @@ def test_percentage_of_a_flavor_from_elsewhere(source):
     flavor = kueue("ResourceFlavor", {}, "f")
     snapshot = snapshot_of(*NODES, *[flavor] * (source == "snapshot"))
     cohort = {"name": "c", "quota": team(resources={GPU: "100%"})["quota"]}
-    wish = desired({"cohorts": [cohort]}, [flavor] * (source == "manifests"), snapshot=snapshot)
-    groups = wish.objects[Ref("Cohort", "", "c")]["spec"]["resourceGroups"]
+    state = desired({"cohorts": [cohort]}, [flavor] * (source == "manifests"), snapshot=snapshot)
+    groups = state.objects[Ref("Cohort", "", "c")]["spec"]["resourceGroups"]
     assert groups[0]["flavors"][0]["resources"] == [{"name": GPU, "nominalQuota": "15"}]
 
 

@@ -76,8 +76,8 @@ FORMS = {
 
 @pytest.mark.parametrize("content", FORMS.values(), ids=FORMS)
 def test_each_form_gives_the_clean_result(content):
-    wish = desired(manifests=[save(content)])
-    assert (wish.findings, wish.objects) == ([], {GPU: CLEAN})
+    state = desired(manifests=[save(content)])
+    assert (state.findings, state.objects) == ([], {GPU: CLEAN})
 
 
 def test_pure_python_parser_reads_the_same(monkeypatch):
@@ -93,8 +93,8 @@ def test_unquoted_label_keeps_its_text(text):
 
 
 def test_json_number_keeps_its_text():
-    wish = desired(manifests=[save(json.dumps(CLEAN).replace('"true"', "1.10"))])
-    assert wish.objects[GPU]["spec"]["nodeLabels"] == {"present": "1.10"}
+    state = desired(manifests=[save(json.dumps(CLEAN).replace('"true"', "1.10"))])
+    assert state.objects[GPU]["spec"]["nodeLabels"] == {"present": "1.10"}
 
 
 def test_vaulted_file_and_value():
@@ -132,11 +132,11 @@ FAULTS = {
 
 @pytest.mark.parametrize(("content", "start", "words"), FAULTS.values(), ids=FAULTS)
 def test_fault_has_file_line_and_cause(content, start, words):
-    wish = desired(manifests=[save(content)])
-    text = said(only(wish.findings))
+    state = desired(manifests=[save(content)])
+    text = said(only(state.findings))
     assert text.startswith(start)
     assert words in text
-    assert wish.objects == {}
+    assert state.objects == {}
 
 
 def test_oversized_file_is_refused():
@@ -150,9 +150,9 @@ def test_reading_goes_on_after_a_bad_file():
     save("not: [yaml", "folder/README.md")
     save(FLAVOR, "folder/.git/c.yaml")
     os.symlink("..", "folder/deep/loop")
-    wish = desired(manifests=["missing.yaml", "folder"])
-    assert [finding.place for finding in wish.findings] == ["missing.yaml", "folder/b.yaml:2"]
-    assert wish.places == {GPU: "folder/deep/a.yml:1"}
+    state = desired(manifests=["missing.yaml", "folder"])
+    assert [finding.place for finding in state.findings] == ["missing.yaml", "folder/b.yaml:2"]
+    assert state.places == {GPU: "folder/deep/a.yml:1"}
 
 
 @pytest.fixture
@@ -178,6 +178,6 @@ def test_overlay_is_built(overlay, tool, path, monkeypatch):
 def test_overlay_is_never_read_as_a_plain_folder(overlay, monkeypatch):
     monkeypatch.setenv("PATH", os.path.abspath("bin"))
     for path in ("overlay", "."):
-        wish = desired(manifests=[path])
-        assert "none of kustomize, oc and kubectl" in only(wish.findings).message
-        assert wish.objects == {}
+        state = desired(manifests=[path])
+        assert "none of kustomize, oc and kubectl" in only(state.findings).message
+        assert state.objects == {}

@@ -86,9 +86,9 @@ REFUSED = [
 
 @pytest.mark.parametrize(("obj", "pattern"), REFUSED, ids=[pattern for _, pattern in REFUSED])
 def test_one_fault_gives_one_finding(obj, pattern):
-    wish = desired(manifests=[obj])
-    assert re.search(pattern, said(only(wish.findings)))
-    assert wish.objects == {}
+    state = desired(manifests=[obj])
+    assert re.search(pattern, said(only(state.findings)))
+    assert state.objects == {}
 
 
 ACCEPTED = {
@@ -104,8 +104,8 @@ ACCEPTED = {
 
 @pytest.mark.parametrize("obj", ACCEPTED.values(), ids=ACCEPTED)
 def test_accepted(obj):
-    wish = desired(manifests=[obj])
-    assert (wish.findings, len(wish.objects)) == ([], 1)
+    state = desired(manifests=[obj])
+    assert (state.findings, len(state.objects)) == ([], 1)
 
 
 def test_all_mistakes_of_the_published_lab_come_at_once():
@@ -113,16 +113,16 @@ def test_all_mistakes_of_the_published_lab_come_at_once():
         {"name": "cpu", "resources": [{"name": "cpu", "guaranteed": 4}]},
         {"name": "gpu", "resources": [{"name": "nvidia.com/gpu", "guaranteed": 4}]},
     ]
-    wish = desired(manifests=[queue({"flavors": flavors}, cohort="c")])
-    assert [finding.place.removeprefix("manifests[0].spec.") for finding in wish.findings] == [
+    state = desired(manifests=[queue({"flavors": flavors}, cohort="c")])
+    assert [finding.place.removeprefix("manifests[0].spec.") for finding in state.findings] == [
         "resourceGroups[0].flavors[0].resources[0].guaranteed",
         "resourceGroups[0].flavors[1].resources[0].guaranteed",
         "resourceGroups[0].coveredResources",
         "resourceGroups[0].flavors[1].resources",
         "cohort",
     ]
-    assert wish.findings[0].remedy == "Use `nominalQuota`."
-    assert wish.invalid == {Ref("ClusterQueue", "", "x")}
+    assert state.findings[0].remedy == "Use `nominalQuota`."
+    assert state.invalid == {Ref("ClusterQueue", "", "x")}
 
 
 @pytest.mark.parametrize(
@@ -149,25 +149,25 @@ def test_what_an_older_kueue_lacks(obj, lacking, having):
     ],
 )
 def test_cohort_needs_its_kind(served, version, supported):
-    wish = desired({"cohorts": [{"name": "c"}]}, version=version, snapshot=Snapshot(served=served))
-    assert [finding.code for finding in wish.findings] == ([] if supported else ["unsupported-by-cluster"])
+    state = desired({"cohorts": [{"name": "c"}]}, version=version, snapshot=Snapshot(served=served))
+    assert [finding.code for finding in state.findings] == ([] if supported else ["unsupported-by-cluster"])
 
 
 def test_manifests_are_sorted_by_use():
     job = {"apiVersion": "batch/v1", "kind": "Job", "metadata": {"generateName": "j-", "namespace": "a"}}
     namespace = {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "a"}}
     foreign = {"apiVersion": "example.com/v1", "kind": "Topology", "metadata": {"name": "t"}}
-    wish = desired(manifests=[binding("kueue-batch-user-role"), binding("admin"), job, job, namespace, foreign])
-    assert wish.findings == []
-    assert list(map(str, wish.objects)) == ["RoleBinding/a/kueue-batch-user-role", "Namespace/a"]
-    assert wish.objects[Ref("Namespace", "", "a")] == namespace
-    assert [obj["metadata"]["name"] for obj in wish.jobs + wish.skipped] == ["j-", "j-2", "admin", "t"]
+    state = desired(manifests=[binding("kueue-batch-user-role"), binding("admin"), job, job, namespace, foreign])
+    assert state.findings == []
+    assert list(map(str, state.objects)) == ["RoleBinding/a/kueue-batch-user-role", "Namespace/a"]
+    assert state.objects[Ref("Namespace", "", "a")] == namespace
+    assert [obj["metadata"]["name"] for obj in state.jobs + state.skipped] == ["j-", "j-2", "admin", "t"]
 
 
 @each_site
 def test_real_sites_lack_only_what_their_owners_fill_in(site):
     for finding in desired(manifests=[str(site)]).findings:
         assert "namespace is missing" in finding.message or "placeholder" in finding.message
-    wish = desired(manifests=site_objects(site))
-    assert wish.findings == []
-    assert any(ref.kind == "ClusterQueue" for ref in wish.objects)
+    state = desired(manifests=site_objects(site))
+    assert state.findings == []
+    assert any(ref.kind == "ClusterQueue" for ref in state.objects)

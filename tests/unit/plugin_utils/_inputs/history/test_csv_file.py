@@ -191,5 +191,5 @@ def test_a_column_that_may_hold_the_gpus_is_not_passed_over_in_silence(read):
     assert 'name it "gpus"' in finding.remedy
 
 
-def test_rows_with_one_name_are_all_kept(read):
+def test_rows_with_one_name_are_all_read(read):
     assert [work.workload.key for work in read(CLEAN.replace("Zoë", "b1")).work] == ["b1", "b1 (line 3)"]

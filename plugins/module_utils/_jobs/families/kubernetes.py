@@ -1,0 +1,59 @@
+"""Kubernetes' own kinds."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from ..._kueue.releases import Version, features_of, since
+from ..cursor import Cursor
+from ..pod_templates import Role
+from ..shapes import JobKind, JobShape, is_elastic, pod, raised
+
+_MIN_PARALLELISM = "kueue.x-k8s.io/job-min-parallelism"
+
+
+def batch_job(job: Cursor, version: Version) -> JobShape:
+    role = batch_role("main", 1, job["spec"])
+    least = job["metadata"]["annotations"][_MIN_PARALLELISM]
+    if not least.present:
+        return JobShape((role,))
+    role = replace(role, min_count=least.integer(0))
+    objections = {
+        f"the annotation {_MIN_PARALLELISM} must be above 0 and below the Job's {role.count} pods": (
+            not 0 < least.integer(0) < role.count
+        ),
+        "an elastic job cannot be partially admitted": is_elastic(job, version),
+    }
+    return JobShape((role,), objections=raised(objections))
+
+
+def batch_role(name: str, jobs: int, spec: Cursor) -> Role:
+    parallelism = spec["parallelism"].integer(1)
+    return Role.of(name, jobs * min(parallelism, spec["completions"].integer(parallelism)), spec["template"])
+
+
+def deployment(job: Cursor, version: Version) -> JobShape:
+    spec = job["spec"]
+    return JobShape((Role.of("main", 1, spec["template"]),), replicas=spec["replicas"].integer(1), from_pods=True)
+
+
+def stateful_set(job: Cursor, version: Version) -> JobShape:
+    role = Role.of("main", job["spec"]["replicas"].integer(1), job["spec"]["template"])
+    return JobShape(
+        (role,), replicas=None if role.count else 0, from_pods=not features_of(version).stateful_sets_have_own_workloads
+    )
+
+
+KINDS = {
+    "Job": JobKind("batch/v1", "BatchJob", batch_job, wrapper_infers=True),
+    "Pod": JobKind("v1", "Pod", pod, gates_pods=True, wrapper_infers=True),
+    "Deployment": JobKind("apps/v1", "Deployment", deployment, gates_pods=True, wrapper_infers=True),
+    "StatefulSet": JobKind(
+        "apps/v1",
+        "StatefulSet",
+        stateful_set,
+        gates_pods=True,
+        disregards_opt_in_from=since("stateful_sets_have_own_workloads"),
+        wrapper_infers=True,
+    ),
+}

@@ -1,0 +1,84 @@
+"""KubeRay's kinds."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from ..._k8s.kinds import Obj
+from ..._k8s.quantity import value_of
+from ..._kueue.releases import Version, features_of
+from ..._kueue.workload_objects import ELASTIC_ANNOTATION
+from ..cursor import Cursor
+from ..pod_templates import Role
+from ..shapes import JobKind, JobShape, is_elastic, most_pod_sets, raised
+
+_SUBMITTER = {"requests": {"cpu": "500m", "memory": "200Mi"}, "limits": {"cpu": "1", "memory": "1Gi"}}
+_REDIS_CLEANUP = {"cpu": "200m", "memory": "256Mi"}
+
+
+def ray_cluster(job: Cursor, version: Version) -> JobShape:
+    return _ray_cluster(job, job["spec"], version)
+
+
+def ray_job(job: Cursor, version: Version) -> JobShape:
+    spec = job["spec"]
+    if spec["clusterSelector"].mapping():
+        if features_of(version).ray_jobs_on_existing_clusters and not spec["rayClusterSpec"].present:
+            return JobShape((), unmanaged="it runs on a RayCluster that is there already (spec.clusterSelector)")
+        return JobShape((), objections=("spec.clusterSelector must not name an existing RayCluster",))
+    shape = _ray_cluster(job, spec["rayClusterSpec"].required(), version)
+    roles = list(shape.roles)
+    submitter = Role.of("submitter", 1, Cursor({"spec": {"containers": [{"resources": _SUBMITTER}]}}))
+    mode = spec["submissionMode"].text() or "K8sJobMode"
+    if mode == "K8sJobMode":
+        own = spec["submitterPodTemplate"]
+        roles.append(Role.of("submitter", 1, own) if own.present else submitter)
+    elif mode == "SidecarMode" and features_of(version).ray_helpers_are_charged:
+        roles[0] = _with_containers(roles[0], roles[0].spec["containers"] + submitter.spec["containers"])
+    objections = {"spec.shutdownAfterJobFinishes must be true": not spec["shutdownAfterJobFinishes"].flag()}
+    return JobShape(tuple(roles), objections=shape.objections + raised(objections))
+
+
+def _ray_cluster(job: Cursor, cluster: Cursor, version: Version) -> JobShape:
+    head = Role.of("head", 1, cluster["headGroupSpec"]["template"])
+    fault_tolerant = (
+        cluster["gcsFaultToleranceOptions"].present
+        or job["metadata"]["annotations"]["ray.io/ft-enabled"].text().lower() == "true"
+    )
+    if fault_tolerant and features_of(version).ray_helpers_are_charged:
+        head = _with_room_for_cleanup(head)
+    workers = (
+        Role.of(
+            group["groupName"].required().text(),
+            group["replicas"].integer(0) * max(group["numOfHosts"].integer(1), 1),
+            group["template"],
+        )
+        for group in cluster["workerGroupSpecs"].entries()
+    )
+    autoscaling = cluster["enableInTreeAutoscaling"]
+    way_out = f", or the job annotated {ELASTIC_ANNOTATION}=true" if features_of(version).elastic_jobs else ""
+    most_groups = most_pod_sets(version) - 1
+    objections = {
+        f"{autoscaling.path} must be off{way_out}": autoscaling.flag() and not is_elastic(job, version),
+        f"it may have at most {most_groups} worker groups": len(cluster["workerGroupSpecs"].entries()) > most_groups,
+    }
+    return JobShape((head, *workers), objections=raised(objections))
+
+
+def _with_room_for_cleanup(head: Role) -> Role:
+    """The Job that clears Redis at the end runs on the head's quota."""
+    ray, *others = head.spec["containers"]
+    requests = dict(ray["resources"]["requests"])
+    for resource, needed in _REDIS_CLEANUP.items():
+        requests[resource] = max(requests.get(resource, needed), needed, key=value_of)
+    return _with_containers(head, [ray | {"resources": ray["resources"] | {"requests": requests}}, *others])
+
+
+def _with_containers(role: Role, containers: list[Obj]) -> Role:
+    return replace(role, spec=role.spec | {"containers": containers})
+
+
+KINDS = {
+    "RayCluster": JobKind("ray.io/v1", "RayCluster", ray_cluster, wrapper_infers=True),
+    "RayJob": JobKind("ray.io/v1", "RayJob", ray_job, wrapper_infers=True),
+}
