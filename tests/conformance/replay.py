@@ -30,7 +30,7 @@ class Replay:
         else:
             ref = Ref(step["object"]["kind"], step["object"].get("namespace") or "", step["object"]["name"])
             if step["op"] == "finish":
-                self.simulation.finish(str(ref))
+                self.simulation.remove(str(ref))
                 self.finished.append(ref.name)
             elif ref.kind == "Workload":
                 self.simulation.remove(str(ref))

@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from .._k8s.content import quotas_of
 from .._k8s.kinds import Obj, condition_of, dig, is_terminating
 from .._k8s.quantity import amount_of, value_of
 from .._k8s.selectors import Requirement, Taint, Toleration, requirements_of
 
-Slot = tuple[str, str]  # flavor and resource
+FlavorResource = tuple[str, str]  # flavor and resource
 
 NEVER = "Never"
 ANY = "Any"
 LOWER_OR_NEWER = "LowerOrNewerEqualPriority"
 DRAIN = "HoldAndDrain"
+UNLIMITED = 1 << 256
 
 
 class Quota(NamedTuple):
@@ -77,45 +79,47 @@ class LocalQueueSpec:
 
 
 @dataclass(frozen=True, slots=True)
-class CohortSpec:
-    parent: str
-    quotas: Mapping[Slot, Quota]
+class QuotaSpec:
+    """A Cohort, or what a ClusterQueue has in common with one."""
+
+    parent: str  # a ClusterQueue's cohort, or a Cohort's parent; empty if it has none
+    quotas: Mapping[FlavorResource, Quota]
     weight: float
 
     @classmethod
-    def of(cls, obj: Obj) -> CohortSpec:
+    def of(cls, obj: Obj) -> QuotaSpec:
         spec = obj.get("spec") or {}
-        return cls(spec.get("parentName") or "", _quotas(spec), _weight(spec))
+        return cls(spec.get("cohortName") or spec.get("parentName") or "", _quotas(obj), _weight(spec))
 
 
-IMPLICIT_COHORT = CohortSpec("", {}, 1.0)
+IMPLICIT_COHORT = QuotaSpec("", {}, 1.0)
 
 
 @dataclass(frozen=True, slots=True)
-class QueueSpec:
-    cohort: str
-    quotas: Mapping[Slot, Quota]
-    weight: float
-    groups: tuple[ResourceGroup, ...]
-    selector: tuple[Requirement, ...] | None
-    strict: bool
+class ClusterQueueSpec(QuotaSpec):
+    resource_groups: tuple[ResourceGroup, ...]
+    namespace_selector: tuple[Requirement, ...] | None
+    strict_fifo: bool
     stop_policy: str  # empty unless it is stopped
-    within_queue: str
-    reclaim: str
-    preempts_to_borrow: bool
-    borrow_threshold: int | None
+    within_cluster_queue: str
+    reclaim_within_cohort: str
+    borrow_within_cohort: bool
+    max_priority_threshold: int
     borrowing_tries_next: bool
     preempting_tries_next: bool
     prefers_preemption: bool
-    checks: Mapping[str, tuple[str, ...]]  # the flavors that each is limited to
+    preference: str = field(compare=False)  # as stated; only the line above bears on a decision
+    admission_checks: Mapping[str, tuple[str, ...]]  # the flavors that each is limited to
     unmodelled: tuple[str, ...]
     terminating: bool
 
     @classmethod
-    def of(cls, obj: Obj) -> QueueSpec:
+    def of(cls, obj: Obj) -> ClusterQueueSpec:
         spec = obj.get("spec") or {}
         preemption = spec.get("preemption") or {}
         fungibility = spec.get("flavorFungibility") or {}
+        borrowing = preemption.get("borrowWithinCohort") or {}
+        threshold = borrowing.get("maxPriorityThreshold")
         selector = spec.get("namespaceSelector")
         checks = dig(spec, "admissionChecksStrategy", "admissionChecks") or ()
         features = {
@@ -123,34 +127,35 @@ class QueueSpec:
             "ConcurrentAdmission": bool(spec.get("concurrentAdmissionPolicy")),
         }
         return cls(
-            cohort=spec.get("cohortName") or "",
-            quotas=_quotas(spec),
+            parent=spec.get("cohortName") or "",
+            quotas=_quotas(obj),
             weight=_weight(spec),
-            groups=tuple(
+            resource_groups=tuple(
                 ResourceGroup(tuple(group["coveredResources"]), tuple(flavor["name"] for flavor in group["flavors"]))
                 for group in spec.get("resourceGroups") or ()
             ),
-            selector=None if selector is None else requirements_of(selector),
-            strict=spec.get("queueingStrategy") == "StrictFIFO",
+            namespace_selector=None if selector is None else requirements_of(selector),
+            strict_fifo=spec.get("queueingStrategy") == "StrictFIFO",
             stop_policy=stop_policy_of(obj),
-            within_queue=preemption.get("withinClusterQueue") or NEVER,
-            reclaim=preemption.get("reclaimWithinCohort") or NEVER,
-            preempts_to_borrow=(dig(preemption, "borrowWithinCohort", "policy") or NEVER) != NEVER,
-            borrow_threshold=dig(preemption, "borrowWithinCohort", "maxPriorityThreshold"),
+            within_cluster_queue=preemption.get("withinClusterQueue") or NEVER,
+            reclaim_within_cohort=preemption.get("reclaimWithinCohort") or NEVER,
+            borrow_within_cohort=(borrowing.get("policy") or NEVER) != NEVER,
+            max_priority_threshold=UNLIMITED if threshold is None else threshold,
             borrowing_tries_next=fungibility.get("whenCanBorrow") == "TryNextFlavor",
             preempting_tries_next=(fungibility.get("whenCanPreempt") or "TryNextFlavor") == "TryNextFlavor",
             prefers_preemption=fungibility.get("preference") == "PreemptionOverBorrowing",
-            checks={check["name"]: tuple(check.get("onFlavors") or ()) for check in checks},
+            preference=fungibility.get("preference") or "",
+            admission_checks={check["name"]: tuple(check.get("onFlavors") or ()) for check in checks},
             unmodelled=tuple(name for name, used in features.items() if used),
             terminating=is_terminating(obj),
         )
 
     @property
     def flavors(self) -> list[str]:
-        return [flavor for group in self.groups for flavor in group.flavors]
+        return [flavor for group in self.resource_groups for flavor in group.flavors]
 
     def selects(self, labels: Mapping[str, str]) -> bool:
-        return self.selector is not None and all(requirement.matches(labels) for requirement in self.selector)
+        return self.namespace_selector is not None and all(each.matches(labels) for each in self.namespace_selector)
 
 
 def stop_policy_of(queue: Obj) -> str:
@@ -164,14 +169,12 @@ def _weight(spec: Obj) -> float:
     return 1.0 if weight is None else float(value_of(weight))
 
 
-def _quotas(spec: Obj) -> dict[Slot, Quota]:
+def _quotas(obj: Obj) -> dict[FlavorResource, Quota]:
     return {
-        (flavor["name"], quota["name"]): Quota(
+        (flavor, resource): Quota(
             _amount(quota, "nominalQuota") or 0, _amount(quota, "borrowingLimit"), _amount(quota, "lendingLimit")
         )
-        for group in spec.get("resourceGroups") or ()
-        for flavor in group["flavors"]
-        for quota in flavor["resources"]
+        for flavor, resource, quota in quotas_of(obj)
     }
 
 

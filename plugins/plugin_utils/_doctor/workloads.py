@@ -10,9 +10,9 @@ from ...module_utils._k8s.kinds import Obj, dig
 from ...module_utils._k8s.wording import counted, listing
 from ...module_utils._kueue.workload import Workload
 from ...module_utils._kueue.workload_objects import seconds_of
+from .._explain.explanation import Explanation
 from .._plan.checks.waiting import eviction_loops, never_starting, queue_subject
 from .._plan.world import queue_ref
-from .._scheduler.simulation import Wait
 from .case import Case, Result
 
 OVERDUE = "admission-overdue"
@@ -20,10 +20,11 @@ OVERDUE = "admission-overdue"
 _ON_PURPOSE = ("LocalQueueStopped", "ClusterQueueStopped")
 # Reasons that rest on the model's arithmetic, and so are in doubt where it lacks a feature in play.
 _OF_REQUEST = ("ExceedsMaximumQuota", "NoMatchingFlavor", "BehindStrictFIFOHead", "ResourceNotCovered")
-_ADMISSIBLE = Wait(
+_ADMISSIBLE = Explanation(
     "Admissible",
     "The model would admit it now, if need be by preempting, and Kueue has not done so yet.",
     "If it stays so, read the Workload's conditions and Kueue's log.",
+    lead="",
 )
 
 
@@ -54,21 +55,21 @@ def check_workloads(case: Case) -> Result:
 
 def waiting_rows(case: Case) -> list[Obj]:
     """Every workload that is not admitted. Those with one explanation share a row."""
-    groups: dict[tuple[str, Wait], list[str]] = {}
+    groups: dict[tuple[str, Explanation], list[str]] = {}
     for key, workload in case.world.workloads.items():
         if not (workload.admission and workload.admission.checks_passed):
             groups.setdefault((queue_subject(case.world, workload), _wait_of(case, key)), []).append(key)
     rows = [
-        {"queue": queue, **wait._asdict(), "blockers": list(wait.blockers), "count": len(keys), "workloads": keys}
+        {"queue": queue, **wait.as_data(), "count": len(keys), "workloads": keys}
         for (queue, wait), keys in groups.items()
     ]
     return sorted(rows, key=lambda row: (-row["count"], row["workloads"][0]))
 
 
-def _wait_of(case: Case, key: str) -> Wait:
+def _wait_of(case: Case, key: str) -> Explanation:
     if case.world.workloads[key].admission:
-        return case.world.simulation.explain(key)
-    return _ADMISSIBLE if case.settled.workloads[key].admission else case.settled.simulation.explain(key)
+        return case.world.explainer.explain(key)
+    return _ADMISSIBLE if case.settled.workloads[key].admission else case.settled.explainer.explain(key)
 
 
 def _overdue(case: Case, lacking: _Lacking) -> Iterator[Finding]:

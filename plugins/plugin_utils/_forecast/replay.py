@@ -8,8 +8,10 @@ from heapq import heappop, heappush
 from typing import NamedTuple
 
 from ...module_utils._kueue.workload import Admission
+from .._explain.explainer import Explainer
+from .._explain.explanation import Explanation
 from .._inputs.history.records import Work
-from .._scheduler.simulation import CUT_SHORT, Simulation, Wait
+from .._scheduler.simulation import CUT_SHORT, Simulation
 
 ADMISSION_CHECKS = "AdmissionChecks"
 
@@ -29,7 +31,7 @@ class Fate:
     runs: list[Run] = field(default_factory=list)
     instant_preemptions: int = 0  # admitted and evicted in one turn of Kueue's, so with no run
     finished_at: int | None = None
-    obstacle: Wait | None = None  # why it had not finished when nothing more happened
+    obstacle: Explanation | None = None  # why it had not finished when nothing more happened
 
     @property
     def preemptions(self) -> int:
@@ -92,8 +94,9 @@ class _Replay:
             while coming and coming[-1].arrival == now:
                 simulation.submit(coming.pop().workload)
             self._settle(now)
+        explainer = Explainer(simulation)
         for key in simulation.keys():  # noqa: SIM118
-            self._fates[key].obstacle = simulation.explain(key)
+            self._fates[key].obstacle = explainer.explain(key)
         return Replayed(list(self._fates.values()), now, self._looping, self._unmodelled)
 
     def _next_ending(self) -> int | None:
@@ -107,7 +110,7 @@ class _Replay:
     def _finish(self, key: str, now: int) -> None:
         self._stop(key, now, evicted=False)
         self._fates[key].finished_at = now
-        self._simulation.finish(key)
+        self._simulation.remove(key)
 
     def _stop(self, key: str, now: int, evicted: bool) -> None:
         start, _end, admission = self._running.pop(key)

@@ -7,9 +7,10 @@ from collections.abc import Collection, Iterable, Mapping
 from ...module_utils._k8s.finding import Finding
 from ...module_utils._k8s.kinds import Obj
 from ...module_utils._k8s.quantity import format_amount
+from ...module_utils._kueue.specs import FlavorResource
 from ...module_utils._kueue.workload import Workload
 from .._scheduler.simulation import Eviction, QueueStatus
-from .world import FlavorResource, World
+from .world import World
 
 
 def outcome_of(
@@ -45,15 +46,10 @@ def state_of(world: World, key: str) -> Obj | None:
             "cluster_queue": workload.admission.cluster_queue,
             "pod_sets": _pod_sets(workload),
         }
-    wait = world.simulation.explain(key)
     return {
         "state": "pending",
         "cluster_queue": world.simulation.queue_of(key),
-        "reason": wait.reason,
-        "message": wait.message,
-        "remedy": wait.remedy,
-        "permanent": wait.permanent,
-        "blockers": list(wait.blockers),
+        **world.explainer.explain(key).as_data(),
     }
 
 

@@ -8,9 +8,10 @@ from collections.abc import Mapping
 from ...module_utils._k8s.content import quotas_of
 from ...module_utils._k8s.kinds import Obj
 from ...module_utils._k8s.quantity import amount_of, format_amount
+from ...module_utils._kueue.specs import FlavorResource
 from .._scheduler.simulation import QueueStatus
 from .references import parent_of
-from .world import FlavorResource, World, queue_ref
+from .world import World, queue_ref
 
 
 def quota_rows(before: World, after: World, teams: Mapping[str, str]) -> list[Obj]:
@@ -75,7 +76,7 @@ def _row(status: QueueStatus | None, key: FlavorResource) -> Obj | None:
     columns = {
         "nominal": status.nominal,
         "guaranteed": status.guaranteed,
-        "reach": status.reach,
+        "reach": status.potential_available,
         "used": status.usage,
         "borrowed": status.borrowed,
     }

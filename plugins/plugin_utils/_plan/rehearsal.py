@@ -86,7 +86,7 @@ class Rehearsal:
         self._simulation.delete(refs)
         if namespaces := {ref.name for ref in refs if ref.kind == "Namespace"}:
             keys = [*self._simulation.keys(), *self._jobs]
-            self.end([key for key in keys if key.split("/")[1] in namespaces], finished=False)
+            self.end([key for key in keys if key.split("/")[1] in namespaces])
 
     def submit(self, manifests: Iterable[Obj]) -> list[Ref]:
         """Lets Kueue settle after each job. Returns those that were there already, which are left as they are."""
@@ -97,10 +97,10 @@ class Rehearsal:
             self.settle()
         return present
 
-    def end(self, keys: Iterable[str], finished: bool) -> None:
+    def end(self, keys: Iterable[str]) -> None:
         for key in keys:
             if key in self._simulation.keys():  # noqa: SIM118
-                (self._simulation.finish if finished else self._simulation.remove)(key)
+                self._simulation.remove(key)
             self._jobs.pop(key, None)
 
     def _enqueue(self, manifests: list[Obj]) -> bool:
@@ -116,11 +116,16 @@ class Rehearsal:
         return True
 
 
+def laid_over(wanted: Obj, live: Obj | None) -> Obj:
+    """A write keeps an object's other labels, by which queues may select a namespace."""
+    return {**wanted, "metadata": {**wanted["metadata"], "labels": labels_of(live or {}) | labels_of(wanted)}}
+
+
 def as_stored(change: Change) -> Change:
-    """The change with its object as the cluster will hold it: a write keeps other labels, and the status."""
+    """The change with its object as the cluster will hold it: a write also keeps its status and its deletion."""
     if change.action != "update" or not change.before or not change.after:
         return change
-    metadata = {**change.before["metadata"], "labels": {**labels_of(change.before), **labels_of(change.after)}}
+    metadata = {**change.before["metadata"], "labels": labels_of(laid_over(change.after, change.before))}
     return replace(change, after={**change.after, "metadata": metadata, "status": change.before.get("status") or {}})
 
 

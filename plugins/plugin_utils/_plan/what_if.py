@@ -68,9 +68,9 @@ def _take(step: Step, world: World) -> Transition:
             changes.append(Change("delete", ref, _existing(ref, world), None))
             rehearsal.delete([ref])
         else:
-            rehearsal.end(_one_job(str(ref), world), finished=False)
+            rehearsal.end(_one_job(str(ref), world))
     if step.finish:
-        rehearsal.end(_admitted(step.finish, world), finished=True)
+        rehearsal.end(_admitted(step.finish, world))
     rehearsal.settle()
     rehearsal.submit(filter(is_job, step.apply))
     if present := rehearsal.submit(step.submit):

@@ -10,13 +10,13 @@ from ...module_utils._jobs.jobs import Submission
 from ...module_utils._k8s.kinds import NAMESPACE_NAME_LABEL, Obj, Ref, labels_of
 from ...module_utils._k8s.snapshot import Snapshot
 from ...module_utils._kueue.installation import Installation
+from ...module_utils._kueue.specs import FlavorResource
 from ...module_utils._kueue.workload import Workload
+from .._explain.explainer import Explainer
 from .._scheduler.simulation import Eviction, Exposure, QueueStatus, Simulation
 from .changes import Change
 from .hardware import Hardware
 from .references import parent_of, referrers
-
-FlavorResource = tuple[str, str]
 
 CONFIGURATION_KINDS = (
     "ClusterQueue",
@@ -79,6 +79,10 @@ class World:
     @cached_property
     def exposures(self) -> Mapping[str, Exposure]:
         return self.simulation.exposures()
+
+    @cached_property
+    def explainer(self) -> Explainer:
+        return Explainer(self.simulation)
 
     @cached_property
     def hardware(self) -> Hardware:

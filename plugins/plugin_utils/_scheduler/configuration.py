@@ -1,4 +1,4 @@
-"""All of a cluster's configuration objects, and what follows from them alone."""
+"""All of a cluster's configuration objects, Kueue's settings, and what follows from them alone."""
 
 from __future__ import annotations
 
@@ -7,16 +7,33 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from ...module_utils._k8s.kinds import NAMESPACE_NAME_LABEL, Obj, Ref, is_terminating, labels_of
-from ...module_utils._kueue.releases import Features
-from ...module_utils._kueue.specs import CheckSpec, CohortSpec, FlavorSpec, LocalQueueSpec, QueueSpec
+from ...module_utils._kueue.installation import Installation
+from ...module_utils._kueue.quota_tree import cycle_above
+from ...module_utils._kueue.releases import Features, features_of
+from ...module_utils._kueue.specs import CheckSpec, ClusterQueueSpec, FlavorSpec, LocalQueueSpec, QuotaSpec
 
-Address = tuple[str, str]  # namespace and LocalQueue
+LocalQueueKey = tuple[str, str]  # namespace and LocalQueue
 
 MULTIKUEUE = "kueue.x-k8s.io/multikueue"
 PROVISIONING = "kueue.x-k8s.io/provisioning-request"
 
 
-class Fault(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Rules:
+    """All that the scheduler takes from the installation."""
+
+    features: Features
+    fair_sharing: bool
+    strategies: tuple[str, ...]
+    unmodelled: tuple[str, ...]
+
+    @classmethod
+    def of(cls, installation: Installation) -> Rules:
+        strategies = installation.preemption_strategies or Installation().preemption_strategies
+        return cls(features_of(installation.version), installation.fair_sharing, strategies, installation.unmodelled)
+
+
+class Inactivity(NamedTuple):
     """Why a ClusterQueue admits nothing."""
 
     reason: str  # as in its Active condition
@@ -27,9 +44,9 @@ class Fault(NamedTuple):
 class Configuration:
     namespaces: dict[str, Mapping[str, str]] = field(default_factory=dict)
     flavors: dict[str, FlavorSpec] = field(default_factory=dict)
-    cohorts: dict[str, CohortSpec] = field(default_factory=dict)
-    queues: dict[str, QueueSpec] = field(default_factory=dict)
-    local_queues: dict[Address, LocalQueueSpec] = field(default_factory=dict)
+    cohorts: dict[str, QuotaSpec] = field(default_factory=dict)
+    queues: dict[str, ClusterQueueSpec] = field(default_factory=dict)
+    local_queues: dict[LocalQueueKey, LocalQueueSpec] = field(default_factory=dict)
     checks: dict[str, CheckSpec] = field(default_factory=dict)
     topologies: dict[str, bool] = field(default_factory=dict)  # whether it is terminating
 
@@ -43,11 +60,11 @@ class Configuration:
         elif kind == "ResourceFlavor":
             self.flavors[name] = FlavorSpec.of(obj)
         elif kind == "Cohort":
-            self.cohorts[name] = CohortSpec.of(obj)
+            self.cohorts[name] = QuotaSpec.of(obj)
         elif kind == "ClusterQueue":
             # Kueue no longer reads a queue once its deletion has begun.
             if name not in self.queues or not self.queues[name].terminating:
-                self.queues[name] = QueueSpec.of(obj)
+                self.queues[name] = ClusterQueueSpec.of(obj)
         elif kind == "LocalQueue":
             self.local_queues[obj["metadata"].get("namespace") or "", name] = LocalQueueSpec.of(obj)
         elif kind == "AdmissionCheck":
@@ -60,7 +77,9 @@ class Configuration:
         kind, namespace, name = ref
         if kind == "Namespace":
             self.namespaces.pop(name, None)
-            self.local_queues = {address: spec for address, spec in self.local_queues.items() if address[0] != name}
+            self.local_queues = {
+                local_key: spec for local_key, spec in self.local_queues.items() if local_key[0] != name
+            }
         elif kind == "Cohort":
             self.cohorts.pop(name, None)
         elif kind == "LocalQueue":
@@ -81,7 +100,7 @@ class Configuration:
         }
         used = {flavor for spec in self.queues.values() for flavor in spec.flavors}
         self.flavors = {name: spec for name, spec in self.flavors.items() if not spec.terminating or name in used}
-        used = {check for spec in self.queues.values() for check in spec.checks}
+        used = {check for spec in self.queues.values() for check in spec.admission_checks}
         self.checks = {name: spec for name, spec in self.checks.items() if not spec.terminating or name in used}
         used = {spec.topology for spec in self.flavors.values()}
         self.topologies = {name: ending for name, ending in self.topologies.items() if not ending or name in used}
@@ -89,65 +108,56 @@ class Configuration:
     def labels(self, namespace: str) -> Mapping[str, str]:
         return self.namespaces.get(namespace) or {NAMESPACE_NAME_LABEL: namespace}
 
-    def served_by(self, address: Address) -> str | None:
+    def served_by(self, local_key: LocalQueueKey) -> str | None:
         """The ClusterQueue behind a LocalQueue that is not stopped."""
-        local = self.local_queues.get(address)
+        local = self.local_queues.get(local_key)
         if local is None or local.stop_policy or local.cluster_queue not in self.queues:
             return None
         return local.cluster_queue
 
-    def routes(self) -> dict[Address, str]:
-        """The ClusterQueue that each LocalQueue's workloads line up in, where it takes their namespace."""
+    def routes(self) -> dict[LocalQueueKey, str]:
+        """The ClusterQueue that each LocalQueue's workloads wait in, where it takes their namespace."""
         return {
-            address: name
-            for address in self.local_queues
-            if (name := self.served_by(address)) and self.queues[name].selects(self.labels(address[0]))
+            local_key: name
+            for local_key in self.local_queues
+            if (name := self.served_by(local_key)) and self.queues[name].selects(self.labels(local_key[0]))
         }
 
-    def cycle_above(self, cohort: str) -> tuple[str, ...]:
-        path: dict[str, int] = {}
-        while cohort in self.cohorts:
-            if cohort in path:
-                return tuple(path)[path[cohort] :]
-            path[cohort] = len(path)
-            cohort = self.cohorts[cohort].parent
-        return ()
-
-    def fault_of(self, spec: QueueSpec, features: Features) -> Fault | None:
+    def inactivity_of(self, spec: ClusterQueueSpec, features: Features) -> Inactivity | None:
         if spec.terminating:
-            return Fault("Terminating")
+            return Inactivity("Terminating")
         if spec.stop_policy:
-            return Fault("Stopped")
+            return Inactivity("Stopped")
         if missing := tuple(flavor for flavor in spec.flavors if flavor not in self.flavors):
-            return Fault("FlavorNotFound", missing)
-        if spec.checks and (fault := self._fault_of_checks(spec)):
-            return fault
+            return Inactivity("FlavorNotFound", missing)
+        if spec.admission_checks and (inactive := self._inactivity_by_checks(spec)):
+            return inactive
         wanted = {self.flavors[flavor].topology for flavor in spec.flavors} if features.topologies else set()
         if missing := tuple(sorted(name for name in wanted if name and name not in self.topologies)):
-            return Fault("TopologyNotFound", missing)
-        if cycle := self.cycle_above(spec.cohort):
-            return Fault("CohortCycle", cycle)
+            return Inactivity("TopologyNotFound", missing)
+        if cycle := cycle_above(spec.parent, self.cohorts):
+            return Inactivity("CohortCycle", cycle)
         return None
 
-    def _fault_of_checks(self, spec: QueueSpec) -> Fault | None:
-        if missing := tuple(name for name in spec.checks if name not in self.checks):
-            return Fault("AdmissionCheckNotFound", missing)
-        if inactive := tuple(name for name in spec.checks if not self.checks[name].active):
-            return Fault("AdmissionCheckInactive", inactive)
-        remote = tuple(name for name in spec.checks if self.checks[name].controller == MULTIKUEUE)
+    def _inactivity_by_checks(self, spec: ClusterQueueSpec) -> Inactivity | None:
+        if missing := tuple(name for name in spec.admission_checks if name not in self.checks):
+            return Inactivity("AdmissionCheckNotFound", missing)
+        if not_active := tuple(name for name in spec.admission_checks if not self.checks[name].active):
+            return Inactivity("AdmissionCheckInactive", not_active)
+        remote = tuple(name for name in spec.admission_checks if self.checks[name].controller == MULTIKUEUE)
         if len(remote) > 1:
-            return Fault("MultipleMultiKueueAdmissionChecks", remote)
-        if remote and set(spec.checks[remote[0]] or spec.flavors) != set(spec.flavors):
-            return Fault("MultiKueueAdmissionCheckAppliedPerFlavor", remote)
-        if remote and any(self.checks[name].controller == PROVISIONING for name in spec.checks):
-            return Fault("MultiKueueWithProvisioningRequest", tuple(spec.checks))
+            return Inactivity("MultipleMultiKueueAdmissionChecks", remote)
+        if remote and set(spec.admission_checks[remote[0]] or spec.flavors) != set(spec.flavors):
+            return Inactivity("MultiKueueAdmissionCheckAppliedPerFlavor", remote)
+        if remote and any(self.checks[name].controller == PROVISIONING for name in spec.admission_checks):
+            return Inactivity("MultiKueueWithProvisioningRequest", tuple(spec.admission_checks))
         return None
 
-    def unmodelled_in(self, spec: QueueSpec) -> set[str]:
+    def unmodelled_in(self, spec: ClusterQueueSpec) -> set[str]:
         features = set(spec.unmodelled)
         if any(self.flavors[name].topology for name in spec.flavors if name in self.flavors):
             features.add("TopologyAwareScheduling")
-        for name in spec.checks:
+        for name in spec.admission_checks:
             remote = name in self.checks and self.checks[name].controller == MULTIKUEUE
             features.add("MultiKueue" if remote else "AdmissionChecks")
         return features

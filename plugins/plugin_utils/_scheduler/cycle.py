@@ -6,155 +6,159 @@ from collections.abc import Iterable, Iterator
 from heapq import heappop, heappush
 from typing import Any, NamedTuple
 
-from ...module_utils._kueue.specs import ANY, Slot
-from .line import Ticket
-from .nomination import FIT, NO_FIT, NO_VICTIMS, PREEMPT, Nomination, nominate
-from .shares import share_of
-from .shortcuts import is_stuck
+from ...module_utils._kueue.quota_tree import Node, Usage
+from ...module_utils._kueue.specs import ANY, FlavorResource
+from .cache import ClusterQueue, CohortTree
+from .flavor_assigner import FIT, NO_CANDIDATES, NO_FIT, PREEMPT, Assignment, assign_flavors
+from .pending_queue import QueuedWorkload
+from .resource_shares import dominant_resource_share
+from .shortcuts import is_surely_inadmissible
 from .state import State
-from .tree import Node, Queue, Tree, Usage
+
+_Head = tuple[ClusterQueue, QueuedWorkload]
 
 
-class Head(NamedTuple):
+class Entry(NamedTuple):
     """Sorts in the classical order of committing."""
 
     borrowing: int
-    ticket: Ticket
-    queue: Queue
-    nomination: Nomination
+    head: QueuedWorkload
+    queue: ClusterQueue
+    assignment: Assignment
 
 
-def heads_of(state: State, queues: Iterable[Queue]) -> tuple[list[Head], list[tuple[Queue, Ticket]]]:
-    """The heads with their nominations, and apart from them those that are sure to be parked."""
-    heads, stuck = [], []
+def nominate(state: State, queues: Iterable[ClusterQueue]) -> tuple[list[Entry], list[_Head]]:
+    """The heads with their flavor assignments, and apart from them those that are sure to be inadmissible."""
+    entries, inadmissible = [], []
     for queue in queues:
-        ticket = queue.line.head()
-        if ticket is None:
-            del queue.tree.busy[queue.name]
-        elif not queue.spec.strict and is_stuck(queue, ticket.kind, state.shapes):
-            stuck.append((queue, ticket))
+        head = queue.pending.head()
+        if head is None:
+            del queue.tree.with_heads[queue.name]
+        elif not queue.spec.strict_fifo and is_surely_inadmissible(queue, head.scheduling_hash, state.shapes):
+            inadmissible.append((queue, head))
         else:
-            resume = queue.line.resumes.get(ticket.key, ())
-            nomination = nominate(queue, ticket, state.shapes[ticket.kind[1]], resume)
-            heads.append(Head(nomination.borrowing, ticket, queue, nomination))
-    return heads, stuck
+            next_flavors = queue.pending.next_flavors.get(head.key, ())
+            assignment = assign_flavors(queue, head, state.shapes[head.scheduling_hash[1]], next_flavors)
+            entries.append(Entry(assignment.borrowing, head, queue, assignment))
+    return entries, inadmissible
 
 
-def run_cycle(state: State, tree: Tree, queues: Iterable[Queue]) -> bool:
-    """Returns whether anything was admitted, marked for eviction or parked."""
-    heads, stuck = heads_of(state, queues)
-    accepted = commit(tree, heads) if heads else {}
+def run_cycle(state: State, tree: CohortTree, queues: Iterable[ClusterQueue]) -> bool:
+    """Returns whether anything was admitted, marked for eviction or found inadmissible."""
+    entries, inadmissible = nominate(state, queues)
+    accepted = commit(tree, entries) if entries else {}
     features = tree.rules.features
-    for _borrowing, ticket, queue, nomination in heads:
-        failed = nomination.mode < PREEMPT
-        if nomination.resume and ticket.key not in accepted and (failed or features.flavor_search_resumes):
-            queue.line.resumes[ticket.key] = nomination.resume
-        elif failed and not queue.spec.strict:
-            stuck.append((queue, ticket))
+    for _borrowing, head, queue, assignment in entries:
+        failed = assignment.mode < PREEMPT
+        if assignment.next_flavors and head.key not in accepted and (failed or features.flavor_search_resumes):
+            queue.pending.next_flavors[head.key] = assignment.next_flavors
+        elif failed and not queue.spec.strict_fifo:
+            inadmissible.append((queue, head))
         else:
-            queue.line.resumes.pop(ticket.key, None)
-    for queue, ticket in stuck:
-        queue.line.park(ticket, features.equals_are_inadmissible_together)
-    progress = bool(stuck)
-    state.clock += any(head.nomination.mode == FIT for head in accepted.values()) if accepted else 0
-    for _borrowing, ticket, queue, nomination in accepted.values():
-        if nomination.mode == FIT:
-            queue.add(nomination.usage)
-            state.admit(queue, ticket, nomination)
+            queue.pending.next_flavors.pop(head.key, None)
+    for queue, head in inadmissible:
+        queue.pending.mark_inadmissible(head, features.equals_are_inadmissible_together)
+    progress = bool(inadmissible)
+    state.clock += any(entry.assignment.mode == FIT for entry in accepted.values()) if accepted else 0
+    for _borrowing, head, queue, assignment in accepted.values():
+        if assignment.mode == FIT:
+            queue.add_usage(assignment.usage)
+            state.admit(queue, head, assignment)
             progress = True
             continue
         if features.preemptor_stays_head:
-            queue.line.preemptor = None if queue.spec.strict else ticket
-        for holder, reason in nomination.victims:
-            if holder.staying:
-                state.evict(holder.key, ticket.key, reason)
+            queue.pending.preemptor = None if queue.spec.strict_fifo else head
+        for target, reason in assignment.targets:
+            if target.staying:
+                state.evict(target.key, head.key, reason)
                 progress = True
     return progress
 
 
-def commit(tree: Tree, heads: list[Head]) -> dict[str, Head]:
-    """The heads that may be admitted or evict their victims, by key. Leaves the tree as it was."""
-    accepted: dict[str, Head] = {}
-    claimed: set[str] = set()
-    vacated: dict[Queue, dict[Slot, int]] = {}  # what the claimed victims use
-    promised: list[tuple[Queue, Usage]] = []
-    in_turn = _by_share(tree, heads) if tree.rules.fair_sharing and len(heads) > 1 else sorted(heads)
-    for head in in_turn:
-        queue, nomination = head.queue, head.nomination
-        if nomination.mode == NO_FIT or (nomination.mode == NO_VICTIMS and queue.spec.reclaim == ANY):
+def commit(tree: CohortTree, entries: list[Entry]) -> dict[str, Entry]:
+    """The heads that may be admitted or evict their targets, by key. Leaves the tree as it was."""
+    accepted: dict[str, Entry] = {}
+    preempted: set[str] = set()
+    vacated: dict[ClusterQueue, dict[FlavorResource, int]] = {}  # what the preempted workloads use
+    promised: list[tuple[ClusterQueue, Usage]] = []
+    in_turn = _by_share(tree, entries) if tree.rules.fair_sharing and len(entries) > 1 else sorted(entries)
+    for entry in in_turn:
+        queue, assignment = entry.queue, entry.assignment
+        if assignment.mode == NO_FIT or (assignment.mode == NO_CANDIDATES and queue.spec.reclaim_within_cohort == ANY):
             continue
-        if nomination.mode == NO_VICTIMS:
-            usage = _held_back(queue, nomination)
+        if assignment.mode == NO_CANDIDATES:
+            usage = _quota_to_reserve(queue, assignment)
         else:
-            victims = [victim.holder for victim in nomination.victims]
-            if claimed and not claimed.isdisjoint([holder.key for holder in victims]):
+            targets = [each.workload for each in assignment.targets]
+            if preempted and not preempted.isdisjoint([target.key for target in targets]):
                 continue
-            gone = [*vacated.items(), *[(tree.queues[holder.queue], holder.usage) for holder in victims]]
-            if not _still_fits(queue, nomination.usage, gone):
+            gone = [*vacated.items(), *[(tree.queues[target.queue], target.usage) for target in targets]]
+            if not _still_fits(queue, assignment.usage, gone):
                 continue
-            for holder in victims:
-                claimed.add(holder.key)
-                total = vacated.setdefault(tree.queues[holder.queue], {})
-                total.update({slot: total.get(slot, 0) + amount for slot, amount in holder.usage.items()})
-            accepted[head.ticket.key] = head
-            usage = nomination.usage
-        queue.add(usage)
+            for target in targets:
+                preempted.add(target.key)
+                total = vacated.setdefault(tree.queues[target.queue], {})
+                total.update({key: total.get(key, 0) + amount for key, amount in target.usage.items()})
+            accepted[entry.head.key] = entry
+            usage = assignment.usage
+        queue.add_usage(usage)
         promised.append((queue, usage))
     for queue, usage in promised:
-        queue.add(usage, -1)
+        queue.add_usage(usage, -1)
     return accepted
 
 
-def _held_back(queue: Queue, nomination: Nomination) -> Usage:
+def _quota_to_reserve(queue: ClusterQueue, assignment: Assignment) -> Usage:
     """What a waiting head keeps from those after it, since its queue could not be sure to take it back."""
-    held = {}
-    for slot, amount in nomination.usage.items():
-        cell = queue.cells[slot]
-        held[slot] = max(0, min(amount, (cell.ceiling if nomination.borrowing else cell.quota) - cell.usage))
-    return held
+    reserved = {}
+    for key, amount in assignment.usage.items():
+        quota = queue.resources[key]
+        limit = quota.max_usage if assignment.borrowing else quota.subtree_quota
+        reserved[key] = max(0, min(amount, limit - quota.usage))
+    return reserved
 
 
-def _still_fits(queue: Queue, usage: Usage, gone: list[tuple[Queue, Usage]]) -> bool:
+def _still_fits(queue: ClusterQueue, usage: Usage, gone: list[tuple[ClusterQueue, Usage]]) -> bool:
     exact = queue.tree.rules.features.victims_credit_their_own_queue
     for owner, freed in gone:
-        (owner if exact else queue).add(freed, -1)
+        (owner if exact else queue).add_usage(freed, -1)
     fits = True
-    for slot, amount in usage.items():
-        fits = fits and (not amount or amount <= queue.cells[slot].free())
+    for key, amount in usage.items():
+        fits = fits and (not amount or amount <= queue.resources[key].available())
     for owner, freed in gone:
-        (owner if exact else queue).add(freed)
+        (owner if exact else queue).add_usage(freed)
     return fits
 
 
-def _by_share(tree: Tree, heads: list[Head]) -> Iterable[Head]:
+def _by_share(tree: CohortTree, entries: list[Entry]) -> Iterable[Entry]:
     """At each cohort the branch with the lowest share goes next, counting its next head as admitted.
 
     Lazy, because each commit changes the shares of the cohorts above it.
     """
     features = tree.rules.features
-    by_queue: dict[Node, Head] = {head.queue: head for head in heads}
+    by_queue: dict[Node, Entry] = {entry.queue: entry for entry in entries}
     contenders: dict[Node, dict[Node, None]] = {}
     for node in by_queue:
         while node.parent is not None:
             contenders.setdefault(node.parent, {})[node] = None
             node = node.parent
 
-    def enter(heap: list[Any], branch: Node, rest: Iterator[Head]) -> None:
-        head = next(rest, None)
-        if head is not None:
-            usage = head.nomination.usage
-            head.queue.add(usage)
-            borrows = features.nominal_before_share and branch.borrows(slot for slot in usage if usage[slot])
-            heappush(heap, (borrows, share_of(branch, features), head.ticket, head, branch, rest))
-            head.queue.add(usage, -1)
+    def enter(heap: list[Any], branch: Node, rest: Iterator[Entry]) -> None:
+        entry = next(rest, None)
+        if entry is not None:
+            usage = entry.assignment.usage
+            entry.queue.add_usage(usage)
+            borrows = features.nominal_before_share and branch.borrows(key for key in usage if usage[key])
+            heappush(heap, (borrows, dominant_resource_share(branch, features), entry.head, entry, branch, rest))
+            entry.queue.add_usage(usage, -1)
 
-    def in_turn(cohort: Node) -> Iterator[Head]:
+    def in_turn(cohort: Node) -> Iterator[Entry]:
         heap: list[Any] = []
         for branch in contenders[cohort]:
             enter(heap, branch, iter([by_queue[branch]]) if branch in by_queue else in_turn(branch))
         while heap:
-            head, branch, rest = heappop(heap)[-3:]
-            yield head
+            entry, branch, rest = heappop(heap)[-3:]
+            yield entry
             enter(heap, branch, rest)
 
     return in_turn(tree.root)

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Hashable
 from typing import NamedTuple
 
+from .cache import ClusterQueue, CohortTree
 from .cycle import run_cycle
-from .line import Resume
+from .pending_queue import NextFlavors
 from .state import Eviction, State
-from .tree import Queue, Tree
 
-# How many heads one settling may judge. Ample, unless hundreds of queues want the same victims: then Kueue
+# How many heads one settling may judge. Ample, unless hundreds of queues want the same targets: then Kueue
 # serves one of them a round, and following it takes quadratic time.
 BASE_EFFORT = 50_000
 EFFORT_PER_WORKLOAD = 2
@@ -25,7 +25,7 @@ class Settled(NamedTuple):
 
 
 class Settling:
-    """Victims keep their quota until all else has settled; then they are released together, and it starts over."""
+    """Targets keep their quota until all else has settled; then they are released together, and it starts over."""
 
     def __init__(self, state: State) -> None:
         self.state = state
@@ -40,14 +40,14 @@ class Settling:
         if state.stops_changed:
             state.enforce_stops()
         while self.effort > 0:
-            if state.due_now:
-                state.wake(state.due_now)
-            for tree in state.trees_of(state.stirred - self.looping):
+            if state.requeue_now:
+                state.requeue_inadmissible(state.requeue_now)
+            for tree in state.trees_of(state.to_schedule - self.looping):
                 self._run_cycles(tree)
-            state.stirred.clear()
-            if state.due:
-                state.wake(state.due)
-            elif state.leaving:
+            state.to_schedule.clear()
+            if state.requeue_later:
+                state.requeue_inadmissible(state.requeue_later)
+            elif state.evicting:
                 self._look_for_loops()
                 self._release()
             else:
@@ -56,44 +56,44 @@ class Settling:
         if gave_up:
             self._estimate()
         # What did not come to rest goes on at the next settling.
-        state.stirred.update(state.queues if gave_up else self.looping)
+        state.to_schedule.update(state.queues if gave_up else self.looping)
         settled = Settled(state.evictions, tuple(sorted(self.loop)), state.touched, gave_up)
         state.evictions, state.touched = [], set()
         return settled
 
     def _release(self) -> None:
-        for key in sorted(self.state.leaving):
+        for key in sorted(self.state.evicting):
             self.state.release(key)
 
-    def _cycle(self, tree: Tree, queues: list[Queue]) -> bool:
+    def _cycle(self, tree: CohortTree, queues: list[ClusterQueue]) -> bool:
         steps = tree.search_steps
         progress = run_cycle(self.state, tree, queues)
         self.effort -= len(queues) + (tree.search_steps - steps) // SEARCH_STEPS_PER_HEAD
         return progress
 
-    def _run_cycles(self, tree: Tree) -> None:
+    def _run_cycles(self, tree: CohortTree) -> None:
         """Some heads are retried for ever, perhaps going round their flavors: stop once an idle cycle repeats."""
-        idle: list[dict[str, Resume]] = []
-        while tree.busy and self.effort > 0:
-            queues = list(tree.busy.values())
-            idle.append(_resumes(queues))
+        idle: list[dict[str, NextFlavors]] = []
+        while tree.with_heads and self.effort > 0:
+            queues = list(tree.with_heads.values())
+            idle.append(_next_flavors(queues))
             if self._cycle(tree, queues):
                 idle.clear()
-            elif _resumes(queues) in idle:
+            elif _next_flavors(queues) in idle:
                 return
 
     def _estimate(self) -> None:
-        """Serve one queue after another, with victims leaving at once. The limits hold, but not Kueue's order."""
+        """Serve one queue after another, with targets leaving at once. The limits hold, but not Kueue's order."""
         state, progress = self.state, True
         self.effort = self.allowance
         self._release()
         while progress and self.effort > 0:
-            state.due |= state.due_now
-            state.due_now.clear()
-            progress = bool(state.due)
-            state.wake(state.due)
+            state.requeue_later |= state.requeue_now
+            state.requeue_now.clear()
+            progress = bool(state.requeue_later)
+            state.requeue_inadmissible(state.requeue_later)
             for name in sorted(state.queues.keys() - self.looping):
-                while self.effort > 0 and (queue := state.queues.get(name)) and name in queue.tree.busy:
+                while self.effort > 0 and (queue := state.queues.get(name)) and name in queue.tree.with_heads:
                     if not self._cycle(queue.tree, [queue]):
                         break
                     self._release()
@@ -104,18 +104,23 @@ class Settling:
         self.rounds += 1
         if self.rounds < 3:  # most settle sooner, and a loop can as well be caught on its next turn
             return
-        moved: dict[Tree, list[Hashable]] = {
-            tree: [] for tree in state.trees_of({state.holders[key].queue for key in state.leaving})
+        moved: dict[CohortTree, list[Hashable]] = {
+            tree: [] for tree in state.trees_of({state.reserving[key].queue for key in state.evicting})
         }
-        for holder in sorted(state.holders[key] for key in state.touched if key in state.holders):
-            if holder.queue in state.queues and (tree := state.queues[holder.queue].tree) in moved:
-                moved[tree].append((holder.key, holder.staying, tuple(holder.usage.items())))
-        for tree, holders in moved.items():
-            lines = tuple(
-                (len(queue.holders), queue.line.preemptor, queue.line.head(), tuple(queue.line.resumes.items()))
+        for workload in sorted(state.reserving[key] for key in state.touched if key in state.reserving):
+            if workload.queue in state.queues and (tree := state.queues[workload.queue].tree) in moved:
+                moved[tree].append((workload.key, workload.staying, tuple(workload.usage.items())))
+        for tree, workloads in moved.items():
+            queues = tuple(
+                (
+                    len(queue.workloads),
+                    queue.pending.preemptor,
+                    queue.pending.head(),
+                    tuple(queue.pending.next_flavors.items()),
+                )
                 for queue in tree.active
             )
-            earlier = self.seen.setdefault((tuple(holders), lines), len(state.evictions))
+            earlier = self.seen.setdefault((tuple(workloads), queues), len(state.evictions))
             for victim, preemptor, _reason in state.evictions[earlier:]:
                 if (
                     state.routes.get((state.workloads[victim].namespace, state.workloads[victim].local_queue))
@@ -125,5 +130,10 @@ class Settling:
                     self.looping.update(tree.queues)
 
 
-def _resumes(queues: list[Queue]) -> dict[str, Resume]:
-    return {key: resume for queue in queues if queue.line.resumes for key, resume in queue.line.resumes.items()}
+def _next_flavors(queues: list[ClusterQueue]) -> dict[str, NextFlavors]:
+    return {
+        key: next_flavors
+        for queue in queues
+        if queue.pending.next_flavors
+        for key, next_flavors in queue.pending.next_flavors.items()
+    }

@@ -8,15 +8,15 @@ from collections.abc import Iterable, KeysView
 from ...module_utils._k8s.kinds import Obj, Ref
 from ...module_utils._kueue.installation import Installation
 from ...module_utils._kueue.workload import Workload
-from .configuration import Configuration
-from .exposure import Exposure, exposures
-from .rules import Rules
+from .configuration import Configuration, Rules
+from .preemption.exposure import Exposure, exposures
+from .reasons.finder import ReasonFinder
+from .reasons.values import Reason
 from .settling import Settled, Settling
 from .state import Eviction, State
 from .status import QueueStatus, status_of
-from .waits import Explainer, Wait
 
-__all__ = ["CUT_SHORT", "Eviction", "Exposure", "QueueStatus", "Settled", "Simulation", "Wait"]
+__all__ = ["CUT_SHORT", "Eviction", "Exposure", "QueueStatus", "Settled", "Simulation"]
 
 CUT_SHORT = "SettlingCutShort"
 
@@ -29,12 +29,12 @@ class Simulation:
         for obj in objects:
             configuration.put(obj)
         self._state = State(Rules.of(installation), configuration, workloads)
-        self._explainer: Explainer | None = None
+        self._finder: ReasonFinder | None = None
         self._gave_up = False
 
     def fork(self) -> Simulation:
         twin = copy.copy(self)
-        twin._state, twin._explainer = self._state.fork(), None
+        twin._state, twin._finder = self._state.fork(), None
         return twin
 
     def apply(self, objects: Iterable[Obj]) -> None:
@@ -66,17 +66,19 @@ class Simulation:
             self.remove(workload.key)
         self._changing().submit(workload)
 
-    def finish(self, key: str) -> None:
-        """The workload ends and is forgotten. To the scheduler that is the same as its deletion."""
-        self.remove(key)
-
     def remove(self, key: str) -> None:
+        """The workload finishes or is deleted, which is the same to the scheduler."""
         self._changing().drop(key)
 
     def settle(self) -> Settled:
         settled = Settling(self._changing()).run()
         self._gave_up |= settled.gave_up
         return settled
+
+    @property
+    def configuration(self) -> Configuration:
+        """The parsed specs. Not to be altered."""
+        return self._state.configuration
 
     def keys(self) -> KeysView[str]:
         return self._state.workloads.keys()
@@ -92,13 +94,13 @@ class Simulation:
         local = self._state.configuration.local_queues.get((workload.namespace, workload.local_queue))
         return local.cluster_queue if local and local.cluster_queue in self._state.queues else None
 
-    def explain(self, key: str) -> Wait:
+    def reason_of(self, key: str) -> Reason:
         """Why a workload is not admitted."""
-        return self._explaining().explain(self._state.workloads[key])
+        return self._finding().reason_of(self._state.workloads[key])
 
     def never_admissible(self, key: str) -> bool:
         """Whether it waits, and would still do so were all running work to end."""
-        return self._explaining().is_permanent(self._state.workloads[key])
+        return self._finding().is_permanent(self._state.workloads[key])
 
     def queue_names(self) -> list[str]:
         return list(self._state.queues)
@@ -125,10 +127,10 @@ class Simulation:
         return sorted(features)
 
     def _changing(self) -> State:
-        self._explainer = None
+        self._finder = None
         return self._state
 
-    def _explaining(self) -> Explainer:
-        if self._explainer is None:
-            self._explainer = Explainer(self._state)
-        return self._explainer
+    def _finding(self) -> ReasonFinder:
+        if self._finder is None:
+            self._finder = ReasonFinder(self._state)
+        return self._finder

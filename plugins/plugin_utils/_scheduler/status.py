@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from ...module_utils._kueue.specs import ANY, NEVER, Slot
-from .shares import weighted_share
-from .tree import Cell, Queue, Tree
+from ...module_utils._kueue.quota_tree import ResourceNode, Usage
+from ...module_utils._kueue.specs import ANY, NEVER, FlavorResource
+from .cache import ClusterQueue, CohortTree
+from .resource_shares import weighted_share
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,53 +18,57 @@ class QueueStatus:
     reason: str
     terminating: bool
     weighted_share: int | None  # only under fair sharing
-    nominal: dict[Slot, int]
-    usage: dict[Slot, int]
-    borrowed: dict[Slot, int]
-    reach: dict[Slot, int]  # the most it could get, were the tree idle
-    guaranteed: dict[Slot, int]  # what it can get whatever other queues do
-    excess: dict[Slot, int]  # usage above its quota that its cohorts cannot cover
-    contested: dict[Slot, int]  # what its tree's borrowers would lose if every queue that may took its quota back
+    nominal: Usage
+    usage: Usage
+    borrowed: Usage
+    potential_available: Usage  # the most it could get, were the tree idle
+    guaranteed: Usage  # what it can get whatever other queues do
+    excess: Usage  # usage above its quota that its cohorts cannot cover
+    contested: Usage  # what its tree's borrowers would lose if every queue that may took its quota back
 
 
-def status_of(queue: Queue) -> QueueStatus:
-    rules, cells = queue.tree.rules, queue.listed
+def status_of(queue: ClusterQueue) -> QueueStatus:
+    rules, quotas = queue.tree.rules, queue.listed
     return QueueStatus(
-        active=queue.fault is None,
-        reason=queue.fault.reason if queue.fault else "Ready",
+        active=queue.inactive is None,
+        reason=queue.inactive.reason if queue.inactive else "Ready",
         terminating=queue.spec.terminating,
         weighted_share=weighted_share(queue, rules.features) if rules.fair_sharing else None,
-        nominal={cell.slot: cell.quota for cell in cells},
-        usage={cell.slot: cell.usage for cell in cells},
-        borrowed={cell.slot: max(0, cell.usage - cell.quota) if queue.parent else 0 for cell in cells},
-        reach={cell.slot: cell.reach for cell in cells},
-        guaranteed={cell.slot: _guaranteed(queue, cell) for cell in cells},
-        excess={cell.slot: max(0, min(cell.usage - cell.quota, -cell.free())) for cell in cells},
-        contested={cell.slot: _contested(queue.tree, cell.slot) for cell in cells},
+        nominal={quota.key: quota.subtree_quota for quota in quotas},
+        usage={quota.key: quota.usage for quota in quotas},
+        borrowed={quota.key: max(0, quota.usage - quota.subtree_quota) if queue.parent else 0 for quota in quotas},
+        potential_available={quota.key: quota.potential_available for quota in quotas},
+        guaranteed={quota.key: _guaranteed(queue, quota) for quota in quotas},
+        excess={quota.key: max(0, min(quota.usage - quota.subtree_quota, -quota.available())) for quota in quotas},
+        contested={quota.key: _contested(queue.tree, quota.key) for quota in quotas},
     )
 
 
-def _guaranteed(queue: Queue, cell: Cell) -> int:
+def _guaranteed(queue: ClusterQueue, quota: ResourceNode) -> int:
     """What it does not lend, what the others' limits leave it, or all that it can take back."""
-    if queue.spec.reclaim == ANY:
-        return cell.quota
-    others = _appetite(queue.tree, cell.slot) - (cell.reach - cell.quota)
-    return max(cell.kept, cell.quota - others)
+    if queue.spec.reclaim_within_cohort == ANY:
+        return quota.subtree_quota
+    others = _most_borrowed(queue.tree, quota.key) - (quota.potential_available - quota.subtree_quota)
+    return max(quota.local_quota, quota.subtree_quota - others)
 
 
-def _appetite(tree: Tree, slot: Slot) -> int:
+def _most_borrowed(tree: CohortTree, key: FlavorResource) -> int:
     """The most that the tree's queues could borrow, added up."""
-    if ("appetite", slot) not in tree.memo:
-        cells = [queue.cells[slot] for queue in tree.queues.values() if slot in queue.quotas]
-        tree.memo["appetite", slot] = sum(cell.reach - cell.quota for cell in cells)
-    appetite: int = tree.memo["appetite", slot]
-    return appetite
+    if ("most_borrowed", key) not in tree.memo:
+        quotas = [queue.resources[key] for queue in tree.queues.values() if key in queue.spec.quotas]
+        tree.memo["most_borrowed", key] = sum(quota.potential_available - quota.subtree_quota for quota in quotas)
+    most_borrowed: int = tree.memo["most_borrowed", key]
+    return most_borrowed
 
 
-def _contested(tree: Tree, slot: Slot) -> int:
-    if ("contested", slot) not in tree.memo:
-        cells = [queue.cells[slot] for queue in tree.active if slot in queue.quotas and queue.spec.reclaim != NEVER]
-        lent = sum(max(0, cell.quota - max(cell.usage, cell.kept)) for cell in cells)
-        tree.memo["contested", slot] = max(0, lent - tree.root.cell(slot).free())
-    contested: int = tree.memo["contested", slot]
+def _contested(tree: CohortTree, key: FlavorResource) -> int:
+    if ("contested", key) not in tree.memo:
+        quotas = [
+            queue.resources[key]
+            for queue in tree.active
+            if key in queue.spec.quotas and queue.spec.reclaim_within_cohort != NEVER
+        ]
+        lent = sum(max(0, quota.subtree_quota - max(quota.usage, quota.local_quota)) for quota in quotas)
+        tree.memo["contested", key] = max(0, lent - tree.root.resource(key).available())
+    contested: int = tree.memo["contested", key]
     return contested

@@ -8,8 +8,9 @@ from ....module_utils._k8s.finding import Finding
 from ....module_utils._k8s.kinds import Ref, dig
 from ....module_utils._k8s.quantity import format_amount
 from ....module_utils._k8s.wording import listing
+from ....module_utils._kueue.specs import FlavorResource
 from ..changes import Change
-from ..world import FlavorResource, Transition, World, charged_to, queue_ref
+from ..world import Transition, World, charged_to, queue_ref
 
 
 def over_quota(world: World) -> Iterator[Finding]:

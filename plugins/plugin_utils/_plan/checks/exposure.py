@@ -12,9 +12,10 @@ from ....module_utils._k8s.kinds import Obj, Ref, dig
 from ....module_utils._k8s.quantity import format_amount, value_of
 from ....module_utils._k8s.selectors import selects
 from ....module_utils._k8s.wording import listing
+from ....module_utils._kueue.specs import FlavorResource
 from ....module_utils._kueue.workload import Workload
 from ..references import parent_of
-from ..world import FlavorResource, Transition, World, charged_to, queue_ref
+from ..world import Transition, World, charged_to, queue_ref
 
 _RANKS = {"Never": 0, "LowerPriority": 1, "LowerOrNewerEqualPriority": 2, "Any": 3}
 

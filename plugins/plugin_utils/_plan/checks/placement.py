@@ -10,9 +10,10 @@ from ....module_utils._k8s.kinds import Ref
 from ....module_utils._k8s.quantity import format_amount
 from ....module_utils._k8s.selectors import untolerated
 from ....module_utils._k8s.wording import listing
+from ....module_utils._kueue.specs import FlavorResource
 from ....module_utils._kueue.workload import PodSet, Workload
 from ..hardware import Node, tolerations_of
-from ..world import FlavorResource, Transition, World, charged_to
+from ..world import Transition, World, charged_to
 from .flavors import label_mismatch
 
 _Fault = tuple[str, str]  # the cause and the remedy

@@ -86,7 +86,7 @@ def _faults(queue: Obj, world: World, alone: bool) -> Iterator[str]:
     fair = world.installation.fair_sharing
     known = "fair_sharing" not in world.installation.assumed
     preemption = dig(queue, "spec", "preemption") or {}
-    borrowable = {key for key, reach in status.reach.items() if reach > status.nominal.get(key, 0)}
+    borrowable = {key for key, most in status.potential_available.items() if most > status.nominal.get(key, 0)}
     if preemption.get("reclaimWithinCohort", "Never") != "Never" and not parent_of(queue):
         yield "reclaim-alone"
     elif (dig(preemption, "borrowWithinCohort", "policy") or "Never") != "Never":

@@ -69,7 +69,7 @@ def never_starting(world: World, workloads: Iterable[Workload], code: str, sever
         by_queue.setdefault(queue_subject(world, workload), []).append(workload.key)
     lead = "After this change, " if severity == "risk" else ""
     for subject, keys in sorted(by_queue.items()):
-        wait = world.simulation.explain(keys[0])
+        wait = world.explainer.explain(keys[0])
         message = f"{lead}{listing(keys)} will not start. {f'{keys[0]}: ' if len(keys) > 1 else ''}{wait.message}"
         yield Finding(code, severity, subject, message, wait.remedy, workloads=tuple(keys))
 

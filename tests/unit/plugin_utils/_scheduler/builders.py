@@ -2,6 +2,7 @@
 
 from plugins.module_utils._kueue.installation import Installation
 from plugins.module_utils._kueue.workload import Admission, PodSet, PodSetAssignment, Workload
+from plugins.plugin_utils._explain.explainer import Explainer
 from plugins.plugin_utils._scheduler.simulation import Simulation
 
 RECLAIM_ANY = {"reclaimWithinCohort": "Any"}
@@ -72,3 +73,7 @@ def play(simulation, *workloads):
 def admitted(simulation):
     keys = simulation.keys()
     return {key for key in keys if simulation.workload(key).admission}
+
+
+def explain(simulation, key):
+    return Explainer(simulation).explain(key)

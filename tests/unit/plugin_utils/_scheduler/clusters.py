@@ -97,7 +97,7 @@ class Cluster:
         for workload in self.jobs:
             simulation.submit(workload)
             if pick.random() < 0.25:
-                simulation.finish(pick.choice(sorted(simulation.keys())))
+                simulation.remove(pick.choice(sorted(simulation.keys())))
             yield simulation.settle()
 
     def busy(self):

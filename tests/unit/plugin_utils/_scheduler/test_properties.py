@@ -8,7 +8,7 @@ from unittest import mock
 
 from plugins.plugin_utils._scheduler import cycle, settling, state
 from plugins.plugin_utils._scheduler.simulation import Simulation
-from tests.unit.plugin_utils._scheduler.builders import job
+from tests.unit.plugin_utils._scheduler.builders import explain, job
 from tests.unit.plugin_utils._scheduler.clusters import Cluster, seeded, view
 
 
@@ -73,7 +73,7 @@ def test_the_order_of_the_input_does_not_matter(seed):
     for _attempt in range(2):
         simulation = Simulation(cluster.installation, cluster.objects, workloads)
         settled = simulation.settle()
-        waits = {key: simulation.explain(key) for key in sorted(simulation.keys())}
+        waits = {key: explain(simulation, key) for key in sorted(simulation.keys())}
         outcomes.append((settled, view(simulation), simulation.exposures(), waits))
         cluster.random.shuffle(cluster.objects)
         cluster.random.shuffle(workloads)
@@ -117,7 +117,10 @@ def test_shortcuts_and_memos_change_no_decision(seed):
             table.clear()
         return False
 
-    with mock.patch.object(cycle, "is_stuck", forgetful), mock.patch.object(state, "is_stuck", forgetful):
+    with (
+        mock.patch.object(cycle, "is_surely_inadmissible", forgetful),
+        mock.patch.object(state, "is_surely_inadmissible", forgetful),
+    ):
         assert [(settled, view(slow)) for settled in cluster.history(slow)] == expected
 
 
@@ -151,7 +154,7 @@ def test_a_wait_is_permanent_only_if_an_idle_cluster_would_not_end_it(seed):
     for key, workload in view(simulation)[0].items():
         if workload.admission:
             continue
-        wait = simulation.explain(key)
+        wait = explain(simulation, key)
         assert wait.permanent == simulation.never_admissible(key)
         assert looping or wait.reason != "NotSettled"
         assert 0 < len(wait.message) < 1500

@@ -11,6 +11,7 @@ from plugins.plugin_utils._scheduler.simulation import CUT_SHORT, Eviction, Expo
 from tests.unit.plugin_utils._scheduler.builders import (
     RECLAIM_ANY,
     admitted,
+    explain,
     flavor,
     group,
     job,
@@ -54,14 +55,14 @@ def test_deactivated_and_backing_off_workloads_stay_out():
     simulation = simulate(team("a", 3), workloads)
     assert simulation.settle().touched == {"off", "next"}
     assert admitted(simulation) == {"next"}
-    assert [simulation.explain(key).reason for key in ("off", "later")] == ["Deactivated", "BackingOff"]
+    assert [explain(simulation, key).reason for key in ("off", "later")] == ["Deactivated", "BackingOff"]
 
 
 def test_admission_checks_leave_a_workload_reserved_and_a_hold_takes_that_back():
     simulation = simulate([*team("a", 2, **CHECKED), CHECK])
     play(simulation, job("w", "a", gpu=1))
     assert not simulation.workload("w").admission.checks_passed
-    assert "budget" in simulation.explain("w").message
+    assert "budget" in explain(simulation, "w").message
     assert simulation.unmodelled(["w"]) == ["AdmissionChecks"]
     simulation.apply(team("a", 2, stopPolicy="Hold", **CHECKED))
     assert simulation.settle().touched == {"w"}
@@ -91,7 +92,7 @@ def test_a_check_on_another_flavor_does_not_hold_a_workload():
 def test_an_inactive_queue_admits_nothing_and_says_why(objects, reason):
     simulation = simulate(objects)
     play(simulation, job("w", "a", gpu=1))
-    assert (simulation.queue_status("a").reason, simulation.explain("w").reason) == (reason, reason)
+    assert (simulation.queue_status("a").reason, explain(simulation, "w").reason) == (reason, reason)
     assert simulation.never_admissible("w")
 
 
@@ -99,7 +100,7 @@ def test_a_queue_and_its_flavor_go_only_with_their_last_workload():
     simulation = simulate(team("a", 2), [running("w", "a", 1)])
     simulation.delete([Ref("ClusterQueue", "", "a"), Ref("ResourceFlavor", "", "default")])
     assert simulation.queue_status("a").terminating
-    simulation.finish("w")
+    simulation.remove("w")
     assert simulation.queue_names() == []
     simulation.apply(team("a", 2))
     assert simulation.queue_status("a").reason == "FlavorNotFound"
@@ -137,7 +138,7 @@ def test_pod_sets_of_one_group_share_their_flavor():
     assert [each.flavors for each in simulation.workload("w").admission.pod_sets] == [{"gpu": "big"}] * 2
 
 
-def test_guaranteed_is_what_is_kept_or_out_of_the_others_reach_or_reclaimable():
+def test_guaranteed_is_what_is_not_lent_or_beyond_the_others_limits_or_reclaimable():
     objects = [
         *team("keeps", {"nominalQuota": 4, "lendingLimit": 1}),
         *team("reclaims", 4, preemption=RECLAIM_ANY),
@@ -148,7 +149,7 @@ def test_guaranteed_is_what_is_kept_or_out_of_the_others_reach_or_reclaimable():
     ]
     simulation = simulate(objects)
     figures = {name: simulation.queue_status(name) for name in simulation.queue_names()}
-    assert {name: (each.guaranteed[GPU], each.reach[GPU]) for name, each in figures.items()} == {
+    assert {name: (each.guaranteed[GPU], each.potential_available[GPU]) for name, each in figures.items()} == {
         "keeps": (3, 12),
         "reclaims": (4, 9),
         "lends": (0, 9),
@@ -226,7 +227,7 @@ def test_settling_judges_equals_once_and_leaves_other_trees_alone(monkeypatch):
     simulation.settle()
     cycles, run_cycle = [], settling.run_cycle
     monkeypatch.setattr(settling, "run_cycle", lambda *arguments: cycles.append(arguments[1]) or run_cycle(*arguments))
-    simulation.finish("t0/0")
+    simulation.remove("t0/0")
     assert simulation.settle().touched == {"t0/0", "t0/1"}
     assert {tree.root.name for tree in cycles} == {"pool0"}
     assert len(cycles) <= 3

@@ -4,21 +4,21 @@ from __future__ import annotations
 
 import math
 
+from ...module_utils._kueue.quota_tree import Node
 from ...module_utils._kueue.releases import Features
-from .tree import Node
 
 LARGEST_SHARE = 2**63 - 1
 # Borrowers of weight zero rank above all others, and among themselves by what they borrow.
 _WEIGHTLESS = 1e100
 
 
-def share_of(node: Node, features: Features) -> float:
+def dominant_resource_share(node: Node, features: Features) -> float:
     if node.parent is None:
         return 0
     borrowed: dict[str, int] = {}
-    for cell in node.listed:
-        if cell.usage > cell.quota:
-            borrowed[cell.slot[1]] = borrowed.get(cell.slot[1], 0) + cell.usage - cell.quota
+    for quota in node.listed:
+        if quota.usage > quota.subtree_quota:
+            borrowed[quota.key[1]] = borrowed.get(quota.key[1], 0) + quota.usage - quota.subtree_quota
     if not borrowed:
         return 0
     lendable = node.parent.lendable
@@ -26,14 +26,14 @@ def share_of(node: Node, features: Features) -> float:
     if features.exact_shares:
         # Floating point, in Kueue's order of operations, so that ties and rounding come out as there.
         ratio = max([float(amount) * 1000.0 / float(whole) for amount, whole in parts], default=0.0)
-        return ratio / node.weight if node.weight else ratio * _WEIGHTLESS
-    if not node.weight:
+        return ratio / node.spec.weight if node.spec.weight else ratio * _WEIGHTLESS
+    if not node.spec.weight:
         return LARGEST_SHARE
     thousandths = max([amount * 1000 // whole for amount, whole in parts], default=-1)
-    share = int(thousandths * 1000 / max(1, round(node.weight * 1000)))
+    share = int(thousandths * 1000 / max(1, round(node.spec.weight * 1000)))
     return max(1, share) if features.borrowers_have_a_share else share
 
 
 def weighted_share(node: Node, features: Features) -> int:
     """As a ClusterQueue's status shows it."""
-    return min(LARGEST_SHARE, math.ceil(share_of(node, features)))
+    return min(LARGEST_SHARE, math.ceil(dominant_resource_share(node, features)))

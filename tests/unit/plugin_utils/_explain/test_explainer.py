@@ -7,6 +7,7 @@ import pytest
 from plugins.module_utils._k8s.kinds import Ref
 from tests.unit.plugin_utils._scheduler.builders import (
     RECLAIM_ANY,
+    explain,
     flavor,
     group,
     job,
@@ -142,7 +143,7 @@ def test_a_wait_that_cannot_end(case):
     objects, workloads, phrases = FOR_EVER[case]
     simulation = simulate(objects)
     play(simulation, *workloads)
-    wait = simulation.explain("w")
+    wait = explain(simulation, "w")
     assert (wait.permanent, simulation.never_admissible("w")) == (True, True)
     assert [phrase for phrase in ["Can never be admitted", *phrases] if phrase not in text_of(wait)] == []
 
@@ -152,7 +153,7 @@ def test_a_wait_for_quota(case):
     objects, workloads, phrases = FOR_NOW[case]
     simulation = simulate(objects, workloads)
     assert play(simulation, ONE_GPU) == []
-    wait = simulation.explain("w")
+    wait = explain(simulation, "w")
     assert (wait.permanent, simulation.never_admissible("w"), wait.blockers) == (False, False, (workloads[0].key,))
     assert [phrase for phrase in ["for now", "ClusterQueue a", *phrases] if phrase not in text_of(wait)] == []
 
@@ -161,7 +162,7 @@ def test_a_terminating_queue_names_the_work_that_holds_it():
     simulation = simulate(team("a", 2), [running("marathon", "a", 1)])
     simulation.delete([Ref("ClusterQueue", "", "a")])
     play(simulation, ONE_GPU)
-    wait = simulation.explain("w")
+    wait = explain(simulation, "w")
     assert (wait.reason, wait.blockers) == ("ClusterQueueTerminating", ("marathon",))
 
 
@@ -169,14 +170,14 @@ def test_fair_sharing_names_the_weight():
     objects = [*team("a", 0, preemption=RECLAIM_ANY), *team("b", 0), *team("lender", 1)]
     simulation = simulate(objects, [running("guest", "b", 1)], fair_sharing=True)
     play(simulation, ONE_GPU)
-    assert "fairSharing.weight" in simulation.explain("w").remedy
+    assert "fairSharing.weight" in explain(simulation, "w").remedy
 
 
 def test_a_strict_head_elsewhere_holds_quota_back():
     objects = [*team("strict", 4, queueingStrategy="StrictFIFO"), *team("a", 0)]
     simulation = simulate(objects, [running("busy", "strict", 2)])
     play(simulation, job("head", "strict", 20, gpu=3), ONE_GPU)
-    wait = simulation.explain("w")
+    wait = explain(simulation, "w")
     assert (wait.reason, wait.blockers) == ("QuotaHeldBack", ("head",))
 
 
@@ -185,13 +186,13 @@ def test_a_head_that_needs_a_quota_of_pods_blocks_its_queue():
     simulation = simulate(team("a", resourceGroups=groups, preemption={"withinClusterQueue": "LowerPriority"}))
     play(simulation, job("x", "a", gpu=1), job("y", "a", gpu=1))
     assert play(simulation, job("head", "a", 20, (pods(2, gpu=1),)), ONE_GPU) == []
-    assert [simulation.explain(key).reason for key in ("head", "w")] == ["BlockedHead", "BehindBlockedHead"]
+    assert [explain(simulation, key).reason for key in ("head", "w")] == ["BlockedHead", "BehindBlockedHead"]
 
 
 def test_an_explanation_stays_short_in_a_crowd():
     objects = [each for n in range(100) for each in team(f"t{n}", 5)] + team("a", 0)
     simulation = simulate(objects, [running(f"t{n}/{i}", f"t{n}", 1) for n in range(100) for i in range(5)])
     play(simulation, ONE_GPU)
-    wait = simulation.explain("w")
+    wait = explain(simulation, "w")
     assert len(wait.message) < 1000
     assert len(wait.blockers) == 10

@@ -1,0 +1,100 @@
+"""The scheduler's reasons in words, for the plan, the doctor and the forecast alike."""
+
+from __future__ import annotations
+
+from .._scheduler.reasons import values as reasons
+from .._scheduler.simulation import Simulation
+from . import no_fit, queues, shortage
+from .explanation import MOST_BLOCKERS, Explanation, never, some_of
+
+
+class Explainer:
+    """Good for as long as the simulation does not change."""
+
+    def __init__(self, simulation: Simulation) -> None:
+        self._simulation = simulation
+        self._configuration = simulation.configuration
+        # Equal workloads share one reason, which is slow to hash. It is stored so that its id stays its own.
+        self._known: dict[tuple[int, str], tuple[reasons.Reason, Explanation]] = {}
+
+    def explain(self, key: str) -> Explanation:
+        """Why a workload is not admitted."""
+        reason, queue = self._simulation.reason_of(key), self._simulation.queue_of(key) or ""
+        if (id(reason), queue) not in self._known:
+            self._known[id(reason), queue] = reason, self._words(reason, queue)
+        return self._known[id(reason), queue][1]
+
+    def _words(self, reason: reasons.Reason, queue: str) -> Explanation:
+        match reason:
+            case reasons.Status(code):
+                return self._status(code, queue)
+            case reasons.NoRoute():
+                return queues.no_route(reason, self._configuration)
+            case reasons.InactiveQueue():
+                return queues.inactive_queue(reason, queue, self._configuration)
+            case reasons.NotCovered():
+                return no_fit.not_covered(reason, queue)
+            case reasons.InvalidResources(violation):
+                cause = f"{(violation or 'it has no pods').rstrip('.')}."
+                return never("InvalidResources", cause, "Correct the job's requests and limits.")
+            case reasons.NoFlavor():
+                return no_fit.no_flavor(reason, queue)
+            case reasons.PodSetsExceedTogether():
+                return no_fit.exceed_together(reason, queue)
+            case reasons.InsufficientQuota():
+                return shortage.insufficient_quota(reason, queue, self._configuration.queues[queue])
+            case reasons.BehindHead(head, of_head):
+                return self._behind(head, self._words(of_head, queue), queue)
+            case reasons.BlockedHead(quota):
+                return _blocked_head(self._words(quota, queue) if quota else None, queue)
+            case reasons.QuotaHeldBack(heads):
+                cause = (
+                    f"the quota that ClusterQueue {queue} could get is held back for {some_of(heads)}, "
+                    "waiting at the head of another queue."
+                )
+                remedy = "Remove that head, or give its queue BestEffortFIFO or reclaimWithinCohort: Any."
+                return Explanation("QuotaHeldBack", cause, remedy, heads[:MOST_BLOCKERS])
+
+    def _status(self, code: str, queue: str) -> Explanation:
+        if code == "Admitted":
+            return Explanation(code, f"It is admitted in ClusterQueue {queue}.", "", lead="")
+        if code == "AdmissionChecksPending":
+            spec = self._configuration.queues.get(queue)
+            checks = f" {some_of(list(spec.admission_checks))}" if spec and spec.admission_checks else ""
+            cause = f"It holds quota in ClusterQueue {queue}, and waits for its admission checks{checks}."
+            return Explanation(code, cause, "See status.admissionChecks of the Workload.", lead="")
+        if code == "Deactivated":
+            return never(code, "it is deactivated.", "Set the Workload's spec.active to true.")
+        if code == "BackingOff":
+            cause = "it was evicted, and Kueue queues it again only after a delay."
+            return Explanation(code, cause, "See status.requeueState of the Workload.")
+        if code == "Parked":
+            cause = (
+                f"ClusterQueue {queue} has room for it, but it is parked, and Kueue tries it again only "
+                "when a workload in the cohort ends or a queue there changes."
+            )
+            return Explanation(code, cause, "Wait, or make any change to the ClusterQueue's spec.")
+        cause = f"it is next in ClusterQueue {queue}, whose cohort has not come to rest."
+        return Explanation(code, cause, "See whether workloads there keep evicting one another.")
+
+    def _behind(self, head: str, ahead: Explanation, queue: str) -> Explanation:
+        if not self._configuration.queues[queue].strict_fifo:
+            cause = f"behind {head}, the head of ClusterQueue {queue}: {ahead.cause}"
+            remedy = f"Remove {head}, or wait for running work to end."
+            return Explanation("BehindBlockedHead", cause, remedy, (head,), lead="Waits for now ")
+        remedy = f"Remove {head}, or set the queue's queueingStrategy to BestEffortFIFO."
+        place = f"ClusterQueue {queue} is StrictFIFO, and its head {head}"
+        if ahead.permanent:
+            cause = f"{place} blocks it for ever, even with quota idle. The head can never be admitted: {ahead.cause}"
+            return never("BehindStrictFIFOHead", cause, remedy, (head,))
+        cause = f"{place} must be admitted first. For the head, {ahead.cause}"
+        return Explanation("BehindStrictFIFOHead", cause, remedy, (head,))
+
+
+def _blocked_head(quota: Explanation | None, queue: str) -> Explanation:
+    cause = (
+        f"Kueue picks it in ClusterQueue {queue}, finds at its last check that it does not fit, and "
+        f"tries again without end, which blocks the queue.{f' {quota.cause}' if quota else ''}"
+    )
+    remedy = "Wait for running work to end, or raise the quota. Kueue does not preempt for a quota of pods."
+    return Explanation("BlockedHead", cause, remedy, quota.blockers if quota else ())

@@ -1,0 +1,59 @@
+"""Words for a request that does not fit however much running work ends."""
+
+from __future__ import annotations
+
+from ...module_utils._k8s.quantity import format_amount
+from .._scheduler.reasons.values import Excess, NoFlavor, NotCovered, PodSetsExceedTogether
+from .explanation import Explanation, never, some_of
+
+
+def not_covered(reason: NotCovered, queue: str) -> Explanation:
+    if names := some_of(reason.resources):
+        cause = f"does not cover {names}"
+        remedy = f"Add {names} to the queue's coveredResources, with a quota in each flavor."
+    else:
+        cause = "has no resourceGroups, so it covers no resource"
+        remedy = "Give the queue a resource group for what the job requests."
+    return never("ResourceNotCovered", f"ClusterQueue {queue} {cause}. Freeing quota will not help.", remedy)
+
+
+def exceed_together(reason: PodSetsExceedTogether, queue: str) -> Explanation:
+    causes = some_of([_above_maximum(excess) for excess in reason.excesses], separator="; ")
+    cause = f"its pod sets do not fit ClusterQueue {queue} together: {causes}."
+    return never("ExceedsMaximumQuota", cause, "Ask for less, or raise the queue's quota.")
+
+
+def no_flavor(reason: NoFlavor, queue: str) -> Explanation:
+    causes, remedies = [], {}
+    for excess in reason.excesses:
+        causes.append(_above_maximum(excess))
+        capped = " or borrowingLimit" if excess.at_borrowing_limit else ""
+        remedies["quota"] = f"Ask for less, or raise the queue's nominalQuota{capped} of {excess.key[1]}."
+        if lenders := some_of(excess.limited_lenders):
+            remedies["lend"] = f"Raise the lendingLimit of {lenders}, which keeps quota from the cohort."
+        if unlisted := excess.unlisted_flavor:
+            remedies["list"] = (
+                f"A queue borrows only flavors that it lists: add flavor {unlisted} to it with a nominalQuota of 0."
+            )
+    for flavor, taint in reason.mismatches:
+        if taint:
+            causes.append(f"it does not tolerate {taint} in the nodeTaints of flavor {flavor}")
+            remedies["taint"] = (
+                "Give the flavor or the job a toleration: Kueue adds a flavor's tolerations to pods, "
+                "but never makes one from nodeTaints."
+            )
+        else:
+            causes.append(f"its node selector or affinity does not match the nodeLabels of flavor {flavor}")
+            remedies["label"] = "Change the job's node selector or affinity, or add a flavor that matches it."
+    who = "it" if reason.pod_set is None else f"pod set {reason.pod_set}"
+    cause = f"ClusterQueue {queue} has no flavor for {who}: {some_of(causes, separator='; ')}."
+    if "list" in remedies:
+        cause += " Its cohort has enough in a flavor that the queue does not list."
+    remedy = " ".join(remedies[topic] for topic in ("list", "taint", "lend", "quota", "label") if topic in remedies)
+    return never("ExceedsMaximumQuota" if reason.excesses else "NoMatchingFlavor", cause, remedy)
+
+
+def _above_maximum(excess: Excess) -> str:
+    flavor, resource = excess.key
+    requested, most = (format_amount(resource, amount) for amount in (excess.requested, excess.potential_available))
+    return f"it needs {requested} {resource} against a maximum of {most} in flavor {flavor}"

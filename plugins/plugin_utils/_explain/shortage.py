@@ -1,0 +1,107 @@
+"""Words for a wait for quota: what is short, who holds it, and why they are not preempted."""
+
+from __future__ import annotations
+
+from functools import partial
+from itertools import islice
+
+from ...module_utils._k8s.quantity import format_amount
+from ...module_utils._kueue.specs import ClusterQueueSpec
+from .._scheduler.reasons.values import Blocker, InsufficientQuota, Protection, Shortage
+from .explanation import MOST_BLOCKERS, MOST_NAMED, Explanation, some_of
+
+_RAISE_PRIORITY = "Give it a higher priority."
+# The cause and the remedy. _protection fills in the fields.
+_PROTECTIONS = {
+    Protection.NEVER_WITHIN_QUEUE: (
+        "priority only orders waiting work here, because preemption.withinClusterQueue is Never (the default)",
+        "With withinClusterQueue: LowerPriority it could evict the queue's work of lower priority.",
+    ),
+    Protection.PRIORITY_WITHIN_QUEUE: (
+        "preemption.withinClusterQueue is {spec.within_cluster_queue}, and its priority of {priority} is not higher",
+        _RAISE_PRIORITY,
+    ),
+    Protection.REQUEST_ABOVE_NOMINAL: (
+        "a request above the queue's nominal quota preempts nothing while preemption.borrowWithinCohort is Never",
+        "With borrowWithinCohort.policy: LowerPriority it could preempt while it borrows.",
+    ),
+    Protection.NOT_BORROWING: (
+        "ClusterQueue {blocker.workload.queue} uses {usage} of its nominal {nominal} {resource}, and only a queue "
+        "that is borrowing can lose work to another, whatever the priorities",
+        "",
+    ),
+    Protection.INACTIVE_QUEUE: (
+        "ClusterQueue {blocker.workload.queue} is inactive ({blocker.inactive.reason}), and nothing in it is preempted",
+        "",
+    ),
+    Protection.NEVER_RECLAIMED: (
+        "that quota is borrowed, but preemption.reclaimWithinCohort is Never (the default)",
+        "With reclaimWithinCohort: Any the queue could take back the quota that it lends.",
+    ),
+    Protection.PRIORITY_IN_RECLAIM: (
+        "preemption.reclaimWithinCohort is {spec.reclaim_within_cohort}, and its priority of {priority} is not higher",
+        _RAISE_PRIORITY,
+    ),
+    Protection.COHORT_NOT_BORROWING: (
+        "ClusterQueue {blocker.workload.queue} borrows only inside Cohort {blocker.cohort}, which is within its quota",
+        "",
+    ),
+    Protection.FAIR_SHARE: (
+        "it would borrow too, and fair sharing takes only from a higher share than its queue's would then be",
+        "A higher fairSharing.weight gives the queue more of what is shared.",
+    ),
+    Protection.NEVER_WHILE_BORROWING: (
+        "it would have to borrow too, and preemption.borrowWithinCohort is Never (the default)",
+        "With borrowWithinCohort.policy: LowerPriority it could evict borrowers of lower priority.",
+    ),
+    Protection.PRIORITY_WHILE_BORROWING: (
+        "preemption.borrowWithinCohort is LowerPriority, and its priority of {priority} is not higher",
+        _RAISE_PRIORITY,
+    ),
+    Protection.ABOVE_THRESHOLD: (
+        "it would have to borrow too, and borrowWithinCohort.maxPriorityThreshold ({spec.max_priority_threshold}) "
+        "protects work of higher priority",
+        "Raise maxPriorityThreshold.",
+    ),
+    Protection.TOO_FEW_CANDIDATES: ("evicting all that it may preempt would not make enough room", ""),
+}
+
+
+def insufficient_quota(reason: InsufficientQuota, queue: str, spec: ClusterQueueSpec) -> Explanation:
+    shortages = reason.shortages[:MOST_NAMED]
+    sentences = [f"ClusterQueue {queue} is {some_of(list(map(_amounts, shortages)), len(reason.shortages), '; ')}."]
+    protected: dict[tuple[str, str], dict[str, None]] = {}
+    for shortage in shortages:
+        for blocker in shortage.blockers:
+            words = _protection(blocker, shortage.key[1], reason.priority, spec)
+            protected.setdefault(words, {})[blocker.workload.key] = None
+    remedies = ["Wait for running work to end, or raise the quota."]
+    for (cause, remedy), keys in islice(protected.items(), MOST_NAMED + 1):
+        more = " and others" if len(keys) > MOST_NAMED else ""
+        sentences.append(f"In the way: {', '.join(islice(keys, MOST_NAMED))}{more}; {cause}.")
+        if remedy and remedy not in remedies:
+            remedies.append(remedy)
+    blockers = tuple(islice(dict.fromkeys(key for keys in protected.values() for key in keys), MOST_BLOCKERS))
+    return Explanation("InsufficientQuota", " ".join(sentences), " ".join(remedies), blockers)
+
+
+def _amounts(shortage: Shortage) -> str:
+    flavor, resource = shortage.key
+    text = partial(format_amount, resource)
+    standing = f"the queue uses {text(shortage.usage)} of a nominal {text(shortage.nominal)}"
+    if shortage.usage > shortage.potential_available:
+        standing += f", {text(shortage.usage - shortage.nominal)} over its quota"
+    elif shortage.borrowing_limit is not None:
+        standing += f", with a borrowingLimit of {text(shortage.borrowing_limit)}"
+    missing = text(shortage.requested - max(0, shortage.available))
+    return f"{missing} {resource} short in flavor {flavor} (it needs {text(shortage.requested)}; {standing})"
+
+
+def _protection(blocker: Blocker, resource: str, priority: int, spec: ClusterQueueSpec) -> tuple[str, str]:
+    cause, remedy = _PROTECTIONS[blocker.protection]
+    if blocker.protection is Protection.NEVER_WITHIN_QUEUE and blocker.workload.priority >= priority:
+        remedy = ""  # that policy would spare it too
+    usage, nominal = format_amount(resource, blocker.usage), format_amount(resource, blocker.nominal)
+    return cause.format(
+        blocker=blocker, spec=spec, priority=priority, resource=resource, usage=usage, nominal=nominal
+    ), remedy

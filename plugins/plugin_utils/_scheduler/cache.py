@@ -1,0 +1,93 @@
+"""ClusterQueues with their workloads, joined into cohort trees."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable
+from typing import Any, NamedTuple
+
+from ...module_utils._kueue.quota_tree import Node, Usage, add_up_quotas
+from ...module_utils._kueue.specs import ClusterQueueSpec, FlavorResource
+from .configuration import Configuration, Inactivity, Rules
+from .pending_queue import PendingQueue
+
+
+class ReservingWorkload(NamedTuple):
+    """A workload with a quota reservation. Sorts in the order of candidates for preemption."""
+
+    staying: bool  # false once it is marked for eviction
+    priority: int
+    seniority: int  # the time of its reservation, negated
+    uid: str
+    key: str
+    queue: str
+    queued_at: int
+    usage: Usage
+
+
+class ClusterQueue(Node):
+    spec: ClusterQueueSpec
+    tree: CohortTree
+
+    def __init__(
+        self, name: str, spec: ClusterQueueSpec, workloads: list[ReservingWorkload], pending: PendingQueue
+    ) -> None:
+        super().__init__(name, spec)
+        self.workloads = workloads  # sorted
+        self.pending = pending
+        self.inactive: Inactivity | None = None  # then it still lends and uses quota, but nothing in it is preempted
+        self.below_cohort_object = False
+        self.memo: dict[Any, Any] = {}  # results that hold until one of its workloads gains or loses quota
+        self.requests: dict[Any, Any] = {}  # see requests.requests_of
+
+
+class CohortTree:
+    """A root cohort and all below it, or a ClusterQueue that has no cohort."""
+
+    def __init__(self, root: Node, rules: Rules, configuration: Configuration) -> None:
+        self.root = root
+        self.rules = rules
+        self.configuration = configuration
+        self.nodes = root.subtree()
+        self.queues = {node.name: node for node in self.nodes if isinstance(node, ClusterQueue)}
+        for queue in self.queues.values():
+            queue.tree = self
+            queue.inactive = configuration.inactivity_of(queue.spec, rules.features)
+            queue.below_cohort_object = any(node.name in configuration.cohorts for node in queue.path()[1:])
+        self.active = [queue for queue in self.queues.values() if queue.inactive is None]
+        self.with_heads = {queue.name: queue for queue in self.active if queue.pending.active}
+        self.memo: dict[Any, Any] = {}  # results that hold until a workload gains or loses quota here
+        self.search_steps = 0  # a measure of the work spent on finding targets
+        self.indexes: dict[Any, Any] = {}  # see preemption.borrowers
+        self._unseen: dict[Any, set[ClusterQueue]] = {}
+        for node in reversed(self.nodes):
+            heights = (each.height for each in node.children if not (isinstance(each, ClusterQueue) and each.inactive))
+            node.height = max(heights, default=-1) + 1
+        add_up_quotas(root)
+        for queue in self.queues.values():
+            queue.add_usage(total_usage(queue.workloads))
+
+    def add_workload(self, workload: ReservingWorkload, sign: int = 1) -> None:
+        """Only its usage. With a sign of -1 this simulates its preemption."""
+        self.queues[workload.queue].add_usage(workload.usage, sign)
+
+    def note_change(self, queue: ClusterQueue) -> None:
+        """Called whenever a queue's reserving workloads have changed."""
+        self.memo.clear()
+        queue.memo.clear()
+        for unseen in self._unseen.values():
+            unseen.add(queue)
+
+    def changed_since(self, asker: object) -> Collection[ClusterQueue]:
+        """The queues that have changed since this asker last asked; at first, all of them."""
+        unseen = self._unseen.get(asker)
+        if unseen is None or unseen:
+            self._unseen[asker] = set()
+        return self.queues.values() if unseen is None else unseen
+
+
+def total_usage(workloads: Iterable[ReservingWorkload]) -> Usage:
+    total: dict[FlavorResource, int] = {}
+    for workload in workloads:
+        for key, amount in workload.usage.items():
+            total[key] = total.get(key, 0) + amount
+    return total

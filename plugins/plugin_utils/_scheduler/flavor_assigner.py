@@ -1,0 +1,197 @@
+"""How a queue's head would be admitted as things stand: its flavors, its pod counts, and its targets."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ...module_utils._kueue.quota_tree import ResourceNode, Usage
+from ...module_utils._kueue.specs import LOWER_OR_NEWER, NEVER, FlavorResource
+from ...module_utils._kueue.workload import PodSet
+from .cache import ClusterQueue
+from .pending_queue import NextFlavors, QueuedWorkload
+from .preemption import classical, fair_sharing
+from .preemption.context import PreemptionContext, Preemptor, Target
+from .requests import FlavorChoice, FlavorOption, Requests, requests_of, smallest_counts
+
+# How an amount can be had, from worst to best.
+NO_FIT, NO_CANDIDATES, PREEMPT, RECLAIM, FIT = range(5)
+
+GranularMode = tuple[int, int]  # one of the above, and the height of the cohort that it borrows from
+
+
+class Assignment(NamedTuple):
+    mode: int  # NO_FIT, NO_CANDIDATES, PREEMPT or FIT
+    borrowing: int
+    usage: Usage
+    targets: Sequence[Target]
+    next_flavors: NextFlavors  # empty unless flavors are left to try
+    requests: Requests
+    chosen: Sequence[Sequence[FlavorOption]]  # for each pod set group
+
+
+def assign_flavors(
+    queue: ClusterQueue, queued: QueuedWorkload, pod_sets: Sequence[PodSet], next_flavors: NextFlavors
+) -> Assignment:
+    age = queued.queued_at if queue.spec.within_cluster_queue == LOWER_OR_NEWER else 0
+    question = (queue, queued.scheduling_hash, age, next_flavors)
+    assignment: Assignment | None = queue.tree.memo.get(question)
+    if assignment is None:
+        priority, shape = queued.scheduling_hash
+        assigner = _FlavorAssigner(Preemptor(queue, priority, queued.queued_at), next_flavors)
+        assignment = assigner.assign(requests_of(queue, shape, pod_sets))
+        if assignment.mode < PREEMPT:
+            assignment = _with_fewer_pods(assigner, shape, pod_sets) or assignment
+        queue.tree.memo[question] = assignment
+    return assignment
+
+
+def _with_fewer_pods(assigner: _FlavorAssigner, shape: int, pod_sets: Sequence[PodSet]) -> Assignment | None:
+    """Partial admission: bisect for the fewest pods to give up, shared out by what each pod set can spare."""
+    if all(pod_set.min_count is None for pod_set in pod_sets):
+        return None
+    spare = [each.count - least for each, least in zip(pod_sets, smallest_counts(pod_sets), strict=True)]
+    total, best = sum(spare), None
+    low, high = 0, total + 1 if total else 0
+    while low < high:
+        cut = (low + high) // 2
+        counts = tuple(each.count - pods * cut // total for each, pods in zip(pod_sets, spare, strict=True))
+        assignment = assigner.assign(requests_of(assigner.queue, shape, pod_sets, counts))
+        if assignment.mode >= PREEMPT:
+            best, high = assignment, cut
+        else:
+            low = cut + 1
+    return best
+
+
+class _FlavorAssigner:
+    __slots__ = ("features", "last_search", "next_flavors", "preemptor", "queue")
+
+    def __init__(self, preemptor: Preemptor, next_flavors: NextFlavors) -> None:
+        self.preemptor = preemptor
+        self.queue = preemptor.queue
+        self.features = self.queue.tree.rules.features
+        self.next_flavors = dict(next_flavors)
+        self.last_search: tuple[Usage, tuple[FlavorResource, ...], list[Target]] | None = None
+
+    def assign(self, requests: Requests) -> Assignment:
+        usage: dict[FlavorResource, int] = {}
+        need_preemption: dict[FlavorResource, None] = {}
+        next_flavors: list[tuple[tuple[int, int], int]] = []
+        chosen: list[list[FlavorOption]] = []
+        borrowing, fits = 0, True
+        for group in requests.pod_set_groups:
+            picks = []
+            for choice in () if group.uncovered else group.choices:
+                pick = self._find_flavor(choice, usage)
+                if pick is None:
+                    break
+                picks.append(pick)
+            if group.uncovered or len(picks) < len(group.choices):
+                return Assignment(NO_FIT, borrowing, usage, (), tuple(next_flavors), requests, chosen)
+            chosen.append([pick[0] for pick in picks])
+            for choice, (option, overall, modes, following) in zip(group.choices, picks, strict=True):
+                fits = fits and overall == FIT
+                if following < len(choice.group.flavors):
+                    next_flavors.append((choice.place, following))
+                for (quota, amount), (mode, height) in zip(option.amounts, modes, strict=True):
+                    usage[quota.key] = usage.get(quota.key, 0) + amount
+                    borrowing = max(borrowing, height)
+                    if mode != FIT:
+                        need_preemption[quota.key] = None
+        if fits:
+            targets, mode = [], FIT if requests.pod_set_groups else NO_FIT
+        else:
+            targets = self._targets(self._searched(usage), tuple(need_preemption))
+            mode = PREEMPT if targets else NO_CANDIDATES
+        return Assignment(mode, borrowing, usage, targets, tuple(next_flavors), requests, chosen)
+
+    def _find_flavor(
+        self, choice: FlavorChoice, usage: Usage
+    ) -> tuple[FlavorOption, int, list[GranularMode], int] | None:
+        """The first flavor that the fungibility policy settles for, or else the best; and where the search ended."""
+        spec, start = self.queue.spec, self.next_flavors.get(choice.place, 0)
+        best: tuple[FlavorOption, GranularMode, list[GranularMode]] | None = None
+        for option in choice.options:
+            modes = self._modes(option, usage) if option.position >= start else None
+            if modes is None:
+                continue
+            if len(modes) == 1:
+                worst = modes[0]
+            elif self.features.flavors_ranked_by_borrowing:
+                worst = min(modes, key=self._rank)
+            else:
+                worst = (min(modes)[0], max(granular[1] for granular in modes))
+            mode, height = worst
+            if mode >= (FIT if spec.preempting_tries_next else PREEMPT) and not (height and spec.borrowing_tries_next):
+                return option, mode, modes, option.position + 1
+            if best is None or self._rank(worst) > self._rank(best[1]):
+                best = (option, worst, modes)
+        return best and (best[0], best[1][0], best[2], len(choice.group.flavors))
+
+    def _rank(self, granular: GranularMode) -> tuple[int, ...]:
+        mode, height = granular
+        if not self.features.flavors_ranked_by_borrowing:
+            return (mode,)
+        if self.queue.spec.prefers_preemption:
+            return (mode > NO_CANDIDATES or not self.features.flavors_without_victims_last, -height, mode)
+        return (mode, -height)
+
+    def _modes(self, option: FlavorOption, usage: Usage) -> list[GranularMode] | None:
+        """A mode for each resource, or None if one of them cannot be had in this flavor."""
+        modes: list[GranularMode] = []
+        lacking = []
+        for quota, amount in option.amounts:
+            if usage:
+                amount += usage.get(quota.key, 0)
+            if amount > quota.potential_available:
+                return None
+            if amount and amount > quota.available():
+                if amount > quota.subtree_quota and not self._may_preempt_beyond_nominal(quota, amount):
+                    return None
+                lacking.append((len(modes), quota, amount))
+            modes.append((FIT, self._height(quota, amount)))
+        for index, quota, amount in lacking:
+            modes[index] = self._simulate_preemption(quota, amount, modes[index][1])
+        return modes
+
+    def _height(self, quota: ResourceNode, amount: int) -> int:
+        if quota.parent is None or quota.usage + amount <= quota.subtree_quota:
+            return 0
+        if quota.parent.parent is None or not self.features.hierarchical_reclaim:
+            return quota.parent.height if self.features.hierarchical_reclaim else 1
+        return (quota.lowest_subtree_that_fits(amount) or self.queue.tree.root).height
+
+    def _may_preempt_beyond_nominal(self, quota: ResourceNode, amount: int) -> bool:
+        spec = self.queue.spec
+        if spec.borrow_within_cohort or (self.queue.tree.rules.fair_sharing and spec.reclaim_within_cohort != NEVER):
+            return True
+        subtree = quota.lowest_subtree_that_fits(amount) if self.features.hierarchical_reclaim else None
+        return subtree is not None and subtree.parent is not None
+
+    def _simulate_preemption(self, quota: ResourceNode, amount: int, height: int) -> GranularMode:
+        """Each resource is judged alone, as if nothing else were short."""
+        if not self.features.flavors_need_victims and quota.usage + amount > quota.subtree_quota:
+            return PREEMPT, height
+        targets = self._targets({quota.key: amount}, (quota.key,))
+        if not targets:
+            return (NO_CANDIDATES if self.features.flavors_need_victims else RECLAIM), height
+        if height and self.features.flavors_ranked_by_borrowing:
+            for target in targets:
+                self.queue.tree.add_workload(target.workload, -1)
+            height = self._height(quota, amount)
+            for target in targets:
+                self.queue.tree.add_workload(target.workload)
+        return (PREEMPT if any(target.workload.queue == self.queue.name for target in targets) else RECLAIM), height
+
+    def _searched(self, usage: Usage) -> Usage:
+        """The part of the usage that the search for targets makes room for."""
+        if not self.features.victim_search_ignores_pods:
+            return usage
+        return {key: amount for key, amount in usage.items() if amount and key[1] != "pods"}
+
+    def _targets(self, usage: Usage, need_preemption: tuple[FlavorResource, ...]) -> list[Target]:
+        if self.last_search is None or self.last_search[0] != usage or self.last_search[1] != need_preemption:
+            find = fair_sharing.find_targets if self.queue.tree.rules.fair_sharing else classical.find_targets
+            self.last_search = (usage, need_preemption, find(PreemptionContext(self.preemptor, usage, need_preemption)))
+        return self.last_search[2]

@@ -1,0 +1,165 @@
+"""Classical preemption: targets from borrowing queues first, then from the preemptor's own."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from heapq import merge
+from itertools import chain, dropwhile, takewhile
+from typing import NamedTuple
+
+from ....module_utils._kueue.quota_tree import Node
+from ....module_utils._kueue.specs import NEVER, UNLIMITED
+from ..cache import ReservingWorkload
+from .borrowers import borrowing_workloads
+from .context import IN_CLUSTER_QUEUE, RECLAMATION, WHILE_BORROWING, PreemptionContext, Target
+
+
+class Level(NamedTuple):
+    """An ancestor of the preemptor's queue, as a source of candidates."""
+
+    cohort: Node
+    branch: Node  # its child on the way to the preemptor
+    entitled: bool  # the request fits the quota of the branch or of something in it
+
+
+def find_targets(context: PreemptionContext) -> list[Target]:
+    own = context.own_candidates()
+    if not context.limits_allow(own, borrowing=True):
+        return []
+    if context.queue.parent is None or context.queue.spec.reclaim_within_cohort == NEVER:
+        return _from_own_queue(context, own)
+    if context.tree.rules.features.hierarchical_reclaim:
+        return _through_hierarchy(context, own)
+    return _across_tree(context, own)
+
+
+def _from_own_queue(context: PreemptionContext, own: list[ReservingWorkload]) -> list[Target]:
+    for candidate in own:
+        context.take(candidate, IN_CLUSTER_QUEUE)
+        if context.workload_fits(borrowing=True):
+            return context.fill_back(found=True)
+    return context.fill_back(found=False) if own else []
+
+
+def _through_hierarchy(context: PreemptionContext, own: list[ReservingWorkload]) -> list[Target]:
+    """A preemptor that ends up borrowing may take only what its branch is entitled to, or what its policy names."""
+    levels = _levels(context)
+    entitled = [level for level in levels if level.entitled]
+    borrow_within_cohort = context.queue.spec.borrow_within_cohort
+    may_stay_nominal = (borrow_within_cohort or _under_nominal(context)) and context.limits_allow(own, borrowing=False)
+    if not (entitled or borrow_within_cohort or may_stay_nominal):
+        return _from_own_queue(context, own)
+
+    attempts = [True]
+    for level in levels:  # worked out before any usage is taken away
+        borrowing_workloads(context.tree, level.cohort, context.need_preemption)
+    # Where it fits its own nominal quota already, both attempts are the same.
+    if may_stay_nominal and not levels[0].entitled and any(_cohort_candidates(context, levels)):
+        borrowing_first = borrow_within_cohort or any(_cohort_candidates(context, entitled))
+        attempts = [borrowing_first, not borrowing_first]
+    for borrowing in attempts:
+        for candidate, reason in _in_order(context, own, levels, borrowing):
+            context.take(candidate, reason)
+            if context.workload_fits(borrowing):
+                return context.fill_back(found=True, borrowing=borrowing)
+        context.fill_back(found=False)
+    return []
+
+
+def _in_order(
+    context: PreemptionContext, own: list[ReservingWorkload], levels: list[Level], borrowing: bool
+) -> Iterator[Target]:
+    """Those already marked for eviction, then the rest; each time by entitlement, by priority, from the own queue."""
+    entitled = [level for level in levels if level.entitled]
+    others = [level for level in levels if not level.entitled]
+    highest = _highest_for_borrowing(context)
+    for staying in (False, True):
+        for candidate in _cohort_candidates(context, entitled, staying) if entitled else ():
+            yield Target(candidate, RECLAMATION)
+        for candidate in _cohort_candidates(context, others, staying) if others else ():
+            if borrowing and candidate.priority > highest:
+                break
+            yield Target(candidate, WHILE_BORROWING if candidate.priority <= highest else RECLAMATION)
+        for candidate in own:
+            if candidate.staying == staying:
+                yield Target(candidate, IN_CLUSTER_QUEUE)
+
+
+def _levels(context: PreemptionContext) -> list[Level]:
+    levels, entitled = [], False
+    branch: Node = context.queue
+    rest = dict(context.usage)
+    while branch.parent is not None:
+        fits = True
+        for key, amount in rest.items():
+            quota = branch.resources[key]
+            fits = fits and quota.usage + amount <= quota.subtree_quota
+            if quota.local_quota > quota.usage:
+                rest[key] = max(0, amount - quota.local_quota + quota.usage)
+        entitled = entitled or fits
+        levels.append(Level(branch.parent, branch, entitled))
+        branch = branch.parent
+    return levels
+
+
+def _cohort_candidates(
+    context: PreemptionContext, levels: list[Level], staying: bool | None = None
+) -> Iterator[ReservingWorkload]:
+    """Candidates in other branches, each only if its queue and the cohorts above it still borrow at its turn."""
+    tree, keys, policy = context.tree, context.need_preemption, context.queue.spec.reclaim_within_cohort
+
+    def below(level: Level) -> Iterator[tuple[ReservingWorkload, Level]]:
+        candidates: Iterator[ReservingWorkload] = iter(borrowing_workloads(tree, level.cohort, keys))
+        if staying is not None:
+            candidates = (dropwhile if staying else takewhile)(lambda candidate: not candidate.staying, candidates)
+        return ((candidate, level) for candidate in context.candidates(candidates, policy))
+
+    in_order = below(levels[0]) if len(levels) == 1 else merge(*map(below, levels), key=lambda pair: pair[0])
+    for candidate, level in in_order:
+        node: Node | None = tree.queues[candidate.queue]
+        while node is not None and node is not level.branch and node is not level.cohort and node.borrows(keys):
+            node = node.parent
+        if node is level.cohort:
+            yield candidate
+
+
+def _across_tree(context: PreemptionContext, own: list[ReservingWorkload]) -> list[Target]:
+    """Before hierarchical reclaim, every borrowing queue of the tree was alike."""
+    queue, tree, keys = context.queue, context.tree, context.need_preemption
+    under_nominal = _under_nominal(context)
+    may_stay_nominal = under_nominal and context.limits_allow(own, borrowing=False)
+    if not (queue.spec.borrow_within_cohort or may_stay_nominal):
+        return _from_own_queue(context, own)
+    borrowing, highest = queue.spec.borrow_within_cohort, _highest_for_borrowing(context)
+    pool = context.candidates(borrowing_workloads(tree, tree.root, keys), queue.spec.reclaim_within_cohort)
+    others = (candidate for candidate in pool if candidate.queue != queue.name)
+    first = next(others, None)
+    if first is None:
+        return _from_own_queue(context, own)
+
+    for candidate in merge(chain([first], others), own, key=lambda candidate: candidate.staying):
+        if candidate.queue == queue.name:
+            context.take(candidate, IN_CLUSTER_QUEUE)
+        elif tree.queues[candidate.queue].borrows(keys) and (under_nominal or candidate.priority <= highest):
+            borrowing = borrowing and candidate.priority <= highest
+            context.take(candidate, WHILE_BORROWING if candidate.priority <= highest else RECLAMATION)
+        else:
+            continue
+        if context.workload_fits(borrowing):
+            return context.fill_back(found=True, borrowing=borrowing)
+    context.fill_back(found=False)
+    return [] if queue.spec.borrow_within_cohort else _from_own_queue(context, own)
+
+
+def _highest_for_borrowing(context: PreemptionContext) -> int:
+    """The highest priority in another queue that gives way to a preemptor who borrows."""
+    spec = context.queue.spec
+    return min(context.preemptor.priority - 1, spec.max_priority_threshold) if spec.borrow_within_cohort else -UNLIMITED
+
+
+def _under_nominal(context: PreemptionContext) -> bool:
+    for key in context.need_preemption:
+        quota = context.queue.resources[key]
+        if quota.usage >= quota.subtree_quota:
+            return False
+    return True

@@ -1,0 +1,96 @@
+"""What both ways of finding targets share: who may be one, whether there is room, and sparing the needless."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from ....module_utils._kueue.quota_tree import Usage
+from ....module_utils._kueue.specs import ANY, LOWER_OR_NEWER, NEVER, UNLIMITED, FlavorResource
+from ..cache import ClusterQueue, ReservingWorkload
+
+IN_CLUSTER_QUEUE = "InClusterQueue"
+RECLAMATION = "InCohortReclamation"
+WHILE_BORROWING = "InCohortReclaimWhileBorrowing"
+FAIR_SHARING = "InCohortFairSharing"
+
+
+class Target(NamedTuple):
+    workload: ReservingWorkload
+    reason: str
+
+
+class Preemptor(NamedTuple):
+    queue: ClusterQueue
+    priority: int
+    queued_at: int
+
+    def outranks(self, candidate: ReservingWorkload, policy: str) -> bool:
+        if policy == NEVER:
+            return False
+        if policy == LOWER_OR_NEWER and candidate.priority == self.priority:
+            return candidate.queued_at > self.queued_at
+        return policy == ANY or candidate.priority < self.priority
+
+
+class PreemptionContext:
+    """One attempt to make room. It takes targets' usage out of the tree, and `fill_back` puts it back."""
+
+    __slots__ = ("need_preemption", "preemptor", "queue", "targets", "tree", "usage")
+
+    def __init__(self, preemptor: Preemptor, usage: Usage, need_preemption: tuple[FlavorResource, ...]) -> None:
+        self.preemptor = preemptor
+        self.queue = preemptor.queue
+        self.tree = preemptor.queue.tree
+        self.usage = usage
+        self.need_preemption = need_preemption  # the part of the usage that does not fit
+        self.targets: list[Target] = []
+
+    def candidates(self, workloads: Iterable[ReservingWorkload], policy: str) -> Iterator[ReservingWorkload]:
+        """Those of these sorted workloads that the policy gives up, and that use something that needs preemption."""
+        preemptor, need_preemption = self.preemptor, self.need_preemption
+        highest = UNLIMITED if policy == ANY else preemptor.priority - (policy != LOWER_OR_NEWER)
+        for candidate in workloads:
+            if candidate.priority > highest and candidate.staying:
+                return
+            if not candidate.usage.keys().isdisjoint(need_preemption) and preemptor.outranks(candidate, policy):
+                yield candidate
+
+    def own_candidates(self) -> list[ReservingWorkload]:
+        policy = self.queue.spec.within_cluster_queue
+        return [] if policy == NEVER else list(self.candidates(self.queue.workloads, policy))
+
+    def limits_allow(self, own: list[ReservingWorkload], borrowing: bool) -> bool:
+        """Whether the queue's own limits leave room once all these are gone. No other queue's targets help there."""
+        for key, amount in self.usage.items():
+            quota = self.queue.resources[key]
+            excess = quota.usage + amount - (quota.max_usage if borrowing else quota.subtree_quota)
+            if excess > 0 and (amount or not borrowing) and excess > sum([each.usage.get(key, 0) for each in own]):
+                return False
+        return True
+
+    def workload_fits(self, borrowing: bool) -> bool:
+        for key, amount in self.usage.items():
+            quota = self.queue.resources[key]
+            above_nominal = not borrowing and quota.usage + amount > quota.subtree_quota
+            if above_nominal or (amount and amount > quota.available()):
+                return False
+        return True
+
+    def take(self, candidate: ReservingWorkload, reason: str) -> None:
+        self.tree.add_workload(candidate, -1)
+        self.tree.search_steps += 1
+        self.targets.append(Target(candidate, reason))
+
+    def fill_back(self, found: bool, borrowing: bool = True) -> list[Target]:
+        """The targets that are needed. The last one made the room; the others are spared, latest first, if it stays."""
+        targets, self.targets = self.targets, []
+        needed = targets[-1:] if found else targets
+        for target in reversed(targets[:-1] if found else []):
+            self.tree.add_workload(target.workload)
+            if not self.workload_fits(borrowing):
+                self.tree.add_workload(target.workload, -1)
+                needed.append(target)
+        for target in needed:
+            self.tree.add_workload(target.workload)
+        return needed[::-1] if found else []

@@ -1,0 +1,119 @@
+"""Why a workload is not admitted, worked out once for all its equals."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+
+from ....module_utils._kueue.specs import ANY, LOWER_OR_NEWER
+from ....module_utils._kueue.workload import Workload
+from ..cache import ClusterQueue, CohortTree
+from ..configuration import LocalQueueKey
+from ..cycle import Entry, commit, nominate
+from ..flavor_assigner import NO_CANDIDATES, PREEMPT, assign_flavors
+from ..preemption.context import Preemptor
+from ..requests import smallest_requests
+from ..state import State
+from .no_fit import why_no_fit
+from .shortage import insufficient_quota
+from .values import BehindHead, BlockedHead, Impossible, InactiveQueue, NoRoute, QuotaHeldBack, Reason, Status
+
+_ADMITTED, _CHECKS_PENDING = Status("Admitted"), Status("AdmissionChecksPending")
+_DEACTIVATED = Status("Deactivated")
+
+
+class ReasonFinder:
+    """Good for as long as the state does not change. Equal workloads get the very same reason."""
+
+    def __init__(self, state: State) -> None:
+        self.state = state
+        self._routes: dict[LocalQueueKey, Impossible | None] = {}
+        self._no_fit: dict[tuple[str, int], Impossible | None] = {}
+        self._reasons: dict[Hashable, Reason] = {}
+        self._entries: dict[CohortTree, list[Entry]] = {}
+
+    def is_permanent(self, workload: Workload) -> bool:
+        if workload.admission:
+            return False
+        name = self.state.routes.get((workload.namespace, workload.local_queue))
+        if name is None or not workload.active or self.state.queues[name].inactive:
+            return True
+        queue = self.state.queues[name]
+        head = self._head_before(queue, workload) if queue.spec.strict_fifo else None
+        return bool(self._why_no_fit(queue, workload) or (head and self._why_no_fit(queue, head)))
+
+    def reason_of(self, workload: Workload) -> Reason:
+        if workload.admission:
+            return _ADMITTED if workload.admission.checks_passed else _CHECKS_PENDING
+        if not workload.active:
+            return _DEACTIVATED
+        local_key = (workload.namespace, workload.local_queue)
+        if local_key not in self._routes:
+            self._routes[local_key] = self._on_route(local_key)
+        if reason := self._routes[local_key]:
+            return reason
+        queue = self.state.queues[self.state.routes[local_key]]
+        head = self._head_before(queue, workload)
+        age = workload.queued_at if queue.spec.within_cluster_queue == LOWER_OR_NEWER else 0
+        question = (queue, self._shape(workload), workload.priority, age, workload.backing_off, head and head.key)
+        if question not in self._reasons:
+            self._reasons[question] = self._why_no_fit(queue, workload) or self._in_queue(queue, workload, head)
+        return self._reasons[question]
+
+    def _on_route(self, local_key: LocalQueueKey) -> Impossible | None:
+        local = self.state.configuration.local_queues.get(local_key)
+        if local is None or local.stop_policy:
+            return NoRoute("LocalQueueStopped" if local else "LocalQueueNotFound", local_key)
+        queue = self.state.queues.get(local.cluster_queue)
+        if queue is None:
+            return NoRoute("ClusterQueueNotFound", local_key)
+        if queue.inactive:
+            return InactiveQueue(queue.inactive, tuple(each.key for each in queue.workloads if queue.spec.terminating))
+        return None if local_key in self.state.routes else NoRoute("NamespaceNotSelected", local_key)
+
+    def _shape(self, workload: Workload) -> int:
+        queued = self.state.queued.get(workload.key)
+        return queued[1].scheduling_hash[1] if queued else self.state.shape_of(workload)
+
+    def _why_no_fit(self, queue: ClusterQueue, workload: Workload) -> Impossible | None:
+        shape, pod_sets = self._shape(workload), workload.pod_sets
+        if (queue.name, shape) not in self._no_fit:
+            self._no_fit[queue.name, shape] = why_no_fit(queue, smallest_requests(queue, shape, pod_sets), pod_sets)
+        return self._no_fit[queue.name, shape]
+
+    def _head_before(self, queue: ClusterQueue, workload: Workload) -> Workload | None:
+        """The head that keeps it from being tried at all."""
+        queued, head = self.state.queued.get(workload.key), queue.pending.head()
+        if queued is None or head is None or head.key == workload.key or not queue.pending.is_active(queued[1]):
+            return None
+        return self.state.workloads[head.key]
+
+    def _in_queue(self, queue: ClusterQueue, workload: Workload, head: Workload | None) -> Reason:
+        if workload.backing_off:
+            return Status("BackingOff")
+        if head is not None:
+            return BehindHead(head.key, self.reason_of(head))
+        queued = self.state.queued[workload.key][1]
+        active = queue.pending.is_active(queued)
+        requests = smallest_requests(queue, self._shape(workload), workload.pod_sets)
+        shortage = insufficient_quota(Preemptor(queue, workload.priority, workload.queued_at), requests)
+        if shortage and not queue.spec.strict_fifo and not active:
+            return shortage
+        # What is left is a head, or an inadmissible workload that there is room for.
+        assignment = assign_flavors(queue, queued, workload.pod_sets, ())
+        if shortage and assignment.mode < PREEMPT:
+            return shortage
+        if not active:
+            return Status("Parked")
+        if queue.tree not in self._entries:
+            self._entries[queue.tree] = sorted(nominate(self.state, list(queue.tree.with_heads.values()))[0])
+        if not commit(queue.tree, [Entry(assignment.borrowing, queued, queue, assignment)]):
+            return BlockedHead(shortage)
+        reserving = tuple(
+            entry.head.key
+            for entry in self._entries[queue.tree]
+            if entry.queue is not queue
+            and entry.assignment.mode == NO_CANDIDATES
+            and entry.queue.spec.reclaim_within_cohort != ANY
+            and not entry.assignment.usage.keys().isdisjoint(assignment.usage)
+        )
+        return QuotaHeldBack(reserving) if reserving else Status("NotSettled")

@@ -1,0 +1,123 @@
+"""Why a workload is not admitted, as data. The package _explain has the words."""
+
+from __future__ import annotations
+
+from enum import Enum, auto
+from typing import Literal, NamedTuple
+
+from ....module_utils._k8s.selectors import Taint
+from ....module_utils._kueue.specs import FlavorResource
+from ..cache import ReservingWorkload
+from ..configuration import Inactivity, LocalQueueKey
+
+
+class Status(NamedTuple):
+    """A state that needs no figures. `Parked` is inadmissible, though there is room for it by now."""
+
+    code: Literal["Admitted", "AdmissionChecksPending", "Deactivated", "BackingOff", "Parked", "NotSettled"]
+
+
+class NoRoute(NamedTuple):
+    code: Literal["LocalQueueNotFound", "LocalQueueStopped", "ClusterQueueNotFound", "NamespaceNotSelected"]
+    local_queue: LocalQueueKey
+
+
+class InactiveQueue(NamedTuple):
+    inactivity: Inactivity
+    reserving: tuple[str, ...]  # the keys of the workloads that hold a terminating queue
+
+
+class NotCovered(NamedTuple):
+    resources: tuple[str, ...]  # empty if the queue has no resource groups
+
+
+class InvalidResources(NamedTuple):
+    violation: str  # see PodSet; empty if it has no pods
+
+
+class Excess(NamedTuple):
+    """A request above what is potentially available."""
+
+    key: FlavorResource
+    requested: int
+    potential_available: int
+    at_borrowing_limit: bool
+    limited_lenders: tuple[str, ...]  # other members of the tree, whose lendingLimit holds some back
+    unlisted_flavor: str | None  # the cohort has enough of it
+
+
+class Mismatch(NamedTuple):
+    flavor: str
+    taint: Taint | None  # one that the pods do not tolerate; None if it is the node labels that do not match
+
+
+class NoFlavor(NamedTuple):
+    pod_set: str | None  # None if it is the only one
+    excesses: tuple[Excess, ...]
+    mismatches: tuple[Mismatch, ...]
+
+
+class PodSetsExceedTogether(NamedTuple):
+    excesses: tuple[Excess, ...]
+
+
+class Protection(Enum):
+    """Why a workload in the way is not preempted."""
+
+    NEVER_WITHIN_QUEUE = auto()
+    PRIORITY_WITHIN_QUEUE = auto()
+    REQUEST_ABOVE_NOMINAL = auto()
+    NOT_BORROWING = auto()
+    INACTIVE_QUEUE = auto()
+    NEVER_RECLAIMED = auto()
+    PRIORITY_IN_RECLAIM = auto()
+    COHORT_NOT_BORROWING = auto()
+    FAIR_SHARE = auto()
+    NEVER_WHILE_BORROWING = auto()
+    PRIORITY_WHILE_BORROWING = auto()
+    ABOVE_THRESHOLD = auto()
+    TOO_FEW_CANDIDATES = auto()
+
+
+class Blocker(NamedTuple):
+    workload: ReservingWorkload
+    protection: Protection
+    usage: int  # of its ClusterQueue, in what is short
+    nominal: int
+    inactive: Inactivity | None  # of its ClusterQueue
+    cohort: str | None  # one above it, and not above the preemptor, that does not borrow
+
+
+class Shortage(NamedTuple):
+    key: FlavorResource
+    requested: int
+    available: int
+    usage: int
+    nominal: int
+    potential_available: int
+    borrowing_limit: int | None  # only where it is what limits the available amount
+    blockers: tuple[Blocker, ...]  # a sample
+
+
+class InsufficientQuota(NamedTuple):
+    priority: int
+    shortages: tuple[Shortage, ...]
+
+
+class BlockedHead(NamedTuple):
+    """It is nominated in every cycle, and fails the last check of whether it fits."""
+
+    quota: InsufficientQuota | None
+
+
+class QuotaHeldBack(NamedTuple):
+    heads: tuple[str, ...]  # of other queues
+
+
+class BehindHead(NamedTuple):
+    head: str
+    reason: Reason  # the head's own
+
+
+Impossible = NoRoute | InactiveQueue | NotCovered | InvalidResources | NoFlavor | PodSetsExceedTogether
+Reason = Status | Impossible | InsufficientQuota | BlockedHead | QuotaHeldBack | BehindHead
