@@ -15,6 +15,8 @@ description:
 author: The gpuops.kueue maintainers (!UNKNOWN)
 extends_documentation_fragment:
   - gpuops.kueue.connection
+  - gpuops.kueue._common
+  - gpuops.kueue._common.action
 options:
   dest:
     description: The folder for the two files. It is created if it is missing.
@@ -35,15 +37,10 @@ options:
     type: bool
     default: false
 attributes:
-  action:
-    description: Runs on the controller, and reaches the cluster through a module on the task's host.
-    support: full
   check_mode:
     description: Reports C(changed) as the real run would, and writes nothing.
-    support: full
   diff_mode:
     description: Shows the lines that change.
-    support: full
 seealso:
   - module: gpuops.kueue.quota_plan
   - module: gpuops.kueue.quota_render

@@ -18,6 +18,9 @@ author: The gpuops.kueue maintainers (!UNKNOWN)
 extends_documentation_fragment:
   - gpuops.kueue.connection
   - gpuops.kueue.inputs
+  - gpuops.kueue._common.read_only
+  - gpuops.kueue._common.action
+  - gpuops.kueue._common.reports
 options:
   baseline:
     description:
@@ -76,27 +79,6 @@ options:
     description: Seconds after which the replay is given up, and the task fails.
     type: int
     default: 900
-  reports:
-    description:
-      - Files on the controller to save the whole forecast in, each by its ending, C(.json), C(.md) or C(.html).
-      - They are saved in check mode too.
-    type: list
-    elements: path
-    default: []
-  show:
-    description: Whether to print the forecast.
-    type: bool
-    default: true
-attributes:
-  action:
-    description: Runs on the controller, and reaches the cluster through modules on the task's host.
-    support: full
-  check_mode:
-    description: Does the same as a real run.
-    support: full
-  diff_mode:
-    description: There is no change to show.
-    support: none
 """
 
 EXAMPLES = r"""

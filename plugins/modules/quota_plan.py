@@ -17,6 +17,10 @@ author: The gpuops.kueue maintainers (!UNKNOWN)
 extends_documentation_fragment:
   - gpuops.kueue.connection
   - gpuops.kueue.inputs
+  - gpuops.kueue._common
+  - gpuops.kueue._common.action
+  - gpuops.kueue._common.reports
+  - gpuops.kueue._common.wait
 options:
   upcoming:
     description:
@@ -77,37 +81,22 @@ options:
     type: str
   wait:
     description: Whether to verify, after writing, that each queue becomes Active, unless it is stopped on purpose.
-    type: bool
-    default: true
   wait_timeout:
     description: Seconds to wait for queues to become Active, and for a retired queue to become empty.
-    type: int
     default: 300
   reports:
     description:
       - Files on the controller to save the whole plan in. The ending gives the format, C(.json), C(.md) or C(.html).
       - They are saved before the gate, and in check mode too.
-    type: list
-    elements: path
-    default: []
-  show:
-    description: Whether to print the plan.
-    type: bool
-    default: true
   _terms:
     description: For the role C(kueue_queues) alone, and not part of the public interface.
     type: list
     elements: raw
 attributes:
-  action:
-    description: Runs on the controller, and reaches the cluster through modules on the task's host.
-    support: full
   check_mode:
     description: Plans, gates and reports C(changed) as the real run would. Only the right to write is not checked.
-    support: full
   diff_mode:
     description: With O(apply=true), shows each field that changes.
-    support: full
 """
 
 EXAMPLES = r"""

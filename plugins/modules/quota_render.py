@@ -17,6 +17,8 @@ author: The gpuops.kueue maintainers (!UNKNOWN)
 extends_documentation_fragment:
   - gpuops.kueue.connection
   - gpuops.kueue.inputs
+  - gpuops.kueue._common
+  - gpuops.kueue._common.action
 options:
   dest:
     description: The overlay's folder. It is created if it is missing.
@@ -31,13 +33,10 @@ options:
 attributes:
   action:
     description: Runs on the controller.
-    support: full
   check_mode:
     description: Reports C(changed) if the folder is out of date, and writes nothing.
-    support: full
   diff_mode:
     description: Shows the lines that change.
-    support: full
 seealso:
   - module: gpuops.kueue.quota_plan
   - module: gpuops.kueue.quota_export
