@@ -49,14 +49,9 @@ def is_job(obj: Obj) -> bool:
     return _is_workload(obj) or job_kind_of(obj) is not None
 
 
-def submit(obj: Obj, snapshot: Snapshot, installation: Installation) -> Submission:
-    """For several objects use submit_all, since the Pods of a group make one Workload together."""
-    return _submit([obj], snapshot, installation)
-
-
 def submit_all(objects: Iterable[Obj], snapshot: Snapshot, installation: Installation) -> list[Submission]:
     """One Submission for each job, in the order given."""
-    return [_submit(members, snapshot, installation) for members in by_job(objects)]
+    return [submit(first, snapshot, installation, *others) for first, *others in by_job(objects)]
 
 
 def by_job(objects: Iterable[Obj]) -> list[list[Obj]]:
@@ -67,11 +62,11 @@ def by_job(objects: Iterable[Obj]) -> list[list[Obj]]:
     return list(jobs.values())
 
 
-def _submit(members: list[Obj], snapshot: Snapshot, installation: Installation) -> Submission:
-    key = _key(members[0])
+def submit(obj: Obj, snapshot: Snapshot, installation: Installation, *rest_of_group: Obj) -> Submission:
+    key = _key(obj)
     try:
-        job = _Job(members, key, snapshot, installation)
-        return job.bare_workload() if _is_workload(members[0]) else job.through_framework()
+        job = _Job([obj, *rest_of_group], key, snapshot, installation)
+        return job.bare_workload() if _is_workload(obj) else job.through_framework()
     except MalformedJobError as error:
         finding = Finding("invalid-value", "error", key, f"{error}.", error.remedy)
         return Submission(key, refused=("Invalid", f"{finding.message} {finding.remedy}"), findings=(finding,))
@@ -105,7 +100,8 @@ class _Job:
             }
         )
         given = spec["priority"]
-        priority = self._priority(named) if named.name and not given.present else given.integer(0, INT32.least)
+        from_class = named.name and not given.present
+        priority = priority_of(self.title, named, self.snapshot) if from_class else given.integer(0, INT32.least)
         owners = [
             {"kind": owner["kind"].required().text(), "name": owner["name"].required().text()}
             for owner in self.job["metadata"]["ownerReferences"].entries()
@@ -161,7 +157,7 @@ class _Job:
         if not named.name:
             names = (shape.priority_class, *(role.spec["priorityClassName"] for role in roles))
             named = PriorityClassRef(POD_PRIORITY_CLASS, next(filter(None, names), ""))
-        priority = self._priority(named) if named.name else default_priority(self.snapshot)
+        priority = priority_of(self.title, named, self.snapshot) if named.name else default_priority(self.snapshot)
         return self._workload(pod_sets, queue, named, priority)
 
     def _workload(self, pod_sets: list[Obj], queue: str, named: PriorityClassRef, priority: int) -> Workload:
@@ -170,9 +166,6 @@ class _Job:
 
     def _metadata(self) -> Obj:
         return {"name": self.name, "namespace": self.namespace, "annotations": self.annotations}
-
-    def _priority(self, named: PriorityClassRef) -> int:
-        return priority_of(self.title, named, self.snapshot)
 
     def _check_pod_sets(self, pod_sets: list[Obj]) -> None:
         most = most_pod_sets(self.installation.version)

@@ -8,17 +8,11 @@ from .._k8s.kinds import Obj, dig
 from .._kueue.pod_sets import PodRules
 from .._kueue.releases import Version, features_of
 from .._kueue.validation.pods import pod_spec_shape
+from .._kueue.workload_objects import TOPOLOGY_DEMANDS
 from .cursor import Cursor
 
 _POD_SPEC = pod_spec_shape(submitted=True)
 _ANNOTATION = "kueue.x-k8s.io/podset-"
-_TOPOLOGY_REQUEST = {
-    "required": "required-topology",
-    "preferred": "preferred-topology",
-    "unconstrained": "unconstrained-topology",
-    "podSetSliceRequiredTopology": "slice-required-topology",
-    "podsetSliceRequiredTopologyConstraints": "slice-required-topology-constraints",
-}
 _DEFAULT_TOLERATIONS = [
     {"key": f"node.kubernetes.io/{condition}", "operator": "Exists", "effect": "NoExecute"}
     for condition in ("not-ready", "unreachable")
@@ -49,7 +43,7 @@ class Role:
         """The entry of a Workload's spec.podSets."""
         topology = {
             key: self.annotations[_ANNOTATION + suffix]
-            for key, suffix in _TOPOLOGY_REQUEST.items()
+            for key, suffix in TOPOLOGY_DEMANDS.items()
             if _ANNOTATION + suffix in self.annotations
         }
         if features_of(version).pod_set_groups and ("required" in topology or "preferred" in topology):

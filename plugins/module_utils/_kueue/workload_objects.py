@@ -30,13 +30,14 @@ _STATUS_FIELDS = (
 )
 # Messages are left out: they quote the job's own failure, which may hold anything.
 _CONDITION_FIELDS = ("type", "status", "reason", "lastTransitionTime")
-TOPOLOGY_DEMANDS = (
-    "required",
-    "preferred",
-    "unconstrained",
-    "podSetSliceRequiredTopology",
-    "podsetSliceRequiredTopologyConstraints",
-)
+# The fields of a pod set's topologyRequest, and the annotation kueue.x-k8s.io/podset-... that each comes from.
+TOPOLOGY_DEMANDS = {
+    "required": "required-topology",
+    "preferred": "preferred-topology",
+    "unconstrained": "unconstrained-topology",
+    "podSetSliceRequiredTopology": "slice-required-topology",
+    "podsetSliceRequiredTopologyConstraints": "slice-required-topology-constraints",
+}
 _REPLICA_IN_NAME = re.compile(r"-([0-9]+)-[0-9a-f]{5}$")
 
 

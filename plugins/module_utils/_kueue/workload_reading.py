@@ -62,7 +62,8 @@ class WorkloadReader:
         queued_at = seconds_of(metadata.get("creationTimestamp"))
         admission = self._admission(status, conditions, pod_sets, queued_at) if status.get("admission") else None
         evicted = is_true(conditions.get("Evicted"))
-        if evicted and conditions["Evicted"].get("reason") in _DELAYING_EVICTIONS:
+        delayed = evicted and conditions["Evicted"].get("reason") in _DELAYING_EVICTIONS
+        if delayed:
             queued_at = seconds_of(conditions["Evicted"].get("lastTransitionTime"))
         return Workload(
             key=key,
@@ -75,7 +76,7 @@ class WorkloadReader:
             admission=admission,
             active=spec.get("active") is not False and (admission is not None or not _on_hold(conditions)),
             evicted=evicted and admission is not None,
-            backing_off=_backs_off(status, conditions, holds_quota=admission is not None),
+            backing_off=delayed if admission else _backs_off(status, conditions),
             unmodelled=unmodelled,
             priority_class=named.name if named.kind == WORKLOAD_PRIORITY_CLASS else "",
         )
@@ -132,11 +133,9 @@ def _less_reclaimable(pod_sets: tuple[PodSet, ...], reclaimable: list[Obj]) -> t
     return tuple(replace(pod_set, count=max(pod_set.count - done.get(pod_set.name, 0), 0)) for pod_set in pod_sets)
 
 
-def _backs_off(status: Obj, conditions: dict[str, Obj], holds_quota: bool) -> bool:
+def _backs_off(status: Obj, conditions: dict[str, Obj]) -> bool:
     if not conditions:
         return False
-    if holds_quota:
-        return is_true(conditions.get("Evicted")) and conditions["Evicted"].get("reason") in _DELAYING_EVICTIONS
     requeued = conditions.get("Requeued")
     if requeued is not None and not is_true(requeued) and requeued.get("reason") in _DELAYING_EVICTIONS:
         return True

@@ -30,7 +30,7 @@ from .._inputs.files.locating import Files
 from .._inputs.layout.expansion import default_cluster_queue, own_namespaces_selector, role_binding_name
 from .._inputs.layout.shapes import DEFAULT_LOCAL_QUEUE
 from .._inputs.layout_and_manifests import load_desired
-from .._inputs.manifests import BATCH_ROLES, own_metadata
+from .._inputs.manifests import BATCH_ROLES, metadata_of, own_metadata
 from .yaml_writer import as_yaml
 
 LAYOUT_FILE, MANIFESTS_FILE = "layout.yml", "manifests.yml"
@@ -106,11 +106,10 @@ def _why_not(obj: Obj, owner: str) -> str:
 def _bare(obj: Obj) -> Obj:
     """Without what the server added: status, its metadata and its defaults."""
     ref = ref_of(obj)
-    metadata = {"name": ref.name, **({"namespace": ref.namespace} if ref.namespace else {})}
     content = stated_content(obj)
     if "spec" in content:
         content["spec"] = _without(content["spec"], content_of({"kind": ref.kind})["spec"])
-    metadata |= own_metadata(obj["metadata"])
+    metadata = metadata_of(ref) | own_metadata(obj["metadata"])
     return {"apiVersion": obj["apiVersion"], "kind": ref.kind, "metadata": metadata, **content}
 
 

@@ -124,9 +124,7 @@ class ManifestReader:
             return Manifest("written", ref, to_internal(obj) if self._passes(document, ref, reading) else None)
         if is_job(value):
             obj = cluster_shapes.JOB.read(value, (), reading)
-            if not self._passes(document, ref, reading):
-                return Manifest("job", ref, None)
-            return Manifest("job", ref, _named(obj, ref))
+            return Manifest("job", ref, _named(obj, ref) if self._passes(document, ref, reading) else None)
         if _is_observed(value) and ref.kind != "ConfigMap":
             # It is never written, so its faults are not ours to refuse; but a plan may read it if it is sound.
             obj = OBSERVED[ref.kind].shape.read(value, (), replace(reading, observed=True))
@@ -281,7 +279,9 @@ def own_metadata(metadata: Obj) -> Obj:
 
 
 def _named(obj: Obj, ref: Ref) -> Obj:
-    metadata = {key: item for key, item in (obj.get("metadata") or {}).items() if key != "namespace"} | {
-        "name": ref.name
-    }
-    return {**obj, "metadata": metadata | ({"namespace": ref.namespace} if ref.namespace else {})}
+    others = {key: item for key, item in (obj.get("metadata") or {}).items() if key != "namespace"}
+    return {**obj, "metadata": others | metadata_of(ref)}
+
+
+def metadata_of(ref: Ref) -> Obj:
+    return {"name": ref.name, "namespace": ref.namespace} if ref.namespace else {"name": ref.name}

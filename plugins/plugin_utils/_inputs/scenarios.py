@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ...module_utils._k8s.finding import Finding
-from ...module_utils._k8s.kinds import WRITTEN_KINDS, Obj, Ref, dig, ref_of
+from ...module_utils._k8s.kinds import WRITTEN_KINDS, Obj, Ref, dig
 from ...module_utils._k8s.wording import listing
 from ...module_utils._kueue.installation import Installation
 from ...module_utils._kueue.releases import Version
@@ -113,7 +113,7 @@ class _Steps:
             if known and not known.namespaced:
                 return Ref(target["kind"], "", target["name"])
             if target.get("namespace"):
-                return ref_of({"kind": target["kind"], "metadata": target})
+                return Ref(target["kind"], target["namespace"], target["name"])
             cause = f"names no namespace, and {quoted(target['kind'])} is not a kind known to have none"
             reading.fault((), cause, "Name its namespace, or check the kind.", AMBIGUOUS)
         self._refuse(document, *reading.problems)

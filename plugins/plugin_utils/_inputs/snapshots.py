@@ -17,11 +17,11 @@ from ...module_utils._kueue.validation.problems import DUPLICATE, UNREADABLE, sh
 from ...module_utils._kueue.validation.scalars import IGNORED, TEXT, TEXTS, Integer, open_record
 from ...module_utils._kueue.validation.shapes import Field, Reading, Record
 from .files.documents import Document, Reader
-from .files.locating import Files
-from .limits import MOST_SNAPSHOT_BYTES
+from .files.locating import MIB, Files
 from .manifests import ManifestReader
 
 FORMAT = 1
+_MOST_BYTES = 1024 * MIB
 _FORMAT = Field(Integer(1), required=True)
 _HEADER = Record(
     {
@@ -49,7 +49,7 @@ def parse_snapshot(text: str) -> Snapshot:
 
 
 def load_snapshot(entries: Any, files: Files) -> tuple[Snapshot, list[Finding]]:
-    reader = Reader(files, MOST_SNAPSHOT_BYTES)
+    reader = Reader(files, _MOST_BYTES)
     loader = _Loader(reader.findings)
     for document in reader.objects(Document.inline(entries, "snapshot")):
         if _is_saved(document.value):

@@ -14,9 +14,8 @@ from ....module_utils._k8s.finding import Finding
 from ....module_utils._k8s.yaml_documents import items_of
 from ....module_utils._kueue.validation.problems import UNREADABLE, InputError, KeyPath, Problem, dotted, shortened
 from ....module_utils._kueue.validation.scalars import MOST_LEVELS, Unquoted
-from ..limits import MOST_INPUT_BYTES
 from . import kustomize
-from .locating import Files
+from .locating import MOST_INPUT_BYTES, Files
 from .yaml_reader import Parsed, parse_yaml, too_deep
 
 _ENDINGS = (".yaml", ".yml", ".json")

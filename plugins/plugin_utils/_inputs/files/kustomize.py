@@ -7,10 +7,10 @@ import subprocess
 from pathlib import Path
 
 from ....module_utils._kueue.validation.problems import InputError
-from ..limits import MOST_KUSTOMIZE_SECONDS
 from .locating import check_size, decode
 
 KUSTOMIZATION_NAMES = ("kustomization.yaml", "kustomization.yml", "Kustomization")
+_MOST_SECONDS = 120
 _SUBCOMMANDS = {"kustomize": "build", "oc": "kustomize", "kubectl": "kustomize"}
 
 
@@ -29,7 +29,7 @@ def build(folder: Path, most_bytes: int) -> str:
     remedy = f"Run `{' '.join(command)}` and mend what it reports."
     try:
         done = subprocess.run(
-            command, stdin=subprocess.DEVNULL, capture_output=True, timeout=MOST_KUSTOMIZE_SECONDS, check=False
+            command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_MOST_SECONDS, check=False
         )
     except (OSError, subprocess.TimeoutExpired) as error:
         raise InputError(f"{tool} did not finish: {error}", remedy) from error

@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ....module_utils._kueue.validation.problems import InputError
-from ..limits import MIB
 
+MIB = 1 << 20
+MOST_INPUT_BYTES = 32 * MIB  # far above real use; it is there to refuse a runaway file quickly
 _VAULT_HEADER = "$ANSIBLE_VAULT;"
 
 

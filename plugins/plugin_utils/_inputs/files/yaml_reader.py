@@ -19,8 +19,8 @@ import yaml
 from ....module_utils._k8s.yaml_documents import loader_class
 from ....module_utils._kueue.validation.problems import AMBIGUOUS, InputError, KeyPath, quoted
 from ....module_utils._kueue.validation.scalars import BOOLEANS, MOST_LEVELS, Unquoted
-from ..limits import MOST_ALIASED_VALUES
 
+_MOST_ALIASED_VALUES = 1_000_000
 _NULLS = frozenset(("", "~", "null", "Null", "NULL"))
 _NUMBER = re.compile(r"[-+]?(?:[0-9]{1,40}(?:\.[0-9]{0,40})?|\.[0-9]{1,40})(?:[eE][-+]?[0-9]{1,2})?")
 _CORE_TAG = "tag:yaml.org,2002:"
@@ -155,8 +155,8 @@ class _Builder:
         value, size, height = self.anchors[event.anchor]
         self.size += size
         self.aliased += size
-        if self.aliased > MOST_ALIASED_VALUES:
-            cause = f"The aliases expand to more than the limit of {MOST_ALIASED_VALUES:,} values."
+        if self.aliased > _MOST_ALIASED_VALUES:
+            cause = f"The aliases expand to more than the limit of {_MOST_ALIASED_VALUES:,} values."
             raise InputError(cause, "Use fewer aliases inside anchored values.", _line(event))
         self.descend(level + height, event)
         return value

@@ -16,8 +16,7 @@ from ....module_utils._k8s.selectors import Toleration
 from ....module_utils._k8s.wording import listing
 from ....module_utils._kueue.validation.problems import AMBIGUOUS, INVALID, InputError, quoted, shortened
 from ....module_utils._kueue.workload import PodSet, Workload
-from ..files.locating import Files
-from ..limits import MOST_INPUT_BYTES
+from ..files.locating import MOST_INPUT_BYTES, Files
 from . import numbers, times
 from .numbers import CellError
 from .records import HISTORY_INCOMPLETE, History, Work

@@ -15,6 +15,7 @@ from ....module_utils._kueue.validation.problems import UNKNOWN_FIELD, KeyPath, 
 from ....module_utils._kueue.validation.scalars import IGNORED
 from ....module_utils._kueue.validation.shapes import Field, Reading, Record, layout_word
 from ..files.documents import Document
+from ..manifests import metadata_of
 from ..schema.kueue_objects import CLUSTER_QUEUE_SPEC, COHORT_SPEC, RBAC_GROUP
 from .quota import Quota, Shares
 from .shapes import ANCHOR_PREFIX, DEFAULT_LOCAL_QUEUE, LAYOUT, SECTIONS
@@ -158,5 +159,4 @@ def _derived_namespaces(team: str, path: KeyPath, reading: Reading) -> list[str]
 
 
 def _object(api_version: str, ref: Ref, content: Obj) -> Obj:
-    metadata = {"name": ref.name, "namespace": ref.namespace} if ref.namespace else {"name": ref.name}
-    return {"apiVersion": api_version, "kind": ref.kind, "metadata": metadata, **content}
+    return {"apiVersion": api_version, "kind": ref.kind, "metadata": metadata_of(ref), **content}

@@ -13,7 +13,6 @@ from ....module_utils._k8s.snapshot import Snapshot
 from ....module_utils._k8s.wording import listing, nearest
 from ....module_utils._kueue.validation.problems import NO_NODES, KeyPath
 from ....module_utils._kueue.validation.shapes import Reading, Rule, count_problems, layout_path, layout_word
-from ..limits import MIB
 from ..schema.rules import MOST_GROUPS, MOST_PER_GROUP
 
 
@@ -33,7 +32,7 @@ class Shares:
             cause, remedy = self._why_none(flavor, resource)
             reading.fault(path, f"is {percentage} of {cause}", remedy, NO_NODES)
             return None
-        unit = MIB if is_bytes(resource) else 1
+        unit = 2**20 if is_bytes(resource) else 1
         return format_amount(resource, total * Fraction(percentage.rstrip("% ")) // (100 * unit) * unit)
 
     def _nodes(self, flavor: str) -> list[Obj]:

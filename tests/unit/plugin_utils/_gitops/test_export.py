@@ -1,20 +1,14 @@
-import subprocess
-
 import pytest
-import yaml
 
-from plugins.module_utils._k8s.content import same_content
-from plugins.module_utils._k8s.kinds import OWNER_LABEL, WRITTEN_KINDS, labels_of
+from plugins.module_utils._k8s.kinds import OWNER_LABEL, PLACEHOLDER_QUEUE, WRITTEN_KINDS, labels_of
 from plugins.module_utils._k8s.snapshot import Snapshot
+from plugins.module_utils._kueue.api_versions import INTERNAL_VERSION
 from plugins.module_utils._kueue.installation import Installation
 from plugins.plugin_utils._gitops.export import export
 from plugins.plugin_utils._gitops.folder import carry_out, changes_in
-from plugins.plugin_utils._gitops.render import render
-from tests.sandbox.objects import namespace, node
-from tests.sandbox.programs import find_program
+from tests.sandbox.objects import manifest, namespace
+from tests.unit.plugin_utils._gitops.round_trips import LAB, assert_renders_faithfully, assert_same, every_kind
 from tests.unit.plugin_utils._inputs.loading import (
-    ROOT,
-    SOUND,
     desired,
     each_site,
     group,
@@ -22,31 +16,7 @@ from tests.unit.plugin_utils._inputs.loading import (
     only,
     site_objects,
     snapshot_of,
-    team,
 )
-
-LAB = yaml.safe_load((ROOT / "examples/lab/layout.yml").read_text())
-NEWEST = (0, 18)
-
-
-def every_kind():
-    state = desired(SOUND["layout"], SOUND["manifests"], snapshot=snapshot_of(node("n", labels={"pool": "gpu"})))
-    assert {ref.kind for ref in state.objects} == set(WRITTEN_KINDS)
-    return state
-
-
-def assert_same(read, objects):
-    assert read.findings == []
-    assert read.objects.keys() == objects.keys()
-    assert [ref for ref, obj in objects.items() if not same_content(obj, read.objects[ref])] == []
-
-
-def assert_renders_faithfully(state, folder, api=None):
-    carry_out(changes_in(folder, render(state, NEWEST, api).files))
-    built = subprocess.run([find_program("kustomize"), "build", folder], capture_output=True, check=True).stdout
-    (folder / "built").write_bytes(built)
-    assert_same(desired(manifests=[str(folder / "built")]), state.objects)
-    return list(yaml.safe_load_all(built))
 
 
 def exported(objects, folder):
@@ -63,50 +33,6 @@ def exported(objects, folder):
         read, {ref: obj for kind in kinds for ref, obj in snapshot.of(kind).items() if str(ref) not in result.left_out}
     )
     return result
-
-
-@pytest.mark.parametrize("api", ["v1beta1", "v1beta2"])
-def test_kustomize_builds_the_desired_state(api, tmp_path):
-    built = assert_renders_faithfully(every_kind(), tmp_path, api)
-    assert {obj["apiVersion"] for obj in built if "kueue" in obj["apiVersion"]} == {f"kueue.x-k8s.io/{api}"}
-    notes = {obj["kind"]: obj["metadata"]["annotations"] for obj in built}
-    order = ("Topology", "ResourceFlavor", "Cohort", "ClusterQueue", "LocalQueue")
-    assert [notes[kind]["argocd.argoproj.io/sync-wave"] for kind in order] == list("12345")
-    assert "Prune=false" in notes["Namespace"]["argocd.argoproj.io/sync-options"]
-    assert (notes["ClusterQueue"]["note"], "2Gi" in str(built), "2048Mi" in str(built)) == ("1e3", True, False)
-
-
-def test_bytes_do_not_depend_on_the_order_of_the_input():
-    backwards = {
-        section: [dict(reversed(entry.items())) for entry in entries[::-1]] for section, entries in LAB.items()
-    }
-    assert render(desired(backwards), NEWEST).files == render(desired(LAB), NEWEST).files != {}
-
-
-def test_api_version_follows_kueue():
-    files = render(desired({"cohorts": [{"name": "c", "parent": "p"}], "teams": [team(cohort="c")]}), (0, 12)).files
-    assert yaml.safe_load(files["clusterqueues.yaml"])["spec"]["cohort"] == "c"
-    cohort = yaml.safe_load(files["cohorts.yaml"])
-    assert (cohort["apiVersion"], cohort["spec"]) == ("kueue.x-k8s.io/v1alpha1", {"parent": "p"})
-
-
-@pytest.mark.parametrize(
-    ("layout", "version", "api", "words"),
-    [
-        ({}, NEWEST, None, "no objects"),
-        (LAB, (0, 14), "v1beta2", "does not serve v1beta2"),
-        (
-            {"teams": [team(concurrent_admission_policy={"migration": {"mode": "TryPreferredFlavors"}})]},
-            NEWEST,
-            "v1beta1",
-            "not a field of v1beta1",
-        ),
-    ],
-)
-def test_nothing_is_rendered(layout, version, api, words):
-    files, findings = render(desired(layout), version, api)
-    assert files == {}
-    assert words in only(findings).message
 
 
 def test_a_layout_comes_back_as_it_was_written(tmp_path):
@@ -136,12 +62,12 @@ def test_export_opts_no_namespace_in_and_opens_no_queue(tmp_path):
     ]
 
 
-def test_what_others_keep_is_left_out(tmp_path):
+def test_what_others_own_is_left_out(tmp_path):
     objects = [
         kueue("Cohort", {}, "mine", labels={OWNER_LABEL: "default"}),
         kueue("Cohort", {}, "theirs", labels={OWNER_LABEL: "other"}),
         kueue("Cohort", {}, "going", deletionTimestamp="2026-01-01T00:00:00Z"),
-        kueue("Cohort", {}, "kept", ownerReferences=[{"kind": "Tenant", "name": "t"}]),
+        kueue("Cohort", {}, "owned", ownerReferences=[{"kind": "Tenant", "name": "t"}]),
     ]
     assert exported(objects, tmp_path).layout == {"cohorts": [{"name": "mine"}]}
 
@@ -167,3 +93,15 @@ def test_real_sites_round_trip(site, tmp_path):
     opted_in = [namespace(name, managed=True) for name in names]
     others = [obj for obj in state.objects.values() if obj["kind"] != "Namespace"]
     assert exported([*opted_in, *others], tmp_path).layout
+
+
+def test_an_export_never_hands_the_placeholder_to_a_layout():
+    fields = {"apiVersion": INTERNAL_VERSION}
+    objects = [
+        manifest("ResourceFlavor", "cpus", spec={}, **fields),
+        manifest("ClusterQueue", PLACEHOLDER_QUEUE, spec={"stopPolicy": "Hold"}, **fields),
+        manifest("LocalQueue", PLACEHOLDER_QUEUE, "team-a", spec={"clusterQueue": PLACEHOLDER_QUEUE}, **fields),
+    ]
+    result = export(Snapshot().changed(objects), Installation(), "default")
+    assert (result.layout, result.manifests) == ({"flavors": [{"name": "cpus"}]}, [])
+    assert len(result.left_out) == 2

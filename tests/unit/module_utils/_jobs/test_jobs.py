@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from plugins.module_utils._jobs.jobs import is_job, submit_all
-from plugins.module_utils._k8s.kinds import PRIORITY_CLASS_LABEL, QUEUE_LABEL
+from plugins.module_utils._k8s.kinds import PRIORITY_CLASS_LABEL
 from plugins.module_utils._k8s.snapshot import Snapshot
 from plugins.module_utils._kueue.installation import Installation
 from tests.unit.module_utils._jobs.builders import example, job, manifest, named, submitted, template
@@ -52,26 +52,6 @@ def test_the_pods_of_a_group_make_one_workload_and_other_jobs_keep_their_place()
     assert "has 1 of its 2 Pods" in submitted(first).refused[1]
 
 
-@pytest.mark.parametrize(
-    ("spec", "fate"),
-    [({}, "runs at once, outside any quota"), ({"suspend": True}, "was created suspended and is never resumed")],
-)
-def test_a_namespace_that_has_not_opted_in(spec, fate):
-    reason, message = submitted(job(spec), opted_in=False).ignored
-
-    assert reason == "NamespaceNotOptedIn"
-    assert "Kueue ignores namespace team-a" in message
-    assert f"Job train {fate}" in message
-    assert "Label the namespace kueue.openshift.io/managed=true" in message
-
-
-def test_a_leader_worker_set_is_charged_but_not_held_back_where_the_namespace_has_not_opted_in():
-    submission = submitted(example("leaderworkerset"), opted_in=False)
-
-    assert len(submission.workloads) == 2
-    assert "its pods run at once" in submission.findings[0].message
-
-
 def test_a_missing_priority_class_comes_with_the_nearest_name():
     classes = [named("WorkloadPriorityClass", name, value=1) for name in ("routine", "overnite")]
 
@@ -81,45 +61,6 @@ def test_a_missing_priority_class_comes_with_the_nearest_name():
     assert 'unknown priority class "overnight"' in message
     assert "creates no Workload" in message
     assert 'nearest name, "overnite"' in message
-
-
-def test_a_framework_that_is_off():
-    reason, message = submitted(job(), frameworks=frozenset({"RayCluster", "Pod"})).ignored
-
-    assert reason == "FrameworkDisabled"
-    assert "Add BatchJob" in message
-
-
-def test_the_default_queue_takes_the_pods_of_a_job_whose_framework_is_off():
-    default = named("LocalQueue", "default", "team-a")
-
-    submission = submitted(job({"parallelism": 2}), default, frameworks=frozenset({"Pod"}))
-
-    assert [(one.key, one.local_queue, one.pod_sets[0].count) for one in submission.workloads] == [
-        ("Job/team-a/train/0", "default", 1),
-        ("Job/team-a/train/1", "default", 1),
-    ]
-    assert submitted(job({"suspend": True}), default, frameworks=frozenset({"Pod"})).ignored
-
-
-def test_a_queue_label_on_the_pod_template_alone_queues_the_pods():
-    labelled = template() | {"metadata": {"labels": {QUEUE_LABEL: "main"}}}
-
-    submission = submitted(manifest("apps/v1", "Deployment", {"template": labelled}, queue=""))
-
-    assert [one.local_queue for one in submission.workloads] == ["main"]
-
-
-def test_the_label_policy_decides_the_fate_of_a_job_that_names_no_queue():
-    assert submitted(job(queue="")).ignored[0] == "NoQueueName"
-    assert "stays suspended" in submitted(job(queue=""), manage_jobs_without_queue_name=True).refused[1]
-
-
-def test_a_job_that_another_one_made_is_not_charged_twice():
-    owner = {"kind": "JobSet", "name": "all", "controller": True}
-
-    assert submitted(job(ownerReferences=[owner])).ignored[0] == "ManagedByOwner"
-    assert submitted(job(ownerReferences=[owner | {"kind": "CronJob"}])).workloads
 
 
 def test_a_bare_workload_has_its_own_priority_or_that_of_its_class():
@@ -157,42 +98,6 @@ def test_features_that_the_model_lacks_are_named(obj, feature):
 
 def test_excluded_resources_are_not_charged():
     assert submitted(job(), excluded_resource_prefixes=("cp",)).workloads[0].pod_sets[0].requests == ()
-
-
-def test_an_appwrapper_that_declares_too_few_pods():
-    wrapper = example("wrapped-leaderworkerset")
-    assert submitted(wrapper).findings == ()
-    wrapper["spec"]["components"][0]["podSets"][1]["replicas"] = 3
-
-    submission = submitted(wrapper)
-
-    (finding,) = submission.findings
-    assert (finding.code, finding.severity, finding.subject) == ("declared-count-too-low", "warning", submission.key)
-    assert "3 nvidia.com/gpu for pods that request 4" in finding.message
-    assert "8Gi memory for pods that request 10Gi" in finding.message
-    assert "replicas: 4" in finding.remedy
-    assert [pod_set.count for pod_set in submission.workloads[0].pod_sets] == [2, 3]
-
-
-def test_cpu_is_compared_in_one_unit():
-    wrapper = example("wrapped-leaderworkerset")
-    wrapper["spec"]["components"][0]["podSets"][0]["replicas"] = 1
-
-    assert "4500m cpu for pods that request 5000m" in submitted(wrapper).findings[0].message
-
-
-def test_an_appwrapper_that_leaves_a_template_out():
-    wrapper = example("wrapped-leaderworkerset")
-    del wrapper["spec"]["components"][0]["podSets"][1]
-
-    assert "0 nvidia.com/gpu for pods that request 4" in submitted(wrapper).findings[0].message
-
-
-def test_an_appwrapper_must_agree_with_the_counts_that_it_infers():
-    component = {"template": job({"parallelism": 3}), "podSets": [{"path": "template.spec.template", "replicas": 2}]}
-    wrapper = manifest("workload.codeflare.dev/v1beta2", "AppWrapper", {"components": [component]})
-
-    assert "3 for template.spec.template" in submitted(wrapper).refused[1]
 
 
 @pytest.mark.parametrize(

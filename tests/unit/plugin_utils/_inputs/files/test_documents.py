@@ -10,8 +10,7 @@ from ansible.parsing.vault import VaultLib, VaultSecret
 
 from plugins.module_utils._k8s.kinds import Ref
 from plugins.plugin_utils._inputs.files import yaml_reader
-from plugins.plugin_utils._inputs.files.locating import Files
-from plugins.plugin_utils._inputs.limits import MOST_INPUT_BYTES
+from plugins.plugin_utils._inputs.files.locating import MOST_INPUT_BYTES, Files
 from tests.sandbox.programs import find_program
 from tests.unit.plugin_utils._inputs.loading import desired, only, said
 
