@@ -91,9 +91,13 @@ from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._api.client import Client
 from ..module_utils._api.module import run_module
-from ..module_utils._install.configuring import configuring_for
+from ..module_utils._install.changes import POLICIES
+from ..module_utils._install.configuring import configure
+from ..module_utils._install.controller import installed_build
+from ..module_utils._install.frameworks import Build
 from ..module_utils._install.options import SETTINGS_SPEC, settings_of
-from ..module_utils._k8s.errors import ClusterError
+from ..module_utils._write.results import diff_entry
+from ..module_utils._write.writer import Writer
 
 ARGUMENT_SPEC: dict[str, dict[str, Any]] = {
     **SETTINGS_SPEC,
@@ -105,20 +109,16 @@ ARGUMENT_SPEC: dict[str, dict[str, Any]] = {
 
 def work(module: AnsibleModule, client: Client) -> dict[str, Any]:
     options = module.params
-    configuring = configuring_for(client, settings_of(options), options["operator_version"])
-    try:
-        configuring.write()
-        if options["wait"] and not module.check_mode:
-            configuring.wait(options["wait_timeout"])
-    except ClusterError as error:
-        error.result["changed"] = configuring.changed
-        raise
-    for warning in configuring.warnings:
+    desired, coming = settings_of(options), options["operator_version"]
+    build = Build.of_operator(coming) if coming and client.read_only else installed_build(client)
+    with Writer(client, options["wait_timeout"], lambda written: {"changed": bool(written)}) as writer:
+        done = configure(writer, desired, build, options["wait"])
+    for warning in done.warnings:
         module.warn(warning)
-    result = {"changed": configuring.changed, "notes": configuring.choice.notes, **configuring.scheduling._asdict()}
+    result = {name: getattr(done.new, name) for name in ("frameworks", *POLICIES)}
+    result |= {"changed": bool(writer.written), "notes": done.notes}
     if module._diff:
-        headers = {"before_header": configuring.subject, "after_header": configuring.subject}
-        result["diff"] = {**headers, "before": configuring.before, "after": configuring.after}
+        result["diff"] = diff_entry(done.subject, done.before, done.after)
     return result
 
 

@@ -86,9 +86,10 @@ from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._api.client import Client
 from ..module_utils._api.module import run_module
-from ..module_utils._install.removal import PACKAGES, survey
-from ..module_utils._install.uninstalling import Uninstalling
-from ..module_utils._write.edits import Editor
+from ..module_utils._install.removal import PACKAGES
+from ..module_utils._install.uninstalling import survey, uninstall
+from ..module_utils._write.results import summary_of
+from ..module_utils._write.writer import Writer
 
 ARGUMENT_SPEC: dict[str, dict[str, Any]] = {
     "confirm": {"type": "bool", "default": False},
@@ -100,10 +101,12 @@ ARGUMENT_SPEC: dict[str, dict[str, Any]] = {
 
 def work(module: AnsibleModule, client: Client) -> dict[str, Any]:
     options = module.params
-    losses = survey(client, options["also"], options["delete_jobs"])
-    with Editor(client) as editor:
-        Uninstalling(client, editor, options["wait_timeout"]).run(losses, options["confirm"])
-    return {**losses.statement(), **editor.result(module._diff)}
+    removal = survey(client, options["also"], options["delete_jobs"])
+    with Writer(client, options["wait_timeout"], lambda written: removal.as_result() | summary_of(written)) as writer:
+        if not client.read_only:
+            removal.require_go_ahead(options["confirm"])
+        uninstall(writer, removal)
+    return removal.as_result() | summary_of(writer.written, module._diff)
 
 
 def main() -> None:

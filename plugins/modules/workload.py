@@ -103,7 +103,7 @@ from ..module_utils._api.module import run_module
 from ..module_utils._k8s.errors import ClusterError
 from ..module_utils._k8s.kinds import ref_of
 from ..module_utils._submit.checks import queue_of
-from ..module_utils._submit.submission import job_of, standing_of, submit, wait_for_admission
+from ..module_utils._submit.submission import job_of, read_standing, submit, wait_for_admission
 
 ARGUMENT_SPEC = {
     "definition": {"type": "dict"},
@@ -128,7 +128,7 @@ def work(module: AnsibleModule, client: Client) -> dict[str, Any]:
         return result
     try:
         waits = options["wait"] and not module.check_mode
-        standing = wait_for_admission(client, job, options["wait_timeout"]) if waits else standing_of(client, job)
+        standing = wait_for_admission(client, job, options["wait_timeout"]) if waits else read_standing(client, job)
     except ClusterError as error:
         error.result.update(result)
         raise

@@ -45,15 +45,15 @@ def trim_job(job: Obj) -> Obj | None:
     if is_terminating(job) or has_ended(job) or spec.get("replicas") == 0:
         return None
     labels = {key: value for key, value in labels_of(job).items() if key.startswith(f"{KUEUE_GROUP}/")}
-    kept = {key: metadata[key] for key in ("name", "namespace", "creationTimestamp")} | {"labels": labels}
+    trimmed = {key: metadata[key] for key in ("name", "namespace", "creationTimestamp")} | {"labels": labels}
     if owner := _controller_of(job):
-        kept["ownerReferences"] = [owner]
+        trimmed["ownerReferences"] = [owner]
     suspended = spec.get("suspend") is True or dig(spec, "runPolicy", "suspend") is True
     priority_class = dig(spec, "runPolicy", "schedulingPolicy", "priorityClass") or _pod_priority_class(spec)
     return {
         "apiVersion": job["apiVersion"],
         "kind": job["kind"],
-        "metadata": kept,
+        "metadata": trimmed,
         "spec": {"suspend": suspended, "priorityClassName": str(priority_class)},
     }
 

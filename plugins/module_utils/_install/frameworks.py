@@ -8,10 +8,8 @@ from typing import NamedTuple
 
 from .._k8s.errors import BadInput
 from .._k8s.wording import listing, nearest
-from .._kueue.frameworks import FRAMEWORKS
-from .._kueue.releases import KUEUE_OF_RHBOK, Version
-
-_POD_IS_IMPLIED_SINCE = (0, 15)
+from .._kueue.frameworks import FRAMEWORK_OF_INTEGRATION, FRAMEWORKS
+from .._kueue.releases import KUEUE_OF_RHBOK, Version, parse_version, since, version_text
 
 
 class Build(NamedTuple):
@@ -20,21 +18,26 @@ class Build(NamedTuple):
     red_hat: bool
     version: Version | None  # of Kueue itself
 
-    def has(self, since: Version) -> bool:
-        return self.version is None or self.version >= since
+    @classmethod
+    def of_operator(cls, operator_version: str) -> Build:
+        version = parse_version(operator_version)
+        return cls(True, version and KUEUE_OF_RHBOK.get(version))
 
-    def name_since(self, since: Version) -> str:
+    def has(self, first: Version) -> bool:
+        return self.version is None or self.version >= first
+
+    def name_since(self, first: Version) -> str:
         if self.red_hat:
-            major, minor = min(ours for ours, upstream in KUEUE_OF_RHBOK.items() if upstream >= since)
-            return f"Red Hat build of Kueue {major}.{minor}"
-        return f"Kueue {since[0]}.{since[1]}"
+            oldest = min(build for build, upstream in KUEUE_OF_RHBOK.items() if upstream >= first)
+            return f"Red Hat build of Kueue {version_text(oldest)}"
+        return f"Kueue {version_text(first)}"
 
-    def lacks(self, what: str, since: Version) -> str:
-        return f"{what} needs {self.name_since(since)}, and this is {self.name_since(self.version or since)}"
+    def lacks(self, what: str, first: Version) -> str:
+        return f"{what} needs {self.name_since(first)}, and this is {self.name_since(self.version or first)}"
 
 
 @dataclass(frozen=True)
-class FrameworkWish:
+class DesiredFrameworks:
     required: Sequence[str] = ()
     if_available: Sequence[str] = ()  # where this Kueue knows them and their controller is there
     if_known: Sequence[str] = ()  # where this Kueue knows them: another role brings their controller
@@ -43,28 +46,28 @@ class FrameworkWish:
 
 class Choice(NamedTuple):
     frameworks: list[str]  # the whole list
-    asked: list[str]  # those of the wish that are in it
+    asked: list[str]  # those asked for that are in it
     notes: list[str]
 
 
 def choose_frameworks(
-    current: Sequence[str], wish: FrameworkWish, build: Build, has_controller: Callable[[str], bool]
+    current: Sequence[str], desired: DesiredFrameworks, build: Build, has_controller: Callable[[str], bool]
 ) -> Choice:
     """What is there stays, in its order, unless it is named for removal."""
-    _check_names(wish, current, build)
-    offered = [name for name in (*wish.if_known, *wish.if_available) if name not in wish.removed]
+    _check_names(desired, current, build)
+    offered = [name for name in (*desired.if_known, *desired.if_available) if name not in desired.removed]
     unknown = [name for name in offered if _obstacle(name, build)]
-    asked = [*wish.required, *(name for name in wish.if_known if name not in unknown)]
+    asked = [*desired.required, *(name for name in desired.if_known if name not in unknown)]
     absent: list[str] = []
     for name in offered:
         if name not in (*asked, *unknown):
             (asked if name in current or has_controller(name) else absent).append(name)
-    frameworks = [name for name in dict.fromkeys([*current, *asked]) if name not in wish.removed]
+    frameworks = [name for name in dict.fromkeys([*current, *asked]) if name not in desired.removed]
 
     dependents = [name for name in frameworks if name in FRAMEWORKS and FRAMEWORKS[name].needs_pod]
-    if dependents and "Pod" in wish.removed:
+    if dependents and "Pod" in desired.removed:
         raise BadInput(f"The framework Pod is needed by {listing(dependents)}", "Keep it, or remove those too.")
-    implied = build.has(_POD_IS_IMPLIED_SINCE) and not set(dependents) & set(asked)
+    implied = build.has(since("pod_framework_is_implied")) and not set(dependents) & set(asked)
     if dependents and not implied and "Pod" not in frameworks:
         frameworks.append("Pod")
     if build.red_hat and "JaxJob" in frameworks:
@@ -77,7 +80,7 @@ def choose_frameworks(
     notes = [f"Left out: {_obstacle(name, build)}." for name in dict.fromkeys(unknown)]
     if absent:
         notes.append(f"Left out, as their controllers are not installed: {listing(absent, len(absent))}.")
-    if idle := [name for name in wish.required if not has_controller(name)]:
+    if idle := [name for name in desired.required if not has_controller(name)]:
         notes.append(f"Kueue will wait for the controllers of {listing(idle, len(idle))}, which are not installed.")
     return Choice(frameworks, list(dict.fromkeys(asked)), notes)
 
@@ -88,18 +91,18 @@ def _obstacle(name: str, build: Build) -> str:
     return "" if build.has(FRAMEWORKS[name].since) else build.lacks(f"the framework {name}", FRAMEWORKS[name].since)
 
 
-def _check_names(wish: FrameworkWish, current: Sequence[str], build: Build) -> None:
-    spellings = {framework.integration: name for name, framework in FRAMEWORKS.items()} | {"job": "BatchJob"}
-    added = [*wish.required, *wish.if_available, *wish.if_known]
-    for name in [*added, *(name for name in wish.removed if name not in current)]:
+def _check_names(desired: DesiredFrameworks, current: Sequence[str], build: Build) -> None:
+    spellings = FRAMEWORK_OF_INTEGRATION | {"job": "BatchJob"}
+    added = [*desired.required, *desired.if_available, *desired.if_known]
+    for name in [*added, *(name for name in desired.removed if name not in current)]:
         if name not in FRAMEWORKS:
             guess = spellings.get(name.lower()) or nearest(name, FRAMEWORKS)
             raise BadInput(
                 f"There is no framework {name!r}",
                 f"Did you mean {guess}? " * bool(guess) + f"The frameworks are {', '.join(sorted(FRAMEWORKS))}.",
             )
-    if both := sorted({*wish.required, *wish.if_known} & set(wish.removed)):
+    if both := sorted({*desired.required, *desired.if_known} & set(desired.removed)):
         raise BadInput(f"{listing(both)} is both asked for and named for removal", "Take it out of one list.")
-    if obstacles := [obstacle for name in wish.required if (obstacle := _obstacle(name, build))]:
+    if obstacles := [obstacle for name in desired.required if (obstacle := _obstacle(name, build))]:
         text = "; ".join(obstacles)
         raise BadInput(text[0].upper() + text[1:], "Take it out of the frameworks, or use a Kueue that can run it.")

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from .._k8s.errors import BadInput
 from .._k8s.kinds import Obj
-from .frameworks import FrameworkWish
+from .._k8s.names import DNS_LABEL, DNS_SUBDOMAIN, QUALIFIED_NAME, Syntax
+from .frameworks import DesiredFrameworks
 
 _NAMES = {"type": "list", "elements": "str", "default": []}
 _LOG_LEVEL = {"type": "str", "choices": ["Normal", "Debug", "Trace", "TraceAll"]}
@@ -54,23 +54,21 @@ _MOST_ITEMS = {
     "label_keys_to_copy": 64,
     "device_class_mappings": 16,
 }
-_LABEL = r"[a-z0-9]([-a-z0-9]*[a-z0-9])?"
-_DOMAIN = rf"{_LABEL}(\.{_LABEL})*"
-_QUALIFIED = rf"({_DOMAIN}/)?[A-Za-z0-9]([-\w.]*[A-Za-z0-9])?"
+_LABEL_KEY = Syntax(f"(?:{DNS_SUBDOMAIN.pattern}/)?{DNS_LABEL.pattern}")  # the schema allows no capitals
 
 
 @dataclass(frozen=True)
-class Settings:
+class DesiredSettings:
     """None, or a missing key, leaves the cluster's setting alone."""
 
-    frameworks: FrameworkWish = field(default_factory=FrameworkWish)
+    frameworks: DesiredFrameworks = field(default_factory=DesiredFrameworks)
     preemption_policy: str | None = None
     label_policy: str | None = None
     gang_scheduling: str | None = None
     operator: Obj = field(default_factory=dict)
 
 
-def settings_of(options: Mapping[str, Any]) -> Settings:
+def settings_of(options: Mapping[str, Any]) -> DesiredSettings:
     """Checks what the schema would, since on a bare cluster it is not there to ask."""
     operator = {key: value for key, value in (options["operator_settings"] or {}).items() if value is not None}
     if (operator.get("admission_fair_sharing") == "Custom") != ("usage_half_life_seconds" in operator):
@@ -83,29 +81,31 @@ def settings_of(options: Mapping[str, Any]) -> Settings:
     for key, most in _MOST_ITEMS.items():
         if len(operator.get(key, ())) > most:
             raise BadInput(f"operator_settings.{key} is too long", f"Give at most {most}.")
-    for place, value, pattern, example in _names_in(operator):
-        if not re.fullmatch(pattern, value):
+    for place, value, syntax, example in _names_in(operator):
+        if not syntax.matches(value):
             raise BadInput(f"operator_settings.{place} cannot be {value!r}", f"Give a name such as {example}.")
     classes = [name for item in operator.get("device_class_mappings", ()) for name in item["device_class_names"]]
     if len(set(classes)) < len(classes):
         raise BadInput("operator_settings.device_class_mappings names a device class twice", "Map each one once.")
-    wish = FrameworkWish(
+    desired = DesiredFrameworks(
         required=options["frameworks"] or (),
         if_available=options["frameworks_if_available"] or (),
         if_known=options.get("extra_frameworks") or (),
         removed=options["remove_frameworks"] or (),
     )
-    return Settings(wish, options["preemption_policy"], options["label_policy"], options["gang_scheduling"], operator)
+    return DesiredSettings(
+        desired, options["preemption_policy"], options["label_policy"], options["gang_scheduling"], operator
+    )
 
 
-def _names_in(operator: Obj) -> Iterator[tuple[str, str, str, str]]:
+def _names_in(operator: Obj) -> Iterator[tuple[str, str, Syntax, str]]:
     for option in ("external_frameworks", "multikueue_external_frameworks"):
         for item in operator.get(option, ()):
-            yield f"{option}.group", item["group"], _DOMAIN, "tekton.dev"
-            yield f"{option}.resource", item["resource"], _LABEL, "pipelineruns"
-            yield f"{option}.version", item["version"], _LABEL, "v1"
+            yield f"{option}.group", item["group"], DNS_SUBDOMAIN, "tekton.dev"
+            yield f"{option}.resource", item["resource"], DNS_LABEL, "pipelineruns"
+            yield f"{option}.version", item["version"], DNS_LABEL, "v1"
     for key in operator.get("label_keys_to_copy", ()):
-        yield "label_keys_to_copy", key, rf"({_DOMAIN}/)?{_LABEL}", "example.com/team"
+        yield "label_keys_to_copy", key, _LABEL_KEY, "example.com/team"
     for item in operator.get("device_class_mappings", ()):
         for name in (item["name"], *(item["device_class_names"] or [""])):
-            yield "device_class_mappings", name, _QUALIFIED, "gpu.nvidia.com"
+            yield "device_class_mappings", name, QUALIFIED_NAME, "gpu.nvidia.com"

@@ -8,26 +8,24 @@ from typing import Any
 
 from .._api.client import Client
 from .._k8s.errors import BadInput
-from .._k8s.kinds import Obj, dig, ref_of
+from .._k8s.kinds import Obj, ref_of
+from .._kueue.controller import stated_version
+from .._kueue.releases import version_text
 from .._olm.operands import rollout_delay, serves_issuers
-from .._olm.operator import Operator
+from .._olm.operator import OperatorInstaller
 from .._olm.packages import CERT_MANAGER, JOBSET, LWS, OPERAND_GROUP, RHBOK, Request
 from .._olm.reading import find_operator, has_olm
+from .._snapshot.controller import deployments_named, kueue_resource
 from .._write.applying import ensure_present
-from .._write.edits import Editor
-from .configuring import Configuring, RedHatConfiguring, UpstreamConfiguring, configuration_in
-from .controller import (
-    deployments_named,
-    kueue_resource,
-    red_hat_build,
-    red_hat_version,
-    release_of,
-    upstream_build,
-    upstream_controller,
-)
-from .options import Settings
+from .._write.writer import Writer
+from .changes import SettingsChanges
+from .configuring import settings_changes, settings_delay
+from .controller import kueue_resource_owns_crds, operator_state, red_hat_version, upstream_controller
+from .frameworks import Build
+from .options import DesiredSettings
+from .readiness import missing_dependencies
 from .upgrade import upgrade_consequences
-from .upstream import Release, release_to_apply
+from .upstream import Release, release_of, release_to_apply
 
 _OLM_OPTIONS = ("channel", "starting_csv", "approval", "namespace", "source", "source_namespace")
 
@@ -53,17 +51,19 @@ class Preview:
         else:
             self._release("lws")
 
-    def of_kueue(self, settings: Settings) -> None:
+    def of_kueue(self, settings: DesiredSettings) -> None:
         self._choose_method("kueue")
         upgrade = self.options["upgrade"]
         if self.method == "manifest":
-            self._settings(self._upstream(settings))
+            self._upstream_settings(self._release("kueue"), settings)
         else:
             settings = self._red_hat_operators(settings)
             if not upgrade or kueue_resource(self.client):
-                self._settings(self._red_hat(settings))
+                build, self.scheduler["namespaces"] = Build.of_operator(self.version), "opted_in"
+                self._settings(settings_changes(self.client, settings, build), build)
         if upgrade and {"operator", "release"} & set(self.pending):
-            self.summary += upgrade_consequences(self.client, self.method, self.installed_version, self.version)
+            owns_crds = self.method == "olm" and kueue_resource_owns_crds(self.client)
+            self.summary += upgrade_consequences(self.method, self.installed_version, self.version, owns_crds)
 
     def _choose_method(self, project: str) -> None:
         upstream = upstream_controller(self.client, project)
@@ -93,15 +93,15 @@ class Preview:
         return Request(package, channel=channel, **catalog)
 
     def _operator(self, step: str, request: Request) -> str:
-        editor = Editor(self.client)
-        operator = Operator(self.client, editor, request)
+        writer = Writer(self.client)
+        operator = OperatorInstaller(writer, request)
         outcome = operator.install()
         what = f"{outcome['csv']} from the channel {outcome['channel'] or '(default)'} in {outcome['namespace']}"
-        if editor.done:
-            self.summary.append(f"{what}: {', '.join(map(str, editor.done))}.")
+        if writer.written:
+            self.summary.append(f"{what}: {', '.join(map(str, writer.written))}.")
         else:
             self.summary.append(f"{what}: {f'not ready, as {operator.delay.seen}' if operator.delay else 'ready'}.")
-        if editor.done or operator.delay:
+        if writer.written or operator.delay:
             self.pending.append(step)
         self.summary += operator.notes
         self.warnings += operator.warnings
@@ -109,8 +109,8 @@ class Preview:
 
     def _cert_manager(self) -> None:
         request = self._companion(CERT_MANAGER, self.options["cert_manager_channel"])
-        found = find_operator(self.client, request) if has_olm(self.client) else None
-        if not (found and (found.subscription or found.parked)) and serves_issuers(self.client):
+        state = operator_state(self.client, CERT_MANAGER)
+        if not (state.subscription or state.saved) and serves_issuers(self.client):
             deployments = self.client.resource("apps", "Deployment")
             controllers = deployments_named(self.client, "cert-manager") or self.client.list(
                 deployments, labels="app.kubernetes.io/name=cert-manager", metadata_only=True
@@ -127,35 +127,30 @@ class Preview:
                 return
         self._operator("cert-manager", request)
 
-    def _red_hat_operators(self, settings: Settings) -> Settings:
+    def _red_hat_operators(self, settings: DesiredSettings) -> DesiredSettings:
         """Returns the settings, with JobSet among the frameworks whose controller is to come."""
         installed = red_hat_version(self.client)
         self.installed_version = installed or ""
         if self.options["upgrade"]:
-            found = find_operator(self.client, Request(RHBOK))
-            if not (found.subscription or found.csvs or found.parked):
+            if not find_operator(self.client, Request(RHBOK)).is_present:
                 raise BadInput("OLM has not installed Kueue here, so there is nothing to upgrade", "Run site.yml.")
         else:
             self._cert_manager()
-        wish = settings.frameworks
-        if "JobSet" in wish.required:
+        desired = settings.frameworks
+        if "JobSet" in desired.required:
             if upstream := upstream_controller(self.client, "jobset"):
                 self.summary.append(f"JobSet is there already, as {ref_of(upstream)}, and is used.")
             else:
                 self._operator("jobset", self._companion(JOBSET, self.options["jobset_channel"]))
-            others = [name for name in wish.required if name != "JobSet"]
-            settings = replace(settings, frameworks=replace(wish, required=others, if_known=[*wish.if_known, "JobSet"]))
-        if installed == "" and not (has_olm(self.client) and find_operator(self.client, Request(RHBOK)).parked):
+            others = [name for name in desired.required if name != "JobSet"]
+            settings = replace(
+                settings, frameworks=replace(desired, required=others, if_known=[*desired.if_known, "JobSet"])
+            )
+        if installed == "" and not operator_state(self.client).saved:
             self.summary.append("The Red Hat build of Kueue was installed without a Subscription, and is used.")
         else:
             self.version = self._operator("operator", self._request(RHBOK))
         return settings
-
-    def _red_hat(self, settings: Settings) -> Configuring:
-        configuring = RedHatConfiguring(self.client, red_hat_build(self.version), settings)
-        configuring.write()
-        self.scheduler["namespaces"] = "opted_in"
-        return configuring
 
     def _release(self, project: str) -> Release:
         release = release_to_apply(self.client, project, self.options["manifest"])
@@ -178,32 +173,29 @@ class Preview:
         self.warnings += release.warnings
         return release
 
-    def _upstream(self, settings: Settings) -> Configuring:
-        release = self._release("kueue")
-        configuring = UpstreamConfiguring(self.client, release.installed or release.controller, settings)
-        configuring.build = upstream_build(release.controller)
-        if new_config_map := release.config_map:
-            config = configuring.work_out(configuration_in(new_config_map))
-            configuring.subject, configuring.changed = str(ref_of(new_config_map)), config != configuring.before
-            if not dig(config, "managedJobsNamespaceSelector"):
-                self.scheduler["namespaces"] = "all"
-        else:
-            configuring.write()
-        return configuring
+    def _upstream_settings(self, release: Release, settings: DesiredSettings) -> None:
+        build, controller = Build(False, stated_version(release.controller)), release.installed or release.controller
+        planned = settings_changes(self.client, settings, build, controller, release.config_map)
+        if release.config_map and not planned.after.get("managedJobsNamespaceSelector"):
+            self.scheduler["namespaces"] = "all"
+        self._settings(planned, build)
 
-    def _settings(self, configuring: Configuring) -> None:
-        delay = None if configuring.changed or self.pending else configuring.delay()
-        if configuring.changed:
-            differences = "; ".join(configuring.differences()) or "other settings"
-            self.summary.append(f"{configuring.subject}: {differences}. Kueue's controller (re)starts.")
+    def _settings(self, planned: SettingsChanges, build: Build) -> None:
+        delay = None
+        if planned.changes:
+            state = f"{'; '.join(planned.differences()) or 'other settings'}. Kueue's controller (re)starts"
         else:
-            self.summary.append(f"{configuring.subject}: {f'not ready, as {delay.seen}' if delay else 'no change'}.")
-        if configuring.changed or delay:
+            if not self.pending:
+                delay = settings_delay(self.client, build)
+                self.warnings += missing_dependencies(kueue_resource(self.client)) if build.red_hat else []
+            state = f"not ready, as {delay.seen}" if delay else "no change"
+        if planned.changes or delay:
             self.pending.append("settings")
-        self.summary += configuring.choice.notes
-        self.warnings += configuring.warnings
-        self.frameworks = configuring.choice.asked
-        scheduling = configuring.scheduling
-        self.scheduler |= {key: getattr(scheduling, key) for key in ("preemption_policy", "label_policy", "frameworks")}
-        if version := configuring.build.version:
-            self.scheduler["version"] = f"{version[0]}.{version[1]}"
+        self.summary += [f"{planned.subject}: {state}.", *planned.notes]
+        self.warnings += planned.warnings
+        self.frameworks = planned.asked
+        self.scheduler |= {
+            key: getattr(planned.new, key) for key in ("preemption_policy", "label_policy", "frameworks")
+        }
+        if build.version:
+            self.scheduler["version"] = version_text(build.version)

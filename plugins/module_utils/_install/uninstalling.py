@@ -2,101 +2,118 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from functools import partial
 
 from .._api.client import Client
-from .._api.parallel import in_parallel
-from .._api.waiting import wait_until, wait_until_gone
-from .._k8s.change import Change
-from .._k8s.errors import ClusterError
-from .._k8s.kinds import Obj, condition_of, dig, group_of, is_terminating, name_of, namespace_of, ref_of
+from .._api.waiting import wait_until
+from .._k8s.change import delete
+from .._k8s.kinds import KUEUE_GROUP, OWNER_LABEL, WRITTEN_KINDS, Obj, condition_of, dig, group_of, namespace_of, ref_of
 from .._k8s.readiness import NotYet
 from .._k8s.wording import listing
-from .._olm.operator import Operator, carry_out
-from .._olm.packages import Request
-from .._write.edits import Edit, Editor, Outline
-from .removal import DATA_SCIENCE_CLUSTER, Losses, openshift_ai_users, queue_objects, unfinished_workloads
+from .._kueue.workload_objects import is_finished
+from .._olm.operands import serves_issuers, users_of
+from .._olm.operator import OperatorInstaller
+from .._olm.packages import CERT_MANAGER, LWS, Request
+from .._snapshot.controller import kueue_resource
+from .._write.writer import Writer
+from .controller import kueue_resource_owns_crds, operator_state, red_hat_version, upstream_controller
+from .removal import CLEANED_UP, PACKAGES, Removal, cleaned_up, openshift_ai_changes
+from .upstream import installed_objects
+
+_DATA_SCIENCE_CLUSTER = ("datasciencecluster.opendatahub.io", "DataScienceCluster")
 
 
-class Uninstalling:
-    def __init__(self, client: Client, editor: Editor, timeout: float) -> None:
-        self._client, self._editor, self._timeout = client, editor, timeout
+def survey(client: Client, also: Collection[str], delete_jobs: bool) -> Removal:
+    """Queues are listed only if they go: while Kueue is down, that may fail."""
+    operators = {package: operator_state(client, package) for package in PACKAGES}
+    removal = Removal(operators, kueue_resource(client), upstream_controller(client), also)
+    if removal.empties_queues:
+        removal.add_queues(_unfinished_workloads(client), _queue_objects(client), delete_jobs)
+    if removal.resource:
+        version = red_hat_version(client)
+        named = [obj for kind in CLEANED_UP for obj in client.list_if_served(*kind, metadata_only=True)]
+        clusters = client.list_if_served(*_DATA_SCIENCE_CLUSTER)
+        removal.add_resource(clusters, kueue_resource_owns_crds(client), cleaned_up(named, version or ""))
+        removal.check_finalizer(version is not None, serves_issuers(client))
+    issuers = client.list_if_served("cert-manager.io", "ClusterIssuer") if CERT_MANAGER in removal.packages else []
+    removal.add_operators(partial(users_of, client), issuers)
+    for project in ("kueue", "lws"):
+        if batches := installed_objects(client, project):
+            removal.add_release(project, batches, users_of(client, LWS) if project == "lws" else [])
+    return removal
 
-    def run(self, losses: Losses, confirmed: bool) -> None:
-        try:
-            if not self._client.read_only and losses.obstacles:
-                raise ClusterError(" ".join(losses.obstacles), "Nothing was written.")
-            if not self._client.read_only and losses.lost and not confirmed:
-                raise ClusterError(
-                    f"This would be lost: {' '.join(losses.lost)}",
-                    "Nothing was written. If you accept that, say yes with confirm (kueue_uninstall_confirm=yes).",
-                )
-            self._remove(losses)
-        except ClusterError as error:
-            error.result |= losses.statement()
-            raise
 
-    def _remove(self, losses: Losses) -> None:
-        self._delete_jobs(losses.workloads)
-        if losses.resource:
-            # Until then it makes its default queue again, and that queue's flavors can never be deleted.
-            self._release_openshift_ai()
-        if losses.empties_queues:
-            self._delete_in_turn(losses.queues if self._client.read_only else queue_objects(self._client))
-        if losses.resource:
-            self._delete_in_turn([[losses.resource]])
-        for package, found in losses.operators.items():
-            operator = Operator(self._client, self._editor, Request(package, found.namespace), self._timeout)
-            operator.remove(spare_in_use=False)
-        for batches in losses.releases.values():
-            self._delete_in_turn(batches)
+def uninstall(writer: Writer, removal: Removal) -> None:
+    client = writer.client
+    _delete_jobs(writer, removal.workloads)
+    if removal.resource:
+        # Until then it makes its default queue again, and that queue's flavors can never be deleted.
+        _release_openshift_ai(writer)
+    if removal.empties_queues:
+        _delete_in_turn(writer, _queue_objects(client))
+    if removal.resource:
+        _delete_in_turn(writer, [[removal.resource]])
+    for package, namespace in removal.operators.items():
+        OperatorInstaller(writer, Request(package, namespace)).remove(spare_in_use=False)
+    _delete_in_turn(writer, removal.releases)
 
-    def _delete_jobs(self, workloads: list[Obj]) -> None:
-        """Kueue would make a deleted Workload again for as long as its job is there."""
-        jobs = {}
-        for workload in workloads:
-            for owner in workload["metadata"].get("ownerReferences") or ():
-                job = self._client.get_if_served(group_of(owner), owner["kind"], owner["name"], namespace_of(workload))
-                if job and job["metadata"]["uid"] == owner["uid"]:
-                    jobs[owner["uid"]] = {key: job[key] for key in ("apiVersion", "kind", "metadata")}
-        self._delete(jobs.values())
-        self._delete(workloads)
 
-        def probe() -> NotYet | None:
-            left = unfinished_workloads(self._client)
-            return NotYet(listing(map(ref_of, left), 10)) if left else None
+def _unfinished_workloads(client: Client) -> list[Obj]:
+    return client.list_if_served(KUEUE_GROUP, "Workload", trim=lambda each: None if is_finished(each) else _head(each))
 
-        if workloads and not self._client.read_only:
-            remedy = "Delete what makes them again, such as a Deployment or a CronJob, and run again."
-            wait_until("the unfinished Workloads to go", probe, self._timeout, remedy)
 
-    def _release_openshift_ai(self) -> None:
-        patch = {"spec": {"components": {"kueue": {"managementState": "Removed"}}}}
-        carry_out(
-            self._editor, lambda: Outline([Edit("patch", each, patch) for each in openshift_ai_users(self._client)])
-        )
+def _queue_objects(client: Client) -> list[list[Obj]]:
+    """Kind by kind, those that refer to others first. Namespaces are never among them."""
+    batches = [
+        client.list_if_served(known.group, kind, labels=OWNER_LABEL * (kind == "RoleBinding"), metadata_only=True)
+        for kind, known in reversed(WRITTEN_KINDS.items())
+        if kind != "Namespace"
+    ]
+    return [batch for batch in batches if batch]
 
-        def probe() -> NotYet | None:
-            clusters = self._client.list_if_served(*DATA_SCIENCE_CLUSTER)
-            active = [each for each in clusters if dig(condition_of(each, "KueueReady"), "status") == "True"]
-            active += self._client.list_if_served("components.platform.opendatahub.io", "Kueue")
-            return NotYet(f"Kueue is still on in {listing(map(ref_of, active), 10)}") if active else None
 
-        if not self._client.read_only:
-            wait_until("OpenShift AI to let go of Kueue", probe, self._timeout, "Check that its operator is running.")
+def _delete_jobs(writer: Writer, workloads: list[Obj]) -> None:
+    """Kueue would make a deleted Workload again for as long as its job is there."""
+    client, jobs = writer.client, {}
+    for workload in workloads:
+        for owner in workload["metadata"].get("ownerReferences") or ():
+            job = client.get_if_served(group_of(owner), owner["kind"], owner["name"], namespace_of(workload))
+            if job and job["metadata"]["uid"] == owner["uid"]:
+                jobs[owner["uid"]] = _head(job)
+    writer.write_together(delete(*jobs.values(), force=True))
+    writer.write_together(delete(*workloads, force=True))
 
-    def _delete_in_turn(self, batches: Iterable[list[Obj]]) -> None:
-        for batch in batches:
-            self._delete(batch)
-            if not self._client.read_only and batch[0]["kind"] != "Namespace":
-                wait_until_gone(self._client, batch, self._timeout)
+    def probe() -> NotYet | None:
+        left = _unfinished_workloads(client)
+        return NotYet(listing(map(ref_of, left), 10)) if left else None
 
-    def _delete(self, objects: Iterable[Obj]) -> None:
-        def delete(obj: Obj) -> None:
-            client, metadata = self._client, obj["metadata"]
-            if client.read_only or client.delete(
-                client.resource_of(obj), name_of(obj), metadata.get("namespace", ""), uid=metadata["uid"]
-            ):
-                self._editor.done.append(Change("delete", ref_of(obj), obj, None))
+    if workloads and not client.read_only:
+        remedy = "Delete what makes them again, such as a Deployment or a CronJob, and run again."
+        wait_until("the unfinished Workloads to go", probe, writer.timeout, remedy)
 
-        in_parallel(delete, [obj for obj in objects if not is_terminating(obj)])
+
+def _release_openshift_ai(writer: Writer) -> None:
+    client = writer.client
+    writer.converge(lambda: openshift_ai_changes(client.list_if_served(*_DATA_SCIENCE_CLUSTER)))
+
+    def probe() -> NotYet | None:
+        clusters = client.list_if_served(*_DATA_SCIENCE_CLUSTER)
+        active = [each for each in clusters if dig(condition_of(each, "KueueReady"), "status") == "True"]
+        active += client.list_if_served("components.platform.opendatahub.io", "Kueue")
+        return NotYet(f"Kueue is still on in {listing(map(ref_of, active), 10)}") if active else None
+
+    if not client.read_only:
+        wait_until("OpenShift AI to let go of Kueue", probe, writer.timeout, "Check that its operator is running.")
+
+
+def _delete_in_turn(writer: Writer, batches: Iterable[list[Obj]]) -> None:
+    for batch in batches:
+        writer.write_together(delete(*batch, force=True))
+        if batch[0]["kind"] != "Namespace":
+            writer.wait_until_gone(batch)
+
+
+def _head(obj: Obj) -> Obj:
+    """A job's spec may hold secrets, which must stay out of the task's diff."""
+    return {key: obj[key] for key in ("apiVersion", "kind", "metadata")}

@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from functools import partial
 
 from .._api.client import Client
 from .._api.manifests import load_manifests
 from .._api.waiting import wait_until
 from .._k8s.errors import BadInput
 from .._k8s.kinds import Obj, dig, labels_of, name_of, namespace_of, ref_of
-from .._olm.packages import INSTALLED_LABEL, as_numbers, is_marked
+from .._kueue.controller import CONFIG_KEY, containers_of, image_of
+from .._kueue.releases import RELEASES, version_numbers
+from .._olm.operands import rollout_delay
+from .._olm.packages import INSTALLED_LABEL, is_marked, version_in
 from .._write.applying import ensure_present
-from .configuring import CONFIG_KEY
-from .controller import deployment_delay, red_hat_version, release_of, upstream_controller
+from .controller import red_hat_version, require_controller, upstream_controller
 
-DEFAULT_RELEASES = {"kueue": "0.18.6", "lws": "0.9.0"}
+DEFAULT_RELEASES = {"kueue": RELEASES[-1].tag, "lws": "0.9.0"}
 
 _WEBHOOKS = [("admissionregistration.k8s.io", f"{kind}WebhookConfiguration") for kind in ("Mutating", "Validating")]
 # In the order of removal. The CRDs go while their conversion webhook still answers.
@@ -32,6 +33,7 @@ _KINDS = [
 
 @dataclass
 class Release:
+    project: str
     controller: Obj  # the Deployment, as it will be
     installed: Obj | None  # and as it is
     definitions: list[Obj] = field(default_factory=list)  # to apply; none where what runs is left alone
@@ -47,30 +49,40 @@ def release_to_apply(client: Client, project: str, manifest: str | None) -> Rele
     installed = upstream_controller(client, project)
     if installed and not is_marked(installed, project):
         unused = f"{ref_of(installed)} was installed by other means and is left alone: the manifest is not applied."
-        return Release(installed, installed, warnings=[unused] if manifest else [])
+        return Release(project, installed, installed, warnings=[unused] if manifest else [])
     if installed and not manifest and not _was_cut_short(client, project, installed):
-        return Release(installed, installed)
+        return Release(project, installed, installed)
     if project == "kueue" and red_hat_version(client) is not None:
         raise BadInput("The Red Hat build of Kueue is installed, and a cluster can have one Kueue", "Keep that one.")
     default = f"https://github.com/kubernetes-sigs/{project}/releases/download/v{DEFAULT_RELEASES[project]}"
     objects = load_manifests([manifest or f"{default}/manifests.yaml"])
+    controller = controller_of_manifest(objects, project, installed)
+    definitions = [_marked(each, project) for each in objects if not _is_left_alone(client, project, each)]
+    return Release(project, controller, installed, definitions)
+
+
+def controller_of_manifest(objects: list[Obj], project: str, installed: Obj | None) -> Obj:
+    """Raises BadInput unless these objects are a release that can take the place of the installed one."""
     name = f"{project}-controller-manager"
     controller = next((each for each in objects if (each["kind"], name_of(each)) == ("Deployment", name)), None)
-    if not (controller and dig(controller, "spec", "template", "spec", "containers") and ref_of(controller).namespace):
+    if not (controller and containers_of(controller) and ref_of(controller).namespace):
         raise BadInput(f"The manifest has no Deployment {name}", f"Give the manifests.yaml of a release of {project}.")
     if project == "kueue" and not any(dig(each, "data", CONFIG_KEY) for each in objects):
         raise BadInput(f"The manifest has no ConfigMap with {CONFIG_KEY}", "Give the manifests.yaml of a release.")
     if installed:
         _check_succession(installed, controller)
-    definitions = [_marked(each, project) for each in objects if not _is_kept(client, project, each)]
-    return Release(controller, installed, definitions)
+    return controller
+
+
+def release_of(controller: Obj) -> str:
+    return version_in(image_of(controller))
 
 
 def install_release(client: Client, release: Release, wait: bool, timeout: float, diff: bool) -> Obj:
     """Returns a task's result."""
     result = ensure_present(client, release.definitions, wait, timeout, diff)
     if wait and not release.definitions and not client.read_only:
-        wait_until("the controller", partial(deployment_delay, client, release.controller), timeout)
+        wait_until("the controller", lambda: rollout_delay(require_controller(client, release.project)), timeout)
     return {**result, "version": release_of(release.controller)}
 
 
@@ -95,14 +107,14 @@ def _check_succession(installed: Obj, coming: Obj) -> None:
             "Give a manifest for the same namespace.",
         )
     old, new = release_of(installed), release_of(coming)
-    if old and new and as_numbers(new)[:2] < as_numbers(old)[:2]:
+    if old and new and version_numbers(new)[:2] < version_numbers(old)[:2]:
         raise BadInput(
             f"The manifest is of version {new}, which may not read what the installed {old} has stored",
             "Give a newer manifest, or uninstall first.",
         )
 
 
-def _is_kept(client: Client, project: str, obj: Obj) -> bool:
+def _is_left_alone(client: Client, project: str, obj: Obj) -> bool:
     """Kueue's settings outlive a new manifest, and a namespace that was there before does not become ours."""
     is_settings = project == "kueue" and dig(obj, "data", CONFIG_KEY)
     if not (is_settings or obj["kind"] == "Namespace"):

@@ -36,3 +36,4 @@ FRAMEWORKS = dict(
         _of("sparkoperator.k8s.io", "SparkApplication", since("spark_applications")),
     ]
 )
+FRAMEWORK_OF_INTEGRATION = {framework.integration: name for name, framework in FRAMEWORKS.items()}

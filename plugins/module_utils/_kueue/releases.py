@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, field, fields
 from functools import cache
 from typing import Any, NamedTuple
@@ -31,6 +32,13 @@ RELEASES = (
 )
 OLDEST_KUEUE, NEWEST_KUEUE = RELEASES[0].version, RELEASES[-1].version
 KUEUE_OF_RHBOK = {release.red_hat: release.version for release in RELEASES if release.red_hat}
+# What an administrator must know before an upgrade, by the version of the Red Hat build that brings it.
+RED_HAT_UPGRADE_NOTES = {
+    (1, 1): "From 1.1, a LocalQueue named default takes every new job in its namespace that names no queue.",
+    (1, 3): "From 1.3, a job in a namespace without the label kueue.openshift.io/managed=true is ignored, even if it "
+    "names a queue; and queues are stored as v1beta2, so v1beta1 can be read only while Kueue runs.",
+    (1, 4, 1): "From 1.4.1, webhooks refuse a write to a queue or flavor that was invalid and accepted until now.",
+}
 
 
 def _since(major: int, minor: int) -> Any:
@@ -117,6 +125,17 @@ def features_of(version: Version) -> Features:
 def since(feature: str) -> Version:
     """The first release that has this field of Features."""
     return _SINCE[feature]
+
+
+def version_numbers(text: str) -> tuple[int, ...]:
+    """The two or three numbers of a version such as v0.18.6-rc.1, or none if it is no version."""
+    match = re.fullmatch(r"v?([0-9]{1,4})\.([0-9]{1,4})(?:\.([0-9]{1,9}).*|[-.+].*)?", text)
+    return tuple(int(number) for number in match.groups() if number) if match else ()
+
+
+def parse_version(text: str) -> Version | None:
+    numbers = version_numbers(text)
+    return (numbers[0], numbers[1]) if numbers else None
 
 
 def version_text(version: Version) -> str:

@@ -3,25 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from .._api.client import Client, compact_json
 from .._api.discovery import Resource
 from .._api.parallel import in_parallel
 from .._k8s.errors import Forbidden, NotFound, Unavailable
-from .._k8s.kinds import KUEUE_GROUP, WRITTEN_KINDS, Obj
+from .._k8s.kinds import KUEUE_GROUP, WRITTEN_KINDS, Obj, ref_of
+from .._kueue.controller import CONFIG_MAP, CSV_PREFIX, RESOURCE_GROUP, find_controller, mounted_config_maps
 from .._kueue.workload_objects import is_finished, trim_workload
 from . import trimming
+from .controller import controller_candidates, read_config_map
 
 SNAPSHOT_HEADER = {"apiVersion": "gpuops.kueue/v1", "kind": "Snapshot", "format": 1}
-
-_OPERATOR_PREFIX = "kueue-operator."
 
 
 class Source(NamedTuple):
     group: str
     trim: Callable[[Obj], Obj | None]
-    name: str = ""  # the only name that matters, in whichever namespace
     essential: bool = True  # otherwise an outage of its API is noted, like a missing right
 
 
@@ -40,9 +40,9 @@ SOURCES = {
     "RuntimeClass": Source("node.k8s.io", trimming.trim_runtime_class),
     "DaemonSet": Source("apps", trimming.trim_daemon_set),
     "ClusterPolicy": Source("nvidia.com", trimming.trim_cluster_policy),
-    "Kueue": Source("kueue.openshift.io", trimming.trim_configuration),
-    "ConfigMap": Source("", trimming.trim_controller_config, "kueue-manager-config"),
-    "Deployment": Source("apps", trimming.trim_controller, "kueue-controller-manager"),
+    "Kueue": Source(RESOURCE_GROUP, trimming.trim_configuration),
+    "ConfigMap": Source("", trimming.trim_controller_config),
+    "Deployment": Source("apps", trimming.trim_controller),
     "ClusterServiceVersion": Source("operators.coreos.com", trimming.trim_operator),
     "DataScienceCluster": Source(
         "datasciencecluster.opendatahub.io", trimming.trim_data_science_cluster, essential=False
@@ -61,6 +61,7 @@ def read_snapshot(client: Client, finished: bool = False) -> Reading:
     cluster = {"id": "", "server": client.server}
     lines: dict[str, list[Any]] = {}
     unreadable: dict[str, str] = {}
+    controllers: list[Obj] = []
 
     def read(kind: str) -> None:
         source, resource = sources[kind], resources[kind]
@@ -68,15 +69,19 @@ def read_snapshot(client: Client, finished: bool = False) -> Reading:
         def line_of(obj: Obj) -> str | None:
             if kind == "Namespace" and obj["metadata"]["name"] == "kube-system":
                 cluster["id"] = obj["metadata"]["uid"]
-            kept = source.trim(obj)
-            return None if kept is None else compact_json(kept)
+            trimmed = source.trim(obj)
+            return None if trimmed is None else compact_json(trimmed)
 
         try:
-            lines[kind] = [
-                line
-                for namespace, name in _places(client, resource, source)
-                for line in client.list(resource, namespace, fields=name and f"metadata.name={name}", trim=line_of)
-            ]
+            if kind == "Deployment":
+                controllers.extend(controller_candidates(client))
+                lines[kind] = list(map(line_of, controllers))
+            elif kind == "ConfigMap":
+                lines[kind] = list(map(line_of, _config_maps(client, resource, find_controller(controllers))))
+            elif kind == "ClusterServiceVersion":
+                lines[kind] = list(filter(None, map(line_of, _operator_csvs(client, resource))))
+            else:
+                lines[kind] = client.list(resource, trim=line_of)
         except Forbidden as error:
             unreadable[kind] = error.message
         except (NotFound, Unavailable) as error:
@@ -88,7 +93,8 @@ def read_snapshot(client: Client, finished: bool = False) -> Reading:
                 raise
             unreadable[kind] = error.message
 
-    in_parallel(read, resources)
+    in_parallel(read, [kind for kind in resources if kind != "ConfigMap"])
+    read("ConfigMap")  # the controller says which
     facts = {
         "cluster": cluster,
         "served": {kind: found.api_version for kind, found in resources.items() if kind in lines or kind in unreadable},
@@ -100,10 +106,20 @@ def read_snapshot(client: Client, finished: bool = False) -> Reading:
     return Reading(text, facts | {"counts": {kind: len(lines[kind]) for kind in kinds}})
 
 
-def _places(client: Client, resource: Resource, source: Source) -> list[tuple[str, str]]:
-    """The namespaces and names to list; empty text stands for all."""
-    if resource.kind != "ClusterServiceVersion":
-        return [("", source.name)]
-    # These are large, and OLM copies them into every namespace.
-    originals = (obj["metadata"] for obj in client.list(resource, labels="!olm.copiedFrom", metadata_only=True))
-    return [(each["namespace"], each["name"]) for each in originals if each["name"].startswith(_OPERATOR_PREFIX)]
+def _config_maps(client: Client, resource: Resource, controller: Obj | None) -> list[Obj]:
+    found = client.list(resource, fields=f"metadata.name={CONFIG_MAP}")
+    if controller and CONFIG_MAP not in mounted_config_maps(controller):
+        with suppress(Forbidden):  # an account may read the usual name alone, and the settings are then assumed
+            found += filter(None, [read_config_map(client, controller)])
+    return found
+
+
+def _operator_csvs(client: Client, resource: Resource) -> list[Obj]:
+    """These are large, and OLM copies them into every namespace."""
+    originals = map(ref_of, client.list(resource, labels="!olm.copiedFrom", metadata_only=True))
+    return [
+        csv
+        for ref in originals
+        if ref.name.startswith(CSV_PREFIX)
+        for csv in client.list(resource, ref.namespace, fields=f"metadata.name={ref.name}")
+    ]

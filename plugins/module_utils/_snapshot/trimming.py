@@ -10,8 +10,7 @@ from typing import Any
 
 from .._k8s.content import owned_keys
 from .._k8s.kinds import OWNER_LABEL, Obj, condition_of, dig, labels_of
-
-CONTROLLER_CONFIG_KEY = "controller_manager_config.yaml"
+from .._kueue.controller import CONFIG_KEY, containers_of, mounted_config_maps
 
 _LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 _IDENTITY = ("name", "namespace", "labels")
@@ -25,13 +24,13 @@ _GPU_WORDS = re.compile(r"gpu|nvidia|dcgm|rocm|amd\.com|[-_]10de", re.IGNORECASE
 
 def trim_configuration(obj: Obj) -> Obj:
     """For the kinds that a plan may write, and for the operator's Kueue resource."""
-    kept = _head(obj, *_LIFECYCLE) | _pick(obj, *owned_keys(obj["kind"]))
+    trimmed = _head(obj, *_LIFECYCLE) | _pick(obj, *owned_keys(obj["kind"]))
     annotations = obj["metadata"].get("annotations") or {}
     if annotations := {key: value for key, value in annotations.items() if key != _LAST_APPLIED}:
-        kept["metadata"]["annotations"] = annotations
+        trimmed["metadata"]["annotations"] = annotations
     if status := _status(obj, *_COUNTS):
-        kept["status"] = status
-    return kept
+        trimmed["status"] = status
+    return trimmed
 
 
 def trim_role_binding(obj: Obj) -> Obj | None:
@@ -91,15 +90,17 @@ def trim_cluster_policy(obj: Obj) -> Obj:
 
 
 def trim_controller_config(obj: Obj) -> Obj:
-    return _head(obj) | {"data": _pick(obj.get("data"), CONTROLLER_CONFIG_KEY)}
+    return _head(obj) | {"data": _pick(obj.get("data"), CONFIG_KEY)}
 
 
 def trim_controller(obj: Obj) -> Obj:
     containers = [
         _pick(container, "name", "image") | {"args": _feature_gates(container.get("args") or [])}
-        for container in dig(obj, "spec", "template", "spec", "containers") or ()
+        for container in containers_of(obj)
     ]
-    spec = _pick(obj.get("spec"), "replicas") | {"template": {"spec": {"containers": containers}}}
+    volumes = [{"configMap": {"name": name}} for name in mounted_config_maps(obj)]
+    pod = {"containers": containers} | ({"volumes": volumes} if volumes else {})
+    spec = _pick(obj.get("spec"), "replicas") | {"template": {"spec": pod}}
     return _head(obj, "generation") | {"spec": spec, "status": _status(obj, *_ROLLOUT)}
 
 

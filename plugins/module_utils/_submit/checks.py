@@ -2,24 +2,17 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
-
-from .._api.client import Client
-from .._install.configuring import UpstreamConfiguring, configuration_in
-from .._install.controller import RESOURCE_GROUP, kueue_resource, upstream_controller
-from .._install.options import Settings
-from .._install.settings import read_configuration, read_spec
 from .._jobs import jobs
 from .._jobs.fields import Field, MalformedJobError
 from .._jobs.intake import DEFAULT_LOCAL_QUEUE, Intake, NotQueuedError
 from .._jobs.kinds import JobKind, job_kind_of
 from .._jobs.shapes import pod
-from .._k8s.errors import BadInput, ClusterError, Forbidden, NotInstalled
+from .._k8s.errors import BadInput, ClusterError
 from .._k8s.kinds import KUEUE_GROUP, PLACEHOLDER_QUEUE, QUEUE_LABEL, Obj, dig, group_of, labels_of, ref_of
 from .._k8s.snapshot import Snapshot
 from .._k8s.wording import listing, nearest
-from .._kueue.frameworks import FRAMEWORKS
-from .._kueue.installation import Installation, opted_in_selector
+from .._kueue.frameworks import FRAMEWORK_OF_INTEGRATION
+from .._kueue.installation import Installation
 
 
 def is_bare_workload(job: Obj) -> bool:
@@ -29,54 +22,11 @@ def is_bare_workload(job: Obj) -> bool:
 def framework_of(job: Obj) -> str | None:
     if kind := job_kind_of(job):
         return kind.framework
-    wanted = f"{group_of(job)}/{job['kind'].lower()}"
-    return next((name for name, framework in FRAMEWORKS.items() if framework.integration == wanted), None)
+    return FRAMEWORK_OF_INTEGRATION.get(f"{group_of(job)}/{job['kind'].lower()}")
 
 
 def queue_of(job: Obj) -> str:
     return (dig(job, "spec", "queueName") if is_bare_workload(job) else labels_of(job).get(QUEUE_LABEL)) or ""
-
-
-def read_surroundings(client: Client, namespace: str) -> Snapshot:
-    """A team member may read little more than LocalQueues. What they may not read is not checked."""
-    if client.find(KUEUE_GROUP, "LocalQueue") is None:
-        raise NotInstalled("Kueue is not installed on this cluster.", "Install it first, with site.yml.")
-    objects: list[Obj] = []
-    unreadable: dict[str, str] = {}
-    for group, kind in (
-        ("", "Namespace"),
-        (KUEUE_GROUP, "LocalQueue"),
-        (KUEUE_GROUP, "WorkloadPriorityClass"),
-        ("scheduling.k8s.io", "PriorityClass"),
-    ):
-        resource = client.resource(group, kind)
-        try:
-            found = [client.get(resource, namespace)] if kind == "Namespace" else client.list(resource, namespace)
-        except Forbidden as error:
-            unreadable[kind] = error.message
-        else:
-            objects += filter(None, found)
-    snapshot = Snapshot(unreadable=unreadable).changed(objects)
-    if "Namespace" not in unreadable and not snapshot.of("Namespace"):
-        raise BadInput(f"The namespace {namespace} does not exist.", "Name one of a team's namespaces.")
-    return snapshot
-
-
-def read_intake_settings(client: Client) -> Installation:
-    """The frameworks and namespaces that Kueue looks after. Where they cannot be read, every framework counts."""
-    red_hat = client.find(RESOURCE_GROUP, "Kueue") is not None
-    selector: Obj = opted_in_selector() if red_hat else {}
-    frameworks = None
-    with suppress(Forbidden):
-        if red_hat and (resource := kueue_resource(client)):
-            frameworks = read_spec(resource["spec"]).frameworks
-        elif deployment := upstream_controller(client):
-            config = configuration_in(UpstreamConfiguring(client, deployment, Settings()).config_map())
-            frameworks = read_configuration(config).frameworks
-            selector = config.get("managedJobsNamespaceSelector") or {}
-    if frameworks and any(FRAMEWORKS[name].needs_pod for name in frameworks if name in FRAMEWORKS):
-        frameworks.append("Pod")
-    return Installation(managed_namespaces=selector, frameworks=frozenset(frameworks) if frameworks else None)
 
 
 def choose_queue(named: str, namespace: str, snapshot: Snapshot) -> str:

@@ -5,63 +5,40 @@ from __future__ import annotations
 import hashlib
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from contextlib import suppress
 from typing import Any
 
 from .._api.client import Client
 from .._api.manifests import load_manifests, objects_in
 from .._api.waiting import wait_until
-from .._k8s.errors import BadInput, ClusterError, Conflict
+from .._k8s.change import Change
+from .._k8s.errors import BadInput, ClusterError, Conflict, Forbidden, NotInstalled
 from .._k8s.kinds import (
     KUEUE_GROUP,
     PRIORITY_CLASS_LABEL,
     QUEUE_LABEL,
     Obj,
     annotations_of,
-    condition_of,
     dig,
     is_terminating,
     labels_of,
     name_of,
     ref_of,
 )
+from .._k8s.merge_patch import merged
 from .._k8s.readiness import NotYet
 from .._k8s.selectors import selects
-from .._k8s.wording import listing
-from .._kueue.workload_objects import is_finished
-from .._write.edits import merged
-from .checks import (
-    choose_queue,
-    framework_of,
-    is_bare_workload,
-    queue_of,
-    read_intake_settings,
-    read_surroundings,
-    require_queued,
-)
+from .._k8s.snapshot import Snapshot
+from .._kueue.controller import RESOURCE_GROUP
+from .._kueue.installation import Installation
+from .._kueue.settings import read_settings, read_spec
+from .._snapshot.controller import kueue_resource, read_config_map, read_controller
+from .._write.writer import Writer
+from .checks import choose_queue, framework_of, is_bare_workload, queue_of, require_queued
+from .standing import QUEUED_AS_PODS, Standing, end_of, standing_of
 
 # Kueue and its webhooks rewrite a job's spec, so only a digest can tell whether it came from this manifest.
 _DIGEST = "gpuops.kueue/submitted"
-_WORKLOAD_PER_REPLICA = ("Deployment", "LeaderWorkerSet")
-_QUEUED_AS_PODS = ("Deployment", "StatefulSet")
-
-
-@dataclass(frozen=True)
-class Standing:
-    state: str  # admitted, finished or pending
-    reason: str = ""
-    message: str = ""
-    workloads: list[Obj] = field(default_factory=list)
-
-    def as_result(self) -> Obj:
-        queues = (dig(workload, "status", "admission", "clusterQueue") for workload in self.workloads)
-        return {
-            "state": self.state,
-            "reason": self.reason,
-            "message": self.message,
-            "workloads": list(map(name_of, self.workloads)),
-            "cluster_queue": next(filter(None, queues), None),
-        }
 
 
 def job_of(options: Mapping[str, Any]) -> Obj:
@@ -90,35 +67,21 @@ def submit(client: Client, job: Obj) -> tuple[Obj, bool, list[str]]:
     live = client.get(client.resource_of(job), name_of(job), namespace)
     if live:
         _require_same(live, job, digest)
-        if _has_ended(live) or _workloads_of(client, live):
+        if end_of(live) or _workloads_of(client, live):
             return live, False, []
-    snapshot = read_surroundings(client, namespace)
+    snapshot = _read_surroundings(client, namespace)
     queue = choose_queue(queue_of(live or job), namespace, snapshot)
     job = merged(_in_queue(job, queue), {"metadata": {"annotations": {_DIGEST: digest}}})
-    warnings = require_queued(live or job, snapshot, read_intake_settings(client))
+    warnings = require_queued(live or job, snapshot, _read_installation(client))
     if live:
         return live, False, warnings
-    return job if client.read_only else client.create(job), True, warnings
+    writer = Writer(client)
+    writer.write([Change.create(job)])
+    return writer.stored.get(ref_of(job)) or job, True, warnings
 
 
-def standing_of(client: Client, job: Obj) -> Standing:
-    workloads = _workloads_of(client, job)
-    unfinished = [workload for workload in workloads if not is_finished(workload)]
-    replicas = dig(job, "spec", "replicas") if job["kind"] in (*_WORKLOAD_PER_REPLICA, *_QUEUED_AS_PODS) else None
-    expected = 1 if replicas is None else replicas if job["kind"] in _WORKLOAD_PER_REPLICA else min(replicas, 1)
-    if replicas is None and not unfinished and (workloads or _has_ended(job)):
-        ended = condition_of(workloads[-1], "Finished") if workloads else _has_ended(job)
-        return Standing("finished", dig(ended, "reason") or "", dig(ended, "message") or "", workloads)
-    waiting = [workload for workload in unfinished if dig(condition_of(workload, "Admitted"), "status") != "True"]
-    if waiting:
-        reason, message = _why_waiting(waiting[0])
-        share = f" ({len(waiting)} of its {len(unfinished)} Workloads wait)" if len(unfinished) > 1 else ""
-        return Standing("pending", reason, message + share, unfinished)
-    if len(unfinished) < expected:
-        return Standing(
-            "pending", "NoWorkload", f"Kueue has made {len(unfinished)} of {expected} Workloads", unfinished
-        )
-    return Standing("admitted", workloads=unfinished)
+def read_standing(client: Client, job: Obj) -> Standing:
+    return standing_of(job, _workloads_of(client, job))
 
 
 def wait_for_admission(client: Client, job: Obj, timeout: float) -> Standing:
@@ -129,7 +92,7 @@ def wait_for_admission(client: Client, job: Obj, timeout: float) -> Standing:
         live = client.get(client.resource_of(job), ref.name, ref.namespace)
         if live is None:
             raise ClusterError(f"{ref} was deleted while it waited.", "Submit it again.")
-        last = standing_of(client, live)
+        last = read_standing(client, live)
         if last.reason == "Deactivated":
             raise ClusterError(
                 f"{ref} is not admitted: {last.message}.", "Set its spec.active to true, or submit anew."
@@ -149,6 +112,46 @@ def wait_for_admission(client: Client, job: Obj, timeout: float) -> Standing:
         raise
 
 
+def _read_surroundings(client: Client, namespace: str) -> Snapshot:
+    """A team member may read little more than LocalQueues. What they may not read is not checked."""
+    if client.find(KUEUE_GROUP, "LocalQueue") is None:
+        raise NotInstalled("Kueue is not installed on this cluster.", "Install it first, with site.yml.")
+    objects: list[Obj] = []
+    unreadable: dict[str, str] = {}
+    for group, kind in (
+        ("", "Namespace"),
+        (KUEUE_GROUP, "LocalQueue"),
+        (KUEUE_GROUP, "WorkloadPriorityClass"),
+        ("scheduling.k8s.io", "PriorityClass"),
+    ):
+        resource = client.resource(group, kind)
+        try:
+            found = [client.get(resource, namespace)] if kind == "Namespace" else client.list(resource, namespace)
+        except Forbidden as error:
+            unreadable[kind] = error.message
+        else:
+            objects += filter(None, found)
+    snapshot = Snapshot(unreadable=unreadable).changed(objects)
+    if "Namespace" not in unreadable and not snapshot.of("Namespace"):
+        raise BadInput(f"The namespace {namespace} does not exist.", "Name one of a team's namespaces.")
+    return snapshot
+
+
+def _read_installation(client: Client) -> Installation:
+    """The frameworks and namespaces that Kueue looks after. Where they cannot be read, every framework counts."""
+    settings = None
+    with suppress(Forbidden):
+        if resource := kueue_resource(client):
+            settings = read_spec(resource["spec"])
+        elif controller := read_controller(client):
+            settings = read_settings(read_config_map(client, controller), None)
+    if settings is None:
+        return Installation() if client.find(RESOURCE_GROUP, "Kueue") else Installation(managed_namespaces={})
+    return Installation(
+        managed_namespaces=settings.managed_namespaces, frameworks=frozenset(settings.frameworks) or None
+    )
+
+
 def _in_queue(job: Obj, queue: str) -> Obj:
     place = {"spec": {"queueName": queue}} if is_bare_workload(job) else {"metadata": {"labels": {QUEUE_LABEL: queue}}}
     return merged(job, place)
@@ -166,17 +169,11 @@ def _require_same(live: Obj, job: Obj, digest: str) -> None:
         )
 
 
-def _has_ended(job: Obj) -> Obj | None:
-    """Kueue may be set to delete a finished Workload while its job is still there."""
-    ends = (condition_of(job, name) for name in ("Complete", "Completed", "Succeeded", "Failed"))
-    return next((end for end in ends if end and end.get("status") == "True"), None)
-
-
 def _workloads_of(client: Client, job: Obj) -> list[Obj]:
     if is_bare_workload(job):
         return [job]
     namespace, owners = ref_of(job).namespace, {job["metadata"]["uid"]}
-    if job["kind"] in _QUEUED_AS_PODS:
+    if job["kind"] in QUEUED_AS_PODS:
         pods = client.list(client.resource("", "Pod"), namespace, metadata_only=True)
         owners |= {pod["metadata"]["uid"] for pod in pods if selects(dig(job, "spec", "selector"), labels_of(pod))}
     return [
@@ -184,17 +181,3 @@ def _workloads_of(client: Client, job: Obj) -> list[Obj]:
         for workload in client.list(client.resource(KUEUE_GROUP, "Workload"), namespace)
         if any(owner["uid"] in owners for owner in dig(workload, "metadata", "ownerReferences") or ())
     ]
-
-
-def _why_waiting(workload: Obj) -> tuple[str, str]:
-    if dig(workload, "spec", "active") is False:
-        why = dig(condition_of(workload, "Evicted"), "message")
-        return "Deactivated", f"its Workload {name_of(workload)} is deactivated" + (f" ({why})" if why else "")
-    reserved = condition_of(workload, "QuotaReserved")
-    if reserved is None:
-        return "Queued", "Kueue has not tried it yet; workloads ahead of it may be blocking the queue"
-    if reserved["status"] != "True":
-        return reserved.get("reason") or "Pending", reserved.get("message") or ""
-    checks = dig(workload, "status", "admissionChecks") or ()
-    open_checks = [f"{check['name']} ({check['state']})" for check in checks if check["state"] != "Ready"]
-    return "AdmissionChecks", f"it has quota and waits for admission checks: {listing(open_checks) or 'none listed'}"

@@ -2,11 +2,12 @@
 
 import pytest
 
-from plugins.module_utils._install.frameworks import Build, FrameworkWish, choose_frameworks
-from plugins.module_utils._install.options import SETTINGS_SPEC, Settings, settings_of
-from plugins.module_utils._install.settings import read_configuration, write_configuration, write_spec
+from plugins.module_utils._install.changes import write_configuration, write_spec
+from plugins.module_utils._install.frameworks import Build, DesiredFrameworks, choose_frameworks
+from plugins.module_utils._install.options import SETTINGS_SPEC, DesiredSettings, settings_of
 from plugins.module_utils._k8s.errors import BadInput, ClusterError
 from plugins.module_utils._k8s.readiness import NotYet
+from plugins.module_utils._kueue.settings import read_configuration
 from plugins.module_utils._olm.packages import Found, Request
 from plugins.module_utils._olm.progress import Approve, Ready, progress
 from tests.sandbox.objects import manifest
@@ -15,8 +16,8 @@ OLD, NEW, UPSTREAM = Build(True, (0, 11)), Build(True, (0, 18)), Build(False, (0
 REQUEST = Request("op")
 
 
-def chosen(current=(), build=NEW, **wish):
-    return choose_frameworks(current, FrameworkWish(**wish), build, lambda name: name != "RayJob").frameworks
+def chosen(current=(), build=NEW, **desired):
+    return choose_frameworks(current, DesiredFrameworks(**desired), build, lambda name: name != "RayJob").frameworks
 
 
 @pytest.mark.parametrize(
@@ -74,19 +75,21 @@ def test_what_the_schema_would_refuse_is_refused_without_it(settings):
 
 def test_asking_for_a_default_that_is_in_force_does_not_restart_kueue():
     spec = {"config": {"integrations": {"frameworks": ["Pod"]}, "preemption": {"preemptionPolicy": ""}}}
-    defaults = Settings(preemption_policy="Classical", label_policy="QueueName", gang_scheduling="None")
+    defaults = DesiredSettings(preemption_policy="Classical", label_policy="QueueName", gang_scheduling="None")
     assert write_spec(spec, defaults, ["Pod"], NEW) == spec
 
 
 @pytest.mark.parametrize(("version", "switch"), [("v1beta1", {"enable": True}), ("v1beta2", {})])
 def test_upstream_configuration_is_written_in_its_own_version(version, switch):
     plain = {"apiVersion": f"config.kueue.x-k8s.io/{version}", "integrations": {"frameworks": ["batch/job"]}}
-    on = Settings(preemption_policy="FairSharing", gang_scheduling="Parallel")
+    on = DesiredSettings(preemption_policy="FairSharing", gang_scheduling="Parallel")
     config = write_configuration(plain, on, ["BatchJob"], UPSTREAM)
     assert config["waitForPodsReady"] == {"timeout": "5m", "blockAdmission": False, **switch}
     assert config["fairSharing"].keys() == {"preemptionStrategies", *switch}
-    assert read_configuration(config) == (["BatchJob"], "FairSharing", "QueueName", "Parallel")
-    off = Settings(preemption_policy="Classical", gang_scheduling="None")
+    read = read_configuration(config)
+    policies = (read.preemption_policy, read.label_policy, read.gang_scheduling)
+    assert (read.frameworks, *policies) == (["BatchJob"], "FairSharing", "QueueName", "Parallel")
+    off = DesiredSettings(preemption_policy="Classical", gang_scheduling="None")
     assert write_configuration(config, off, ["BatchJob"], UPSTREAM) == plain
 
 

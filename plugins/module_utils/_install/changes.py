@@ -1,0 +1,179 @@
+"""Settings as changes to the Red Hat build's Kueue resource, or to upstream Kueue's configuration file."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from .._k8s.change import Change, ChangeSet, edit, edit_to
+from .._k8s.errors import BadInput, ClusterError
+from .._k8s.kinds import Obj, annotations_of, dig, is_terminating, ref_of
+from .._k8s.wording import listing
+from .._k8s.yaml_documents import parse_yaml
+from .._kueue.controller import CONFIG_KEY, RESOURCE_GROUP
+from .._kueue.frameworks import FRAMEWORKS
+from .._kueue.installation import PREEMPTION_STRATEGIES
+from .._kueue.releases import since
+from .._kueue.settings import Settings, configuration_in, has_switches, read_configuration, read_spec
+from .._olm.packages import INSTALLED_LABEL, RHBOK
+from .frameworks import Build, choose_frameworks
+from .options import DesiredSettings
+
+POLICIES = ("preemption_policy", "label_policy", "gang_scheduling")
+
+# Kueue reads its file once. This goes on the ConfigMap with each change and then on the pods, which restarts them;
+# a run that breaks between the two leaves them different, so the next one knows.
+_REVISION = "gpuops.kueue/config-revision"
+_SINCE = {
+    "multikueue_external_frameworks": since("red_hat_multikueue"),
+    "admission_fair_sharing": since("red_hat_admission_fair_sharing"),
+    "device_class_mappings": since("red_hat_device_class_mappings"),
+}
+
+
+@dataclass(kw_only=True)
+class SettingsChanges(ChangeSet):
+    subject: str
+    before: Obj  # the resource's spec, or the configuration file's content
+    after: Obj
+    old: Settings
+    new: Settings
+    asked: list[str]  # those of the frameworks asked for that are to be on
+
+    def differences(self) -> list[str]:
+        added = [name for name in self.new.frameworks if name not in self.old.frameworks]
+        removed = [name for name in self.old.frameworks if name not in self.new.frameworks]
+        lines = [f"{verb} {listing(names, 20)}" for verb, names in (("add", added), ("remove", removed)) if names]
+        policies = ((name, getattr(self.old, name), getattr(self.new, name)) for name in POLICIES)
+        return lines + [f"{name} {was} -> {now}" for name, was, now in policies if was != now]
+
+
+def resource_changes(
+    resource: Obj | None, desired: DesiredSettings, build: Build, has_controller: Callable[[str], bool]
+) -> SettingsChanges:
+    if resource and is_terminating(resource):
+        raise ClusterError("The Kueue resource is being deleted", "Run again when it is gone.")
+    before = resource["spec"] if resource else {}
+    old = read_spec(before)
+    frameworks, asked, notes = choose_frameworks(old.frameworks, desired.frameworks, build, has_controller)
+    after = write_spec(before, desired, frameworks, build)
+    metadata = {"name": "cluster", "labels": {INSTALLED_LABEL: RHBOK}}
+    wanted = (resource or {"apiVersion": f"{RESOURCE_GROUP}/v1", "kind": "Kueue", "metadata": metadata}) | {
+        "spec": after
+    }
+    changes = edit_to(resource, wanted) if resource else [Change.create(wanted)]
+    return SettingsChanges(
+        changes, notes, subject="Kueue/cluster", before=before, after=after, old=old, new=read_spec(after), asked=asked
+    )
+
+
+def config_map_changes(
+    config_map: Obj, controller: Obj, desired: DesiredSettings, build: Build, has_controller: Callable[[str], bool]
+) -> SettingsChanges:
+    import yaml
+
+    before, ref = configuration_in(config_map), ref_of(config_map)
+    old = read_configuration(before, build.version, ref.namespace)
+    frameworks, asked, notes = choose_frameworks(old.frameworks, desired.frameworks, build, has_controller)
+    after = write_configuration(before, desired, frameworks, build)
+    changes, warnings, revision = [], [], annotations_of(config_map).get(_REVISION)
+    if after != before:
+        revision = config_map["metadata"].get("resourceVersion")
+        documents = [after, *parse_yaml(config_map["data"][CONFIG_KEY], str(ref))[1:]]
+        data = {CONFIG_KEY: yaml.safe_dump_all(documents, sort_keys=False)}
+        changes += edit(config_map, {"metadata": {"annotations": {_REVISION: revision}}, "data": data})
+    if revision:
+        changes += edit(controller, {"spec": {"template": {"metadata": {"annotations": {_REVISION: revision}}}}})
+    if after.get("manageJobsWithoutQueueName") and not after.get("managedJobsNamespaceSelector"):
+        warnings.append(
+            "With the label policy None, upstream Kueue holds the jobs and pods of every namespace but kube-system "
+            "and its own. Narrow that with managedJobsNamespaceSelector in its ConfigMap."
+        )
+    new = read_configuration(after, build.version, ref.namespace)
+    return SettingsChanges(
+        changes, notes, warnings, subject=str(ref), before=before, after=after, old=old, new=new, asked=asked
+    )
+
+
+def write_spec(current: Obj, desired: DesiredSettings, frameworks: Sequence[str], build: Build) -> Obj:
+    """Every change of the spec restarts Kueue, so a default that is in force is not spelled out in an existing one."""
+    spec = copy.deepcopy(current) or {"managementState": "Managed"}
+    now = read_spec(current) if current else None
+    _put(spec, "config.integrations.frameworks", list(frameworks))
+    if desired.preemption_policy not in (None, now and now.preemption_policy):
+        _put(spec, "config.preemption.preemptionPolicy", desired.preemption_policy)
+    if desired.label_policy not in (None, now and now.label_policy):
+        _put(spec, "config.workloadManagement.labelPolicy", desired.label_policy)
+    if desired.gang_scheduling not in (None, now and now.gang_scheduling):
+        ganged = {"policy": "ByWorkload", "byWorkload": {"admission": desired.gang_scheduling}}
+        _put(spec, "config.gangScheduling", {"policy": "None"} if desired.gang_scheduling == "None" else ganged)
+    if lacking := [
+        build.lacks(key, _SINCE[key]) for key in _SINCE if key in desired.operator and not build.has(_SINCE[key])
+    ]:
+        raise BadInput(f"In operator_settings, {'; '.join(lacking)}", "Leave it out, or upgrade first.")
+    _write_operator_settings(spec, desired.operator)
+    return spec
+
+
+def _write_operator_settings(spec: Obj, given: Obj) -> None:
+    paths = {
+        "log_level": "logLevel",
+        "operator_log_level": "operatorLogLevel",
+        "external_frameworks": "config.integrations.externalFrameworks",
+        "multikueue_external_frameworks": "config.multiKueue.externalFrameworks",
+    }
+    for key in paths.keys() & given.keys():
+        _put(spec, paths[key], given[key])
+    if "label_keys_to_copy" in given:
+        _put(spec, "config.integrations.labelKeysToCopy", [{"key": key} for key in given["label_keys_to_copy"]])
+    if "device_class_mappings" in given:
+        old = {item["name"]: item for item in dig(spec, "config", "resources", "deviceClassMappings") or ()}
+        mappings = [
+            {**old.get(item["name"], {}), "name": item["name"], "deviceClassNames": item["device_class_names"]}
+            for item in given["device_class_mappings"]
+        ]
+        _put(spec, "config.resources.deviceClassMappings", mappings)
+    if (sharing := given.get("admission_fair_sharing")) == "Custom":
+        _put(spec, "config.admissionFairSharing.configuration", sharing)
+        _put(spec, "config.admissionFairSharing.custom.usageHalfLifeTimeSeconds", given["usage_half_life_seconds"])
+    elif sharing:
+        _put(spec, "config.admissionFairSharing", None if sharing == "None" else {"configuration": sharing})
+
+
+def write_configuration(current: Obj, desired: DesiredSettings, frameworks: Sequence[str], build: Build) -> Obj:
+    if desired.operator:
+        raise BadInput(
+            f"operator_settings ({', '.join(desired.operator)}) are for the Red Hat build, and this is upstream Kueue",
+            "Set their counterparts in Kueue's ConfigMap, whose other keys are kept.",
+        )
+    config, now = copy.deepcopy(current), read_configuration(current, build.version)
+    switch = {"enable": True} if has_switches(config, build.version) else {}
+    if list(frameworks) != now.frameworks:
+        names = [FRAMEWORKS[name].integration if name in FRAMEWORKS else name for name in frameworks]
+        _put(config, "integrations.frameworks", names)
+        if "SparkApplication" in set(frameworks) - set(now.frameworks):
+            _put(config, "featureGates.SparkApplicationIntegration", True)
+    if desired.preemption_policy not in (None, now.preemption_policy):
+        sharing = {"preemptionStrategies": list(PREEMPTION_STRATEGIES), **(config.get("fairSharing") or {}), **switch}
+        _put(config, "fairSharing", sharing if desired.preemption_policy == "FairSharing" else None)
+    if desired.label_policy not in (None, now.label_policy):
+        _put(config, "manageJobsWithoutQueueName", desired.label_policy == "None")
+    if desired.gang_scheduling not in (None, now.gang_scheduling):
+        waiting = {"timeout": "5m", **(config.get("waitForPodsReady") or {}), **switch}
+        waiting["blockAdmission"] = desired.gang_scheduling == "Sequential"
+        _put(config, "waitForPodsReady", None if desired.gang_scheduling == "None" else waiting)
+    return config
+
+
+def _put(obj: Obj, path: str, value: Any) -> None:
+    """None and [] take the key out, and with it the sections that it leaves empty, which the schema refuses."""
+    key, _dot, rest = path.partition(".")
+    if rest:
+        obj[key] = obj.get(key) or {}
+        _put(obj[key], rest, value)
+    else:
+        obj[key] = value
+    if obj[key] in (None, [], {}):
+        del obj[key]

@@ -1,0 +1,69 @@
+"""Whether the Red Hat build's controller runs with the settings last written."""
+
+from __future__ import annotations
+
+from .._k8s.errors import ClusterError
+from .._k8s.kinds import Obj, annotations_of, condition_of, dig, is_terminating
+from .._k8s.readiness import NotYet
+from .._kueue.controller import CONTROLLER, OPERATOR, image_of
+from .._olm.operands import describe_conditions, rollout_delay
+from .._olm.packages import OperatorState
+
+
+def operand_generation(deployment: Obj) -> str | None:
+    """The generation of the Kueue resource from which the operator made this Deployment, if it did."""
+    return annotations_of(deployment["spec"]["template"]).get("kueueoperator.kueue.openshift.io/cluster")
+
+
+def red_hat_delay(resource: Obj | None, deployment: Obj | None) -> NotYet | None:
+    """None once this generation of the Kueue resource runs. Its conditions alone may be about an older one."""
+    if resource is None or is_terminating(resource):
+        raise ClusterError("The Kueue resource is being deleted", "Run again when it is gone.")
+    conditions = describe_conditions(resource)
+    if dig(condition_of(resource, "Degraded"), "reason") == "UnsupportedTLSProfile":
+        raise ClusterError(
+            f"The operator does not run Kueue with this cluster's TLS profile: {conditions}",
+            "Choose a supported tlsSecurityProfile in APIServer/cluster, such as Intermediate.",
+        )
+    generation = str(resource["metadata"]["generation"])
+    owners = [owner["uid"] for owner in dig(deployment, "metadata", "ownerReferences") or ()]
+    if (
+        deployment is None
+        or operand_generation(deployment) != generation
+        or (owners and resource["metadata"]["uid"] not in owners)
+    ):
+        return NotYet(
+            f"the operator has not acted on generation {generation} of the Kueue resource: {conditions}",
+            f"Check that cert-manager works, and read the log of the Deployment {OPERATOR}.",
+        )
+    if delay := rollout_delay(deployment):
+        return delay
+    if dig(condition_of(resource, "Available"), "status") != "True":
+        return NotYet(f"the Kueue resource is not available: {conditions}", f"Read the log of {OPERATOR}.")
+    return None
+
+
+def upgrade_delay(operator: OperatorState, deployment: Obj | None) -> NotYet | None:
+    """After an upgrade the resource's generation is the same, so only the image tells the new controller."""
+    containers = [
+        container
+        for each in dig(operator.installed_csv, "spec", "install", "spec", "deployments") or ()
+        for container in dig(each, "spec", "template", "spec", "containers") or ()
+    ]
+    # The Subscription may override the variable, and a mirror may change all of the name but its end.
+    images = [
+        variable.get("value", "").rpartition("/")[2]
+        for holder in (*containers, dig(operator.subscription, "spec", "config") or {})
+        for variable in holder.get("env") or ()
+        if variable["name"] == "RELATED_IMAGE_OPERAND_IMAGE"
+    ]
+    if deployment and images and image_of(deployment) not in images:
+        return NotYet(f"{CONTROLLER} still has the image of another version", f"Read the log of {OPERATOR}.")
+    return None
+
+
+def missing_dependencies(resource: Obj | None) -> list[str]:
+    """As warnings: Kueue runs all the same."""
+    degraded = condition_of(resource or {}, "Degraded") or {}
+    lacking = degraded.get("status") == "True" and degraded.get("reason") == "MissingDependencies"
+    return [f"The Kueue resource is Degraded: {degraded.get('message')}"] if lacking else []

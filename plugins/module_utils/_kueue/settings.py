@@ -1,0 +1,171 @@
+"""The one reader of Kueue's settings: in the Red Hat build's Kueue resource, and in Kueue's own Configuration."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+from .._k8s.errors import BadInput
+from .._k8s.kinds import NAMESPACE_NAME_LABEL, Obj, dig, ref_of
+from .._k8s.yaml_documents import loader_class, parse_yaml
+from .controller import CONFIG_KEY, UPSTREAM_NAMESPACE
+from .frameworks import FRAMEWORK_OF_INTEGRATION
+from .installation import PREEMPTION_STRATEGIES, opted_in_selector
+from .releases import NEWEST_KUEUE, Version, features_of
+
+_MOST_LEVELS = 100
+# The types of the fields that are read. A tuple holds choices, and the key `str` stands for every key.
+_REQUIREMENT = {"key": str, "operator": ("In", "NotIn", "Exists", "DoesNotExist"), "values": [str]}
+_CONFIGURATION = {
+    "apiVersion": str,
+    "kind": ("Configuration",),
+    "namespace": str,
+    "manageJobsWithoutQueueName": bool,
+    "managedJobsNamespaceSelector": {"matchLabels": {str: str}, "matchExpressions": [_REQUIREMENT]},
+    "integrations": {"frameworks": [str]},
+    "fairSharing": {"enable": bool, "preemptionStrategies": [str]},
+    "admissionFairSharing": dict,
+    "waitForPodsReady": {"enable": bool, "blockAdmission": bool},
+    "featureGates": {str: bool},
+    "resources": {"excludeResourcePrefixes": [str], "transformations": list, "deviceClassMappings": list},
+}
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Frameworks and policies are spelled as in the Kueue resource."""
+
+    frameworks: list[str]
+    preemption_policy: str
+    label_policy: str
+    gang_scheduling: str
+    managed_namespaces: Obj  # a label selector
+    unmodelled: list[str]  # what is in use, changes decisions and is not in the model
+    preemption_strategies: tuple[str, ...] = PREEMPTION_STRATEGIES
+    excluded_resource_prefixes: tuple[str, ...] = ()
+    feature_gates: dict[str, bool] = field(default_factory=dict)
+
+
+def read_spec(spec: Obj) -> Settings:
+    config = spec.get("config")
+    ganged = dig(config, "gangScheduling", "policy") == "ByWorkload"
+    gang_scheduling = (dig(config, "gangScheduling", "byWorkload", "admission") or "Parallel") if ganged else "None"
+    unmodelled = {
+        "AdmissionFairSharing": dig(config, "admissionFairSharing", "configuration"),
+        "DynamicResourceAllocation": dig(config, "resources", "deviceClassMappings"),
+        "WaitForPodsReady": gang_scheduling == "Sequential",
+    }
+    return Settings(
+        frameworks=list(dig(config, "integrations", "frameworks") or ()),
+        preemption_policy=dig(config, "preemption", "preemptionPolicy") or "Classical",
+        label_policy=dig(config, "workloadManagement", "labelPolicy") or "QueueName",
+        gang_scheduling=gang_scheduling,
+        managed_namespaces=opted_in_selector(),
+        unmodelled=[feature for feature, used in unmodelled.items() if used],
+    )
+
+
+def configuration_in(config_map: Obj) -> Obj:
+    """Raises BadInput where a field that is read here would keep Kueue from starting."""
+    what = f"{CONFIG_KEY} in {ref_of(config_map)}"
+    text = config_map["data"][CONFIG_KEY]
+    if fault := _yaml_fault(text):
+        raise BadInput(f"{what} {fault}", "Correct the file.")
+    config = next(iter(parse_yaml(text, what)), None)  # Kueue reads no further
+    if not isinstance(config, dict):
+        raise BadInput(f"{what} is not a Kueue Configuration", "Correct the file.")
+    for path in _misfits(config, _CONFIGURATION, ""):
+        raise BadInput(f"{what} has no valid value for {path.lstrip('.')}", "Correct the file.")
+    for section in ("fairSharing", "waitForPodsReady"):
+        if config.get("apiVersion") and not has_switches(config) and dig(config, section, "enable") is not None:
+            raise BadInput(f"{what} has {section}.enable, which only v1beta1 has", "Remove it, or the whole section.")
+    return config
+
+
+def read_configuration(config: Obj, version: Version | None = None, namespace: str = "") -> Settings:
+    """The version and the namespace are the controller's. They count where the file leaves its own out."""
+    switched = has_switches(config, version)
+
+    def flag(section: str, name: str, default: bool) -> bool:
+        value = dig(config, section, name)
+        return config.get(section) is not None and (default if value is None else value)
+
+    gang_scheduling = "None"
+    if flag("waitForPodsReady", "enable", not switched):
+        gang_scheduling = "Sequential" if flag("waitForPodsReady", "blockAdmission", switched) else "Parallel"
+    unmodelled = {
+        "AdmissionFairSharing": config.get("admissionFairSharing") is not None,
+        "ResourceTransformations": dig(config, "resources", "transformations"),
+        "DynamicResourceAllocation": dig(config, "resources", "deviceClassMappings"),
+        "QuotaCheckStrategy": dig(config, "resources", "quotaCheckStrategy") == "IgnoreUndeclared",
+        "WaitForPodsReady": gang_scheduling == "Sequential",
+    }
+    integrations = dig(config, "integrations", "frameworks") or ["batch/job"]
+    selector = config.get("managedJobsNamespaceSelector")
+    return Settings(
+        frameworks=[FRAMEWORK_OF_INTEGRATION.get(name, name) for name in integrations],
+        preemption_policy="FairSharing" if flag("fairSharing", "enable", not switched) else "Classical",
+        label_policy="None" if config.get("manageJobsWithoutQueueName") else "QueueName",
+        gang_scheduling=gang_scheduling,
+        managed_namespaces=all_but_system(config.get("namespace") or namespace) if selector is None else selector,
+        unmodelled=[feature for feature, used in unmodelled.items() if used],
+        preemption_strategies=tuple(dig(config, "fairSharing", "preemptionStrategies") or PREEMPTION_STRATEGIES),
+        excluded_resource_prefixes=tuple(dig(config, "resources", "excludeResourcePrefixes") or ()),
+        feature_gates=config.get("featureGates") or {},
+    )
+
+
+def read_settings(config_map: Obj | None, resource: Obj | None, version: Version | None = None) -> Settings | None:
+    """From the file that the controller runs with, or else from the resource. A malformed file counts as not read."""
+    with suppress(BadInput):
+        if config_map:
+            return read_configuration(configuration_in(config_map), version, ref_of(config_map).namespace)
+    return read_spec(resource.get("spec") or {}) if resource else None
+
+
+def has_switches(config: Obj, version: Version | None = None) -> bool:
+    """In v1beta1 a section has `enable`; in v1beta2 it is on by being there."""
+    if api_version := config.get("apiVersion"):
+        return str(api_version).endswith("/v1beta1")
+    return not features_of(version or NEWEST_KUEUE).v1beta2
+
+
+def all_but_system(own_namespace: str) -> Obj:
+    """The namespaces that upstream Kueue manages by default."""
+    values = ["kube-system", own_namespace or UPSTREAM_NAMESPACE]
+    return {"matchExpressions": [{"key": NAMESPACE_NAME_LABEL, "operator": "NotIn", "values": values}]}
+
+
+def _yaml_fault(text: str) -> str:
+    """What the loader would pass over or crash on. It reports faults of syntax itself."""
+    import yaml
+
+    levels: list[list[Any]] = [[]]
+    with suppress(yaml.YAMLError, ValueError):
+        for event in yaml.parse(text, loader_class()):
+            if isinstance(event, yaml.NodeEvent):
+                levels[-1].append(getattr(event, "value", event))
+            if isinstance(event, yaml.CollectionStartEvent):
+                levels.append([])
+            elif isinstance(event, yaml.CollectionEndEvent):
+                keys = levels.pop()[::2]
+                if isinstance(event, yaml.MappingEndEvent) and len(set(keys)) < len(keys):
+                    return "has a key twice"
+            if len(levels) > _MOST_LEVELS or getattr(event, "tag", None) not in (None, "tag:yaml.org,2002:str"):
+                return "has a YAML tag, or is nested too deeply"
+    return ""
+
+
+def _misfits(value: Any, shape: Any, path: str) -> Iterator[str]:
+    if isinstance(shape, dict) and isinstance(value, dict):
+        required = ("key", "operator") if shape is _REQUIREMENT else ()
+        for key in (*required, *value):
+            if str in shape or key in required or (key in shape and value[key] is not None):
+                yield from _misfits(value.get(key), shape.get(str) or shape[key], f"{path}.{key}")
+    elif isinstance(shape, list) and isinstance(value, list):
+        for index, item in enumerate(value):
+            yield from _misfits(item, shape[0], f"{path}[{index}]")
+    elif not (value in shape if isinstance(shape, tuple) else isinstance(shape, type) and isinstance(value, shape)):
+        yield path
