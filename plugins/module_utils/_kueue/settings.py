@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from .._k8s.errors import BadInput
@@ -14,23 +13,39 @@ from .controller import CONFIG_KEY, UPSTREAM_NAMESPACE
 from .frameworks import FRAMEWORK_OF_INTEGRATION
 from .installation import PREEMPTION_STRATEGIES, opted_in_selector
 from .releases import NEWEST_KUEUE, Version, features_of
+from .validation.problems import dotted
+from .validation.scalars import BOOLEAN, IGNORED, TEXT, TEXTS, WORDS, Choice, open_record
+from .validation.shapes import ListOf, MapOf, Reading, Record, Shape
 
 _MOST_LEVELS = 100
-# The types of the fields that are read. A tuple holds choices, and the key `str` stands for every key.
-_REQUIREMENT = {"key": str, "operator": ("In", "NotIn", "Exists", "DoesNotExist"), "values": [str]}
-_CONFIGURATION = {
-    "apiVersion": str,
-    "kind": ("Configuration",),
-    "namespace": str,
-    "manageJobsWithoutQueueName": bool,
-    "managedJobsNamespaceSelector": {"matchLabels": {str: str}, "matchExpressions": [_REQUIREMENT]},
-    "integrations": {"frameworks": [str]},
-    "fairSharing": {"enable": bool, "preemptionStrategies": [str]},
-    "admissionFairSharing": dict,
-    "waitForPodsReady": {"enable": bool, "blockAdmission": bool},
-    "featureGates": {str: bool},
-    "resources": {"excludeResourcePrefixes": [str], "transformations": list, "deviceClassMappings": list},
-}
+
+
+def _section(*required: str, **shapes: Shape) -> Record:
+    return replace(open_record(*required, **shapes), others=IGNORED)
+
+
+_OPERATOR = Choice(("In", "NotIn", "Exists", "DoesNotExist"))
+_CONFIGURATION = _section(
+    apiVersion=TEXT,
+    kind=Choice(("Configuration",)),
+    namespace=TEXT,
+    manageJobsWithoutQueueName=BOOLEAN,
+    managedJobsNamespaceSelector=_section(
+        matchLabels=TEXTS,
+        matchExpressions=ListOf(_section("key", "operator", key=TEXT, operator=_OPERATOR, values=WORDS)),
+    ),
+    integrations=_section(frameworks=WORDS),
+    fairSharing=_section(enable=BOOLEAN, preemptionStrategies=WORDS),
+    admissionFairSharing=_section(),
+    waitForPodsReady=_section(enable=BOOLEAN, blockAdmission=BOOLEAN),
+    featureGates=MapOf(TEXT, BOOLEAN),
+    resources=_section(
+        excludeResourcePrefixes=WORDS,
+        transformations=ListOf(IGNORED),
+        deviceClassMappings=ListOf(IGNORED),
+        quotaCheckStrategy=TEXT,
+    ),
+)
 
 
 @dataclass(frozen=True)
@@ -76,8 +91,10 @@ def configuration_in(config_map: Obj) -> Obj:
     config = next(iter(parse_yaml(text, what)), None)  # Kueue reads no further
     if not isinstance(config, dict):
         raise BadInput(f"{what} is not a Kueue Configuration", "Correct the file.")
-    for path in _misfits(config, _CONFIGURATION, ""):
-        raise BadInput(f"{what} has no valid value for {path.lstrip('.')}", "Correct the file.")
+    reading = Reading(observed=True)
+    _CONFIGURATION.read(config, (), reading)
+    if reading.problems:
+        raise BadInput(f"{what} has no valid value for {dotted(reading.problems[0].path)}", "Correct the file.")
     for section in ("fairSharing", "waitForPodsReady"):
         if config.get("apiVersion") and not has_switches(config) and dig(config, section, "enable") is not None:
             raise BadInput(f"{what} has {section}.enable, which only v1beta1 has", "Remove it, or the whole section.")
@@ -86,34 +103,34 @@ def configuration_in(config_map: Obj) -> Obj:
 
 def read_configuration(config: Obj, version: Version | None = None, namespace: str = "") -> Settings:
     """The version and the namespace are the controller's. They count where the file leaves its own out."""
-    switched = has_switches(config, version)
+    config, switched = _CONFIGURATION.read(config, (), Reading(observed=True)), has_switches(config, version)
 
     def flag(section: str, name: str, default: bool) -> bool:
-        value = dig(config, section, name)
-        return config.get(section) is not None and (default if value is None else value)
+        return section in config and config[section].get(name, default)
 
     gang_scheduling = "None"
     if flag("waitForPodsReady", "enable", not switched):
         gang_scheduling = "Sequential" if flag("waitForPodsReady", "blockAdmission", switched) else "Parallel"
     unmodelled = {
-        "AdmissionFairSharing": config.get("admissionFairSharing") is not None,
+        "AdmissionFairSharing": "admissionFairSharing" in config,
         "ResourceTransformations": dig(config, "resources", "transformations"),
         "DynamicResourceAllocation": dig(config, "resources", "deviceClassMappings"),
         "QuotaCheckStrategy": dig(config, "resources", "quotaCheckStrategy") == "IgnoreUndeclared",
         "WaitForPodsReady": gang_scheduling == "Sequential",
     }
     integrations = dig(config, "integrations", "frameworks") or ["batch/job"]
-    selector = config.get("managedJobsNamespaceSelector")
     return Settings(
         frameworks=[FRAMEWORK_OF_INTEGRATION.get(name, name) for name in integrations],
         preemption_policy="FairSharing" if flag("fairSharing", "enable", not switched) else "Classical",
         label_policy="None" if config.get("manageJobsWithoutQueueName") else "QueueName",
         gang_scheduling=gang_scheduling,
-        managed_namespaces=all_but_system(config.get("namespace") or namespace) if selector is None else selector,
+        managed_namespaces=config.get(
+            "managedJobsNamespaceSelector", all_but_system(config.get("namespace", namespace))
+        ),
         unmodelled=[feature for feature, used in unmodelled.items() if used],
         preemption_strategies=tuple(dig(config, "fairSharing", "preemptionStrategies") or PREEMPTION_STRATEGIES),
         excluded_resource_prefixes=tuple(dig(config, "resources", "excludeResourcePrefixes") or ()),
-        feature_gates=config.get("featureGates") or {},
+        feature_gates=config.get("featureGates", {}),
     )
 
 
@@ -156,16 +173,3 @@ def _yaml_fault(text: str) -> str:
             if len(levels) > _MOST_LEVELS or getattr(event, "tag", None) not in (None, "tag:yaml.org,2002:str"):
                 return "has a YAML tag, or is nested too deeply"
     return ""
-
-
-def _misfits(value: Any, shape: Any, path: str) -> Iterator[str]:
-    if isinstance(shape, dict) and isinstance(value, dict):
-        required = ("key", "operator") if shape is _REQUIREMENT else ()
-        for key in (*required, *value):
-            if str in shape or key in required or (key in shape and value[key] is not None):
-                yield from _misfits(value.get(key), shape.get(str) or shape[key], f"{path}.{key}")
-    elif isinstance(shape, list) and isinstance(value, list):
-        for index, item in enumerate(value):
-            yield from _misfits(item, shape[0], f"{path}[{index}]")
-    elif not (value in shape if isinstance(shape, tuple) else isinstance(shape, type) and isinstance(value, shape)):
-        yield path

@@ -37,3 +37,11 @@ def test_of_the_controllers_arguments_only_the_feature_gates_are_kept(gates):
     assert trim_controller(controller)["spec"]["template"]["spec"]["containers"] == [
         {"name": "manager", "image": "kueue:v0.18.6", "args": ["--feature-gates=A=true"]}
     ]
+
+
+def test_of_the_controllers_volumes_only_the_names_of_config_maps_are_kept():
+    controller = deployment("kueue", "system")
+    volumes = [{"name": "a", "secret": {"secretName": "key"}}, {"name": "b", "configMap": {"name": "settings"}}]
+    controller["spec"]["template"]["spec"]["volumes"] = volumes
+
+    assert trim_controller(controller)["spec"]["template"]["spec"]["volumes"] == [{"configMap": {"name": "settings"}}]
