@@ -8,6 +8,7 @@ from typing import Any
 
 from ...module_utils._k8s.finding import Finding
 from ...module_utils._k8s.kinds import Obj, Ref, dig
+from ...module_utils._k8s.merge_patch import patched
 from ...module_utils._k8s.names import LABEL_VALUE
 from ...module_utils._k8s.snapshot import Snapshot
 from ...module_utils._kueue.installation import Installation
@@ -114,8 +115,8 @@ def _upcoming(patches: list[Obj], snapshot: Snapshot) -> tuple[list[Obj], list[F
         refs = [Ref(kind, "", str(name)) for name in (names if isinstance(names, list) else [names])]
         if kind in ("Node", "ClusterPolicy") and all(map(snapshot.get, refs)):
             for ref in refs:
-                patched = _merged(objects.get(ref) or snapshot.get(ref), patch)
-                objects[ref] = _merged(patched, {"names": None, "metadata": {"name": ref.name}})
+                obj = patched(objects.get(ref) or snapshot.get(ref), patch)
+                objects[ref] = patched(obj, {"names": None, "metadata": {"name": ref.name}})
         elif kind not in snapshot.unreadable:
             message = "Each entry must be a patch of Nodes or of a ClusterPolicy that exist."
             remedy = "Check its `kind` and `metadata.name`."
@@ -135,11 +136,3 @@ def _checked(objects: list[Obj], option: str) -> tuple[list[Obj], list[Finding]]
     read, findings = load_snapshot(objects, Files())
     checked = [obj for of_kind in read.objects.values() for obj in of_kind.values()]
     return checked, [replace(finding, place=option) for finding in findings]
-
-
-def _merged(target: Any, patch: Any) -> Any:
-    if not isinstance(patch, dict):
-        return patch
-    base = target if isinstance(target, dict) else {}
-    merged = base | {key: _merged(base.get(key), value) for key, value in patch.items()}
-    return {key: value for key, value in merged.items() if value is not None}

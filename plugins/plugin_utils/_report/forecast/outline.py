@@ -33,7 +33,7 @@ def chosen_rows(forecast: Data, most: int) -> tuple[list[Data], str]:
 
 def facts_of(forecast: Data) -> list[str]:
     cluster, history = forecast["cluster"], forecast.get("history")
-    # Two layouts alone are a snapshot of nothing.
+    # Without a server, only layouts are compared, so the source goes unsaid.
     facts = cluster_facts(forecast if cluster["server"] else {"cluster": cluster | {"source": None}})
     if history:
         start = f" from {history['start'][:16].replace('T', ' ')} UTC" if history["start"] else ""

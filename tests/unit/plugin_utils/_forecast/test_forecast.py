@@ -31,8 +31,8 @@ COSTS = ("wait_max", "preemptions", "gpu_hours", "gpu_hours_lost")
 WITHIN = {"within_cluster_queue": "LowerPriority"}
 
 
-def objects_of(wish):
-    objects = load_desired(wish, [], Files(), Snapshot(), Installation()).objects.values()
+def objects_of(desired):
+    objects = load_desired(desired, [], Files(), Snapshot(), Installation()).objects.values()
     labelled = ({**obj["metadata"], "labels": {OWNER_LABEL: "default"}} for obj in objects)
     return [{**obj, "metadata": metadata} for obj, metadata in zip(objects, labelled, strict=True)]
 
@@ -123,8 +123,8 @@ def test_a_layout_leaves_a_clusters_other_queues_unless_it_prunes(prune, finishe
 
 
 def test_a_namespace_keeps_the_labels_that_a_queue_selects_it_by():
-    wish = layout(team("a", 4, namespace_selector={"match_labels": {OWNER_LABEL: "default"}}))
-    forecast = forecast_of("a1,a,0,1,1,", snapshot=objects_of(wish), layout=wish)
+    desired = layout(team("a", 4, namespace_selector={"match_labels": {OWNER_LABEL: "default"}}))
+    forecast = forecast_of("a1,a,0,1,1,", snapshot=objects_of(desired), layout=desired)
     assert figures(forecast, "a", "proposed", "finished") == (1,)
 
 
@@ -138,10 +138,12 @@ def test_teams_that_are_merged_keep_their_own_rows():
 def test_a_node_selector_keeps_work_off_other_flavors():
     flavors = [{"name": name, "node_labels": {"model": name}} for name in ("t4", "a100")]
     quota = [{"flavor": one["name"], "resources": {GPU: 1}} for one in flavors]
-    wish = {"flavors": flavors, "teams": [{"name": "a", "quota": quota}]}
+    desired = {"flavors": flavors, "teams": [{"name": "a", "quota": quota}]}
     for selector, wait in (("", 0), ("model=a100", HOUR)):
         rows = [f"a,0,1,1,{selector}"] * 2
-        forecast = forecast_of(*rows, header="team,arrival_h,duration_h,gpus,node selector", baseline=wish, layout=wish)
+        forecast = forecast_of(
+            *rows, header="team,arrival_h,duration_h,gpus,node selector", baseline=desired, layout=desired
+        )
         assert figures(forecast, "a", "proposed", "wait_max") == (wait,)
 
 

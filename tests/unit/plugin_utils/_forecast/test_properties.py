@@ -60,17 +60,17 @@ def test_gpu_hours_and_workloads_are_conserved(jobs, before, after, scheduler, e
 
 @seeded
 @given(histories(4), layouts, schedulers)
-def test_the_area_under_the_waiting_curve_of_a_teams_only_job_is_its_wait(jobs, wish, scheduler):
+def test_the_area_under_the_waiting_curve_of_a_teams_only_job_is_its_wait(jobs, desired, scheduler):
     alone = [("a", *jobs[0][1:]), *((job[0].replace("a", "b"), *job[1:]) for job in jobs[1:])]
-    forecast = forecast_of(*rows_of(alone), baseline=wish, layout=wish, scheduler=scheduler)
+    forecast = forecast_of(*rows_of(alone), baseline=desired, layout=desired, scheduler=scheduler)
     curve, step = forecast["timeline"]["teams"]["a"]["proposed"]["waiting"], forecast["timeline"]["step"]
     assert sum(curve) * step == pytest.approx(forecast["teams"][0]["proposed"]["wait_max"], abs=len(curve) * step / 200)
 
 
 @seeded
 @given(histories(9), layouts, schedulers)
-def test_the_same_layout_gives_the_same_sides(jobs, wish, scheduler):
-    forecast = forecast_of(*rows_of(jobs), baseline=wish, layout=wish, scheduler=scheduler)
+def test_the_same_layout_gives_the_same_sides(jobs, desired, scheduler):
+    forecast = forecast_of(*rows_of(jobs), baseline=desired, layout=desired, scheduler=scheduler)
     for row in (forecast["total"], *forecast["teams"], forecast["timeline"]["total"]):
         assert row["baseline"] == row["proposed"]
     assert "changes nothing" in forecast["verdict"]["summary"]
