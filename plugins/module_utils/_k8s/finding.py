@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from .kinds import Obj
 
 Severity = Literal["error", "risk", "warning"]
+
+MOST_LISTED = 5  # as many names as wording.listing shows
 
 
 @dataclass(frozen=True)
@@ -20,10 +22,17 @@ class Finding:
     remedy: str
     place: str = ""  # file and line, or option and path, of the input at fault
     workloads: tuple[str, ...] = ()
+    named_workloads: tuple[str, ...] = ()  # those of them that the message names
     # How bad each part of it is, to tell an old finding from one that got worse.
     extent: Mapping[str, int] = field(default_factory=dict, compare=False)
     old: bool = False  # the unchanged cluster has it too, and no less of it
     allowed: bool = False  # a risk that was accepted
+
+    def naming(self, *listed: Iterable[str]) -> Finding:
+        """The finding with the workloads that its message gives by `listing`, one argument for each such list."""
+        lists = [tuple(keys) for keys in listed]
+        named = tuple(key for keys in lists for key in keys[:MOST_LISTED])
+        return replace(self, workloads=tuple(key for keys in lists for key in keys), named_workloads=named)
 
     def as_data(self) -> Obj:
         data: Obj = {
@@ -35,6 +44,5 @@ class Finding:
         }
         if self.place:
             data["place"] = self.place
-        if self.workloads:
-            data["workloads"] = list(self.workloads)
+        data |= {key: list(keys) for key in ("workloads", "named_workloads") if (keys := getattr(self, key))}
         return data | {mark: True for mark in ("old", "allowed") if getattr(self, mark)}

@@ -33,7 +33,7 @@ class Result:
 class Case:
     snapshot: Snapshot
     installation: Installation
-    evidence: Obj  # from _cluster/examination.py
+    evidence: Obj  # from _health/examination.py
     grace_period: int  # seconds
 
     @cached_property

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cache, partial
 
 from ...module_utils._health.symptoms import job_key, owner_key
 from ...module_utils._jobs import appwrappers
@@ -30,14 +31,15 @@ def check_jobs(case: Case) -> Result:
     def note(key: str, finding: Finding) -> None:
         faults.setdefault((finding.code, finding.subject), (finding, {}))[1][key] = None
 
+    missing_queue = cache(partial(_missing_queue, case))
     for workload in case.world.pending:
         queue = Ref("LocalQueue", workload.namespace, workload.local_queue)
         if case.snapshot.get(queue) is None:
-            note(workload.key, _missing_queue(queue))
+            note(workload.key, missing_queue(queue))
     for job in jobs:
         for finding in _faults_of(case, job, not queued.isdisjoint((job_key(job), owner_key(job)))):
             note(job_key(job), finding)
-    findings = [_about(case, finding, sorted(keys)) for _cause, (finding, keys) in sorted(faults.items())]
+    findings = [replace(finding, workloads=tuple(sorted(keys))) for _cause, (finding, keys) in sorted(faults.items())]
     if unreadable := case.evidence["unreadable"]:
         return Result("unreadable", " ".join(unreadable[kind] for kind in sorted(unreadable)), findings)
     if not jobs:
@@ -66,7 +68,7 @@ def _faults_of(case: Case, job: Obj, has_workload: bool) -> Iterator[Finding]:
         return
     faults = [*_missing_priority_class(case, job, title)]
     if case.snapshot.get(queue) is None:
-        faults.append(_missing_queue(queue))
+        faults.append(_missing_queue(case, queue))
     yield from faults
     is_overdue = not case.is_recent(seconds_of(job["metadata"]["creationTimestamp"]))
     if not faults and is_overdue and job["spec"]["suspend"] and not owner_key(job):
@@ -86,15 +88,9 @@ def _missing_priority_class(case: Case, job: Obj, title: str) -> Iterator[Findin
         yield Finding("missing-priority-class", "error", f"{named.kind}/{named.name}", f"{cause}.", remedy)
 
 
-def _missing_queue(queue: Ref) -> Finding:
+def _missing_queue(case: Case, queue: Ref) -> Finding:
     message = f'Namespace {queue.namespace} has no LocalQueue "{queue.name}", so what names it is never admitted.'
+    if there := [ref.name for ref in case.world.local_queues if ref.namespace == queue.namespace]:
+        message += f" It has {listing(there)}."
     remedy = "Create that LocalQueue, or correct the job's queue-name label."
     return Finding("missing-local-queue", "error", str(queue), message, remedy)
-
-
-def _about(case: Case, finding: Finding, keys: list[str]) -> Finding:
-    if finding.code == "missing-local-queue":
-        namespace = finding.subject.split("/")[1]
-        if there := sorted(ref.name for ref in case.snapshot.of("LocalQueue") if ref.namespace == namespace):
-            finding = replace(finding, message=f"{finding.message} It has {listing(there)}.")
-    return replace(finding, workloads=tuple(keys))

@@ -62,4 +62,4 @@ def _finding(trouble: str, namespace: str, pods: list[tuple[Severity, str, Obj]]
     if trouble and severity == "warning":
         message += " That is new, and may pass."
     keys = tuple(sorted({entry[1] for entry in pods}))
-    return Finding(code, severity, f"Namespace/{namespace}", message, remedy, workloads=keys)
+    return Finding(code, severity, f"Namespace/{namespace}", message, remedy, workloads=keys, named_workloads=(key,))

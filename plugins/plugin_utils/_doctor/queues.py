@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ...module_utils._k8s.finding import Finding, Severity
-from ...module_utils._k8s.kinds import PLACEHOLDER_QUEUE, Obj, Ref, condition_of, dig, is_terminating, name_of, ref_of
+from ...module_utils._k8s.kinds import PLACEHOLDER_QUEUE, Obj, condition_of, dig, is_terminating, name_of, ref_of
 from ...module_utils._k8s.selectors import selects
 from ...module_utils._k8s.wording import counted, listing
 from ...module_utils._kueue.workload_objects import seconds_of
 from ...module_utils._openshift_ai.default_queues import operator_made
 from .._plan.checks import names, sight
-from .._plan.checks.table import OF_ADMISSION, STANDING
+from .._plan.checks.table import STANDING, of_admissions
 from .._plan.world import Transition, queue_ref
 from .case import Case, Result, sentence
 
@@ -33,11 +33,11 @@ def check_queues(case: Case) -> Result:
     for queue in queues:
         if is_terminating(queue):
             findings.append(_terminating(case, queue))
-        elif not _is_held(queue) and str(ref_of(queue)) not in subjects:
+        elif ref_of(queue) not in case.world.stopped and str(ref_of(queue)) not in subjects:
             findings += _inactive(case, queue)
     if not queues:
         return Result("none", "there are no queues", findings)
-    held = [str(ref_of(queue)) for queue in queues if _is_held(queue) and name_of(queue) != PLACEHOLDER_QUEUE]
+    held = [str(ref) for ref in sorted(case.world.stopped) if ref.name != PLACEHOLDER_QUEUE]
     counts = (counted(len(case.snapshot.of(kind)), kind) for kind in ("ClusterQueue", "LocalQueue"))
     return Result("healthy", listing(counts) + f"; held on purpose: {listing(held)}" * bool(held), findings)
 
@@ -47,27 +47,26 @@ def check_configuration(case: Case) -> Result:
     world = case.world
     if not world.queues:
         return Result("none", "there are no ClusterQueues")
-    running = [workload for workloads in world.running.values() for workload in workloads]
     findings = [
         *(finding for check in STANDING if check not in (*_OF_QUEUES, *_OF_NAMESPACES) for finding in check(world)),
-        *(finding for of_admission in OF_ADMISSION for finding in of_admission(world, running)),
+        *of_admissions(world, world.reserving),
         *sight.unknown_version(Transition(world, world)),
         *sight.unknown_settings(Transition(world, world)),
     ]
-    kept = [replace(one, severity="warning") for one in findings if one.subject != str(queue_ref(PLACEHOLDER_QUEUE))]
+    placeholder = str(queue_ref(PLACEHOLDER_QUEUE))
+    warnings = [replace(one, severity="warning") for one in findings if one.subject != placeholder]
     nodes = counted(len(case.snapshot.of("Node")), "node")
-    return Result("healthy", f"flavors, quotas and policies pass the plan's checks, with {nodes}", kept)
+    return Result("healthy", f"flavors, quotas and policies pass the plan's checks, with {nodes}", warnings)
 
 
 def check_namespaces(case: Case) -> Result:
-    selector = case.installation.managed_namespaces
     findings = [finding for check in _OF_NAMESPACES for finding in check(case.world)]
-    if selects(selector, {}):
+    if selects(case.installation.managed_namespaces, {}):
         return Result("none", "namespaces need not opt in", findings)
     opted_in = [
         name
         for name, namespace in sorted(case.snapshot.named("Namespace").items())
-        if selects(selector, case.world.namespace_labels(name) or {}) and not is_terminating(namespace)
+        if case.world.manages(name) and not is_terminating(namespace)
     ]
     served = {ref.namespace for ref in case.snapshot.of("LocalQueue") if ref.name != PLACEHOLDER_QUEUE}
     findings += [
@@ -111,17 +110,17 @@ def check_default_queue(case: Case) -> Result:
 
 def _terminating(case: Case, queue: Obj) -> Finding:
     ref = ref_of(queue)
-    holders = [workload.key for workload in case.world.running.get(ref.name, ())] if not ref.namespace else []
+    reserving = [workload.key for workload in case.world.running.get(ref.name, ())] if not ref.namespace else []
     severity: Severity = "warning"
-    if holders:
-        cause, remedy = f"it stays while {listing(holders)} runs", "Wait for that work to end, or delete it."
+    if reserving:
+        cause, remedy = f"it stays while {listing(reserving)} runs", "Wait for that work to end, or delete it."
     else:
         cause = f"it stays for the finalizer {listing(queue['metadata'].get('finalizers') or ())}"
         remedy = _IS_KUEUE_UP
         if "Workload" not in case.snapshot.unreadable:
             severity = case.severity_since(seconds_of(queue["metadata"]["deletionTimestamp"]))
     message = f"{ref} is Terminating and admits nothing more; {cause}."
-    return Finding("queue-terminating", severity, str(ref), message, remedy, workloads=tuple(holders))
+    return Finding("queue-terminating", severity, str(ref), message, remedy).naming(reserving)
 
 
 def _inactive(case: Case, queue: Obj) -> Iterator[Finding]:
@@ -137,14 +136,11 @@ def _inactive(case: Case, queue: Obj) -> Iterator[Finding]:
 
 def _follows_its_cluster_queue(case: Case, queue: Obj) -> bool:
     """Then the ClusterQueue has the finding, or is held on purpose."""
-    target = case.snapshot.get(Ref("ClusterQueue", "", dig(queue, "spec", "clusterQueue") or ""))
-    return target is not None and _reported_fault(queue) == "ClusterQueueIsInactive"
+    local = case.world.local_queues.get(ref_of(queue))
+    exists = local is not None and local.cluster_queue in case.world.queue_specs
+    return exists and _reported_fault(queue) == "ClusterQueueIsInactive"
 
 
 def _reported_fault(queue: Obj) -> str:
     active = condition_of(queue, "Active")
     return str(active.get("reason") or "no reason") if active and active["status"] != "True" else ""
-
-
-def _is_held(queue: Obj) -> bool:
-    return dig(queue, "spec", "stopPolicy") not in (None, "None")

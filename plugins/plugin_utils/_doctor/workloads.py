@@ -38,17 +38,14 @@ def check_workloads(case: Case) -> Result:
         if wait.permanent and wait.reason not in (*_ON_PURPOSE, "LocalQueueNotFound"):
             hopeless[wait.reason in _OF_REQUEST and bool(lacking.of(workload.key))].append(workload)
     findings = [
-        *(
-            replace(one, severity="error")
-            for one in never_starting(settled, hopeless[False], "never-admitted", "warning")
-        ),
+        *never_starting(settled, hopeless[False], "never-admitted", "error"),
         *(lacking.judged(one) for one in never_starting(settled, hopeless[True], "never-admitted", "warning")),
         *(lacking.judged(one) for one in eviction_loops(settled)),
         *_overdue(case, lacking),
     ]
     if not world.workloads:
         return Result("none", "there are no unfinished workloads")
-    holding = sum(map(len, world.running.values()))
+    holding = len(world.reserving)
     detail = f"{counted(holding, 'workload')} with quota and {len(world.workloads) - holding:,} without"
     return Result("healthy", detail, findings)
 
@@ -91,7 +88,7 @@ def _overdue(case: Case, lacking: _Lacking) -> Iterator[Finding]:
             f"{'it' if len(keys) == 1 else 'them'} pending for over {case.grace_period} s."
         )
         remedy = "Read the Workload's conditions and Kueue's log, and see that evicted jobs really stop."
-        finding = Finding(OVERDUE, "warning", str(queue_ref(name)), message, remedy, workloads=tuple(keys))
+        finding = Finding(OVERDUE, "warning", str(queue_ref(name)), message, remedy).naming(keys)
         if world.trees.get(queue_ref(name)) in lively:
             yield replace(finding, message=f"{message} Kueue is at work in that cohort, so the room may be new.")
         else:

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from ...module_utils._k8s.capacity import nodes_of
 from ...module_utils._k8s.kinds import Obj, dig, labels_of
 from ...module_utils._k8s.quantity import amount_of
-from ...module_utils._k8s.selectors import Taint, Toleration
+from ...module_utils._k8s.selectors import Taint
 from ...module_utils._k8s.snapshot import Snapshot
 from ...module_utils._kueue.workload import PodSet
+from .._scheduler.requests import selects_labels
 
 # Kubernetes and its autoscaler put these on a node while it starts, ails or drains.
 _PASSING_TAINTS = ("node.kubernetes.io/", "node.cloudprovider.kubernetes.io/", "ToBeDeletedByClusterAutoscaler")
@@ -35,10 +36,7 @@ class Node:
         )
 
     def is_selected_by(self, pod_set: PodSet) -> bool:
-        if any(self.labels.get(key) != value for key, value in pod_set.node_selector):
-            return False
-        terms = pod_set.affinity
-        return not terms or any(all(requirement.matches(self.labels) for requirement in term) for term in terms)
+        return selects_labels(pod_set, self.labels)
 
 
 class Hardware:
@@ -69,7 +67,3 @@ class Hardware:
 
 def is_accelerator(resource: str) -> bool:
     return resource.startswith(("nvidia.com/gpu", "nvidia.com/mig-", "amd.com/"))
-
-
-def tolerations_of(specs: Iterable[Obj | None]) -> list[Toleration]:
-    return [Toleration.of(toleration) for spec in specs for toleration in (spec or {}).get("tolerations") or ()]

@@ -36,7 +36,7 @@ def left_alone(start: World) -> World:
 def transition_of(proposal: Proposal, start: World, baseline: World) -> Transition:
     if not (proposal.changes or proposal.upcoming or proposal.jobs) and proposal.installation == start.installation:
         return Transition(baseline, baseline, owner=proposal.owner)
-    # On a cluster at rest, the baseline is the snapshot with the knowledge of which workloads are parked.
+    # On a cluster at rest, the baseline is the snapshot with the knowledge of which workloads are inadmissible.
     at_rest = not (baseline.evictions or differing(baseline, start))
     rehearsal = _prepared(baseline if at_rest else start, proposal)
     rehearsal.write([as_stored(change) for change in proposal.changes])

@@ -22,7 +22,7 @@ def outcome_of(
 ) -> Obj:
     return {
         "workloads": {key: state for key in sorted(keys) if (state := state_of(world, key))},
-        "evictions": [_eviction(eviction) for eviction in evictions],
+        "evictions": [eviction._asdict() for eviction in evictions],
         "cluster_queues": {name: _queue(status) for name, status in world.queues.items()},
         "findings": [finding.as_data() for finding in findings],
         "unmodelled": sorted(unmodelled),
@@ -77,10 +77,6 @@ def _unqueued(world: World, key: str) -> Obj | None:
             "permanent": True,
         }
     return None
-
-
-def _eviction(eviction: Eviction) -> Obj:
-    return {"victim": eviction.victim, "preemptor": eviction.preemptor, "reason": eviction.reason}
 
 
 def _queue(status: QueueStatus) -> Obj:

@@ -9,11 +9,11 @@ from ...module_utils._k8s.finding import Finding
 from ...module_utils._k8s.kinds import Obj, Ref, ref_of
 from ...module_utils._k8s.snapshot import Snapshot
 from ...module_utils._kueue.installation import Installation
+from ...module_utils._kueue.releases import version_text
 from .._inputs.desired_state import Desired, Guard, Scenario
 from . import gate
 from .changes import Change, Retirement, changes_for, deletions
-from .checks.table import of_plan
-from .estimate import unmodelled_in
+from .checks.table import of_plan, risks_of, with_further
 from .impact import Proposal, left_alone, transition_of
 from .outcome import differing, outcome_of
 from .quota_table import capacity_rows, cohort_rows, quota_rows
@@ -77,7 +77,7 @@ def make_plan(request: Request) -> Plan:
 
     of_change = of_plan(transition)
     for variant in _variants(proposal, request.installation):
-        of_change += _further_risks(of_plan(transition_of(variant, start, baseline)), of_change)
+        of_change = with_further(of_change, risks_of(transition_of(variant, start, baseline)))
     findings = [*of_input, *_placed(of_change, request.desired), *gate.unknown_allowances(request.allow)]
     # With part of the input missing, a failed expectation says nothing new.
     findings += [error for scenario in played for error in scenario.errors if valid]
@@ -101,11 +101,6 @@ def _variants(proposal: Proposal, installation: Installation) -> Iterator[Propos
         yield replace(proposal, jobs=())
     if proposal.changes and proposal.installation.decides_unlike(installation):
         yield replace(proposal, jobs=(), installation=installation)
-
-
-def _further_risks(findings: list[Finding], known: list[Finding]) -> list[Finding]:
-    said = {gate.acceptance(finding) for finding in known if finding.severity == "risk"}
-    return [finding for finding in findings if finding.severity == "risk" and gate.acceptance(finding) not in said]
 
 
 def _empty_input(request: Request) -> Iterator[Finding]:
@@ -145,12 +140,12 @@ def _describe(request: Request, start: World, transition: Transition, findings: 
             "id": snapshot.cluster_id,
             "server": snapshot.server,
             "source": "cluster" if request.live else "snapshot",
-            "kueue_version": ".".join(map(str, request.intended.version)),
+            "kueue_version": version_text(request.intended.version),
             "preemption_policy": "FairSharing" if request.intended.fair_sharing else "Classical",
         },
         "changes": [change.as_data() for change in transition.changes],
         "skipped": sorted(str(ref_of(obj)) for obj in request.desired.skipped),
-        "impact": outcome_of(after, keys, evictions, about_them, unmodelled_in(transition)),
+        "impact": outcome_of(after, keys, evictions, about_them, transition.unmodelled()),
         "quota": quota_rows(before, after, request.desired.teams),
         "cohorts": cohort_rows(after),
         "capacity": capacity_rows(after),

@@ -5,29 +5,26 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Mapping
 
-from ...module_utils._k8s.content import quotas_of
 from ...module_utils._k8s.kinds import Obj
-from ...module_utils._k8s.quantity import amount_of, format_amount
+from ...module_utils._k8s.quantity import format_amount
 from ...module_utils._kueue.specs import FlavorResource
 from .._scheduler.simulation import QueueStatus
-from .references import parent_of
-from .world import World, queue_ref
+from .world import World
 
 
 def quota_rows(before: World, after: World, teams: Mapping[str, str]) -> list[Obj]:
     rows = []
     for name in sorted(before.queues.keys() | after.queues.keys()):
         was = before.queues.get(name)
-        queue = after.snapshot.get(queue_ref(name))
-        will_be = after.queues.get(name) if queue else None
-        cohort = parent_of(queue or before.snapshot.get(queue_ref(name)) or {"kind": "ClusterQueue"})
+        will_be = after.queues.get(name) if name in after.queue_specs else None
+        spec = after.queue_specs.get(name) or before.queue_specs.get(name)
         for flavor, resource in {**(will_be.nominal if will_be else {}), **(was.nominal if was else {})}:
             old = _row(was, (flavor, resource))
             rows.append(
                 {
                     "cluster_queue": name,
                     "team": teams.get(name),
-                    "cohort": cohort or None,
+                    "cohort": (spec and spec.parent) or None,
                     "flavor": flavor,
                     "resource": resource,
                     "before": old,
@@ -61,13 +58,10 @@ def capacity_rows(world: World) -> list[Obj]:
 
 def nominal_totals(world: World, *kinds: str) -> Counter[FlavorResource]:
     totals: Counter[FlavorResource] = Counter()
-    for holder in world.objects(*kinds):
-        totals.update(nominal_of(holder))
+    for ref, spec in world.quota_specs.items():
+        if ref.kind in kinds:
+            totals.update({key: quota.nominal for key, quota in spec.quotas.items()})
     return totals
-
-
-def nominal_of(holder: Obj) -> dict[FlavorResource, int]:
-    return {(flavor, name): amount_of(name, quota["nominalQuota"]) for flavor, name, quota in quotas_of(holder)}
 
 
 def _row(status: QueueStatus | None, key: FlavorResource) -> Obj | None:

@@ -16,7 +16,7 @@ def references(obj: Obj) -> Iterator[Ref]:
             yield from (Ref("ResourceFlavor", "", flavor["name"]) for flavor in group.get("flavors") or ())
         for check in dig(spec, "admissionChecksStrategy", "admissionChecks") or ():
             yield Ref("AdmissionCheck", "", check["name"])
-        if parent := parent_of(obj):
+        if parent := spec.get("cohortName" if kind == "ClusterQueue" else "parentName"):
             yield Ref("Cohort", "", parent)
     elif kind == "LocalQueue" and spec.get("clusterQueue"):
         yield Ref("ClusterQueue", "", spec["clusterQueue"])
@@ -38,8 +38,3 @@ def referrers(objects: Iterable[Obj]) -> dict[Ref, list[Ref]]:
         for target in references(obj):
             named_by.setdefault(target, []).append(ref_of(obj))
     return {target: sorted(sources) for target, sources in sorted(named_by.items())}
-
-
-def parent_of(holder: Obj) -> str:
-    """The cohort of a ClusterQueue, or the parent of a Cohort; empty if it has none."""
-    return dig(holder, "spec", "cohortName" if holder["kind"] == "ClusterQueue" else "parentName") or ""

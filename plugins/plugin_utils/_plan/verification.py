@@ -28,8 +28,8 @@ def _is_active(queue: Obj | None) -> bool:
 def _should_be_active(ref: Ref, world: World) -> bool:
     """Not one that is stopped on purpose, nor one whose old fault the plan has reported."""
     queue = world.snapshot.get(ref)
-    if queue is None or is_terminating(queue) or (dig(queue, "spec", "stopPolicy") or "None") != "None":
+    if queue is None or is_terminating(queue) or ref in world.stopped:
         return False
     if ref.kind == "LocalQueue":
-        return _should_be_active(queue_ref(dig(queue, "spec", "clusterQueue") or ""), world)
+        return _should_be_active(queue_ref(world.local_queues[ref].cluster_queue), world)
     return world.queues[ref.name].active

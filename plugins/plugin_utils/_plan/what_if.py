@@ -12,7 +12,6 @@ from ...module_utils._k8s.wording import listing, nearest
 from .._inputs.desired_state import Scenario, Step
 from .changes import Change, rehearsed_changes
 from .checks.table import of_step
-from .estimate import unmodelled_in
 from .outcome import differing, outcome_of, state_of
 from .rehearsal import Rehearsal
 from .world import Transition, World
@@ -45,7 +44,7 @@ def play(scenario: Scenario, start: World, world: World) -> Played:
         victims = {eviction.victim for eviction in world.evictions}
         keys = differing(world, start) | victims | world.simulated_keys
         findings = of_step(transition, reconfigures=bool(step.apply or step.delete))
-        outcome = outcome_of(world, keys, world.evictions, findings, unmodelled_in(transition))
+        outcome = outcome_of(world, keys, world.evictions, findings, transition.unmodelled())
         played.data["steps"].append({"step": _title(step), **outcome})
         remedy = "Change the queues until this holds, or correct the expectation."
         played.errors += [

@@ -2,21 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import TypeVar
 
 from ...module_utils._jobs.jobs import Submission
 from ...module_utils._k8s.kinds import NAMESPACE_NAME_LABEL, Obj, Ref, labels_of
+from ...module_utils._k8s.selectors import Toleration, selects
 from ...module_utils._k8s.snapshot import Snapshot
 from ...module_utils._kueue.installation import Installation
-from ...module_utils._kueue.specs import FlavorResource
+from ...module_utils._kueue.quota_tree import ancestors
+from ...module_utils._kueue.specs import ClusterQueueSpec, FlavorResource, FlavorSpec, LocalQueueSpec, QuotaSpec
 from ...module_utils._kueue.workload import Workload
 from .._explain.explainer import Explainer
 from .._scheduler.simulation import Eviction, Exposure, QueueStatus, Simulation
 from .changes import Change
 from .hardware import Hardware
-from .references import parent_of, referrers
+from .references import referrers
+
+_Spec = TypeVar("_Spec", ClusterQueueSpec, FlavorSpec)
 
 CONFIGURATION_KINDS = (
     "ClusterQueue",
@@ -65,6 +70,10 @@ class World:
         return dict(sorted(by_queue.items()))
 
     @cached_property
+    def reserving(self) -> list[Workload]:
+        return [workload for workloads in self.running.values() for workload in workloads]
+
+    @cached_property
     def pending(self) -> list[Workload]:
         return [workload for workload in self.workloads.values() if workload.active and not workload.admission]
 
@@ -75,6 +84,31 @@ class World:
     @cached_property
     def queues(self) -> dict[str, QueueStatus]:
         return {name: self.simulation.queue_status(name) for name in sorted(self.simulation.queue_names())}
+
+    @cached_property
+    def queue_specs(self) -> dict[str, ClusterQueueSpec]:
+        return self._specs("ClusterQueue", self.simulation.configuration.queues, ClusterQueueSpec.of)
+
+    @cached_property
+    def flavors(self) -> dict[str, FlavorSpec]:
+        return self._specs("ResourceFlavor", self.simulation.configuration.flavors, FlavorSpec.of)
+
+    @cached_property
+    def local_queues(self) -> dict[Ref, LocalQueueSpec]:
+        parsed, objects = self.simulation.configuration.local_queues, sorted(self.snapshot.of("LocalQueue").items())
+        return {ref: parsed.get((ref.namespace, ref.name)) or LocalQueueSpec.of(obj) for ref, obj in objects}
+
+    @cached_property
+    def quota_specs(self) -> dict[Ref, QuotaSpec]:
+        """Of each ClusterQueue, then of each Cohort."""
+        cohorts = {cohort_ref(name): spec for name, spec in sorted(self.simulation.configuration.cohorts.items())}
+        return {**{queue_ref(name): spec for name, spec in self.queue_specs.items()}, **cohorts}
+
+    @cached_property
+    def stopped(self) -> set[Ref]:
+        """The ClusterQueues and LocalQueues that have a stop policy."""
+        local = {ref for ref, spec in self.local_queues.items() if spec.stop_policy}
+        return local | {queue_ref(name) for name, spec in self.queue_specs.items() if spec.stop_policy}
 
     @cached_property
     def exposures(self) -> Mapping[str, Exposure]:
@@ -96,26 +130,17 @@ class World:
     def cohort_parents(self) -> dict[str, str]:
         """Every cohort, also those that are only named, with its parent or an empty string."""
         implicit = {ref.name: "" for ref in self.named_by if ref.kind == "Cohort"}
-        explicit = {name: parent_of(cohort) for name, cohort in self.snapshot.named("Cohort").items()}
+        explicit = {name: spec.parent for name, spec in self.simulation.configuration.cohorts.items()}
         return dict(sorted((implicit | explicit).items()))
 
     @cached_property
     def trees(self) -> dict[Ref, Ref]:
         """The root of the cohort tree of each ClusterQueue and Cohort. A queue in no cohort is its own."""
-        roots = {}
-        for kind in ("ClusterQueue", "Cohort"):
-            for ref, holder in sorted(self.snapshot.of(kind).items()):
-                above = self.ancestors(parent_of(holder))
-                roots[ref] = Ref("Cohort", "", above[-1]) if above else ref
-        return roots
+        above = {ref: self.ancestors(spec.parent) for ref, spec in self.quota_specs.items()}
+        return {ref: cohort_ref(path[-1]) if path else ref for ref, path in above.items()}
 
     def ancestors(self, cohort: str) -> list[str]:
-        """That cohort and those above it, each once even in a cycle."""
-        path: list[str] = []
-        while cohort and cohort not in path:
-            path.append(cohort)
-            cohort = self.cohort_parents.get(cohort, "")
-        return path
+        return ancestors(cohort, self.simulation.configuration.cohorts)
 
     def objects(self, *kinds: str) -> Iterator[Obj]:
         """In order of name, so that a plan does not depend on the order of its input."""
@@ -126,6 +151,18 @@ class World:
     def namespace_labels(self, name: str) -> dict[str, str] | None:
         namespace = self.snapshot.get(Ref("Namespace", "", name))
         return None if namespace is None else {**labels_of(namespace), NAMESPACE_NAME_LABEL: name}
+
+    def manages(self, namespace: str) -> bool | None:
+        """Whether Kueue manages the jobs there. None if the snapshot does not have the namespace."""
+        labels = self.namespace_labels(namespace)
+        return selects(self.installation.managed_namespaces, labels) if labels else None
+
+    def _specs(self, kind: str, parsed: Mapping[str, _Spec], parse: Callable[[Obj], _Spec]) -> dict[str, _Spec]:
+        """Of the snapshot's objects. Once a deletion has begun, the model's copy may be stale or gone."""
+        objects = sorted(self.snapshot.named(kind).items())
+        return {
+            name: spec if (spec := parsed.get(name)) and not spec.terminating else parse(obj) for name, obj in objects
+        }
 
 
 @dataclass(frozen=True)
@@ -140,9 +177,23 @@ class Transition:
     transient_evictions: tuple[Eviction, ...] = ()  # more of them, if Kueue acts between two writes
     stepwise: World | None = None  # where that ends; None if nothing waits, or nothing runs
 
+    def unmodelled(self) -> set[str]:
+        """Features that the model lacks, wherever they bear on a workload; with no workloads, all that are there."""
+        worlds = (self.before, self.after)
+        return {feature for world in worlds for feature in world.simulation.unmodelled(world.workloads or None)}
+
 
 def queue_ref(name: str) -> Ref:
     return Ref("ClusterQueue", "", name)
+
+
+def cohort_ref(name: str) -> Ref:
+    return Ref("Cohort", "", name)
+
+
+def flavor_tolerations(world: World, names: Iterable[str]) -> list[Toleration]:
+    """Those that Kueue adds to the pods that it admits on these flavors."""
+    return [each for name in names if name in world.flavors for each in world.flavors[name].tolerations]
 
 
 def charged_to(workload: Workload) -> set[FlavorResource]:

@@ -121,8 +121,8 @@ def allow_entry(finding: Data) -> str:
 def unnamed_workloads(finding: Data, most: int = 5) -> str:
     """The workloads that a finding is about, unless its own words name them all."""
     keys = finding.get("workloads") or ()
-    words = {finding["subject"], *re.findall(r"[\w./-]*\w", finding["message"])}
-    return "" if words.issuperset(keys) else listing(keys, most)
+    named = {finding["subject"], *finding.get("named_workloads", ())}
+    return "" if named.issuperset(keys) else listing(keys, most)
 
 
 def standing(finding: Data) -> str:

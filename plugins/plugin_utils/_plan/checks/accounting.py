@@ -5,11 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 
 from ....module_utils._k8s.finding import Finding
-from ....module_utils._k8s.kinds import Ref, dig
+from ....module_utils._k8s.kinds import Ref
 from ....module_utils._k8s.quantity import format_amount
 from ....module_utils._k8s.wording import listing
 from ....module_utils._kueue.specs import FlavorResource
-from ..changes import Change
 from ..world import Transition, World, charged_to, queue_ref
 
 
@@ -57,8 +56,7 @@ def admitted_between_writes(transition: Transition) -> Iterator[Finding]:
                 f"If Kueue acts between a raise and its cut, it admits {listing(keys)} on quota that is then taken "
                 "away. The cohort stays above its quota until work ends, and some pods may find no node.",
                 "To rule that out, apply the cut in one run and the raise in the next.",
-                workloads=tuple(keys),
-            )
+            ).naming(keys)
 
 
 def uncounted_work(world: World) -> Iterator[Finding]:
@@ -82,17 +80,15 @@ def uncounted_work(world: World) -> Iterator[Finding]:
 def redirected_work(transition: Transition) -> Iterator[Finding]:
     for change in transition.changes:
         if change.before and change.after and change.ref.kind == "LocalQueue" and change.action == "replace":
-            yield from _repointed(transition.after, change)
+            yield from _repointed(transition, change.ref)
         elif change.before and change.after and change.ref.kind == "ResourceFlavor":
-            yield from _relabelled(transition, change)
+            yield from _relabelled(transition, change.ref)
 
 
-def _repointed(world: World, change: Change) -> Iterator[Finding]:
-    ref = change.ref
-    old, new = (dig(queue, "spec", "clusterQueue") for queue in (change.before, change.after))
-    keys = [
-        one.key for one in world.running.get(old, ()) if (one.namespace, one.local_queue) == (ref.namespace, ref.name)
-    ]
+def _repointed(transition: Transition, ref: Ref) -> Iterator[Finding]:
+    old, new = (world.local_queues[ref].cluster_queue for world in (transition.before, transition.after))
+    running = transition.after.running.get(old, ())
+    keys = [one.key for one in running if (one.namespace, one.local_queue) == (ref.namespace, ref.name)]
     if keys:
         yield _uncounted(
             ref,
@@ -103,25 +99,18 @@ def _repointed(world: World, change: Change) -> Iterator[Finding]:
         )
 
 
-def _relabelled(transition: Transition, change: Change) -> Iterator[Finding]:
-    before, after, name = transition.before, transition.after, change.ref.name
-    old, new = (dig(flavor, "spec", "nodeLabels") or {} for flavor in (change.before, change.after))
-    if new.items() <= old.items():
+def _relabelled(transition: Transition, ref: Ref) -> Iterator[Finding]:
+    before, after, name = transition.before, transition.after, ref.name
+    if after.flavors[name].labels.items() <= before.flavors[name].labels.items():
         return
-    left = {node.name for node in before.hardware.of_flavor[name]} - {
-        node.name for node in after.hardware.of_flavor[name]
-    }
+    old, new = ({node.name for node in world.hardware.of_flavor[name]} for world in (before, after))
+    left = old - new
     if before.hardware and not left:
         return
-    keys = [
-        workload.key
-        for workloads in before.running.values()
-        for workload in workloads
-        if any(flavor == name for flavor, _resource in charged_to(workload))
-    ]
+    keys = [one.key for one in before.reserving if any(flavor == name for flavor, _resource in charged_to(one))]
     if keys:
         yield _uncounted(
-            change.ref,
+            ref,
             keys,
             f"Flavor {name} stops selecting {listing(sorted(left)) or 'the nodes of its old labels'}, where "
             f"{listing(keys)} may run. That work stays charged to {name}, and to no flavor that selects those nodes.",
@@ -132,9 +121,7 @@ def _relabelled(transition: Transition, change: Change) -> Iterator[Finding]:
 def _uncounted(
     ref: Ref, keys: list[str], message: str, remedy: str, extent: Mapping[str, int] | None = None
 ) -> Finding:
-    return Finding(
-        "uncounts-running-work", "risk", str(ref), message, remedy, workloads=tuple(keys), extent=extent or {}
-    )
+    return Finding("uncounts-running-work", "risk", str(ref), message, remedy, extent=extent or {}).naming(keys)
 
 
 def _over(world: World, name: str, amounts: Mapping[FlavorResource, int], what: str, then: str) -> Iterator[Finding]:
@@ -154,6 +141,5 @@ def _over(world: World, name: str, amounts: Mapping[FlavorResource, int], what: 
         str(queue_ref(name)),
         f"ClusterQueue {name} uses {'; '.join(facts)} ({listing(keys)}). A cut evicts nothing by itself. {then}",
         "Cut the quota in steps as that work ends.",
-        workloads=tuple(keys),
         extent={"/".join(key): amount for key, amount in excess.items()},
-    )
+    ).naming(keys)

@@ -4,39 +4,25 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from typing import NamedTuple
 
-from ....module_utils._k8s.content import quotas_of
 from ....module_utils._k8s.finding import Finding
-from ....module_utils._k8s.kinds import Obj, Ref, dig
-from ....module_utils._k8s.quantity import format_amount, value_of
-from ....module_utils._k8s.selectors import selects
+from ....module_utils._k8s.kinds import Ref
+from ....module_utils._k8s.quantity import format_amount
 from ....module_utils._k8s.wording import listing
-from ....module_utils._kueue.specs import FlavorResource
+from ....module_utils._kueue.specs import (
+    ANY,
+    IMPLICIT_COHORT,
+    LOWER_OR_NEWER,
+    NEVER,
+    ClusterQueueSpec,
+    FlavorResource,
+    QuotaSpec,
+)
 from ....module_utils._kueue.workload import Workload
-from ..references import parent_of
-from ..world import Transition, World, charged_to, queue_ref
+from ..world import Transition, World, charged_to, cohort_ref, queue_ref
 
-_RANKS = {"Never": 0, "LowerPriority": 1, "LowerOrNewerEqualPriority": 2, "Any": 3}
-
-
-class _Powers(NamedTuple):
-    """How far a queue's preemption policies go. More is more."""
-
-    within: int
-    reclaim: int
-    borrow_below: float  # the highest priority that gives way when it borrows
-
-    @classmethod
-    def of(cls, queue: Obj | None) -> _Powers:
-        preemption = dig(queue, "spec", "preemption") or {}
-        borrowing = preemption.get("borrowWithinCohort") or {}
-        highest = borrowing.get("maxPriorityThreshold", math.inf)
-        return cls(
-            _RANKS[preemption.get("withinClusterQueue") or "Never"],
-            _RANKS[preemption.get("reclaimWithinCohort") or "Never"],
-            -math.inf if (borrowing.get("policy") or "Never") == "Never" else highest,
-        )
+_RANKS = {NEVER: 0, "LowerPriority": 1, LOWER_OR_NEWER: 2, ANY: 3}  # how far a policy of preemption goes
+_NO_QUEUE = ClusterQueueSpec.of({})
 
 
 def exposed_work(transition: Transition) -> Iterator[Finding]:
@@ -74,7 +60,12 @@ class _Threats:
     def __init__(self, before: World, after: World) -> None:
         self._before, self._after = before, after
         self._cuts = _cuts(before, after)
-        self._deep = {world.trees[ref] for world in (before, after) for ref in world.trees if _is_nested(ref, world)}
+        self._deep = {
+            world.trees[cohort_ref(name)]
+            for world in (before, after)
+            for name, parent in world.cohort_parents.items()
+            if parent
+        }
         self._raised_classes = list(_raised_classes(before, after))
         self._known: dict[tuple[object, ...], frozenset[str]] = {}
         self._sharper = self._sharpened()
@@ -108,8 +99,8 @@ class _Threats:
         new |= outsiders & self._sharper
         if outranked:
             new |= {name for name in outsiders if self._heeds_priority(name)}
-        was, will_be = (_Powers.of(world.snapshot.get(queue_ref(queue))) for world in (self._before, self._after))
-        if queue in now and (outranked or will_be.within > was.within or self._searches_otherwise(queue)):
+        was, will_be = (_RANKS[spec.within_cluster_queue] for spec in self._specs(queue))
+        if queue in now and (outranked or will_be > was or self._searches_otherwise(queue)):
             new.add(queue)
         return frozenset(new)
 
@@ -121,14 +112,13 @@ class _Threats:
         opened = _open_queues(after) - _open_queues(before)
         sharper = set()
         for name in before.queues.keys() & after.queues.keys():
-            was, now = (world.snapshot.get(queue_ref(name)) for world in (before, after))
-            old, new = _Powers.of(was), _Powers.of(now)
-            limits = {} if was is now else _figures(was, now, "borrowingLimit")
-            borrows_by_force = after.installation.fair_sharing or new.borrow_below > -math.inf
+            was, now = self._specs(name)
+            limits = {} if was is now else _figures(was, now, "borrowing_limit")
+            borrows_by_force = after.installation.fair_sharing or now.borrow_within_cohort
             if (
                 name in opened
-                or new.reclaim > old.reclaim
-                or new.borrow_below > old.borrow_below
+                or _RANKS[now.reclaim_within_cohort] > _RANKS[was.reclaim_within_cohort]
+                or _highest_when_borrowing(now) > _highest_when_borrowing(was)
                 or self._searches_otherwise(name)
                 or (borrows_by_force and any(map(_rose, limits.values())))
                 or any(map(_rose, self._weights(name)))
@@ -136,36 +126,37 @@ class _Threats:
                 sharper.add(name)
         return sharper
 
+    def _specs(self, name: str) -> tuple[ClusterQueueSpec, ClusterQueueSpec]:
+        """Before and after. A queue that is not there preempts nothing."""
+        return self._before.queue_specs.get(name, _NO_QUEUE), self._after.queue_specs.get(name, _NO_QUEUE)
+
     def _searches_otherwise(self, name: str) -> bool:
         """With another order of flavors, or other fungibility, a queue may preempt where it took a free flavor."""
-        was, now = (world.snapshot.get(queue_ref(name)) for world in (self._before, self._after))
-        if was is now or not was or not now:
+        was, now = self._specs(name)
+        if was is now or was is _NO_QUEUE or now is _NO_QUEUE:
             return False
-        old, new = (list(dict.fromkeys(flavor for flavor, _resource, _quota in quotas_of(one))) for one in (was, now))
-        stops = [
-            (fungibility.get("whenCanPreempt") == "MayStopSearch", fungibility.get("preference"))
-            for fungibility in (dig(one, "spec", "flavorFungibility") or {} for one in (was, now))
-        ]
-        return new[: len(old)] != old or (len(new) > 1 and stops[1] not in (stops[0], (False, None)))
+        old, new = (list(dict.fromkeys(flavor for flavor, _resource in spec.quotas)) for spec in (was, now))
+        stopped, stops = ((not spec.preempting_tries_next, spec.preference) for spec in (was, now))
+        return new[: len(old)] != old or (len(new) > 1 and stops not in (stopped, (False, "")))
 
     def _weights(self, name: str) -> Iterator[tuple[float, float]]:
         """Under fair sharing, of a queue and each of its cohorts: before and after."""
-        queue = self._after.snapshot.get(queue_ref(name))
-        if queue and self._after.installation.fair_sharing:
-            for ref in (queue_ref(name), *(Ref("Cohort", "", one) for one in self._after.ancestors(parent_of(queue)))):
-                yield _weight(self._before.snapshot.get(ref)), _weight(self._after.snapshot.get(ref))
+        spec = self._after.queue_specs.get(name)
+        if spec and self._after.installation.fair_sharing:
+            for ref in (queue_ref(name), *map(cohort_ref, self._after.ancestors(spec.parent))):
+                yield _quota_spec(self._before, ref).weight, _quota_spec(self._after, ref).weight
 
     def _has_lost_standing(self, queue: str) -> bool:
         return any(new < old for old, new in self._weights(queue))
 
     def _only_reclaims_its_own(self, name: str) -> bool:
         """A new queue that can only take back the quota that it brings adds nothing to what could be lost already."""
-        forces = _Powers.of(self._after.snapshot.get(queue_ref(name))).borrow_below > -math.inf
+        forces = self._specs(name)[1].borrow_within_cohort
         return not (name in self._before.queues or forces or self._after.installation.fair_sharing)
 
     def _heeds_priority(self, name: str) -> bool:
-        powers = _Powers.of(self._after.snapshot.get(queue_ref(name)))
-        return powers.reclaim < _RANKS["Any"] or powers.borrow_below > -math.inf
+        _was, spec = self._specs(name)
+        return spec.reclaim_within_cohort != ANY or spec.borrow_within_cohort
 
     def _is_squeezed(self, queue: str, used: set[FlavorResource]) -> bool:
         """Whether more of what the queue borrows can be asked back, because somebody has less quota to lend."""
@@ -187,29 +178,29 @@ def _cuts(before: World, after: World) -> dict[Ref, set[FlavorResource]]:
     cuts: dict[Ref, set[FlavorResource]] = {}
     everything = {key for status in after.queues.values() for key in status.nominal}
     for ref in before.trees.keys() | after.trees.keys():
-        was, now = before.snapshot.get(ref), after.snapshot.get(ref)
+        was, now = _quota_spec(before, ref), _quota_spec(after, ref)
         if was is now:
             continue
         # Without a Cohort object a cohort has no parent and no limits, so making or deleting one can move quota too.
-        moved = parent_of(was or {"kind": ref.kind}) != parent_of(now or {"kind": ref.kind})
-        if moved and (was or ref.kind == "Cohort"):
+        if was.parent != now.parent and (ref in before.trees or ref.kind == "Cohort"):
             lost = everything
         else:
-            fields = ("nominalQuota", "lendingLimit", *(("borrowingLimit",) if ref.kind == "Cohort" else ()))
+            fields = ("nominal", "lending_limit", *(("borrowing_limit",) if ref.kind == "Cohort" else ()))
             lost = {key for field in fields for key, (old, new) in _figures(was, now, field).items() if new < old}
         for tree in dict.fromkeys((before.trees.get(ref), after.trees.get(ref))):
             cuts.setdefault(tree or ref, set()).update(lost)
     return cuts
 
 
-def _figures(was: Obj | None, now: Obj | None, field: str) -> dict[FlavorResource, tuple[float, float]]:
+def _quota_spec(world: World, ref: Ref) -> QuotaSpec:
+    return world.quota_specs.get(ref, IMPLICIT_COHORT)
+
+
+def _figures(was: QuotaSpec, now: QuotaSpec, field: str) -> dict[FlavorResource, tuple[float, float]]:
     """One field of each quota that was there, before and after. No limit is an infinite one."""
     old, new = (
-        {
-            (flavor, resource): math.inf if quota.get(field) is None else float(value_of(quota[field]))
-            for flavor, resource, quota in quotas_of(holder or {})
-        }
-        for holder in (was, now)
+        {key: math.inf if (figure := getattr(quota, field)) is None else figure for key, quota in spec.quotas.items()}
+        for spec in (was, now)
     )
     return {key: (figure, new.get(key, 0)) for key, figure in old.items()}
 
@@ -218,13 +209,9 @@ def _rose(figures: tuple[float, float]) -> bool:
     return figures[1] > figures[0]
 
 
-def _weight(holder: Obj | None) -> float:
-    weight = dig(holder, "spec", "fairSharing", "weight")
-    return 1 if weight is None else float(value_of(weight))
-
-
-def _is_nested(ref: Ref, world: World) -> bool:
-    return ref.kind == "Cohort" and bool(world.cohort_parents[ref.name])
+def _highest_when_borrowing(spec: ClusterQueueSpec) -> float:
+    """The highest priority that gives way to the queue when it borrows."""
+    return spec.max_priority_threshold if spec.borrow_within_cohort else -math.inf
 
 
 def _raised_classes(before: World, after: World) -> Iterator[tuple[str, int, int]]:
@@ -237,11 +224,10 @@ def _raised_classes(before: World, after: World) -> Iterator[tuple[str, int, int
 def _open_queues(world: World) -> set[str]:
     """The ClusterQueues that somebody can submit to."""
     return {
-        name
-        for ref, local in world.snapshot.of("LocalQueue").items()
-        if (dig(local, "spec", "stopPolicy") or "None") == "None"
-        and (queue := world.snapshot.get(queue_ref(name := dig(local, "spec", "clusterQueue") or "")))
-        and selects(dig(queue, "spec", "namespaceSelector"), world.namespace_labels(ref.namespace) or {})
+        local.cluster_queue
+        for ref, local in world.local_queues.items()
+        if not local.stop_policy
+        and world.queue_specs.get(local.cluster_queue, _NO_QUEUE).selects(world.namespace_labels(ref.namespace) or {})
     }
 
 
@@ -265,5 +251,4 @@ def _exposed(world: World, queue: str, keys: list[str], threats: list[str]) -> F
         f"After this change, a submission to {' or to '.join(culprits)} can evict running work of ClusterQueue "
         f"{queue} that was safer before: {listing(keys)}.{cause}",
         "Wait until that work has finished, or leave the queue the quota and the policies that protect it until then.",
-        workloads=tuple(keys),
-    )
+    ).naming(keys)

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from difflib import get_close_matches
 
 from ....module_utils._k8s.finding import Finding
-from ....module_utils._k8s.kinds import Obj, Ref, dig
+from ....module_utils._k8s.kinds import Ref, dig
 from ....module_utils._k8s.quantity import format_amount
-from ....module_utils._k8s.selectors import Taint, untolerated
+from ....module_utils._k8s.selectors import untolerated
 from ....module_utils._k8s.wording import listing, nearest
-from ..hardware import Hardware, is_accelerator, tolerations_of
+from ..hardware import Hardware, is_accelerator
 from ..quota_table import nominal_totals
 from ..world import World
 
@@ -19,13 +19,13 @@ _NO_LIMIT = 1000
 
 
 def flavors_without_nodes(world: World) -> Iterator[Finding]:
-    for name, flavor in _flavors_in_use(world):
+    for name in _flavors_in_use(world):
         if not world.hardware.of_flavor[name]:
             yield Finding(
                 "flavor-matches-no-node",
                 "warning",
                 f"ResourceFlavor/{name}",
-                f"No node matches flavor {name}: {label_mismatch(flavor, world.hardware)}. "
+                f"No node matches flavor {name}: {label_mismatch(world, name)}. "
                 "Kueue still admits work on it, whose pods then cannot be scheduled.",
                 "Correct the flavor's nodeLabels, unless an autoscaler adds such nodes on demand.",
             )
@@ -33,8 +33,8 @@ def flavors_without_nodes(world: World) -> Iterator[Finding]:
 
 def missing_tolerations(world: World) -> Iterator[Finding]:
     totals = nominal_totals(world, "ClusterQueue", "Cohort")
-    for name, flavor in _flavors_in_use(world):
-        spec = flavor.get("spec") or {}
+    for name in _flavors_in_use(world):
+        flavor = world.flavors[name]
         devices = [resource for of, resource in totals if of == name and is_accelerator(resource)]
         nodes = [
             node
@@ -42,17 +42,12 @@ def missing_tolerations(world: World) -> Iterator[Finding]:
             if not devices or any(node.allocatable.get(device) for device in devices)
         ]
         # Only pods that tolerate a flavor's nodeTaints themselves are given the flavor.
-        declared = {(taint.key, taint.effect) for taint in map(Taint.of, spec.get("nodeTaints") or ())}
-        tolerations = tolerations_of([spec])
-        blocked = {
-            node.name: taints
-            for node in nodes
-            if (
-                taints := [
-                    one for one in untolerated(node.taints, tolerations) if (one.key, one.effect) not in declared
-                ]
-            )
-        }
+        declared = {(taint.key, taint.effect) for taint in flavor.taints}
+        blocked = {}
+        for node in nodes:
+            barring = untolerated(node.taints, flavor.tolerations)
+            if taints := [taint for taint in barring if (taint.key, taint.effect) not in declared]:
+                blocked[node.name] = taints
         # A flavor for any node at all is not meant for the tainted ones.
         if blocked and (len(blocked) == len(nodes) or devices):
             names = sorted({str(taint) for taints in blocked.values() for taint in taints})
@@ -72,7 +67,7 @@ def quota_above_capacity(world: World) -> Iterator[Finding]:
     totals = nominal_totals(world, "ClusterQueue", "Cohort")
     of_cohorts = nominal_totals(world, "Cohort")
     nodes = {key: frozenset(hardware.offering(*key)) for key, nominal in totals.items() if nominal}
-    for name, _flavor in _flavors_in_use(world):
+    for name in _flavors_in_use(world):
         excess: dict[str, int] = {}
         facts, remedies = [], []
         for resource in (resource for of, resource in nodes if of == name and nodes[of, resource]):
@@ -91,17 +86,18 @@ def quota_above_capacity(world: World) -> Iterator[Finding]:
         message = (
             f"Flavor {name} has {'; '.join(facts)}. Kueue admits it all and preempts nothing; pods then find no node."
         )
-        remedy = f"Cut the quota by {listing(remedies)}, or add nodes."
+        cut = f"the quota by {listing(remedies)}, or add nodes."
+        remedy = f"Cut {cut}"
         if any(of_cohorts[name, resource] for resource in excess):
             message += " A Cohort's own quota is added to that of its members: it is not a ceiling."
-            remedy = f"Remove the Cohort's own quota. Or: {remedy[0].lower()}{remedy[1:]}"
+            remedy = f"Remove the Cohort's own quota. Or: cut {cut}"
         yield Finding("quota-above-capacity", "warning", f"ResourceFlavor/{name}", message, remedy, extent=excess)
 
 
 def resources_not_offered(world: World) -> Iterator[Finding]:
     hardware = world.hardware
     totals = nominal_totals(world, "ClusterQueue", "Cohort")
-    for name, _flavor in _flavors_in_use(world):
+    for name in _flavors_in_use(world):
         absent = [
             resource
             for (of, resource), nominal in totals.items()
@@ -128,8 +124,8 @@ def resources_not_offered(world: World) -> Iterator[Finding]:
 
 
 def missing_topology_levels(world: World) -> Iterator[Finding]:
-    for name, flavor in _flavors_in_use(world):
-        topology = world.snapshot.get(Ref("Topology", "", dig(flavor, "spec", "topologyName") or ""))
+    for name in _flavors_in_use(world):
+        topology = world.snapshot.get(Ref("Topology", "", world.flavors[name].topology))
         levels = [level["nodeLabel"] for level in dig(topology, "spec", "levels") or ()]
         nodes = world.hardware.of_flavor[name]
         lacking = {node.name: lacks for node in nodes if (lacks := [one for one in levels if one not in node.labels])}
@@ -146,16 +142,17 @@ def missing_topology_levels(world: World) -> Iterator[Finding]:
             )
 
 
-def label_mismatch(flavor: Obj, hardware: Hardware) -> str:
+def label_mismatch(world: World, flavor: str) -> str:
     """Why a flavor selects no node, with the nearest thing that the nodes do have."""
-    for key, value in (dig(flavor, "spec", "nodeLabels") or {}).items():
-        holders = {node.labels[key]: node.name for node in reversed(hardware.nodes.values()) if key in node.labels}
-        if not holders:
-            close = nearest(key, {label for node in hardware.nodes.values() for label in node.labels})
+    nodes = world.hardware.nodes.values()
+    for key, value in world.flavors[flavor].labels.items():
+        node_by_value = {node.labels[key]: node.name for node in reversed(list(nodes)) if key in node.labels}
+        if not node_by_value:
+            close = nearest(key, {label for node in nodes for label in node.labels})
             return f"none has the label {key}" + (f" (the closest is {close})" if close else "")
-        if value not in holders:
-            close = nearest(value, holders) or min(holders)
-            return f"it wants {key}={value}, and {holders[close]} has the same key with the value {close}"
+        if value not in node_by_value:
+            close = nearest(value, node_by_value) or min(node_by_value)
+            return f"it wants {key}={value}, and {node_by_value[close]} has the same key with the value {close}"
     return "none has all of its nodeLabels at once"
 
 
@@ -165,6 +162,5 @@ def _is_meant_for_nodes(resource: str, hardware: Hardware) -> bool:
     return is_accelerator(resource) or slip
 
 
-def _flavors_in_use(world: World) -> list[tuple[str, Obj]]:
-    flavors = sorted(world.snapshot.of("ResourceFlavor").items()) if world.hardware else []
-    return [(ref.name, flavor) for ref, flavor in flavors if ref in world.named_by]
+def _flavors_in_use(world: World) -> list[str]:
+    return [name for name in world.flavors if world.hardware and Ref("ResourceFlavor", "", name) in world.named_by]

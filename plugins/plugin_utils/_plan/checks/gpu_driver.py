@@ -12,7 +12,7 @@ from ....module_utils._k8s.wording import listing
 from ....module_utils._kueue.pod_sets import pod_set_of
 from ....module_utils._kueue.workload import PodSet
 from ....module_utils._snapshot.trimming import is_gpu_stack
-from ..hardware import Node, is_accelerator, tolerations_of
+from ..hardware import Node, is_accelerator
 from ..world import Transition, World
 
 _NVIDIA_NODE = ("nvidia.com/gpu.present", "true")
@@ -71,7 +71,8 @@ def _agents(world: World) -> Iterator[tuple[str, PodSet]]:
     """A ClusterPolicy speaks for the DaemonSets that it owns, since the operator brings them into line with it."""
     policies = list(world.objects("ClusterPolicy"))
     for policy in policies:
-        tolerations = tuple(tolerations_of([dig(policy, "spec", "daemonsets")])) or _NVIDIA_DEFAULT.tolerations
+        stated = dig(policy, "spec", "daemonsets", "tolerations") or ()
+        tolerations = tuple(map(Toleration.of, stated)) or _NVIDIA_DEFAULT.tolerations
         yield str(ref_of(policy)), replace(_NVIDIA_DEFAULT, tolerations=tolerations)
     for daemons in world.objects("DaemonSet"):
         if is_gpu_stack(daemons) and not (policies and _owned_by_policy(daemons)):

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import cache
 
 from ....module_utils._k8s.finding import Finding
-from ....module_utils._k8s.kinds import MANAGED_LABEL, PLACEHOLDER_QUEUE, Ref, dig, ref_of
-from ....module_utils._k8s.selectors import selects
+from ....module_utils._k8s.kinds import MANAGED_LABEL, PLACEHOLDER_QUEUE, Ref
+from ....module_utils._k8s.selectors import requirements_of
 from ....module_utils._k8s.wording import listing, nearest
-from ..world import World
+from ..._explain.explanation import with_nearest
+from ..world import World, queue_ref
 
 _IF_MISSING = {
     "ResourceFlavor": ("missing-flavor", "flavor"),
@@ -27,24 +29,18 @@ _CONSEQUENCE = {
 def dangling_names(world: World) -> Iterator[Finding]:
     missing: dict[tuple[Ref, str], list[str]] = {}
     for target, sources in world.named_by.items():
-        unknown = target.kind in world.snapshot.unreadable
-        if target.kind in _IF_MISSING and not unknown and world.snapshot.get(target) is None:
+        if target.kind in _IF_MISSING and _is_missing(target, world):
             for source in sources:
                 missing.setdefault((source, target.kind), []).append(target.name)
-    closest: dict[tuple[str, str], str | None] = {}
+    described = cache(lambda kind, name: with_nearest(name, world.snapshot.named(kind)))
     for (source, kind), names in sorted(missing.items()):
         code, noun = _IF_MISSING[kind]
-        for name in names:
-            if (kind, name) not in closest:
-                closest[kind, name] = nearest(name, world.snapshot.named(kind))
-        described = [
-            f'"{name}"' + (f' (the closest is "{near}")' if (near := closest[kind, name]) else "") for name in names
-        ]
+        absent = listing(described(kind, name) for name in names)
         yield Finding(
             code,
             "error",
             str(source),
-            f"{source} names the missing {noun} {listing(described)}, so {_CONSEQUENCE[source.kind]}.",
+            f"{source} names the missing {noun} {absent}, so {_CONSEQUENCE[source.kind]}.",
             f"Correct the name, or add the {kind}.",
             extent=dict.fromkeys(names, 1),
         )
@@ -52,12 +48,7 @@ def dangling_names(world: World) -> Iterator[Finding]:
 
 def unusable_admission_checks(world: World) -> Iterator[Finding]:
     for target, sources in world.named_by.items():
-        known = target.kind not in world.snapshot.unreadable
-        if (
-            target.kind in ("ProvisioningRequestConfig", "MultiKueueConfig")
-            and known
-            and not world.snapshot.get(target)
-        ):
+        if target.kind in ("ProvisioningRequestConfig", "MultiKueueConfig") and _is_missing(target, world):
             message = f"{sources[0]} names the missing {target}, so every queue that has the check is inactive."
             yield Finding("unusable-admission-check", "error", str(sources[0]), message, "Correct the name, or add it.")
     for name, status in world.queues.items():
@@ -110,12 +101,12 @@ def mistyped_cohorts(world: World) -> Iterator[Finding]:
 
 
 def queues_without_namespaces(world: World) -> Iterator[Finding]:
-    for queue in world.objects("ClusterQueue"):
-        ref, selector = ref_of(queue), dig(queue, "spec", "namespaceSelector")
+    for queue, spec in world.queue_specs.items():
+        ref = queue_ref(queue)
         namespaces = sorted({source.namespace for source in world.named_by.get(ref, ())})
         if ref.name == PLACEHOLDER_QUEUE:
             continue
-        if selector is None:
+        if spec.namespace_selector is None:
             choice = f"select namespace {listing(namespaces)}" if namespaces else "leave it if the queue only lends"
             yield Finding(
                 "selects-no-namespace",
@@ -126,8 +117,9 @@ def queues_without_namespaces(world: World) -> Iterator[Finding]:
                 f"Use namespaceSelector: {{}} for all namespaces, or {choice}.",
             )
             continue
-        labels = {name: world.namespace_labels(name) for name in namespaces}
-        if left_out := [name for name, found in labels.items() if found and not selects(selector, found)]:
+        if left_out := [
+            one for one in namespaces if (labels := world.namespace_labels(one)) and not spec.selects(labels)
+        ]:
             yield Finding(
                 "namespace-not-selected",
                 "warning",
@@ -140,11 +132,9 @@ def queues_without_namespaces(world: World) -> Iterator[Finding]:
 
 
 def unmanaged_namespaces(world: World) -> Iterator[Finding]:
-    selector = world.installation.managed_namespaces
-    opt_in = MANAGED_LABEL in str(selector)
+    opt_in = any(each.key == MANAGED_LABEL for each in requirements_of(world.installation.managed_namespaces))
     for name in sorted({ref.namespace for ref in world.snapshot.of("LocalQueue")}):
-        labels = world.namespace_labels(name)
-        if labels and not selects(selector, labels):
+        if world.manages(name) is False:
             yield Finding(
                 "namespace-not-opted-in",
                 "warning",
@@ -152,6 +142,10 @@ def unmanaged_namespaces(world: World) -> Iterator[Finding]:
                 f"Kueue ignores namespace {name}, though it has a LocalQueue: jobs there run outside any quota.",
                 f"Label it {MANAGED_LABEL}=true." if opt_in else "Make Kueue's managedJobsNamespaceSelector match it.",
             )
+
+
+def _is_missing(ref: Ref, world: World) -> bool:
+    return ref.kind not in world.snapshot.unreadable and world.snapshot.get(ref) is None
 
 
 def _plain(name: str) -> str:

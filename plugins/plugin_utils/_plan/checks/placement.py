@@ -6,14 +6,13 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 
 from ....module_utils._k8s.finding import Finding
-from ....module_utils._k8s.kinds import Ref
 from ....module_utils._k8s.quantity import format_amount
 from ....module_utils._k8s.selectors import untolerated
 from ....module_utils._k8s.wording import listing
 from ....module_utils._kueue.specs import FlavorResource
 from ....module_utils._kueue.workload import PodSet, Workload
-from ..hardware import Node, tolerations_of
-from ..world import Transition, World, charged_to
+from ..hardware import Node
+from ..world import Transition, World, charged_to, flavor_tolerations
 from .flavors import label_mismatch
 
 _Fault = tuple[str, str]  # the cause and the remedy
@@ -34,7 +33,7 @@ def pods_without_a_node(world: World, workloads: Collection[Workload]) -> Iterat
                     break
     for (cause, remedy), keys in stuck.items():
         message = f"Kueue admits {listing(keys)} and holds the quota, but the pods cannot be scheduled: {cause}."
-        yield Finding("pod-fits-no-node", "warning", keys[0], message, remedy, workloads=tuple(keys))
+        yield Finding("pod-fits-no-node", "warning", keys[0], message, remedy).naming(keys)
 
 
 def work_that_loses_its_nodes(transition: Transition) -> Iterator[Finding]:
@@ -59,7 +58,7 @@ def work_that_loses_its_nodes(transition: Transition) -> Iterator[Finding]:
             f"After this change, the waiting {listing(faults)} can be admitted on flavor {flavor} but not run: {cause}."
         )
         subject = f"ResourceFlavor/{flavor}"
-        yield Finding("strands-pending-work", "risk", subject, message, remedy, workloads=tuple(faults))
+        yield Finding("strands-pending-work", "risk", subject, message, remedy).naming(faults)
 
 
 def admitted_above_capacity(world: World, workloads: Collection[Workload]) -> Iterator[Finding]:
@@ -77,9 +76,8 @@ def admitted_above_capacity(world: World, workloads: Collection[Workload]) -> It
                 f"With {listing(keys)}, Kueue has admitted {format_amount(resource, amount)} {resource} on flavor "
                 f"{flavor}, whose nodes hold {format_amount(resource, there)}. Some pods will find no node.",
                 "Cut the flavor's quota to what the nodes hold, or add nodes.",
-                workloads=tuple(keys),
                 extent={resource: amount - there},
-            )
+            ).naming(keys)
 
 
 def admitted_without_flavor(_world: World, workloads: Collection[Workload]) -> Iterator[Finding]:
@@ -94,17 +92,16 @@ def admitted_without_flavor(_world: World, workloads: Collection[Workload]) -> I
             f"Kueue admits {listing(keys)} without a flavor, as it requests nothing. It uses no quota and gets none "
             "of a flavor's node labels, so it can run anywhere.",
             'Give its containers requests, or cover the resource "pods" in the queue.',
-            workloads=tuple(keys),
-        )
+        ).naming(keys)
 
 
 def _fault(world: World, pod_set: PodSet, count: int, flavor_names: tuple[str, ...]) -> _Fault | None:
     hardware = world.hardware
-    flavors = {name: flavor for name in flavor_names if (flavor := world.snapshot.get(Ref("ResourceFlavor", "", name)))}
+    flavors = [name for name in flavor_names if name in world.flavors]
     nodes = list(hardware.nodes.values())
-    for name, flavor in flavors.items():
+    for name in flavors:
         if not hardware.of_flavor[name]:
-            return f"no node matches flavor {name}: {label_mismatch(flavor, hardware)}", "Correct its nodeLabels."
+            return f"no node matches flavor {name}: {label_mismatch(world, name)}", "Correct its nodeLabels."
         its = set(hardware.of_flavor[name])
         nodes = [node for node in nodes if node in its]
     if not nodes:
@@ -114,7 +111,7 @@ def _fault(world: World, pod_set: PodSet, count: int, flavor_names: tuple[str, .
     nodes = [node for node in nodes if node.is_selected_by(pod_set)]
     if not nodes:
         return f"no node {where} matches the pods' own node selector and affinity", "Correct the job's selector."
-    tolerations = [*pod_set.tolerations, *tolerations_of(flavor.get("spec") for flavor in flavors.values())]
+    tolerations = [*pod_set.tolerations, *flavor_tolerations(world, flavors)]
     needs = [
         (resource, amount) for resource, amount in pod_set.requests if amount and not hardware.is_counter(resource)
     ]

@@ -5,14 +5,11 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator
 
-from ....module_utils._k8s.content import quotas_of
 from ....module_utils._k8s.finding import Finding
-from ....module_utils._k8s.kinds import Obj, dig, ref_of
-from ....module_utils._k8s.quantity import value_of
-from ....module_utils._k8s.selectors import selects
+from ....module_utils._k8s.kinds import dig, ref_of
 from ....module_utils._k8s.wording import listing
-from ..references import parent_of
-from ..world import World
+from ....module_utils._kueue.specs import NEVER
+from ..world import World, queue_ref
 
 _IDLE = {
     "reclaim-alone": (
@@ -42,9 +39,9 @@ def ineffective_policies(world: World) -> Iterator[Finding]:
     """One finding for each kind of mistake, since a site that makes one tends to make it in every queue."""
     queues: dict[str, list[str]] = {}
     sizes = Counter(world.trees.values())
-    for queue in world.objects("ClusterQueue"):
-        for fault in _faults(queue, world, alone=sizes[world.trees[ref_of(queue)]] == 1):
-            queues.setdefault(fault, []).append(str(ref_of(queue)))
+    for name in world.queue_specs:
+        for fault in _faults(name, world, alone=sizes[world.trees[queue_ref(name)]] == 1):
+            queues.setdefault(fault, []).append(str(queue_ref(name)))
     for fault, names in queues.items():
         what, remedy = _IDLE[fault]
         message = f"In {listing(names)}, {what}."
@@ -60,10 +57,9 @@ def uncovered_defaults(world: World) -> Iterator[Finding]:
                 given = (item.get(key) or {} for key in ("default", "defaultRequest", "max", "min"))
                 defaults.setdefault(ref_of(limits).namespace, set()).update(*given)
     excluded = world.installation.excluded_resource_prefixes
-    for local in world.objects("LocalQueue") if defaults else ():
-        ref, name = ref_of(local), dig(local, "spec", "clusterQueue")
-        labels = world.namespace_labels(ref.namespace)
-        if name not in world.queues or (labels and not selects(world.installation.managed_namespaces, labels)):
+    for ref, local in world.local_queues.items() if defaults else ():
+        name = local.cluster_queue
+        if name not in world.queues or world.manages(ref.namespace) is False:
             continue
         covered = {resource for _flavor, resource in world.queues[name].nominal}
         uncovered = sorted(one for one in defaults.get(ref.namespace, set()) - covered if not one.startswith(excluded))
@@ -79,24 +75,22 @@ def uncovered_defaults(world: World) -> Iterator[Finding]:
             )
 
 
-def _faults(queue: Obj, world: World, alone: bool) -> Iterator[str]:
-    status = world.queues.get(queue["metadata"]["name"])
+def _faults(name: str, world: World, alone: bool) -> Iterator[str]:
+    spec, status = world.queue_specs[name], world.queues.get(name)
     if status is None:  # being deleted
         return
     fair = world.installation.fair_sharing
     known = "fair_sharing" not in world.installation.assumed
-    preemption = dig(queue, "spec", "preemption") or {}
     borrowable = {key for key, most in status.potential_available.items() if most > status.nominal.get(key, 0)}
-    if preemption.get("reclaimWithinCohort", "Never") != "Never" and not parent_of(queue):
+    if spec.reclaim_within_cohort != NEVER and not spec.parent:
         yield "reclaim-alone"
-    elif (dig(preemption, "borrowWithinCohort", "policy") or "Never") != "Never":
+    elif spec.borrow_within_cohort:
         if fair:
             yield "borrow-fair"
         elif status.active and not borrowable:
             yield "borrow-nothing"
-    weight = dig(queue, "spec", "fairSharing", "weight")
-    if known and not fair and weight is not None and value_of(weight) != 1:
+    if known and not fair and spec.weight != 1:
         yield "weight"
-    hopes = {(flavor, name) for flavor, name, quota in quotas_of(queue) if value_of(quota.get("borrowingLimit") or 0)}
+    hopes = {key for key, quota in spec.quotas.items() if quota.borrowing_limit}
     if status.active and not alone and hopes and hopes.isdisjoint(borrowable):
         yield "limit"

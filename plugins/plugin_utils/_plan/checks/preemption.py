@@ -5,13 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 
 from ....module_utils._k8s.finding import Finding
-from ....module_utils._k8s.kinds import Ref, dig
 from ....module_utils._k8s.selectors import Taint, untolerated
-from ....module_utils._k8s.wording import listing
+from ....module_utils._k8s.wording import listing, plural
 from ....module_utils._kueue.workload import Workload
 from ..._scheduler.simulation import CUT_SHORT, Eviction
-from ..hardware import Node, tolerations_of
-from ..world import Transition, World, queue_ref
+from ..hardware import Node
+from ..world import Transition, World, flavor_tolerations, queue_ref
 
 
 def evictions(transition: Transition) -> Iterator[Finding]:
@@ -32,8 +31,7 @@ def evictions(transition: Transition) -> Iterator[Finding]:
             str(queue_ref(queue)),
             " ".join(sentences),
             "Wait until that work has finished, or make the change in smaller steps.",
-            workloads=tuple(one.victim for one in (*certain.get(queue, ()), *possible.get(queue, ()))),
-        )
+        ).naming(*([one.victim for one in each.get(queue, ())] for each in (certain, possible)))
 
 
 def evictions_under_way(transition: Transition) -> Iterator[Finding]:
@@ -47,8 +45,7 @@ def evictions_under_way(transition: Transition) -> Iterator[Finding]:
             f"Even with no change, waiting work can evict {_count(victims)} of ClusterQueue {queue}: {_told(victims)}. "
             "Any write to these queues, or any job that ends in their cohort, may set that off.",
             "If that is not wanted, deactivate the waiting workload or lower its priority.",
-            workloads=tuple(one.victim for one in victims),
-        )
+        ).naming(one.victim for one in victims)
 
 
 def evictions_by_taint(transition: Transition) -> Iterator[Finding]:
@@ -59,7 +56,7 @@ def evictions_by_taint(transition: Transition) -> Iterator[Finding]:
     for name, node in after.hardware.nodes.items():
         was = before.hardware.nodes.get(name)
         taints = [one for one in node.taints if was and one.effect == "NoExecute" and one not in was.taints]
-        workloads = (one for running in before.running.values() for one in running) if taints else ()
+        workloads = before.reserving if taints else ()
         if keys := [one.key for one in workloads if was and _could_be_evicted(before, one, was, taints)]:
             yield Finding(
                 "evicts-running-work",
@@ -67,8 +64,7 @@ def evictions_by_taint(transition: Transition) -> Iterator[Finding]:
                 f"Node/{name}",
                 f"The taint {listing(map(str, taints))} evicts the pods on {name}, where {listing(keys)} may run.",
                 "Use the effect NoSchedule, or wait until that work has finished.",
-                workloads=tuple(keys),
-            )
+            ).naming(keys)
 
 
 def cut_short(transition: Transition) -> Iterator[Finding]:
@@ -84,7 +80,7 @@ def cut_short(transition: Transition) -> Iterator[Finding]:
 
 def fair_sharing_turned_on(transition: Transition) -> Iterator[Finding]:
     before, after = transition.before, transition.after
-    keys = [workload.key for workloads in before.running.values() for workload in workloads]
+    keys = [workload.key for workload in before.reserving]
     if keys and after.installation.fair_sharing and not before.installation.fair_sharing:
         yield Finding(
             "enables-fair-sharing",
@@ -93,16 +89,14 @@ def fair_sharing_turned_on(transition: Transition) -> Iterator[Finding]:
             f"Fair sharing is turned on under running work ({listing(keys)}). From then on a queue can lose "
             "borrowed quota to any queue of its cohort that has a smaller share and may reclaim.",
             "Switch while the cluster is idle, or try the submissions that you fear as what-ifs.",
-            workloads=tuple(keys),
-        )
+        ).naming(keys)
 
 
 def _could_be_evicted(world: World, workload: Workload, node: Node, taints: list[Taint]) -> bool:
     pod_sets = {pod_set.name: pod_set for pod_set in workload.pod_sets}
     for given in workload.admission.pod_sets if workload.admission else ():
         names, pod_set = set(given.flavors.values()), pod_sets.get(given.name)
-        flavors = [world.snapshot.get(Ref("ResourceFlavor", "", name)) for name in names]
-        tolerations = [*(pod_set.tolerations if pod_set else ()), *tolerations_of(dig(one, "spec") for one in flavors)]
+        tolerations = [*(pod_set.tolerations if pod_set else ()), *flavor_tolerations(world, names)]
         may_be_there = all(node in world.hardware.of_flavor.get(name, [node]) for name in names)
         if may_be_there and not untolerated(node.taints, tolerations) and untolerated(taints, tolerations):
             return True
@@ -119,7 +113,7 @@ def _by_queue(found: Iterable[Eviction], world: World) -> dict[str, list[Evictio
 
 
 def _count(found: list[Eviction]) -> str:
-    return f"{len(found)} running workload{'s' if len(found) > 1 else ''}"
+    return f"{len(found)} running {plural(len(found), 'workload')}"
 
 
 def _told(found: list[Eviction]) -> str:

@@ -7,9 +7,8 @@ from collections.abc import Iterator
 
 from ....module_utils._k8s.finding import Finding
 from ....module_utils._k8s.kinds import Obj
-from ....module_utils._k8s.selectors import selects
 from ....module_utils._k8s.wording import listing
-from ....module_utils._kueue.releases import NEWEST_KUEUE
+from ....module_utils._kueue.releases import NEWEST_KUEUE, version_text
 from ..world import Transition
 
 # Without these, harm cannot be ruled out.
@@ -56,10 +55,7 @@ def unseen_jobs(transition: Transition) -> Iterator[Finding]:
     takes_all = after.installation.manage_jobs_without_queue_name
     had_queues = {ref.namespace for ref in before.snapshot.of("LocalQueue")}
     for name in sorted(before.snapshot.named("Namespace")):
-        was_managed, is_managed = (
-            (labels := world.namespace_labels(name)) and selects(world.installation.managed_namespaces, labels)
-            for world in (before, after)
-        )
+        was_managed, is_managed = before.manages(name), after.manages(name)
         takes_more = is_managed and not (was_managed and before.installation.manage_jobs_without_queue_name)
         if (takes_all and takes_more) or (is_managed and not was_managed and name in had_queues):
             which = "every job" if takes_all else "the jobs that name a queue"
@@ -76,7 +72,7 @@ def unseen_jobs(transition: Transition) -> Iterator[Finding]:
 def unknown_version(transition: Transition) -> Iterator[Finding]:
     version = transition.after.installation.version
     if version > NEWEST_KUEUE:
-        found, newest = (".".join(map(str, one)) for one in (version, NEWEST_KUEUE))
+        found, newest = version_text(version), version_text(NEWEST_KUEUE)
         yield Finding(
             "newer-kueue",
             "warning",
@@ -101,5 +97,5 @@ def unknown_settings(transition: Transition) -> Iterator[Finding]:
 
 def _count(queue: Obj) -> int:
     status = queue.get("status") or {}
-    holding: int = status.get("reservingWorkloads") or status.get("admittedWorkloads") or 0
-    return holding + int(status.get("pendingWorkloads") or 0)
+    reserving: int = status.get("reservingWorkloads") or status.get("admittedWorkloads") or 0
+    return reserving + int(status.get("pendingWorkloads") or 0)

@@ -11,8 +11,11 @@ from ..outcome import differing
 from ..world import Transition, World
 from . import accounting, exposure, flavors, gpu_driver, names, placement, policies, preemption, sight, waiting, writes
 
+_OfWorld = Callable[[World], Iterable[Finding]]
+_OfTransition = Callable[[Transition], Iterable[Finding]]
+
 # Of one world. What the unchanged world has too, and no less of, is old.
-STANDING: tuple[Callable[[World], Iterable[Finding]], ...] = (
+_STANDING_FAULTS: tuple[_OfWorld, ...] = (  # errors and warnings
     names.dangling_names,
     names.unusable_admission_checks,
     names.cohort_cycles,
@@ -26,13 +29,16 @@ STANDING: tuple[Callable[[World], Iterable[Finding]], ...] = (
     flavors.quota_above_capacity,
     flavors.resources_not_offered,
     flavors.missing_topology_levels,
+)
+_STANDING_RISKS: tuple[_OfWorld, ...] = (
     gpu_driver.shut_out_drivers,
     accounting.over_quota,
     accounting.uncounted_work,
     waiting.eviction_loops,
 )
+STANDING = (*_STANDING_FAULTS, *_STANDING_RISKS)
 # Of a change of configuration. Never old.
-OF_CHANGE: tuple[Callable[[Transition], Iterable[Finding]], ...] = (
+OF_CHANGE: tuple[_OfTransition, ...] = (
     preemption.evictions,
     preemption.evictions_under_way,
     preemption.evictions_by_taint,
@@ -53,17 +59,18 @@ OF_CHANGE: tuple[Callable[[Transition], Iterable[Finding]], ...] = (
     writes.lingering_objects,
 )
 # Of any event, a submission too.
-OF_EVENT: tuple[Callable[[Transition], Iterable[Finding]], ...] = (
+OF_EVENT: tuple[_OfTransition, ...] = (
     waiting.stranded_work,
     waiting.hopeless_submissions,
 )
-# Of the workloads that have just been admitted.
+# Of the workloads that have just been admitted. Only warnings.
 OF_ADMISSION: tuple[Callable[[World, Collection[Workload]], Iterable[Finding]], ...] = (
     placement.pods_without_a_node,
     placement.admitted_above_capacity,
     placement.admitted_without_flavor,
 )
-OF_SNAPSHOT: tuple[Callable[[Transition], Iterable[Finding]], ...] = (
+# Of what was read.
+OF_SNAPSHOT: tuple[_OfTransition, ...] = (
     sight.unreadable_kinds,
     sight.objects_left_out,
     sight.unknown_version,
@@ -72,13 +79,15 @@ OF_SNAPSHOT: tuple[Callable[[Transition], Iterable[Finding]], ...] = (
 
 
 def of_plan(transition: Transition) -> list[Finding]:
-    after = transition.after
-    running = [workload for workloads in after.running.values() for workload in workloads]
-    return _merged(
-        _standing(transition, STANDING),
-        [finding for check in (*OF_CHANGE, *OF_EVENT, *OF_SNAPSHOT) for finding in check(transition)]
-        + [finding for check in OF_ADMISSION for finding in check(after, running)],
-    )
+    findings = _of_transition(transition, STANDING, (*OF_CHANGE, *OF_EVENT, *OF_SNAPSHOT))
+    return findings + of_admissions(transition.after, transition.after.reserving)
+
+
+def risks_of(transition: Transition) -> list[Finding]:
+    """Of a variant of a plan, which has the same snapshot."""
+    return [
+        one for one in _of_transition(transition, _STANDING_RISKS, (*OF_CHANGE, *OF_EVENT)) if one.severity == "risk"
+    ]
 
 
 def of_step(transition: Transition, reconfigures: bool) -> list[Finding]:
@@ -86,15 +95,23 @@ def of_step(transition: Transition, reconfigures: bool) -> list[Finding]:
     after = transition.after
     moved = (after.workloads.get(key) for key in sorted(differing(after, transition.before)))
     admitted = [workload for workload in moved if workload and workload.admission]
-    standing = _standing(transition, STANDING if reconfigures else (waiting.eviction_loops,))
-    return _merged(
-        [finding for finding in standing if not finding.old],
-        [finding for check in (*(OF_CHANGE if reconfigures else ()), *OF_EVENT) for finding in check(transition)]
-        + [finding for check in OF_ADMISSION for finding in check(after, admitted)],
-    )
+    standing = STANDING if reconfigures else (waiting.eviction_loops,)
+    new = [finding for finding in _standing(transition, standing) if not finding.old]
+    checks = (*OF_CHANGE, *OF_EVENT) if reconfigures else OF_EVENT
+    return with_further(new, (one for check in checks for one in check(transition))) + of_admissions(after, admitted)
 
 
-def _standing(transition: Transition, checks: Iterable[Callable[[World], Iterable[Finding]]]) -> list[Finding]:
+def of_admissions(world: World, workloads: Collection[Workload]) -> list[Finding]:
+    return [finding for check in OF_ADMISSION for finding in check(world, workloads)]
+
+
+def _of_transition(
+    transition: Transition, standing: Iterable[_OfWorld], checks: Iterable[_OfTransition]
+) -> list[Finding]:
+    return with_further(_standing(transition, standing), (one for check in checks for one in check(transition)))
+
+
+def _standing(transition: Transition, checks: Iterable[_OfWorld]) -> list[Finding]:
     findings = []
     for check in checks:
         now = list(check(transition.after))
@@ -107,7 +124,7 @@ def _standing(transition: Transition, checks: Iterable[Callable[[World], Iterabl
     return findings
 
 
-def _merged(standing: list[Finding], others: list[Finding]) -> list[Finding]:
+def with_further(first: list[Finding], others: Iterable[Finding]) -> list[Finding]:
     """A risk is accepted by its code and subject, so where two checks find the same one, the first says it."""
-    said = {(finding.code, finding.subject) for finding in standing if finding.severity == "risk"}
-    return standing + [one for one in others if one.severity != "risk" or (one.code, one.subject) not in said]
+    said = {(finding.code, finding.subject) for finding in first if finding.severity == "risk"}
+    return first + [one for one in others if one.severity != "risk" or (one.code, one.subject) not in said]

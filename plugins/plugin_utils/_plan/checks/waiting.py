@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from ....module_utils._k8s.finding import Finding, Severity
-from ....module_utils._k8s.kinds import dig
 from ....module_utils._k8s.wording import listing
 from ....module_utils._kueue.workload import Workload
 from ..rehearsal import Rehearsal
@@ -59,8 +59,7 @@ def eviction_loops(world: World) -> Iterator[Finding]:
             min(queue_subject(world, world.workloads[key]) for key in keys),
             f"Kueue never settles: it keeps admitting and evicting {listing(keys)}, so none of them gets far.",
             "Give them different priorities, take out partial admission, or let one of the queues preempt less.",
-            workloads=tuple(keys),
-        )
+        ).naming(keys)
 
 
 def never_starting(world: World, workloads: Iterable[Workload], code: str, severity: Severity) -> Iterator[Finding]:
@@ -71,7 +70,10 @@ def never_starting(world: World, workloads: Iterable[Workload], code: str, sever
     for subject, keys in sorted(by_queue.items()):
         wait = world.explainer.explain(keys[0])
         message = f"{lead}{listing(keys)} will not start. {f'{keys[0]}: ' if len(keys) > 1 else ''}{wait.message}"
-        yield Finding(code, severity, subject, message, wait.remedy, workloads=tuple(keys))
+        finding = Finding(code, severity, subject, message, wait.remedy).naming(keys)
+        # The cause of a wait that cannot end names all its blockers.
+        named = dict.fromkeys([*finding.named_workloads, *(key for key in wait.blockers if key in keys)])
+        yield replace(finding, named_workloads=tuple(named))
 
 
 def queue_subject(world: World, workload: Workload) -> str:
@@ -85,8 +87,7 @@ def _is_stranded(world: World, key: str) -> bool:
 
 def _unstopped(world: World) -> World:
     """With every stop policy lifted, before Kueue has acted on that."""
-    queues = world.objects("ClusterQueue", "LocalQueue")
-    stopped = [queue for queue in queues if (dig(queue, "spec", "stopPolicy") or "None") != "None"]
+    stopped = [world.snapshot.of(ref.kind)[ref] for ref in sorted(world.stopped)]
     if not stopped:
         return world
     rehearsal = Rehearsal(world)

@@ -57,7 +57,7 @@ def deletions_in_use(transition: Transition) -> Iterator[Finding]:
         if keys or (names and ref.kind != "ClusterQueue"):
             consequence, remedy = _WHILE_IN_USE.get(ref.kind, _IF_HELD)
             message = f"{ref} is deleted while in use by {listing(keys or names)}. {consequence}"
-            yield Finding("deletes-in-use", "risk", str(ref), message, remedy, workloads=tuple(keys))
+            yield Finding("deletes-in-use", "risk", str(ref), message, remedy).naming(keys)
 
 
 def immutable_fields(transition: Transition) -> Iterator[Finding]:
@@ -85,8 +85,8 @@ def takeovers(transition: Transition) -> Iterator[Finding]:
         ref = change.ref
         if ref.kind == "Namespace":
             yield from _overwritten_labels(change)
-        elif holder := _other_holder(change, change.before, transition.owner):
-            message = f"{ref} belongs to {holder}, which would undo this write or lose the object."
+        elif other := _other_owner(change, change.before, transition.owner):
+            message = f"{ref} belongs to {other}, which would undo this write or lose the object."
             remedy = "Take it out of the other owner's input first, or leave it out of this one."
             yield Finding("takes-over-object", "risk", str(ref), message, remedy)
         elif OWNER_LABEL not in labels_of(change.before) and change.alters_content:
@@ -144,7 +144,7 @@ def _used_by(workload: Workload, world: World) -> Iterator[Ref]:
     yield from (Ref("ResourceFlavor", "", flavor) for flavor, _resource in charged_to(workload))
 
 
-def _other_holder(change: Change, live: Obj, owner: str | None) -> str | None:
+def _other_owner(change: Change, live: Obj, owner: str | None) -> str | None:
     labels = labels_of(live)
     if labels.get(OWNER_LABEL, owner) != owner:
         return f'the owner "{labels[OWNER_LABEL]}"'
