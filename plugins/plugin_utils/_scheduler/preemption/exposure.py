@@ -93,7 +93,7 @@ class _Preemptors:
     ) -> str | None:
         """Kueue asks that the queue borrow something that is short, and that the target use something that is short.
 
-        Those need not be the same. But a claimant within its quota is only short of what somebody borrows.
+        Those need not be the same. But a preemptor within its quota is only short of what somebody borrows.
         """
         fair, features = self.rules.fair_sharing, self.rules.features
         helpful = {key for key in used if branch[0].resources[key].usage > branch[0].resources[key].local_quota}
