@@ -31,7 +31,8 @@ options:
   manifest:
     description:
       - The URL of the release's C(manifests.yaml), or its path on the host that runs the task.
-      - Unset, an installed version stays, and a new installation downloads Kueue v0.18.6 or LeaderWorkerSet v0.9.0.
+      - Unset, an installed version stays, and a new installation downloads the newest supported Kueue,
+        or LeaderWorkerSet v0.9.0.
     type: str
   wait:
     description: Wait until the controller is available.

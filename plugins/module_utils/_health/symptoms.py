@@ -1,4 +1,4 @@
-"""What the doctor keeps of a component, a job and a pod. Fields are kept by name: no environment or command gets in."""
+"""What the doctor keeps of a component, a job and a pod. Fields go by name: no environment or command gets in."""
 
 from __future__ import annotations
 

@@ -5,16 +5,17 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from .releases import Version, since
+from .validation.shapes import ALWAYS
 
 
 class Framework(NamedTuple):
     integration: str  # its name in upstream Kueue's configuration
     group: str = ""  # of its CRD; empty for Kubernetes' own kinds
-    since: Version = (0, 0)
+    since: Version = ALWAYS
     needs_pod: bool = False
 
 
-def _of(group: str, kind: str, first: Version = (0, 0), needs_pod: bool = False) -> tuple[str, Framework]:
+def _of(group: str, kind: str, first: Version = ALWAYS, needs_pod: bool = False) -> tuple[str, Framework]:
     return kind, Framework(f"{group}/{kind.lower()}", group, first, needs_pod)
 
 

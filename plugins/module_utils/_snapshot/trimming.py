@@ -1,4 +1,4 @@
-"""What a snapshot keeps of each kind. Fields are kept by name, so no environment value, command or secret gets in.
+"""What a snapshot keeps of each kind. Fields are picked by name, so no environment value, command or secret gets in.
 
 Each function returns None for an object that a plan has no use for.
 """

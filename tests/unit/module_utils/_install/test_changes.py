@@ -1,8 +1,10 @@
+import pytest
 import yaml
 
-from plugins.module_utils._install.changes import config_map_changes, resource_changes
+from plugins.module_utils._install.changes import config_map_changes, resource_changes, write_configuration, write_spec
 from plugins.module_utils._install.frameworks import Build, DesiredFrameworks
 from plugins.module_utils._install.options import DesiredSettings
+from plugins.module_utils._kueue.settings import read_configuration
 from tests.sandbox.objects import deployment, kueue_resource, manifest
 
 RED_HAT, UPSTREAM = Build(True, (0, 18)), Build(False, (0, 18))
@@ -57,3 +59,23 @@ def test_holding_every_namespaces_jobs_is_warned_of():
     assert "every namespace" in upstream_changes(config_map(), desired=desired).warnings[0]
     narrowed = config_map("managedJobsNamespaceSelector: {matchLabels: {a: b}}")
     assert upstream_changes(narrowed, desired=desired).warnings == []
+
+
+def test_asking_for_a_default_that_is_in_force_does_not_restart_kueue():
+    spec = {"config": {"integrations": {"frameworks": ["Pod"]}, "preemption": {"preemptionPolicy": ""}}}
+    defaults = DesiredSettings(preemption_policy="Classical", label_policy="QueueName", gang_scheduling="None")
+    assert write_spec(spec, defaults, ["Pod"], RED_HAT) == spec
+
+
+@pytest.mark.parametrize(("version", "switch"), [("v1beta1", {"enable": True}), ("v1beta2", {})])
+def test_upstream_configuration_is_written_in_its_own_version(version, switch):
+    plain = {"apiVersion": f"config.kueue.x-k8s.io/{version}", "integrations": {"frameworks": ["batch/job"]}}
+    on = DesiredSettings(preemption_policy="FairSharing", gang_scheduling="Parallel")
+    config = write_configuration(plain, on, ["BatchJob"], UPSTREAM)
+    assert config["waitForPodsReady"] == {"timeout": "5m", "blockAdmission": False, **switch}
+    assert config["fairSharing"].keys() == {"preemptionStrategies", *switch}
+    read = read_configuration(config)
+    policies = (read.preemption_policy, read.label_policy, read.gang_scheduling)
+    assert (read.frameworks, *policies) == (["BatchJob"], "FairSharing", "QueueName", "Parallel")
+    off = DesiredSettings(preemption_policy="Classical", gang_scheduling="None")
+    assert write_configuration(config, off, ["BatchJob"], UPSTREAM) == plain
