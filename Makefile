@@ -13,7 +13,7 @@ export PATH := $(BIN):$(PATH)
 export ANSIBLE_COLLECTIONS_PATH := $(CURDIR)/playbooks/collections
 export ANSIBLE_HOME := $(CURDIR)/.ansible
 
-.PHONY: help setup demo sandbox test lint pytest integration molecule kind live bench build package sanity format clean
+.PHONY: help setup crds demo sandbox test lint pytest promises integration molecule kind live bench build package sanity format clean
 .NOTPARALLEL:
 
 help: ## List these targets
@@ -26,6 +26,9 @@ $(VENV)/installed: requirements.txt requirements-dev.txt
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install --quiet --requirement requirements-dev.txt $(if $(filter-out newest,$(CORE)),'ansible-core==$(CORE).*')
 	@touch $@
+
+crds: $(VENV)/installed ## Fetch the real CRDs into .cache/crds, for KUEUE_TEST_CRDS
+	@$(BIN)/python -m tests.sandbox.crd_fetching
 
 demo: setup ## Run site.yml twice on the lab, in a sandbox
 	@$(BIN)/python -m tests.sandbox.demo
@@ -41,8 +44,11 @@ lint: $(VENV)/installed ## ruff, mypy and ansible-lint
 	$(BIN)/mypy
 	$(BIN)/ansible-lint
 
-pytest: setup ## Unit, conformance and integration tests
+pytest: setup ## Unit, conformance and integration tests, and the promises
 	$(BIN)/pytest --numprocesses $(WORKERS) --dist worksteal
+
+promises: setup ## Whether the playbooks and stored files of each release still work
+	$(BIN)/pytest --numprocesses $(WORKERS) --dist worksteal tests/promises
 
 integration: setup ## Integration tests alone, as in: make integration CORE=2.16 PYTHON=python3.10
 	@$(BIN)/ansible --version </dev/null | sed -n 1p

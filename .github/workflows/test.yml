@@ -23,12 +23,15 @@ jobs:
       fail-fast: false
       matrix:
         include:
-          - {target: test, core: "", python: "3.12"}
+          - {target: test, core: "", python: "3.12", crds: true}
           - {target: package, core: "", python: "3.12"}
-          - {target: integration, core: "2.16", python: "3.10"}
-          - {target: integration, core: newest, python: "3.14"}
+          - {target: integration promises, core: "2.16", python: "3.10", crds: true}
+          - {target: integration promises, core: newest, python: "3.14", crds: true}
           - {target: sanity, core: "2.16", python: "3.10"}
           - {target: sanity, core: newest, python: "3.14"}
+    env:
+      # With this set, a missing CRD fails the tests. Without it they would use open schemas, and skip some.
+      KUEUE_TEST_CRDS: ${{ github.workspace }}/.cache/crds
     steps:
       - uses: actions/checkout@v5
         with:
@@ -36,6 +39,14 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: ${{ matrix.python }}
+      - if: matrix.crds
+        uses: actions/cache@v4
+        with:
+          path: .cache/crds
+          key: crds-${{ hashFiles('tests/sandbox/crd_sources.yml') }}
+      - name: Fetch the real CRDs, or verify the cached ones
+        if: matrix.crds
+        run: make crds CORE=${{ matrix.core }}
       - run: make ${{ matrix.target }} CORE=${{ matrix.core }} WORKERS=4
 
   kind:

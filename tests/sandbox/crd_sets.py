@@ -98,6 +98,8 @@ def plural_of(kind):
 
 def real_crds_folder():
     folder = os.environ.get("KUEUE_TEST_CRDS")
+    if folder and not Path(folder).is_dir():
+        raise RuntimeError(f"KUEUE_TEST_CRDS is {folder}, which is not a folder. Run `make crds`, or unset it.")
     return Path(folder) if folder else None
 
 
