@@ -34,6 +34,7 @@ build_ignore:
   - tests/integration
   - tests/live
   - tests/output
+  - tests/promises
   - tests/sandbox
   - tests/stored
   - tests/unit

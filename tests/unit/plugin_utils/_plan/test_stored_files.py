@@ -8,7 +8,7 @@ import pytest
 from plugins.plugin_utils._report.html import render_html
 from tests.unit.plugin_utils._plan.planning import plan_of, said
 
-RELEASES = sorted((Path(__file__).parents[3] / "stored").iterdir())
+RELEASES = sorted(plan.parent for plan in (Path(__file__).parents[3] / "stored").glob("*/plan.json"))
 
 
 @pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)
