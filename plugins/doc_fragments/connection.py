@@ -83,6 +83,7 @@ options:
 requirements:
   - python >= 3.10
   - kubernetes >= 24.2.0
+  - openshift >= 0.13.1, or else the dynamic client of kubernetes is used
   - PyYAML
 notes:
   - Set the connection once for all tasks with C(module_defaults) for C(group/gpuops.kueue.kueue).

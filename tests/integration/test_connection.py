@@ -4,6 +4,7 @@ import select
 import socket
 import socketserver
 import sys
+import tempfile
 import threading
 from datetime import datetime
 from math import inf
@@ -16,12 +17,14 @@ from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption,
 
 from plugins.module_utils._api.client import Client
 from plugins.module_utils._api.connection import resolve
+from plugins.module_utils._api.parallel import in_parallel
 from plugins.module_utils._k8s.errors import BadInput, ClusterError, Forbidden, Unauthorized, Unavailable
 from plugins.module_utils._snapshot.reading import read_snapshot
-from tests.integration.planned_writes import BRISK, client_for
+from tests.integration.planned_writes import BRISK, client_for, flavor
 from tests.sandbox import fault_proxy as faults
 from tests.sandbox.fault_proxy import FaultProxy
 from tests.sandbox.objects import namespace
+from tests.sandbox.waiting import eventually
 
 # Prints the next of its arguments as the token each time that it is run.
 PLUGIN = """
@@ -57,6 +60,13 @@ def connect(**options):
 def user_of(client):
     path = "/apis/authentication.k8s.io/v1/selfsubjectreviews"
     return client.transport.request("POST", path, "ask", {})["status"]["userInfo"]
+
+
+def self_signed():
+    key, name = ec.generate_private_key(ec.SECP256R1()), x509.Name.from_rfc4514_string("CN=someone")
+    validity = datetime(2020, 1, 1), datetime(2100, 1, 1)
+    certificate = x509.CertificateBuilder(name, name, key.public_key(), 1, *validity).sign(key, hashes.SHA256())
+    return certificate.public_bytes(Encoding.PEM), key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption())
 
 
 def test_a_token_without_a_host_is_the_one_that_is_used(cluster):
@@ -99,12 +109,30 @@ def test_the_servers_certificate_and_name_are_verified(cluster):
     assert user_of(connect(kubeconfig=kubeconfig_of(cluster, user, **{"tls-server-name": "kubernetes.default"})))
 
 
+def test_the_systems_authorities_are_trusted_only_where_no_other_is_named(cluster, tmp_path, monkeypatch):
+    monkeypatch.setenv("SSL_CERT_FILE", str(cluster.ca))
+    assert user_of(connect(host=cluster.url, api_key=cluster.token))["username"] == "tester"
+
+    (tmp_path / "other.crt").write_bytes(self_signed()[0])
+    with pytest.raises(BadInput, match="cannot be verified"):
+        user_of(connect(kubeconfig=str(cluster.kubeconfig), ca_cert=str(tmp_path / "other.crt")))
+    (tmp_path / "other.crt").write_text("not PEM")
+    with pytest.raises(BadInput, match="Each must be PEM"):
+        client_for(cluster, ca_cert=str(tmp_path / "other.crt"))
+
+
+def test_a_rotated_token_file_is_read_again_for_all_threads(cluster, tmp_path):
+    (tmp_path / "token").write_text("expired\n")
+    client = connect(kubeconfig=kubeconfig_of(cluster, {"tokenFile": str(tmp_path / "token")}))
+    (tmp_path / "token").write_text(f"{cluster.token}\n")
+
+    assert {user["username"] for user in in_parallel(user_of, [client] * 64)} == {"tester"}
+
+
 def test_a_client_certificate_is_presented(cluster, tmp_path):
-    key, name = ec.generate_private_key(ec.SECP256R1()), x509.Name.from_rfc4514_string("CN=someone")
-    validity = datetime(2020, 1, 1), datetime(2100, 1, 1)
-    certificate = x509.CertificateBuilder(name, name, key.public_key(), 1, *validity).sign(key, hashes.SHA256())
-    (tmp_path / "own.crt").write_bytes(certificate.public_bytes(Encoding.PEM))
-    key_data = base64.b64encode(key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption())).decode()
+    certificate, key = self_signed()
+    (tmp_path / "own.crt").write_bytes(certificate)
+    key_data = base64.b64encode(key).decode()
     user = {"client-certificate": str(tmp_path / "own.crt"), "client-key-data": key_data, "token": cluster.token}
     presented = []
     with FaultProxy(cluster) as proxy:
@@ -139,6 +167,22 @@ def test_a_proxy_carries_the_connection_and_never_sees_the_token(cluster):
     assert cluster.token not in heard[0]
 
 
+@pytest.mark.parametrize("address", ["ftp://me:SECRET@127.0.0.1:1", "http://me:SECRET@127.0.0.1:port"])
+def test_a_proxy_that_cannot_be_used_is_named_without_its_password(cluster, address):
+    with pytest.raises(BadInput, match=r"The proxy \w+://127\.0\.0\.1:\w+ cannot be used"):
+        client_for(cluster, proxy=address)
+
+
+def test_the_package_adds_no_proxy_of_its_own(cluster, monkeypatch):
+    with socket.socket() as unserved:
+        unserved.bind(("127.0.0.1", 0))
+        for name in ("HTTPS_PROXY", "https_proxy"):
+            monkeypatch.setenv(name, f"http://127.0.0.1:{unserved.getsockname()[1]}")
+        for name in ("NO_PROXY", "no_proxy"):
+            monkeypatch.delenv(name, raising=False)
+        assert user_of(client_for(cluster))["username"] == "tester"
+
+
 def test_a_server_that_is_down_is_named(cluster):
     with socket.socket() as unserved:
         unserved.bind(("127.0.0.1", 0))
@@ -150,10 +194,62 @@ def test_a_server_that_is_down_is_named(cluster):
 def test_a_server_without_aggregated_discovery_gives_the_same_snapshot(cluster):
     with FaultProxy(cluster) as proxy:
         expected = read_snapshot(client_for(cluster, host=proxy.url)).text
+        proxy.requests.clear()
         proxy.inject(lambda each: each.headers.replace_header("Accept", "application/json"), path="^/apis?$", times=inf)
 
         assert read_snapshot(client_for(cluster, host=proxy.url)).text == expected
         assert len(proxy.seen("GET", "^/apis/kueue.x-k8s.io/v1beta2$")) == 1
+
+
+def test_discovery_reads_only_what_is_asked_for_and_only_once(cluster):
+    asked = [("kueue.x-k8s.io", "Workload"), ("", "Node"), ("", "NodeList"), ("", "*"), ("ray.io", "RayJob")]
+    with FaultProxy(cluster) as proxy:
+        client = client_for(cluster, host=proxy.url)
+
+        found = in_parallel(lambda kind: client.find(*kind), asked * 16)
+
+    assert [each and each.plural for each in found] == ["workloads", "nodes", None, None, None] * 16
+    assert sorted(each.path for each in proxy.requests) == ["/api/v1", "/apis", "/apis/kueue.x-k8s.io/v1beta2"]
+
+
+def test_discovery_leaves_no_cache_to_go_stale(cluster, tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    client = client_for(cluster)
+    assert client.find("kueue.x-k8s.io", "Topology")
+    assert list(tmp_path.iterdir()) == []
+
+    cluster.api.delete("CustomResourceDefinition", "topologies.kueue.x-k8s.io")
+
+    eventually(lambda: client_for(cluster).find("kueue.x-k8s.io", "Topology") is None)
+    client.rediscover()
+    assert client.find("kueue.x-k8s.io", "Topology") is None
+
+
+def test_an_api_that_is_down_does_not_pass_for_one_that_is_not_installed(cluster):
+    with FaultProxy(cluster) as proxy:
+        client = client_for(cluster, host=proxy.url)
+        proxy.inject(faults.answer(503, "down"), path="^/apis/kueue", times=inf)
+        with pytest.raises(Unavailable, match=r"Cannot list the kinds of kueue\.x-k8s\.io/v1beta2: down"):
+            client.find("kueue.x-k8s.io", "Workload")
+
+        proxy.heal()
+        proxy.inject(faults.answer(404), path="^/apis/kueue", times=inf)
+        assert client.find("kueue.x-k8s.io", "Workload") is None
+
+
+@pytest.mark.parametrize("status", [200, 404])
+def test_another_kind_of_server_is_told_from_an_api_server(cluster, status):
+    with FaultProxy(cluster) as proxy:
+        proxy.inject(faults.answer(status), times=inf)
+        with pytest.raises(Unavailable, match="does not answer like a Kubernetes API server"):
+            client_for(cluster, host=proxy.url).find("", "Node")
+
+
+def test_a_name_cannot_leave_its_place_in_the_address(cluster):
+    with FaultProxy(cluster) as proxy:
+        client = client_for(cluster, host=proxy.url)
+        assert client.get(client.resource("", "ConfigMap"), "a:b?c", "d#e") is None
+    assert proxy.requests[-1].path == "/api/v1/namespaces/d%23e/configmaps/a:b%3Fc"
 
 
 def test_a_redirect_is_not_followed(cluster):
@@ -171,6 +267,32 @@ def test_a_client_in_check_mode_refuses_to_write(cluster):
     with pytest.raises(ClusterError, match="in check mode"):
         client.create(namespace("a"))
     assert audit.writes == []
+
+
+def test_the_servers_warning_is_a_warning_of_the_task_once(cluster, ansible):
+    flavors = [flavor(name) for name in "ab"]
+    for each in flavors:
+        each["metadata"]["finalizers"] = ["example.com"]
+
+    run = ansible.tasks([{"gpuops.kueue.objects": {"definitions": flavors}}])
+
+    (warning,) = run.result("objects")["warnings"]
+    assert 'The API server warns: metadata.finalizers: "example.com": prefer a domain-qualified' in str(warning)
+
+
+def test_the_servers_warnings_are_bounded_and_hold_no_secret_also_when_the_task_fails(cluster, ansible):
+    texts = [f"größer {cluster.token}", "long" * 1000, *(f"number {number}" for number in range(28))]
+    header = ", ".join(f'299 - "{text}"' for text in texts).encode().decode("latin-1")
+    with FaultProxy(cluster) as proxy:
+        proxy.inject(faults.answer(403, Warning=header))
+        options = {"kubeconfig": str(cluster.kubeconfig), "host": proxy.url}
+        run = ansible.tasks([{"gpuops.kueue.cluster_info": options}], fails=True)
+
+    said = " ".join(run.output.split())
+    assert said.count("The API server warns:") == 10
+    assert "warns: größer ********" in said
+    assert "long" * 126 not in said.replace(" ", "")
+    assert "Only 10 of the API server's 30 warnings are shown" in said
 
 
 def test_a_kubeconfigs_ordinary_words_survive_and_unverified_tls_is_warned_of(cluster, ansible):

@@ -15,7 +15,7 @@ from urllib.parse import urlencode
 from .._k8s.errors import AlreadyExists, BadInput, ClusterError, Conflict, Expired, NotFound, NotInstalled
 from .._k8s.kinds import Obj, group_of
 from .discovery import Discovery, Resource
-from .endpoint import Connection
+from .kubeconfig import Connection
 from .parallel import in_parallel
 from .transport import JSON, Patience, Transport
 

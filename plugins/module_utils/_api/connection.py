@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+import importlib
+import ipaddress
 import os
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 from urllib.parse import urlsplit
 
 from .._k8s.errors import BadInput
-from .endpoint import Connection, Login, basic_login, read_text
-from .kubeconfig import default_kubeconfig, from_kubeconfig, secrets_in
+from .._k8s.kinds import Obj
+from .files import read_text
+from .kubeconfig import Connection, from_kubeconfig, secrets_in
 
 # No defaults and no fallbacks: an action passes on only what was given, and the variables are read by the
 # module, which alone sees the task's `environment`.
@@ -43,6 +47,7 @@ CONNECTION_SPEC: dict[str, dict[str, Any]] = {
 }
 
 SERVICE_ACCOUNT = "/var/run/secrets/kubernetes.io/serviceaccount"
+_SKIP_VERIFY = "insecure-skip-tls-verify"
 _BOOLEANS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(("false", "no", "off", "0"), False)
 
 
@@ -71,27 +76,36 @@ def secrets_of(options: Mapping[str, Any]) -> set[str]:
 
 def resolve(arguments: Mapping[str, Any], environ: Mapping[str, str] | None = None) -> Connection:
     """An option beats its variable even when it is empty, and then counts as not set."""
+    try:
+        # Only here, as it is slow: an action imports this file also when it plans from a snapshot.
+        importlib.import_module("kubernetes")
+    except ImportError as error:
+        raise BadInput(
+            f"The Python package kubernetes cannot be imported: {error}",
+            "Install the collection's requirements.txt on the host that runs the task.",
+        ) from None
     environ = os.environ if environ is None else environ
     given = connection_options(arguments)
     options = _from_variables(environ, skip=given) | given
     options = {name: value for name, value in options.items() if value not in ("", [])}
-    login = _given_login(options)
-    connection = _base_connection(options, login, environ)
+    base = _base_connection(options, _given_user(options), environ)
+    server = _server_url(options.get("host", base.server))
+    cluster, user = base.cluster | {"server": server}, base.user
     if "ca_cert" in options:
-        connection = replace(connection, ca=read_text(options["ca_cert"], "ca_cert"), verify=True)
+        cluster = {key: cluster[key] for key in cluster.keys() - {"certificate-authority-data", _SKIP_VERIFY}}
+        cluster["certificate-authority"] = _readable(options, "ca_cert")
     if "impersonate_user" in options:
-        groups = tuple(options.get("impersonate_groups", ()))
-        connection = replace(connection, impersonate_user=options["impersonate_user"], impersonate_groups=groups)
+        user = user | {"as": options["impersonate_user"], "as-groups": options.get("impersonate_groups", [])}
     elif "impersonate_groups" in options:
         raise BadInput("impersonate_groups is set without impersonate_user", "Name the user to act as.")
-    server = _server_url(options.get("host", connection.server))
     return replace(
-        connection,
-        server=server,
-        verify=options.get("validate_certs", connection.verify),
-        proxy=_proxy_for(server, options.get("proxy", connection.proxy), options.get("no_proxy"), environ),
+        base,
+        cluster=cluster,
+        user=user,
+        verify=options.get("validate_certs", str(cluster.get(_SKIP_VERIFY)).lower() != "true"),
+        proxy=_proxy_for(server, options.get("proxy", cluster.get("proxy-url")), options.get("no_proxy"), environ),
         proxy_headers={name: value for name, value in options.get("proxy_headers", {}).items() if value},
-        secrets=connection.secrets | secrets_of(options),
+        secrets=secrets_in(user) | secrets_of(options),
     )
 
 
@@ -119,48 +133,58 @@ def _typed(variable: str, text: str, option_type: str) -> Any:
     return _BOOLEANS[text.lower()]
 
 
-def _given_login(options: Mapping[str, Any]) -> Login | None:
+def _readable(options: Mapping[str, Any], name: str) -> str:
+    path: str = options[name]
+    read_text(path, name)
+    return os.path.abspath(os.path.expanduser(path))
+
+
+def _given_user(options: Mapping[str, Any]) -> Obj:
+    """The credentials among the options, as a kubeconfig would hold them."""
     for one, other in (("username", "password"), ("client_cert", "client_key")):
         if (one in options) != (other in options):
             raise BadInput(f"Only one of {one} and {other} is set", "Set both, or neither.")
-    login = Login()
+    user = {name: options[name] for name in ("username", "password") if name in options}
     if "api_key" in options:
-        login = Login(f"Bearer {options['api_key'].strip()}")
-    elif "username" in options:
-        login = basic_login(options["username"], options["password"])
+        user["token"] = options["api_key"].strip()
     if "client_cert" in options:
-        certificate, key = (read_text(options[name], name) for name in ("client_cert", "client_key"))
-        login = login._replace(certificate=certificate, key=key)
-    return login if any(login) else None
+        user["client-certificate"] = _readable(options, "client_cert")
+        user["client-key"] = _readable(options, "client_key")
+    return user
 
 
-def _base_connection(options: Mapping[str, Any], login: Login | None, environ: Mapping[str, str]) -> Connection:
+def _base_connection(options: Mapping[str, Any], user: Obj, environ: Mapping[str, str]) -> Connection:
     """Credentials that were given replace those of a kubeconfig or service account whole."""
-    if "host" in options and login:
-        return Connection(options["host"], lambda: login)
-    persist = options.get("persist_config", False)
+    if "host" in options and user:
+        return Connection({"server": options["host"]}, user)
+    source = options.get("kubeconfig", environ.get("KUBECONFIG") or f"{environ.get('HOME', '~')}/.kube/config")
+    load = partial(from_kubeconfig, source, options.get("context"), user, options.get("persist_config", False))
     if "kubeconfig" in options or "context" in options:
-        source = options["kubeconfig"] if "kubeconfig" in options else default_kubeconfig(environ)
-        return from_kubeconfig(source, options.get("context"), login, persist)
-    if "host" in options:
-        # Credentials that nobody named go only to the server that they were made for.
-        with suppress(BadInput):
-            default = _default_connection(None, persist, environ)
-            if _server_url(default.server) == _server_url(options["host"]):
-                return default
-        return Connection(options["host"], Login)
-    return _default_connection(login, persist, environ)
+        return load()
+    if "host" not in options:
+        return _service_account(user, environ) or load()
+    # Credentials that nobody named go only to the server that they were made for.
+    with suppress(BadInput):
+        default = _service_account(user, environ) or load()
+        if _server_url(default.server) == _server_url(options["host"]):
+            return default
+    return Connection({"server": options["host"]}, {})
 
 
-def _default_connection(login: Login | None, persist: bool, environ: Mapping[str, str]) -> Connection:
+def _service_account(user: Obj, environ: Mapping[str, str]) -> Connection | None:
     host, port = environ.get("KUBERNETES_SERVICE_HOST"), environ.get("KUBERNETES_SERVICE_PORT")
-    token = f"{SERVICE_ACCOUNT}/token"
+    token, authority = f"{SERVICE_ACCOUNT}/token", f"{SERVICE_ACCOUNT}/ca.crt"
     if not (host and port and os.path.isfile(token)):
-        return from_kubeconfig(default_kubeconfig(environ), None, login, persist)
+        return None
+    server = f"https://[{host}]:{port}" if ":" in host else f"https://{host}:{port}"
+    ignored = (
+        f"KUBECONFIG is ignored: this task runs in a pod, so it uses the pod's own cluster, {server}. "
+        "To use the kubeconfig, name it in the option kubeconfig or in K8S_AUTH_KUBECONFIG."
+    )
     return Connection(
-        f"https://[{host}]:{port}" if ":" in host else f"https://{host}:{port}",
-        lambda: login or Login(f"Bearer {read_text(token, 'the service account token').strip()}"),
-        ca=read_text(f"{SERVICE_ACCOUNT}/ca.crt", "the service account's CA"),
+        {"server": server, "certificate-authority": authority},
+        user or {"tokenFile": token},
+        warnings=(ignored,) if environ.get("KUBECONFIG") else (),
     )
 
 
@@ -175,7 +199,8 @@ def _server_url(host: str) -> str:
     raise BadInput(f"{host!r} is not the address of an API server", "Write it like https://api.example.com:6443.")
 
 
-def _proxy_for(server: str, proxy: str, no_proxy: str | None, environ: Mapping[str, str]) -> str:
+def _proxy_for(server: str, proxy: str | None, no_proxy: str | None, environ: Mapping[str, str]) -> str:
+    """Each version of the kubernetes package reads these variables in its own way, or not at all."""
     parts = urlsplit(server)
     host = parts.hostname or ""
     if not proxy:
@@ -188,8 +213,6 @@ def _proxy_for(server: str, proxy: str, no_proxy: str | None, environ: Mapping[s
 
 
 def _covers(entry: str, host: str, port: int | None) -> bool:
-    import ipaddress
-
     with suppress(ValueError):
         return ipaddress.ip_address(host) in ipaddress.ip_network(entry, strict=False)
     domain = entry.removesuffix(f":{port or 443}").lstrip("*.")

@@ -1,17 +1,33 @@
-"""Which kinds a cluster serves, and where. Two requests in all from Kubernetes 1.27, and none until asked."""
+"""Which kinds a cluster serves, and where, by the DynamicClient. Only the groups that are asked for are read."""
 
 from __future__ import annotations
 
+import os
 import threading
 from contextlib import suppress
+from functools import cache
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from .._k8s.errors import BadInput, NotFound, Unavailable
 from .._k8s.kinds import KUEUE_GROUP
-from .transport import JSON, Transport
+from .transport import Transport
 
-_AGGREGATED = ",".join(f"{JSON};g=apidiscovery.k8s.io;v={v};as=APIGroupDiscoveryList" for v in ("v2", "v2beta1"))
+# No file can have this path. The default is in the shared temporary folder, and outlives the CRDs that it lists.
+_NO_CACHE_FILE = os.path.join(os.devnull, "none")
+
+
+@cache
+def dynamic_package() -> Any:
+    """openshift.dynamic, or else kubernetes.dynamic, which it extends."""
+    from kubernetes import dynamic
+
+    with suppress(Exception):  # it is missing, or does not fit this version of kubernetes
+        from openshift import dynamic as extended
+
+        if issubclass(extended.DynamicClient, dynamic.DynamicClient):  # not so before 0.13
+            return extended
+    return dynamic
 
 
 class Resource(NamedTuple):
@@ -29,85 +45,81 @@ class Resource(NamedTuple):
         """Like the API server with a body, this ignores a namespace on a kind that has none."""
         if name in ("", ".", ".."):  # would address the whole collection, which a delete would empty
             raise BadInput(f"{name!r} is not a name for a {self.kind}", "Give its name.")
-        scope = f"/namespaces/{quote(namespace, safe='')}" if namespace and self.namespaced else ""
-        tail = f"/{quote(name, safe=':')}" if name else ""
-        return f"/{'apis' if self.group else 'api'}/{self.api_version}{scope}/{self.plural}{tail}"
+        address = dynamic_package().Resource(
+            _prefix_of(self.group), self.group, self.version, self.kind, self.namespaced, name=self.plural
+        )
+        return str(address.path(name=quote(name or "", safe=":"), namespace=quote(namespace, safe="")))
 
     def describe(self, namespace: str, name: str) -> str:
         return "/".join(filter(None, (self.kind, namespace if self.namespaced else "", name)))
 
 
-# By version, best first; None where the version's kinds have yet to be asked for.
-_Versions = dict[str, list[Resource] | None]  # pylint: disable=unsupported-binary-operation
-
-
 class Discovery:
+    """Safe to share between threads, which the package's discoverer is not."""
+
     def __init__(self, transport: Transport) -> None:
         self._transport = transport
         self._lock = threading.Lock()
-        self._roots: dict[str, dict[str, _Versions]] = {}
+        self._discoverer: Any = None
 
     def forget(self) -> None:
-        self._roots = {}
+        with self._lock:
+            self._discoverer = None
 
     def find(self, group: str, kind: str, version: str | None) -> Resource | None:
         with self._lock:
-            root, roots = "/apis" if group else "/api", self._roots
-            if root not in roots:
-                roots[root] = self._read_root(root)
-            versions = roots[root].get(group, {})
+            if self._discoverer is None:
+                self._discoverer = _new_discoverer(self._transport)
+            prefix = _prefix_of(group)
+            versions = self._discoverer.parse_api_groups()[prefix].get(group, {})
             # Where both are served, v1beta1 passes through a webhook and fails while Kueue is down.
             for candidate in sorted(versions, key=lambda name: (group, name) != (KUEUE_GROUP, "v1beta2")):
                 if version in (None, candidate):
-                    if versions[candidate] is None:
-                        versions[candidate] = self._read_version(root, group, candidate)
-                    for resource in versions[candidate] or ():
-                        if resource.kind == kind:
-                            return resource
+                    for found in self._discoverer.search(prefix=prefix, group=group, api_version=candidate, kind=kind):
+                        # It also makes up a list kind for each real one, and takes "*" for any kind.
+                        if type(found) is dynamic_package().Resource and found.kind == kind:
+                            return Resource(group, candidate, kind, found.name, found.namespaced)
             return None
 
-    def _read_root(self, root: str) -> dict[str, _Versions]:
-        answer = None
-        with suppress(NotFound):
-            answer = self._transport.request("GET", root, "list the cluster's APIs", accept=f"{_AGGREGATED},{JSON}")
-        kind = answer.get("kind") if isinstance(answer, dict) else None
-        if answer and kind == "APIGroupDiscoveryList":
-            groups = {item.get("metadata", {}).get("name", ""): item for item in answer.get("items") or ()}
-            return {group: _aggregated_versions(group, item) for group, item in groups.items()}
-        if answer and kind == "APIGroupList":
-            return {
-                group["name"]: dict.fromkeys(entry["version"] for entry in group["versions"])
-                for group in answer["groups"]
-            }
-        if answer and kind == "APIVersions":
-            return {"": dict.fromkeys(answer["versions"])}
-        raise Unavailable(
-            f"{self._transport.connection.server} does not answer like a Kubernetes API server",
-            "Use the address that `oc whoami --show-server` prints.",
-        )
 
-    def _read_version(self, root: str, group: str, version: str) -> list[Resource]:
-        api_version = f"{group}/{version}".lstrip("/")
+def _prefix_of(group: str) -> str:
+    return "apis" if group else "api"
+
+
+def _new_discoverer(transport: Transport) -> Any:
+    from kubernetes.dynamic import ResourceInstance  # openshift's own cannot be instantiated
+
+    dynamic = dynamic_package()
+
+    class Discoverer(dynamic.LazyDiscoverer):  # type: ignore[misc, name-defined]
+        version: Any = {}  # noqa: RUF012
+
+        def _load_server_info(self) -> None:
+            """The server's version would take two requests, and matters only for OpenShift 3."""
+
+        def invalidate_cache(self) -> None:
+            """The package would start again after each kind that is not installed."""
+
+    class DynamicClient(dynamic.DynamicClient):  # type: ignore[misc, name-defined]
+        def request(self, method: str, path: str) -> Any:
+            """With retries, and with errors that the package cannot take for "not installed", as it does a 503."""
+            return ResourceInstance(self, _read(transport, path.lstrip("/")))
+
+    # Of an ApiClient, it now needs only `configuration`.
+    return DynamicClient(transport, _NO_CACHE_FILE, Discoverer).resources
+
+
+def _read(transport: Transport, path: str) -> Any:
+    if api_version := path.partition("/")[2]:
         try:
-            answer = self._transport.request("GET", f"{root}/{api_version}", f"list the kinds of {api_version}")
-        except NotFound:
-            return []
-        return [
-            Resource(group, version, entry["kind"], entry["name"], entry["namespaced"])
-            for entry in answer.get("resources") or ()
-            if "/" not in entry["name"]
-        ]
-
-
-def _aggregated_versions(group: str, item: dict[str, Any]) -> _Versions:
-    """A stale version's server is down. Asking it directly later keeps that apart from "not installed"."""
-    return {
-        version["version"]: None
-        if version.get("freshness") == "Stale"
-        else [
-            Resource(group, version["version"], kind, entry["resource"], entry["scope"] == "Namespaced")
-            for entry in version.get("resources") or ()
-            if (kind := (entry.get("responseKind") or {}).get("kind"))
-        ]
-        for version in item.get("versions") or ()
-    }
+            return transport.request("GET", f"/{path}", f"list the kinds of {api_version}")
+        except NotFound:  # its last CRD has just gone
+            return {"kind": "APIResourceList"}
+    with suppress(NotFound):
+        answer = transport.request("GET", f"/{path}", "list the cluster's APIs")
+        if isinstance(answer, dict) and answer.get("kind") == "APIGroupList":
+            return answer
+    raise Unavailable(
+        f"{transport.connection.server} does not answer like a Kubernetes API server",
+        "Use the address that `oc whoami --show-server` prints.",
+    )

@@ -1,48 +1,91 @@
-"""Kubeconfig files.
-
-Importing the kubernetes package takes longer than reading a large cluster, so it is left to the logins that
-need it: exec plugins and auth providers. No message here quotes the file, which holds secrets.
-"""
+"""Kubeconfig files and logins, by the kubernetes package. Its errors and its log quote secrets, so neither is shown."""
 
 from __future__ import annotations
 
-import base64
-import json
+import binascii
+import logging
 import os
-from collections.abc import Mapping
-from typing import Any, NamedTuple
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
 
 from .._k8s.errors import BadInput, Unauthorized
-from .endpoint import Connection, Login, basic_login, read_text
+from .._k8s.kinds import Obj
+from .._k8s.yaml_documents import parse_yaml
+from .files import read_text
 
 _SECRET_KEYS = frozenset(
     ("token", "password", "client-key-data", "client-secret", "id-token", "refresh-token", "access-token")
 )
+_FILE_KEYS = ("certificate-authority", "client-certificate", "client-key", "tokenFile")
+_BASIC_KEYS = ("username", "password")
 _HOW_TO_CONNECT = "Log in with oc or kubectl, or set kubeconfig, or set host and api_key."
+_ONE_LOGIN_AT_A_TIME = threading.Lock()  # the package has one list of temporary files
 
 
-class _Entry(NamedTuple):
-    """A cluster, user or context, and the folder that its relative paths start from."""
+@dataclass(frozen=True, repr=False)
+class Connection:
+    """A cluster and a user in a kubeconfig's terms, wherever they came from."""
 
-    fields: Mapping[str, Any]
-    folder: str
+    cluster: Obj
+    user: Obj
+    context: str = ""
+    folder: str = ""  # where an exec plugin runs
+    save: Callable[[], None] | None = None  # writes a token that an auth provider refreshed back to its file
+    verify: bool = True
+    proxy: str = ""
+    proxy_headers: Mapping[str, str] = field(default_factory=dict)
+    secrets: frozenset[str] = frozenset()
+    warnings: tuple[str, ...] = ()
 
-    def text(self, key: str) -> str:
-        return str(self.fields.get(key) or "")
+    @property
+    def server(self) -> str:
+        return str(self.cluster["server"])
 
-    def file(self, key: str) -> str:
-        path = self.text(key)
-        return read_text(os.path.join(self.folder, path), f"the kubeconfig's {key}") if path else ""
+    @contextmanager
+    def logged_in(self) -> Iterator[Any]:
+        """The package's Configuration, with fresh credentials. The files that it makes for keys are then deleted."""
+        from kubernetes.config import kube_config
 
-    def pem(self, key: str) -> str:
+        for entry in (self.cluster, self.user):
+            for key in _FILE_KEYS:
+                if key in entry and f"{key}-data" not in entry:
+                    read_text(entry[key], f"the kubeconfig's {key}")
+        # The package would send these in Latin-1, where kubectl sends UTF-8.
+        basic = {key: str(self.user[key]).encode().decode("latin-1") for key in _BASIC_KEYS if key in self.user}
+        document = {
+            "contexts": [{"name": "own", "context": {"cluster": "own", "user": "own"}}],
+            "clusters": [{"name": "own", "cluster": self.cluster}],
+            "users": [{"name": "own", "user": self.user | basic}],
+        }
+        loader = kube_config.KubeConfigLoader(document, "own", config_base_path=self.folder, config_persister=self.save)
+        with _ONE_LOGIN_AT_A_TIME:
+            try:
+                yield self._load(loader, kube_config.Configuration())
+            finally:
+                kube_config._cleanup_temp_files()  # otherwise at exit, which a killed task never reaches
+
+    def _load(self, loader: Any, configuration: Any) -> Any:
+        has_plugin = "exec" in self.user or "auth-provider" in self.user
+        # The package logs what a failed plugin printed, and carries on without credentials.
+        logging.disable(logging.CRITICAL)
         try:
-            return base64.b64decode(self.text(f"{key}-data")).decode() or self.file(key)
-        except ValueError:
-            raise BadInput(f"The kubeconfig's {key}-data is not base64-encoded PEM", _HOW_TO_CONNECT) from None
-
-
-def default_kubeconfig(environ: Mapping[str, str]) -> str:
-    return environ.get("KUBECONFIG") or os.path.join(environ.get("HOME", "~"), ".kube", "config")
+            loader.load_and_set(configuration)
+            if configuration.api_key or configuration.cert_file or not has_plugin:
+                return configuration
+        except Exception as error:  # each provider raises its own library's errors
+            if isinstance(error, binascii.Error) or not has_plugin:
+                raise BadInput(
+                    "A certificate or key in the kubeconfig is not base64-encoded PEM", _HOW_TO_CONNECT
+                ) from None
+        finally:
+            logging.disable(logging.NOTSET)
+        raise Unauthorized(
+            f"The login plugin of the kubeconfig's context {self.context!r} gave no credentials",
+            "Run `kubectl auth whoami` with this kubeconfig to see why. The plugin cannot ask questions here.",
+        )
 
 
 def secrets_in(value: Any) -> frozenset[str]:
@@ -55,114 +98,67 @@ def secrets_in(value: Any) -> frozenset[str]:
     return frozenset(found)
 
 
-def from_kubeconfig(source: Any, context_name: str | None, login: Login | None, persist: bool) -> Connection:
-    """`source` is a kubeconfig's content, or paths joined as in KUBECONFIG. A `login` replaces the context's user."""
-    documents = _documents(source)
-    context_name = context_name or next(filter(None, (doc.text("current-context") for doc in documents)), "")
-    if not context_name:
-        raise BadInput("The kubeconfig has no current context", "Name one with the option context.")
-    context = _entry(documents, "context", context_name)
-    cluster = _entry(documents, "cluster", context.text("cluster"))
-    if not cluster.text("server"):
-        raise BadInput(f"The kubeconfig's cluster {context.text('cluster')!r} has no server", _HOW_TO_CONNECT)
-    user = _Entry({}, "") if login or not context.text("user") else _entry(documents, "user", context.text("user"))
+def from_kubeconfig(source: Any, context_name: str | None, user: Obj, persist: bool) -> Connection:
+    """`source` is a kubeconfig's content, or paths joined as in KUBECONFIG. A `user` replaces the context's own."""
+    from kubernetes.config.kube_config import ConfigNode, KubeConfigMerger
 
-    def log_in() -> Login:
-        if user.fields.get("exec") or user.fields.get("auth-provider"):
-            return _plugin_login(source, context_name, persist)
-        return login or _static_login(user)
+    try:
+        if isinstance(source, Mapping):
+            config, documents, save = ConfigNode("kubeconfig", source, ""), [source], None
+        else:
+            merger = KubeConfigMerger(os.pathsep.join(_files_with_content(source)))
+            config, documents, save = merger.config, merger.config_files.values(), merger.save_changes
+        # As in kubectl, the first file that has one wins. The package takes the last file's, or the first file's.
+        context_name = context_name or next(filter(None, (each.get("current-context") for each in documents)), "")
+        if not context_name:
+            raise BadInput("The kubeconfig has no current context", "Name one with the option context.")
+        context = _entry(config, "context", context_name)[0]
+        cluster, folder = _entry(config, "cluster", context.get("cluster", ""))
+        if not user and "user" in context:
+            user = _entry(config, "user", context["user"])[0]
+    except BadInput:
+        raise
+    except Exception:  # the package checks little, and fails where it happens to
+        raise BadInput(
+            "The kubeconfig is malformed",
+            "It must be one YAML document with no tabs, whose contexts, clusters and users each have a unique name.",
+        ) from None
+    if "server" not in cluster:
+        raise BadInput(f"The kubeconfig's cluster {context['cluster']!r} has no server", _HOW_TO_CONNECT)
+    if "tokenFile" in user:
+        user.pop("token", None)  # kubectl prefers the file, which is the one that gets rotated
+    return Connection(cluster, user, context_name, folder, save if persist else None)
 
-    return Connection(
-        cluster.text("server"),
-        log_in,
-        ca=cluster.pem("certificate-authority"),
-        verify=cluster.text("insecure-skip-tls-verify").lower() != "true",
-        tls_server_name=cluster.text("tls-server-name"),
-        proxy=cluster.text("proxy-url"),
-        impersonate_user=user.text("as"),
-        impersonate_groups=tuple(user.fields.get("as-groups") or ()),
-        secrets=secrets_in(user.fields),
-    )
 
-
-def _documents(source: Any) -> list[_Entry]:
-    if isinstance(source, Mapping):
-        return [_Entry(source, "")]
+def _files_with_content(source: Any) -> list[str]:
+    """Like kubectl and unlike the package, this passes over an empty file."""
     if not isinstance(source, str) or "\n" in source or source.lstrip().startswith("{") or len(source) > 1000:
         raise BadInput("kubeconfig must be a path or a dictionary", "Pass a kubeconfig's text through from_yaml.")
     paths = [path for path in map(os.path.expanduser, source.split(os.pathsep)) if os.path.exists(path)]
     if not paths:
         raise BadInput(f"There is no kubeconfig at {source}", _HOW_TO_CONNECT)
-    return [_Entry(_parse(path), os.path.dirname(os.path.abspath(path))) for path in paths]
+    return [os.path.abspath(path) for path in paths if _has_content(path)]
 
 
-def _parse(path: str) -> Mapping[str, Any]:
+def _has_content(path: str) -> bool:
     text = read_text(path, "the kubeconfig")
     if text.startswith("$ANSIBLE_VAULT"):
         raise BadInput(
             f"The kubeconfig {path} is encrypted", "Pass its content: lookup('ansible.builtin.file', path) | from_yaml."
         )
-    try:
-        document = json.loads(text)
-    except ValueError:
-        from .._k8s.yaml_documents import parse_yaml
-
-        document = next(iter(parse_yaml(text, f"The kubeconfig {path}")), {})
-    if not isinstance(document, dict):
+    documents = parse_yaml(text, f"The kubeconfig {path}")
+    if documents and not isinstance(documents[0], dict):
         raise BadInput(f"{path} is not a kubeconfig", _HOW_TO_CONNECT)
-    return document
+    return bool(documents)
 
 
-def _entry(documents: list[_Entry], section: str, name: str) -> _Entry:
-    """As in kubectl, the first file that has the name wins."""
-    names = []
-    for document in documents:
-        items = document.fields.get(f"{section}s")
-        for item in items if isinstance(items, list) else ():
-            if isinstance(item, Mapping) and isinstance(fields := item.get(section) or {}, Mapping):
-                if str(item.get("name")) == name:
-                    return _Entry(fields, document.folder)
-                names.append(str(item.get("name")))
-    raise BadInput(f"The kubeconfig has no {section} {name!r}", f"It has: {', '.join(names[:20]) or 'none'}.")
-
-
-def _static_login(user: _Entry) -> Login:
-    login = Login()
-    if token := (user.file("tokenFile") or user.text("token")).strip():
-        login = Login(f"Bearer {token}")
-    elif user.text("username"):
-        login = basic_login(user.text("username"), user.text("password"))
-    return login._replace(certificate=user.pem("client-certificate"), key=user.pem("client-key"))
-
-
-def _plugin_login(source: Any, context: str, persist: bool) -> Login:
-    import logging
-
-    try:
-        from kubernetes import client, config
-    except ImportError:
-        raise BadInput(
-            "The kubeconfig's user logs in through a plugin, which needs the Python package kubernetes",
-            "Install it on the host that runs the task.",
-        ) from None
-    load = config.load_kube_config_from_dict if isinstance(source, Mapping) else config.load_kube_config
-    loaded = client.Configuration()
-    # The package logs what a failed plugin printed, which may be a secret, and carries on without credentials.
-    logging.disable(logging.CRITICAL)
-    failure = Unauthorized(
-        f"The login plugin of the kubeconfig's context {context!r} gave no credentials",
-        "Run `kubectl auth whoami` with this kubeconfig to see why. The plugin cannot ask questions here.",
-    )
-    try:
-        load(source, context=context, client_configuration=loaded, persist_config=persist)
-    except Exception:  # each provider raises its own library's errors
-        raise failure from None
-    finally:
-        logging.disable(logging.NOTSET)
-    login = Login(
-        next(iter(loaded.api_key.values()), ""),  # its key differs between versions of the package
-        *(read_text(path, "the plugin's certificate") if path else "" for path in (loaded.cert_file, loaded.key_file)),
-    )
-    if not any(login):
-        raise failure
-    return login
+def _entry(config: Any, section: str, name: str) -> tuple[Obj, str]:
+    """The fields that are set, and their file's folder. The package would look for a user's files by the cluster's."""
+    names = {str(entry["name"]): entry["name"] for entry in config.safe_get(f"{section}s") or ()}
+    if str(name) not in names:
+        raise BadInput(f"The kubeconfig has no {section} {name!r}", f"It has: {', '.join([*names][:20]) or 'none'}.")
+    entry = config[f"{section}s"].get_with_name(names[str(name)])
+    folder = os.path.dirname(entry.path)
+    fields = {key: value for key, value in (entry.safe_get(section) or {}).items() if value}
+    paths = {key: os.path.expanduser(os.path.join(folder, fields[key])) for key in _FILE_KEYS if key in fields}
+    return fields | paths, folder

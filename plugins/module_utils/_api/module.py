@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import gc
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
+from itertools import islice
 from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
@@ -11,13 +12,15 @@ from ansible.module_utils.basic import AnsibleModule
 from .._k8s.errors import ClusterError
 from .client import Client
 from .connection import CONNECTION_SPEC, resolve, secrets_of
-from .endpoint import Connection
+from .kubeconfig import Connection
 from .transport import is_local
 
 RESULT_LIMIT = 600_000  # bytes of bulk data in a result; AAP drops a result above 700,000
 
 _HIDDEN = "VALUE_SPECIFIED_IN_NO_LOG_PARAMETER"
 _SHORTEST_UNIQUE_SECRET = 16
+_MOST_SERVER_WARNINGS = 10
+_LONGEST_SERVER_WARNING = 500
 
 
 class _DiscreetModule(AnsibleModule):  # type: ignore[misc]
@@ -59,24 +62,35 @@ def run_module(
     gc.set_threshold(1_000_000)
     module = _DiscreetModule(unechoed, {**CONNECTION_SPEC, **argument_spec}, **settings)
     secrets = secrets_of(module.params) | module.no_log_values
+    server_warnings: Collection[str] = ()
     try:
         connection = resolve(module.params)
         secrets |= connection.secrets
         client = Client(connection, read_only=module.check_mode)
         client.transport.secrets = secrets = secrets | client.transport.secrets
-        _warn_if_unprotected(module, connection)
+        server_warnings = client.transport.warnings
+        _warn_of_connection(module, connection)
         result = {"changed": False, **work(module, client)}
     except ClusterError as error:
-        message = str(error)
-        for secret in sorted(secrets, key=len, reverse=True):
-            message = message.replace(secret, "********")
-        result = {"failed": True, "msg": message, **error.result}
+        result = {"failed": True, "msg": _without(secrets, str(error)), **error.result}
+    for warning in islice(server_warnings, _MOST_SERVER_WARNINGS):
+        module.warn(f"The API server warns: {_without(secrets, warning)[:_LONGEST_SERVER_WARNING]}")
+    if len(server_warnings) > _MOST_SERVER_WARNINGS:
+        module.warn(f"Only {_MOST_SERVER_WARNINGS} of the API server's {len(server_warnings)} warnings are shown.")
     # A password such as "admin" is also part of names in the cluster's data, which must stay as they are.
     module.no_log_values = {secret for secret in secrets if len(secret) >= _SHORTEST_UNIQUE_SECRET}
     (module.fail_json if result.get("failed") else module.exit_json)(**result)
 
 
-def _warn_if_unprotected(module: AnsibleModule, connection: Connection) -> None:
+def _without(secrets: set[str], text: str) -> str:
+    for secret in sorted(secrets, key=len, reverse=True):
+        text = text.replace(secret, "********")
+    return text
+
+
+def _warn_of_connection(module: AnsibleModule, connection: Connection) -> None:
+    for warning in connection.warnings:
+        module.warn(warning)
     if connection.server.startswith("http:"):
         if not is_local(connection.server):
             module.warn(f"The connection to {connection.server} is not encrypted. Use an https:// address.")

@@ -1,4 +1,4 @@
-"""HTTP to the API server: kept-alive connections, bounded retries, and answers turned into typed errors."""
+"""Requests over the kubernetes package's connections, with what it lacks: bounded retries, typed errors, warnings."""
 
 from __future__ import annotations
 
@@ -6,28 +6,26 @@ import json
 import random
 import re
 import ssl
-import tempfile
 import threading
 import time
 import warnings
+from contextlib import suppress
 from typing import Any, NamedTuple
 from urllib.parse import unquote, urlsplit
 
 from .._k8s import errors
-from .endpoint import Connection, Login
+from .files import read_text
+from .kubeconfig import Connection
 
-try:
+with suppress(ImportError):  # kubernetes brings it, and there is no Connection without that
     import urllib3
-
-    HAS_URLLIB3 = True
-except ImportError:
-    HAS_URLLIB3 = False
 
 CONNECTIONS = 16
 JSON = "application/json"
 
 _WEBHOOK_DOWN = re.compile(r"failed calling webhook|conversion webhook for")
 _NO_RIGHT = re.compile(r'cannot \w+ resource|cannot \w+ path|attempting to grant RBAC|^forbidden: User "')
+_WARNING = re.compile(r'299 \S+ "((?:[^"\\]|\\.)+)"')
 _BAD_APPLY = "failed to create typed patch object"  # a wrong field in a server-side apply comes with status 500
 _BY_STATUS = {404: errors.NotFound, 409: errors.Conflict, 410: errors.Expired}
 
@@ -47,17 +45,17 @@ class Transport:
     """Safe to share between threads."""
 
     def __init__(self, connection: Connection, patience: Patience) -> None:
-        if not HAS_URLLIB3:
-            raise errors.BadInput(
-                "The Python package urllib3 is missing", "Install kubernetes, which brings it, where the task runs."
-            )
         self.connection = connection
         self.patience = patience
         self.secrets = set(connection.secrets)
-        self._prefix = urlsplit(connection.server).path
+        self.warnings: dict[str, None] = {}  # the server's, each once and in order
+        # A proxy for plain HTTP wants the whole address in the request.
+        forwarded = connection.proxy and connection.server.startswith("http:")
+        self._prefix = connection.server if forwarded else urlsplit(connection.server).path
         self._answered = False
         self._lock = threading.Lock()
-        self._use(connection.log_in())
+        self._credentials: tuple[str, str] | None = None
+        self._log_in(refused=None)
 
     def request(self, method: str, path: str, doing: str, body: Any = None, **headers: str) -> Any:
         """The parsed answer. `doing` completes "Cannot ..." in errors."""
@@ -67,7 +65,7 @@ class Transport:
         attempt, uncertain, logged_in_again = 0, False, False
         while True:
             attempt += 1
-            login, asked_pause = self._login, 0.0
+            credentials, asked_pause = self._credentials, 0.0
             try:
                 response = self._send(method, path, data, headers)
                 if response.status < 300:
@@ -79,7 +77,7 @@ class Transport:
                 retry_after = response.headers.get("Retry-After", "")
                 asked_pause = float(retry_after) if retry_after.isdecimal() else 0.0
             error.uncertain = uncertain = method != "GET" and (uncertain or error.uncertain)
-            if isinstance(error, errors.Unauthorized) and not logged_in_again and self._log_in_again(login):
+            if isinstance(error, errors.Unauthorized) and not logged_in_again and self._log_in(credentials):
                 logged_in_again = True
                 continue
             if not isinstance(error, errors.Unavailable):
@@ -94,19 +92,15 @@ class Transport:
                 raise error
             time.sleep(pause)
 
-    def close(self) -> None:
-        self._pool.close()
-
     def _send(self, method: str, path: str, data: bytes | None, headers: dict[str, str]) -> Any:
         sent = self._headers.copy()
         sent.update(headers)
-        # A proxy for plain HTTP wants the whole address in the request.
-        forwarded = self.connection.proxy and self.connection.server.startswith("http:")
-        url = (self.connection.server if forwarded else self._prefix) + path
         response = self._pool.request(
-            method, url, body=data, headers=sent, retries=False, redirect=False, assert_same_host=False
+            method, self._prefix + path, body=data, headers=sent, retries=False, redirect=False, assert_same_host=False
         )
         self._answered = True
+        for text in _WARNING.findall(response.headers.get("Warning", "")):
+            self.warnings[re.sub(r"\\(.)", r"\1", text).encode("latin-1").decode(errors="replace")] = None
         return response
 
     def _no_answer(self, cause: Exception, doing: str) -> errors.ClusterError:
@@ -125,83 +119,83 @@ class Transport:
         error.uncertain = not isinstance(cause, urllib3.exceptions.ConnectTimeoutError)
         return error
 
-    def _log_in_again(self, refused: Login) -> bool:
+    def _log_in(self, refused: tuple[str, str] | None) -> bool:
         """Whether there are other credentials to try: a plugin's token expires, and a token file is rotated."""
         with self._lock:
-            if self._login is refused and (fresh := self.connection.log_in()) != refused:
-                self._use(fresh)
-            return self._login is not refused
-
-    def _use(self, login: Login) -> None:
-        connection = self.connection
-        self.secrets.update(filter(None, (login.authorization.partition(" ")[2], login.key)))
-        pairs = [("Accept", JSON), ("Content-Type", JSON), ("User-Agent", "gpuops.kueue")]
-        if not is_local(connection.server):
-            pairs.append(("Accept-Encoding", "gzip"))
-        pairs += [("Authorization", login.authorization), ("Impersonate-User", connection.impersonate_user)]
-        pairs += [("Impersonate-Group", group) for group in connection.impersonate_groups]
-        headers = urllib3._collections.HTTPHeaderDict()  # urllib3 1 has it only here
-        for name, value in pairs:
-            if not (value.isascii() and value.isprintable()):
-                raise errors.BadInput(
-                    f"The value for the {name} header has a line break or a character outside ASCII",
-                    "Check how it was copied.",
-                )
-            if value:
-                headers.add(name, value)
-        self._pool, self._headers = _pool_for(connection, login, self.patience), headers
-        self._login = login
+            if self._credentials is refused:
+                with self.connection.logged_in() as configuration:
+                    # Its key differs between versions of the package.
+                    authorization = next(iter(configuration.api_key.values()), "").strip()
+                    certificate = configuration.cert_file and read_text(configuration.cert_file, "the certificate")
+                    if (authorization, certificate) != refused:
+                        self.secrets.update(authorization.split(" ", 1)[1:])
+                        self._headers = _headers_for(self.connection, authorization)
+                        self._pool = _pool_for(self.connection, configuration, self.patience)
+                        self._credentials, self.configuration = (authorization, certificate), configuration
+            return self._credentials is not refused
 
 
 def is_local(server: str) -> bool:
     return urlsplit(server).hostname in ("localhost", "127.0.0.1", "::1")
 
 
-def _pool_for(connection: Connection, login: Login, patience: Patience) -> Any:
-    timeout = urllib3.Timeout(connect=patience.connect, read=patience.read)
-    settings: dict[str, Any] = {"maxsize": CONNECTIONS, "timeout": timeout}
-    if connection.server.startswith("https:"):
-        settings["ssl_context"] = _tls_context(connection, login)
-        settings["cert_reqs"] = "CERT_REQUIRED" if connection.verify else "CERT_NONE"
-        if connection.tls_server_name:
-            settings["server_hostname"] = connection.tls_server_name
-    if not connection.proxy:
-        return urllib3.PoolManager(**settings).connection_from_url(connection.server)
-    scheme, rest = connection.proxy.split("://", 1)
-    credentials, address = rest.rpartition("@")[::2]
+def _headers_for(connection: Connection, authorization: str) -> Any:
+    """The package knows nothing of impersonation, and cannot repeat a header."""
+    pairs = [("Accept", JSON), ("Content-Type", JSON), ("User-Agent", "gpuops.kueue")]
+    if not is_local(connection.server):
+        pairs.append(("Accept-Encoding", "gzip"))
+    pairs += [("Authorization", authorization), ("Impersonate-User", str(connection.user.get("as", "")))]
+    pairs += [("Impersonate-Group", group) for group in connection.user.get("as-groups", ())]
+    for name, value in pairs:
+        if not (value.isascii() and value.isprintable()):
+            raise errors.BadInput(
+                f"The value for the {name} header has a line break or a character outside ASCII",
+                "Check how it was copied.",
+            )
+    return urllib3._collections.HTTPHeaderDict([pair for pair in pairs if pair[1]])  # urllib3 1 has it only here
+
+
+def _pool_for(connection: Connection, configuration: Any, patience: Patience) -> Any:
+    from kubernetes.client.rest import RESTClientObject
+
+    credentials = connection.proxy.partition("://")[2].rpartition("@")[0]
     headers: dict[str, Any] = {"proxy_basic_auth": unquote(credentials) or None, **connection.proxy_headers}
+    configuration.proxy, configuration.no_proxy = connection.proxy.replace(f"{credentials}@", "", 1), ""
+    configuration.verify_ssl = connection.verify
+    configuration.connection_pool_maxsize = CONNECTIONS
     try:
-        manager = urllib3.ProxyManager(
-            f"{scheme}://{address}", proxy_headers=urllib3.make_headers(**headers), **settings
-        )
-    except ValueError:
+        configuration.proxy_headers = urllib3.make_headers(**headers)
+        manager = RESTClientObject(configuration).pool_manager
+    except (ValueError, ImportError):  # newer versions look for a package for SOCKS
         raise errors.BadInput(
-            f"The proxy {scheme}://{address} cannot be used", "Give an http:// or https:// address."
+            f"The proxy {configuration.proxy} cannot be used", "Give an http:// or https:// address."
         ) from None
-    return manager.connection_from_url(connection.server)
+    settings: dict[str, Any] = {"timeout": urllib3.Timeout(connect=patience.connect, read=patience.read)}
+    if connection.server.startswith("https:"):
+        settings |= dict.fromkeys(("ca_certs", "cert_file", "key_file"))
+        settings["ssl_context"] = _preloaded_tls(configuration)
+        settings["server_hostname"] = connection.cluster.get("tls-server-name")  # which older versions ignore
+    return manager.connection_from_url(connection.server, settings)
 
 
-def _tls_context(connection: Connection, login: Login) -> ssl.SSLContext:
-    # Not create_default_context: from Python 3.13 it refuses authorities that kubectl accepts.
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN
-    # urllib3 1 does not pass an IP address on to ssl. It compares the names itself when ssl does not.
-    context.check_hostname = connection.verify and not urllib3._version.__version__.startswith("1.")
+def _preloaded_tls(configuration: Any) -> ssl.SSLContext:
+    """The package would read the files for each connection, so a key would have to stay on disk."""
+    context = urllib3.util.ssl_.create_urllib3_context(
+        cert_reqs=ssl.CERT_REQUIRED if configuration.verify_ssl else ssl.CERT_NONE
+    )
+    # Accept the authorities that kubectl accepts: an intermediate one, and one that Python 3.13 finds too lax.
+    context.verify_flags = context.verify_flags & ~ssl.VERIFY_X509_STRICT | ssl.VERIFY_X509_PARTIAL_CHAIN
     try:
-        if not connection.verify:
-            context.verify_mode = ssl.CERT_NONE
+        if not configuration.verify_ssl:
             # The task warns once, in place of this on every request.
             warnings.simplefilter("ignore", urllib3.exceptions.InsecureRequestWarning)
-        elif connection.ca:
-            context.load_verify_locations(cadata=connection.ca.encode("ascii", "ignore").decode())
+        elif configuration.ssl_ca_cert:
+            context.load_verify_locations(configuration.ssl_ca_cert)
         else:
             context.load_default_certs()
-        if login.certificate:
-            with tempfile.NamedTemporaryFile("w") as file:  # ssl reads a key only from a file
-                file.write(f"{login.certificate}\n{login.key}")
-                file.flush()
-                context.load_cert_chain(file.name, password="")
-    except (ssl.SSLError, ValueError) as error:
+        if configuration.cert_file:
+            context.load_cert_chain(configuration.cert_file, configuration.key_file, password="")
+    except ssl.SSLError as error:
         raise errors.BadInput(
             f"The certificate authority, client certificate or key cannot be used: {error}",
             "Each must be PEM, and the key must match the certificate and have no passphrase.",

@@ -1,13 +1,14 @@
 import base64
 import importlib
 import json
+import sys
+import tempfile
 
 import pytest
 import yaml
 
 from plugins.module_utils._api import connection
 from plugins.module_utils._api.connection import CONNECTION_SPEC, connection_options, resolve, secrets_of
-from plugins.module_utils._api.endpoint import Login
 from plugins.module_utils._k8s.errors import BadInput
 
 HOST = "https://api.example.com:6443"
@@ -37,27 +38,32 @@ def environ(save):
     return {"KUBECONFIG": save("default", kubeconfig())}
 
 
-def reached(options, environ):
+def credentials_of(found):
+    with found.logged_in() as loaded:
+        return "".join(loaded.api_key.values()).strip(), loaded.cert_file, loaded.key_file
+
+
+def server_and_login(options, environ):
     found = resolve(options, environ)
-    return found.server, found.log_in().authorization
+    return found.server, credentials_of(found)[0]
 
 
 def test_the_order_of_precedence(environ, save, tmp_path, monkeypatch):
-    assert reached({}, environ) == ("https://home.example.com", "Bearer token-of-home")
+    assert server_and_login({}, environ) == ("https://home.example.com", "Bearer token-of-home")
 
     monkeypatch.setattr(connection, "SERVICE_ACCOUNT", str(tmp_path))
     save("token", "token-of-pod\n")
     save("ca.crt", "pem")
     environ |= {"KUBERNETES_SERVICE_HOST": "pod.example.com", "KUBERNETES_SERVICE_PORT": "443"}
-    assert reached({}, environ) == ("https://pod.example.com:443", "Bearer token-of-pod")
+    assert server_and_login({}, environ) == ("https://pod.example.com:443", "Bearer token-of-pod")
 
     environ["K8S_AUTH_KUBECONFIG"] = save("variable", kubeconfig("variable"))
-    assert reached({}, environ)[0] == "https://variable.example.com"
-    assert reached({"kubeconfig": kubeconfig("option")}, environ)[0] == "https://option.example.com"
-    assert reached({"kubeconfig": ""}, environ)[0] == "https://pod.example.com:443"
+    assert server_and_login({}, environ)[0] == "https://variable.example.com"
+    assert server_and_login({"kubeconfig": kubeconfig("option")}, environ)[0] == "https://option.example.com"
+    assert server_and_login({"kubeconfig": ""}, environ)[0] == "https://pod.example.com:443"
 
     environ |= {"K8S_AUTH_HOST": "api.example.com:6443/", "K8S_AUTH_API_KEY": "given\n"}
-    assert reached({}, environ) == (HOST, "Bearer given")
+    assert server_and_login({}, environ) == (HOST, "Bearer given")
 
 
 def test_a_token_without_a_host_replaces_the_kubeconfigs_user_whole():
@@ -65,16 +71,16 @@ def test_a_token_without_a_host_replaces_the_kubeconfigs_user_whole():
 
     found = resolve({"kubeconfig": kubeconfig(**user)}, {"K8S_AUTH_API_KEY": "given"})
 
-    assert (found.server, found.log_in(), found.impersonate_user) == (
+    assert (found.server, credentials_of(found), found.user.get("as")) == (
         "https://home.example.com",
-        Login("Bearer given"),
-        "",
+        ("Bearer given", None, None),
+        None,
     )
 
 
 def test_the_default_kubeconfigs_credentials_go_to_no_other_host(environ):
-    assert reached({"host": HOST}, environ) == (HOST, "")
-    assert reached({"host": "home.example.com"}, environ)[1] == "Bearer token-of-home"
+    assert server_and_login({"host": HOST}, environ) == (HOST, "")
+    assert server_and_login({"host": "home.example.com"}, environ)[1] == "Bearer token-of-home"
 
 
 def test_joined_kubeconfigs_are_merged_as_kubectl_does(save):
@@ -84,8 +90,83 @@ def test_joined_kubeconfigs_are_merged_as_kubectl_does(save):
     save("beside", "from-a-file")
     environ = {"KUBECONFIG": f"/does/not/exist:{first}:{save('second', second)}"}
 
-    assert reached({}, environ) == ("https://home.example.com", "Bearer from-a-file")
-    assert reached({"context": "other"}, environ)[1] == "Bearer token-of-other"
+    assert server_and_login({}, environ) == ("https://home.example.com", "Bearer from-a-file")
+    assert server_and_login({"context": "other"}, environ)[1] == "Bearer token-of-other"
+
+
+def test_a_users_files_are_looked_for_beside_the_file_that_has_the_user(save, tmp_path):
+    (tmp_path / "users").mkdir()
+    config = kubeconfig(**{"client-certificate": "own.pem", "client-key": "own.pem", "client-key-data": ""})
+    users, own = save("users/config", {"users": config.pop("users")}), save("users/own.pem", "pem")
+
+    assert credentials_of(resolve({}, {"KUBECONFIG": f"{users}:{save('config', config)}"})) == ("", own, own)
+
+
+@pytest.mark.parametrize("empty", ["", "# nothing yet\n"])
+def test_an_empty_kubeconfig_among_others_is_passed_over_also_for_a_plugin(save, empty):
+    version = "client.authentication.k8s.io/v1"
+    answer = json.dumps({"apiVersion": version, "kind": "ExecCredential", "status": {"token": "of-the-plugin"}})
+    config = save("config", kubeconfig(exec={"apiVersion": version, "command": "echo", "args": [answer]}))
+
+    assert server_and_login({}, {"KUBECONFIG": f"{save('empty', empty)}:{config}"})[1] == "Bearer of-the-plugin"
+    with pytest.raises(BadInput, match="no current context"):
+        resolve({}, {"KUBECONFIG": save("empty", empty)})
+
+
+def test_a_pod_that_ignores_kubeconfig_says_so(environ, save, tmp_path, monkeypatch):
+    monkeypatch.setattr(connection, "SERVICE_ACCOUNT", str(tmp_path))
+    save("token", "token-of-pod")
+    pod = {"KUBERNETES_SERVICE_HOST": "pod.example.com", "KUBERNETES_SERVICE_PORT": "443"}
+
+    (warning,) = resolve({}, pod | environ).warnings
+
+    assert "KUBECONFIG is ignored" in warning
+    assert "https://pod.example.com:443" in warning
+    assert resolve({}, pod).warnings == resolve({}, environ).warnings == ()
+    assert resolve({"context": "home"}, pod | environ).warnings == ()
+
+
+def test_a_token_file_beats_a_token_and_is_read_for_each_login(save):
+    found = resolve({"kubeconfig": kubeconfig(token="stale", tokenFile=save("token", "first"))}, {})
+    assert credentials_of(found)[0] == "Bearer first"
+    save("token", "second")
+    assert credentials_of(found)[0] == "Bearer second"
+
+
+def test_a_password_is_sent_in_utf8():
+    sent = server_and_login({"host": HOST, "username": "me", "password": "€"}, {})[1]
+    assert sent == f"Basic {base64.b64encode('me:€'.encode()).decode()}"
+
+
+def test_a_key_is_on_disk_only_during_a_login(tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    found = resolve({"kubeconfig": kubeconfig(**{"client-certificate-data": PEM, "client-key-data": PEM})}, {})
+
+    for _login in range(2):
+        with found.logged_in():
+            assert [(file.read_text(), file.stat().st_mode & 0o777) for file in tmp_path.iterdir()] == [("pem", 0o600)]
+        assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    ("user", "said"),
+    [
+        ({"client-key-data": "SECRET"}, "not base64-encoded PEM"),
+        ({"client-key-data": "SECRET", "exec": {}, "auth-provider": {"name": "none"}}, "not base64-encoded PEM"),
+        ({"client-key": "-----BEGIN\nSECRET"}, "client-key must be the path of a file"),
+        ({"tokenFile": "/does/not/exist"}, "Cannot read the kubeconfig's tokenFile from /does/not/exist"),
+    ],
+)
+def test_credentials_that_cannot_be_loaded_are_not_quoted(user, said):
+    with pytest.raises(BadInput, match=said) as failure:
+        credentials_of(resolve({"kubeconfig": kubeconfig(**user)}, {}))
+    assert "SECRET" not in str(failure.value)
+
+
+def test_a_missing_kubernetes_package_is_named(environ, monkeypatch):
+    monkeypatch.setitem(sys.modules, "kubernetes", None)
+    with pytest.raises(BadInput, match=r"package kubernetes cannot be imported.*requirements\.txt"):
+        resolve({}, environ)
 
 
 @pytest.mark.parametrize(
@@ -126,6 +207,8 @@ def test_which_proxy_is_used(host, options, variables, proxy):
         ({"context": "typo"}, {}, "no context 'typo'. It has: home"),
         ({"kubeconfig": {"contexts": 3}}, {}, "no current context"),
         ({"kubeconfig": json.dumps(kubeconfig(token="SECRET"))}, {}, "must be a path or a dictionary"),
+        ({"kubeconfig": kubeconfig() | {"users": [{"token": "SECRET"}]}}, {}, "is malformed"),
+        ({"kubeconfig": kubeconfig() | {"users": []}}, {}, "no user 'home'. It has: none"),
         ({"host": "https://me:SECRET@api.example.com"}, {}, "holds a user name"),
         ({"host": "ftp://api.example.com"}, {}, "is not the address of an API server"),
         ({"host": "api.example.com:port"}, {}, "is not the address of an API server"),
@@ -143,7 +226,12 @@ def test_bad_options_are_explained_without_their_secrets(environ, options, varia
 
 @pytest.mark.parametrize(
     ("text", "said"),
-    [("users:\n- token: SECRET: x\n", "not valid YAML at line 2"), ("$ANSIBLE_VAULT;1.1;AES256\n", "is encrypted")],
+    [
+        ("users:\n- token: SECRET: x\n", "not valid YAML at line 2"),
+        ("$ANSIBLE_VAULT;1.1;AES256\n", "is encrypted"),
+        ("SECRET", "is not a kubeconfig"),
+        ("users: [{token: SECRET}, {token: SECRET}]", "is malformed"),
+    ],
 )
 def test_a_kubeconfig_that_cannot_be_read_is_not_quoted(save, text, said):
     with pytest.raises(BadInput, match=said) as failure:
