@@ -95,7 +95,8 @@ class Transport:
     def _send(self, method: str, path: str, data: bytes | None, headers: dict[str, str]) -> Any:
         sent = self._headers.copy()
         sent.update(headers)
-        response = self._pool.request(
+        # Not `request`, which in urllib3 1 joins the groups to impersonate into one.
+        response = self._pool.urlopen(
             method, self._prefix + path, body=data, headers=sent, retries=False, redirect=False, assert_same_host=False
         )
         self._answered = True
