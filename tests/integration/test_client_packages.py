@@ -51,7 +51,10 @@ def test_the_connection_tests_pass_and_queues_are_applied(new_cluster, ansible, 
     python(path, "-m", "pytest", "-p", "no:cacheprovider", "-k", "not task and not warned", *CONNECTION_TESTS)
 
     cluster = new_cluster(crds=["kueue-0.18"])
-    layout = {"flavors": [{"name": "cpu"}], "teams": [{"name": "vision", "quota": [{"flavor": "cpu", "resources": {"cpu": 4}}]}]}
+    layout = {
+        "flavors": [{"name": "cpu"}],
+        "teams": [{"name": "vision", "quota": [{"flavor": "cpu", "resources": {"cpu": 4}}]}],
+    }
     task = {"gpuops.kueue.quota_plan": {"layout": layout, "apply": True, "wait": False}}
     ansible.tasks([task], env={"PYTHONPATH": path})
     assert cluster.api.get("ClusterQueue", "vision-cq")

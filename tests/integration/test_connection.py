@@ -62,6 +62,19 @@ def user_of(client):
     return client.transport.request("POST", path, "ask", {})["status"]["userInfo"]
 
 
+def without_aggregation(exchange):
+    exchange.headers.replace_header("Accept", "application/json")
+
+
+def all_stale(exchange):
+    """What aggregated discovery says of an API whose server is down."""
+    response = exchange.forward()
+    answer = json.loads(response.data)
+    for group in answer["items"]:
+        group["versions"] = [{"version": each["version"], "freshness": "Stale"} for each in group["versions"]]
+    exchange.reply(response.status, json.dumps(answer).encode(), response.headers)
+
+
 def self_signed():
     key, name = ec.generate_private_key(ec.SECP256R1()), x509.Name.from_rfc4514_string("CN=someone")
     validity = datetime(2020, 1, 1), datetime(2100, 1, 1)
@@ -194,22 +207,25 @@ def test_a_server_that_is_down_is_named(cluster):
 def test_a_server_without_aggregated_discovery_gives_the_same_snapshot(cluster):
     with FaultProxy(cluster) as proxy:
         expected = read_snapshot(client_for(cluster, host=proxy.url)).text
-        proxy.requests.clear()
-        proxy.inject(lambda each: each.headers.replace_header("Accept", "application/json"), path="^/apis?$", times=inf)
+        proxy.inject(without_aggregation, path="^/apis?$", times=inf)
 
         assert read_snapshot(client_for(cluster, host=proxy.url)).text == expected
         assert len(proxy.seen("GET", "^/apis/kueue.x-k8s.io/v1beta2$")) == 1
 
 
-def test_discovery_reads_only_what_is_asked_for_and_only_once(cluster):
+@pytest.mark.parametrize("aggregated", [True, False])
+def test_discovery_reads_only_what_is_asked_for_and_only_once(cluster, aggregated):
     asked = [("kueue.x-k8s.io", "Workload"), ("", "Node"), ("", "NodeList"), ("", "*"), ("ray.io", "RayJob")]
     with FaultProxy(cluster) as proxy:
         client = client_for(cluster, host=proxy.url)
+        if not aggregated:
+            proxy.inject(without_aggregation, times=inf)
 
         found = in_parallel(lambda kind: client.find(*kind), asked * 16)
 
     assert [each and each.plural for each in found] == ["workloads", "nodes", None, None, None] * 16
-    assert sorted(each.path for each in proxy.requests) == ["/api/v1", "/apis", "/apis/kueue.x-k8s.io/v1beta2"]
+    groups = [] if aggregated else ["/apis/kueue.x-k8s.io/v1beta2"]
+    assert sorted(each.path for each in proxy.requests) == ["/api/v1", "/apis", *groups]
 
 
 def test_discovery_leaves_no_cache_to_go_stale(cluster, tmp_path, monkeypatch):
@@ -228,6 +244,7 @@ def test_discovery_leaves_no_cache_to_go_stale(cluster, tmp_path, monkeypatch):
 def test_an_api_that_is_down_does_not_pass_for_one_that_is_not_installed(cluster):
     with FaultProxy(cluster) as proxy:
         client = client_for(cluster, host=proxy.url)
+        proxy.inject(all_stale, path="^/apis$")
         proxy.inject(faults.answer(503, "down"), path="^/apis/kueue", times=inf)
         with pytest.raises(Unavailable, match=r"Cannot list the kinds of kueue\.x-k8s\.io/v1beta2: down"):
             client.find("kueue.x-k8s.io", "Workload")

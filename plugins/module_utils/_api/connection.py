@@ -14,8 +14,7 @@ from urllib.parse import urlsplit
 
 from .._k8s.errors import BadInput
 from .._k8s.kinds import Obj
-from .files import read_text
-from .kubeconfig import Connection, from_kubeconfig, secrets_in
+from .kubeconfig import Connection, from_kubeconfig, read_text, secrets_in
 
 # No defaults and no fallbacks: an action passes on only what was given, and the variables are read by the
 # module, which alone sees the task's `environment`.

@@ -1,4 +1,4 @@
-"""Which kinds a cluster serves, and where, by the DynamicClient. Only the groups that are asked for are read."""
+"""Which kinds a cluster serves, and where, by the DynamicClient. Two requests in all from Kubernetes 1.27."""
 
 from __future__ import annotations
 
@@ -10,9 +10,10 @@ from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from .._k8s.errors import BadInput, NotFound, Unavailable
-from .._k8s.kinds import KUEUE_GROUP
-from .transport import Transport
+from .._k8s.kinds import KUEUE_GROUP, Obj
+from .transport import JSON, Transport
 
+_AGGREGATED = ",".join(f"{JSON};g=apidiscovery.k8s.io;v={v};as=APIGroupDiscoveryList" for v in ("v2", "v2beta1"))
 # No file can have this path. The default is in the shared temporary folder, and outlives the CRDs that it lists.
 _NO_CACHE_FILE = os.path.join(os.devnull, "none")
 
@@ -89,7 +90,7 @@ def _prefix_of(group: str) -> str:
 def _new_discoverer(transport: Transport) -> Any:
     from kubernetes.dynamic import ResourceInstance  # openshift's own cannot be instantiated
 
-    dynamic = dynamic_package()
+    dynamic, answers = dynamic_package(), _read_groups(transport)
 
     class Discoverer(dynamic.LazyDiscoverer):  # type: ignore[misc, name-defined]
         version: Any = {}  # noqa: RUF012
@@ -103,23 +104,48 @@ def _new_discoverer(transport: Transport) -> Any:
     class DynamicClient(dynamic.DynamicClient):  # type: ignore[misc, name-defined]
         def request(self, method: str, path: str) -> Any:
             """With retries, and with errors that the package cannot take for "not installed", as it does a 503."""
-            return ResourceInstance(self, _read(transport, path.lstrip("/")))
+            path = path.lstrip("/")
+            return ResourceInstance(self, answers.get(path) or _read_kinds(transport, path))
 
     # Of an ApiClient, it now needs only `configuration`.
     return DynamicClient(transport, _NO_CACHE_FILE, Discoverer).resources
 
 
-def _read(transport: Transport, path: str) -> Any:
-    if api_version := path.partition("/")[2]:
-        try:
-            return transport.request("GET", f"/{path}", f"list the kinds of {api_version}")
-        except NotFound:  # its last CRD has just gone
-            return {"kind": "APIResourceList"}
+def _read_groups(transport: Transport) -> dict[str, Obj]:
+    """Answers by path. The package does not know aggregated discovery, and would ask for each group's kinds in turn."""
     with suppress(NotFound):
-        answer = transport.request("GET", f"/{path}", "list the cluster's APIs")
-        if isinstance(answer, dict) and answer.get("kind") == "APIGroupList":
-            return answer
+        answer = transport.request("GET", "/apis", "list the cluster's APIs", accept=f"{_AGGREGATED},{JSON}")
+        kind = answer.get("kind") if isinstance(answer, dict) else None
+        if kind == "APIGroupList":
+            return {"apis": answer}
+        if kind == "APIGroupDiscoveryList":
+            return _separate_answers(answer.get("items") or [])
     raise Unavailable(
         f"{transport.connection.server} does not answer like a Kubernetes API server",
         "Use the address that `oc whoami --show-server` prints.",
     )
+
+
+def _separate_answers(groups: list[Obj]) -> dict[str, Obj]:
+    answers: dict[str, Obj] = {"apis": {"kind": "APIGroupList", "groups": []}}
+    for group in groups:
+        name, versions = group["metadata"]["name"], group.get("versions") or []
+        listed = [{"version": version["version"]} for version in versions]
+        answers["apis"]["groups"].append({"name": name, "versions": listed, "preferredVersion": next(iter(listed), {})})
+        for version in versions:
+            resources = [
+                {"kind": kind, "name": entry["resource"], "namespaced": entry["scope"] == "Namespaced"}
+                for entry in version.get("resources") or ()
+                if (kind := (entry.get("responseKind") or {}).get("kind"))
+            ]
+            # A stale version's server is down. Asking it directly later keeps that apart from "not installed".
+            if version.get("freshness") != "Stale":
+                answers[f"apis/{name}/{version['version']}"] = {"kind": "APIResourceList", "resources": resources}
+    return answers
+
+
+def _read_kinds(transport: Transport, path: str) -> Any:
+    try:
+        return transport.request("GET", f"/{path}", f"list the kinds of {path.partition('/')[2]}")
+    except NotFound:  # its last CRD has just gone
+        return {"kind": "APIResourceList"}

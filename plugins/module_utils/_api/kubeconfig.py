@@ -14,7 +14,6 @@ from typing import Any
 from .._k8s.errors import BadInput, Unauthorized
 from .._k8s.kinds import Obj
 from .._k8s.yaml_documents import parse_yaml
-from .files import read_text
 
 _SECRET_KEYS = frozenset(
     ("token", "password", "client-key-data", "client-secret", "id-token", "refresh-token", "access-token")
@@ -86,6 +85,20 @@ class Connection:
             f"The login plugin of the kubeconfig's context {self.context!r} gave no credentials",
             "Run `kubectl auth whoami` with this kubeconfig to see why. The plugin cannot ask questions here.",
         )
+
+
+def read_text(path: str, what: str) -> str:
+    if "\n" in path or path.lstrip().startswith(("-----", "{")):
+        raise BadInput(f"{what} must be the path of a file, but looks like its content", "Give the path.")
+    try:
+        with open(os.path.expanduser(path), encoding="utf-8-sig", errors="replace") as file:
+            return file.read()
+    except OSError as error:
+        # A very long name is more likely an encoded key than a path.
+        shown = path if len(path) < 200 else "the given path"
+        raise BadInput(
+            f"Cannot read {what} from {shown}: {error.strerror}", "The file must be on the host that runs the task."
+        ) from None
 
 
 def secrets_in(value: Any) -> frozenset[str]:

@@ -14,8 +14,7 @@ from typing import Any, NamedTuple
 from urllib.parse import unquote, urlsplit
 
 from .._k8s import errors
-from .files import read_text
-from .kubeconfig import Connection
+from .kubeconfig import Connection, read_text
 
 with suppress(ImportError):  # kubernetes brings it, and there is no Connection without that
     import urllib3
