@@ -17,3 +17,10 @@ action_groups:
     - uninstall
     - upstream_release
     - workload
+  # Internal. Two roles pass their options through it: under a module's own name they would replace the
+  # module_defaults of the play that runs the role, and with them its connection.
+  _installing:
+    - install_info
+    - kueue_config
+    - olm_operator
+    - upstream_release

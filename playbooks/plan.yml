@@ -1,12 +1,12 @@
 ---
 - name: Say what a change of queues would do, with a cluster or from a snapshot
-  hosts: "{{ __kueue_hosts }}"
-  serial: "{{ __kueue_serial }}"
+  hosts: "{{ lookup('gpuops.kueue.playbook', 'fleet.hosts') }}"
+  serial: "{{ lookup('gpuops.kueue.playbook', 'fleet.serial') }}"
   connection: local
   gather_facts: false
   vars_files: [vars/common.yml]
   module_defaults:
-    group/gpuops.kueue.kueue: "{{ __kueue_connection }}"
+    group/gpuops.kueue.kueue: "{{ lookup('gpuops.kueue.playbook', 'fleet.connection') }}"
   tasks:
     - name: Let the canary go first
       ansible.builtin.include_tasks: tasks/canary.yml

@@ -1,18 +1,14 @@
 ---
 - name: Take a cluster to working GPU queues
-  hosts: "{{ __kueue_hosts }}"
-  serial: "{{ __kueue_serial }}"
+  hosts: "{{ lookup('gpuops.kueue.playbook', 'fleet.hosts') }}"
+  serial: "{{ lookup('gpuops.kueue.playbook', 'fleet.serial') }}"
   connection: local
   gather_facts: false
-  vars_files: [vars/common.yml, vars/approval.yml]
+  vars_files: [vars/common.yml, vars/site.yml]
   module_defaults:
-    group/gpuops.kueue.kueue: "{{ __kueue_connection }}"
+    group/gpuops.kueue.kueue: "{{ lookup('gpuops.kueue.playbook', 'fleet.connection') }}"
   vars:
-    # Each role's plan publishes what the later ones need.
-    __kueue_operator_needed_frameworks: >-
-      {{ kueue_lws_frameworks | default([]) + kueue_appwrapper_frameworks | default([])
-         + kueue_openshift_ai_frameworks | default([]) }}
-    __kueue_operator_welcome_frameworks: "{{ kueue_openshift_ai_frameworks_if_available | default([]) }}"
+    # The queues are planned under what the earlier plans publish.
     kueue_queues_scheduler: "{{ kueue_scheduler | default({}, true) | combine(kueue_operator_scheduler) }}"
     kueue_queues_upcoming: "{{ kueue_gpu_nodes_upcoming | default([]) }}"
   tasks:
@@ -59,6 +55,7 @@
       ansible.builtin.meta: end_host
       when: not kueue_queues_apply | default(kueue_apply) | default(true) | bool
 
+    # From here on it writes.
     - name: Install LeaderWorkerSet
       ansible.builtin.include_role: {name: gpuops.kueue.kueue_lws, tasks_from: install}
       when: kueue_lws_enabled | default(false) | bool and __kueue_lws_plan.pending | length > 0

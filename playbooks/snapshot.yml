@@ -1,12 +1,12 @@
 ---
 - name: Save a snapshot, to plan against it without the cluster
-  hosts: "{{ __kueue_hosts }}"
-  serial: "{{ __kueue_serial }}"
+  hosts: "{{ lookup('gpuops.kueue.playbook', 'fleet.hosts') }}"
+  serial: "{{ lookup('gpuops.kueue.playbook', 'fleet.serial') }}"
   connection: local
   gather_facts: false
   vars_files: [vars/common.yml]
   module_defaults:
-    group/gpuops.kueue.kueue: "{{ __kueue_connection }}"
+    group/gpuops.kueue.kueue: "{{ lookup('gpuops.kueue.playbook', 'fleet.connection') }}"
   tasks:
     - name: Read the queues, workloads and nodes
       gpuops.kueue.cluster_info:

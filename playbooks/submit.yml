@@ -1,12 +1,12 @@
 ---
 - name: Submit a workload to a team's queue
-  hosts: "{{ __kueue_hosts }}"
-  serial: "{{ __kueue_serial }}"
+  hosts: "{{ lookup('gpuops.kueue.playbook', 'fleet.hosts') }}"
+  serial: "{{ lookup('gpuops.kueue.playbook', 'fleet.serial') }}"
   connection: local
   gather_facts: false
   vars_files: [vars/common.yml]
   module_defaults:
-    group/gpuops.kueue.kueue: "{{ __kueue_connection }}"
+    group/gpuops.kueue.kueue: "{{ lookup('gpuops.kueue.playbook', 'fleet.connection') }}"
   vars:
     __kueue_job: "{{ kueue_workload | default(undef(hint='Set kueue_workload to a manifest, or to its path or URL.')) }}"
   tasks:

@@ -1,12 +1,12 @@
 ---
 - name: Remove Kueue, its queues and the operators that were installed for it
-  hosts: "{{ __kueue_hosts }}"
-  serial: "{{ __kueue_serial }}"
+  hosts: "{{ lookup('gpuops.kueue.playbook', 'fleet.hosts') }}"
+  serial: "{{ lookup('gpuops.kueue.playbook', 'fleet.serial') }}"
   connection: local
   gather_facts: false
   vars_files: [vars/common.yml]
   module_defaults:
-    group/gpuops.kueue.kueue: "{{ __kueue_connection }}"
+    group/gpuops.kueue.kueue: "{{ lookup('gpuops.kueue.playbook', 'fleet.connection') }}"
     gpuops.kueue.uninstall:
       also: "{{ kueue_uninstall_also | default([], true) }}"
       delete_jobs: "{{ kueue_uninstall_delete_jobs | default(false, true) }}"

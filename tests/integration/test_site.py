@@ -148,3 +148,29 @@ def test_a_run_that_matches_no_host_fails(ansible, tmp_path, inventory, limit):
     (tmp_path / "hosts.ini").write_text(inventory)
     run = ansible.playbook(SITE, args=["-i", tmp_path / "hosts.ini", *limit], fails=True)
     assert "No cluster to work on" in run.output
+
+
+@pytest.mark.parametrize(
+    "variables", [{"kueue_context": "{{ misspelt }}"}, {"kueue_manifests": [{"kind": "{{ misspelt }}"}]}]
+)
+def test_a_variable_that_names_an_undefined_one_is_not_dropped(ansible, variables):
+    run = ansible.playbook("playbooks/plan.yml", {"kueue_snapshot": [], **variables}, fails=True)
+    assert "'misspelt' is undefined" in run.failure["msg"]
+
+
+def test_a_survey_s_answer_is_not_rendered(ansible, tmp_path):
+    (tmp_path / "answers.yml").write_text("kueue_snapshot: []\nkueue_layout: !unsafe 'layout-{{ 1 + 1 }}.yml'\n")
+    run = ansible.playbook("playbooks/plan.yml", args=["--extra-vars", f"@{tmp_path / 'answers.yml'}"], fails=True)
+    assert "layout-{{ 1 + 1 }}.yml" in run.failure["msg"]
+
+
+def test_a_role_keeps_the_play_s_defaults_for_its_modules(new_cluster, ansible):
+    new_cluster(olm=True)
+    run = ansible.tasks(
+        [{"ansible.builtin.import_role": {"name": "gpuops.kueue.kueue_operator", "tasks_from": "plan"}}],
+        play={"module_defaults": {"gpuops.kueue.install_info": {"channel": "stable-v1.2"}}},
+        # The role declares no such variable, so it is not the module's option `upgrade`.
+        extra_vars={"kueue_operator_upgrade": True},
+    )
+    assert run.result("install_info")["pending"] == ["cert-manager", "operator", "settings"]
+    assert "from the channel stable-v1.2" in run.output

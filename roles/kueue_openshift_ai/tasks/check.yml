@@ -2,7 +2,8 @@
 - name: Check OpenShift AI against the queues as they will be
   when:
     - __kueue_openshift_ai_plan.installed | default(true)
-    - __kueue_openshift_ai_names_queues | bool or kueue_queues_result.plan.changes | default([]) | length > 0
+    - (kueue_openshift_ai_hardware_profiles + kueue_openshift_ai_projects) | length > 0
+      or kueue_queues_result.plan.changes | default([]) | length > 0
   block:
     - name: Check the hardware profiles, the projects and the operator's default queue
       gpuops.kueue.openshift_ai:

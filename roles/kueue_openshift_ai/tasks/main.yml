@@ -10,12 +10,12 @@
 
 - name: Add the frameworks that OpenShift AI needs
   gpuops.kueue.kueue_config:
-    frameworks: "{{ __kueue_openshift_ai_frameworks }}"
-    frameworks_if_available: "{{ __kueue_openshift_ai_frameworks_if_available }}"
+    frameworks: "{{ __kueue_openshift_ai_frameworks.required }}"
+    frameworks_if_available: "{{ __kueue_openshift_ai_frameworks.if_available }}"
     wait_timeout: "{{ kueue_openshift_ai_wait_timeout }}"
   when:
     - kueue_openshift_ai_result.installed | default(__kueue_openshift_ai_plan.installed)
-    - __kueue_openshift_ai_frameworks is not subset(kueue_operator_scheduler.frameworks | default([]))
+    - __kueue_openshift_ai_frameworks.required is not subset(kueue_operator_scheduler.frameworks | default([]))
 
 - name: Say what was skipped in OpenShift AI
   ansible.builtin.debug:

@@ -11,9 +11,9 @@
 
 - name: Publish the frameworks that OpenShift AI needs
   ansible.builtin.set_fact:
-    kueue_openshift_ai_frameworks: "{{ __kueue_openshift_ai_frameworks if __kueue_openshift_ai_plan.installed else [] }}"
+    kueue_openshift_ai_frameworks: "{{ __kueue_openshift_ai_frameworks.required if __kueue_openshift_ai_plan.installed else [] }}"
     kueue_openshift_ai_frameworks_if_available: >-
-      {{ __kueue_openshift_ai_frameworks_if_available if __kueue_openshift_ai_plan.installed else [] }}
+      {{ __kueue_openshift_ai_frameworks.if_available if __kueue_openshift_ai_plan.installed else [] }}
     __kueue_openshift_ai_settled: >-
       {{ __kueue_openshift_ai_options
          if not __kueue_openshift_ai_plan.installed

@@ -5,10 +5,10 @@
   gpuops.kueue.quota_plan:
     apply: true
     show: false
-    upcoming: "{{ __kueue_queues_options.upcoming | default([]) if ansible_check_mode else [] }}"
+    upcoming: "{{ lookup('gpuops.kueue.playbook', 'options.of_queues').upcoming | default([]) if ansible_check_mode else [] }}"
     _terms: "{{ kueue_queues_result['_terms'] | default([]) }}"
   module_defaults:
-    gpuops.kueue.quota_plan: "{{ __kueue_queues_options }}"
+    gpuops.kueue.quota_plan: "{{ lookup('gpuops.kueue.playbook', 'options.of_queues') }}"
   register: __kueue_queues_applied
   when: kueue_queues_result.plan.changes | length > 0 or kueue_queues_result.unverified > 0
 

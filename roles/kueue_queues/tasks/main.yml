@@ -1,7 +1,6 @@
 ---
 - name: Plan the queues, apply them if the gate allows, and wait until they are active
   gpuops.kueue.quota_plan:
-    apply: "{{ __kueue_queues_applies }}"
   module_defaults:
-    gpuops.kueue.quota_plan: "{{ __kueue_queues_options }}"
+    gpuops.kueue.quota_plan: "{{ lookup('gpuops.kueue.playbook', 'options.of_queues') }}"
   register: kueue_queues_result

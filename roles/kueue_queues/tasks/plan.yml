@@ -1,9 +1,8 @@
 ---
 - name: Plan the queues, and what everything does to running work
   gpuops.kueue.quota_plan:
-    apply: "{{ __kueue_queues_applies }}"
   module_defaults:
-    gpuops.kueue.quota_plan: "{{ __kueue_queues_options }}"
+    gpuops.kueue.quota_plan: "{{ lookup('gpuops.kueue.playbook', 'options.of_queues') }}"
   check_mode: true
   diff: false
   changed_when: false

@@ -1,21 +1,23 @@
 ---
 - name: Choose the release
   ansible.builtin.import_tasks: release.yml
-  when: __kueue_viz_present | bool
+  when: kueue_viz_state == 'present'
 
 # First, so that no Route ever leads to a backend that has just lost its login. The namespace may hold more, and stays.
 - name: Remove what is not wanted of KueueViz
   gpuops.kueue.objects:
-    definitions: "{{ __kueue_viz_route_objects + ([] if __kueue_viz_present | bool else __kueue_viz_objects) }}"
+    definitions: >-
+      {{ lookup('ansible.builtin.template', 'routes.yml.j2') | from_yaml
+         + ([] if kueue_viz_state == 'present' else lookup('ansible.builtin.template', 'dashboard.yml.j2') | from_yaml) }}
     state: absent
     wait_timeout: "{{ kueue_viz_wait_timeout }}"
-  when: not __kueue_viz_routed | bool
+  when: kueue_viz_state != 'present' or not kueue_viz_routes | bool
 
 - name: Install KueueViz and wait until it is available
   gpuops.kueue.objects:
-    definitions: "{{ __kueue_viz_wanted }}"
+    definitions: "{{ __kueue_viz_objects }}"
     wait_timeout: "{{ kueue_viz_wait_timeout }}"
-  when: __kueue_viz_present | bool
+  when: kueue_viz_state == 'present'
 
 - name: Say how to reach KueueViz
   ansible.builtin.debug:
@@ -24,4 +26,4 @@
     __kueue_viz_commands:
       - oc -n {{ kueue_viz_namespace }} port-forward service/kueueviz-backend 8080:8080 &
       - oc -n {{ kueue_viz_namespace }} port-forward service/kueueviz-frontend 3000:8080 &
-  when: __kueue_viz_present | bool
+  when: kueue_viz_state == 'present'

@@ -1,13 +1,13 @@
 ---
 - name: Plan to install KueueViz
-  when: __kueue_viz_present | bool
+  when: kueue_viz_state == 'present'
   block:
     - name: Choose the release
       ansible.builtin.import_tasks: release.yml
 
     - name: Plan KueueViz
       gpuops.kueue.objects:
-        definitions: "{{ __kueue_viz_wanted }}"
+        definitions: "{{ __kueue_viz_objects }}"
       check_mode: true
       diff: false
       changed_when: false

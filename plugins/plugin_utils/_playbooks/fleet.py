@@ -1,0 +1,49 @@
+"""Which clusters a play works on, in which batches, and how each is addressed."""
+
+from __future__ import annotations
+
+from ...module_utils._k8s.errors import BadInput
+from ...module_utils._k8s.kinds import Obj
+from .._action.arguments import entries_of
+from .options import Read, of_plugin
+
+_GROUP = "kueue_clusters"
+
+
+def hosts(read: Read) -> str:
+    """Ansible skips a play that matches no host and exits with 0, and --limit would skip a guarding play too."""
+    play = read("groups", "ansible_play_hosts_all", "ansible_limit")
+    allowed = set(play["ansible_play_hosts_all"])  # until the pattern is known, the inventory less what --limit drops
+    if _GROUP in play["groups"]:
+        pattern, matches = _GROUP, not allowed.isdisjoint(play["groups"][_GROUP])
+    else:
+        pattern, matches = "localhost", "localhost" in {*allowed, *play.get("ansible_limit", "localhost").split(",")}
+    if not matches:
+        remedy = f"Put one host for each cluster in the group {_GROUP}, and check that --limit keeps one of them."
+        raise BadInput(f"No cluster to work on: no host matches {pattern}", remedy)
+    return pattern
+
+
+def serial(read: Read) -> list[str]:
+    """From a number, a percentage, a list of them, or a survey's text such as "1, 100%"."""
+    sizes = read("kueue_serial").get("kueue_serial") or []
+    return entries_of(str(size) for size in (sizes if isinstance(sizes, list) else [sizes])) or ["0"]
+
+
+def serial_was_missed(read: Read) -> bool:
+    """Whether all hosts are in one batch, though kueue_serial asks for a smaller one."""
+    everyone, batch = map(len, read("ansible_play_hosts_all", "ansible_play_batch").values())
+    first = serial(read)[0]
+    size = first.removesuffix("%")
+    return batch == everyone > 1 and size.isdigit() and 0 < int(size) < (100 if "%" in first else batch)
+
+
+def connection(read: Read) -> Obj:
+    """An option that is left out or empty falls back on K8S_AUTH_*, which in a fleet is another host's cluster."""
+    given = of_plugin(read, "connection", folder="doc_fragments")
+    play = read("groups", "inventory_hostname", "ansible_connection")
+    in_fleet = len(play["groups"].get(_GROUP, ())) > 1 and play.get("ansible_connection", "local").endswith("local")
+    if in_fleet and not given.keys() & {"host", "kubeconfig", "context"} and not read("kueue_snapshot"):
+        remedy = "Give it kueue_host, kueue_kubeconfig or kueue_context."
+        raise BadInput(f"{play['inventory_hostname']} is one of several clusters and does not say which", remedy)
+    return given

@@ -1,0 +1,62 @@
+"""A module's options, from the variables that are named after them."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Collection
+from pathlib import Path
+
+from ...module_utils._k8s.kinds import Obj
+from ...module_utils._k8s.yaml_documents import parse_yaml
+
+# Gives those of the named variables that exist. One that names an undefined variable is an error: default(omit)
+# would drop it, and so aim at another cluster or prune what it lists.
+Read = Callable[..., Obj]
+
+_UNANSWERED = ("", None)  # a survey's empty answer, which reaches ansible-core 2.19 as null
+_CAUTIOUS_BY_DEFAULT = ("allow", "prune", "retire", "show", "wait", "wait_timeout")
+_COLLECTION = Path(__file__).parents[3]
+
+
+def of_plugin(read: Read, plugin: str, *, folder: str = "modules", keep_empty: bool = False) -> Obj:
+    """From kueue_<option>."""
+    given = _given(read, "kueue_", _documented(plugin, folder))
+    return {name: value for name, value in given.items() if keep_empty or value not in _UNANSWERED}
+
+
+def of_queues(read: Read) -> Obj:
+    """For quota_plan, from kueue_queues_<option> or else kueue_<option>. An empty owner or digest stays an error."""
+    names = _documented("quota_plan")
+    gathered: Obj = {"apply": True}
+    for prefix in ("kueue_", "kueue_queues_"):
+        for name, value in _given(read, prefix, names).items():
+            if name not in _CAUTIOUS_BY_DEFAULT or value not in _UNANSWERED:
+                gathered[name] = "" if name == "approved_digest" and value is None else value
+    return gathered
+
+
+def of_role(read: Read, role: str, module: str, *, only: Collection[str] = ()) -> Obj:
+    """From the <role>_<option> that the role declares. Empty text with no default leaves the setting alone."""
+    (specs,) = parse_yaml((_COLLECTION / "roles" / role / "meta" / "argument_specs.yml").read_text("utf-8"), role)
+    declared, documented = specs["argument_specs"]["main"]["options"], _documented(module)
+    given = _given(read, f"{role}_", [name for name in only or documented if f"{role}_{name}" in declared])
+    optional = {name for name, spec in documented.items() if spec["type"] == "str" and "default" not in spec}
+    return {name: value for name, value in given.items() if name not in optional or value}
+
+
+def _given(read: Read, prefix: str, names: Collection[str]) -> Obj:
+    return {name.removeprefix(prefix): value for name, value in read(*(prefix + name for name in names)).items()}
+
+
+def _documented(plugin: str, folder: str = "modules") -> Obj:
+    """The public options of a module or a fragment. To import its spec would cost every task the module's imports."""
+    path = _COLLECTION / "plugins" / folder / f"{plugin}.py"
+    assignments = (node for node in ast.walk(ast.parse(path.read_bytes())) if isinstance(node, ast.Assign))
+    text = next(node.value for node in assignments if ast.unparse(node.targets[0]) == "DOCUMENTATION")
+    (documentation,) = parse_yaml(ast.literal_eval(text), plugin)
+    documented = {name: spec for name, spec in documentation["options"].items() if not name.startswith("_")}
+    fragments = documentation.get("extends_documentation_fragment", [])
+    for fragment in [fragments] if isinstance(fragments, str) else fragments:
+        if fragment != "gpuops.kueue.connection":  # the play gives those to every module
+            documented |= _documented(fragment.removeprefix("gpuops.kueue."), "doc_fragments")
+    return documented
