@@ -55,9 +55,11 @@ class Cursor:
         return self
 
     def mapping(self) -> Obj:
-        if self.present and not (isinstance(self.value, dict) and all(isinstance(key, str) for key in self.value)):
+        if self.value is None:
+            return {}
+        if not (isinstance(self.value, dict) and all(isinstance(key, str) for key in self.value)):
             raise self.wrong("a mapping with text for keys")
-        return self.value or {}
+        return self.value
 
     def entries(self) -> list[Cursor]:
         if self.present and not isinstance(self.value, list):

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import marshal
 import re
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -87,10 +86,10 @@ def _size_schema(of: str, least: int, most: Limit | None) -> Obj:
     return {key: size for key, size in ((f"min{of}", least), (f"max{of}", newest)) if size}
 
 
-class Shape(ABC):
-    @abstractmethod
+class Shape:
     def read(self, value: Any, path: KeyPath, reading: Reading) -> Any:
         """The value as it is to be used. What is wrong with it goes to `reading`."""
+        raise NotImplementedError
 
     def schema(self) -> Obj:
         """The JSON Schema of the value as a layout spells it. Only the shapes that a layout uses have one."""

@@ -22,8 +22,7 @@ from ....module_utils._kueue.validation.scalars import (
     Text,
 )
 from ....module_utils._kueue.validation.scalars import open_record as _open
-from ....module_utils._kueue.validation.shapes import ListOf, MapOf, Reading, Record, Repeated, Shape
-from .kueue_objects import SELECTOR
+from ....module_utils._kueue.validation.shapes import ListOf, Reading, Record, Repeated, Shape
 
 
 class _ConditionStatus(Text):
@@ -103,31 +102,13 @@ _WORKLOAD_STATUS = _open(
     accumulatedPastExexcutionTimeSeconds=COUNT,  # as v1beta1 spells it
 )
 _LIMIT = _open(type=TEXT, min=AMOUNTS, max=AMOUNTS, default=AMOUNTS, defaultRequest=AMOUNTS)
-_DEVICE_CLASSES = ListOf(ANYTHING)
 _OPERATOR_CONFIG = _open(
     integrations=_open(frameworks=WORDS),
     preemption=_open(preemptionPolicy=TEXT),
     workloadManagement=_open(labelPolicy=TEXT),
     gangScheduling=_open(policy=TEXT, byWorkload=_open(admission=TEXT)),
     admissionFairSharing=_open(configuration=TEXT),
-    resources=_open(deviceClassMappings=_DEVICE_CLASSES),
-)
-MANAGER_CONFIG = _open(
-    apiVersion=TEXT,
-    namespace=TEXT,
-    manageJobsWithoutQueueName=BOOLEAN,
-    managedJobsNamespaceSelector=SELECTOR,
-    integrations=_open(frameworks=WORDS),
-    fairSharing=_open(enable=BOOLEAN, preemptionStrategies=WORDS),
-    admissionFairSharing=_open(),
-    waitForPodsReady=_open(enable=BOOLEAN, blockAdmission=BOOLEAN),
-    featureGates=MapOf(TEXT, BOOLEAN),
-    resources=_open(
-        excludeResourcePrefixes=WORDS,
-        transformations=ListOf(ANYTHING),
-        deviceClassMappings=_DEVICE_CLASSES,
-        quotaCheckStrategy=TEXT,
-    ),
+    resources=_open(deviceClassMappings=ListOf(ANYTHING)),
 )
 
 
