@@ -153,10 +153,10 @@ from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._api.client import Client
 from ..module_utils._api.module import run_module
-from ..module_utils._install.controller import kueue_resource
 from ..module_utils._k8s.errors import ClusterError
 from ..module_utils._olm.operator import OperatorInstaller
 from ..module_utils._olm.packages import MONITORING_LABELS, RHBOK, Request
+from ..module_utils._snapshot.controller import kueue_resource
 from ..module_utils._write.results import summary_of
 from ..module_utils._write.writer import Writer
 

@@ -124,3 +124,12 @@ def test_a_job_that_upstream_kueue_passes_over_by_default_is_not_submitted(helm,
     helm.api.apply(namespace("team"), *queues)
     with pytest.raises(ClusterError, match=words):
         call(workload, helm, definition=job, wait=False)
+
+
+def test_an_upstream_release_is_found_beside_an_operators_controller(new_cluster):
+    cluster = new_cluster(rhbok="1.4")
+    cluster.api.apply(*kueue_named("kueue", "elsewhere", "0.16.6"))
+
+    said = refusal(install_info, cluster, method="olm")
+
+    assert "installed as Deployment/elsewhere/kueue-controller-manager" in said

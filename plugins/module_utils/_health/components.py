@@ -123,8 +123,7 @@ def broken(subject: str, error: ClusterError) -> Component:
 
 
 def unready(subject: str, delay: NotYet, since: int) -> Component:
-    # These remedies were worded for a run that installs.
-    return Component("unready", subject, delay.seen, delay.remedy.replace("run again", "run site.yml"), since)
+    return Component("unready", subject, delay.seen, delay.remedy, since)
 
 
 def _last_progress(deployment: Obj) -> int:

@@ -15,10 +15,10 @@ from .._kueue.frameworks import FRAMEWORKS
 from .._kueue.releases import features_of
 from .._olm.operands import operand_of, rollout_delay
 from .._olm.packages import JOBSET
-from .._snapshot.controller import kueue_resource, read_config_map, read_controller
+from .._snapshot.controller import kueue_resource, read_config_map
 from .._write.writer import Writer
 from .changes import SettingsChanges, config_map_changes, resource_changes
-from .controller import operator_state, require_controller
+from .controller import operand_controller, operator_state, require_controller
 from .frameworks import Build
 from .options import DesiredSettings
 from .readiness import missing_dependencies, red_hat_delay, upgrade_delay
@@ -59,7 +59,7 @@ def configure(writer: Writer, desired: DesiredSettings, build: Build, wait: bool
 def settings_delay(client: Client, build: Build) -> NotYet | None:
     if not build.red_hat:
         return rollout_delay(require_controller(client)) or _api_delay(client, build)
-    resource, controller = kueue_resource(client), read_controller(client)
+    resource, controller = kueue_resource(client), operand_controller(client)
     return (
         red_hat_delay(resource, controller)
         or upgrade_delay(operator_state(client), controller)

@@ -5,13 +5,12 @@ from __future__ import annotations
 from .._api.client import Client
 from .._k8s.errors import ClusterError, NotInstalled
 from .._k8s.kinds import KUEUE_GROUP, Obj, dig
-from .._kueue.controller import OPERATOR, RESOURCE_GROUP, stated_version
+from .._kueue.controller import OPERATOR, RESOURCE_GROUP, find_controller, stated_version
 from .._kueue.releases import version_numbers
 from .._olm.operands import serves_issuers
 from .._olm.packages import RHBOK, OperatorState, Request, version_of
 from .._olm.reading import find_operator, has_olm
-from .._snapshot.controller import deployments_named, read_controller
-from .._snapshot.controller import kueue_resource as kueue_resource
+from .._snapshot.controller import controller_candidates, deployments_named
 from .frameworks import Build
 from .readiness import operand_generation
 
@@ -34,12 +33,17 @@ def installed_build(client: Client) -> Build:
 
 def upstream_controller(client: Client, project: str = "kueue") -> Obj | None:
     """The Deployment of an upstream release. One that has an owner is an operator's, such as OpenShift AI's."""
-    found = read_controller(client, project)
-    return found if found and not dig(found, "metadata", "ownerReferences") and not operand_generation(found) else None
+    unowned = (each for each in controller_candidates(client, project) if not dig(each, "metadata", "ownerReferences"))
+    return find_controller((each for each in unowned if not operand_generation(each)), project=project)
+
+
+def operand_controller(client: Client) -> Obj | None:
+    """The Deployment that the Red Hat operator made."""
+    return find_controller(filter(operand_generation, controller_candidates(client)))
 
 
 def require_controller(client: Client, project: str = "kueue") -> Obj:
-    if controller := read_controller(client, project):
+    if controller := upstream_controller(client, project):
         return controller
     raise ClusterError(f"The Deployment {project}-controller-manager was deleted during the run", "Run again.")
 

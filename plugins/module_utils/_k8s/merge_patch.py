@@ -24,7 +24,7 @@ def patched(obj: Any, patch: Obj) -> Obj:
             result.pop(key, None)
         elif not isinstance(value, dict):
             result[key] = value
-        elif (inner := patched(result.get(key), value)) or isinstance(result.get(key), dict):
+        elif (inner := patched(result.get(key), value)) or result.get(key) is not None:
             result[key] = inner
     return result
 

@@ -11,6 +11,7 @@ from .._k8s.errors import BadInput, ClusterError
 from .._k8s.kinds import Obj, annotations_of, dig, labels_of, name_of
 from .._k8s.names import DNS_LABEL
 from .._k8s.wording import listing
+from .._kueue.releases import version_numbers
 from .catalog import Channel, choose_channel
 from .packages import (
     DEFAULT_SOURCE,
@@ -22,7 +23,6 @@ from .packages import (
     SAVED_SUBSCRIPTION,
     OperatorState,
     Request,
-    as_numbers,
     is_marked,
     version_of,
 )
@@ -266,7 +266,7 @@ def _check_install_mode(request: Request, group: Obj, channel: Channel) -> None:
 
 
 def _refuse_downgrade(csv: Obj, planned: InstallChanges) -> None:
-    if planned.version and as_numbers(planned.version) < as_numbers(version_of(csv)):
+    if planned.version and version_numbers(planned.version) < version_numbers(version_of(csv)):
         raise BadInput(
             f"{planned.csv} is older than the installed {name_of(csv)}, and an operator cannot be downgraded",
             "Choose a newer channel, or uninstall first.",

@@ -6,14 +6,12 @@ from collections.abc import Callable
 from functools import partial
 from typing import TypeVar
 
-from .._api.client import Client
 from .._api.waiting import wait_until
 from .._k8s.change import delete, edit
 from .._k8s.errors import BadInput, ClusterError
 from .._k8s.kinds import Obj, is_terminating, name_of
 from .._k8s.readiness import NotYet
 from .._k8s.wording import listing
-from .._write.edits import Outline
 from .._write.writer import Writer
 from .changes import (
     InstallChanges,
@@ -157,12 +155,3 @@ class OperatorInstaller:
         if isinstance(answer, NotYet):
             raise ClusterError(f"{self._request.name} cannot be installed yet: {answer.seen}", answer.remedy)
         return answer
-
-
-def Operator(_client: Client, editor: Writer, request: Request, timeout: float = 0) -> OperatorInstaller:
-    editor.timeout = timeout
-    return OperatorInstaller(editor, request)
-
-
-def carry_out(editor: Writer, outline: Callable[[], Outline]) -> None:
-    editor.converge(lambda: [change for each in outline().edits for change in edit(each.obj, each.patch)])

@@ -85,10 +85,6 @@ class OperatorState:
     saved: Obj | None = None  # the Subscription to come, from SAVED_SUBSCRIPTION
 
     @property
-    def parked(self) -> Obj | None:
-        return self.saved
-
-    @property
     def is_present(self) -> bool:
         return bool(self.subscription or self.csvs or self.saved)
 
@@ -96,9 +92,6 @@ class OperatorState:
     def installed_csv(self) -> Obj | None:
         name = dig(self.subscription, "status", "installedCSV")
         return next((csv for csv in self.csvs if name_of(csv) == name), None)
-
-
-Found = OperatorState
 
 
 def is_marked(obj: Obj | None, package: str) -> bool:
@@ -113,7 +106,3 @@ def version_in(text: str | None) -> str:
 
 def version_of(csv: Obj) -> str:
     return str(dig(csv, "spec", "version") or version_in(name_of(csv)))
-
-
-def as_numbers(version: str) -> tuple[int, ...]:
-    return tuple(map(int, re.findall(r"\d+", version)[:3]))

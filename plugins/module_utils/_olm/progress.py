@@ -9,10 +9,11 @@ from .._k8s.errors import ClusterError
 from .._k8s.kinds import Obj, dig, name_of
 from .._k8s.readiness import NotYet
 from .._k8s.wording import listing
+from .._kueue.releases import version_numbers
 from .changes import too_many_groups
-from .packages import OperatorState, Request, as_numbers, version_in, version_of
+from .packages import OperatorState, Request, version_in, version_of
 
-_START_AGAIN = "Then delete the Subscription and its ClusterServiceVersion, and run again."
+_START_AGAIN = "Then delete the Subscription and its ClusterServiceVersion, and install again."
 _FAILURES = {
     "BundleUnpackFailed": (
         "OLM could not fetch the operator's bundle",
@@ -22,7 +23,7 @@ _FAILURES = {
     "InstallPlanFailed": ("A step of the InstallPlan failed", f"Remove the cause. {_START_AGAIN}"),
     "InstallPlanMissing": (
         "The InstallPlan was deleted",
-        "Delete the Subscription and run again, so that OLM makes a new one.",
+        "Delete the Subscription and install again, so that OLM makes a new one.",
     ),
 }
 _CSV_REMEDIES = {
@@ -81,7 +82,7 @@ def progress(
         return approval
     obstacle = _obstacle(request, state, stale)
     if csv and dig(csv, "status", "phase") == "Succeeded":
-        behind = bool(version) and as_numbers(version_of(csv)) < as_numbers(version)
+        behind = bool(version) and version_numbers(version_of(csv)) < version_numbers(version)
         # What holds back a later version is no reason to fail while the wanted one runs.
         if gated or (not behind and (obstacle or coming in (None, name_of(csv)))):
             return Ready(csv, tuple(_warnings(request, state, csv, obstacle)))
@@ -107,7 +108,7 @@ def _approval(request: Request, state: OperatorState, plan: Obj) -> Approve | No
     if wanted not in names:
         raise ClusterError(
             f"{place} would install {listing(names)}, and not {wanted}",
-            "Approve it yourself, or delete it and the Subscription and run again.",
+            "Approve it yourself, or delete it and the Subscription and install again.",
         )
     foreign = [
         csv
@@ -159,7 +160,7 @@ def _obstacle(request: Request, state: OperatorState, stale: Collection[Obj]) ->
 def _resolution_remedy(state: OperatorState, said: str) -> str:
     remedy = "Remove the conflict that the message names."
     if "not referenced by a subscription" in said:
-        remedy = f"Delete that leftover ClusterServiceVersion from {state.namespace}, and run again."
+        remedy = f"Delete that leftover ClusterServiceVersion from {state.namespace}, and install again."
     elif "no operators found" in said:
         remedy = "Correct the catalog, package, channel or starting CSV that the message names."
     if state.neighbours:
@@ -180,14 +181,14 @@ def _csv_progress(csv: Obj) -> NotYet:
 
 def _stage(state: OperatorState, version: str) -> NotYet:
     if "BundleUnpacking" in complaints(state):
-        return NotYet("OLM is unpacking the bundle", "That may take 10 minutes: raise the timeout, or run again.")
+        return NotYet("OLM is unpacking the bundle", "That may take 10 minutes: wait, or raise wait_timeout.")
     if csv := state.installed_csv:
         return NotYet(
             f"{name_of(csv)} is installed, and OLM has not moved on to {version or 'the next version'}",
             "If the channel has no upgrade from that version, use reinstall: true.",
         )
     if name := dig(state.subscription, "status", "installedCSV"):
-        return NotYet(f"the ClusterServiceVersion {name} does not exist", "Delete the Subscription and run again.")
+        return NotYet(f"the ClusterServiceVersion {name} does not exist", "Delete the Subscription and install again.")
     if state.install_plan:
         phase = dig(state.install_plan, "status", "phase") or "new"
         return NotYet(f"the InstallPlan {name_of(state.install_plan)} is {phase}", "Look at its status.")
