@@ -48,6 +48,7 @@ def test_the_connection_tests_pass_and_queues_are_applied(new_cluster, ansible, 
     path = f"{tmp_path}{os.pathsep}{folder}"
     assert python(path, "-c", SHOW_CLIENT) == str(folder / client / "dynamic" / "__init__.py")
 
+    # Without those that run Ansible, which would not see PYTHONPATH.
     python(path, "-m", "pytest", "-p", "no:cacheprovider", "-k", "not task and not warned", *CONNECTION_TESTS)
 
     cluster = new_cluster(crds=["kueue-0.18"])

@@ -1,12 +1,16 @@
 import base64
 import json
+import os
 import select
 import socket
 import socketserver
+import ssl
+import subprocess
 import sys
 import tempfile
 import threading
 from datetime import datetime
+from ipaddress import ip_address
 from math import inf
 
 import pytest
@@ -24,6 +28,7 @@ from tests.integration.planned_writes import BRISK, client_for, flavor
 from tests.sandbox import fault_proxy as faults
 from tests.sandbox.fault_proxy import FaultProxy
 from tests.sandbox.objects import namespace
+from tests.sandbox.programs import ROOT
 from tests.sandbox.waiting import eventually
 
 # Prints the next of its arguments as the token each time that it is run.
@@ -33,6 +38,13 @@ count = pathlib.Path(sys.argv[1])
 count.write_text(count.read_text() + "." if count.exists() else ".")
 status = {"token": sys.argv[2:][min(len(count.read_text()), len(sys.argv) - 2) - 1]}
 print(json.dumps({"apiVersion": "client.authentication.k8s.io/v1", "kind": "ExecCredential", "status": status}))
+"""
+# A module that finds its service account in the folder that is its second argument.
+IN_A_POD = """
+import sys
+from plugins.module_utils._api import connection, module
+connection.SERVICE_ACCOUNT = sys.argv.pop()
+module.run_module({}, lambda task, client: {"nodes": client.list(client.resource("", "Node"))})
 """
 
 
@@ -75,10 +87,12 @@ def all_stale(exchange):
     exchange.reply(response.status, json.dumps(answer).encode(), response.headers)
 
 
-def self_signed():
+def certificate_and_key(issuer="CN=someone"):
     key, name = ec.generate_private_key(ec.SECP256R1()), x509.Name.from_rfc4514_string("CN=someone")
     validity = datetime(2020, 1, 1), datetime(2100, 1, 1)
-    certificate = x509.CertificateBuilder(name, name, key.public_key(), 1, *validity).sign(key, hashes.SHA256())
+    builder = x509.CertificateBuilder(x509.Name.from_rfc4514_string(issuer), name, key.public_key(), 1, *validity)
+    builder = builder.add_extension(x509.SubjectAlternativeName([x509.IPAddress(ip_address("127.0.0.1"))]), False)
+    certificate = builder.sign(key, hashes.SHA256())
     return certificate.public_bytes(Encoding.PEM), key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption())
 
 
@@ -126,12 +140,34 @@ def test_the_systems_authorities_are_trusted_only_where_no_other_is_named(cluste
     monkeypatch.setenv("SSL_CERT_FILE", str(cluster.ca))
     assert user_of(connect(host=cluster.url, api_key=cluster.token))["username"] == "tester"
 
-    (tmp_path / "other.crt").write_bytes(self_signed()[0])
+    (tmp_path / "other.crt").write_bytes(certificate_and_key()[0])
     with pytest.raises(BadInput, match="cannot be verified"):
         user_of(connect(kubeconfig=str(cluster.kubeconfig), ca_cert=str(tmp_path / "other.crt")))
     (tmp_path / "other.crt").write_text("not PEM")
     with pytest.raises(BadInput, match="Each must be PEM"):
         client_for(cluster, ca_cert=str(tmp_path / "other.crt"))
+
+
+def test_as_in_kubectl_the_authority_need_not_be_a_root(cluster, tmp_path):
+    (tmp_path / "server.pem").write_bytes(b"".join(certificate_and_key(issuer="CN=unknown")))
+    with FaultProxy(cluster) as proxy:
+        proxy.tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        proxy.tls.load_cert_chain(tmp_path / "server.pem")
+        assert user_of(client_for(cluster, host=proxy.url, ca_cert=str(tmp_path / "server.pem")))
+
+
+def test_a_pod_uses_its_service_account_and_warns_that_kubeconfig_is_ignored(cluster, tmp_path):
+    (tmp_path / "token").write_text(cluster.token)
+    (tmp_path / "ca.crt").write_text(cluster.ca.read_text())
+    (tmp_path / "options").write_text('{"ANSIBLE_MODULE_ARGS": {}}')
+    pod = {"KUBERNETES_SERVICE_HOST": "127.0.0.1", "KUBERNETES_SERVICE_PORT": str(cluster.plane.port)}
+    environ = pod | {"KUBECONFIG": str(tmp_path / "unused"), "PYTHONPATH": os.environ.get("PYTHONPATH", "")}
+
+    command = [sys.executable, "-c", IN_A_POD, tmp_path / "options", tmp_path]
+    result = json.loads(subprocess.check_output(command, cwd=ROOT, env=environ))
+
+    assert result["nodes"] == []
+    assert "KUBECONFIG is ignored" in str(result["warnings"])
 
 
 def test_a_rotated_token_file_is_read_again_for_all_threads(cluster, tmp_path):
@@ -143,7 +179,7 @@ def test_a_rotated_token_file_is_read_again_for_all_threads(cluster, tmp_path):
 
 
 def test_a_client_certificate_is_presented(cluster, tmp_path):
-    certificate, key = self_signed()
+    certificate, key = certificate_and_key()
     (tmp_path / "own.crt").write_bytes(certificate)
     key_data = base64.b64encode(key).decode()
     user = {"client-certificate": str(tmp_path / "own.crt"), "client-key-data": key_data, "token": cluster.token}

@@ -79,6 +79,7 @@ def run_module(
         module.warn(f"Only {_MOST_SERVER_WARNINGS} of the API server's {len(server_warnings)} warnings are shown.")
     # A password such as "admin" is also part of names in the cluster's data, which must stay as they are.
     module.no_log_values = {secret for secret in secrets if len(secret) >= _SHORTEST_UNIQUE_SECRET}
+    gc.freeze()  # or Python would search all that kubernetes imported for cycles as it exits
     (module.fail_json if result.get("failed") else module.exit_json)(**result)
 
 
