@@ -67,7 +67,7 @@ def test_removals_and_changes_of_the_interface_are_noticed_and_additions_are_not
 def test_a_playbook_that_ignores_variables_or_drops_its_result_is_noticed(tmp_path):
     spied = spied_copy(ROOT, tmp_path / "copy")
     task = {"gpuops.kueue.doctor": {"show": "{{ kueue_show | default(true, true) }}", "grace_period": 1}}
-    play = {"hosts": "kueue_clusters", "gather_facts": False, "tasks": [task]}
+    play = {"hosts": "kueue_clusters", "serial": 1, "gather_facts": False, "tasks": [task]}
     (spied / "playbooks/doctor.yml").write_text(json.dumps([play]))
     assert set(lost_facts(RELEASE, "variables_of_doctor", variable_facts(spied, RELEASE, "doctor", tmp_path))) >= {
         'least: doctor gets only ["context"]',
@@ -75,7 +75,7 @@ def test_a_playbook_that_ignores_variables_or_drops_its_result_is_noticed(tmp_pa
         'short: doctor gets api_key = "kueue_api_key"',
         'short: doctor gets ignore = ["kueue_ignore"]',
         "short: doctor gets show = false",
-        "works on 1 of 3 hosts at a time",
+        "works on 3 of 3 hosts at a time",
     }
 
 
