@@ -112,28 +112,16 @@ class Settling:
                 moved[tree].append((workload.key, workload.staying, tuple(workload.usage.items())))
         for tree, workloads in moved.items():
             queues = tuple(
-                (
-                    len(queue.workloads),
-                    queue.pending.preemptor,
-                    queue.pending.head(),
-                    tuple(queue.pending.next_flavors.items()),
-                )
-                for queue in tree.active
+                (len(queue.workloads), pending.preemptor, pending.head(), tuple(pending.next_flavors.items()))
+                for queue, pending in ((queue, queue.pending) for queue in tree.active)
             )
             earlier = self.seen.setdefault((tuple(workloads), queues), len(state.evictions))
             for victim, preemptor, _reason in state.evictions[earlier:]:
-                if (
-                    state.routes.get((state.workloads[victim].namespace, state.workloads[victim].local_queue))
-                    in tree.queues
-                ):
+                evicted = state.workloads[victim]
+                if state.routes.get((evicted.namespace, evicted.local_queue)) in tree.queues:
                     self.loop.update((victim, preemptor or victim))
                     self.looping.update(tree.queues)
 
 
 def _next_flavors(queues: list[ClusterQueue]) -> dict[str, NextFlavors]:
-    return {
-        key: next_flavors
-        for queue in queues
-        if queue.pending.next_flavors
-        for key, next_flavors in queue.pending.next_flavors.items()
-    }
+    return {key: at for queue in queues if queue.pending.next_flavors for key, at in queue.pending.next_flavors.items()}

@@ -21,8 +21,6 @@ from .shortcuts import is_surely_inadmissible
 _FIELDS = [field.name for field in fields(Workload)]
 _ADMISSION, _QUEUED_AT, _EVICTED = map(_FIELDS.index, ("admission", "queued_at", "evicted"))
 _values_of = attrgetter(*_FIELDS)
-_FORKED = ("workloads", "reserving", "queued", "evicting", "touched", "evictions")
-_FORKED_SIGNALS = ("to_schedule", "requeue_now", "requeue_later")
 
 
 class Eviction(NamedTuple):
@@ -70,7 +68,8 @@ class State:
 
     def fork(self) -> State:
         twin = copy.copy(self)
-        for name in (*_FORKED, *_FORKED_SIGNALS):
+        twin.workloads, twin.reserving, twin.queued = dict(self.workloads), dict(self.reserving), dict(self.queued)
+        for name in ("evicting", "to_schedule", "requeue_now", "requeue_later", "touched", "evictions"):
             setattr(twin, name, getattr(self, name).copy())
         twin._by_queue = {name: workloads[:] for name, workloads in self._by_queue.items()}
         twin._pending = {name: pending.copy() for name, pending in self._pending.items()}

@@ -15,7 +15,7 @@ _OfWorld = Callable[[World], Iterable[Finding]]
 _OfTransition = Callable[[Transition], Iterable[Finding]]
 
 # Of one world. What the unchanged world has too, and no less of, is old.
-_STANDING_FAULTS: tuple[_OfWorld, ...] = (  # errors and warnings
+_STANDING_FAULTS: tuple[_OfWorld, ...] = (  # errors and warnings; a check that can find a risk goes in the next
     names.dangling_names,
     names.unusable_admission_checks,
     names.cohort_cycles,
@@ -79,15 +79,15 @@ OF_SNAPSHOT: tuple[_OfTransition, ...] = (
 
 
 def of_plan(transition: Transition) -> list[Finding]:
-    findings = _of_transition(transition, STANDING, (*OF_CHANGE, *OF_EVENT, *OF_SNAPSHOT))
-    return findings + of_admissions(transition.after, transition.after.reserving)
+    others = _run((*OF_CHANGE, *OF_EVENT, *OF_SNAPSHOT), transition)
+    others += of_admissions(transition.after, transition.after.reserving)
+    return with_further(_standing(transition, STANDING), others)
 
 
 def risks_of(transition: Transition) -> list[Finding]:
     """Of a variant of a plan, which has the same snapshot."""
-    return [
-        one for one in _of_transition(transition, _STANDING_RISKS, (*OF_CHANGE, *OF_EVENT)) if one.severity == "risk"
-    ]
+    findings = with_further(_standing(transition, _STANDING_RISKS), _run((*OF_CHANGE, *OF_EVENT), transition))
+    return [finding for finding in findings if finding.severity == "risk"]
 
 
 def of_step(transition: Transition, reconfigures: bool) -> list[Finding]:
@@ -95,20 +95,17 @@ def of_step(transition: Transition, reconfigures: bool) -> list[Finding]:
     after = transition.after
     moved = (after.workloads.get(key) for key in sorted(differing(after, transition.before)))
     admitted = [workload for workload in moved if workload and workload.admission]
-    standing = STANDING if reconfigures else (waiting.eviction_loops,)
-    new = [finding for finding in _standing(transition, standing) if not finding.old]
-    checks = (*OF_CHANGE, *OF_EVENT) if reconfigures else OF_EVENT
-    return with_further(new, (one for check in checks for one in check(transition))) + of_admissions(after, admitted)
+    standing = _standing(transition, STANDING if reconfigures else (waiting.eviction_loops,))
+    others = _run((*OF_CHANGE, *OF_EVENT) if reconfigures else OF_EVENT, transition) + of_admissions(after, admitted)
+    return with_further([finding for finding in standing if not finding.old], others)
 
 
 def of_admissions(world: World, workloads: Collection[Workload]) -> list[Finding]:
     return [finding for check in OF_ADMISSION for finding in check(world, workloads)]
 
 
-def _of_transition(
-    transition: Transition, standing: Iterable[_OfWorld], checks: Iterable[_OfTransition]
-) -> list[Finding]:
-    return with_further(_standing(transition, standing), (one for check in checks for one in check(transition)))
+def _run(checks: Iterable[_OfTransition], transition: Transition) -> list[Finding]:
+    return [finding for check in checks for finding in check(transition)]
 
 
 def _standing(transition: Transition, checks: Iterable[_OfWorld]) -> list[Finding]:

@@ -34,6 +34,7 @@ class _FairPreemption:
         path = context.queue.path()
         self.branches = dict(zip(path[1:], path, strict=False))  # by ancestor: its child on the way to the preemptor
         self.untried: dict[Node, deque[ReservingWorkload]] = {context.queue: deque(own)}
+        self.policy = context.queue.spec.reclaim_within_cohort
         self.reclaims = False
         for cohort in self.branches:
             borrowers(self.tree, cohort)  # worked out before the preemptor's usage is added
@@ -67,10 +68,8 @@ class _FairPreemption:
 
     def _take_by_share(self, queue: Node, strategy: str, retry: list[ReservingWorkload]) -> bool:
         ours, theirs = self._almost_lcas(queue)
-        preemptor_share, target_share = (
-            dominant_resource_share(ours, self.features),
-            dominant_resource_share(theirs, self.features),
-        )
+        preemptor_share = dominant_resource_share(ours, self.features)
+        target_share = dominant_resource_share(theirs, self.features)
         untried, refused = self.untried[queue], None
         while untried and preemptor_share <= target_share:
             candidate = untried.popleft()
@@ -137,7 +136,7 @@ class _FairPreemption:
 
     def _preemptible_borrowers(self, cohort: Node) -> list[Borrower]:
         """Less the queues that have nothing of a priority that the preemptor could take."""
-        policy, priority = self.context.queue.spec.reclaim_within_cohort, self.context.preemptor.priority
+        policy, priority = self.policy, self.context.preemptor.priority
         if policy in (NEVER, ANY):
             return borrowers(self.tree, cohort) if policy == ANY else []
         ranked: list[Borrower] | None = self.tree.memo.get((cohort, priority))
@@ -164,8 +163,6 @@ class _FairPreemption:
 
     def _candidates(self, queue: ClusterQueue) -> deque[ReservingWorkload]:
         if queue not in self.untried:
-            candidates = queue.workloads if queue.borrows(self.context.need_preemption) else []
-            self.untried[queue] = deque(
-                self.context.candidates(candidates, self.context.queue.spec.reclaim_within_cohort)
-            )
+            workloads = queue.workloads if queue.borrows(self.context.need_preemption) else []
+            self.untried[queue] = deque(self.context.candidates(workloads, self.policy))
         return self.untried[queue]
