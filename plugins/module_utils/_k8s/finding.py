@@ -28,11 +28,15 @@ class Finding:
     old: bool = False  # the unchanged cluster has it too, and no less of it
     allowed: bool = False  # a risk that was accepted
 
-    def naming(self, *listed: Iterable[str]) -> Finding:
-        """The finding with the workloads that its message gives by `listing`, one argument for each such list."""
+    def naming(self, *listed: Iterable[str], also: Iterable[str | None] = ()) -> Finding:
+        """The finding with the workloads that its message gives by `listing`, one argument for each such list.
+
+        `also` are the workloads that it names in other ways, which may be among them.
+        """
         lists = [tuple(keys) for keys in listed]
-        named = tuple(key for keys in lists for key in keys[:MOST_LISTED])
-        return replace(self, workloads=tuple(key for keys in lists for key in keys), named_workloads=named)
+        workloads = tuple(key for keys in lists for key in keys)
+        named = {*also, *(key for keys in lists for key in keys[:MOST_LISTED])}
+        return replace(self, workloads=workloads, named_workloads=tuple(key for key in workloads if key in named))
 
     def as_data(self) -> Obj:
         data: Obj = {

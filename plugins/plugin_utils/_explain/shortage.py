@@ -7,16 +7,18 @@ from itertools import islice
 
 from ...module_utils._k8s.quantity import format_amount
 from ...module_utils._kueue.specs import ClusterQueueSpec
-from .._scheduler.reasons.values import Blocker, InsufficientQuota, Protection, Shortage
+from .._scheduler.reasons.values import Blockers, InsufficientQuota, Protection, Shortage
 from .explanation import MOST_BLOCKERS, MOST_NAMED, Explanation, some_of
 
+_ONLY_ORDERS = "priority only orders waiting work here, because preemption.withinClusterQueue is Never (the default)"
 _RAISE_PRIORITY = "Give it a higher priority."
 # The cause and the remedy. _protection fills in the fields.
 _PROTECTIONS = {
     Protection.NEVER_WITHIN_QUEUE: (
-        "priority only orders waiting work here, because preemption.withinClusterQueue is Never (the default)",
+        _ONLY_ORDERS,
         "With withinClusterQueue: LowerPriority it could evict the queue's work of lower priority.",
     ),
+    Protection.NEVER_WITHIN_QUEUE_NOR_OUTRANKED: (_ONLY_ORDERS, ""),
     Protection.PRIORITY_WITHIN_QUEUE: (
         "preemption.withinClusterQueue is {spec.within_cluster_queue}, and its priority of {priority} is not higher",
         _RAISE_PRIORITY,
@@ -26,12 +28,12 @@ _PROTECTIONS = {
         "With borrowWithinCohort.policy: LowerPriority it could preempt while it borrows.",
     ),
     Protection.NOT_BORROWING: (
-        "ClusterQueue {blocker.workload.queue} uses {usage} of its nominal {nominal} {resource}, and only a queue "
+        "ClusterQueue {blockers.queue} uses {usage} of its nominal {nominal} {resource}, and only a queue "
         "that is borrowing can lose work to another, whatever the priorities",
         "",
     ),
     Protection.INACTIVE_QUEUE: (
-        "ClusterQueue {blocker.workload.queue} is inactive ({blocker.inactive.reason}), and nothing in it is preempted",
+        "ClusterQueue {blockers.queue} is inactive ({blockers.inactive.reason}), and nothing in it is preempted",
         "",
     ),
     Protection.NEVER_RECLAIMED: (
@@ -43,7 +45,7 @@ _PROTECTIONS = {
         _RAISE_PRIORITY,
     ),
     Protection.COHORT_NOT_BORROWING: (
-        "ClusterQueue {blocker.workload.queue} borrows only inside Cohort {blocker.cohort}, which is within its quota",
+        "ClusterQueue {blockers.queue} borrows only inside Cohort {blockers.cohort}, which is within its quota",
         "",
     ),
     Protection.FAIR_SHARE: (
@@ -72,9 +74,9 @@ def insufficient_quota(reason: InsufficientQuota, queue: str, spec: ClusterQueue
     sentences = [f"ClusterQueue {queue} is {some_of(list(map(_amounts, shortages)), len(reason.shortages), '; ')}."]
     protected: dict[tuple[str, str], dict[str, None]] = {}
     for shortage in shortages:
-        for blocker in shortage.blockers:
-            words = _protection(blocker, shortage.key[1], reason.priority, spec)
-            protected.setdefault(words, {})[blocker.workload.key] = None
+        for alike in shortage.blockers:
+            words = _protection(alike, shortage.key[1], reason.priority, spec)
+            protected.setdefault(words, {}).update(dict.fromkeys(alike.keys))
     remedies = ["Wait for running work to end, or raise the quota."]
     for (cause, remedy), keys in islice(protected.items(), MOST_NAMED + 1):
         more = " and others" if len(keys) > MOST_NAMED else ""
@@ -97,11 +99,10 @@ def _amounts(shortage: Shortage) -> str:
     return f"{missing} {resource} short in flavor {flavor} (it needs {text(shortage.requested)}; {standing})"
 
 
-def _protection(blocker: Blocker, resource: str, priority: int, spec: ClusterQueueSpec) -> tuple[str, str]:
-    cause, remedy = _PROTECTIONS[blocker.protection]
-    if blocker.protection is Protection.NEVER_WITHIN_QUEUE and blocker.workload.priority >= priority:
-        remedy = ""  # that policy would spare it too
-    usage, nominal = format_amount(resource, blocker.usage), format_amount(resource, blocker.nominal)
-    return cause.format(
-        blocker=blocker, spec=spec, priority=priority, resource=resource, usage=usage, nominal=nominal
-    ), remedy
+def _protection(blockers: Blockers, resource: str, priority: int, spec: ClusterQueueSpec) -> tuple[str, str]:
+    cause, remedy = _PROTECTIONS[blockers.protection]
+    usage, nominal = format_amount(resource, blockers.usage), format_amount(resource, blockers.nominal)
+    cause = cause.format(
+        blockers=blockers, spec=spec, priority=priority, resource=resource, usage=usage, nominal=nominal
+    )
+    return cause, remedy

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
-from ....module_utils._k8s.finding import Finding
+from ....module_utils._k8s.finding import MOST_LISTED, Finding
 from ....module_utils._k8s.selectors import Taint, untolerated
 from ....module_utils._k8s.wording import listing, plural
 from ....module_utils._kueue.workload import Workload
@@ -25,27 +25,24 @@ def evictions(transition: Transition) -> Iterator[Finding]:
                 f"If Kueue acts between two of the writes, it evicts {_count(possible[queue])} of ClusterQueue {queue} "
                 f"that the finished change would spare: {_told(possible[queue])}."
             )
-        yield Finding(
-            "evicts-running-work",
-            "risk",
-            str(queue_ref(queue)),
-            " ".join(sentences),
-            "Wait until that work has finished, or make the change in smaller steps.",
-        ).naming(*([one.victim for one in each.get(queue, ())] for each in (certain, possible)))
+        remedy = "Wait until that work has finished, or make the change in smaller steps."
+        finding = Finding("evicts-running-work", "risk", str(queue_ref(queue)), " ".join(sentences), remedy)
+        yield _about(finding, certain.get(queue, []), possible.get(queue, []))
 
 
 def evictions_under_way(transition: Transition) -> Iterator[Finding]:
     world = transition.before
     preemptions = (one for one in world.evictions if one.preemptor and transition.owner is not None)
     for queue, victims in sorted(_by_queue(preemptions, world).items()):
-        yield Finding(
+        finding = Finding(
             "eviction-under-way",
             "warning",
             str(queue_ref(queue)),
             f"Even with no change, waiting work can evict {_count(victims)} of ClusterQueue {queue}: {_told(victims)}. "
             "Any write to these queues, or any job that ends in their cohort, may set that off.",
             "If that is not wanted, deactivate the waiting workload or lower its priority.",
-        ).naming(one.victim for one in victims)
+        )
+        yield _about(finding, victims)
 
 
 def evictions_by_taint(transition: Transition) -> Iterator[Finding]:
@@ -110,6 +107,12 @@ def _by_queue(found: Iterable[Eviction], world: World) -> dict[str, list[Evictio
         queue = victim.admission.cluster_queue if victim and victim.admission else None
         by_queue.setdefault(queue or world.simulation.queue_of(eviction.victim) or "", []).append(eviction)
     return by_queue
+
+
+def _about(finding: Finding, *told: list[Eviction]) -> Finding:
+    """A preemptor that the message names may be evicted in its turn."""
+    preemptors = (one.preemptor for each in told for one in each[:MOST_LISTED])
+    return finding.naming(*([one.victim for one in each] for each in told), also=preemptors)
 
 
 def _count(found: list[Eviction]) -> str:

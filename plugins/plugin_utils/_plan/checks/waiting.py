@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 
 from ....module_utils._k8s.finding import Finding, Severity
 from ....module_utils._k8s.wording import listing
@@ -70,10 +69,8 @@ def never_starting(world: World, workloads: Iterable[Workload], code: str, sever
     for subject, keys in sorted(by_queue.items()):
         wait = world.explainer.explain(keys[0])
         message = f"{lead}{listing(keys)} will not start. {f'{keys[0]}: ' if len(keys) > 1 else ''}{wait.message}"
-        finding = Finding(code, severity, subject, message, wait.remedy).naming(keys)
         # The cause of a wait that cannot end names all its blockers.
-        named = dict.fromkeys([*finding.named_workloads, *(key for key in wait.blockers if key in keys)])
-        yield replace(finding, named_workloads=tuple(named))
+        yield Finding(code, severity, subject, message, wait.remedy).naming(keys, also=wait.blockers)
 
 
 def queue_subject(world: World, workload: Workload) -> str:

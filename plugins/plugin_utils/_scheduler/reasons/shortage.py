@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from itertools import islice
+from functools import partial
+from itertools import groupby, islice
 
 from ....module_utils._kueue.quota_tree import ResourceNode
 from ....module_utils._kueue.specs import NEVER, FlavorResource
 from ..cache import ClusterQueue, CohortTree, ReservingWorkload
 from ..preemption.context import Preemptor
 from ..requests import Requests
-from .values import Blocker, InsufficientQuota, Protection, Shortage
+from .values import Blockers, InsufficientQuota, Protection, Shortage
 
 # The size of the sample of blockers.
 _MOST_QUEUES = 5
@@ -43,7 +44,7 @@ def _shortage(preemptor: Preemptor, quota: ResourceNode, amount: int) -> Shortag
     return Shortage(quota.key, amount, available, quota.usage, nominal, quota.potential_available, limit, blockers)
 
 
-def _blockers(preemptor: Preemptor, quota: ResourceNode, amount: int) -> Iterator[Blocker]:
+def _blockers(preemptor: Preemptor, quota: ResourceNode, amount: int) -> Iterator[Blockers]:
     """Workloads whose end would help: the queue's own, then borrowers', then other neighbours'."""
     own, key = preemptor.queue, quota.key
     queues, path = [own], own.path()
@@ -52,12 +53,14 @@ def _blockers(preemptor: Preemptor, quota: ResourceNode, amount: int) -> Iterato
     for queue in queues:
         theirs = queue.resources[key]
         cohort = next((node.name for node in queue.path()[1:] if node not in path and not node.borrows([key])), None)
-        for workload in islice((each for each in queue.workloads if each.usage.get(key)), _MOST_PER_QUEUE):
-            if queue is own:
-                protection = _protection_within_queue(preemptor, quota, amount, workload)
-            else:
-                protection = _protection_in_cohort(preemptor, quota, amount, workload, cohort)
-            yield Blocker(workload, protection, theirs.usage, theirs.subtree_quota, queue.inactive, cohort)
+        if queue is own:
+            protection_of = partial(_protection_within_queue, preemptor, quota, amount)
+        else:
+            protection_of = partial(_protection_in_cohort, preemptor, quota, amount, cohort)
+        sample = islice((each for each in queue.workloads if each.usage.get(key)), _MOST_PER_QUEUE)
+        for protection, alike in groupby(sample, protection_of):
+            keys = tuple([workload.key for workload in alike])
+            yield Blockers(keys, queue.name, protection, theirs.usage, theirs.subtree_quota, queue.inactive, cohort)
 
 
 def _users(tree: CohortTree, key: FlavorResource) -> list[ClusterQueue]:
@@ -75,7 +78,8 @@ def _protection_within_queue(
 ) -> Protection:
     spec = preemptor.queue.spec
     if spec.within_cluster_queue == NEVER:
-        return Protection.NEVER_WITHIN_QUEUE
+        outranked = workload.priority < preemptor.priority
+        return Protection.NEVER_WITHIN_QUEUE if outranked else Protection.NEVER_WITHIN_QUEUE_NOR_OUTRANKED
     if not preemptor.outranks(workload, spec.within_cluster_queue):
         return Protection.PRIORITY_WITHIN_QUEUE
     if amount > quota.subtree_quota and not spec.borrow_within_cohort and not preemptor.queue.tree.rules.fair_sharing:
@@ -84,12 +88,13 @@ def _protection_within_queue(
 
 
 def _protection_in_cohort(
-    preemptor: Preemptor, quota: ResourceNode, amount: int, workload: ReservingWorkload, cohort: str | None
+    preemptor: Preemptor, quota: ResourceNode, amount: int, cohort: str | None, workload: ReservingWorkload
 ) -> Protection:
     spec, tree = preemptor.queue.spec, preemptor.queue.tree
-    if not tree.queues[workload.queue].borrows([quota.key]):
+    queue = tree.queues[workload.queue]
+    if not queue.borrows([quota.key]):
         return Protection.NOT_BORROWING
-    if tree.queues[workload.queue].inactive:
+    if queue.inactive:
         return Protection.INACTIVE_QUEUE
     if spec.reclaim_within_cohort == NEVER:
         return Protection.NEVER_RECLAIMED

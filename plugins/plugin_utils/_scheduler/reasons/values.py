@@ -7,7 +7,6 @@ from typing import Literal, NamedTuple
 
 from ....module_utils._k8s.selectors import Taint
 from ....module_utils._kueue.specs import FlavorResource
-from ..cache import ReservingWorkload
 from ..configuration import Inactivity, LocalQueueKey
 
 
@@ -65,6 +64,7 @@ class Protection(Enum):
     """Why a workload in the way is not preempted."""
 
     NEVER_WITHIN_QUEUE = auto()
+    NEVER_WITHIN_QUEUE_NOR_OUTRANKED = auto()
     PRIORITY_WITHIN_QUEUE = auto()
     REQUEST_ABOVE_NOMINAL = auto()
     NOT_BORROWING = auto()
@@ -79,13 +79,16 @@ class Protection(Enum):
     TOO_FEW_CANDIDATES = auto()
 
 
-class Blocker(NamedTuple):
-    workload: ReservingWorkload
+class Blockers(NamedTuple):
+    """Workloads of one ClusterQueue that are in the way, and are protected alike."""
+
+    keys: tuple[str, ...]
+    queue: str
     protection: Protection
-    usage: int  # of its ClusterQueue, in what is short
+    usage: int  # of the queue, in what is short
     nominal: int
-    inactive: Inactivity | None  # of its ClusterQueue
-    cohort: str | None  # one above it, and not above the preemptor, that does not borrow
+    inactive: Inactivity | None
+    cohort: str | None  # one above the queue, and not above the preemptor, that does not borrow
 
 
 class Shortage(NamedTuple):
@@ -96,7 +99,7 @@ class Shortage(NamedTuple):
     nominal: int
     potential_available: int
     borrowing_limit: int | None  # only where it is what limits the available amount
-    blockers: tuple[Blocker, ...]  # a sample
+    blockers: tuple[Blockers, ...]  # a sample
 
 
 class InsufficientQuota(NamedTuple):

@@ -18,5 +18,9 @@ def test_the_named_workloads_are_those_that_listing_shows(sizes):
     assert data["named_workloads"] == [key for key in data["workloads"] if key in data["message"]]
 
 
+def test_a_workload_beyond_the_list_may_be_named_otherwise():
+    assert finding().naming("abcdefg", also=["g", "other", None]).named_workloads == tuple("abcdeg")
+
+
 def test_what_does_not_apply_is_left_out():
     assert list(finding().naming([]).as_data()) == ["code", "severity", "subject", "message", "remedy"]

@@ -16,7 +16,7 @@ def test_a_shortage_has_its_figures_and_what_protects_each_blocker():
     play(simulation, job("w", "a", 10, gpu=2))
     (shortage,) = simulation.reason_of("w").shortages
     assert (shortage.key, shortage.requested, shortage.available, shortage.usage, shortage.nominal) == (GPU, 2, 0, 1, 2)
-    assert [(one.workload.key, one.protection) for one in shortage.blockers] == [
+    assert [(*one.keys, one.protection) for one in shortage.blockers] == [
         ("own", Protection.NEVER_WITHIN_QUEUE),
         ("guest", Protection.NEVER_RECLAIMED),
     ]
