@@ -50,13 +50,15 @@ def _given(read: Read, prefix: str, names: Collection[str]) -> Obj:
 
 def _documented(plugin: str, folder: str = "modules") -> Obj:
     """The public options of a module or a fragment. To import its spec would cost every task the module's imports."""
-    path = _COLLECTION / "plugins" / folder / f"{plugin}.py"
-    assignments = (node for node in ast.walk(ast.parse(path.read_bytes())) if isinstance(node, ast.Assign))
-    text = next(node.value for node in assignments if ast.unparse(node.targets[0]) == "DOCUMENTATION")
+    file, section = (*plugin.split("."), "documentation")[:2]
+    tree = ast.parse((_COLLECTION / "plugins" / folder / f"{file}.py").read_bytes())
+    assignments = (node for node in ast.walk(tree) if isinstance(node, ast.Assign))
+    text = next(node.value for node in assignments if ast.unparse(node.targets[0]) == section.upper())
     (documentation,) = parse_yaml(ast.literal_eval(text), plugin)
-    documented = {name: spec for name, spec in documentation["options"].items() if not name.startswith("_")}
+    documented = {name: spec for name, spec in documentation.get("options", {}).items() if not name.startswith("_")}
     fragments = documentation.get("extends_documentation_fragment", [])
     for fragment in [fragments] if isinstance(fragments, str) else fragments:
         if fragment != "gpuops.kueue.connection":  # the play gives those to every module
-            documented |= _documented(fragment.removeprefix("gpuops.kueue."), "doc_fragments")
+            for name, spec in _documented(fragment.removeprefix("gpuops.kueue."), "doc_fragments").items():
+                documented[name] = spec | documented.get(name, {})
     return documented

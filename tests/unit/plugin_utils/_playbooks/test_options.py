@@ -1,3 +1,5 @@
+from importlib import import_module
+
 import pytest
 import yaml
 
@@ -10,6 +12,16 @@ def test_a_plugin_gets_its_own_options_and_those_of_its_fragments():
     read = reading(kueue_history="week.csv", kueue_layout="a.yml", kueue_ignore=["x"], kueue_host="h", history="no")
     assert of_plugin(read, "quota_forecast") == {"history": "week.csv", "layout": "a.yml"}
     assert of_plugin(read, "doctor") == {"ignore": ["x"]}
+
+
+@pytest.mark.parametrize("name", [path.stem for path in sorted((ROOT / "plugins" / "modules").glob("*.py"))])
+def test_the_documentation_gives_the_options_of_the_spec(name):
+    if (ROOT / "plugins" / "action" / f"{name}.py").exists():
+        spec = import_module(f"plugins.action.{name}").ActionModule.ARGUMENT_SPEC
+    else:
+        spec = import_module(f"plugins.modules.{name}").ARGUMENT_SPEC
+    taken = of_plugin(lambda *names: dict.fromkeys(names, "given"), name)
+    assert set(taken) == {option for option in spec if not option.startswith("_")}
 
 
 def test_an_empty_answer_is_left_out_but_false_and_zero_are_answers():
