@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import json
-import os
 import time
 from collections.abc import Iterable
 from http.client import HTTPException
@@ -13,6 +11,7 @@ from urllib.parse import urlsplit
 from .._k8s.errors import BadInput, Unavailable
 from .._k8s.kinds import Obj, dig
 from .._k8s.yaml_documents import items_of, parse_yaml
+from .kubeconfig import read_text
 
 _LARGEST_DOWNLOAD = 64 << 20
 _PAUSES = (0.5, 2, None)  # after each try
@@ -22,9 +21,9 @@ def load_manifests(sources: Iterable[str]) -> list[Obj]:
     objects: list[Obj] = []
     for source in sources:
         is_url = source.startswith(("https://", "http://"))
-        content = _download(source) if is_url else _read(source)
+        text = _download(source) if is_url else read_text(source, "the manifest")
         name = _without_credentials(source) if is_url else source
-        found = objects_in(parse_yaml(content.decode(json.detect_encoding(content), "replace"), name), name)
+        found = objects_in(parse_yaml(text, name), name)
         if not found:
             raise BadInput(f"{name} holds no objects", "Check that it is the release's manifest.")
         objects += found
@@ -49,19 +48,7 @@ def objects_in(documents: Iterable[Any], where: str) -> list[Obj]:
     return objects
 
 
-def _read(path: str) -> bytes:
-    if "\n" in path or path.lstrip().startswith(("-----", "{")):
-        raise BadInput("the manifest must be the path of a file, but looks like its content", "Give the path.")
-    try:
-        with open(os.path.expanduser(path), "rb") as file:
-            return file.read()
-    except OSError as error:
-        # A very long name is more likely encoded content than a path.
-        message = f"Cannot read the manifest from {path if len(path) < 200 else 'the given path'}: {error.strerror}"
-        raise BadInput(message, "The file must be on the host that runs the task.") from None
-
-
-def _download(url: str) -> bytes:
+def _download(url: str) -> str:
     # Imported here because it is slow to import, and most runs download nothing.
     from ansible.module_utils.urls import open_url
 
@@ -81,7 +68,7 @@ def _download(url: str) -> bytes:
                 raise BadInput(f"{name} is larger than 64 MiB", "Check that it is the release's manifest.")
             # YAML that is cut short is often still valid.
             if expected in (None, str(len(content))):
-                return content
+                return content.decode("utf-8-sig", "replace")
             why = "the download was cut short"
         if pause:
             time.sleep(pause)

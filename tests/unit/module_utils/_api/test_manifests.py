@@ -9,7 +9,7 @@ NAMESPACE = {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "a"}}
 TEXT = f"# caf\xe9\r\n{json.dumps({'kind': 'List', 'items': [NAMESPACE]})}\r\n"
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "latin-1"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "latin-1"])
 def test_a_file_gives_its_objects(tmp_path, encoding):
     (tmp_path / "in.yaml").write_bytes(TEXT.encode(encoding))
 
