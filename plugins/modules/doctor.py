@@ -91,6 +91,7 @@ diagnosis:
     findings:
       description:
         - Errors, then warnings. Each has C(code), C(severity), C(subject), C(message), C(remedy), often C(workloads).
+        - C(named_workloads) are those of them that the message names.
       type: list
       elements: dict
     ignored:

@@ -162,6 +162,7 @@ plan:
       description:
         - Worst first, each with C(code), C(severity), C(subject), C(message) and C(remedy),
           and where they apply C(place), C(workloads), C(old) and C(allowed).
+        - C(named_workloads) are those of a finding's workloads that its message names.
       type: list
       elements: dict
     impact:

@@ -19,9 +19,9 @@ _PREBUILT_LABEL = "kueue.x-k8s.io/prebuilt-workload-name"
 class NotQueuedError(Exception):
     """The job gets into no queue. One that is ignored runs without Kueue; any other does not run."""
 
-    def __init__(self, reason: str, message: str, ignored: bool = False) -> None:
-        super().__init__(message)
-        self.reason = reason
+    def __init__(self, reason: str, cause: str, remedy: str = "", *, ignored: bool = False) -> None:
+        super().__init__(f"{cause} {remedy}" if remedy else cause)
+        self.reason, self.cause, self.remedy = reason, cause, remedy
         self.ignored = ignored
 
 
@@ -111,7 +111,8 @@ class Intake:
             return NotQueuedError(
                 "NamespaceNotOptedIn",
                 f"Kueue ignores {self._title}: its namespace {self._namespace} is not in the cluster or the input. "
-                f"Create it. {remedy}",
+                "Create it.",
+                remedy,
                 ignored=True,
             )
         return self._ignored(
@@ -120,7 +121,7 @@ class Intake:
 
     def _ignored(self, reason: str, cause: str, remedy: str) -> NotQueuedError:
         fate = "was created suspended and is never resumed" if self._suspended else "runs at once, outside any quota"
-        return NotQueuedError(reason, f"{cause}. {self._title} {fate}. {remedy}", ignored=True)
+        return NotQueuedError(reason, f"{cause}. {self._title} {fate}.", remedy, ignored=True)
 
     def _how_to_name_a_queue(self) -> str:
         queues = sorted(ref.name for ref in self._snapshot.of("LocalQueue") if ref.namespace == self._namespace)

@@ -202,7 +202,8 @@ def priority_of(title: str, named: PriorityClassRef, snapshot: Snapshot) -> int:
     raise NotQueuedError(
         "PriorityClassNotFound",
         f'{title} names the unknown priority class "{named.name}". Kueue creates no Workload for it, '
-        f"so it stays suspended and is counted in no queue. Create that {named.kind}{others if known else ''}.",
+        "so it stays suspended and is counted in no queue.",
+        f"Create that {named.kind}{others if known else ''}.",
     )
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ...module_utils._k8s.finding import Finding
-from ...module_utils._k8s.kinds import Obj, labels_of
+from ...module_utils._k8s.kinds import Obj
 from ...module_utils._k8s.snapshot import Snapshot
 from .._forecast.caveats import unreadable_kinds
 from .._forecast.forecast import GPU_RESOURCES, Request
@@ -19,6 +19,7 @@ from .._inputs.history.numbers import MARKS
 from .._inputs.history.records import finished_history
 from .._inputs.history.times import DATE_ORDERS
 from .._plan.changes import deletions
+from .._plan.rehearsal import laid_over
 from .arguments import entries_of
 from .planning import INPUT_SPEC, PLAN_SPEC, installations_of
 
@@ -73,13 +74,7 @@ def request_of(options: Obj, snapshot: Snapshot, of_snapshot: list[Finding], fil
 
 
 def _laid_over(snapshot: Snapshot, desired: Desired) -> Snapshot:
-    """As a write would leave it: an object keeps its other labels, by which queues may select a namespace."""
-    return snapshot.changed(
-        put=(
-            {**obj, "metadata": {**obj["metadata"], "labels": {**labels_of(snapshot.get(ref) or {}), **labels_of(obj)}}}
-            for ref, obj in desired.objects.items()
-        )
-    )
+    return snapshot.changed(put=(laid_over(obj, snapshot.get(ref)) for ref, obj in desired.objects.items()))
 
 
 def _empty_input(options: Obj, desired: Desired, today: Snapshot) -> Iterator[Finding]:

@@ -58,10 +58,9 @@ def _faults_of(case: Case, job: Obj, has_workload: bool) -> Iterator[Finding]:
     except NotQueuedError as error:
         # What has an owner may be queued as part of it, under a framework that is not its own.
         if error.reason == "NamespaceNotOptedIn" or (error.reason == "FrameworkDisabled" and not owner_key(job)):
-            cause, _stop, remedy = str(error).rpartition(". ")
             subject = namespace if error.reason == "NamespaceNotOptedIn" else f"Framework/{kind.framework}"
             if not has_workload:
-                yield Finding("job-not-managed", "error", subject, f"{cause}.", remedy)
+                yield Finding("job-not-managed", "error", subject, error.cause, error.remedy)
         return
     yield from (replace(one, severity="error", subject=namespace) for one in intake.warnings(job_key(job)))
     if has_workload:
@@ -84,8 +83,7 @@ def _missing_priority_class(case: Case, job: Obj, title: str) -> Iterator[Findin
         if named.name:
             priority_of(title, named, case.snapshot)
     except NotQueuedError as error:
-        cause, _stop, remedy = str(error).rpartition(". ")
-        yield Finding("missing-priority-class", "error", f"{named.kind}/{named.name}", f"{cause}.", remedy)
+        yield Finding("missing-priority-class", "error", f"{named.kind}/{named.name}", error.cause, error.remedy)
 
 
 def _missing_queue(case: Case, queue: Ref) -> Finding:

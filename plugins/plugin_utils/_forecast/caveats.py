@@ -59,8 +59,7 @@ def stuck_work(side: str, replayed: Replayed, teams: Sequence[Team]) -> Iterator
                 f"{_UNDER[side]}, Kueue keeps admitting and evicting {listing(looping)}. The forecast breaks the loop "
                 "off until work arrives or ends, so there would be more preemptions than it counts.",
                 "Give them different priorities, take out partial admission, or let one of the queues preempt less.",
-                workloads=tuple(looping),
-            )
+            ).naming(looping)
         by_reason: dict[str, list[Fate]] = {}
         for fate in fates:
             if fate.obstacle:
@@ -73,7 +72,10 @@ def stuck_work(side: str, replayed: Replayed, teams: Sequence[Team]) -> Iterator
                 count = "1 workload is" if len(keys) == 1 else f"{len(keys):,} workloads are"
                 message = f"{_UNDER[side]}, {count} {outcome}. For {keys[0]}: {obstacle.message}"
                 place = stuck[0].work.place
-                yield Finding("never-admitted", "warning", team.name, message, obstacle.remedy, place, tuple(keys))
+                named = (keys[0], *(key for key in keys[1:] if obstacle.permanent and key in obstacle.blockers))
+                yield Finding(
+                    "never-admitted", "warning", team.name, message, obstacle.remedy, place, tuple(keys), named
+                )
 
 
 def _keys(fates: Sequence[Fate]) -> list[str]:
