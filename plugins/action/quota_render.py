@@ -10,7 +10,7 @@ from ..plugin_utils._action.results import refusal
 from ..plugin_utils._action.saving import DEST_SPEC, save_files
 from ..plugin_utils._gitops.folder import FileChange
 from ..plugin_utils._gitops.render import FILE_NAMES, MARK, render
-from ..plugin_utils._inputs.desired import load_desired
+from ..plugin_utils._inputs.layout_and_manifests import load_desired
 
 _SPEC = {**INPUT_SPEC, **DEST_SPEC, "api_version": {"type": "str", "choices": ["v1beta1", "v1beta2"]}}
 

@@ -14,6 +14,7 @@ description:
 author: The gpuops.kueue maintainers (!UNKNOWN)
 extends_documentation_fragment:
   - gpuops.kueue.connection
+  - gpuops.kueue._common.read_only
 options:
   dest:
     description:
@@ -31,10 +32,8 @@ options:
 attributes:
   check_mode:
     description: Reads the cluster as usual, and does not write O(dest).
-    support: full
   diff_mode:
     description: The cluster is never changed, and a snapshot is too large to show.
-    support: none
 """
 
 EXAMPLES = r"""

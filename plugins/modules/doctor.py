@@ -16,6 +16,9 @@ description:
 author: The gpuops.kueue maintainers (!UNKNOWN)
 extends_documentation_fragment:
   - gpuops.kueue.connection
+  - gpuops.kueue._common.read_only
+  - gpuops.kueue._common.action
+  - gpuops.kueue._common.reports
 options:
   ignore:
     description:
@@ -34,23 +37,9 @@ options:
     default: {}
   reports:
     description: Paths on the controller, ending in C(.json), to save the whole diagnosis in.
-    type: list
-    elements: path
-    default: []
-  show:
-    description: Whether to print the diagnosis.
-    type: bool
-    default: true
 attributes:
-  action:
-    description: Runs on the controller, and reaches the cluster through modules on the task's host.
-    support: full
   check_mode:
     description: The same as a real run. O(reports) are written.
-    support: full
-  diff_mode:
-    description: The cluster is never changed.
-    support: none
 seealso:
   - module: gpuops.kueue.quota_plan
 """

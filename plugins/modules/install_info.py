@@ -16,12 +16,9 @@ description:
 extends_documentation_fragment:
   - gpuops.kueue.connection
   - gpuops.kueue.kueue_settings
+  - gpuops.kueue._common.read_only
 attributes:
-  check_mode:
-    description: It never writes.
-    support: full
   diff_mode:
-    description: It never writes.
     support: N/A
 options:
   component:

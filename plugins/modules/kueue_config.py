@@ -19,13 +19,13 @@ description:
 extends_documentation_fragment:
   - gpuops.kueue.connection
   - gpuops.kueue.kueue_settings
+  - gpuops.kueue._common
+  - gpuops.kueue._common.wait
 attributes:
   check_mode:
     description: Reports what would change, and sends no write. On a cluster without Kueue it needs O(operator_version).
-    support: full
   diff_mode:
     description: Shows the settings before and after.
-    support: full
 options:
   operator_version:
     description:
@@ -35,11 +35,7 @@ options:
     type: str
   wait:
     description: Wait until the settings are in force.
-    type: bool
-    default: true
   wait_timeout:
-    description: Seconds to wait.
-    type: int
     default: 900
 """
 

@@ -14,14 +14,7 @@ description:
   - Their MachineSets get the same taints, so that new nodes start with them.
   - A taint that NVIDIA's GPU operator does not tolerate is first added to the tolerations in its ClusterPolicy.
   - Without O(nodes), O(node_labels) or O(resource), every GPU node of O(vendors) is selected.
-extends_documentation_fragment: [gpuops.kueue.connection]
-attributes:
-  check_mode:
-    description: Reports what would change, and sends no write.
-    support: full
-  diff_mode:
-    description: Shows the fields that change.
-    support: full
+extends_documentation_fragment: [gpuops.kueue.connection, gpuops.kueue._common, gpuops.kueue._common.wait]
 options:
   vendors:
     description: Whose nodes to find, by their GPU labels and resources.
@@ -78,11 +71,7 @@ options:
     type: int
   wait:
     description: Wait until the ready nodes offer their slices.
-    type: bool
-    default: true
   wait_timeout:
-    description: The seconds to wait at most.
-    type: int
     default: 600
 """
 

@@ -18,6 +18,8 @@ description:
 author: The gpuops.kueue maintainers (!UNKNOWN)
 extends_documentation_fragment:
   - gpuops.kueue.connection
+  - gpuops.kueue._common
+  - gpuops.kueue._common.wait
 options:
   definitions:
     description: Objects of any kind. One of a namespaced kind must name its namespace.
@@ -34,11 +36,7 @@ options:
     default: present
   wait:
     description: Whether to wait until Deployments have rolled out, or until deleted objects are gone.
-    type: bool
-    default: true
   wait_timeout:
-    description: The longest wait, in seconds.
-    type: int
     default: 300
   writes:
     description: For M(gpuops.kueue.quota_plan) alone, and not part of the public interface. A plan's writes, as JSON.
@@ -50,10 +48,8 @@ options:
 attributes:
   check_mode:
     description: Sends no write request, not even a dry run, and works while CRDs or namespaces are still missing.
-    support: full
   diff_mode:
     description: Leaves out the values of Secrets and the schemas of CRDs.
-    support: full
 """
 
 EXAMPLES = r"""

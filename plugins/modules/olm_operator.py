@@ -15,14 +15,12 @@ description:
   - The catalog, channel, starting CSV and install mode are checked before the first write. Whatever else stops OLM is
     reported with its cause and remedy, at once where waiting cannot help.
   - What it makes has the label C(gpuops.kueue/installed).
-extends_documentation_fragment: gpuops.kueue.connection
+extends_documentation_fragment: [gpuops.kueue.connection, gpuops.kueue._common, gpuops.kueue._common.wait]
 attributes:
   check_mode:
     description: Says which channel, CSV and version would be installed, and sends no write.
-    support: full
   diff_mode:
     description: Shows the specs that change.
-    support: full
 options:
   name:
     description:
@@ -85,11 +83,8 @@ options:
     default: true
   wait:
     description: Wait until the operator is ready. Without this, no InstallPlan is approved and no operand is made.
-    type: bool
-    default: true
   wait_timeout:
     description: Seconds for each wait. OLM alone may take ten minutes to unpack a bundle.
-    type: int
     default: 900
 """
 

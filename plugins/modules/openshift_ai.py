@@ -14,14 +14,7 @@ description:
     Kueue features, opts projects in, and writes hardware profiles that name a queue.
   - Where OpenShift AI is absent it changes nothing and says so.
   - Kueue must be installed first. Check mode also works before that.
-extends_documentation_fragment: [gpuops.kueue.connection]
-attributes:
-  check_mode:
-    description: Reports what would change, and sends no write.
-    support: full
-  diff_mode:
-    description: Shows the fields that change.
-    support: full
+extends_documentation_fragment: [gpuops.kueue.connection, gpuops.kueue._common, gpuops.kueue._common.wait]
 options:
   queues:
     description:
@@ -107,11 +100,7 @@ options:
     type: dict
   wait:
     description: Wait until the DataScienceCluster reports C(KueueReady) for these settings.
-    type: bool
-    default: true
   wait_timeout:
-    description: The seconds to wait at most.
-    type: int
     default: 600
 """
 

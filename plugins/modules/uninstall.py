@@ -15,14 +15,12 @@ description:
   - Only what this collection installed goes. If Kueue was there before, it stays with all its queues. The operators of
     cert-manager, LeaderWorkerSet and JobSet also stay while something else uses them.
   - It never removes a finalizer or a team's namespace. After a failure, another run does the rest.
-extends_documentation_fragment: gpuops.kueue.connection
+extends_documentation_fragment: [gpuops.kueue.connection, gpuops.kueue._common]
 attributes:
   check_mode:
     description: Says what would be lost and what stands in the way, sends no write, and needs no O(confirm).
-    support: full
   diff_mode:
     description: Shows what is deleted.
-    support: full
 options:
   confirm:
     description: Without this, a run that would remove anything fails and says what.

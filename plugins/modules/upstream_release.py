@@ -14,14 +14,12 @@ description:
   - Kueue's ConfigMap is made once and then left to M(gpuops.kueue.kueue_config), so settings outlive a new manifest.
   - What it applies has the label C(gpuops.kueue/installed). A controller installed by other means is left alone.
   - A manifest of an older minor version than the installed one is refused.
-extends_documentation_fragment: gpuops.kueue.connection
+extends_documentation_fragment: [gpuops.kueue.connection, gpuops.kueue._common, gpuops.kueue._common.wait]
 attributes:
   check_mode:
     description: Reads the manifest, reports what would change, and sends no write.
-    support: full
   diff_mode:
     description: Shows the fields that change, without a Secret's values or a CRD's schemas.
-    support: full
 options:
   name:
     description: The project.
@@ -36,11 +34,7 @@ options:
     type: str
   wait:
     description: Wait until the controller is available.
-    type: bool
-    default: true
   wait_timeout:
-    description: Seconds to wait.
-    type: int
     default: 900
 """
 

@@ -17,14 +17,12 @@ description:
     read is not checked.
   - A job that exists is never changed. It is an error if this module made it from another manifest, or if its labels
     or queue differ.
-extends_documentation_fragment: [gpuops.kueue.connection]
+extends_documentation_fragment: [gpuops.kueue.connection, gpuops.kueue._common, gpuops.kueue._common.wait]
 attributes:
   check_mode:
     description: Makes the same checks, sends no write, and does not wait.
-    support: full
   diff_mode:
     description: Names the job and its queue. The manifest is not shown, as it may hold secrets.
-    support: full
 options:
   definition:
     description: The job's manifest. It needs a name.
@@ -45,11 +43,7 @@ options:
     type: str
   wait:
     description: Wait until the job is admitted or has finished.
-    type: bool
-    default: true
   wait_timeout:
-    description: The seconds to wait at most.
-    type: int
     default: 300
 """
 

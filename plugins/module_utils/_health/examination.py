@@ -9,7 +9,6 @@ from functools import cache, partial
 from .._api.client import Client
 from .._api.parallel import in_parallel
 from .._install.controller import operator_state, upstream_controller
-from .._jobs import appwrappers
 from .._jobs.kinds import JOB_KINDS
 from .._k8s.errors import ClusterError, Forbidden, NotFound, Unavailable
 from .._k8s.kinds import QUEUE_LABEL, Obj, namespace_of
@@ -23,9 +22,7 @@ from .._snapshot.reading import SOURCES
 from . import components
 from .symptoms import Component, one_pod_an_owner, trim_job, trim_pending_pod
 
-_JOB_GROUPS = {
-    kind: job.api_version.rpartition("/")[0] for kind, job in (JOB_KINDS | {"AppWrapper": appwrappers.KIND}).items()
-}
+_JOB_GROUPS = {kind: job.api_version.rpartition("/")[0] for kind, job in JOB_KINDS.items()}
 # The group and kind of all that the doctor reads. It needs `get` and `list` on them, in the whole cluster.
 KINDS_READ = (
     *((source.group, kind) for kind, source in SOURCES.items()),

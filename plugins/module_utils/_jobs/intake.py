@@ -9,8 +9,9 @@ from .._k8s.snapshot import Snapshot
 from .._kueue.installation import Installation, opted_in_selector
 from .._kueue.releases import features_of
 from .cursor import Cursor
-from .kinds import JOB_KINDS, JobKind
+from .kinds import JOB_KINDS
 from .pod_templates import Role
+from .shapes import JobKind
 
 DEFAULT_LOCAL_QUEUE = "default"
 _PREBUILT_LABEL = "kueue.x-k8s.io/prebuilt-workload-name"

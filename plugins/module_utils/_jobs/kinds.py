@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from .._k8s.kinds import Obj, condition_of, dig, group_of
 from .families import appwrapper, kubeflow, kubernetes, ray, sets
-from .shapes import JobKind as JobKind
+from .shapes import JobKind
 
 JOB_KINDS = kubernetes.KINDS | sets.KINDS | ray.KINDS | kubeflow.KINDS | appwrapper.KINDS
 _ENDED = ("Complete", "Failed", "Succeeded", "Completed")

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from .._jobs import jobs
-from .._jobs.fields import Field, MalformedJobError
+from .._jobs.cursor import Cursor, MalformedJobError
 from .._jobs.intake import DEFAULT_LOCAL_QUEUE, Intake, NotQueuedError
-from .._jobs.kinds import JobKind, job_kind_of
-from .._jobs.shapes import pod
+from .._jobs.kinds import job_kind_of
+from .._jobs.shapes import JobKind, pod
 from .._k8s.errors import BadInput, ClusterError
 from .._k8s.kinds import KUEUE_GROUP, PLACEHOLDER_QUEUE, QUEUE_LABEL, Obj, dig, group_of, labels_of, ref_of
 from .._k8s.snapshot import Snapshot
@@ -54,7 +54,7 @@ def require_queued(job: Obj, snapshot: Snapshot, installation: Installation) -> 
         # The shape plays no part in whether a job is taken on, so any will do for a kind that the model lacks.
         kind = job_kind_of(job) or JobKind(job["apiVersion"], framework, pod)
         try:
-            Intake(Field(job), f"{ref.kind} {ref.name}", kind, snapshot, installation).queue()
+            Intake(Cursor(job), f"{ref.kind} {ref.name}", kind, snapshot, installation).queue()
         except NotQueuedError as error:
             verdict = error.reason, str(error)
         except MalformedJobError as error:

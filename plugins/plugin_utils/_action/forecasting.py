@@ -11,13 +11,13 @@ from ...module_utils._k8s.snapshot import Snapshot
 from .._forecast.caveats import unreadable_kinds
 from .._forecast.forecast import GPU_RESOURCES, Request
 from .._forecast.sides import Side
-from .._inputs.desired import load_desired
 from .._inputs.desired_state import Desired
 from .._inputs.files.locating import Files
 from .._inputs.history.csv_file import Spelling, load_history
 from .._inputs.history.numbers import MARKS
 from .._inputs.history.records import finished_history
 from .._inputs.history.times import DATE_ORDERS
+from .._inputs.layout_and_manifests import load_desired
 from .._plan.changes import deletions
 from .._plan.rehearsal import laid_over
 from .arguments import entries_of

@@ -12,10 +12,10 @@ from ...module_utils._k8s.merge_patch import patched
 from ...module_utils._k8s.names import LABEL_VALUE
 from ...module_utils._k8s.snapshot import Snapshot
 from ...module_utils._kueue.installation import Installation
-from .._inputs.desired import load_desired
 from .._inputs.desired_state import Desired
 from .._inputs.files.locating import Files
 from .._inputs.installation import override, read_installation
+from .._inputs.layout_and_manifests import load_desired
 from .._inputs.scenarios import load_guards, load_scenarios
 from .._inputs.snapshots import load_snapshot
 from .._plan.gate import Terms

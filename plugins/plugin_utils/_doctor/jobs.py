@@ -7,8 +7,7 @@ from dataclasses import replace
 from functools import cache, partial
 
 from ...module_utils._health.symptoms import job_key, owner_key
-from ...module_utils._jobs import appwrappers
-from ...module_utils._jobs.fields import Field
+from ...module_utils._jobs.cursor import Cursor
 from ...module_utils._jobs.intake import Intake, NotQueuedError
 from ...module_utils._jobs.jobs import priority_of
 from ...module_utils._jobs.kinds import JOB_KINDS
@@ -18,8 +17,6 @@ from ...module_utils._k8s.wording import counted, listing
 from ...module_utils._kueue.priorities import POD_PRIORITY_CLASS, WORKLOAD_PRIORITY_CLASS, PriorityClassRef
 from ...module_utils._kueue.workload_objects import key_of, seconds_of
 from .case import Case, Result
-
-_KINDS = JOB_KINDS | {"AppWrapper": appwrappers.KIND}
 
 
 def check_jobs(case: Case) -> Result:
@@ -48,11 +45,11 @@ def check_jobs(case: Case) -> Result:
 
 
 def _faults_of(case: Case, job: Obj, has_workload: bool) -> Iterator[Finding]:
-    ref, kind = ref_of(job), _KINDS[job["kind"]]
+    ref, kind = ref_of(job), JOB_KINDS[job["kind"]]
     title, namespace = f"{ref.kind} {ref.name}", f"Namespace/{ref.namespace}"
     if has_workload and not kind.gates_pods:
         return
-    intake = Intake(Field(job), title, kind, case.snapshot, case.installation)
+    intake = Intake(Cursor(job), title, kind, case.snapshot, case.installation)
     try:
         queue = Ref("LocalQueue", ref.namespace, intake.queue())
     except NotQueuedError as error:

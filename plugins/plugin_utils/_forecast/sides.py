@@ -13,8 +13,8 @@ from ...module_utils._k8s.snapshot import Snapshot
 from ...module_utils._k8s.wording import listing, nearest
 from ...module_utils._kueue.installation import Installation
 from ...module_utils._kueue.priorities import POD_PRIORITY_CLASS, WORKLOAD_PRIORITY_CLASS
+from ...module_utils._kueue.validation.problems import AMBIGUOUS, INVALID, quoted
 from .._inputs.history.records import History, Work
-from .._inputs.problems import AMBIGUOUS, INVALID, quoted
 from .._plan.rehearsal import world_of
 from .._plan.world import CONFIGURATION_KINDS
 

@@ -27,10 +27,10 @@ from ...module_utils._kueue.releases import (
     version_text,
 )
 from ...module_utils._kueue.settings import all_but_system, read_settings
+from ...module_utils._kueue.validation.problems import KeyPath, Problem, quoted
+from ...module_utils._kueue.validation.scalars import Choice, text_of
+from ...module_utils._kueue.validation.shapes import Field, ListOf, Reading, Record, Shape
 from .files.documents import Document
-from .problems import KeyPath, Problem, quoted
-from .schema.scalars import Choice, text_of
-from .schema.shapes import Field, ListOf, Reading, Record, Shape
 
 _SETTINGS = (
     "fair_sharing",

@@ -5,7 +5,6 @@ import json
 import pytest
 
 from plugins.module_utils._health.symptoms import Component
-from plugins.module_utils._jobs.appwrappers import KIND as APP_WRAPPER
 from plugins.module_utils._jobs.kinds import JOB_KINDS
 from plugins.module_utils._k8s.kinds import MANAGED_LABEL, PRIORITY_CLASS_LABEL
 from plugins.module_utils._kueue.workload_objects import seconds_of
@@ -117,9 +116,9 @@ def test_namespaces_need_a_queue_only_where_they_opt_in():
     assert (said(plain), statuses(plain)["namespaces"]) == ([], "none")
 
 
-@pytest.mark.parametrize("kind", [*JOB_KINDS, "AppWrapper"])
+@pytest.mark.parametrize("kind", JOB_KINDS)
 def test_every_kind_of_job_is_checked_for_its_queue_priority_class_and_namespace(kind):
-    of_kind = {"kind": kind, "api": JOB_KINDS.get(kind, APP_WRAPPER).api_version}
+    of_kind = {"kind": kind, "api": JOB_KINDS[kind].api_version}
     jobs = [
         queued_job("fine", **of_kind),
         queued_job("lost", "typo", **of_kind),

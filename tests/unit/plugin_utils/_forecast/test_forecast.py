@@ -8,8 +8,8 @@ from plugins.module_utils._k8s.kinds import OWNER_LABEL
 from plugins.module_utils._k8s.snapshot import Snapshot
 from plugins.module_utils._kueue.installation import Installation
 from plugins.plugin_utils._action.size import MOST_BYTES, fitted, forecast_cuts
-from plugins.plugin_utils._inputs.desired import load_desired
 from plugins.plugin_utils._inputs.files.locating import Files
+from plugins.plugin_utils._inputs.layout_and_manifests import load_desired
 from tests.sandbox.objects import node
 from tests.unit.plugin_utils._forecast.forecasting import (
     GPU,
