@@ -9,7 +9,7 @@ from .._k8s.errors import BadInput
 from .._k8s.kinds import MANAGED_LABEL, OWNER_LABEL, PLACEHOLDER_QUEUE, Obj, Ref, dig, name_of, ref_of
 from .._k8s.wording import listing, nearest
 from .default_queues import DEFAULT_NAME
-from .potential import Reach, reach_in_plan, reach_of
+from .potential import PotentialAvailable, potential_in_plan, potential_of
 from .profiles import Profile, check_profile, profile_changes
 from .queues import QueueChanges, Queues, operator_managed_changes, self_managed_changes
 
@@ -132,23 +132,25 @@ def _check(desired: DesiredAi, state: AiState, component: Obj, planned: ChangeSe
         for queue in state.queues.local_queues
         if ref_of(queue) not in deleted and name_of(queue) != PLACEHOLDER_QUEUE
     ]
-    reach: Reach = (
-        reach_in_plan(desired.queue_plan)
+    potential: PotentialAvailable = (
+        potential_in_plan(desired.queue_plan)
         if desired.queue_plan
-        else reach_of(state.queues.cluster_queues, state.cohorts)
+        else potential_of(state.queues.cluster_queues, state.cohorts)
     )
     for profile in profiles:
         if not desired.self_managed and profile.local_queue == component["defaultLocalQueueName"]:
-            if component["defaultClusterQueueName"] not in reach:
+            if component["defaultClusterQueueName"] not in potential:
                 planned.notes.append(
                     f"Hardware profile {profile.name} is checked once the operator has made its queue."
                 )
                 continue
             # The operator is about to make it wherever it is missing.
             coming = _local_queue(profile.namespace or "new projects", profile.local_queue, component)
-            found = check_profile(profile, [coming, *local_queues], reach, set(map(name_of, state.priority_classes)))
+            found = check_profile(
+                profile, [coming, *local_queues], potential, set(map(name_of, state.priority_classes))
+            )
         else:
-            found = check_profile(profile, local_queues, reach, set(map(name_of, state.priority_classes)))
+            found = check_profile(profile, local_queues, potential, set(map(name_of, state.priority_classes)))
         errors += found[0]
         planned.warnings += found[1]
     if errors:

@@ -10,19 +10,19 @@ from .._kueue.api_versions import to_internal
 from .._kueue.quota_tree import Node, add_up_quotas, cycle_above, join_cohorts
 from .._kueue.specs import QuotaSpec
 
-Reach = dict[str, dict[str, dict[str, int]]]  # by ClusterQueue, flavor and resource
+PotentialAvailable = dict[str, dict[str, dict[str, int]]]  # by ClusterQueue, flavor and resource
 
 
-def reach_in_plan(plan: Obj) -> Reach:
-    reach: Reach = {}
+def potential_in_plan(plan: Obj) -> PotentialAvailable:
+    potential: PotentialAvailable = {}
     for row in plan.get("quota") or ():
         if row["after"]:
-            by_resource = reach.setdefault(row["cluster_queue"], {}).setdefault(row["flavor"], {})
+            by_resource = potential.setdefault(row["cluster_queue"], {}).setdefault(row["flavor"], {})
             by_resource[row["resource"]] = amount_of(row["resource"], row["after"]["reach"])
-    return reach
+    return potential
 
 
-def reach_of(cluster_queues: list[Obj], cohorts: list[Obj]) -> Reach:
+def potential_of(cluster_queues: list[Obj], cohorts: list[Obj]) -> PotentialAvailable:
     """Its own quota, and what it may borrow while its whole cohort tree is idle."""
     specs: dict[str, QuotaSpec] = {}
     for cohort in cohorts:
@@ -34,8 +34,8 @@ def reach_of(cluster_queues: list[Obj], cohorts: list[Obj]) -> Reach:
     queues = [Node(name_of(queue), QuotaSpec.of(to_internal(queue))) for queue in cluster_queues]
     for root in join_cohorts(queues, specs):
         add_up_quotas(root)
-    reach: Reach = {}
+    potential: PotentialAvailable = {}
     for queue in queues:
         for (flavor, resource), quota in queue.resources.items():
-            reach.setdefault(queue.name, {}).setdefault(flavor, {})[resource] = quota.potential_available
-    return reach
+            potential.setdefault(queue.name, {}).setdefault(flavor, {})[resource] = quota.potential_available
+    return potential

@@ -12,7 +12,7 @@ from .._k8s.kinds import Obj, dig, name_of, ref_of
 from .._k8s.names import DNS_SUBDOMAIN
 from .._k8s.quantity import QuantityError, amount_of, canonical, format_amount, value_of
 from .._k8s.wording import listing, nearest
-from .potential import Reach
+from .potential import PotentialAvailable
 
 _TYPES = {"cpu": "CPU", "memory": "Memory"}
 
@@ -82,7 +82,7 @@ def profile_changes(profile: Profile, live: Obj | None, api_version: str, namesp
 
 
 def check_profile(
-    profile: Profile, local_queues: list[Obj], reach: Reach, priority_classes: set[str]
+    profile: Profile, local_queues: list[Obj], potential: PotentialAvailable, priority_classes: set[str]
 ) -> tuple[list[str], list[str]]:
     """Errors and warnings. A profile that every project sees is in error only if it works in none."""
     subject, errors = f"Hardware profile {profile.name}", []
@@ -99,7 +99,7 @@ def check_profile(
     faults = [
         f"in {namespace}, ClusterQueue {target} {fault}"
         for namespace, target in targets.items()
-        if (fault := _shortfall(profile, reach.get(target)))
+        if (fault := _shortfall(profile, potential.get(target)))
     ]
     text = f"{subject} cannot be admitted: {'; '.join(faults[:5])}{' and more' if faults[5:] else ''}."
     return ([*errors, text], []) if len(faults) == len(named) else (errors, [text] if faults else [])

@@ -5,9 +5,9 @@ from __future__ import annotations
 import json
 from collections.abc import Collection
 
+from ...module_utils._k8s.change import Change
 from ...module_utils._k8s.finding import Finding
 from ...module_utils._k8s.kinds import Obj
-from .._plan.changes import Change
 from .._plan.gate import acceptance
 from .size import MOST_IN_DIFF, fitted, plan_cuts, room_beside
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator
 from typing import Literal
 
-from ...module_utils._k8s.change import Change as Change
+from ...module_utils._k8s.change import Change
 from ...module_utils._k8s.content import content_of, stated_content
 from ...module_utils._k8s.diff import FieldChange, changed_fields
 from ...module_utils._k8s.kinds import (

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
+from ...module_utils._k8s.change import Change
 from ...module_utils._k8s.kinds import Obj
 from ...module_utils._kueue.installation import Installation
 from .._scheduler.simulation import Eviction
-from .changes import Change
 from .outcome import differing
 from .rehearsal import Rehearsal, as_stored
 from .world import Transition, World

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from ...module_utils._k8s.change import Change
 from ...module_utils._k8s.finding import Finding
 from ...module_utils._k8s.kinds import Obj, Ref, ref_of
 from ...module_utils._k8s.snapshot import Snapshot
@@ -12,7 +13,7 @@ from ...module_utils._kueue.installation import Installation
 from ...module_utils._kueue.releases import version_text
 from .._inputs.desired_state import Desired, Guard, Scenario
 from . import gate
-from .changes import Change, Retirement, changes_for, deletions
+from .changes import Retirement, changes_for, deletions
 from .checks.table import of_plan, risks_of, with_further
 from .impact import Proposal, left_alone, transition_of
 from .outcome import differing, outcome_of

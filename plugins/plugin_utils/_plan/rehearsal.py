@@ -7,12 +7,12 @@ from dataclasses import replace
 
 from ...module_utils._jobs.jobs import by_job, is_job, submit_all
 from ...module_utils._jobs.kinds import has_ended
+from ...module_utils._k8s.change import Change
 from ...module_utils._k8s.kinds import Obj, Ref, dig, labels_of, ref_of
 from ...module_utils._k8s.snapshot import Snapshot
 from ...module_utils._kueue.installation import Installation
 from ...module_utils._kueue.workload_reading import read_workloads
 from .._scheduler.simulation import Eviction, Simulation
-from .changes import Change
 from .world import CONFIGURATION_KINDS, SimulatedJob, World
 
 

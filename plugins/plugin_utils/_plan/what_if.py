@@ -6,11 +6,12 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
 from ...module_utils._jobs.jobs import is_job
+from ...module_utils._k8s.change import Change
 from ...module_utils._k8s.finding import Finding
 from ...module_utils._k8s.kinds import WRITTEN_KINDS, Obj, Ref, ref_of
 from ...module_utils._k8s.wording import listing, nearest
 from .._inputs.desired_state import Scenario, Step
-from .changes import Change, rehearsed_changes
+from .changes import rehearsed_changes
 from .checks.table import of_step
 from .outcome import differing, outcome_of, state_of
 from .rehearsal import Rehearsal

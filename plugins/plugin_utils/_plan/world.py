@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import TypeVar
 
 from ...module_utils._jobs.jobs import Submission
+from ...module_utils._k8s.change import Change
 from ...module_utils._k8s.kinds import NAMESPACE_NAME_LABEL, Obj, Ref, labels_of
 from ...module_utils._k8s.selectors import Toleration, selects
 from ...module_utils._k8s.snapshot import Snapshot
@@ -17,7 +18,6 @@ from ...module_utils._kueue.specs import ClusterQueueSpec, FlavorResource, Flavo
 from ...module_utils._kueue.workload import Workload
 from .._explain.explainer import Explainer
 from .._scheduler.simulation import Eviction, Exposure, QueueStatus, Simulation
-from .changes import Change
 from .hardware import Hardware
 from .references import referrers
 

@@ -10,13 +10,13 @@ from dataclasses import dataclass, replace
 from enum import IntEnum
 from itertools import groupby
 
+from ...module_utils._k8s.change import Change
 from ...module_utils._k8s.content import quotas_of
 from ...module_utils._k8s.kinds import WRITTEN_KINDS, Obj, Ref, dig
 from ...module_utils._k8s.quantity import amount_of, value_of
-from .changes import Change
 from .world import World
 
-QUOTA_HOLDERS = ("Cohort", "ClusterQueue")
+_KINDS_WITH_QUOTA = ("Cohort", "ClusterQueue")
 
 # Up to this many updates of quota go one by one, so that the order that was rehearsed is the order that happens.
 _MOST_IN_SINGLE_FILE = 40
@@ -94,7 +94,7 @@ def _deletes_queue(change: Change) -> bool:
 
 
 def _updates_quota(change: Change) -> bool:
-    return change.ref.kind in QUOTA_HOLDERS and change.action == "update" and change.alters_content
+    return change.ref.kind in _KINDS_WITH_QUOTA and change.action == "update" and change.alters_content
 
 
 def _phase(change: Change) -> _Phase:
@@ -102,7 +102,7 @@ def _phase(change: Change) -> _Phase:
         return _Phase.DELETE
     if change.retires:
         return _Phase.STOP
-    if change.ref.kind not in QUOTA_HOLDERS:
+    if change.ref.kind not in _KINDS_WITH_QUOTA:
         return _Phase.CONNECT if WRITTEN_KINDS[change.ref.kind].namespaced else _Phase.DEFINE
     if change.before is None:
         return _Phase.RAISE
@@ -122,10 +122,10 @@ def _moves(before: Obj, after: Obj) -> Iterator[int]:
             yield 1 if will_be > was else -1
 
 
-def _amounts(holder: Obj) -> dict[tuple[str, str, str], float]:
+def _amounts(obj: Obj) -> dict[tuple[str, str, str], float]:
     return {
         (flavor, resource, name): math.inf if quota.get(name) is None else amount_of(resource, quota[name])
-        for flavor, resource, quota in quotas_of(holder)
+        for flavor, resource, quota in quotas_of(obj)
         for name in _QUOTA_FIELDS
     }
 

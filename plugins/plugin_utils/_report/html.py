@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from textwrap import shorten
 
 from markupsafe import Markup
 
@@ -152,11 +153,11 @@ def _job(tone: str, key: str) -> Markup:
 
 
 def _workload(line: WorkloadLine) -> Markup:
-    """The first sentence of a wait says what is short; the rest folds away."""
-    first, stop, rest = line.detail.partition(". ")
     detail = tag("p", line.detail)
-    if line.state == "pending" and len(rest) > _LONGEST_UNFOLDED:
-        detail = tag("details", tag("summary", first, stop), tag("p", rest))
+    if line.state == "pending" and len(line.detail) > _LONGEST_UNFOLDED:
+        detail = tag(
+            "details", tag("summary", shorten(line.detail, _LONGEST_UNFOLDED // 2, placeholder=" ...")), detail
+        )
     return tag("li", pill(_STATE_TONES[line.state], line.state), tag("div", line.key, detail))
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from ....module_utils._k8s.change import Change
 from ....module_utils._k8s.finding import Finding
 from ....module_utils._k8s.kinds import (
     OWNER_LABEL,
@@ -18,7 +19,7 @@ from ....module_utils._k8s.kinds import (
 )
 from ....module_utils._k8s.wording import listing, nearest
 from ....module_utils._kueue.workload import Workload
-from ..changes import Change, immutable_paths
+from ..changes import immutable_paths
 from ..world import Transition, World, charged_to
 
 _ARGO_TRACKING = "argocd.argoproj.io/tracking-id"

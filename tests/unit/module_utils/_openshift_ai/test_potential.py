@@ -1,6 +1,6 @@
 """What is potentially available, from objects as a cluster serves them."""
 
-from plugins.module_utils._openshift_ai.potential import reach_of
+from plugins.module_utils._openshift_ai.potential import potential_of
 
 
 def member(version, kind, name, nominal, **spec):
@@ -19,10 +19,10 @@ def test_older_api_versions_name_their_cohorts_otherwise():
         member("v1beta1", "ClusterQueue", "b", 2, cohort="root"),
     ]
     cohorts = [member("v1alpha1", "Cohort", "left", 4, parent="root")]
-    assert reach_of(queues, cohorts) == {"a": {"f": {"gpu": 7}}, "b": {"f": {"gpu": 7}}}
+    assert potential_of(queues, cohorts) == {"a": {"f": {"gpu": 7}}, "b": {"f": {"gpu": 7}}}
 
 
 def test_a_cycle_of_cohorts_counts_each_quota_once():
     queues = [member("v1beta2", "ClusterQueue", "a", 1, cohortName="x")]
     cohorts = [member("v1beta2", "Cohort", "x", 2, parentName="y"), member("v1beta2", "Cohort", "y", 4, parentName="x")]
-    assert reach_of(queues, cohorts) == reach_of(queues, cohorts[::-1]) == {"a": {"f": {"gpu": 7}}}
+    assert potential_of(queues, cohorts) == potential_of(queues, cohorts[::-1]) == {"a": {"f": {"gpu": 7}}}

@@ -1,12 +1,12 @@
 import pytest
 
 from plugins.module_utils._k8s.errors import BadInput
-from plugins.module_utils._openshift_ai.potential import reach_of
+from plugins.module_utils._openshift_ai.potential import potential_of
 from plugins.module_utils._openshift_ai.profiles import check_profile, parse_profiles
 from tests.sandbox.objects import manifest
 
 GPU = "nvidia.com/gpu"
-REACH = {
+POTENTIAL = {
     "gpus": {"small": {"cpu": 8000, "memory": 8 << 30}, "tall": {"cpu": 2000, "memory": 64 << 30}, "a100": {GPU: 2}},
     "cpus": {"small": {"cpu": 8000, "memory": 8 << 30}},
 }
@@ -39,7 +39,7 @@ def profile(**fields):
     ],
 )
 def test_a_profile_is_checked_against_the_queues_that_it_names(fields, error, warning):
-    found = check_profile(parse_profiles([profile(**fields)])[0], LOCAL_QUEUES, REACH, {"high"})
+    found = check_profile(parse_profiles([profile(**fields)])[0], LOCAL_QUEUES, POTENTIAL, {"high"})
     for texts, expected in zip(found, (error, warning), strict=True):
         assert [expected in text for text in texts] == [True] * bool(expected)
 
@@ -81,5 +81,5 @@ def test_reach_follows_the_limits_of_the_cohort_tree():
         member("ClusterQueue", "in-a-cycle", "loop", 1),
     ]
     cohorts = [member("Cohort", "left", "root", 0, borrowingLimit=2), member("Cohort", "loop", "loop", 1)]
-    reach = {name: flavors["f"][GPU] for name, flavors in reach_of(queues, cohorts).items()}
-    assert reach == {"alone": 3, "free": 5, "capped": 3, "stingy": 13, "in-a-cycle": 2}
+    potential = {name: flavors["f"][GPU] for name, flavors in potential_of(queues, cohorts).items()}
+    assert potential == {"alone": 3, "free": 5, "capped": 3, "stingy": 13, "in-a-cycle": 2}
