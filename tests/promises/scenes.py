@@ -96,7 +96,7 @@ def installed_cluster(user):
     )
     assert audit.writes == []
     assert not results["same job"]["changed"]
-    assert "from another manifest" in results["other job"]["msg"]
+    assert "from another manifest" in results["other job"].get("msg", "It was accepted.")
     assert "patch ClusterQueue/default" in results["reopen"]["changes"]
     for name in ("uninstall", "uninstall all"):
         user.facts.add(f"{name} makes only the changes {text_of(sorted(results[name]['changes'], key=text_of))}")
