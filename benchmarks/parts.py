@@ -81,8 +81,11 @@ def site(bench: Bench, repeats: int) -> Costs:
 
 def _apply_twice(bench: Bench, size: int, repeats: dict[str, int]) -> Costs:
     """The tools take turns. Each makes the objects on an empty server, and then finds nothing to change in them."""
-    wish = population.layout_of(size)
-    layout, manifests = _saved(bench, "layout.yml", wish), _saved(bench, "objects.yml", *population.objects_of(wish))
+    desired = population.layout_of(size)
+    layout, manifests = (
+        _saved(bench, "layout.yml", desired),
+        _saved(bench, "objects.yml", *population.objects_of(desired)),
+    )
     tools = {
         # No peer waits for the queues to become Active, and no controller is there to make them so.
         OURS: partial(run_quota_plan, layout=layout, apply=True, wait=False),

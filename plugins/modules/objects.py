@@ -112,8 +112,8 @@ ARGUMENT_SPEC: dict[str, dict[str, Any]] = {
 
 # Each form imports only its own code, because a module is compiled afresh for every task.
 def write_definitions(module: AnsibleModule, client: Client) -> dict[str, Any]:
-    from ..module_utils._api.manifests import load_manifests, objects_in
-    from ..module_utils._write.applying import ensure_absent, ensure_present
+    from ..module_utils._manifests.applying import ensure_absent, ensure_present
+    from ..module_utils._manifests.loading import load_manifests, objects_in
 
     options = module.params
     definitions = load_manifests(options["src"] or ()) + objects_in(options["definitions"] or (), "definitions")
@@ -122,9 +122,9 @@ def write_definitions(module: AnsibleModule, client: Client) -> dict[str, Any]:
 
 
 def write_plan(module: AnsibleModule, client: Client) -> dict[str, Any]:
-    from ..module_utils._write.queue_waits import parse_ref
-    from ..module_utils._write.writes import parse_writes
-    from ..module_utils._write.writing import apply_plan
+    from ..module_utils._queues.applying import apply_plan
+    from ..module_utils._queues.changes import parse_writes
+    from ..module_utils._queues.waiting import parse_ref
 
     options = module.params
     if options["state"] == "absent":

@@ -7,10 +7,10 @@ from plugins.module_utils._api.connection import resolve
 from plugins.module_utils._api.transport import Patience
 from plugins.module_utils._k8s.errors import ClusterError
 from plugins.module_utils._k8s.kinds import BATCH_USER_ROLE, OWNER_LABEL
-from plugins.module_utils._write.queue_waits import parse_ref
+from plugins.module_utils._queues.applying import apply_plan
+from plugins.module_utils._queues.changes import parse_writes
+from plugins.module_utils._queues.waiting import parse_ref
 from plugins.module_utils._write.writer import Writer
-from plugins.module_utils._write.writes import parse_writes
-from plugins.module_utils._write.writing import apply_plan
 from tests.sandbox.objects import manifest
 
 KUEUE = "kueue.x-k8s.io/v1beta2"

@@ -7,8 +7,8 @@ from math import inf
 import pytest
 
 from plugins.module_utils._k8s.errors import Conflict, Expired, NotFound, Unauthorized, Unavailable
+from plugins.module_utils._manifests.applying import ensure_present
 from plugins.module_utils._snapshot.reading import read_snapshot
-from plugins.module_utils._write.applying import ensure_present
 from tests.integration.planned_writes import (
     BRISK,
     carry_out,

@@ -9,9 +9,9 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 import pytest
 import yaml
 
-from plugins.module_utils._api.manifests import load_manifests
 from plugins.module_utils._k8s.errors import BadInput, Forbidden, NotInstalled, Rejected, TimedOut
-from plugins.module_utils._write.applying import ensure_absent, ensure_present
+from plugins.module_utils._manifests.applying import ensure_absent, ensure_present
+from plugins.module_utils._manifests.loading import load_manifests
 from tests.integration.planned_writes import RBAC, client_for
 from tests.sandbox.objects import deployment, manifest, namespace
 

@@ -80,7 +80,7 @@ class Referee:
         raise TimeoutError(f"Kueue did not come to rest in {PATIENCE} s")
 
     def _pass_markers(self):
-        """They are parked, woken by Kueue's delayed retry, and admitted in one scheduling cycle each."""
+        """They are inadmissible, woken by Kueue's delayed retry, and admitted in one scheduling cycle each."""
         self._markers_made += 1
         blocker, *small = [f"marker-{self._markers_made}-{index}" for index in range(MARKERS + 1)]
 

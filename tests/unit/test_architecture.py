@@ -12,8 +12,10 @@ PLUGINS = UNIT.parents[1] / "plugins"
 
 # A package imports only those of earlier rows.
 ORDER = [
-    *([f"module_utils._{name}"] for name in ("k8s", "kueue", "jobs", "api", "snapshot", "write", "olm", "nodes")),
-    *([f"module_utils._{name}"] for name in ("openshift_ai", "install", "submit", "health")),
+    *([f"module_utils._{name}"] for name in ("k8s", "kueue", "jobs", "api", "snapshot", "write")),
+    [f"module_utils._{name}" for name in ("queues", "manifests", "olm", "nodes", "openshift_ai")],
+    ["module_utils._install", "module_utils._submit"],
+    ["module_utils._health"],
     ["modules"],
     *([f"plugin_utils._{name}"] for name in ("inputs", "scheduler", "explain", "plan")),
     ["plugin_utils._doctor", "plugin_utils._forecast", "plugin_utils._gitops"],

@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
-import copy
 import json
-import random
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from typing import Any
 from urllib.parse import urlencode
 
-from .._k8s.errors import AlreadyExists, BadInput, ClusterError, Conflict, Expired, NotFound, NotInstalled
+from .._k8s.errors import AlreadyExists, BadInput, ClusterError, Expired, NotFound, NotInstalled
 from .._k8s.kinds import Obj, group_of
 from .discovery import Discovery, Resource
 from .kubeconfig import Connection
@@ -26,7 +23,6 @@ _WRITE_QUERY = f"?fieldManager={FIELD_MANAGER}&fieldValidation=Strict"
 _DRY_RUN = "&dryRun=All"
 _METADATA_ONLY = f"{JSON};as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,{JSON}"
 _LIST_RESTARTS = 3
-_CONFLICT_RETRIES = 10
 
 Objects = list[Obj]
 
@@ -150,32 +146,6 @@ class Client:
         path = _object_path(resource, namespace, name)
         return self._write("PATCH", path, doing, obj, "apply-patch+yaml", "&force=true")
 
-    def edit(self, seen: Obj, change: Callable[[Obj], object]) -> tuple[Obj, Obj]:
-        """Let `change` alter a copy of the object in place, and write the difference without losing another's update.
-
-        After a conflict it starts again from a fresh read. Nothing is sent if nothing differs, or in check mode.
-        Returns the object before and after, which are equal if there was nothing to do.
-        """
-        resource, name, namespace = self._address(seen)
-        current, maybe_written = seen, None
-        for attempt in range(_CONFLICT_RETRIES):
-            wanted = copy.deepcopy(current)
-            change(wanted)
-            if wanted == current or self.read_only:
-                return maybe_written or current, wanted
-            patch = _merge_patch(current, wanted)
-            patch.setdefault("metadata", {})["resourceVersion"] = current["metadata"]["resourceVersion"]
-            try:
-                return current, self.patch(resource, name, patch, namespace)
-            except Conflict as error:
-                maybe_written = current if error.uncertain else maybe_written
-            pause_after_conflict(attempt)
-            fresh = self.get(resource, name, namespace)
-            if fresh is None:
-                raise NotFound(f"{resource.describe(namespace, name)} was deleted during the run", "Run again.")
-            current = fresh
-        raise Conflict(f"{resource.describe(namespace, name)} keeps being changed by someone else", "Run again.")
-
     def delete(self, resource: Resource, name: str, namespace: str = "", **preconditions: str) -> bool:
         """Whether it was there. It may linger while it has finalizers. Preconditions: uid, resourceVersion."""
         doing = f"delete {resource.describe(namespace, name)}"
@@ -211,20 +181,7 @@ def contains(live: Any, wanted: Any) -> bool:
     return bool(live == wanted) or (live is None and wanted in ({}, []))
 
 
-def pause_after_conflict(attempt: int) -> None:
-    time.sleep(random.uniform(0, 0.02 * attempt))
-
-
 def _object_path(resource: Resource, namespace: str, name: str) -> str:
     if resource.namespaced and not namespace:
         raise BadInput(f"{resource.kind}/{name} has no namespace", "Name its namespace.")
     return resource.path(namespace, name)
-
-
-def _merge_patch(before: Obj, after: Obj) -> Obj:
-    patch: Obj = dict.fromkeys(before.keys() - after.keys())
-    for key, value in after.items():
-        old = before.get(key)
-        if value != old:
-            patch[key] = _merge_patch(old, value) if isinstance(old, dict) and isinstance(value, dict) else value
-    return patch

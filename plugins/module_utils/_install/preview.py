@@ -11,12 +11,12 @@ from .._k8s.errors import BadInput
 from .._k8s.kinds import Obj, ref_of
 from .._kueue.controller import stated_version
 from .._kueue.releases import version_text
+from .._manifests.applying import ensure_present
 from .._olm.operands import rollout_delay, serves_issuers
 from .._olm.operator import OperatorInstaller
 from .._olm.packages import CERT_MANAGER, JOBSET, LWS, OPERAND_GROUP, RHBOK, Request
 from .._olm.reading import find_operator, has_olm
 from .._snapshot.controller import deployments_named, kueue_resource
-from .._write.applying import ensure_present
 from .._write.writer import Writer
 from .changes import SettingsChanges
 from .configuring import settings_changes, settings_delay

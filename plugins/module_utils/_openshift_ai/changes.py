@@ -137,7 +137,9 @@ def _check(desired: DesiredAi, state: AiState, component: Obj, planned: ChangeSe
         if desired.queue_plan
         else potential_of(state.queues.cluster_queues, state.cohorts)
     )
+    priority_classes = set(map(name_of, state.priority_classes))
     for profile in profiles:
+        coming = []
         if not desired.self_managed and profile.local_queue == component["defaultLocalQueueName"]:
             if component["defaultClusterQueueName"] not in potential:
                 planned.notes.append(
@@ -145,14 +147,10 @@ def _check(desired: DesiredAi, state: AiState, component: Obj, planned: ChangeSe
                 )
                 continue
             # The operator is about to make it wherever it is missing.
-            coming = _local_queue(profile.namespace or "new projects", profile.local_queue, component)
-            found = check_profile(
-                profile, [coming, *local_queues], potential, set(map(name_of, state.priority_classes))
-            )
-        else:
-            found = check_profile(profile, local_queues, potential, set(map(name_of, state.priority_classes)))
-        errors += found[0]
-        planned.warnings += found[1]
+            coming = [_local_queue(profile.namespace or "new projects", profile.local_queue, component)]
+        faults, warnings = check_profile(profile, [*coming, *local_queues], potential, priority_classes)
+        errors += faults
+        planned.warnings += warnings
     if errors:
         raise BadInput(" ".join(errors), "Correct the names or counts, or make the queues and projects first.")
     served = {ref_of(queue).namespace for queue in local_queues}

@@ -9,7 +9,6 @@ from contextlib import suppress
 from typing import Any
 
 from .._api.client import Client
-from .._api.manifests import load_manifests, objects_in
 from .._api.waiting import wait_until
 from .._k8s.change import Change
 from .._k8s.errors import BadInput, ClusterError, Conflict, Forbidden, NotInstalled
@@ -32,6 +31,7 @@ from .._k8s.snapshot import Snapshot
 from .._kueue.controller import RESOURCE_GROUP
 from .._kueue.installation import Installation
 from .._kueue.settings import read_settings, read_spec
+from .._manifests.loading import load_manifests, objects_in
 from .._snapshot.controller import kueue_resource, read_config_map, read_controller
 from .._write.writer import Writer
 from .checks import choose_queue, framework_of, is_bare_workload, queue_of, require_queued

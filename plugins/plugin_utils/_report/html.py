@@ -15,7 +15,7 @@ from .quota_charts import Pool, cohort_section, pools_of, quota_section, step_us
 
 _LIMITS = Limits(errors=500, findings=200, changes=300, fields=100, workloads=18, steps=200, quota_rows=0)
 _MOST_UNFOLDED = 4  # findings of one code
-_LONGEST_UNFOLDED = 120  # characters of a wait, after its first sentence
+_LONGEST_UNFOLDED = 260  # characters of a wait; of a longer one, half as many show
 _VERDICT_TONES = {"invalid": "bad", "refused": "bad", "accepted": "warn", "unverified": "warn", "safe": "good"}
 _ACTION_TONES = {"create": "good", "update": "warn", "replace": "bad", "delete": "bad"}
 _STATE_TONES = {"admitted": "good", "reserved": "info", "pending": "warn", "stuck": "bad", "ignored": "quiet"}
@@ -155,9 +155,8 @@ def _job(tone: str, key: str) -> Markup:
 def _workload(line: WorkloadLine) -> Markup:
     detail = tag("p", line.detail)
     if line.state == "pending" and len(line.detail) > _LONGEST_UNFOLDED:
-        detail = tag(
-            "details", tag("summary", shorten(line.detail, _LONGEST_UNFOLDED // 2, placeholder=" ...")), detail
-        )
+        start = shorten(line.detail, _LONGEST_UNFOLDED // 2, placeholder=" ...")
+        detail = tag("details", tag("summary", start), detail)
     return tag("li", pill(_STATE_TONES[line.state], line.state), tag("div", line.key, detail))
 
 

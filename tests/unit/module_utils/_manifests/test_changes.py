@@ -2,8 +2,8 @@ import pytest
 
 from plugins.module_utils._k8s.errors import Conflict
 from plugins.module_utils._k8s.kinds import ref_of
-from plugins.module_utils._write.definitions import Defined, changes_to_present, in_order_of_removal
-from plugins.module_utils._write.drift import to_apply
+from plugins.module_utils._manifests.changes import Defined, changes_to_present, in_order_of_removal
+from plugins.module_utils._manifests.drift import to_apply
 from tests.sandbox.objects import deployment, manifest, namespace
 
 IN_ORDER = [

@@ -4,7 +4,7 @@ import pytest
 
 from plugins.module_utils._k8s.errors import BadInput
 from plugins.module_utils._k8s.merge_patch import patched
-from plugins.module_utils._write.writes import parse_writes
+from plugins.module_utils._queues.changes import parse_writes
 from tests.integration.planned_writes import KUEUE, local_queue, queue, write
 
 THEIRS = {"metadata": {"labels": {"team": "a"}, "finalizers": ["example.com/keep"], "resourceVersion": "7"}}

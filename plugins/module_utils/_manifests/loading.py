@@ -8,10 +8,10 @@ from http.client import HTTPException
 from typing import Any
 from urllib.parse import urlsplit
 
+from .._api.kubeconfig import read_text
 from .._k8s.errors import BadInput, Unavailable
 from .._k8s.kinds import Obj, dig
 from .._k8s.yaml_documents import items_of, parse_yaml
-from .kubeconfig import read_text
 
 _LARGEST_DOWNLOAD = 64 << 20
 _PAUSES = (0.5, 2, None)  # after each try

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from plugins.module_utils._api.manifests import load_manifests
 from plugins.module_utils._k8s.errors import BadInput
+from plugins.module_utils._manifests.loading import load_manifests
 
 NAMESPACE = {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "a"}}
 TEXT = f"# caf\xe9\r\n{json.dumps({'kind': 'List', 'items': [NAMESPACE]})}\r\n"

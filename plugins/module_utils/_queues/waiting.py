@@ -50,11 +50,11 @@ def wait_until_empty(client: Client, queues: Sequence[Ref], timeout: float) -> N
             probe = partial(_all_are, _why_not_held, client, of_kind)
             wait_until(f"each {kind} to be held", probe, timeout, deadline=deadline)
     if queues:
-        holders, what = _Holders(client, queues), f"{listing(queues, 10)} to become empty"
+        reserving, what = _ReservingWorkloads(client, queues), f"{listing(queues, 10)} to become empty"
         try:
-            wait_until(what, holders.quick_look, timeout, deadline=deadline)
+            wait_until(what, reserving.quick_look, timeout, deadline=deadline)
         except TimedOut:
-            wait_until(what, holders.full_look, timeout, _STILL_THERE, deadline=deadline)
+            wait_until(what, reserving.full_look, timeout, _STILL_THERE, deadline=deadline)
 
 
 def _all_are(why_not: Callable[[Obj | None], str], client: Client, refs: list[Ref]) -> NotYet | None:
@@ -97,7 +97,7 @@ def _is_current(condition: Obj, obj: Obj) -> bool:
     return bool(condition.get("observedGeneration") == obj["metadata"].get("generation"))
 
 
-class _Holders:
+class _ReservingWorkloads:
     """The Workloads that hold quota through some queues."""
 
     def __init__(self, client: Client, queues: Sequence[Ref]) -> None:
@@ -107,20 +107,20 @@ class _Holders:
         self._found: list[Obj] = []
 
     def full_look(self) -> NotYet | None:
-        self._found = self._client.list(self._workloads, trim=self._holder)
-        keys = [holder["key"] for holder in self._found]
+        self._found = self._client.list(self._workloads, trim=self._if_reserving)
+        keys = [workload["key"] for workload in self._found]
         return NotYet(f"{len(keys)} still running: {listing(keys, 10)}") if keys else None
 
     def quick_look(self) -> NotYet | None:
         """Listing every Workload of a large cluster is costly, and needless while a known one is running."""
         for known in self._found[-1:]:
             if self._client.list(
-                self._workloads, known["namespace"], fields=f"metadata.name={known['name']}", trim=self._holder
+                self._workloads, known["namespace"], fields=f"metadata.name={known['name']}", trim=self._if_reserving
             ):
                 return NotYet(f"{known['key']} is still running")
         return self.full_look()
 
-    def _holder(self, workload: Obj) -> Obj | None:
+    def _if_reserving(self, workload: Obj) -> Obj | None:
         cluster_queue, ref = dig(workload, "status", "admission", "clusterQueue"), ref_of(workload)
         if not cluster_queue or is_finished(workload):
             return None

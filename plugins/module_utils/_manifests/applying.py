@@ -17,10 +17,10 @@ from .._k8s.errors import BadInput
 from .._k8s.kinds import Obj, Ref, dig, group_of, ref_of
 from .._k8s.readiness import CRD, NotYet, why_unready
 from .._k8s.wording import listing
-from .definitions import CUSTOM_TIER, Defined, changes_to_present, in_order_of_removal, tier_of
+from .._write.results import diff_entry, entries_of
+from .._write.writer import Writer
+from .changes import CUSTOM_TIER, Defined, changes_to_present, in_order_of_removal, tier_of
 from .drift import for_diff
-from .results import diff_entry, entries_of
-from .writer import Writer
 
 _LARGEST_DIFF = 400_000  # bytes; AAP drops a result above 700,000
 

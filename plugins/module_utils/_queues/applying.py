@@ -14,9 +14,9 @@ from .._k8s.errors import Conflict
 from .._k8s.kinds import KUEUE_GROUP, WRITTEN_KINDS, Obj, Ref, ref_of
 from .._k8s.wording import listing
 from .._kueue.api_versions import to_internal
-from .queue_waits import wait_until_active, wait_until_empty
-from .writer import Writer
-from .writes import Write
+from .._write.writer import Writer
+from .changes import Write
+from .waiting import wait_until_active, wait_until_empty
 
 _LIST_ABOVE = 10  # objects of one kind
 _PLAN_AGAIN = "Run again, to plan from what is there now."
