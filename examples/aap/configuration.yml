@@ -2,7 +2,7 @@
 # Input of the role infra.aap_configuration.dispatch. Set these three first.
 gpu_queues_organization: Default
 gpu_queues_repository: https://git.example.com/platform/gpu-queues.git
-gpu_queues_image: registry.example.com/platform/gpu-queues-ee:1.0.0
+gpu_queues_image: registry.example.com/platform/gpu-queues-ee:1.1.0
 
 controller_execution_environments:
   - name: GPU queues

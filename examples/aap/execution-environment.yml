@@ -7,9 +7,9 @@ images:
 options:
   package_manager_path: /usr/bin/microdnf
 additional_build_files:
-  - {src: gpuops-kueue-1.0.0.tar.gz, dest: collections}
+  - {src: gpuops-kueue-1.1.0.tar.gz, dest: collections}
 dependencies:
   # The collection names its own Python packages, in meta/execution-environment.yml.
   galaxy:
     collections:
-      - {name: collections/gpuops-kueue-1.0.0.tar.gz, type: file}
+      - {name: collections/gpuops-kueue-1.1.0.tar.gz, type: file}

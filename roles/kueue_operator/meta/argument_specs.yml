@@ -46,7 +46,7 @@ argument_specs:
         type: str
         default: ""
       kueue_operator_manifest:
-        description: Without OLM, the URL or absolute path of Kueue's release manifest. A new installation takes v0.18.6.
+        description: Without OLM, the URL or absolute path of Kueue's release manifest. A new installation takes the newest supported.
         type: str
         default: ""
       kueue_operator_frameworks:
