@@ -7,11 +7,12 @@ import yaml
 
 from plugins.module_utils._k8s.errors import ClusterError
 from plugins.module_utils._snapshot.reading import read_snapshot
-from plugins.modules import install_info, kueue_config, workload
+from plugins.modules import install_info, kueue_config, uninstall, upstream_release, workload
 from plugins.plugin_utils._inputs.installation import read_installation
 from plugins.plugin_utils._inputs.snapshots import parse_snapshot
-from tests.integration.installing import PATIENT, brisk, refusal
+from tests.integration.installing import PATIENT, brisk, refusal, release_file
 from tests.integration.planned_writes import client_for
+from tests.integration.planned_writes import workload as bare_workload
 from tests.sandbox.in_process import call
 from tests.sandbox.objects import deployment, manifest, namespace
 from tests.sandbox.programs import ROOT
@@ -36,20 +37,21 @@ def kueue_named(prefix, home, version):
     return namespace(home), controller, manifest("ConfigMap", f"{prefix}-manager-config", home, data=data)
 
 
-@pytest.fixture
-def helm(new_cluster):
-    """As after `helm install prod` into the namespace gpus."""
-    cluster = brisk(new_cluster(crds=["kueue-0.18"]))
+def webhooks_of(prefix, home):
     webhook = {
         "name": "mworkload.kb.io",
         "admissionReviewVersions": ["v1"],
         "sideEffects": "None",
-        "clientConfig": {"service": {"namespace": "gpus", "name": "prod-kueue-webhook-service"}},
+        "clientConfig": {"service": {"namespace": home, "name": f"{prefix}-webhook-service"}},
     }
-    cluster.api.apply(
-        *kueue_named("prod-kueue", "gpus", "0.16.6"),
-        manifest("MutatingWebhookConfiguration", "prod-kueue-mutating-webhook-configuration", webhooks=[webhook]),
-    )
+    return manifest("MutatingWebhookConfiguration", f"{prefix}-mutating-webhook-configuration", webhooks=[webhook])
+
+
+@pytest.fixture
+def helm(new_cluster):
+    """As after `helm install prod` into the namespace gpus."""
+    cluster = brisk(new_cluster(crds=["kueue-0.18"]))
+    cluster.api.apply(*kueue_named("prod-kueue", "gpus", "0.16.6"), webhooks_of("prod-kueue", "gpus"))
     cluster.stand_in.settle()
     return cluster
 
@@ -124,6 +126,16 @@ def test_a_job_that_upstream_kueue_passes_over_by_default_is_not_submitted(helm,
     helm.api.apply(namespace("team"), *queues)
     with pytest.raises(ClusterError, match=words):
         call(workload, helm, definition=job, wait=False)
+
+
+def test_unfinished_work_stops_the_removal_of_our_release_after_another_kueue_took_its_webhooks(new_cluster, tmp_path):
+    cluster = brisk(new_cluster())
+    call(upstream_release, cluster, name="kueue", manifest=release_file(tmp_path), **PATIENT)
+    cluster.api.discover()
+    cluster.api.apply(*kueue_named("kueue", "elsewhere", "0.18.6"), webhooks_of("kueue", "elsewhere"))
+    cluster.api.apply(namespace("team"), bare_workload("train", "team"))
+
+    assert "There are 1 unfinished Workloads" in refusal(uninstall, cluster, confirm=True, **PATIENT)
 
 
 def test_an_upstream_release_is_found_beside_an_operators_controller(new_cluster):

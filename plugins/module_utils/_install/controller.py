@@ -5,14 +5,13 @@ from __future__ import annotations
 from .._api.client import Client
 from .._k8s.errors import ClusterError, NotInstalled
 from .._k8s.kinds import KUEUE_GROUP, Obj, dig
-from .._kueue.controller import OPERATOR, RESOURCE_GROUP, find_controller, stated_version
+from .._kueue.controller import OPERATOR, RESOURCE_GROUP, find_controller, operand_generation
 from .._kueue.releases import version_numbers
 from .._olm.operands import serves_issuers
 from .._olm.packages import RHBOK, OperatorState, Request, version_of
 from .._olm.reading import find_operator, has_olm
 from .._snapshot.controller import controller_candidates, deployments_named
 from .frameworks import Build
-from .readiness import operand_generation
 
 
 def installed_build(client: Client) -> Build:
@@ -24,7 +23,7 @@ def installed_build(client: Client) -> Build:
             )
         return Build.of_operator(version)
     if controller := upstream_controller(client):
-        return Build(False, stated_version(controller))
+        return Build.of_controller(controller)
     raise NotInstalled(
         "Neither the Red Hat build of Kueue nor upstream Kueue is installed",
         "Install it first with the role kueue_operator. To check settings beforehand, set operator_version.",

@@ -7,9 +7,11 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from .._k8s.errors import BadInput
+from .._k8s.kinds import Obj
 from .._k8s.wording import listing, nearest
+from .._kueue.controller import image_of, stated_version, tag_of
 from .._kueue.frameworks import FRAMEWORK_OF_INTEGRATION, FRAMEWORKS
-from .._kueue.releases import KUEUE_OF_RHBOK, Version, parse_version, since, version_text
+from .._kueue.releases import KUEUE_OF_RHBOK, NEWEST_KUEUE, Version, parse_version, since, version_text
 
 
 class Build(NamedTuple):
@@ -22,6 +24,12 @@ class Build(NamedTuple):
     def of_operator(cls, operator_version: str) -> Build:
         version = parse_version(operator_version)
         return cls(True, version and KUEUE_OF_RHBOK.get(version))
+
+    @classmethod
+    def of_controller(cls, controller: Obj) -> Build:
+        """Upstream's. Where it states no version, a tag that looks like one of Kueue's will do."""
+        tagged = parse_version(tag_of(image_of(controller)))
+        return cls(False, stated_version(controller) or (tagged if tagged and tagged[0] == NEWEST_KUEUE[0] else None))
 
     def has(self, first: Version) -> bool:
         return self.version is None or self.version >= first

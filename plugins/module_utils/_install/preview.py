@@ -9,7 +9,6 @@ from typing import Any
 from .._api.client import Client
 from .._k8s.errors import BadInput
 from .._k8s.kinds import Obj, ref_of
-from .._kueue.controller import stated_version
 from .._kueue.releases import version_text
 from .._manifests.applying import ensure_present
 from .._olm.operands import rollout_delay, serves_issuers
@@ -174,7 +173,7 @@ class Preview:
         return release
 
     def _upstream_settings(self, release: Release, settings: DesiredSettings) -> None:
-        build, controller = Build(False, stated_version(release.controller)), release.installed or release.controller
+        build, controller = Build.of_controller(release.controller), release.installed or release.controller
         planned = settings_changes(self.client, settings, build, controller, release.config_map)
         if release.config_map and not planned.after.get("managedJobsNamespaceSelector"):
             self.scheduler["namespaces"] = "all"

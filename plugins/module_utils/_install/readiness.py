@@ -3,16 +3,11 @@
 from __future__ import annotations
 
 from .._k8s.errors import ClusterError
-from .._k8s.kinds import Obj, annotations_of, condition_of, dig, is_terminating
+from .._k8s.kinds import Obj, condition_of, dig, is_terminating
 from .._k8s.readiness import NotYet
-from .._kueue.controller import CONTROLLER, OPERATOR, image_of
+from .._kueue.controller import CONTROLLER, OPERATOR, image_of, operand_generation
 from .._olm.operands import describe_conditions, rollout_delay
 from .._olm.packages import OperatorState
-
-
-def operand_generation(deployment: Obj) -> str | None:
-    """The generation of the Kueue resource from which the operator made this Deployment, if it did."""
-    return annotations_of(deployment["spec"]["template"]).get("kueueoperator.kueue.openshift.io/cluster")
 
 
 def red_hat_delay(resource: Obj | None, deployment: Obj | None) -> NotYet | None:

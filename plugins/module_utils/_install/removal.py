@@ -131,6 +131,12 @@ class Removal:
             self.lost.append(f"The upstream release of {project} ({counts}), with every object of its CRDs{inside}.")
 
 
+def applied_controller(release: list[list[Obj]]) -> Obj | None:
+    """The Deployment of our release, while it has the CRDs: they take every queue along, whichever Kueue serves it."""
+    by_kind = {batch[0]["kind"]: batch[0] for batch in release}
+    return by_kind.get("Deployment") if "CustomResourceDefinition" in by_kind else None
+
+
 def openshift_ai_changes(data_science_clusters: list[Obj]) -> list[Change]:
     return [
         change

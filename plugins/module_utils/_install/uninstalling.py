@@ -18,7 +18,7 @@ from .._olm.packages import CERT_MANAGER, LWS, Request
 from .._snapshot.controller import kueue_resource
 from .._write.writer import Writer
 from .controller import kueue_resource_owns_crds, operator_state, red_hat_version, upstream_controller
-from .removal import CLEANED_UP, PACKAGES, Removal, cleaned_up, openshift_ai_changes
+from .removal import CLEANED_UP, PACKAGES, Removal, applied_controller, cleaned_up, openshift_ai_changes
 from .upstream import installed_objects
 
 _DATA_SCIENCE_CLUSTER = ("datasciencecluster.opendatahub.io", "DataScienceCluster")
@@ -27,7 +27,9 @@ _DATA_SCIENCE_CLUSTER = ("datasciencecluster.opendatahub.io", "DataScienceCluste
 def survey(client: Client, also: Collection[str], delete_jobs: bool) -> Removal:
     """Queues are listed only if they go: while Kueue is down, that may fail."""
     operators = {package: operator_state(client, package) for package in PACKAGES}
-    removal = Removal(operators, kueue_resource(client), upstream_controller(client), also)
+    releases = {project: installed_objects(client, project) for project in ("kueue", "lws")}
+    upstream = applied_controller(releases["kueue"]) or upstream_controller(client)
+    removal = Removal(operators, kueue_resource(client), upstream, also)
     if removal.empties_queues:
         removal.add_queues(_unfinished_workloads(client), _queue_objects(client), delete_jobs)
     if removal.resource:
@@ -38,9 +40,8 @@ def survey(client: Client, also: Collection[str], delete_jobs: bool) -> Removal:
         removal.check_finalizer(version is not None, serves_issuers(client))
     issuers = client.list_if_served("cert-manager.io", "ClusterIssuer") if CERT_MANAGER in removal.packages else []
     removal.add_operators(partial(users_of, client), issuers)
-    for project in ("kueue", "lws"):
-        if batches := installed_objects(client, project):
-            removal.add_release(project, batches, users_of(client, LWS) if project == "lws" else [])
+    for project, batches in releases.items():
+        removal.add_release(project, batches, users_of(client, LWS) if batches and project == "lws" else [])
     return removal
 
 

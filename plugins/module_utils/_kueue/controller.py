@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable
 
-from .._k8s.kinds import Obj, dig, labels_of, name_of, ref_of
+from .._k8s.kinds import Obj, annotations_of, dig, labels_of, name_of, ref_of
 from .._k8s.snapshot import Snapshot
 from .releases import KUEUE_OF_RHBOK, NEWEST_KUEUE, OLDEST_KUEUE, RELEASES, Version, parse_version, since
 
@@ -76,13 +76,16 @@ def tag_of(image: str) -> str:
 
 
 def stated_version(controller: Obj | None) -> Version | None:
-    """An image that was given another name may have been given other numbers too, so its tag counts last."""
+    """An image that was given another name may have been given other numbers too, so its tag does not count."""
     images = [container.get("image") or "" for container in containers_of(controller)]
     texts = [tag_of(image) for image in images if "kueue" in image.rpartition("/")[2].partition(":")[0]]
     texts.append(labels_of(controller or {}).get("app.kubernetes.io/version", ""))
-    if (tagged := parse_version(tag_of(image_of(controller)))) and tagged[0] != NEWEST_KUEUE[0]:
-        tagged = None
-    return next(filter(None, map(parse_version, texts)), tagged)
+    return next(filter(None, map(parse_version, texts)), None)
+
+
+def operand_generation(deployment: Obj) -> str | None:
+    """The generation of the Kueue resource from which the Red Hat operator made this Deployment, if it did."""
+    return annotations_of(dig(deployment, "spec", "template")).get("kueueoperator.kueue.openshift.io/cluster")
 
 
 def operator_versions(snapshot: Snapshot) -> list[Version]:
@@ -119,10 +122,10 @@ def _operator_namespaces(snapshot: Snapshot) -> set[str]:
 
 def _likeliest(objects: list[Obj], operator_namespaces: Collection[str], project: str = "kueue") -> Obj | None:
     """Anybody can give an object Kueue's name, so one beside the operator or in a usual namespace comes first."""
-    usual = (OPERATOR, f"{project}-system")
 
     def rank(obj: Obj) -> tuple[object, ...]:
         ref = ref_of(obj)
-        return ref.namespace not in operator_namespaces, *(ref.namespace != each for each in usual), ref
+        place = ref.namespace not in operator_namespaces, ref.namespace not in (OPERATOR, f"{project}-system")
+        return place, not operand_generation(obj), ref.name != f"{project}-controller-manager", ref
 
     return min(objects, key=rank, default=None)

@@ -1,8 +1,9 @@
 import pytest
 
+from plugins.module_utils._install.frameworks import Build
 from plugins.module_utils._k8s.snapshot import Snapshot
-from plugins.module_utils._kueue.controller import config_map_in, controller_in, find_controller, stated_version
-from plugins.module_utils._kueue.releases import version_numbers
+from plugins.module_utils._kueue.controller import config_map_in, controller_in, detect_version, find_controller
+from plugins.module_utils._kueue.releases import NEWEST_KUEUE, version_numbers
 from tests.sandbox.objects import deployment, manifest
 
 LABELS = {"app.kubernetes.io/name": "kueue"}
@@ -33,6 +34,19 @@ def test_a_look_alike_loses_to_one_in_a_usual_namespace_or_beside_the_operator()
     assert controller_in(Snapshot().changed([look_alike, usual, beside, csv])) is beside
 
 
+@pytest.mark.parametrize(("real", "other"), [("gpus", "a-user"), ("kueue-system", "kueue-system")])
+def test_between_like_namespaces_the_usual_name_comes_before_helms(real, other):
+    usual = controller(real)
+    assert find_controller([controller(other, "a-controller-manager", labels=LABELS), usual]) is usual
+
+
+@pytest.mark.parametrize(("home", "other"), [("own", "ai"), ("openshift-kueue-operator", "kueue-system")])
+def test_between_like_namespaces_the_one_that_the_operator_made_comes_first(home, other):
+    operand = controller(home, annotations={"kueueoperator.kueue.openshift.io/cluster": "1"})
+    assert find_controller([controller(other), operand]) is operand
+    assert find_controller([controller(other), controller(home)]) == controller(other)
+
+
 def test_the_config_map_is_the_one_that_is_mounted():
     mounted = config_map("gpus", "prod-settings")
     unused = [config_map("gpus"), config_map("a-user", "prod-settings"), manifest("ConfigMap", "ca", "gpus", data={})]
@@ -57,7 +71,16 @@ def test_where_mounts_are_not_known_it_is_the_one_of_the_usual_name_beside_the_c
     ],
 )
 def test_the_version_that_a_controller_states(image, label, expected):
-    assert stated_version(controller("a", image=image, labels={"app.kubernetes.io/version": label})) == expected
+    found = controller("a", image=image, labels={"app.kubernetes.io/version": label})
+    assert Build.of_controller(found).version == expected
+
+
+def test_a_plan_does_not_take_the_tag_of_a_renamed_image_for_kueues_version():
+    def detected(image):
+        return detect_version(Snapshot().changed([controller("a", image=image)]))
+
+    assert detected("example.com/kueue:v0.12.3") == ((0, 12), True)
+    assert detected("example.com/our-build:v0.12.3") == (NEWEST_KUEUE, False)
 
 
 @pytest.mark.parametrize(
