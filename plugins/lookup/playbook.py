@@ -1,6 +1,5 @@
 # Copyright: The gpuops.kueue maintainers
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-# ruff: noqa: E402
 
 from __future__ import annotations
 

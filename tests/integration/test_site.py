@@ -164,13 +164,14 @@ def test_a_survey_s_answer_is_not_rendered(ansible, tmp_path):
     assert "layout-{{ 1 + 1 }}.yml" in run.failure["msg"]
 
 
-def test_a_role_keeps_the_play_s_defaults_for_its_modules(new_cluster, ansible):
-    new_cluster(olm=True)
+def test_a_role_keeps_the_play_s_connection_and_its_variables_beat_the_play_s_defaults(new_cluster, ansible):
+    defaults = {"kubeconfig": str(new_cluster(olm=True).kubeconfig), "channel": "stable-v1.2"}
     run = ansible.tasks(
         [{"ansible.builtin.import_role": {"name": "gpuops.kueue.kueue_operator", "tasks_from": "plan"}}],
-        play={"module_defaults": {"gpuops.kueue.install_info": {"channel": "stable-v1.2"}}},
-        # The role declares no such variable, so it is not the module's option `upgrade`.
-        extra_vars={"kueue_operator_upgrade": True},
+        play={"module_defaults": {"gpuops.kueue.install_info": defaults}},
+        # The role declares no kueue_operator_upgrade, so that is not the module's option `upgrade`.
+        extra_vars={"kueue_operator_channel": "stable-v1.3", "kueue_operator_upgrade": True},
+        env={"KUBECONFIG": None},
     )
     assert run.result("install_info")["pending"] == ["cert-manager", "operator", "settings"]
-    assert "from the channel stable-v1.2" in run.output
+    assert "from the channel stable-v1.3" in run.output

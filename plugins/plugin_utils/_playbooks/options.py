@@ -35,11 +35,11 @@ def of_queues(read: Read) -> Obj:
     return gathered
 
 
-def of_role(read: Read, role: str, module: str, *, only: Collection[str] = ()) -> Obj:
+def of_role(read: Read, role: str, module: str) -> Obj:
     """From the <role>_<option> that the role declares. Empty text with no default leaves the setting alone."""
     (specs,) = parse_yaml((_COLLECTION / "roles" / role / "meta" / "argument_specs.yml").read_text("utf-8"), role)
     declared, documented = specs["argument_specs"]["main"]["options"], _documented(module)
-    given = _given(read, f"{role}_", [name for name in only or documented if f"{role}_{name}" in declared])
+    given = _given(read, f"{role}_", [name for name in documented if f"{role}_{name}" in declared])
     optional = {name for name, spec in documented.items() if spec["type"] == "str" and "default" not in spec}
     return {name: value for name, value in given.items() if name not in optional or value}
 

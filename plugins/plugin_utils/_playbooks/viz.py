@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ...module_utils._kueue.releases import RELEASES, version_text
+from ...module_utils._kueue.releases import RELEASES, version_numbers, version_text
 from .options import Read
 
 
@@ -11,4 +11,4 @@ def release(read: Read, kueue_version: str, *, oldest: str) -> str:
     tags = {version_text(row.version): row.tag for row in RELEASES}
     if kueue_version not in tags:
         return ""
-    return max(tags[kueue_version], oldest, key=lambda tag: [int(number) for number in tag.split(".")])
+    return max(tags[kueue_version], oldest, key=version_numbers)

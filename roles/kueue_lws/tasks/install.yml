@@ -11,13 +11,17 @@
 - name: Install the LeaderWorkerSet operator and wait until its operand is available
   gpuops.kueue.olm_operator:
     name: leader-worker-set
-  module_defaults:
-    group/gpuops.kueue._installing: "{{ lookup('gpuops.kueue.playbook', 'options.of_role', 'kueue_lws', 'olm_operator') }}"
+    channel: "{{ kueue_lws_channel or omit }}"
+    starting_csv: "{{ kueue_lws_starting_csv or omit }}"
+    approval: "{{ kueue_lws_approval or omit }}"
+    source: "{{ kueue_lws_source or omit }}"
+    source_namespace: "{{ kueue_lws_source_namespace or omit }}"
+    wait_timeout: "{{ kueue_lws_wait_timeout }}"
   when: "'operator' in __kueue_lws_plan.pending"
 
 - name: Install upstream LeaderWorkerSet and wait until its controller is available
   gpuops.kueue.upstream_release:
     name: lws
-  module_defaults:
-    group/gpuops.kueue._installing: "{{ lookup('gpuops.kueue.playbook', 'options.of_role', 'kueue_lws', 'upstream_release') }}"
+    manifest: "{{ kueue_lws_manifest or omit }}"
+    wait_timeout: "{{ kueue_lws_wait_timeout }}"
   when: "'release' in __kueue_lws_plan.pending"

@@ -20,24 +20,31 @@
 - name: Install the Red Hat build of Kueue and wait until its ClusterServiceVersion has succeeded
   gpuops.kueue.olm_operator:
     name: kueue-operator
-  module_defaults:
-    group/gpuops.kueue._installing: "{{ lookup('gpuops.kueue.playbook', 'options.of_role', 'kueue_operator', 'olm_operator') }}"
+    channel: "{{ kueue_operator_channel or omit }}"
+    starting_csv: "{{ kueue_operator_starting_csv or omit }}"
+    approval: "{{ kueue_operator_approval or omit }}"
+    namespace: "{{ kueue_operator_namespace or omit }}"
+    source: "{{ kueue_operator_source or omit }}"
+    source_namespace: "{{ kueue_operator_source_namespace or omit }}"
+    wait_timeout: "{{ kueue_operator_wait_timeout }}"
   when: "'operator' in __kueue_operator_plan.pending"
 
 - name: Install upstream Kueue and wait until its controller is available
   gpuops.kueue.upstream_release:
     name: kueue
-  module_defaults:
-    group/gpuops.kueue._installing: "{{ lookup('gpuops.kueue.playbook', 'options.of_role', 'kueue_operator', 'upstream_release') }}"
+    manifest: "{{ kueue_operator_manifest or omit }}"
+    wait_timeout: "{{ kueue_operator_wait_timeout }}"
   when: "'release' in __kueue_operator_plan.pending"
 
 # In check mode there is no ConfigMap to look at until the release is there, and the plan has said what would be set.
 - name: Configure Kueue and wait until its controller has restarted with these settings
   gpuops.kueue.kueue_config:
     frameworks: "{{ __kueue_operator_plan.frameworks }}"
-    frameworks_if_available: []  # the plan has chosen among them
+    remove_frameworks: "{{ kueue_operator_remove_frameworks }}"
+    preemption_policy: "{{ kueue_operator_preemption_policy or omit }}"
+    label_policy: "{{ kueue_operator_label_policy or omit }}"
+    gang_scheduling: "{{ kueue_operator_gang_scheduling or omit }}"
     operator_settings: "{{ kueue_operator_settings }}"
     operator_version: "{{ __kueue_operator_plan.operator_version or omit }}"
-  module_defaults:
-    group/gpuops.kueue._installing: "{{ lookup('gpuops.kueue.playbook', 'options.of_role', 'kueue_operator', 'kueue_config') }}"
+    wait_timeout: "{{ kueue_operator_wait_timeout }}"
   when: not (ansible_check_mode and 'release' in __kueue_operator_plan.pending)

@@ -2,10 +2,13 @@
 - name: Plan the upgrade
   gpuops.kueue.install_info:
     upgrade: true
-  module_defaults:
-    group/gpuops.kueue._installing: >-
-      {{ lookup('gpuops.kueue.playbook', 'options.of_role', 'kueue_operator', 'install_info',
-                only=['method', 'channel', 'starting_csv', 'approval', 'source', 'source_namespace', 'manifest']) }}
+    method: "{{ kueue_operator_method }}"
+    channel: "{{ kueue_operator_channel or omit }}"
+    starting_csv: "{{ kueue_operator_starting_csv or omit }}"
+    approval: "{{ kueue_operator_approval or omit }}"
+    source: "{{ kueue_operator_source or omit }}"
+    source_namespace: "{{ kueue_operator_source_namespace or omit }}"
+    manifest: "{{ kueue_operator_manifest or omit }}"
   register: __kueue_operator_upgrade
 
 - name: Say what the upgrade brings about
@@ -23,10 +26,12 @@
   gpuops.kueue.olm_operator:
     name: kueue-operator
     reinstall: true
-  module_defaults:
-    group/gpuops.kueue._installing: >-
-      {{ lookup('gpuops.kueue.playbook', 'options.of_role', 'kueue_operator', 'olm_operator',
-                only=['channel', 'starting_csv', 'approval', 'source', 'source_namespace', 'wait_timeout']) }}
+    channel: "{{ kueue_operator_channel }}"
+    starting_csv: "{{ kueue_operator_starting_csv or omit }}"
+    approval: "{{ kueue_operator_approval or omit }}"
+    source: "{{ kueue_operator_source or omit }}"
+    source_namespace: "{{ kueue_operator_source_namespace or omit }}"
+    wait_timeout: "{{ kueue_operator_wait_timeout }}"
   when: "'operator' in __kueue_operator_upgrade.pending"
 
 - name: Apply the release and wait until its controller is available

@@ -58,7 +58,6 @@ def test_a_role_passes_only_what_it_declares():
     read = reading(kueue_operator_channel="stable", kueue_operator_state="absent", kueue_operator_reinstall=True)
     assert of_role(read, "kueue_operator", "olm_operator") == {"channel": "stable"}
     assert of_role(read, "kueue_lws", "olm_operator") == {}
-    assert of_role(read, "kueue_operator", "olm_operator", only=["source"]) == {}
 
 
 def test_a_role_leaves_out_only_empty_text_that_has_no_default():
