@@ -34,7 +34,7 @@ class ActionModule(ClusterAction):
 
     def _apply(self, plan: Plan, options: Obj) -> Obj:
         result: Obj = {"diff": diff_of(plan.changes)} if self.diff_mode and plan.changes else {}
-        if self.check_mode and options["approved_digest"]:
+        if self.check_mode:  # for the apply that follows in site.yml, whose approval may be bound only later
             result["_terms"] = list(plan.terms)
         verify = [str(ref) for ref in plan.verify] if options["wait"] else []
         if self.check_mode or not (plan.writes or verify):

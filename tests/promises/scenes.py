@@ -55,8 +55,6 @@ def approved_change(user):
     """So it does on a busy cluster, where the settings, the taints and the queues change, with risks."""
     artifacts = user.read("saved/change-artifact.json")
     variables = user.read("inputs/site.yml") | user.read("inputs/change.yml") | artifacts
-    # Without this, 1.0 calls its own approval stale once the settings are written and their risk is gone.
-    (variables["kueue_approved_digest"],) = (artifact["digest"] for artifact in artifacts.values())
     user.restore("installed")
     run = user.playbook("apply_approved", variables, diff=True)
     assert run.result("quota_plan")["written"]
