@@ -235,3 +235,12 @@ def test_a_definition_whose_reply_is_lost_counts_as_changed(cluster, proxy, clie
     proxy.inject(faults.lose_reply, "PATCH")
 
     assert [ensure_present(client, [namespace("a", managed=True)])["changed"] for _ in range(2)] == [True, False]
+
+
+def test_a_write_whose_reply_was_lost_is_not_taken_for_someone_elses_in_a_later_stage(cluster, proxy, client):
+    cluster.api.apply(queue("a", 1))
+    proxy.inject(faults.lose_reply, "PUT", after=1)
+    writes = [write("update", queue("a", cpu + 1), queue("a", cpu), stage=cpu) for cpu in (1, 2, 3)]
+
+    assert carry_out(client, writes) == ["update ClusterQueue a"] * 3
+    assert quota_of(cluster, "a") == "4"

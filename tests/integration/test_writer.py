@@ -62,6 +62,13 @@ def test_stages_go_in_order_and_may_write_an_object_twice(cluster):
     assert (quota_of(cluster, "a"), quota_of(cluster, "b")) == ("2", "14")
 
 
+def test_a_later_stage_knows_that_an_object_was_deleted(cluster):
+    cluster.api.apply(queue("a"))
+    writes = [write("delete", queue("a"), queue("a")), write("create", queue("a"), stage=1)]
+
+    assert carry_out(client_for(cluster), writes) == ["delete ClusterQueue a", "create ClusterQueue a"]
+
+
 @pytest.mark.parametrize(
     ("theirs", "ours", "said"),
     [

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import partial
 from itertools import groupby
 
 from .._api.client import Client
@@ -30,11 +31,12 @@ def apply_plan(writer: Writer, writes: Sequence[Write], verify: Sequence[Ref] = 
         return
     if writes:
         _require_rights(writer, writes, verify)
-    live = _read_unchanged(client, writes)
+    live = writer.stored  # which the writer keeps up to date for the later stages
+    live |= _read_unchanged(client, writes)
     for _stage, together in groupby(writes, key=lambda write: write.stage):
-        stage = list(together)
+        stage, written = list(together), {change.ref for change in writer.written}
         wait_until_empty(client, [write.ref for write in stage if write.when_empty and live[write.ref]], writer.timeout)
-        in_parallel(lambda write: _write(writer, write, live), stage)
+        in_parallel(partial(_write, writer, written), stage)
     wait_until_active(client, verify, writer.timeout)
 
 
@@ -73,10 +75,9 @@ def _read_unchanged(client: Client, writes: Sequence[Write]) -> dict[Ref, Obj | 
     return live
 
 
-def _write(writer: Writer, write: Write, live: dict[Ref, Obj | None]) -> None:
-    """Keeps `live` up to date for the later stages."""
-    ref, resource = write.ref, _resource(writer.client, write.ref.kind)
-    if stored := writer.stored.get(ref):
+def _write(writer: Writer, written: set[Ref], write: Write) -> None:
+    ref, live, resource = write.ref, writer.stored, _resource(writer.client, write.ref.kind)
+    if ref in written and (stored := live[ref]):
         # What the server made of an earlier stage's write, with any defaults of its own, is no one's change.
         write = write._replace(seen=to_internal(stored))
 
@@ -90,5 +91,3 @@ def _write(writer: Writer, write: Write, live: dict[Ref, Obj | None]) -> None:
         return changes()
 
     writer.write(changes(), afresh)
-    if writer.stored.get(ref, stored) is not stored:
-        live[ref] = writer.stored[ref]
