@@ -148,6 +148,13 @@ def test_the_systems_authorities_are_trusted_only_where_no_other_is_named(cluste
         client_for(cluster, ca_cert=str(tmp_path / "other.crt"))
 
 
+@pytest.mark.parametrize("start", ["\ufeff", "# Zertifikat für Tests\n"], ids=["byte order mark", "comment"])
+def test_an_authoritys_file_may_hold_more_than_ascii(cluster, tmp_path, start):
+    (tmp_path / "ca.crt").write_text(start + cluster.ca.read_text(), encoding="utf-8")
+
+    assert user_of(client_for(cluster, ca_cert=str(tmp_path / "ca.crt")))["username"] == "tester"
+
+
 def test_as_in_kubectl_the_authority_need_not_be_a_root(cluster, tmp_path):
     (tmp_path / "server.pem").write_bytes(b"".join(certificate_and_key(issuer="CN=unknown")))
     with FaultProxy(cluster) as proxy:
@@ -193,7 +200,9 @@ def test_a_client_certificate_is_presented(cluster, tmp_path):
     assert presented[0]["subject"] == ((("commonName", "someone"),),)
 
 
-def test_a_proxy_carries_the_connection_and_never_sees_the_token(cluster):
+def test_a_proxy_carries_the_connection_and_never_sees_the_token(cluster, monkeypatch):
+    for name in ("NO_PROXY", "no_proxy"):
+        monkeypatch.setenv(name, "*")  # these do not apply to a proxy that was named
     heard = []
 
     class Tunnel(socketserver.BaseRequestHandler):

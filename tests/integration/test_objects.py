@@ -201,6 +201,15 @@ def test_missing_rights_are_named_also_for_kinds_that_are_yet_to_come(cluster):
     assert audit.changes == []
 
 
+def test_a_namespaced_kind_may_have_the_name_of_one_of_kueues(cluster):
+    names = {"kind": "Topology", "plural": "topologies"}
+    crd = CRD | {"metadata": {"name": "topologies.example.com"}, "spec": CRD["spec"] | {"names": names}}
+    topology, client = WIDGET | {"kind": "Topology"}, client_for(cluster)
+    ensure_present(client, [namespace("system"), crd, topology])
+
+    assert [ensure_absent(client, [topology])["changed"] for _ in range(2)] == [True, False]
+
+
 def test_what_was_never_installed_is_absent_already(cluster):
     assert ensure_absent(client_for(cluster), [CRD, WIDGET, SECRET]) == {"changed": False, "changes": []}
 

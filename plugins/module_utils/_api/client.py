@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import threading
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -11,7 +12,7 @@ from urllib.parse import urlencode
 
 from .._k8s.errors import AlreadyExists, BadInput, ClusterError, Expired, NotFound, NotInstalled
 from .._k8s.kinds import Obj, group_of
-from .discovery import Discovery, Resource
+from .discovery import Resource, find_resource, new_discoverer
 from .kubeconfig import Connection
 from .parallel import in_parallel
 from .transport import JSON, Patience, Transport
@@ -19,8 +20,14 @@ from .transport import JSON, Patience, Transport
 FIELD_MANAGER = "gpuops.kueue"
 PAGE_SIZE = 2000
 
-_WRITE_QUERY = f"?fieldManager={FIELD_MANAGER}&fieldValidation=Strict"
-_DRY_RUN = "&dryRun=All"
+_STRICTLY = f"?fieldManager={FIELD_MANAGER}&fieldValidation=Strict"
+_WRITES = {  # the method, the body's type and the query
+    "create": ("POST", JSON, _STRICTLY),
+    "update": ("PUT", JSON, _STRICTLY),
+    "patch": ("PATCH", "application/merge-patch+json", _STRICTLY),
+    "apply": ("PATCH", "application/apply-patch+yaml", f"{_STRICTLY}&force=true"),
+    "delete": ("DELETE", JSON, ""),
+}
 _METADATA_ONLY = f"{JSON};as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,{JSON}"
 _LIST_RESTARTS = 3
 
@@ -37,11 +44,15 @@ class Client:
         self.read_only = read_only
         self.page_size = PAGE_SIZE
         self.transport = Transport(connection, patience or Patience())
-        self._discovery = Discovery(self.transport)
+        self._discoverer: Any = None
+        self._discovering = threading.Lock()  # the package's discoverer is not safe to share
 
     def find(self, group: str, kind: str, version: str | None = None) -> Resource | None:
         """The kind in this version or the best one served; None if it is not installed. The core group is ""."""
-        return self._discovery.find(group, kind, version)
+        with self._discovering:
+            if self._discoverer is None:
+                self._discoverer = new_discoverer(self.transport)
+            return find_resource(self._discoverer, group, kind, version)
 
     def resource(self, group: str, kind: str, version: str | None = None) -> Resource:
         found = self.find(group, kind, version)
@@ -55,7 +66,8 @@ class Client:
 
     def rediscover(self) -> None:
         """Call this after CRDs may have come or gone."""
-        self._discovery.forget()
+        with self._discovering:
+            self._discoverer = None
 
     def get(self, resource: Resource, name: str, namespace: str = "") -> Obj | None:
         try:
@@ -88,22 +100,22 @@ class Client:
             path = f"{resource.path(namespace)}?{parameters}"
             return self.transport.request("GET", path, f"list {resource.plural}", accept=accept)
 
-        def keep(page: Obj) -> Objects:
+        def objects_on(page: Obj) -> Objects:
             items = page.pop("items", None) or []
             for obj in items:
                 obj["apiVersion"], obj["kind"] = api_version, resource.kind
-            return [kept for kept in map(trim, items) if kept is not None] if trim else items
+            return [trimmed for trimmed in map(trim, items) if trimmed is not None] if trim else items
 
         # After an expiry the list starts again: the server's offer to go on would mix two moments.
         for _attempt in range(1 + _LIST_RESTARTS):
             with suppress(Expired):
-                kept: Objects = []
+                objects: Objects = []
                 page = page_at("")
                 while token := page["metadata"].get("continue"):
                     # The server prepares the next page while this one is trimmed.
-                    page, more = in_parallel(lambda step: step(), [partial(page_at, token), partial(keep, page)])
-                    kept += more
-                return kept + keep(page)
+                    page, more = in_parallel(lambda step: step(), [partial(page_at, token), partial(objects_on, page)])
+                    objects += more
+                return objects + objects_on(page)
         raise Expired(f"Cannot list {resource.plural}: the list expired on every try", "Run again later.")
 
     def get_if_served(self, group: str, kind: str, name: str, namespace: str = "") -> Obj | None:
@@ -117,59 +129,49 @@ class Client:
         except NotFound:  # discovery lags behind the deletion of a CRD
             return []
 
+    def get_again(self, obj: Obj) -> Obj | None:
+        return self.get_if_served(group_of(obj), obj["kind"], *_name_and_namespace(obj))
+
     def create(self, obj: Obj, dry_run: bool = False) -> Obj:
-        resource, name, namespace = self._address(obj)
-        doing = f"create {resource.describe(namespace, name)}"
         try:
-            return self._write("POST", resource.path(namespace), doing, obj, query=_DRY_RUN * dry_run)
+            return self._write("create", obj, obj, dry_run)
         except AlreadyExists as error:
             # After a lost reply, the retry meets the object that the first try made.
-            if error.uncertain and (live := self.get(resource, name, namespace)) and contains(live, obj):
+            live = self.get(self.resource_of(obj), *_name_and_namespace(obj)) if error.uncertain else None
+            if live and contains(live, obj):
                 return live
             raise
 
     def replace(self, obj: Obj, dry_run: bool = False) -> Obj:
         """Raises Conflict unless the object's resourceVersion is the current one."""
-        resource, name, namespace = self._address(obj)
-        doing = f"update {resource.describe(namespace, name)}"
-        return self._write("PUT", _object_path(resource, namespace, name), doing, obj, query=_DRY_RUN * dry_run)
+        return self._write("update", obj, obj, dry_run)
 
-    def patch(self, resource: Resource, name: str, patch: Obj, namespace: str = "") -> Obj:
+    def patch(self, obj: Obj, patch: Obj) -> Obj:
         """A JSON merge patch. With metadata.resourceVersion in it, it raises Conflict if that is out of date."""
-        doing = f"patch {resource.describe(namespace, name)}"
-        return self._write("PATCH", _object_path(resource, namespace, name), doing, patch, "merge-patch+json")
+        return self._write("patch", obj, patch)
 
     def apply(self, obj: Obj) -> Obj:
         """Server-side apply, taking over the fields that the object names."""
-        resource, name, namespace = self._address(obj)
-        doing = f"apply {resource.describe(namespace, name)}"
-        path = _object_path(resource, namespace, name)
-        return self._write("PATCH", path, doing, obj, "apply-patch+yaml", "&force=true")
+        return self._write("apply", obj, obj)
 
-    def delete(self, resource: Resource, name: str, namespace: str = "", **preconditions: str) -> bool:
+    def delete(self, obj: Obj, preconditions: Obj) -> bool:
         """Whether it was there. It may linger while it has finalizers. Preconditions: uid, resourceVersion."""
-        doing = f"delete {resource.describe(namespace, name)}"
-        options = {"propagationPolicy": "Background", "preconditions": preconditions}
-        self._refuse_if_read_only(doing)
         try:
-            self.transport.request("DELETE", _object_path(resource, namespace, name), doing, options)
+            self._write("delete", obj, {"propagationPolicy": "Background", "preconditions": preconditions})
         except NotFound as error:
             return error.uncertain
         return True
 
-    def _address(self, obj: Obj) -> tuple[Resource, str, str]:
-        return self.resource_of(obj), obj["metadata"].get("name", ""), obj["metadata"].get("namespace") or ""
-
-    def _write(self, method: str, path: str, doing: str, body: Obj, media: str = "json", query: str = "") -> Obj:
-        self._refuse_if_read_only(doing)
-        written: Obj = self.transport.request(
-            method, path + _WRITE_QUERY + query, doing, body, content_type=f"application/{media}"
-        )
-        return written
-
-    def _refuse_if_read_only(self, doing: str) -> None:
+    def _write(self, verb: str, obj: Obj, body: Obj, dry_run: bool = False) -> Obj:
+        resource, (name, namespace) = self.resource_of(obj), _name_and_namespace(obj)
+        doing = f"{verb} {resource.describe(namespace, name)}"
         if self.read_only:
             raise ClusterError(f"Refused to {doing} in check mode", "This is a bug in gpuops.kueue: please report it.")
+        method, content_type, query = _WRITES[verb]
+        path = resource.path(namespace) if verb == "create" else _object_path(resource, namespace, name)
+        path += query + ("&dryRun=All" if dry_run else "")
+        answer: Obj = self.transport.request(method, path, doing, body, content_type=content_type)
+        return answer
 
 
 def contains(live: Any, wanted: Any) -> bool:
@@ -179,6 +181,10 @@ def contains(live: Any, wanted: Any) -> bool:
     if isinstance(wanted, list) and isinstance(live, list):
         return len(live) == len(wanted) and all(map(contains, live, wanted))
     return bool(live == wanted) or (live is None and wanted in ({}, []))
+
+
+def _name_and_namespace(obj: Obj) -> tuple[str, str]:
+    return obj["metadata"].get("name", ""), obj["metadata"].get("namespace") or ""
 
 
 def _object_path(resource: Resource, namespace: str, name: str) -> str:

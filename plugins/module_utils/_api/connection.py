@@ -14,7 +14,7 @@ from urllib.parse import urlsplit
 
 from .._k8s.errors import BadInput
 from .._k8s.kinds import Obj
-from .kubeconfig import Connection, from_kubeconfig, read_text, secrets_in
+from .kubeconfig import Connection, from_kubeconfig, read_text
 
 # No defaults and no fallbacks: an action passes on only what was given, and the variables are read by the
 # module, which alone sees the task's `environment`.
@@ -46,6 +46,10 @@ CONNECTION_SPEC: dict[str, dict[str, Any]] = {
 }
 
 SERVICE_ACCOUNT = "/var/run/secrets/kubernetes.io/serviceaccount"
+_SECRET_KEYS = {
+    *("api_key", "password", "proxy_basic_auth", "basic_auth"),  # among the options
+    *("token", "client-key-data", "client-secret", "id-token", "refresh-token", "access-token"),  # in a kubeconfig
+}
 _SKIP_VERIFY = "insecure-skip-tls-verify"
 _BOOLEANS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(("false", "no", "off", "0"), False)
 
@@ -62,15 +66,18 @@ def connection_options(arguments: Mapping[str, Any]) -> dict[str, Any]:
 
 def secrets_of(options: Mapping[str, Any]) -> set[str]:
     """The values among the options that no output may show. The rest of a kubeconfig is ordinary words."""
-    headers = options.get("proxy_headers") or {}
-    found = {
-        options.get("api_key"),
-        options.get("password"),
-        headers.get("proxy_basic_auth"),
-        headers.get("basic_auth"),
-    }
-    found.add(str(options.get("proxy") or "").rpartition("@")[0].rpartition(":")[2])
-    return {str(secret) for secret in found if secret} | secrets_in(options.get("kubeconfig"))
+    proxy_password = str(options.get("proxy") or "").rpartition("@")[0].rpartition(":")[2]
+    return _secrets_in([connection_options(options), {"password": proxy_password}])
+
+
+def _secrets_in(value: Any) -> set[str]:
+    found: set[str] = set()
+    if isinstance(value, Mapping):
+        for key, item in value.items():
+            found |= {str(item)} if key in _SECRET_KEYS and item else _secrets_in(item)
+    elif isinstance(value, list):
+        found.update(*map(_secrets_in, value))
+    return found
 
 
 def resolve(arguments: Mapping[str, Any], environ: Mapping[str, str] | None = None) -> Connection:
@@ -104,7 +111,7 @@ def resolve(arguments: Mapping[str, Any], environ: Mapping[str, str] | None = No
         verify=options.get("validate_certs", str(cluster.get(_SKIP_VERIFY)).lower() != "true"),
         proxy=_proxy_for(server, options.get("proxy", cluster.get("proxy-url")), options.get("no_proxy"), environ),
         proxy_headers={name: value for name, value in options.get("proxy_headers", {}).items() if value},
-        secrets=secrets_in(user) | secrets_of(options),
+        secrets=_secrets_in(user) | secrets_of(options),
     )
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import threading
 from contextlib import suppress
 from functools import cache
 from typing import Any, NamedTuple
@@ -55,39 +54,24 @@ class Resource(NamedTuple):
         return "/".join(filter(None, (self.kind, namespace if self.namespaced else "", name)))
 
 
-class Discovery:
-    """Safe to share between threads, which the package's discoverer is not."""
-
-    def __init__(self, transport: Transport) -> None:
-        self._transport = transport
-        self._lock = threading.Lock()
-        self._discoverer: Any = None
-
-    def forget(self) -> None:
-        with self._lock:
-            self._discoverer = None
-
-    def find(self, group: str, kind: str, version: str | None) -> Resource | None:
-        with self._lock:
-            if self._discoverer is None:
-                self._discoverer = _new_discoverer(self._transport)
-            prefix = _prefix_of(group)
-            versions = self._discoverer.parse_api_groups()[prefix].get(group, {})
-            # Where both are served, v1beta1 passes through a webhook and fails while Kueue is down.
-            for candidate in sorted(versions, key=lambda name: (group, name) != (KUEUE_GROUP, "v1beta2")):
-                if version in (None, candidate):
-                    for found in self._discoverer.search(prefix=prefix, group=group, api_version=candidate, kind=kind):
-                        # It also makes up a list kind for each real one, and takes "*" for any kind.
-                        if type(found) is dynamic_package().Resource and found.kind == kind:
-                            return Resource(group, candidate, kind, found.name, found.namespaced)
-            return None
+def find_resource(discoverer: Any, group: str, kind: str, version: str | None) -> Resource | None:
+    prefix = _prefix_of(group)
+    versions = discoverer.parse_api_groups()[prefix].get(group, {})
+    # Where both are served, v1beta1 passes through a webhook and fails while Kueue is down.
+    for candidate in sorted(versions, key=lambda name: (group, name) != (KUEUE_GROUP, "v1beta2")):
+        if version in (None, candidate):
+            for found in discoverer.search(prefix=prefix, group=group, api_version=candidate, kind=kind):
+                # It also makes up a list kind for each real one, and takes "*" for any kind.
+                if type(found) is dynamic_package().Resource and found.kind == kind:
+                    return Resource(group, candidate, kind, found.name, found.namespaced)
+    return None
 
 
 def _prefix_of(group: str) -> str:
     return "apis" if group else "api"
 
 
-def _new_discoverer(transport: Transport) -> Any:
+def new_discoverer(transport: Transport) -> Any:
     from kubernetes.dynamic import ResourceInstance  # openshift's own cannot be instantiated
 
     dynamic, answers = dynamic_package(), _read_groups(transport)

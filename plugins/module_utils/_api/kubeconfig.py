@@ -1,23 +1,22 @@
-"""Kubeconfig files and logins, by the kubernetes package. Its errors and its log quote secrets, so neither is shown."""
+"""Kubeconfig files, and logins by the kubernetes package. Its errors and its log quote secrets, so neither is shown."""
 
 from __future__ import annotations
 
 import binascii
+import json
 import logging
 import os
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from .._k8s.errors import BadInput, Unauthorized
 from .._k8s.kinds import Obj
 from .._k8s.yaml_documents import parse_yaml
 
-_SECRET_KEYS = frozenset(
-    ("token", "password", "client-key-data", "client-secret", "id-token", "refresh-token", "access-token")
-)
 _FILE_KEYS = ("certificate-authority", "client-certificate", "client-key", "tokenFile")
 _BASIC_KEYS = ("username", "password")
 _HOW_TO_CONNECT = "Log in with oc or kubectl, or set kubeconfig, or set host and api_key."
@@ -36,7 +35,7 @@ class Connection:
     verify: bool = True
     proxy: str = ""
     proxy_headers: Mapping[str, str] = field(default_factory=dict)
-    secrets: frozenset[str] = frozenset()
+    secrets: set[str] = field(default_factory=set)  # each login adds its token
     warnings: tuple[str, ...] = ()
 
     @property
@@ -101,77 +100,69 @@ def read_text(path: str, what: str) -> str:
         ) from None
 
 
-def secrets_in(value: Any) -> frozenset[str]:
-    found: set[str] = set()
-    if isinstance(value, Mapping):
-        for key, item in value.items():
-            found |= {str(item)} if key in _SECRET_KEYS and item else secrets_in(item)
-    elif isinstance(value, list):
-        found.update(*map(secrets_in, value))
-    return frozenset(found)
-
-
 def from_kubeconfig(source: Any, context_name: str | None, user: Obj, persist: bool) -> Connection:
-    """`source` is a kubeconfig's content, or paths joined as in KUBECONFIG. A `user` replaces the context's own."""
-    from kubernetes.config.kube_config import ConfigNode, KubeConfigMerger
+    """`source` is a kubeconfig's content, or paths joined as in KUBECONFIG. A `user` replaces the context's own.
 
-    try:
-        if isinstance(source, Mapping):
-            config, documents, save = ConfigNode("kubeconfig", source, ""), [source], None
-        else:
-            merger = KubeConfigMerger(os.pathsep.join(_files_with_content(source)))
-            config, documents, save = merger.config, merger.config_files.values(), merger.save_changes
-        # As in kubectl, the first file that has one wins. The package takes the last file's, or the first file's.
-        context_name = context_name or next(filter(None, (each.get("current-context") for each in documents)), "")
-        if not context_name:
-            raise BadInput("The kubeconfig has no current context", "Name one with the option context.")
-        context = _entry(config, "context", context_name)[0]
-        cluster, folder = _entry(config, "cluster", context.get("cluster", ""))
-        if not user and "user" in context:
-            user = _entry(config, "user", context["user"])[0]
-    except BadInput:
-        raise
-    except Exception:  # the package checks little, and fails where it happens to
-        raise BadInput(
-            "The kubeconfig is malformed",
-            "It must be one YAML document with no tabs, whose contexts, clusters and users each have a unique name.",
-        ) from None
+    As in kubectl, the first file wins. The package's merger takes the last current context, looks for a user's files
+    beside the cluster's file, and refuses an empty file, or JSON with tabs.
+    """
+    files = {"": source} if isinstance(source, Mapping) else _read_files(source)
+    context_name = context_name or next(filter(None, (each.get("current-context") for each in files.values())), "")
+    if not context_name:
+        raise BadInput("The kubeconfig has no current context", "Name one with the option context.")
+    context = _entry(files, "context", context_name)[0]
+    cluster, cluster_path = _entry(files, "cluster", context.get("cluster", ""))
     if "server" not in cluster:
         raise BadInput(f"The kubeconfig's cluster {context['cluster']!r} has no server", _HOW_TO_CONNECT)
+    user, user_path = (user, "") if user or "user" not in context else _entry(files, "user", context["user"])
     if "tokenFile" in user:
         user.pop("token", None)  # kubectl prefers the file, which is the one that gets rotated
-    return Connection(cluster, user, context_name, folder, save if persist else None)
+    save = partial(_save, user_path, files[user_path]) if persist and user_path else None
+    return Connection(cluster, user, context_name, os.path.dirname(cluster_path), save)
 
 
-def _files_with_content(source: Any) -> list[str]:
-    """Like kubectl and unlike the package, this passes over an empty file."""
+def _read_files(source: Any) -> dict[str, Obj]:
     if not isinstance(source, str) or "\n" in source or source.lstrip().startswith("{") or len(source) > 1000:
         raise BadInput("kubeconfig must be a path or a dictionary", "Pass a kubeconfig's text through from_yaml.")
     paths = [path for path in map(os.path.expanduser, source.split(os.pathsep)) if os.path.exists(path)]
     if not paths:
         raise BadInput(f"There is no kubeconfig at {source}", _HOW_TO_CONNECT)
-    return [os.path.abspath(path) for path in paths if _has_content(path)]
+    return {os.path.abspath(path): _read_file(path) for path in paths}
 
 
-def _has_content(path: str) -> bool:
+def _read_file(path: str) -> Obj:
     text = read_text(path, "the kubeconfig")
     if text.startswith("$ANSIBLE_VAULT"):
         raise BadInput(
             f"The kubeconfig {path} is encrypted", "Pass its content: lookup('ansible.builtin.file', path) | from_yaml."
         )
-    documents = parse_yaml(text, f"The kubeconfig {path}")
-    if documents and not isinstance(documents[0], dict):
+    try:
+        document = json.loads(text)  # not every YAML parser takes tabs
+    except ValueError:
+        document = next(iter(parse_yaml(text, f"The kubeconfig {path}")), {})
+    if not isinstance(document, dict):
         raise BadInput(f"{path} is not a kubeconfig", _HOW_TO_CONNECT)
-    return bool(documents)
+    return document
 
 
-def _entry(config: Any, section: str, name: str) -> tuple[Obj, str]:
-    """The fields that are set, and their file's folder. The package would look for a user's files by the cluster's."""
-    names = {str(entry["name"]): entry["name"] for entry in config.safe_get(f"{section}s") or ()}
-    if str(name) not in names:
-        raise BadInput(f"The kubeconfig has no {section} {name!r}", f"It has: {', '.join([*names][:20]) or 'none'}.")
-    entry = config[f"{section}s"].get_with_name(names[str(name)])
-    folder = os.path.dirname(entry.path)
-    fields = {key: value for key, value in (entry.safe_get(section) or {}).items() if value}
-    paths = {key: os.path.expanduser(os.path.join(folder, fields[key])) for key in _FILE_KEYS if key in fields}
-    return fields | paths, folder
+def _entry(files: Mapping[str, Any], section: str, name: str) -> tuple[Obj, str]:
+    """The fields that are set in a context, cluster or user, and the path of its file."""
+    try:
+        entries = [(str(each["name"]), each, path) for path in files for each in files[path].get(f"{section}s") or ()]
+        for own_name, entry, path in entries:
+            if own_name == str(name):
+                fields = {key: value for key, value in (entry.get(section) or {}).items() if value}
+                for key in fields.keys() & _FILE_KEYS:
+                    fields[key] = os.path.expanduser(os.path.join(os.path.dirname(path), fields[key]))
+                return fields, path
+    except (AttributeError, KeyError, TypeError):
+        raise BadInput("The kubeconfig is malformed", f"Each of its {section}s needs `name` and `{section}`.") from None
+    names = ", ".join(each[0] for each in entries[:20])
+    raise BadInput(f"The kubeconfig has no {section} {name!r}", f"It has: {names or 'none'}.")
+
+
+def _save(path: str, document: Any) -> None:
+    import yaml
+
+    with open(path, "w", encoding="utf-8") as file:
+        yaml.safe_dump(document, file)

@@ -65,9 +65,9 @@ def run_module(
     server_warnings: Collection[str] = ()
     try:
         connection = resolve(module.params)
-        secrets |= connection.secrets
+        connection.secrets.update(secrets)
+        secrets = connection.secrets
         client = Client(connection, read_only=module.check_mode)
-        client.transport.secrets = secrets = secrets | client.transport.secrets
         server_warnings = client.transport.warnings
         _warn_of_connection(module, connection)
         result = {"changed": False, **work(module, client)}

@@ -46,7 +46,6 @@ class Transport:
     def __init__(self, connection: Connection, patience: Patience) -> None:
         self.connection = connection
         self.patience = patience
-        self.secrets = set(connection.secrets)
         self.warnings: dict[str, None] = {}  # the server's, each once and in order
         # A proxy for plain HTTP wants the whole address in the request.
         forwarded = connection.proxy and connection.server.startswith("http:")
@@ -128,7 +127,7 @@ class Transport:
                     authorization = next(iter(configuration.api_key.values()), "").strip()
                     certificate = configuration.cert_file and read_text(configuration.cert_file, "the certificate")
                     if (authorization, certificate) != refused:
-                        self.secrets.update(authorization.split(" ", 1)[1:])
+                        self.connection.secrets.update(authorization.split(" ", 1)[1:])
                         self._headers = _headers_for(self.connection, authorization)
                         self._pool = _pool_for(self.connection, configuration, self.patience)
                         self._credentials, self.configuration = (authorization, certificate), configuration

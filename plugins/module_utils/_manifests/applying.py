@@ -127,10 +127,9 @@ def _apply_in_tiers(writer: Writer, defined: list[Defined], changes: list[Change
 
 def _unready(client: Client, objects: list[Obj]) -> NotYet | None:
     def why(obj: Obj) -> str:
-        ref = ref_of(obj)
-        live = client.get(client.resource_of(obj), ref.name, ref.namespace)
+        live = client.get_again(obj)
         reason = why_unready(live) if live else "it has been deleted"
-        return reason and f"{ref} ({reason})"
+        return reason and f"{ref_of(obj)} ({reason})"
 
     gaps = list(filter(None, in_parallel(why, objects)))
     return NotYet(listing(gaps, 10)) if gaps else None

@@ -75,9 +75,9 @@ class Write(NamedTuple):
         metadata = {key: value for key, value in (live or {}).get("metadata", {}).items() if key != "managedFields"}
         metadata |= {"name": self.ref.name} | ({"namespace": self.ref.namespace} if self.ref.namespace else {})
         metadata |= {key: marks for key in _MARKS if (marks := _marks(live, key) | _marks(wanted, key))}
-        kept = {key: value for key, value in (live or {}).items() if key not in owned_keys(self.ref.kind)}
+        others = {key: value for key, value in (live or {}).items() if key not in owned_keys(self.ref.kind)}
         empty: Obj = {"spec": {}} if "spec" in owned_keys(self.ref.kind) else {}
-        return {**kept, **empty, **served, "apiVersion": api_version, "metadata": metadata}
+        return {**others, **empty, **served, "apiVersion": api_version, "metadata": metadata}
 
     def _newly_terminating(self, live: Obj) -> bool:
         return is_terminating(live) and not (self.action == "update" and is_terminating(self.seen or {}))

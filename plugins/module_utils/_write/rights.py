@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import threading
-from collections import defaultdict
 from collections.abc import Callable, Iterable
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 from .._api.client import Client
@@ -51,7 +50,7 @@ class Rights:
 
     def __init__(self, client: Client) -> None:
         self._client = client
-        self._needed: dict[Right, set[Place]] = defaultdict(set)
+        self._needed: set[tuple[Right, Place]] = set()
         self._granted: set[tuple[Right, Place]] = set()
         self._lock = threading.Lock()
         self._bindings: dict[tuple[Right, Place], tuple[Obj, bool]] = {}
@@ -61,7 +60,7 @@ class Rights:
             # The API server judges a create without the name, and a Namespace as being inside itself.
             named = "" if verb == "create" else name
             place = Place(named if resource.kind == "Namespace" else namespace, named)
-            self._need(Right(verb, resource.group, resource.plural), place)
+            self._needed.add((Right(verb, resource.group, resource.plural), place))
 
     def require(self, changes: Iterable[Change], resource_of: Callable[[Obj], Resource] | None = None) -> None:
         """Raises Forbidden, naming all that are missing for these changes and for earlier calls of `need`."""
@@ -70,38 +69,34 @@ class Rights:
         with self._lock:
             for change in changes:
                 self._need_for(change, (resource_of or self._client.resource_of)(change.obj))
-            if self._needed and not self._is_administrator:
-                if missing := sorted(filter(None, in_parallel(self._shortfall, self._needed))):
-                    raise Forbidden(
-                        f"The account lacks these rights: {'; '.join(missing)}",
-                        "Grant them, or use another account.",
-                        missing_rights=missing,
-                    )
-                self._granted.update((right, place) for right, places in self._needed.items() for place in places)
-            self._needed.clear()
+            unchecked, self._needed = self._needed - self._granted, set()
+            if not unchecked or self._is_administrator:
+                return
+            shortfalls = in_parallel(partial(self._shortfall, unchecked), {right for right, _place in unchecked})
+            if missing := sorted(filter(None, shortfalls)):
+                raise Forbidden(
+                    f"The account lacks these rights: {'; '.join(missing)}",
+                    "Grant them, or use another account.",
+                    missing_rights=missing,
+                )
+            self._granted |= unchecked
 
     @cached_property
     def _is_administrator(self) -> bool:
         return self._review(Right("*", "*", "*"), Place())
-
-    def _need(self, right: Right, place: Place) -> None:
-        if (right, place) not in self._granted:
-            self._needed[right].add(place)
 
     def _need_for(self, change: Change, resource: Resource) -> None:
         self.need((_FORCED_VERBS if change.force else _VERBS)[change.action], resource, *change.ref[1:])
         # A forced binding comes from a manifest, which may bring its role too.
         if resource.kind == "RoleBinding" and change.action in ("create", "update", "replace") and not change.force:
             role = change.obj["roleRef"]
-            right, place = (
-                Right("bind", _RBAC_GROUP, f"{role['kind'].lower()}s", role["name"]),
-                Place(change.ref.namespace),
-            )
-            self._need(right, place)
+            right = Right("bind", _RBAC_GROUP, f"{role['kind'].lower()}s", role["name"])
+            place = Place(change.ref.namespace)
+            self._needed.add((right, place))
             self._bindings[right, place] = (change.obj, change.action == "update")
 
-    def _shortfall(self, right: Right) -> str:
-        places = sorted(self._needed[right])
+    def _shortfall(self, needs: set[tuple[Right, Place]], right: Right) -> str:
+        places = sorted(place for each, place in needs if each == right)
         if self._review(right, Place()):
             return ""
         if Place() in places:

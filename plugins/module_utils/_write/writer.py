@@ -11,11 +11,12 @@ from dataclasses import replace
 
 from .._api.client import Client
 from .._api.parallel import in_parallel
-from .._api.waiting import wait_until_gone
+from .._api.waiting import wait_until
 from .._k8s.change import Change
 from .._k8s.errors import AlreadyExists, ClusterError, Conflict, NotFound
-from .._k8s.kinds import Obj, Ref, dig, is_terminating
+from .._k8s.kinds import Obj, Ref, dig, is_terminating, ref_of
 from .._k8s.merge_patch import merged
+from .._k8s.readiness import NotYet
 from .._k8s.wording import listing
 from .results import summary_of
 from .rights import Rights
@@ -38,7 +39,7 @@ class Writer:
         self.timeout = timeout
         self.rights = Rights(client)
         self.written: list[Change] = []
-        self.stored: dict[Ref, Obj | None] = {}  # what the server made of each object that was written
+        self.stored: dict[Ref, Obj | None] = {}  # each object as the server last answered with it
         self._in_doubt: list[Ref] = []
         self._result_of = result_of
 
@@ -91,19 +92,30 @@ class Writer:
         in_parallel(self.write, batches)
 
     def wait_until_gone(self, objects: Iterable[Obj | None]) -> None:
+        """`objects` are as they were read. A new object under an old name does not count."""
+        deleted = [obj for obj in objects if obj]
+
+        def probe() -> NotYet | None:
+            left = [
+                f"{ref_of(obj)} (finalizers: {listing(live['metadata'].get('finalizers') or ['none'], 10)})"
+                for obj in deleted
+                if (live := self.client.get_again(obj)) and live["metadata"]["uid"] == obj["metadata"]["uid"]
+            ]
+            return NotYet(listing(left, 10)) if left else None
+
         if not self.client.read_only:
-            wait_until_gone(self.client, [obj for obj in objects if obj], self.timeout)
+            remedy = "A finalizer's controller removes it once nothing uses the object. Check both, and run again."
+            wait_until("deleted objects to go", probe, self.timeout, remedy)
 
     def _send(self, change: Change) -> None:
-        client, (_kind, namespace, name) = self.client, change.ref
-        resource, read = client.resource_of(change.obj), dig(change.before, "metadata") or {}
+        client, read = self.client, dig(change.before, "metadata") or {}
         stored, took_effect = None, True
         if change.action == "delete":
             keys = ("uid",) if change.force else ("uid", "resourceVersion")
-            took_effect = client.delete(resource, name, namespace, **{key: read[key] for key in keys})
+            took_effect = client.delete(change.obj, {key: read[key] for key in keys})
         elif change.action == "patch":
             as_read = {"metadata": {"resourceVersion": read["resourceVersion"]}}
-            stored = client.patch(resource, name, merged(change.patch, as_read), namespace)
+            stored = client.patch(change.obj, merged(change.patch, as_read))
         elif change.force:
             stored = client.apply(change.obj)
             took_effect = stored["metadata"]["resourceVersion"] != read.get("resourceVersion")

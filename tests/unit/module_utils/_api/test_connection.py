@@ -6,6 +6,7 @@ import tempfile
 
 import pytest
 import yaml
+from kubernetes.config.kube_config import KubeConfigLoader
 
 from plugins.module_utils._api import connection
 from plugins.module_utils._api.connection import CONNECTION_SPEC, connection_options, resolve, secrets_of
@@ -92,6 +93,36 @@ def test_joined_kubeconfigs_are_merged_as_kubectl_does(save):
 
     assert server_and_login({}, environ) == ("https://home.example.com", "Bearer from-a-file")
     assert server_and_login({"context": "other"}, environ)[1] == "Bearer token-of-other"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        json.dumps(kubeconfig(), indent="\t"),
+        yaml.safe_dump(kubeconfig()) + "---\n",
+        yaml.safe_dump(kubeconfig() | {"users": kubeconfig()["users"] + kubeconfig(token="second")["users"]}),
+    ],
+    ids=["json with tabs", "an empty second document", "a name twice"],
+)
+def test_an_untidy_kubeconfig_is_read(save, text):
+    for source in (save("config", text), next(yaml.safe_load_all(text.expandtabs()))):
+        assert server_and_login({"kubeconfig": source}, {}) == ("https://home.example.com", "Bearer token-of-home")
+
+
+@pytest.mark.parametrize("persist", [True, False])
+def test_a_refreshed_token_is_saved_in_the_users_file_only_if_asked(save, tmp_path, monkeypatch, persist):
+    def refresh(loader, provider):
+        provider["config"].value["id-token"] = "fresh"
+
+    monkeypatch.setattr(KubeConfigLoader, "_refresh_oidc", refresh)
+    expired = "e30." + base64.urlsafe_b64encode(b'{"exp":1}').decode() + ".signature"
+    config = kubeconfig(**{"auth-provider": {"name": "oidc", "config": {"id-token": expired}}})
+    users = yaml.safe_dump({"users": config.pop("users")})
+    paths = f"{save('config', config)}:{save('users', users)}"
+
+    assert server_and_login({"kubeconfig": paths, "persist_config": persist}, {})[1] == "Bearer fresh"
+    assert (tmp_path / "users").read_text() == (users.replace(expired, "fresh") if persist else users)
+    assert yaml.safe_load((tmp_path / "config").read_text()) == config
 
 
 def test_a_users_files_are_looked_for_beside_the_file_that_has_the_user(save, tmp_path):
@@ -230,7 +261,7 @@ def test_bad_options_are_explained_without_their_secrets(environ, options, varia
         ("users:\n- token: SECRET: x\n", "not valid YAML at line 2"),
         ("$ANSIBLE_VAULT;1.1;AES256\n", "is encrypted"),
         ("SECRET", "is not a kubeconfig"),
-        ("users: [{token: SECRET}, {token: SECRET}]", "is malformed"),
+        ("{current-context: a, contexts: [{token: SECRET}, {token: SECRET}]}", "is malformed"),
     ],
 )
 def test_a_kubeconfig_that_cannot_be_read_is_not_quoted(save, text, said):
