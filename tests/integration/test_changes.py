@@ -92,3 +92,11 @@ def test_a_missing_namespace_is_not_taken_for_a_conflict(cluster):
 
     with pytest.raises(NotFound, match="nowhere"):
         Writer(client_for(cluster)).converge(lambda: [change])
+
+
+def test_a_create_in_a_namespace_that_has_just_gone_is_worked_out_again(cluster):
+    writer = Writer(client_for(cluster))
+
+    writer.write([Change.create(manifest("ConfigMap", "settings", "gone", apiVersion="v1"))], afresh=list)
+
+    assert writer.written == []

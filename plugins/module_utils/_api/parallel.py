@@ -14,22 +14,20 @@ R = TypeVar("R")
 
 def in_parallel(work: Callable[[T], R], items: Iterable[T]) -> list[R]:
     """The results in order. After a failure nothing more is begun, and it is raised once the rest has ended."""
-    waiting = list(enumerate(items))[::-1]
+    numbered = list(enumerate(items))
+    waiting = iter(numbered)  # shared by the threads
     results: dict[int, R] = {}
     failures: list[Exception] = []
 
     def drain() -> None:
-        while not failures:
-            try:
-                index, item = waiting.pop()
-            except IndexError:
-                return
+        while not failures and (job := next(waiting, None)):
+            index, item = job
             try:
                 results[index] = work(item)
             except Exception as error:
                 failures.append(error)
 
-    threads = [threading.Thread(target=drain, daemon=True) for _each in range(min(len(waiting), CONNECTIONS) - 1)]
+    threads = [threading.Thread(target=drain, daemon=True) for _each in range(min(len(numbered), CONNECTIONS) - 1)]
     for thread in threads:
         thread.start()
     drain()

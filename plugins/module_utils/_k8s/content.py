@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from .kinds import Obj
+from .kinds import RBAC_GROUP, Obj
 from .quantity import Quantity, canonical, value_of
 
 QUANTITY_FIELDS = frozenset({"nominalQuota", "borrowingLimit", "lendingLimit", "weight"})
@@ -17,7 +17,6 @@ _OWNED_KEYS = {
 }
 _FREE_FORM = frozenset({"nodeLabels", "matchLabels", "parameters"})  # their keys are the user's, not field names
 _MEANINGFUL_WHEN_EMPTY = frozenset({"namespaceSelector", "fairSharing"})
-_RBAC_GROUP = "rbac.authorization.k8s.io"
 _SPEC_DEFAULTS: dict[str, Obj] = {
     "ClusterQueue": {
         "queueingStrategy": "BestEffortFIFO",
@@ -51,10 +50,10 @@ def content_of(obj: Obj, spell: Callable[[Quantity], Any] = canonical) -> Obj:
     """The content as the API server stores it, with its defaults."""
     content = stated_content(obj, spell)
     if obj["kind"] == "RoleBinding":
-        content["roleRef"] = {"apiGroup": _RBAC_GROUP, **content.get("roleRef", {})}
+        content["roleRef"] = {"apiGroup": RBAC_GROUP, **content.get("roleRef", {})}
         for subject in content.get("subjects", ()):
             if subject.get("kind") != "ServiceAccount":
-                subject.setdefault("apiGroup", _RBAC_GROUP)
+                subject.setdefault("apiGroup", RBAC_GROUP)
     elif "spec" in owned_keys(obj["kind"]):
         spec = content.setdefault("spec", {})
         _fill(spec, _SPEC_DEFAULTS.get(obj["kind"], {}))

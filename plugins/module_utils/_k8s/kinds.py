@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 Obj = dict[str, Any]
 
 KUEUE_GROUP = "kueue.x-k8s.io"
+RBAC_GROUP = "rbac.authorization.k8s.io"
 
 OWNER_LABEL = "gpuops.kueue/owner"
 MANAGED_LABEL = "kueue.openshift.io/managed"
@@ -37,7 +38,7 @@ WRITTEN_KINDS = {
     "Cohort": Kind(KUEUE_GROUP, "cohorts", False),
     "ClusterQueue": Kind(KUEUE_GROUP, "clusterqueues", False),
     "LocalQueue": Kind(KUEUE_GROUP, "localqueues", True),
-    "RoleBinding": Kind("rbac.authorization.k8s.io", "rolebindings", True),
+    "RoleBinding": Kind(RBAC_GROUP, "rolebindings", True),
 }
 
 

@@ -10,7 +10,7 @@ from .._api.client import Client, compact_json
 from .._api.discovery import Resource
 from .._api.parallel import in_parallel
 from .._k8s.errors import Forbidden, NotFound, Unavailable
-from .._k8s.kinds import KUEUE_GROUP, WRITTEN_KINDS, Obj, ref_of
+from .._k8s.kinds import KUEUE_GROUP, RBAC_GROUP, WRITTEN_KINDS, Obj, ref_of
 from .._kueue.controller import CONFIG_MAP, CSV_PREFIX, RESOURCE_GROUP, find_controller, mounted_config_maps
 from .._kueue.workload_objects import is_finished, trim_workload
 from . import trimming
@@ -33,7 +33,7 @@ def _unfinished(workload: Obj) -> Obj | None:
 SOURCES = {
     "Workload": Source(KUEUE_GROUP, _unfinished),
     **{kind: Source(known.group, trimming.trim_configuration) for kind, known in WRITTEN_KINDS.items()},
-    "RoleBinding": Source(WRITTEN_KINDS["RoleBinding"].group, trimming.trim_role_binding),
+    "RoleBinding": Source(RBAC_GROUP, trimming.trim_role_binding),
     "Node": Source("", trimming.trim_node),
     "PriorityClass": Source("scheduling.k8s.io", trimming.trim_priority_class),
     "LimitRange": Source("", trimming.trim_limit_range),

@@ -12,11 +12,10 @@ from .._api.discovery import Resource
 from .._api.parallel import in_parallel
 from .._k8s.change import Change
 from .._k8s.errors import AlreadyExists, Forbidden, NotFound
-from .._k8s.kinds import Obj
+from .._k8s.kinds import RBAC_GROUP, Obj
 from .._k8s.wording import listing
 
 _REVIEWS = "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews"
-_RBAC_GROUP = "rbac.authorization.k8s.io"
 _VERBS = {action: [action] for action in ("create", "update", "patch", "delete")} | {"replace": ["delete", "create"]}
 _FORCED_VERBS = _VERBS | {"create": ["patch", "create"], "update": ["patch"]}
 _SAMPLE = 5
@@ -90,7 +89,7 @@ class Rights:
         # A forced binding comes from a manifest, which may bring its role too.
         if resource.kind == "RoleBinding" and change.action in ("create", "update", "replace") and not change.force:
             role = change.obj["roleRef"]
-            right = Right("bind", _RBAC_GROUP, f"{role['kind'].lower()}s", role["name"])
+            right = Right("bind", RBAC_GROUP, f"{role['kind'].lower()}s", role["name"])
             place = Place(change.ref.namespace)
             self._needed.add((right, place))
             self._bindings[right, place] = (change.obj, change.action == "update")

@@ -68,7 +68,7 @@ class Writer:
                     failures, unanswered = 0, None
                 except (Conflict, NotFound) as error:
                     failures, unanswered = failures + 1, change if error.uncertain else unanswered
-                    if afresh is None or (isinstance(error, NotFound) and change.before is None):  # no namespace
+                    if afresh is None or (failures == _ATTEMPTS and isinstance(error, NotFound)):
                         raise
                     if failures == _ATTEMPTS:
                         raise Conflict(f"{change.ref} keeps being changed by someone else", "Run again.") from None
