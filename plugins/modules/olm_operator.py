@@ -148,8 +148,9 @@ from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._api.client import Client
 from ..module_utils._api.module import run_module
+from ..module_utils._k8s.change import ChangeSet
 from ..module_utils._k8s.errors import ClusterError
-from ..module_utils._olm.operator import OperatorInstaller
+from ..module_utils._olm.operator import install_operator, remove_operator
 from ..module_utils._olm.packages import MONITORING_LABELS, RHBOK, Request
 from ..module_utils._snapshot.controller import kueue_resource
 from ..module_utils._write.results import summary_of
@@ -176,19 +177,19 @@ def work(module: AnsibleModule, client: Client) -> dict[str, Any]:
     options: dict[str, Any] = {name: None if value == "" else value for name, value in module.params.items()}
     request = Request(**{field.name: options[field.name] for field in fields(Request)})
     with Writer(client, options["wait_timeout"]) as writer:
-        operator, outcome = OperatorInstaller(writer, request), {}
         if options["state"] == "present":
-            outcome = operator.install(options["wait"])
+            done: ChangeSet = install_operator(writer, request, options["wait"])
+            outcome = {name: getattr(done, name) for name in ("namespace", "channel", "csv", "version")}
         elif request.name == RHBOK and kueue_resource(client):
             raise ClusterError(
                 "The Kueue resource exists, and only this operator can take its finalizer off",
                 "Run the playbook gpuops.kueue.uninstall, or gpuops.kueue.upgrade to change the channel.",
             )
         else:
-            operator.remove()
-    for warning in operator.warnings:
+            done, outcome = remove_operator(writer, request), {}
+    for warning in done.warnings:
         module.warn(warning)
-    return {**outcome, **summary_of(writer.written, module._diff), "notes": operator.notes}
+    return {**outcome, **summary_of(writer.written, module._diff), "notes": done.notes}
 
 
 def main() -> None:

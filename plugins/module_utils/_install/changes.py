@@ -60,10 +60,8 @@ def resource_changes(
     frameworks, asked, notes = choose_frameworks(old.frameworks, desired.frameworks, build, has_controller)
     after = write_spec(before, desired, frameworks, build)
     metadata = {"name": "cluster", "labels": {INSTALLED_LABEL: RHBOK}}
-    wanted = (resource or {"apiVersion": f"{RESOURCE_GROUP}/v1", "kind": "Kueue", "metadata": metadata}) | {
-        "spec": after
-    }
-    changes = edit_to(resource, wanted) if resource else [Change.create(wanted)]
+    first = {"apiVersion": f"{RESOURCE_GROUP}/v1", "kind": "Kueue", "metadata": metadata, "spec": after}
+    changes = edit_to(resource, resource | {"spec": after}) if resource else [Change.create(first)]
     return SettingsChanges(
         changes, notes, subject="Kueue/cluster", before=before, after=after, old=old, new=read_spec(after), asked=asked
     )

@@ -60,11 +60,8 @@ def settings_delay(client: Client, build: Build) -> NotYet | None:
     if not build.red_hat:
         return rollout_delay(require_controller(client)) or _api_delay(client, build)
     resource, controller = kueue_resource(client), operand_controller(client)
-    return (
-        red_hat_delay(resource, controller)
-        or upgrade_delay(operator_state(client), controller)
-        or _api_delay(client, build)
-    )
+    delay = red_hat_delay(resource, controller) or upgrade_delay(operator_state(client), controller)
+    return delay or _api_delay(client, build)
 
 
 def _api_delay(client: Client, build: Build) -> NotYet | None:

@@ -9,10 +9,10 @@ from typing import Any
 from .._api.client import Client
 from .._k8s.errors import BadInput
 from .._k8s.kinds import Obj, ref_of
-from .._kueue.releases import version_text
+from .._kueue.releases import RED_HAT_UPGRADE_NOTES, version_numbers, version_text
 from .._manifests.applying import ensure_present
 from .._olm.operands import rollout_delay, serves_issuers
-from .._olm.operator import OperatorInstaller
+from .._olm.operator import install_operator
 from .._olm.packages import CERT_MANAGER, JOBSET, LWS, OPERAND_GROUP, RHBOK, Request
 from .._olm.reading import find_operator, has_olm
 from .._snapshot.controller import deployments_named, kueue_resource
@@ -23,7 +23,6 @@ from .controller import kueue_resource_owns_crds, operator_state, red_hat_versio
 from .frameworks import Build
 from .options import DesiredSettings
 from .readiness import missing_dependencies
-from .upgrade import upgrade_consequences
 from .upstream import Release, release_of, release_to_apply
 
 _OLM_OPTIONS = ("channel", "starting_csv", "approval", "namespace", "source", "source_namespace")
@@ -93,9 +92,8 @@ class Preview:
 
     def _operator(self, step: str, request: Request) -> str:
         writer = Writer(self.client)
-        operator = OperatorInstaller(writer, request)
-        outcome = operator.install()
-        what = f"{outcome['csv']} from the channel {outcome['channel'] or '(default)'} in {outcome['namespace']}"
+        operator = install_operator(writer, request)
+        what = f"{operator.csv} from the channel {operator.channel or '(default)'} in {operator.namespace}"
         if writer.written:
             self.summary.append(f"{what}: {', '.join(map(str, writer.written))}.")
         else:
@@ -104,7 +102,7 @@ class Preview:
             self.pending.append(step)
         self.summary += operator.notes
         self.warnings += operator.warnings
-        return str(outcome["version"])
+        return operator.version
 
     def _cert_manager(self) -> None:
         request = self._companion(CERT_MANAGER, self.options["cert_manager_channel"])
@@ -198,3 +196,24 @@ class Preview:
         }
         if build.version:
             self.scheduler["version"] = version_text(build.version)
+
+
+def upgrade_consequences(method: str, old: str, new: str, resource_owns_crds: bool) -> list[str]:
+    """What an administrator must know before saying yes."""
+    lines = [
+        f"Upgrade from {old or 'an unknown version'} to {new or 'an unknown version'}. There is no way back.",
+        "Queues, workloads and settings are kept. While Kueue restarts nothing is admitted and submissions may fail; "
+        "then the new scheduler decides, and it may preempt where the old one did not.",
+    ]
+    if method != "olm":
+        return lines
+    lines.append(
+        "No upgrade joins two channels: the Subscription and the ClusterServiceVersion are deleted and made anew."
+    )
+    if resource_owns_crds:
+        lines.append(
+            "The Kueue resource owns the queue CRDs, and may still do so afterwards. It is not deleted here: "
+            "deleting it would delete every queue and Workload."
+        )
+    notes = RED_HAT_UPGRADE_NOTES.items()
+    return lines + [text for first, text in notes if version_numbers(old) < first <= version_numbers(new)]

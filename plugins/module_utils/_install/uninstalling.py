@@ -13,7 +13,7 @@ from .._k8s.readiness import NotYet
 from .._k8s.wording import listing
 from .._kueue.workload_objects import is_finished
 from .._olm.operands import serves_issuers, users_of
-from .._olm.operator import OperatorInstaller
+from .._olm.operator import remove_operator
 from .._olm.packages import CERT_MANAGER, LWS, Request
 from .._snapshot.controller import kueue_resource
 from .._write.writer import Writer
@@ -56,7 +56,7 @@ def uninstall(writer: Writer, removal: Removal) -> None:
     if removal.resource:
         _delete_in_turn(writer, [[removal.resource]])
     for package, namespace in removal.operators.items():
-        OperatorInstaller(writer, Request(package, namespace)).remove(spare_in_use=False)
+        remove_operator(writer, Request(package, namespace), spare_in_use=False)
     _delete_in_turn(writer, removal.releases)
 
 

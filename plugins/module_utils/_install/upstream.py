@@ -86,18 +86,16 @@ def install_release(client: Client, release: Release, wait: bool, timeout: float
     return {**result, "version": release_of(release.controller)}
 
 
-def installed_objects(client: Client, project: str) -> list[list[Obj]]:
+def installed_objects(client: Client, project: str, kinds: list[tuple[str, str]] = _KINDS) -> list[list[Obj]]:
     """What was applied from a release's manifest, kind by kind in the order of removal."""
     marked = f"{INSTALLED_LABEL}={project}"
-    return [found for kind in _KINDS if (found := client.list_if_served(*kind, labels=marked, metadata_only=True))]
+    return [found for kind in kinds if (found := client.list_if_served(*kind, labels=marked, metadata_only=True))]
 
 
 def _was_cut_short(client: Client, project: str, installed: Obj) -> bool:
     """The webhooks are the last to be applied."""
-    marked = f"{INSTALLED_LABEL}={project}"
-    return release_of(installed) == DEFAULT_RELEASES[project] and not all(
-        client.list_if_served(*kind, labels=marked, metadata_only=True) for kind in _WEBHOOKS
-    )
+    is_default = release_of(installed) == DEFAULT_RELEASES[project]
+    return is_default and len(installed_objects(client, project, _WEBHOOKS)) < len(_WEBHOOKS)
 
 
 def _check_succession(installed: Obj, coming: Obj) -> None:

@@ -81,7 +81,7 @@ def node_changes(desired: DesiredNodes, state: NodesState) -> NodeChanges:
         *_policy_changes(desired, state.policy, [*nodes, *machine_sets], slicing, planned),
         *(change for target in machine_sets for change in _changes(desired, target, slicing)),
         # A Machine puts its taints back on its node, so it has to lose them first.
-        *(change for target in machines_of(nodes, state.machines) for change in _machine_changes(desired, target)),
+        *(change for each in machines_of(nodes, state.machines) for change in _machine_changes(desired, each)),
         *(change for target in nodes for change in _changes(desired, target, slicing)),
     ]
     planned.slices = slicing.outcomes
@@ -118,10 +118,10 @@ def _changes(desired: DesiredNodes, target: Target, slicing: Slicing) -> list[Ch
     return edit(target.obj, {**labels, "spec": taints})
 
 
-def _machine_changes(desired: DesiredNodes, machine: Target) -> list[Change]:
-    before = _taints_before(machine.obj)
+def _machine_changes(desired: DesiredNodes, machine: Obj) -> list[Change]:
+    before = _taints_before(machine)
     after = [taint for taint in before if not desired.taints.removes(Taint.of(taint))]
-    return edit(machine.obj, {"spec": {"taints": after}}) if after != before else []
+    return edit(machine, {"spec": {"taints": after}}) if after != before else []
 
 
 def _policy_changes(

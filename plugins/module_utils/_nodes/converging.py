@@ -56,20 +56,16 @@ def converge_nodes(writer: Writer, desired: DesiredNodes, wait: bool) -> NodeCha
 
 def _read(client: Client, desired: DesiredNodes) -> NodesState:
     # The GPU operator marks every ClusterPolicy but one as ignored.
-    policies = [
-        each
-        for each in client.list_if_served("nvidia.com", "ClusterPolicy")
-        if dig(each, "status", "state") != "ignored"
-    ]
-    policy, config_map = next(iter(policies), None), None
+    policies = client.list_if_served("nvidia.com", "ClusterPolicy")
+    policy = next((each for each in policies if dig(each, "status", "state") != "ignored"), None)
+    config_map = None
     if desired.time_slicing_replicas and (policy or desired.time_slicing_replicas > 1):
         namespace, name = config_map_place(policy)
         config_map = client.get(client.resource("", "ConfigMap"), name, namespace)
+    needs_machines = desired.update_machine_sets or desired.taints.remove
     return NodesState(
         nodes=client.list(client.resource("", "Node")),
-        machines=client.list_if_served(_MACHINE_GROUP, "Machine")
-        if desired.update_machine_sets or desired.taints.remove
-        else [],
+        machines=client.list_if_served(_MACHINE_GROUP, "Machine") if needs_machines else [],
         machine_sets=client.list_if_served(_MACHINE_GROUP, "MachineSet") if desired.update_machine_sets else [],
         policy=policy,
         plugin_config_map=config_map,

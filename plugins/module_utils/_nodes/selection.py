@@ -13,26 +13,18 @@ from .._k8s.wording import listing, nearest
 
 NVIDIA, AMD = "nvidia", "amd"
 
-
-class Vendor(NamedTuple):
-    labels: tuple[str, ...]
-    resource_prefixes: tuple[str, ...]
-
-
-VENDORS = {
-    NVIDIA: Vendor(
-        (
-            "nvidia.com/gpu.present",
-            "feature.node.kubernetes.io/pci-10de.present",
-            "feature.node.kubernetes.io/pci-0300_10de.present",
-            "feature.node.kubernetes.io/pci-0302_10de.present",
-        ),
-        ("nvidia.com/gpu", "nvidia.com/mig-"),
+_VENDOR_LABELS = {
+    NVIDIA: (
+        "nvidia.com/gpu.present",
+        "feature.node.kubernetes.io/pci-10de.present",
+        "feature.node.kubernetes.io/pci-0300_10de.present",
+        "feature.node.kubernetes.io/pci-0302_10de.present",
     ),
-    AMD: Vendor(
-        ("feature.node.kubernetes.io/amd-gpu", "feature.node.kubernetes.io/amd-vgpu"),
-        ("amd.com/gpu", "amd.com/spx_", "amd.com/dpx_", "amd.com/qpx_", "amd.com/cpx_"),
-    ),
+    AMD: ("feature.node.kubernetes.io/amd-gpu", "feature.node.kubernetes.io/amd-vgpu"),
+}
+_RESOURCE_PREFIXES = {
+    NVIDIA: ("nvidia.com/gpu", "nvidia.com/mig-"),
+    AMD: ("amd.com/gpu", "amd.com/spx_", "amd.com/dpx_", "amd.com/qpx_", "amd.com/cpx_"),
 }
 
 
@@ -40,7 +32,7 @@ VENDORS = {
 class Selection:
     """At most one of names, labels and resource is set. With none, nodes are found by their vendor."""
 
-    vendors: tuple[str, ...] = tuple(VENDORS)
+    vendors: tuple[str, ...] = (NVIDIA, AMD)
     names: tuple[str, ...] = ()
     labels: Mapping[str, str] = field(default_factory=dict)
     resource: str = ""
@@ -59,9 +51,9 @@ class Target(NamedTuple):
 
 
 def vendor_of(node: Obj) -> str | None:
-    for name, vendor in VENDORS.items():
-        if any(resource.startswith(vendor.resource_prefixes) for resource in _offered(node)):
-            return name
+    for vendor, prefixes in _RESOURCE_PREFIXES.items():
+        if any(resource.startswith(prefixes) for resource in _offered(node)):
+            return vendor
     return _vendor_by_labels(labels_of(node))
 
 
@@ -70,9 +62,9 @@ def select_nodes(nodes: list[Obj], selection: Selection) -> list[Target]:
     return [Target(node, vendor_of(node)) for node in nodes if _is_selected(node, selection)]
 
 
-def machines_of(nodes: list[Target], machines: list[Obj]) -> list[Target]:
-    vendors = {name_of(node.obj): node.vendor for node in nodes}
-    return [Target(machine, vendors[_node_name(machine)]) for machine in machines if _node_name(machine) in vendors]
+def machines_of(nodes: list[Target], machines: list[Obj]) -> list[Obj]:
+    names = {name_of(node.obj) for node in nodes}
+    return [machine for machine in machines if _node_name(machine) in names]
 
 
 def select_machine_sets(
@@ -127,7 +119,7 @@ def _offered(node: Obj) -> set[str]:
 
 
 def _vendor_by_labels(labels: Mapping[str, str]) -> str | None:
-    return next((name for name, vendor in VENDORS.items() if "true" in map(labels.get, vendor.labels)), None)
+    return next((vendor for vendor, keys in _VENDOR_LABELS.items() if "true" in map(labels.get, keys)), None)
 
 
 def _announces_gpus(machine_set: Obj) -> bool:

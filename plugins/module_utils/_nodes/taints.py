@@ -9,12 +9,11 @@ from typing import Any, NamedTuple
 from .._k8s.errors import BadInput
 from .._k8s.kinds import Obj
 from .._k8s.names import LABEL_VALUE, QUALIFIED_NAME
-from .._k8s.selectors import Taint, Toleration, untolerated
+from .._k8s.selectors import EFFECTS, Taint, Toleration, untolerated
 
 NVIDIA_TAINT = Taint("nvidia.com/gpu", "Exists", "NoSchedule")
 NVIDIA_TOLERATION = {"key": "nvidia.com/gpu", "operator": "Exists", "effect": "NoSchedule"}
 
-_EFFECTS = ("NoSchedule", "PreferNoSchedule", "NoExecute")
 _FORMS = "Write key=value:Effect or key:Effect, or a mapping with key, value and effect."
 
 
@@ -40,7 +39,8 @@ class DesiredTaints:
     def applied_to(self, taints: Sequence[Obj], default: Taint | None) -> list[Obj]:
         """Other taints keep their place and their fields."""
         result = [taint for taint in taints if not self.removes(Taint.of(taint))]
-        for wanted in self.wanted(default):
+        defaults = (default,) if default and not self.removes(default) else ()
+        for wanted in defaults if self.add is None else self.add:
             index = next(
                 (at for at, taint in enumerate(result) if _identity(Taint.of(taint)) == _identity(wanted)), None
             )
@@ -50,11 +50,6 @@ class DesiredTaints:
             elif self.add is not None and Taint.of(result[index]) != wanted:
                 result[index] = _as_data(wanted)
         return result
-
-    def wanted(self, default: Taint | None) -> tuple[Taint, ...]:
-        if self.add is not None:
-            return self.add
-        return (default,) if default and not self.removes(default) else ()
 
 
 def parse_taints(taints: Sequence[Any] | None, remove_taints: Sequence[Any]) -> DesiredTaints:
@@ -98,8 +93,8 @@ def _parse(entry: Any, place: str) -> tuple[str, str, str]:
             f"{place}: {entry!r} has a key or value that Kubernetes refuses.",
             "Use up to 63 letters, digits, dots, dashes and underscores; a key may have a domain and a slash in front.",
         )
-    if effect and effect not in _EFFECTS:
-        raise BadInput(f"{place}: {effect!r} is not an effect.", f"Use one of {', '.join(_EFFECTS)}.")
+    if effect and effect not in EFFECTS:
+        raise BadInput(f"{place}: {effect!r} is not an effect.", f"Use one of {', '.join(EFFECTS)}.")
     return key, value, effect
 
 

@@ -43,18 +43,16 @@ def config_map_place(policy: Obj | None) -> tuple[str, str]:
 def plan_slicing(replicas: int, policy: Obj, config_map: Obj | None, nodes: list[Obj], everywhere: bool) -> Slicing:
     """One replica turns slicing off. With `everywhere` it is the policy's default, else a label on these nodes."""
     key = f"{_KEY_PREFIX}{replicas}"
-    config = dig(policy, "spec", "devicePlugin", "config") or {}
-    default = config.get("default") or ""
+    default = dig(policy, "spec", "devicePlugin", "config", "default") or ""
     in_force = {name_of(node): labels_of(node).get(CONFIG_LABEL) or default for node in nodes}
     _refuse_foreign([default] if everywhere else list(in_force.values()))
     if replicas == 1 and not default and not any(in_force.values()):
         return Slicing()
 
     namespace, name = config_map_place(policy)
-    wanted = {"name": name, **({"default": key} if everywhere else {})}
     slicing = Slicing(
         config_map=_config_map_changes(config_map, namespace, name, {key: _plugin_config(replicas)}),
-        policy_config={field_name: value for field_name, value in wanted.items() if config.get(field_name) != value},
+        policy_config={"name": name, "default": key} if everywhere else {"name": name},
         label=None if everywhere else key,
     )
     labelled = [name_of(node) for node in nodes if everywhere and labels_of(node).get(CONFIG_LABEL, key) != key]

@@ -10,6 +10,7 @@ from .._k8s.change import Change, ChangeSet, delete, edit
 from .._k8s.errors import BadInput, ClusterError
 from .._k8s.kinds import Obj, annotations_of, dig, labels_of, name_of
 from .._k8s.names import DNS_LABEL
+from .._k8s.readiness import NotYet
 from .._k8s.wording import listing
 from .._kueue.releases import version_numbers
 from .catalog import Channel, choose_channel
@@ -34,13 +35,17 @@ ReadOffer = Callable[[str, str], Obj]
 @dataclass
 class InstallChanges(ChangeSet):
     clearing: list[Change] = field(default_factory=list)  # first, and the old CSVs must be gone before `changes`
+    namespace: str = ""
     channel: str = ""
     csv: str = ""  # the one that runs in the end
     version: str = ""
     moves: bool = False  # whether OLM has yet to get to that CSV
+    delay: NotYet | None = None  # why it is not ready, where that was not waited for
 
 
 def install_changes(request: Request, state: OperatorState, read_offer: ReadOffer) -> InstallChanges:
+    if not state.namespace:
+        raise BadInput(f"No namespace is known for {request.name}", "Set namespace.")
     if len(state.groups) > 1:
         raise too_many_groups(state)
     if state.subscription is None:
@@ -61,7 +66,7 @@ def removal_changes(request: Request, state: OperatorState) -> list[Change]:
 def tidying_changes(request: Request, state: OperatorState) -> ChangeSet:
     """The OperatorGroup and the namespace, where they were made for this operator and serve no other."""
     own = [obj for obj in (*state.groups, state.namespace_object) if is_marked(obj, request.name)]
-    forgetting = _forget_saved(state) if state.saved else []
+    forgetting = _forget_saved(state)
     if own and state.neighbours:
         others = listing(map(name_of, state.neighbours))
         return ChangeSet(forgetting, notes=[f"The namespace {state.namespace} stays, for the Subscription {others}."])
@@ -106,9 +111,7 @@ def _subscribe(request: Request, state: OperatorState, read_offer: ReadOffer) ->
     for csv in state.csvs:
         _refuse_downgrade(csv, planned)
     planned.clearing = delete(*state.csvs)
-    planned.changes = [*_groundwork(request, state, channel), Change.create(subscription)]
-    if state.saved:
-        planned.changes += _forget_saved(state)
+    planned.changes = [*_groundwork(request, state, channel), Change.create(subscription), *_forget_saved(state)]
     return planned
 
 
@@ -119,8 +122,7 @@ def _amend_unresolved(
     planned, channel = _resolve(spec, read_offer)
     planned.changes = _groundwork(request, state, channel)
     planned.changes += edit(subscription, {"spec": {"startingCSV": None, **spec}})
-    if state.saved:
-        planned.changes += _forget_saved(state)
+    planned.changes += _forget_saved(state)
     return planned
 
 
@@ -158,8 +160,7 @@ def _amend_installed(
         offer = read_offer(current["source"], current["sourceNamespace"])
         planned.changes += _groundwork(request, state, choose_channel(offer, request.name, planned.channel, None))
     planned.changes += edit(subscription, {"spec": patch})
-    if state.saved:
-        planned.changes += _forget_saved(state)
+    planned.changes += _forget_saved(state)
     if request.namespace not in (None, state.namespace):
         planned.notes.append(f"{request.name} is already installed in {state.namespace}, and is used there.")
     return planned
@@ -275,4 +276,4 @@ def _refuse_downgrade(csv: Obj, planned: InstallChanges) -> None:
 
 def _forget_saved(state: OperatorState) -> list[Change]:
     patch = {"metadata": {"annotations": {SAVED_SUBSCRIPTION: None}}}
-    return [change for group in state.groups for change in edit(group, patch)]
+    return [change for group in state.groups for change in edit(group, patch)] if state.saved else []

@@ -9,9 +9,9 @@ from .._k8s.errors import BadInput
 from .._k8s.kinds import MANAGED_LABEL, OWNER_LABEL, PLACEHOLDER_QUEUE, Obj, Ref, dig, name_of, ref_of
 from .._k8s.wording import listing, nearest
 from .default_queues import DEFAULT_NAME
-from .potential import PotentialAvailable, potential_in_plan, potential_of
+from .potential import potential_in_plan, potential_of
 from .profiles import Profile, check_profile, profile_changes
-from .queues import QueueChanges, Queues, operator_managed_changes, self_managed_changes
+from .queues import Queues, operator_managed_changes, self_managed_changes
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,10 @@ def ai_changes(desired: DesiredAi, state: AiState) -> AiChanges:
     if desired.queue_plan:
         state = _after_plan(state, desired.queue_plan)
     component = _component(desired, state)
-    queues = _queue_changes(desired, state, component)
+    if desired.self_managed:
+        queues = self_managed_changes(state.queues, state.component, state.can_opt_out, desired.existing_default_queue)
+    else:
+        queues = operator_managed_changes(state.queues, state.component, component["defaultClusterQueueName"])
     switch = [*queues.before_switch, *edit(state.cluster, {"spec": {"components": {"kueue": component}}})]
     planned = AiChanges(changes=[*switch, *queues.after_switch], warnings=queues.warnings, switch=switch)
     if state.component.get("managementState") == "Managed":
@@ -93,12 +96,6 @@ def _component(desired: DesiredAi, state: AiState) -> Obj:
     return fields
 
 
-def _queue_changes(desired: DesiredAi, state: AiState, component: Obj) -> QueueChanges:
-    if desired.self_managed:
-        return self_managed_changes(state.queues, state.component, state.can_opt_out, desired.existing_default_queue)
-    return operator_managed_changes(state.queues, state.component, component["defaultClusterQueueName"])
-
-
 def _add_dashboard(desired: DesiredAi, state: AiState, planned: ChangeSet) -> None:
     if state.dashboard is None:
         if desired.dashboard:
@@ -132,11 +129,8 @@ def _check(desired: DesiredAi, state: AiState, component: Obj, planned: ChangeSe
         for queue in state.queues.local_queues
         if ref_of(queue) not in deleted and name_of(queue) != PLACEHOLDER_QUEUE
     ]
-    potential: PotentialAvailable = (
-        potential_in_plan(desired.queue_plan)
-        if desired.queue_plan
-        else potential_of(state.queues.cluster_queues, state.cohorts)
-    )
+    plan = desired.queue_plan
+    potential = potential_in_plan(plan) if plan else potential_of(state.queues.cluster_queues, state.cohorts)
     priority_classes = set(map(name_of, state.priority_classes))
     for profile in profiles:
         coming = []
@@ -165,15 +159,8 @@ def _local_queue(namespace: str, name: str, component: Obj) -> Obj:
 
 def _after_plan(state: AiState, plan: Obj) -> AiState:
     """The state once the plan is applied, with as much of each planned object as is looked at here."""
-    objects = {
-        ref_of(obj): obj
-        for obj in (
-            *state.queues.cluster_queues,
-            *state.queues.local_queues,
-            *state.priority_classes,
-            *state.namespaces,
-        )
-    }
+    live = (*state.queues.cluster_queues, *state.queues.local_queues, *state.priority_classes, *state.namespaces)
+    objects = {ref_of(obj): obj for obj in live}
     for change in plan["changes"]:
         ref = Ref(change["kind"], change["namespace"] or "", change["name"])
         if change["action"] == "delete":

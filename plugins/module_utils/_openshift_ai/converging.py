@@ -58,17 +58,15 @@ def read_state(client: Client, desired: DesiredAi) -> AiState | None:
     if cluster is None:
         return None
     namespace = applications_namespace(client)
-    dashboards = client.find("opendatahub.io", "OdhDashboardConfig")
     queues = client.find(KUEUE_GROUP, "ClusterQueue")
     cluster_queues = client.list_if_served(KUEUE_GROUP, "ClusterQueue")
-    may_close = (
-        operator_made(cluster_queues, dig(cluster, "spec", "components", "kueue") or {}) and desired.self_managed
-    )
+    component = dig(cluster, "spec", "components", "kueue") or {}
+    may_close = desired.self_managed and operator_made(cluster_queues, component)
     state = AiState(
         cluster=cluster,
         can_opt_out=_has_auto_create_queues(client, cluster),
         applications_namespace=namespace,
-        dashboard=client.get(dashboards, "odh-dashboard-config", namespace) if dashboards else None,
+        dashboard=client.get_if_served("opendatahub.io", "OdhDashboardConfig", "odh-dashboard-config", namespace),
         queues=Queues(
             queues.api_version if queues else INTERNAL_VERSION,
             cluster_queues,
@@ -154,9 +152,8 @@ def _has_auto_create_queues(client: Client, cluster: Obj) -> bool:
     resource = client.resource_of(cluster)
     definitions = client.resource("apiextensions.k8s.io", "CustomResourceDefinition")
     versions = dig(client.get(definitions, f"{resource.plural}.{resource.group}"), "spec", "versions") or ()
-    schema = dig(
-        next((each for each in versions if each["name"] == resource.version), None), "schema", "openAPIV3Schema"
-    )
+    served = next((each for each in versions if each["name"] == resource.version), None)
+    schema = dig(served, "schema", "openAPIV3Schema")
     for key in ("spec", "components", "kueue", "autoCreateQueues"):
         schema = dig(schema, "properties", key)
     return schema is not None

@@ -82,6 +82,7 @@ def operator_managed_changes(queues: Queues, component: Obj, cluster_queue: str)
 def _close(queue: Obj, queues: Queues, component: Obj, even_in_use: bool, changes: QueueChanges) -> None:
     name, entries = name_of(queue), queues.leading_to(name_of(queue))
     operators = (DEFAULT_NAME, component.get("defaultLocalQueueName"))
+    made = [entry for entry in entries if is_operators(entry, operators)]
     places = {(ref_of(entry).namespace, name_of(entry)) for entry in entries}
     work = [
         workload
@@ -106,17 +107,11 @@ def _close(queue: Obj, queues: Queues, component: Obj, even_in_use: bool, change
         )
     # A LocalQueue named default would go on taking unlabelled workloads, which would wait for ever.
     busy = {ref_of(workload).namespace for workload in work}
-    idle = [
-        entry
-        for entry in entries
-        if is_operators(entry, operators)
-        and name_of(entry) != PLACEHOLDER_QUEUE
-        and ref_of(entry).namespace not in busy
-    ]
+    idle = [entry for entry in made if name_of(entry) != PLACEHOLDER_QUEUE and ref_of(entry).namespace not in busy]
     if deletions := delete(*idle):
         changes.after_switch += deletions
         changes.warnings.append(
-            f"The operator's idle LocalQueues go: {listing(str(ref_of(change.obj)) for change in deletions)}. "
+            f"The operator's idle LocalQueues go: {listing(change.ref for change in deletions)}. "
             "A stopped workbench or a hardware profile that names one needs a team's queue instead."
         )
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import fields, replace
 from typing import Any
 
 from ...module_utils._k8s.finding import Finding
@@ -32,40 +32,26 @@ from ...module_utils._kueue.validation.scalars import Choice, text_of
 from ...module_utils._kueue.validation.shapes import Field, ListOf, Reading, Record, Shape
 from .files.documents import Document
 
-_SETTINGS = (
-    "fair_sharing",
-    "preemption_strategies",
-    "managed_namespaces",
-    "frameworks",
-    "manage_jobs_without_queue_name",
-    "excluded_resource_prefixes",
-)
+_SETTINGS = tuple(each.name for each in fields(Installation) if each.name not in ("version", "unmodelled", "assumed"))
 # The model follows each gate's default. These are the values that depart from it and change decisions.
-_UNMODELLED_GATES = dict.fromkeys(
-    (
-        "FairSharingPreemptWithinNominal",
-        "FairSharingPrioritizeNonBorrowing",
-        "FlavorFungibility",
-        "FlavorFungibilityPreserveScanProgress",
-        "LendingLimit",
-        "MultiplePreemptions",
-        "PartialAdmission",
-        "PrioritySortingWithinCohort",
-        "ReclaimablePods",
-    ),
-    False,
-) | dict.fromkeys(
-    (
-        "ConcurrentAdmission",
-        "FlavorFungibilityImplicitPreferenceDefault",
-        "PrioritizePreemptorWorkloads",
-        "PriorityBoost",
-        "RecomputeAssignmentUponPreemptionTargetsOverlap",
-        "SchedulerTimestampPreemptionBuffer",
-        "WorkloadPriorityClassDefaulting",
-    ),
-    True,
-)
+_UNMODELLED_GATES = {
+    "FairSharingPreemptWithinNominal": False,
+    "FairSharingPrioritizeNonBorrowing": False,
+    "FlavorFungibility": False,
+    "FlavorFungibilityPreserveScanProgress": False,
+    "LendingLimit": False,
+    "MultiplePreemptions": False,
+    "PartialAdmission": False,
+    "PrioritySortingWithinCohort": False,
+    "ReclaimablePods": False,
+    "ConcurrentAdmission": True,
+    "FlavorFungibilityImplicitPreferenceDefault": True,
+    "PrioritizePreemptorWorkloads": True,
+    "PriorityBoost": True,
+    "RecomputeAssignmentUponPreemptionTargetsOverlap": True,
+    "SchedulerTimestampPreemptionBuffer": True,
+    "WorkloadPriorityClassDefaulting": True,
+}
 
 
 def read_installation(snapshot: Snapshot) -> Installation:

@@ -1,6 +1,6 @@
 import pytest
 
-from plugins.module_utils._install.upgrade import upgrade_consequences
+from plugins.module_utils._install.preview import upgrade_consequences
 
 
 @pytest.mark.parametrize(
