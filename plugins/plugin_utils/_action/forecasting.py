@@ -8,6 +8,7 @@ from typing import Any
 from ...module_utils._k8s.finding import Finding
 from ...module_utils._k8s.kinds import Obj
 from ...module_utils._k8s.snapshot import Snapshot
+from ...module_utils._kueue.releases import Version
 from .._forecast.caveats import unreadable_kinds
 from .._forecast.forecast import GPU_RESOURCES, Request
 from .._forecast.sides import Side
@@ -18,8 +19,8 @@ from .._inputs.history.numbers import MARKS
 from .._inputs.history.records import finished_history
 from .._inputs.history.times import DATE_ORDERS
 from .._inputs.layout_and_manifests import load_desired
-from .._plan.changes import deletions
-from .._plan.rehearsal import laid_over
+from .._plan.changes import deletions, rehearsed_changes
+from .._plan.rehearsal import as_stored
 from .arguments import entries_of
 from .planning import INPUT_SPEC, PLAN_SPEC, installations_of
 
@@ -55,8 +56,8 @@ def request_of(options: Obj, snapshot: Snapshot, of_snapshot: list[Finding], fil
     else:
         given = {name: options[name] or "" for name in ("date_order", "decimal_mark", "duration_unit", "time_zone")}
         history = load_history(options["history"], files, Spelling(**given, gpu_resource=gpus[0]))
-    today = _laid_over(snapshot, baseline)
-    proposed = _laid_over(snapshot, desired).changed(removed=[change.ref for change in pruned])
+    today = _as_written(snapshot, baseline, installation.version)
+    proposed = _as_written(snapshot, desired, installation.version).changed(removed=[change.ref for change in pruned])
     findings = [*of_snapshot, *of_scheduler, *baseline.findings, *desired.findings]
     findings += unreadable_kinds(snapshot, needs_workloads=options["history"] is None)
     if not any(finding.severity == "error" for finding in findings):
@@ -73,8 +74,11 @@ def request_of(options: Obj, snapshot: Snapshot, of_snapshot: list[Finding], fil
     )
 
 
-def _laid_over(snapshot: Snapshot, desired: Desired) -> Snapshot:
-    return snapshot.changed(put=(laid_over(obj, snapshot.get(ref)) for ref, obj in desired.objects.items()))
+def _as_written(snapshot: Snapshot, desired: Desired, version: Version) -> Snapshot:
+    changes = rehearsed_changes(desired.objects.values(), snapshot, version)
+    stored = filter(None, (as_stored(change).after for change in changes))
+    # An AdmissionCheck from a file has no status and counts as active. With an empty one it would not.
+    return snapshot.changed(put=({key: obj[key] for key in obj if key != "status" or obj[key]} for obj in stored))
 
 
 def _empty_input(options: Obj, desired: Desired, today: Snapshot) -> Iterator[Finding]:

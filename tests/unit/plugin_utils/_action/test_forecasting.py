@@ -6,6 +6,7 @@ from plugins.module_utils._k8s.kinds import Ref, labels_of
 from plugins.module_utils._k8s.snapshot import Snapshot
 from plugins.plugin_utils._action.forecasting import FORECAST_SPEC, request_of, snapshot_entries
 from plugins.plugin_utils._inputs.files.locating import Files
+from tests.unit.plugin_utils._forecast.forecasting import figures, forecast_of, layout, team
 from tests.unit.plugin_utils._plan.planning import thing
 
 
@@ -26,3 +27,27 @@ def test_a_proposed_namespace_keeps_its_other_labels():
         {"a": "1"},
         {"a": "1", "b": "2"},
     ]
+
+
+INACTIVE = {"status": {"conditions": [{"type": "Active", "status": "False"}]}}
+PARAMETERS = {"parameters": {"apiGroup": "example.com", "kind": "Budget", "name": "more"}}
+
+
+@pytest.mark.parametrize(
+    ("status", "edit", "never_admitted"),
+    [
+        (INACTIVE, {}, [1, 1]),
+        (INACTIVE, PARAMETERS, [1, 1]),
+        (INACTIVE, {"controllerName": "example.com/other"}, [1, 0]),  # it is deleted and created anew
+        ({}, PARAMETERS, [0, 0]),
+    ],
+)
+def test_a_restated_admission_check_stays_as_active_as_it_is(status, edit, never_admitted):
+    def check(**spec):
+        return thing("AdmissionCheck", "budget") | {"spec": {"controllerName": "example.com/budget", **spec}}
+
+    checked = layout(team("a", 4, admission_checks_strategy={"admission_checks": [{"name": "budget"}]}))
+    forecast = forecast_of(
+        "job,a,0,1,1,", snapshot=[check() | status], baseline=checked, layout=checked, manifests=[check(**edit)]
+    )
+    assert [figures(forecast, "a", side, "never_admitted")[0] for side in ("baseline", "proposed")] == never_admitted
