@@ -35,8 +35,7 @@ from ...module_utils._kueue.validation.scalars import (
 )
 from ...module_utils._kueue.validation.shapes import Field, MapOf, Reading, Record
 from .files.documents import Document
-from .schema import cluster_objects as cluster_shapes
-from .schema.cluster_objects import OBSERVED
+from .schema.cluster_objects import JOB, METADATA, OBSERVED, QUEUE_STATUS
 from .schema.kueue_objects import WRITTEN
 
 Use = Literal["written", "job", "other"]
@@ -86,16 +85,8 @@ def _object_shape(kind: str, metadata: Field, status: Field) -> Record:
 
 
 _DESIRED = {kind: _desired_shape(kind) for kind in WRITTEN}
-_OBSERVED_WRITTEN = {
-    kind: _object_shape(kind, Field(cluster_shapes.METADATA, required=True), Field(cluster_shapes.QUEUE_STATUS))
-    for kind in WRITTEN
-}
-_HEAD = Record(
-    {
-        "apiVersion": Field(FILLED, "Every Kubernetes object has one.", required=True),
-        "kind": Field(FILLED, "Every Kubernetes object has one.", required=True),
-    }
-)
+_OBSERVED_WRITTEN = {kind: _object_shape(kind, Field(METADATA, required=True), Field(QUEUE_STATUS)) for kind in WRITTEN}
+_HEAD = Record(dict.fromkeys(("apiVersion", "kind"), Field(FILLED, "Every Kubernetes object has one.", required=True)))
 
 
 class Manifest(NamedTuple):
@@ -123,7 +114,7 @@ class ManifestReader:
             _check_desired_metadata(ref, obj.get("metadata") or {}, reading)
             return Manifest("written", ref, to_internal(obj) if self._passes(document, ref, reading) else None)
         if is_job(value):
-            obj = cluster_shapes.JOB.read(value, (), reading)
+            obj = JOB.read(value, (), reading)
             return Manifest("job", ref, _named(obj, ref) if self._passes(document, ref, reading) else None)
         if _is_observed(value) and ref.kind != "ConfigMap":
             # It is never written, so its faults are not ours to refuse; but a plan may read it if it is sound.
@@ -146,10 +137,9 @@ class ManifestReader:
         if _is_written(value) or (ref.kind == "RoleBinding" and dig(metadata, "labels", OWNER_LABEL)):
             obj, namespaced = _OBSERVED_WRITTEN[ref.kind].read(value, (), reading), WRITTEN_KINDS[ref.kind].namespaced
         elif _is_observed(value):
-            obj, namespaced = OBSERVED[ref.kind].shape.read(value, (), reading), OBSERVED[ref.kind].namespaced
-            namespaced = namespaced and ref.kind in ("Workload", "LimitRange")
+            obj, namespaced = OBSERVED[ref.kind].shape.read(value, (), reading), ref.kind in ("Workload", "LimitRange")
         elif is_job(value):
-            obj, namespaced = cluster_shapes.JOB.read(value, (), reading), False
+            obj, namespaced = JOB.read(value, (), reading), False
         else:
             return None
         if namespaced:
@@ -173,7 +163,7 @@ class ManifestReader:
             reading.wrong_type((), value, "a Kubernetes object")
         elif "kind" not in value and value.keys() & {"teams", "flavors", "cohorts", "priority_classes"}:
             reading.fault((), "is a layout, not a Kubernetes object", "Give it as `layout`.")
-        elif not (value.get("kind") and value.get("apiVersion") and _are_text(value["kind"], value["apiVersion"])):
+        elif not all(isinstance(value.get(key), str) and value[key] for key in _HEAD.fields):
             _HEAD.read({key: value.get(key) for key in _HEAD.fields}, (), reading)
             if not reading.problems:
                 reading.fault(("kind",), "or apiVersion is not text", "Write the object's kind and API version.")
@@ -209,10 +199,6 @@ class ManifestReader:
             ref = ref._replace(name=f"{prefix}{copies}")
         self._generated.add(ref)
         return ref
-
-
-def _are_text(kind: Any, api_version: Any) -> bool:
-    return isinstance(kind, str) and isinstance(api_version, str)
 
 
 def _api_of(value: Obj) -> str:

@@ -12,7 +12,7 @@ from ...module_utils._kueue.installation import Installation
 from ...module_utils._kueue.releases import Version
 from ...module_utils._kueue.validation.problems import AMBIGUOUS, Problem, quoted
 from ...module_utils._kueue.validation.scalars import FILLED, IGNORED, TEXT
-from ...module_utils._kueue.validation.shapes import Field, ListOf, Reading, Record
+from ...module_utils._kueue.validation.shapes import Field, ListOf, Reading, Record, record
 from .desired_state import Guard, Scenario, Step
 from .files.documents import Document, Reader
 from .files.locating import Files
@@ -38,8 +38,8 @@ _STEP = Record(
     (_does_one_thing,),
     keep_empty=True,
 )
-_SCENARIO = Record({"name": Field(FILLED, required=True), "steps": Field(ListOf(_STEP, least=1), required=True)})
-_GUARDS = ListOf(Record({"name": Field(FILLED, required=True), "query": Field(FILLED, required=True)}), unique="name")
+_SCENARIO = record(name=Field(FILLED, required=True), steps=Field(ListOf(_STEP, least=1), required=True))
+_GUARDS = ListOf(record(name=Field(FILLED, required=True), query=Field(FILLED, required=True)), unique="name")
 _TARGET = Record(
     {"kind": Field(FILLED, required=True), "name": Field(FILLED, required=True), "namespace": Field(TEXT)},
     others=IGNORED,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ..._k8s.selectors import EFFECTS
 from .scalars import AMOUNTS, IGNORED, TEXT, TEXTS, WORDS, Amount, Choice, open_record
-from .shapes import Field, ListOf, MapOf, Record, Shape
+from .shapes import ListOf, MapOf, Record, Shape, record
 
 
 def pod_spec_shape(submitted: bool) -> Record:
@@ -19,7 +19,7 @@ def pod_spec_shape(submitted: bool) -> Record:
     if submitted:
         amounts = MapOf(TEXT, Amount(tiny=True))
         # It takes no other key, since a misspelt one would make the pod look free of charge.
-        resources = Record({"requests": Field(amounts), "limits": Field(amounts), "claims": Field(IGNORED)})
+        resources = record(requests=amounts, limits=amounts, claims=IGNORED)
         container = open_record(resources=resources, restartPolicy=TEXT)
         term = open_record(matchExpressions=requirements)
         required, more = ["containers"], {"priorityClassName": TEXT}

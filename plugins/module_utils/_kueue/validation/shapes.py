@@ -198,7 +198,7 @@ class Record(Shape):
             reading.wrong_type(path, value, "a mapping")
             return {}
         spelled = self.spelled(reading.layout, reading.api)
-        record: Obj = {}
+        result: Obj = {}
         meant = []
         for key, item in value.items():
             if key not in spelled:
@@ -206,7 +206,7 @@ class Record(Shape):
                 if others is None or (not reading.newer_fields and _letters(str(key)) in self._by_letters):
                     meant.append(self._unknown(str(key), path, reading))
                 elif item is not None:
-                    record[str(key)] = others.read(item, (*path, str(key)), reading)
+                    result[str(key)] = others.read(item, (*path, str(key)), reading)
             elif item is not None:
                 name, known = spelled[key]
                 if known.since > reading.version and not reading.observed:
@@ -216,16 +216,16 @@ class Record(Shape):
                     reading.fault((*path, key), "is empty", "Give it a value.")
                     read = None
                 if read or read is None or known.required or self.keep_empty or not _is_no_value(known.shape, read):
-                    record[name] = read
+                    result[name] = read
         if meant:
             # A field that was only misspelled must not also be missed, here or by a rule.
-            record = {spelled[word][0]: None for word in meant if word in spelled} | record
+            result = {spelled[word][0]: None for word in meant if word in spelled} | result
         for name in self._required:
-            if name not in record:
+            if name not in result:
                 self._missing(name, path, reading)
         if self.rules:
-            reading.apply(self.rules, record, path)
-        return record
+            reading.apply(self.rules, result, path)
+        return result
 
     @cached_property
     def _required(self) -> list[str]:
@@ -269,6 +269,12 @@ class Record(Shape):
             if known.required:
                 schema.setdefault("required", []).append(word)
         return schema
+
+
+def record(rules: tuple[Rule, ...] = (), mistakes: Mapping[str, str] | None = None, **fields: Field | Shape) -> Record:
+    """A mapping with these fields and no others. A shape alone is a field that is optional and has no description."""
+    described = {name: known if isinstance(known, Field) else Field(known) for name, known in fields.items()}
+    return Record(described, rules, mistakes or {})
 
 
 @dataclass

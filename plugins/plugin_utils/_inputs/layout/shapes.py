@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from ....module_utils._k8s.kinds import Obj
 from ....module_utils._kueue.validation.problems import KeyPath
 from ....module_utils._kueue.validation.scalars import FILLED, NAME, RESOURCE_NAME, SHORT_NAME
-from ....module_utils._kueue.validation.shapes import Field, ListOf, MapOf, Reading, Record, Shape
+from ....module_utils._kueue.validation.shapes import Field, ListOf, MapOf, Reading, Record, record
 from ..schema.kueue_objects import (
     AMOUNT_FIELDS,
     AMOUNT_MISTAKES,
@@ -23,29 +23,24 @@ DEFAULT_LOCAL_QUEUE = "local-queue"
 ANCHOR_PREFIX = "x-"  # top-level keys that only hold YAML anchors
 
 
-@dataclass
-class _Amounts(Shape):
+class _Amounts(Record):
     """A quantity alone is short for the nominal quota."""
-
-    record: Record
 
     def read(self, value: Any, path: KeyPath, reading: Reading) -> Obj:
         if isinstance(value, dict):
-            return self.record.read(value, path, reading)
-        return {"nominalQuota": AMOUNT_FIELDS["nominalQuota"].shape.read(value, path, reading)}
+            return super().read(value, path, reading)
+        return {"nominalQuota": self.fields["nominalQuota"].shape.read(value, path, reading)}
 
     def schema(self) -> Obj:
-        return {"anyOf": [AMOUNT_FIELDS["nominalQuota"].shape.schema(), self.record.schema()]}
+        return {"anyOf": [self.fields["nominalQuota"].shape.schema(), super().schema()]}
 
 
-_RESOURCES = MapOf(RESOURCE_NAME, _Amounts(Record(AMOUNT_FIELDS, mistakes=AMOUNT_MISTAKES)), 1, MOST_PER_GROUP)
-_QUOTA_ENTRY = Record(
-    {
-        "flavor": Field(NAME, "The flavor that this quota is in.", required=True),
-        "resources": Field(
-            _RESOURCES, "By resource: a quantity, or a percentage of what the flavor's nodes offer.", required=True
-        ),
-    },
+_RESOURCES = MapOf(RESOURCE_NAME, _Amounts(AMOUNT_FIELDS, mistakes=AMOUNT_MISTAKES), 1, MOST_PER_GROUP)
+_QUOTA_ENTRY = record(
+    flavor=Field(NAME, "The flavor that this quota is in.", required=True),
+    resources=Field(
+        _RESOURCES, "By resource: a quantity, or a percentage of what the flavor's nodes offer.", required=True
+    ),
     mistakes={"name": "flavor"},
 )
 _QUOTA = Field(
@@ -88,14 +83,13 @@ TEAM = Record(
     keep_empty=True,
 )
 SECTIONS = {"flavors": FLAVOR, "priorityClasses": PRIORITY_CLASS, "cohorts": COHORT, "teams": TEAM}
-_ABOUT = {
-    "flavors": "Kinds of node, which quota is given in.",
-    "priorityClasses": "Priorities that jobs choose with the label kueue.x-k8s.io/priority-class.",
-    "cohorts": "Only needed for a cohort that has a parent, a weight or quota of its own.",
-    "teams": "Each has one ClusterQueue, and a LocalQueue in each of its namespaces.",
-}
-LAYOUT = Record(
-    {name: Field(ListOf(item), _ABOUT[name]) for name, item in SECTIONS.items()},
+LAYOUT = record(
+    flavors=Field(ListOf(FLAVOR), "Kinds of node, which quota is given in."),
+    priorityClasses=Field(
+        ListOf(PRIORITY_CLASS), "Priorities that jobs choose with the label kueue.x-k8s.io/priority-class."
+    ),
+    cohorts=Field(ListOf(COHORT), "Only needed for a cohort that has a parent, a weight or quota of its own."),
+    teams=Field(ListOf(TEAM), "Each has one ClusterQueue, and a LocalQueue in each of its namespaces."),
     mistakes={"resourceFlavors": "flavors", "clusterQueues": "teams", "queues": "teams"},
 )
 
