@@ -7,9 +7,8 @@ from ..module_utils._k8s.kinds import Obj
 from ..plugin_utils._action.base import ActionError, ClusterAction
 from ..plugin_utils._action.planning import PLAN_SPEC
 from ..plugin_utils._action.results import refusal
-from ..plugin_utils._action.saving import DEST_SPEC, save_files
+from ..plugin_utils._action.saving import DEST_SPEC, FileChange, save_files
 from ..plugin_utils._gitops.export import export
-from ..plugin_utils._gitops.folder import FileChange
 from ..plugin_utils._inputs.installation import read_installation
 
 _MOST_LEFT_OUT = 1_000  # AAP drops a result above 700,000 bytes

@@ -36,11 +36,7 @@ _COLOURS = {
 
 
 class ActionError(Exception):
-    """Fails the task with this message and these keys in its result."""
-
-    def __init__(self, message: str, **result: Any) -> None:
-        super().__init__(message)
-        self.result = result
+    """Fails the task with this message."""
 
 
 class ClusterAction(ActionBase):  # type: ignore[misc]
@@ -54,6 +50,8 @@ class ClusterAction(ActionBase):  # type: ignore[misc]
 
     def run(self, tmp: None = None, task_vars: Obj | None = None) -> Obj:
         result: Obj = {**super().run(tmp, task_vars), "changed": False}
+        self.check_mode, self.diff_mode = bool(self._task.check_mode), bool(self._task.diff)
+        self.files = Files(self._find, self._decrypt)
         self._variables = task_vars or {}
         self._warnings: list[str] = []
         self._connection_options: Obj = {}
@@ -63,22 +61,10 @@ class ClusterAction(ActionBase):  # type: ignore[misc]
             with _without_cycle_collection():
                 result |= self.act(self._validated(arguments))
         except ActionError as error:
-            result |= {**error.result, "failed": True, "msg": self._scrubbed(str(error))}
+            result |= {"failed": True, "msg": self._scrubbed(str(error))}
         finally:
             self._remove_tmp_path(self._connection._shell.tmpdir)
         return result | ({"warnings": self._warnings} if self._warnings else {})
-
-    @property
-    def check_mode(self) -> bool:
-        return bool(self._task.check_mode)
-
-    @property
-    def diff_mode(self) -> bool:
-        return bool(self._task.diff)
-
-    @property
-    def files(self) -> Files:
-        return Files(self._find, self._decrypt)
 
     def call(self, module: str, **arguments: Any) -> Obj:
         """The result of one of this collection's modules, failed or not."""

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from ...module_utils._k8s.kinds import Obj
 from ...module_utils._k8s.wording import listing
-from .._gitops.folder import FileChange, carry_out
 from .base import ActionError
+from .saving import FileChange, carry_out
 
 
 def save_reports(paths: Iterable[str], data: Obj, renderers: Mapping[str, Callable[[Obj], str]]) -> None:

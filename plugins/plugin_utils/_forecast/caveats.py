@@ -8,6 +8,7 @@ from ...module_utils._k8s.finding import Finding
 from ...module_utils._k8s.snapshot import Snapshot
 from ...module_utils._k8s.wording import listing
 from ...module_utils._kueue.installation import Installation
+from .._explain.explanation import Explanation
 from .._inputs.history.records import History
 from .replay import Fate, Replayed
 from .sides import LAYOUT_KINDS, Team
@@ -60,22 +61,18 @@ def stuck_work(side: str, replayed: Replayed, teams: Sequence[Team]) -> Iterator
                 "off until work arrives or ends, so there would be more preemptions than it counts.",
                 "Give them different priorities, take out partial admission, or let one of the queues preempt less.",
             ).naming(looping)
-        by_reason: dict[str, list[Fate]] = {}
+        by_reason: dict[str, tuple[Explanation, list[Fate]]] = {}
         for fate in fates:
             if fate.obstacle:
-                by_reason.setdefault(fate.obstacle.reason, []).append(fate)
-        for stuck in by_reason.values():
-            keys, obstacle = _keys(stuck), stuck[0].obstacle
-            if obstacle:
-                evicted = any(fate.runs or fate.instant_preemptions for fate in stuck)
-                outcome = "left waiting for ever" if evicted else "never admitted"
-                count = "1 workload is" if len(keys) == 1 else f"{len(keys):,} workloads are"
-                message = f"{_UNDER[side]}, {count} {outcome}. For {keys[0]}: {obstacle.message}"
-                place = stuck[0].work.place
-                named = (keys[0], *(key for key in keys[1:] if obstacle.permanent and key in obstacle.blockers))
-                yield Finding(
-                    "never-admitted", "warning", team.name, message, obstacle.remedy, place, tuple(keys), named
-                )
+                by_reason.setdefault(fate.obstacle.reason, (fate.obstacle, []))[1].append(fate)
+        for obstacle, stuck in by_reason.values():
+            keys, place = _keys(stuck), stuck[0].work.place
+            evicted = any(fate.runs or fate.instant_preemptions for fate in stuck)
+            outcome = "left waiting for ever" if evicted else "never admitted"
+            count = "1 workload is" if len(keys) == 1 else f"{len(keys):,} workloads are"
+            message = f"{_UNDER[side]}, {count} {outcome}. For {keys[0]}: {obstacle.message}"
+            named = (keys[0], *(key for key in keys[1:] if obstacle.permanent and key in obstacle.blockers))
+            yield Finding("never-admitted", "warning", team.name, message, obstacle.remedy, place, tuple(keys), named)
 
 
 def _keys(fates: Sequence[Fate]) -> list[str]:

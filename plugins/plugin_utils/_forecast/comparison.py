@@ -36,6 +36,7 @@ class Column(NamedTuple):
     key: str
     title: str
     text: Callable[[Any], str]
+    subject: str  # in a sentence
     less_is_better: bool = True
 
     def texts(self, row: Obj) -> tuple[str, str]:
@@ -44,14 +45,14 @@ class Column(NamedTuple):
 
 
 COLUMNS = (
-    Column("wait_median", "Median wait", duration_text),
-    Column("wait_p95", "95% wait", duration_text),
-    Column("preemptions", "Preemptions", amount_text),
-    Column("gpu_hours_lost", "GPU-hours lost", amount_text),
-    Column("quota_use", "Quota use", share_text, less_is_better=False),
-    Column("never_admitted", "Never admitted", amount_text),
+    Column("wait_median", "Median wait", duration_text, "the median wait"),
+    Column("wait_p95", "95% wait", duration_text, "the 95th percentile"),
+    Column("preemptions", "Preemptions", amount_text, "preemptions"),
+    Column("gpu_hours_lost", "GPU-hours lost", amount_text, "GPU-hours lost"),
+    Column("quota_use", "Quota use", share_text, "use of quota", less_is_better=False),
+    Column("never_admitted", "Never admitted", amount_text, "never admitted"),
 )
-UNFINISHED = Column("unfinished", "Never finished", amount_text)
+UNFINISHED = Column("unfinished", "Never finished", amount_text, "never finished")
 
 
 def pair(row: Obj, key: str) -> tuple[Any, Any]:
@@ -91,14 +92,10 @@ def most_affected(teams: Sequence[Obj], most: int) -> list[Obj]:
 def summary_of(forecast: Obj) -> str:
     total = forecast["total"]
     changes = []
-    for column, subject in zip(
-        (*COLUMNS[:4], COLUMNS[5], UNFINISHED),
-        ("the median wait", "the 95th percentile", "preemptions", "GPU-hours lost", "never admitted", "never finished"),
-        strict=True,
-    ):
+    for column in (*COLUMNS, UNFINISHED):
         before, after = column.texts(total)
-        if before != after:
-            changes.append(f"{subject} from {before} to {after}")
+        if column.less_is_better and before != after:
+            changes.append(f"{column.subject} from {before} to {after}")
     alike = all(team["baseline"] == team["proposed"] for team in forecast["teams"])
     outcome = "changes nothing" if alike else "leaves the totals as they are"
     summary = f"Over {counted(total['workloads'], 'workload')}, the proposal "

@@ -13,14 +13,10 @@ from .._inputs.history.records import HOUR, SECOND
 from .replay import Fate, Run
 
 
-class Period(NamedTuple):
-    start: int
-    end: int
-
-
 class Measure(NamedTuple):
     gpu_resources: Collection[str]
-    period: Period  # the history's own, so that both sides are measured over the same time
+    start: int  # with the end, the history's own period, so that both sides are measured over the same time
+    end: int
     resume: bool
 
     def gpus(self, run: Run) -> int:
@@ -39,7 +35,6 @@ def wait_figures(waits: Iterable[int]) -> Obj:
 
 def figures_of(fates: Sequence[Fate], nominal: Mapping[str, int], measure: Measure) -> Obj:
     """`nominal` is the quota by resource, of all flavors."""
-    start, end = measure.period
     useful = lost = 0
     used: Counter[str] = Counter()
     for fate in fates:
@@ -49,13 +44,13 @@ def figures_of(fates: Sequence[Fate], nominal: Mapping[str, int], measure: Measu
                 lost += held
             else:
                 useful += held
-            if (within := min(run.end, end) - run.start) > 0:
+            if (within := min(run.end, measure.end) - run.start) > 0:
                 for part in run.admission.pod_sets:
                     for resource, amount in part.usage.items():
                         used[resource] += amount * within
 
     def use_of(resources: Collection[str]) -> float | None:
-        room = sum(nominal.get(resource, 0) for resource in resources) * (end - start)
+        room = sum(nominal.get(resource, 0) for resource in resources) * (measure.end - measure.start)
         return round(sum(used[resource] for resource in resources) / room, 4) if room else None
 
     waits = [wait for fate in fates if (wait := fate.wait) is not None]
@@ -77,7 +72,7 @@ def figures_of(fates: Sequence[Fate], nominal: Mapping[str, int], measure: Measu
 
 def curves_of(fates: Sequence[Fate], measure: Measure, step: int, steps: int) -> Obj:
     """The mean number of GPUs in use, and of waiting workloads, in each step from the first arrival."""
-    origin = measure.period.start
+    origin = measure.start
     running = [(run.start - origin, run.end - origin, run) for fate in fates for run in fate.runs]
     present = [
         (fate.work.arrival - origin, step * steps if fate.finished_at is None else fate.finished_at - origin, 1)

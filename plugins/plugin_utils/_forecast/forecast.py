@@ -7,7 +7,6 @@ import time
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import datetime, timezone
 
 from ...module_utils._k8s.finding import Finding
 from ...module_utils._k8s.kinds import Obj
@@ -18,7 +17,7 @@ from .._plan.checks.flavors import quota_above_capacity
 from .._plan.quota_table import nominal_totals
 from .caveats import assumptions_of, stuck_work
 from .comparison import doubt_of, most_affected, summary_of
-from .figures import Measure, Period, curves_of, figures_of, wait_figures
+from .figures import Measure, curves_of, figures_of, wait_figures
 from .replay import OutOfTimeError, Replayed, replay
 from .sides import SIDES, Side, Team, route, teams_of
 
@@ -115,8 +114,8 @@ def _frame(request: Request, findings: list[Obj]) -> Obj:
 
 def _results(request: Request, replays: Sequence[Replayed], teams: Sequence[Team]) -> Obj:
     history, sides = request.history, (request.baseline, request.proposed)
-    period = Period(min(one.arrival for one in history.work), max(one.arrival + one.duration for one in history.work))
-    measure = Measure(request.gpu_resources, period, request.resume)
+    start, end = min(one.arrival for one in history.work), max(one.arrival + one.duration for one in history.work)
+    measure = Measure(request.gpu_resources, start, end, request.resume)
 
     def counts(members: Sequence[int]) -> Obj:
         on_both = sum(all(one.fates[position].finished_at is not None for one in replays) for position in members)
@@ -126,19 +125,18 @@ def _results(request: Request, replays: Sequence[Replayed], teams: Sequence[Team
     rows = [{"name": team.name, **counts(team.members)} for team in teams]
     for index, (name, side, replayed) in enumerate(zip(SIDES, sides, replays, strict=True)):
         everything = _by_resource(nominal_totals(side.world, "ClusterQueue", "Cohort"))
-        total[name] = figures_of(replayed.fates, everything, measure) | {"span": (replayed.end - period.start) / SECOND}
+        total[name] = figures_of(replayed.fates, everything, measure) | {"span": (replayed.end - start) / SECOND}
         for team, row in zip(teams, rows, strict=True):
             status = side.world.queues.get(team.queues[index])
             fates = [replayed.fates[position] for position in team.members]
             figures = figures_of(fates, _by_resource(status.nominal if status else {}), measure)
             row[name] = {"cluster_queue": team.queues[index] or None, **figures}
-    start = datetime.fromtimestamp(period.start // SECOND, timezone.utc).isoformat() if history.dated else None
     drawn = {row["name"] for row in most_affected([row for row in rows if row["workloads"]], _MOST_CURVES)}
     return {
         "history": {
             "file": history.source or None,
-            "start": start and start.replace("+00:00", "Z"),
-            "period": (period.end - period.start) / SECOND,
+            "start": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(start // SECOND)) if history.dated else None,
+            "period": (end - start) / SECOND,
             "recorded": wait_figures(history.recorded_waits) if history.recorded_waits else None,
         },
         "total": total,
@@ -155,7 +153,7 @@ def _by_resource(quota: Mapping[tuple[str, str], int]) -> Counter[str]:
 
 
 def _timeline(replays: Sequence[Replayed], teams: Sequence[Team], measure: Measure) -> Obj:
-    length = max(1, *(replayed.end - measure.period.start for replayed in replays))
+    length = max(1, *(replayed.end - measure.start for replayed in replays))
     least = -(-length // _MOST_STEPS)
     step = next((step for step in _ROUND_STEPS if step >= least), -(-least // DAY) * DAY)
 

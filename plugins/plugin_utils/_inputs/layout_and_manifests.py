@@ -50,7 +50,7 @@ def load_desired(
     return desired
 
 
-def missing_kind(ref: Ref, place: str, snapshot: Snapshot, installation: Installation) -> Finding | None:
+def _missing_kind(ref: Ref, place: str, snapshot: Snapshot, installation: Installation) -> Finding | None:
     """The objection to an object whose kind this Kueue lacks, or will lack once it is installed."""
     served = snapshot.served
     if served is None or ref.kind in served or ref.kind in snapshot.unreadable or ref.kind not in _ALPHA_KINDS:
@@ -73,7 +73,7 @@ class _Definitions:
         desired, ref = self._desired, defined.ref
         if not ref.name or not self.claim(defined):
             return
-        objection = missing_kind(ref, defined.place, self._snapshot, self._installation)
+        objection = _missing_kind(ref, defined.place, self._snapshot, self._installation)
         if objection:
             desired.findings.append(objection)
         if defined.obj is None or objection:

@@ -76,17 +76,15 @@ def _finding_cards(findings: Sequence[Data], gated: bool) -> Iterator[Markup]:
 
 def _finding(finding: Data, gated: bool) -> Markup:
     tone = "warn" if finding["severity"] == "warning" or finding.get("allowed") else "bad"
-    details = {
-        "At": finding.get("place") and tag("code", finding["place"]),
-        "Affects": outline.unnamed_workloads(finding, _LIMITS.workloads),
-        "Remedy": finding.get("remedy"),
-        "Allow": gated and outline.blocks(finding) and tag("code", outline.allow_entry(finding)),
-    }
+    details = (
+        (tag("dt", label.capitalize()), tag("dd", tag("code", text) if label in outline.LITERAL_DETAILS else text))
+        for label, text in outline.details_of(finding, gated, _LIMITS.workloads).items()
+    )
     return tag(
         f"article.card.finding.{tone}",
         tag("h3", pill(tone, finding["code"]), finding["subject"], tag("small", outline.standing(finding))),
         tag("p", finding["message"]),
-        tag("dl", ((tag("dt", label), tag("dd", detail)) for label, detail in details.items() if detail)),
+        tag("dl", details),
     )
 
 

@@ -15,6 +15,7 @@ _ROOMY = Limits(errors=20, findings=5, changes=40, fields=20, workloads=12, step
 _TIGHT = Limits(errors=1, findings=1, changes=8, fields=4, workloads=2, steps=4, quota_rows=8)
 _COUNTS_ONLY = Limits(0, 0, 0, 0, 0, 0, 0)
 _ALERTS = {"invalid": "CAUTION", "refused": "CAUTION", "accepted": "WARNING", "unverified": "IMPORTANT", "safe": "TIP"}
+_DETAILS = {"at": "At {}", "affects": "Affects {}", "remedy": "Remedy: {}", "allow": "To accept it, add {} to `allow`"}
 _MARKUP = re.compile(r"[\\`*_\[\]<>|~&#$!]|^[-+=]")
 # GitHub makes links, mentions and emoji of these even when they are escaped, but not inside code.
 _LIVE_WORD = re.compile(r"@|://|www\.|#[0-9]|:\w+:|GH-[0-9]", re.IGNORECASE)
@@ -106,14 +107,8 @@ def _finding_items(findings: Sequence[Data], limits: Limits, gated: bool) -> Ite
             standing = outline.standing(finding)
             subject = code(finding["subject"]) + (f" ({standing})" if standing else "")
             yield f"- **{prose(finding['code'])}** {subject}: {prose(finding['message'])}"
-            if finding.get("place"):
-                yield f"  - At {code(finding['place'])}"
-            if workloads := outline.unnamed_workloads(finding):
-                yield f"  - Affects {prose(workloads)}"
-            if finding.get("remedy"):
-                yield f"  - Remedy: {prose(finding['remedy'])}"
-            if gated and outline.blocks(finding):
-                yield f"  - To accept it, add {code(outline.allow_entry(finding))} to `allow`"
+            for label, text in outline.details_of(finding, gated).items():
+                yield "  - " + _DETAILS[label].format(code(text) if label in outline.LITERAL_DETAILS else prose(text))
         if group.rest:
             yield f"- {prose(outline.rest_of_group(group))}"
             if gated and outline.blocks(group.rest[0]):

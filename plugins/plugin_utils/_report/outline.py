@@ -38,6 +38,7 @@ EVICTION_REASONS = {
     "ClusterQueueStopped": "because its ClusterQueue is drained",
     "LocalQueueStopped": "because its LocalQueue is drained",
 }
+LITERAL_DETAILS = ("at", "allow")  # to be copied, so they are set as code
 _WORST_STATE_FIRST = ("pending", "ignored", "reserved", "admitted")
 _WORST_ACTION_FIRST = ("delete", "replace", "update", "create")
 # Control characters, and those that reorder or hide the text around them.
@@ -125,6 +126,17 @@ def unnamed_workloads(finding: Data, most: int = 5) -> str:
     return "" if named.issuperset(keys) else listing(keys, most)
 
 
+def details_of(finding: Data, gated: bool, most_workloads: int = 5) -> dict[str, str]:
+    """What follows a finding's message, by label. `gated` findings are those that `allow` can accept."""
+    details = {
+        "at": finding.get("place"),
+        "affects": unnamed_workloads(finding, most_workloads),
+        "remedy": finding.get("remedy"),
+        "allow": allow_entry(finding) if gated and blocks(finding) else "",
+    }
+    return {label: text for label, text in details.items() if text}
+
+
 def standing(finding: Data) -> str:
     return "allowed" if finding.get("allowed") else "there before this change" if finding.get("old") else ""
 
@@ -172,7 +184,8 @@ def change_lines(changes: Sequence[Data], limits: Limits) -> Iterator[tuple[str,
         for field in fields[: limits.fields]:
             before, after = field.get("before"), field.get("after")
             values = " -> ".join(value_text(value) for value in (before, after) if value is not None)
-            yield field_action(field), 1, f"{field['path']}: {values}"
+            action = "create" if before is None else "delete" if after is None else "update"
+            yield action, 1, f"{field['path']}: {values}"
         if len(fields) > limits.fields:
             yield change["action"], 1, f"and {len(fields) - limits.fields:,} more fields"
     for action, line in rest:
@@ -183,10 +196,6 @@ def telling_fields(change: Data) -> list[Data]:
     """Every new object gets the owner's label, so only on an old one is that news."""
     fields = change.get("fields") or []
     return [field for field in fields if change["action"] != "create" or not field["path"].endswith(OWNER_LABEL)]
-
-
-def field_action(field: Data) -> str:
-    return "create" if field.get("before") is None else "delete" if field.get("after") is None else "update"
 
 
 def value_text(value: object) -> str:
@@ -226,7 +235,7 @@ def chosen_workloads(outcome: Data, limits: Limits) -> tuple[list[WorkloadLine],
     return lines, f"{counted(len(rest), 'more workload')}: {tally(rest)}" if rest else ""
 
 
-def step_news(steps: Sequence[Data], before: Data) -> list[Data]:
+def _step_news(steps: Sequence[Data], before: Data) -> list[Data]:
     """Each step of a what-if with only the workloads that it changed, since an outcome repeats the earlier ones."""
     news = []
     for step in steps:
@@ -242,7 +251,7 @@ def chosen_what_ifs(plan: Data, limits: Limits) -> Iterator[tuple[str, list[Data
     """The name of each what-if, the steps to show, and a line for the rest."""
     room = limits.steps
     for scenario in plan.get("what_if") or ():
-        steps = step_news(scenario["steps"], (plan.get("impact") or {}).get("workloads") or {})
+        steps = _step_news(scenario["steps"], (plan.get("impact") or {}).get("workloads") or {})
         shown, rest = steps[:room], steps[room:]
         room -= len(shown)
         evictions = counted(sum(len(step.get("evictions") or ()) for step in rest), "eviction")

@@ -67,15 +67,8 @@ def _finding_lines(findings: Sequence[Data], indent: int, paint: Paint, gated: b
             title = f"! {finding['code']}  {finding['subject']}" + (f"  ({standing})" if standing else "")
             yield " " * indent + paint(printable(title), _finding_role(finding))
             yield from wrapped(finding["message"], indent + 2)
-            details = {
-                "at": finding.get("place"),
-                "affects": outline.unnamed_workloads(finding),
-                "remedy": finding.get("remedy"),
-                "allow": gated and outline.blocks(finding) and outline.allow_entry(finding),
-            }
-            for label, detail in details.items():
-                if detail:
-                    yield from wrapped(detail, indent + 2, f"{label}:".ljust(9))
+            for label, detail in outline.details_of(finding, gated).items():
+                yield from wrapped(detail, indent + 2, f"{label}:".ljust(9))
         if group.rest:
             role = _finding_role(group.rest[0])
             yield from (paint(line, role) for line in wrapped(outline.rest_of_group(group), indent, "! "))

@@ -45,14 +45,14 @@ def finished_history(snapshot: Snapshot, installation: Installation) -> History:
     history = History("")
     objects = [obj for _ref, obj in sorted(snapshot.of("Workload").items())]
     reader = WorkloadReader(snapshot, PodRules.of(snapshot, installation))
-    left_out: dict[str, list[str]] = {"unfinished": [], "untimed": []}
+    unfinished, untimed = [], []
     for obj, key in zip(objects, unique_keys(objects), strict=True):
         created = seconds_of(obj["metadata"].get("creationTimestamp"))
         admitted, finished = _since(obj, "Admitted"), _since(obj, "Finished")
         if not is_finished(obj):
-            left_out["unfinished"].append(key)
+            unfinished.append(key)
         elif not (created and admitted and admitted <= finished):
-            left_out["untimed"].append(key)
+            untimed.append(key)
         else:
             # Its status tells how it ended, such as with most pods reclaimed, and not how it arrived.
             as_submitted = {"metadata": obj["metadata"], "spec": {**(obj.get("spec") or {}), "active": True}}
@@ -62,12 +62,12 @@ def finished_history(snapshot: Snapshot, installation: Installation) -> History:
         "A workload arrives when it was created, and runs as long as it did from its last admission to its end.",
         "The history is the finished Workloads that still exist. Those that were deleted with their jobs are missing.",
     ]
-    if keys := left_out["unfinished"]:
-        message = f"{_of(keys)} not finished, and left out. That work competes for quota too, so real waits are longer."
-        history.findings.append(_incomplete(message, keys))
-    if keys := left_out["untimed"]:
-        message = f"{_of(keys)} finished with no record of a last admission, and left out: the run time is unknown."
-        history.findings.append(_incomplete(message, keys))
+    if unfinished:
+        why = "not finished, and left out. That work competes for quota too, so real waits are longer."
+        history.findings.append(_incomplete(unfinished, why))
+    if untimed:
+        why = "finished with no record of a last admission, and left out: the run time is unknown."
+        history.findings.append(_incomplete(untimed, why))
     if not history.work:
         message = f"None of the {len(objects):,} Workloads was admitted and has finished, so there is no history."
         remedy = "Give a CSV file as `history`. Save a snapshot with `finished: true`, or it has no finished Workloads."
@@ -80,10 +80,7 @@ def _since(obj: Obj, condition_type: str) -> int:
     return seconds_of(condition.get("lastTransitionTime")) if condition.get("status") == "True" else 0
 
 
-def _of(keys: list[str]) -> str:
-    return "1 Workload is" if len(keys) == 1 else f"{len(keys):,} Workloads are"
-
-
-def _incomplete(message: str, keys: list[str]) -> Finding:
+def _incomplete(keys: list[str], why: str) -> Finding:
+    count = "1 Workload is" if len(keys) == 1 else f"{len(keys):,} Workloads are"
     remedy = "To count such work, give a CSV file that has it as `history`."
-    return Finding(HISTORY_INCOMPLETE, "warning", "history", message, remedy, workloads=tuple(keys))
+    return Finding(HISTORY_INCOMPLETE, "warning", "history", f"{count} {why}", remedy, workloads=tuple(keys))

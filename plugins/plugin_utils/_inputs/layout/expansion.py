@@ -134,10 +134,10 @@ class LayoutCompiler:
                 yield defined(INTERNAL_VERSION, ref, {"spec": {"clusterQueue": queue}})
             if groups and name:
                 ref = Ref("RoleBinding", namespace, role_binding_name(name))
-                yield defined(f"{RBAC_GROUP}/v1", ref, binding_of(groups))
+                yield defined(f"{RBAC_GROUP}/v1", ref, _binding_of(groups))
 
 
-def binding_of(groups: list[str]) -> Obj:
+def _binding_of(groups: list[str]) -> Obj:
     return {
         "roleRef": {"apiGroup": RBAC_GROUP, "kind": "ClusterRole", "name": BATCH_USER_ROLE},
         "subjects": [{"apiGroup": RBAC_GROUP, "kind": "Group", "name": group} for group in groups],

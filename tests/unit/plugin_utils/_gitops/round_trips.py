@@ -6,7 +6,7 @@ import yaml
 
 from plugins.module_utils._k8s.content import same_content
 from plugins.module_utils._k8s.kinds import WRITTEN_KINDS
-from plugins.plugin_utils._gitops.folder import carry_out, changes_in
+from plugins.plugin_utils._action.saving import carry_out, changes_in
 from plugins.plugin_utils._gitops.render import render
 from tests.sandbox.objects import node
 from tests.sandbox.programs import find_program

@@ -4,8 +4,8 @@ from plugins.module_utils._k8s.kinds import OWNER_LABEL, PLACEHOLDER_QUEUE, WRIT
 from plugins.module_utils._k8s.snapshot import Snapshot
 from plugins.module_utils._kueue.api_versions import INTERNAL_VERSION
 from plugins.module_utils._kueue.installation import Installation
+from plugins.plugin_utils._action.saving import carry_out, changes_in
 from plugins.plugin_utils._gitops.export import export
-from plugins.plugin_utils._gitops.folder import carry_out, changes_in
 from tests.sandbox.objects import manifest, namespace
 from tests.unit.plugin_utils._gitops.round_trips import LAB, assert_renders_faithfully, assert_same, every_kind
 from tests.unit.plugin_utils._inputs.loading import (
