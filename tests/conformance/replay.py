@@ -50,7 +50,7 @@ class Replay:
                 {"victim": name_of(victim), "reason": reason, **({"preemptor": name_of(by)} if by else {})}
                 for victim, by, reason in settled.evictions
             ],
-            "clusterQueues": {name: _queue_state(simulation.queue_status(name)) for name in simulation.queue_names()},
+            "clusterQueues": {name: _queue_state(status) for name, status in simulation.queue_statuses().items()},
         }
 
 

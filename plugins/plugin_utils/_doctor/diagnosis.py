@@ -15,7 +15,7 @@ from ...module_utils._kueue.installation import Installation
 from ...module_utils._kueue.releases import version_text
 from .._inputs.installation import override, read_installation
 from .._plan.codes import CODES
-from .._plan.gate import acceptance
+from .._plan.gate import is_among
 from .case import Case, Result
 from .components import check_component
 from .jobs import check_jobs
@@ -86,9 +86,9 @@ def diagnose(case: Case, ignore: Collection[str] = (), overdue_before: Collectio
         findings = [_confirmed(finding, overdue_before) for finding in result.findings]
         if result.status == "unreadable":
             findings.append(_not_checked(name, check, result))
-        not_ignored = [one for one in findings if one.code not in ignore and acceptance(one) not in ignore]
+        not_ignored = [one for one in findings if not is_among(one, ignore)]
         heeded += not_ignored
-        ignored += [one for one in findings if one.code in ignore or acceptance(one) in ignore]
+        ignored += [one for one in findings if is_among(one, ignore)]
         checks.append({"name": name, **_standing(result, not_ignored)})
     heeded.sort(key=lambda finding: finding.severity != "error")
     errors = [finding for finding in heeded if finding.severity == "error"]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import Literal
 
 from ...module_utils._k8s.change import Change
@@ -35,15 +35,8 @@ _IMMUTABLE: dict[str, tuple[str, ...]] = {
 }
 
 
-def changes_for(objects: Collection[Obj], snapshot: Snapshot, owner: str, version: Version) -> list[Change]:
-    changes = (_change(_owned(obj, snapshot, owner), snapshot, version) for obj in objects)
-    return [change for change in changes if change]
-
-
-def rehearsed_changes(objects: Collection[Obj], snapshot: Snapshot, version: Version) -> list[Change]:
-    """The changes of a what-if step, whose objects are nobody's."""
-    changes = (_change(obj, snapshot, version) for obj in objects if obj["kind"] in WRITTEN_KINDS)
-    return [change for change in changes if change]
+def changes_for(objects: Iterable[Obj], snapshot: Snapshot, version: Version) -> list[Change]:
+    return [change for obj in objects if (change := _change(obj, snapshot, version))]
 
 
 def deletions(
@@ -60,7 +53,7 @@ def deletions(
     busy = [ref for ref in unwanted if ref.kind == "ClusterQueue" and ref.name in busy_queues]
     stops = [stop for ref in busy if (stop := _stop(unwanted[ref], retire))]
     unwanted |= {stop.ref: stop.after for stop in stops if stop.after}
-    spared = set(_needed_by(busy, unwanted)) if retire == "hold" else set()
+    spared = _needed_by(busy, unwanted) if retire == "hold" else set()
     return stops + [Change("delete", ref, obj, None) for ref, obj in unwanted.items() if ref not in spared]
 
 
@@ -73,7 +66,7 @@ def immutable_paths(before: Obj, fields: Collection[FieldChange], version: Versi
     return [field.path for field in fields if field.path.startswith(fixed)]
 
 
-def _owned(obj: Obj, snapshot: Snapshot, owner: str) -> Obj:
+def owned(obj: Obj, snapshot: Snapshot, owner: str) -> Obj:
     # Namespaces are shared with other inputs and never pruned, so one that exists is not claimed.
     if obj["kind"] == "Namespace" and snapshot.get(ref_of(obj)) is not None:
         return obj
@@ -110,14 +103,13 @@ def _stop(queue: Obj, retire: Retirement) -> Change | None:
     return Change("update", ref_of(queue), queue, stopped, (FieldChange("spec.stopPolicy", now, policy),), retires=True)
 
 
-def _needed_by(queues: list[Ref], unwanted: dict[Ref, Obj]) -> Iterator[Ref]:
+def _needed_by(queues: list[Ref], unwanted: dict[Ref, Obj]) -> set[Ref]:
     """Held queues, their LocalQueues, and all that they name."""
     held = set(queues)
     todo = queues + [ref for ref in unwanted if ref.kind == "LocalQueue" and held & set(references(unwanted[ref]))]
-    seen = set(todo)
-    while todo:
-        ref = todo.pop()
-        yield ref
-        named = {target for target in references(unwanted[ref]) if target in unwanted} - seen
-        seen |= named
-        todo += named
+    needed: set[Ref] = set()
+    for ref in todo:
+        if ref in unwanted and ref not in needed:
+            needed.add(ref)
+            todo.extend(references(unwanted[ref]))
+    return needed

@@ -21,10 +21,7 @@ _MOST_OF_A_MATCH = 300  # characters
 def judged(findings: Iterable[Finding], allow: Collection[str]) -> list[Finding]:
     """The findings, worst first, with the accepted risks marked."""
     marked = [
-        replace(one, allowed=True)
-        if one.severity == "risk" and not {one.code, acceptance(one)}.isdisjoint(allow)
-        else one
-        for one in findings
+        replace(one, allowed=True) if one.severity == "risk" and is_among(one, allow) else one for one in findings
     ]
     return sorted(marked, key=lambda one: (_SEVERITY_ORDER.index(one.severity), one.allowed, one.old))
 
@@ -32,6 +29,11 @@ def judged(findings: Iterable[Finding], allow: Collection[str]) -> list[Finding]
 def acceptance(risk: Finding) -> str:
     """The entry of `allow` that accepts this risk and no other."""
     return f"{risk.code}:{risk.subject}"
+
+
+def is_among(finding: Finding, entries: Collection[str]) -> bool:
+    """Whether `allow`, or the doctor's `ignore`, names it."""
+    return finding.code in entries or acceptance(finding) in entries
 
 
 def unknown_allowances(allow: Iterable[str]) -> Iterator[Finding]:
@@ -103,25 +105,21 @@ def stale_approval(approved: str, terms: Terms, earlier: Terms | None) -> Iterat
         )
 
 
-def verdict_of(findings: Collection[Finding], changes: int, doubts: Collection[str]) -> Obj:
+def verdict_of(findings: Collection[Finding], changes: int, doubts: Collection[str]) -> tuple[str, str]:
+    """The status and the summary."""
     errors = sum(one.severity == "error" for one in findings)
     risks = [one for one in findings if one.severity == "risk"]
     open_risks = sum(not one.allowed for one in risks)
     work = _counted(changes, "change") if changes else "No changes"
     if errors:
-        status, summary = "invalid", f"{_counted(errors, 'error')} to correct."
-    elif open_risks:
-        status, summary = "refused", f"{work}, with {_counted(open_risks, 'risk')} that nobody has accepted."
-    elif risks:
-        status, summary = "accepted", f"{work}, with {_counted(len(risks), 'accepted risk')}."
-    elif doubts:
-        status, summary = (
-            "unverified",
-            f"{work}. No risk was found, but this is an estimate: {listing(sorted(doubts))}.",
-        )
-    else:
-        status, summary = "safe", f"{work}. No running work is harmed."
-    return {"status": status, "summary": summary}
+        return "invalid", f"{_counted(errors, 'error')} to correct."
+    if open_risks:
+        return "refused", f"{work}, with {_counted(open_risks, 'risk')} that nobody has accepted."
+    if risks:
+        return "accepted", f"{work}, with {_counted(len(risks), 'accepted risk')}."
+    if doubts:
+        return "unverified", f"{work}. No risk was found, but this is an estimate: {listing(sorted(doubts))}."
+    return "safe", f"{work}. No running work is harmed."
 
 
 def _first_names(node: Any) -> set[str]:

@@ -10,8 +10,6 @@ from ...module_utils._k8s.kinds import Obj, dig, labels_of
 from ...module_utils._k8s.quantity import amount_of
 from ...module_utils._k8s.selectors import Taint
 from ...module_utils._k8s.snapshot import Snapshot
-from ...module_utils._kueue.workload import PodSet
-from .._scheduler.requests import selects_labels
 
 # Kubernetes and its autoscaler put these on a node while it starts, ails or drains.
 _PASSING_TAINTS = ("node.kubernetes.io/", "node.cloudprovider.kubernetes.io/", "ToBeDeletedByClusterAutoscaler")
@@ -34,9 +32,6 @@ class Node:
             tuple(taint for taint in taints if not taint.key.startswith(_PASSING_TAINTS)),
             {resource: amount_of(resource, quantity) for resource, quantity in allocatable.items()},
         )
-
-    def is_selected_by(self, pod_set: PodSet) -> bool:
-        return selects_labels(pod_set, self.labels)
 
 
 class Hardware:

@@ -44,9 +44,8 @@ def transition_of(proposal: Proposal, start: World, baseline: World) -> Transiti
     rehearsal.submit(proposal.jobs)
     after = rehearsal.world()
 
-    doomed = {eviction.victim for eviction in baseline.evictions}
-    evictions = _of_running(after.evictions, start, doomed)
-    counted = doomed | {eviction.victim for eviction in evictions}
+    evictions = _of_running(after.evictions, start, baseline.victims)
+    counted = baseline.victims | {eviction.victim for eviction in evictions}
     stepwise = _write_by_write(proposal, baseline)
     transient = _of_running(stepwise.evictions, baseline, counted) if stepwise else ()
     return Transition(baseline, after, proposal.changes, proposal.owner, evictions, transient, stepwise)

@@ -13,7 +13,7 @@ from ...module_utils._kueue.installation import Installation
 from ...module_utils._kueue.releases import version_text
 from .._inputs.desired_state import Desired, Guard, Scenario
 from . import gate
-from .changes import Retirement, changes_for, deletions
+from .changes import Retirement, changes_for, deletions, owned
 from .checks.table import of_plan, risks_of, with_further
 from .impact import Proposal, left_alone, transition_of
 from .outcome import differing, outcome_of
@@ -112,7 +112,8 @@ def _empty_input(request: Request) -> Iterator[Finding]:
 
 def _changes(request: Request, baseline: World, may_prune: bool) -> list[Change]:
     wanted = request.desired.objects
-    changes = changes_for(wanted.values(), request.snapshot, request.owner, request.installation.version)
+    objects = (owned(obj, request.snapshot, request.owner) for obj in wanted.values())
+    changes = changes_for(objects, request.snapshot, request.installation.version)
     if request.prune and may_prune:
         changes += deletions(wanted, request.snapshot, request.owner, baseline.running, request.retire)
     return changes
@@ -130,8 +131,7 @@ def _placed(findings: list[Finding], desired: Desired) -> Iterator[Finding]:
 
 def _describe(request: Request, start: World, transition: Transition, findings: list[Finding]) -> Obj:
     before, after, snapshot = transition.before, transition.after, request.snapshot
-    doomed = {eviction.victim for eviction in before.evictions}
-    evictions = [eviction for eviction in after.evictions if eviction.victim not in doomed]
+    evictions = [eviction for eviction in after.evictions if eviction.victim not in before.victims]
     keys = differing(after, start, before) | after.simulated_keys | {eviction.victim for eviction in evictions}
     about_them = [finding for finding in findings if not keys.isdisjoint(finding.workloads)]
     return {
@@ -161,5 +161,6 @@ def _conclude(data: Obj, findings: list[Finding], request: Request) -> list[Find
     doubts += [f"{kind} objects could not be read" for kind in request.snapshot.unreadable]
     doubts += ["Kueue's settings are assumed" for finding in findings if finding.code == "settings-assumed"]
     data["findings"] = [finding.as_data() for finding in findings]
-    data["verdict"] = gate.verdict_of(findings, len(data["changes"]), doubts)
+    status, summary = gate.verdict_of(findings, len(data["changes"]), doubts)
+    data["verdict"] = {"status": status, "summary": summary}
     return findings

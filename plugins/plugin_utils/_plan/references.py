@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
-from ...module_utils._k8s.kinds import Obj, Ref, dig, ref_of
+from ...module_utils._k8s.kinds import Obj, Ref, dig
+
+CHECK_CONFIG_KINDS = ("ProvisioningRequestConfig", "MultiKueueConfig")  # the parameters of an AdmissionCheck
 
 
 def references(obj: Obj) -> Iterator[Ref]:
@@ -22,19 +24,7 @@ def references(obj: Obj) -> Iterator[Ref]:
         yield Ref("ClusterQueue", "", spec["clusterQueue"])
     elif kind == "ResourceFlavor" and spec.get("topologyName"):
         yield Ref("Topology", "", spec["topologyName"])
-    elif kind == "AdmissionCheck" and dig(spec, "parameters", "kind") in (
-        "ProvisioningRequestConfig",
-        "MultiKueueConfig",
-    ):
+    elif kind == "AdmissionCheck" and dig(spec, "parameters", "kind") in CHECK_CONFIG_KINDS:
         yield Ref(spec["parameters"]["kind"], "", spec["parameters"]["name"])
     elif kind == "MultiKueueConfig":
         yield from (Ref("MultiKueueCluster", "", name) for name in spec.get("clusters") or ())
-
-
-def referrers(objects: Iterable[Obj]) -> dict[Ref, list[Ref]]:
-    """For each object that is named, those that name it."""
-    named_by: dict[Ref, list[Ref]] = {}
-    for obj in objects:
-        for target in references(obj):
-            named_by.setdefault(target, []).append(ref_of(obj))
-    return {target: sorted(sources) for target, sources in sorted(named_by.items())}

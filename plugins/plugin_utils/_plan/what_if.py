@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 from ...module_utils._jobs.jobs import is_job
 from ...module_utils._k8s.change import Change
@@ -11,7 +12,7 @@ from ...module_utils._k8s.finding import Finding
 from ...module_utils._k8s.kinds import WRITTEN_KINDS, Obj, Ref, ref_of
 from ...module_utils._k8s.wording import listing, nearest
 from .._inputs.desired_state import Scenario, Step
-from .changes import rehearsed_changes
+from .changes import changes_for
 from .checks.table import of_step
 from .outcome import differing, outcome_of, state_of
 from .rehearsal import Rehearsal
@@ -22,46 +23,39 @@ class _StepError(Exception):
     """Holds the cause and the remedy."""
 
 
-@dataclass
-class Played:
+class Played(NamedTuple):
     data: Obj
-    errors: list[Finding] = field(default_factory=list)
+    errors: list[Finding]
 
 
 def play(scenario: Scenario, start: World, world: World) -> Played:
     """`start` is the snapshot's world, and `world` the one after the change."""
-    played = Played({"name": scenario.name, "steps": []})
-    subject = f"WhatIf/{scenario.name}"
+    subject, steps, errors = f"WhatIf/{scenario.name}", [], []
     for number, step in enumerate(scenario.steps, 1):
         try:
             transition = _take(step, world)
         except _StepError as error:
             cause, remedy = error.args
-            played.errors.append(
-                Finding("invalid-step", "error", subject, f"Step {number}: {cause}", remedy, step.place)
-            )
+            errors.append(Finding("invalid-step", "error", subject, f"Step {number}: {cause}", remedy, step.place))
             break
         world = transition.after
-        victims = {eviction.victim for eviction in world.evictions}
-        keys = differing(world, start) | victims | world.simulated_keys
+        keys = differing(world, start) | world.victims | world.simulated_keys
         findings = of_step(transition, reconfigures=bool(step.apply or step.delete))
         outcome = outcome_of(world, keys, world.evictions, findings, transition.unmodelled())
-        played.data["steps"].append({"step": _title(step), **outcome})
+        steps.append({"step": _title(step), **outcome})
         remedy = "Change the queues until this holds, or correct the expectation."
-        played.errors += [
-            Finding(
-                "expectation-failed", "error", subject, f"Step {number} ({_title(step)}): {miss}", remedy, step.place
-            )
-            for miss in _misses(step.expect, transition, outcome)
-        ]
-        played.errors += [replace(one, place=step.place) for one in findings if one.code == "invalid-value"]
-    return played
+        for miss in _misses(step.expect, transition, outcome):
+            message = f"Step {number} ({_title(step)}): {miss}"
+            errors.append(Finding("expectation-failed", "error", subject, message, remedy, step.place))
+        errors += [replace(one, place=step.place) for one in findings if one.code == "invalid-value"]
+    return Played({"name": scenario.name, "steps": steps}, errors)
 
 
 def _take(step: Step, world: World) -> Transition:
     rehearsal = Rehearsal(world)
     objects = [obj for obj in step.apply if not is_job(obj)]
-    changes = rehearsed_changes(objects, world.snapshot, world.installation.version)
+    written = (obj for obj in objects if obj["kind"] in WRITTEN_KINDS)
+    changes = changes_for(written, world.snapshot, world.installation.version)
     rehearsal.put(objects)
     for ref in step.delete:
         if ref.kind in WRITTEN_KINDS or ref.kind in ("Node", "PriorityClass", "LimitRange"):
@@ -120,15 +114,11 @@ def _suggestion(name: str, known: Iterable[str]) -> str:
 def _misses(expect: dict[str, list[str]], transition: Transition, outcome: Obj) -> Iterator[str]:
     """Those that are named must be so. An empty list means that this step leaves nobody so."""
     world = transition.after
-    victims = {eviction.victim for eviction in world.evictions}
     moved = differing(world, transition.before)
     for wanted, names in expect.items():
         if not names:
-            states = outcome["workloads"]
-            found = (
-                victims if wanted == "evicted" else {key for key in moved if states.get(key, {}).get("state") == wanted}
-            )
-            if found:
+            left_so = {key for key in moved if outcome["workloads"].get(key, {}).get("state") == wanted}
+            if found := world.victims if wanted == "evicted" else left_so:
                 yield f"nothing was expected to be {wanted}, but this step leaves {listing(sorted(found))} {wanted}."
         for name in names:
             try:
@@ -136,7 +126,7 @@ def _misses(expect: dict[str, list[str]], transition: Transition, outcome: Obj) 
             except _StepError as error:
                 yield f"{name} was expected to be {wanted}. {' '.join(error.args)}"
                 continue
-            if wanted == "evicted" and victims.isdisjoint(keys):
+            if wanted == "evicted" and world.victims.isdisjoint(keys):
                 yield f"{name} was expected to be evicted, and is not."
             for key in keys if wanted != "evicted" else ():
                 state = state_of(world, key) or {}
@@ -149,7 +139,6 @@ def _title(step: Step) -> str:
     if step.finish:
         return f"finish {step.finish}"
     if step.delete:
-        return f"delete {listing(map(str, step.delete), 3)}"
-    return (
-        f"{'submit' if step.submit else 'apply'} {listing((str(ref_of(obj)) for obj in step.submit or step.apply), 3)}"
-    )
+        return f"delete {listing(step.delete, 3)}"
+    objects = listing(map(ref_of, step.submit or step.apply), 3)
+    return f"submit {objects}" if step.submit else f"apply {objects}"

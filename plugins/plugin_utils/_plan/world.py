@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from ...module_utils._jobs.jobs import Submission
 from ...module_utils._k8s.change import Change
-from ...module_utils._k8s.kinds import NAMESPACE_NAME_LABEL, Obj, Ref, labels_of
+from ...module_utils._k8s.kinds import Obj, Ref, ref_of
 from ...module_utils._k8s.selectors import Toleration, selects
 from ...module_utils._k8s.snapshot import Snapshot
 from ...module_utils._kueue.installation import Installation
@@ -19,7 +19,7 @@ from ...module_utils._kueue.workload import Workload
 from .._explain.explainer import Explainer
 from .._scheduler.simulation import Eviction, Exposure, QueueStatus, Simulation
 from .hardware import Hardware
-from .references import referrers
+from .references import references
 
 _Spec = TypeVar("_Spec", ClusterQueueSpec, FlavorSpec)
 
@@ -78,12 +78,16 @@ class World:
         return [workload for workload in self.workloads.values() if workload.active and not workload.admission]
 
     @cached_property
+    def victims(self) -> set[str]:
+        return {eviction.victim for eviction in self.evictions}
+
+    @cached_property
     def simulated_keys(self) -> frozenset[str]:
         return frozenset(key for job in self.jobs.values() for key in job.keys)
 
     @cached_property
     def queues(self) -> dict[str, QueueStatus]:
-        return {name: self.simulation.queue_status(name) for name in sorted(self.simulation.queue_names())}
+        return self.simulation.queue_statuses()
 
     @cached_property
     def queue_specs(self) -> dict[str, ClusterQueueSpec]:
@@ -124,7 +128,12 @@ class World:
 
     @cached_property
     def named_by(self) -> dict[Ref, list[Ref]]:
-        return referrers(self.objects(*CONFIGURATION_KINDS))
+        """For each object that is named, those that name it."""
+        named_by: dict[Ref, list[Ref]] = {}
+        for obj in self.objects(*CONFIGURATION_KINDS):
+            for target in references(obj):
+                named_by.setdefault(target, []).append(ref_of(obj))
+        return {target: sorted(sources) for target, sources in sorted(named_by.items())}
 
     @cached_property
     def cohort_parents(self) -> dict[str, str]:
@@ -148,9 +157,8 @@ class World:
             of_kind = self.snapshot.of(kind)
             yield from (of_kind[ref] for ref in sorted(of_kind))
 
-    def namespace_labels(self, name: str) -> dict[str, str] | None:
-        namespace = self.snapshot.get(Ref("Namespace", "", name))
-        return None if namespace is None else {**labels_of(namespace), NAMESPACE_NAME_LABEL: name}
+    def namespace_labels(self, name: str) -> Mapping[str, str] | None:
+        return self.simulation.configuration.namespaces.get(name)
 
     def manages(self, namespace: str) -> bool | None:
         """Whether Kueue manages the jobs there. None if the snapshot does not have the namespace."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 import math
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from itertools import groupby
@@ -36,6 +36,7 @@ class _Phase(IntEnum):
 
 @dataclass(frozen=True)
 class Write:
+    phase: _Phase
     change: Change
     interim: bool = False  # only the raises of a change that is written whole later
     when_empty: bool = False
@@ -45,7 +46,7 @@ class Write:
         return {
             "stage": stage,
             "action": change.action,
-            "object": change.after or change.before,
+            "object": change.obj,
             "seen": change.before,
             "when_empty": self.when_empty,
         }
@@ -57,29 +58,29 @@ def in_stages(changes: Collection[Change], world: World) -> list[list[Write]]:
     phased = [(_phase(change), change) for change in changes]
     deleted_queues = {change.ref.name for change in changes if _deletes_queue(change)}
     shifts = Counter(world.trees.get(change.ref) for phase, change in phased if phase is _Phase.SHIFT)
-    writes: list[tuple[_Phase, Write]] = []
+    writes: list[Write] = []
     for phase, change in phased:
         if phase is _Phase.SHIFT and shifts[world.trees.get(change.ref)] > 1 and (raised := _only_raised(change)):
-            writes.append((_Phase.RAISE, Write(replace(change, after=raised), interim=True)))
+            writes.append(Write(_Phase.RAISE, replace(change, after=raised), interim=True))
             change = replace(change, before=raised)
         # Even a queue that was seen empty may have admitted something since.
         waits = _deletes_queue(change) or (
             change.action == "delete" and dig(change.before, "spec", "clusterQueue") in deleted_queues
         )
-        writes.append((phase, Write(change, when_empty=waits)))
+        writes.append(Write(phase, change, when_empty=waits))
 
-    single_file = sum(_updates_quota(write.change) for _phase_of, write in writes) <= _MOST_IN_SINGLE_FILE
+    single_file = sum(_updates_quota(write.change) for write in writes) <= _MOST_IN_SINGLE_FILE
 
-    def stage(entry: tuple[_Phase, Write]) -> tuple[int, int, bool, str]:
-        phase, change = entry[0], entry[1].change
+    def stage(write: Write) -> tuple[int, int, bool, str]:
+        phase, change = write.phase, write.change
         rank = _KIND_RANK[change.ref.kind]
         # A borrower's raise protects its work, so it goes before the raise of a queue that might reclaim.
         later = change.ref.kind == "ClusterQueue" and phase is _Phase.RAISE and change.ref.name not in borrowing
         alone = change.ref.name if single_file and _updates_quota(change) else ""
         return phase, -rank if phase is _Phase.DELETE else rank, later, alone
 
-    writes.sort(key=lambda entry: (stage(entry), entry[1].change.ref))
-    return [[write for _phase_of, write in together] for _stage, together in groupby(writes, stage)]
+    writes.sort(key=lambda write: (stage(write), write.change.ref))
+    return [list(together) for _stage, together in groupby(writes, stage)]
 
 
 def in_order(changes: Collection[Change], stages: list[list[Write]]) -> list[Change]:
@@ -106,23 +107,16 @@ def _phase(change: Change) -> _Phase:
         return _Phase.CONNECT if WRITTEN_KINDS[change.ref.kind].namespaced else _Phase.DEFINE
     if change.before is None:
         return _Phase.RAISE
-    moves = list(_moves(change.before, change.after))
-    if not any(move > 0 for move in moves):
+    old, new = _amounts(change.before), _amounts(change.after)
+    if not any(amount > old.get(key, 0) for key, amount in new.items()):
         return _Phase.CUT
+    cuts = any(amount > new.get(key, 0) for key, amount in old.items())
     alters_more = any(not field.path.startswith(("metadata.", "spec.resourceGroups")) for field in change.fields)
-    return _Phase.SHIFT if alters_more or any(move < 0 for move in moves) else _Phase.RAISE
-
-
-def _moves(before: Obj, after: Obj) -> Iterator[int]:
-    """+1 for each quota or limit that goes up, and -1 for each that goes down."""
-    old, new = _amounts(before), _amounts(after)
-    for key in old.keys() | new.keys():
-        was, will_be = old.get(key, 0), new.get(key, 0)
-        if was != will_be:
-            yield 1 if will_be > was else -1
+    return _Phase.SHIFT if cuts or alters_more else _Phase.RAISE
 
 
 def _amounts(obj: Obj) -> dict[tuple[str, str, str], float]:
+    """Each quota and limit. No limit is an infinite one."""
     return {
         (flavor, resource, name): math.inf if quota.get(name) is None else amount_of(resource, quota[name])
         for flavor, resource, quota in quotas_of(obj)

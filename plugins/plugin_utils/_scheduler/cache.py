@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable
 from typing import Any, NamedTuple
 
+from ...module_utils._kueue.installation import PREEMPTION_STRATEGIES, Installation
 from ...module_utils._kueue.quota_tree import Node, Usage, add_up_quotas
-from ...module_utils._kueue.specs import ClusterQueueSpec, FlavorResource
-from .configuration import Configuration, Inactivity, Rules
+from ...module_utils._kueue.releases import features_of
+from ...module_utils._kueue.specs import NEVER, ClusterQueueSpec, FlavorResource
+from .configuration import Configuration, Inactivity
 from .pending_queue import PendingQueue
 
 
@@ -39,19 +41,24 @@ class ClusterQueue(Node):
         self.memo: dict[Any, Any] = {}  # results that hold until one of its workloads gains or loses quota
         self.requests: dict[Any, Any] = {}  # see requests.requests_of
 
+    def can_preempt_while_borrowing(self) -> bool:
+        return self.spec.borrow_within_cohort or (self.tree.fair_sharing and self.spec.reclaim_within_cohort != NEVER)
+
 
 class CohortTree:
     """A root cohort and all below it, or a ClusterQueue that has no cohort."""
 
-    def __init__(self, root: Node, rules: Rules, configuration: Configuration) -> None:
+    def __init__(self, root: Node, installation: Installation, configuration: Configuration) -> None:
         self.root = root
-        self.rules = rules
+        self.features = features_of(installation.version)
+        self.fair_sharing = installation.fair_sharing
+        self.preemption_strategies = installation.preemption_strategies or PREEMPTION_STRATEGIES
         self.configuration = configuration
         self.nodes = root.subtree()
         self.queues = {node.name: node for node in self.nodes if isinstance(node, ClusterQueue)}
         for queue in self.queues.values():
             queue.tree = self
-            queue.inactive = configuration.inactivity_of(queue.spec, rules.features)
+            queue.inactive = configuration.inactivity_of(queue.spec, self.features)
             queue.below_cohort_object = any(node.name in configuration.cohorts for node in queue.path()[1:])
         self.active = [queue for queue in self.queues.values() if queue.inactive is None]
         self.with_heads = {queue.name: queue for queue in self.active if queue.pending.active}

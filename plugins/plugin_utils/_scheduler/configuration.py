@@ -1,4 +1,4 @@
-"""All of a cluster's configuration objects, Kueue's settings, and what follows from them alone."""
+"""All of a cluster's configuration objects, and what follows from them alone."""
 
 from __future__ import annotations
 
@@ -7,30 +7,14 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from ...module_utils._k8s.kinds import NAMESPACE_NAME_LABEL, Obj, Ref, is_terminating, labels_of
-from ...module_utils._kueue.installation import Installation
 from ...module_utils._kueue.quota_tree import cycle_above
-from ...module_utils._kueue.releases import Features, features_of
+from ...module_utils._kueue.releases import Features
 from ...module_utils._kueue.specs import CheckSpec, ClusterQueueSpec, FlavorSpec, LocalQueueSpec, QuotaSpec
 
 LocalQueueKey = tuple[str, str]  # namespace and LocalQueue
 
 MULTIKUEUE = "kueue.x-k8s.io/multikueue"
 PROVISIONING = "kueue.x-k8s.io/provisioning-request"
-
-
-@dataclass(frozen=True, slots=True)
-class Rules:
-    """All that the scheduler takes from the installation."""
-
-    features: Features
-    fair_sharing: bool
-    strategies: tuple[str, ...]
-    unmodelled: tuple[str, ...]
-
-    @classmethod
-    def of(cls, installation: Installation) -> Rules:
-        strategies = installation.preemption_strategies or Installation().preemption_strategies
-        return cls(features_of(installation.version), installation.fair_sharing, strategies, installation.unmodelled)
 
 
 class Inactivity(NamedTuple):
@@ -77,9 +61,7 @@ class Configuration:
         kind, namespace, name = ref
         if kind == "Namespace":
             self.namespaces.pop(name, None)
-            self.local_queues = {
-                local_key: spec for local_key, spec in self.local_queues.items() if local_key[0] != name
-            }
+            self.local_queues = {key: spec for key, spec in self.local_queues.items() if key[0] != name}
         elif kind == "Cohort":
             self.cohorts.pop(name, None)
         elif kind == "LocalQueue":

@@ -47,7 +47,7 @@ def run_cycle(state: State, tree: CohortTree, queues: Iterable[ClusterQueue]) ->
     """Returns whether anything was admitted, marked for eviction or found inadmissible."""
     entries, inadmissible = nominate(state, queues)
     accepted = commit(tree, entries) if entries else {}
-    features = tree.rules.features
+    features = tree.features
     for _borrowing, head, queue, assignment in entries:
         failed = assignment.mode < PREEMPT
         if assignment.next_flavors and head.key not in accepted and (failed or features.flavor_search_resumes):
@@ -81,7 +81,7 @@ def commit(tree: CohortTree, entries: list[Entry]) -> dict[str, Entry]:
     preempted: set[str] = set()
     vacated: dict[ClusterQueue, dict[FlavorResource, int]] = {}  # what the preempted workloads use
     promised: list[tuple[ClusterQueue, Usage]] = []
-    in_turn = _by_share(tree, entries) if tree.rules.fair_sharing and len(entries) > 1 else sorted(entries)
+    in_turn = _by_share(tree, entries) if tree.fair_sharing and len(entries) > 1 else sorted(entries)
     for entry in in_turn:
         queue, assignment = entry.queue, entry.assignment
         if assignment.mode == NO_FIT or (assignment.mode == NO_CANDIDATES and queue.spec.reclaim_within_cohort == ANY):
@@ -119,7 +119,7 @@ def _quota_to_reserve(queue: ClusterQueue, assignment: Assignment) -> Usage:
 
 
 def _still_fits(queue: ClusterQueue, usage: Usage, gone: list[tuple[ClusterQueue, Usage]]) -> bool:
-    exact = queue.tree.rules.features.victims_credit_their_own_queue
+    exact = queue.tree.features.victims_credit_their_own_queue
     for owner, freed in gone:
         (owner if exact else queue).add_usage(freed, -1)
     fits = True
@@ -135,7 +135,7 @@ def _by_share(tree: CohortTree, entries: list[Entry]) -> Iterable[Entry]:
 
     Lazy, because each commit changes the shares of the cohorts above it.
     """
-    features = tree.rules.features
+    features = tree.features
     by_queue: dict[Node, Entry] = {entry.queue: entry for entry in entries}
     contenders: dict[Node, dict[Node, None]] = {}
     for node in by_queue:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ...module_utils._kueue.quota_tree import ResourceNode, Usage
-from ...module_utils._kueue.specs import LOWER_OR_NEWER, NEVER, FlavorResource
+from ...module_utils._kueue.specs import LOWER_OR_NEWER, FlavorResource
 from ...module_utils._kueue.workload import PodSet
 from .cache import ClusterQueue
 from .pending_queue import NextFlavors, QueuedWorkload
@@ -70,7 +70,7 @@ class _FlavorAssigner:
     def __init__(self, preemptor: Preemptor, next_flavors: NextFlavors) -> None:
         self.preemptor = preemptor
         self.queue = preemptor.queue
-        self.features = self.queue.tree.rules.features
+        self.features = self.queue.tree.features
         self.next_flavors = dict(next_flavors)
         self.last_search: tuple[Usage, tuple[FlavorResource, ...], list[Target]] | None = None
 
@@ -163,8 +163,7 @@ class _FlavorAssigner:
         return (quota.lowest_subtree_that_fits(amount) or self.queue.tree.root).height
 
     def _may_preempt_beyond_nominal(self, quota: ResourceNode, amount: int) -> bool:
-        spec = self.queue.spec
-        if spec.borrow_within_cohort or (self.queue.tree.rules.fair_sharing and spec.reclaim_within_cohort != NEVER):
+        if self.queue.can_preempt_while_borrowing():
             return True
         subtree = quota.lowest_subtree_that_fits(amount) if self.features.hierarchical_reclaim else None
         return subtree is not None and subtree.parent is not None
@@ -192,6 +191,6 @@ class _FlavorAssigner:
 
     def _targets(self, usage: Usage, need_preemption: tuple[FlavorResource, ...]) -> list[Target]:
         if self.last_search is None or self.last_search[0] != usage or self.last_search[1] != need_preemption:
-            find = fair_sharing.find_targets if self.queue.tree.rules.fair_sharing else classical.find_targets
+            find = fair_sharing.find_targets if self.queue.tree.fair_sharing else classical.find_targets
             self.last_search = (usage, need_preemption, find(PreemptionContext(self.preemptor, usage, need_preemption)))
         return self.last_search[2]

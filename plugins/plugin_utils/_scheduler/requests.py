@@ -37,23 +37,15 @@ class PodSetGroup(NamedTuple):
     """A pod set, or several that must share their flavors."""
 
     members: tuple[int, ...]
-    choices: tuple[FlavorChoice, ...]
+    total: Mapping[str, int]  # by resource
     uncovered: tuple[str, ...]
+    choices: tuple[FlavorChoice, ...] = ()
 
 
 class Requests(NamedTuple):
     counts: Counts
     by_pod_set: tuple[Mapping[str, int], ...]  # for all its pods
     pod_set_groups: tuple[PodSetGroup, ...]  # none if Kueue refuses it outright
-
-
-class _Sum(NamedTuple):
-    """A pod set group, before any flavor is considered."""
-
-    members: tuple[int, ...]
-    pods: list[PodSet]
-    total: Mapping[str, int]
-    uncovered: tuple[str, ...]
 
 
 def requests_of(queue: ClusterQueue, shape: int, pod_sets: Sequence[PodSet], counts: Counts | None = None) -> Requests:
@@ -76,26 +68,27 @@ def smallest_counts(pod_sets: Sequence[PodSet]) -> Counts:
 
 def _work_out(queue: ClusterQueue, pod_sets: Sequence[PodSet], counts: Counts) -> Requests:
     # With no flavor that lacks a topology, Kueue takes a queue for topology-aware, even if it has no flavor at all.
-    flavorless = not queue.spec.resource_groups and queue.tree.rules.features.topologies
+    flavorless = not queue.spec.resource_groups and queue.tree.features.topologies
     if flavorless or any(pod_set.violation for pod_set in pod_sets):
         return Requests(counts, (), ())
-    keep_zeros = not queue.tree.rules.features.uncovered_zero_is_ignored
+    keep_zeros = not queue.tree.features.uncovered_zero_is_ignored
     by_pod_set, sums = _added_up(tuple(pod_sets), counts, queue.spec.resource_groups, keep_zeros)
     pod_set_groups = []
-    for members, pods, total, uncovered in sums:
+    for members, total, uncovered, _no_choices in sums:
+        pods = [pod_sets[index] for index in members]
         choices = [
             FlavorChoice((members[0], number), group, _options(queue, group, pods, total))
             for number, group in enumerate(queue.spec.resource_groups)
             if not total.keys().isdisjoint(group.resources)
         ]
-        pod_set_groups.append(PodSetGroup(members, tuple(choices), uncovered))
+        pod_set_groups.append(PodSetGroup(members, total, uncovered, tuple(choices)))
     return Requests(counts, by_pod_set, tuple(pod_set_groups))
 
 
 @lru_cache(maxsize=8192)
 def _added_up(
     pod_sets: tuple[PodSet, ...], counts: Counts, groups: tuple[ResourceGroup, ...], keep_zeros: bool
-) -> tuple[tuple[Mapping[str, int], ...], list[_Sum]]:
+) -> tuple[tuple[Mapping[str, int], ...], list[PodSetGroup]]:
     """The requests of each pod set, and of each group. Queues that differ only in their quotas share this."""
     covered = {resource for group in groups for resource in group.resources}
     by_pod_set = []
@@ -114,7 +107,7 @@ def _added_up(
             for resource, amount in by_pod_set[index].items():
                 total[resource] = total.get(resource, 0) + amount
         uncovered = tuple(name for name in total if name not in covered)
-        sums.append(_Sum(tuple(members), [pod_sets[index] for index in members], total, uncovered))
+        sums.append(PodSetGroup(tuple(members), total, uncovered))
     return tuple(by_pod_set), sums
 
 
@@ -143,7 +136,7 @@ def matches_node_labels(queue: ClusterQueue, group: ResourceGroup, name: str, po
     if not pod_set.node_selector and not pod_set.affinity:
         return True
     flavors = queue.tree.configuration.flavors
-    in_view = (name,) if queue.tree.rules.features.selectors_see_one_flavor else group.flavors
+    in_view = (name,) if queue.tree.features.selectors_see_one_flavor else group.flavors
     # Only requirements on these label keys count; the rest is left to the nodes.
     return selects_labels(pod_set, flavors[name].labels, {key for each in in_view for key in flavors[each].labels})
 

@@ -35,25 +35,23 @@ def is_surely_inadmissible(
 
 
 def _minimums(queue: ClusterQueue, scheduling_hash: SchedulingHash, pod_sets: Sequence[PodSet]) -> Minimums:
-    rules, spec = queue.tree.rules, queue.spec
+    tree, spec = queue.tree, queue.spec
     priority, shape = scheduling_hash
     pod_set_groups = smallest_requests(queue, shape, pod_sets).pod_set_groups
-    if len(pod_set_groups) != 1 or spec.prefers_preemption or (rules.fair_sharing and queue.tree.root.height > 1):
+    if len(pod_set_groups) != 1 or spec.prefers_preemption or (tree.fair_sharing and tree.root.height > 1):
         return [[]]
     choices = pod_set_groups[0].choices
     # A search that could stop early and resume takes more cycles than one.
     if all(len(choice.group.flavors) == 1 and choice.options for choice in choices):
         return [[minimum for choice in choices for minimum in _of_option(queue, priority, choice.options[0])]]
-    if len(choices) == 1 and rules.features.flavors_need_victims:
+    if len(choices) == 1 and tree.features.flavors_need_victims:
         return [_of_option(queue, priority, option) for option in choices[0].options]
     return [[]]
 
 
 def _of_option(queue: ClusterQueue, priority: int, option: FlavorOption) -> list[tuple[ResourceNode, int]]:
     spec, tree = queue.spec, queue.tree
-    only_within_nominal = tree.root.height <= 1 and not (
-        spec.borrow_within_cohort or (tree.rules.fair_sharing and spec.reclaim_within_cohort != NEVER)
-    )
+    only_within_nominal = tree.root.height <= 1 and not queue.can_preempt_while_borrowing()
     # A head that looks for candidates in vain holds quota back from the others, unless it could take it back.
     harmless = spec.reclaim_within_cohort == ANY or queue.parent is None
     minimums = []

@@ -8,13 +8,13 @@ from collections.abc import Iterable, KeysView
 from ...module_utils._k8s.kinds import Obj, Ref
 from ...module_utils._kueue.installation import Installation
 from ...module_utils._kueue.workload import Workload
-from .configuration import Configuration, Rules
+from .configuration import Configuration
 from .preemption.exposure import Exposure, exposures
 from .reasons.finder import ReasonFinder
 from .reasons.values import Reason
 from .settling import Settled, Settling
 from .state import Eviction, State
-from .status import QueueStatus, status_of
+from .status import QueueStatus, statuses_of
 
 __all__ = ["CUT_SHORT", "Eviction", "Exposure", "QueueStatus", "Settled", "Simulation"]
 
@@ -28,7 +28,7 @@ class Simulation:
         configuration = Configuration()
         for obj in objects:
             configuration.put(obj)
-        self._state = State(Rules.of(installation), configuration, workloads)
+        self._state = State(installation, configuration, workloads)
         self._finder: ReasonFinder | None = None
         self._gave_up = False
 
@@ -46,7 +46,7 @@ class Simulation:
             if obj.get("kind") == "WorkloadPriorityClass":
                 priorities[obj["metadata"]["name"]] = obj["value"]
         state.configure(configuration)
-        if priorities and state.rules.features.priorities_follow_their_class:
+        if priorities and state.features.priorities_follow_their_class:
             state.reprioritise(priorities)
 
     def delete(self, refs: Iterable[Ref]) -> None:
@@ -58,7 +58,7 @@ class Simulation:
 
     def reconfigure(self, installation: Installation) -> None:
         """Restart Kueue with other settings."""
-        self._changing().restart(Rules.of(installation))
+        self._changing().restart(installation)
 
     def submit(self, workload: Workload) -> None:
         """Queue a workload, younger than all before. It takes the place of one with the same key."""
@@ -102,11 +102,10 @@ class Simulation:
         """Whether it waits, and would still do so were all running work to end."""
         return self._finding().is_permanent(self._state.workloads[key])
 
-    def queue_names(self) -> list[str]:
-        return list(self._state.queues)
-
-    def queue_status(self, name: str) -> QueueStatus:
-        return status_of(self._state.queues[name])
+    def queue_statuses(self) -> dict[str, QueueStatus]:
+        """By ClusterQueue, in order of name."""
+        trees = self._state.trees_of(self._state.queues)
+        return dict(sorted(named for tree in trees for named in statuses_of(tree)))
 
     def exposures(self) -> dict[str, Exposure]:
         """The workloads with quota that a new submission could evict, by key."""
@@ -115,7 +114,7 @@ class Simulation:
     def unmodelled(self, keys: Iterable[str] | None = None) -> list[str]:
         """Features that the model lacks and that bear on these workloads, or on anything."""
         state = self._state
-        features = {*state.rules.unmodelled, *([CUT_SHORT] if self._gave_up else [])}
+        features = {*state.installation.unmodelled, *([CUT_SHORT] if self._gave_up else [])}
         asked = set(state.workloads if keys is None else keys) & state.workloads.keys()
         names = state.queues if keys is None else {self.queue_of(key) or "" for key in asked}
         queues = {name: queue for tree in state.trees_of(names) for name, queue in tree.queues.items()}

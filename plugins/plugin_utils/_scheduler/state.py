@@ -9,11 +9,13 @@ from dataclasses import fields, replace
 from operator import attrgetter
 from typing import NamedTuple
 
+from ...module_utils._kueue.installation import Installation
 from ...module_utils._kueue.quota_tree import join_cohorts
+from ...module_utils._kueue.releases import features_of
 from ...module_utils._kueue.specs import DRAIN, FlavorResource
 from ...module_utils._kueue.workload import Admission, PodSet, PodSetAssignment, Workload
 from .cache import ClusterQueue, CohortTree, ReservingWorkload
-from .configuration import Configuration, LocalQueueKey, Rules
+from .configuration import Configuration, LocalQueueKey
 from .flavor_assigner import Assignment
 from .pending_queue import PendingQueue, QueuedWorkload
 from .shortcuts import is_surely_inadmissible
@@ -30,8 +32,8 @@ class Eviction(NamedTuple):
 
 
 class State:
-    def __init__(self, rules: Rules, configuration: Configuration, workloads: Iterable[Workload]) -> None:
-        self.rules = rules
+    def __init__(self, installation: Installation, configuration: Configuration, workloads: Iterable[Workload]) -> None:
+        self.installation = installation
         self.configuration = configuration  # replaced, never altered
         self.workloads = {workload.key: workload for workload in workloads}
         self.shapes: list[tuple[PodSet, ...]] = []  # only grows, so forks share it and its index
@@ -50,10 +52,9 @@ class State:
         self._pending: dict[str, PendingQueue] = {}
 
         for workload in self.workloads.values():
-            self.clock = max(
-                self.clock, workload.queued_at, workload.admission.reserved_at if workload.admission else 0
-            )
+            self.clock = max(self.clock, workload.queued_at)
             if workload.admission:
+                self.clock = max(self.clock, workload.admission.reserved_at)
                 reserving = self.reserving[workload.key] = _reserving_of(workload, workload.admission)
                 self._by_queue.setdefault(reserving.queue, []).append(reserving)
                 if not reserving.staying:
@@ -77,12 +78,13 @@ class State:
         return twin
 
     def _build_trees(self) -> None:
+        self.features = features_of(self.installation.version)
         self.queues: dict[str, ClusterQueue] = {}
         for name, spec in sorted(self.configuration.queues.items()):
             pending = self._pending.get(name) or self._pending.setdefault(name, PendingQueue())
             self.queues[name] = ClusterQueue(name, spec, self._by_queue.setdefault(name, []), pending)
         for root in join_cohorts(self.queues.values(), self.configuration.cohorts):
-            CohortTree(root, self.rules, self.configuration)  # each queue now knows its tree
+            CohortTree(root, self.installation, self.configuration)  # each queue now knows its tree
 
     def trees_of(self, names: Iterable[str]) -> list[CohortTree]:
         return list(dict.fromkeys([self.queues[name].tree for name in sorted(names) if name in self.queues]))
@@ -103,7 +105,7 @@ class State:
             queue.requests.clear()
             queue.memo.clear()
         self._build_trees()
-        to_requeue = {name for name, queue in self.queues.items() if _has_news(queue, old_queues.get(name), before)}
+        to_requeue = {name for name, queue in self.queues.items() if _is_retried(queue, old_queues.get(name), before)}
         for tree in self.trees_of(self.queues):
             cohorts = (node.name for node in tree.nodes if not isinstance(node, ClusterQueue))
             if any(configuration.cohorts.get(name) not in (None, before.cohorts.get(name)) for name in cohorts):
@@ -112,7 +114,7 @@ class State:
         to_requeue.update(self._reroute(moved, before))
         for name in to_requeue:
             self._changed(self.queues[name])
-        self._notify(to_requeue)
+        self._request_requeue(to_requeue)
         self.to_schedule.update(self.queues)
         self.stops_changed = True
 
@@ -136,13 +138,13 @@ class State:
             updated = self.workloads[key] = replace(workload, priority=priority)
             if key in self.reserving:
                 self._replace_reserving(self.reserving[key]._replace(priority=priority))
-                self._notify_for(updated)
+                self._requeue_after(updated)
             else:
                 self._dequeue(key)
                 self._enqueue(updated)
 
-    def restart(self, rules: Rules) -> None:
-        self.rules = rules
+    def restart(self, installation: Installation) -> None:
+        self.installation = installation
         for pending in self._pending.values():
             pending.requeue_inadmissible()
             pending.next_flavors.clear()
@@ -183,9 +185,9 @@ class State:
 
     def evict(self, key: str, preemptor: str | None, reason: str) -> None:
         self.evictions.append(Eviction(key, preemptor, reason))
-        self._mark(key)
+        self._mark_for_eviction(key)
 
-    def _mark(self, key: str) -> None:
+    def _mark_for_eviction(self, key: str) -> None:
         self._replace_reserving(self.reserving[key]._replace(staying=False))
         self.evicting.add(key)
         self.touched.add(key)
@@ -219,7 +221,7 @@ class State:
                 continue
             if not workload.admission.checks_passed:
                 if spec is None or spec.stop_policy or spec.terminating:
-                    self._mark(key)
+                    self._mark_for_eviction(key)
             elif local and local.stop_policy == DRAIN:
                 self.evict(key, None, "LocalQueueStopped")
             elif spec and spec.stop_policy == DRAIN:
@@ -235,20 +237,20 @@ class State:
                 elif pending.active or queue.inactive or queue.spec.strict_fifo or self._is_worth_retrying(queue):
                     pending.requeue_inadmissible()
                     self._schedule(queue)
-                elif self.rules.features.equals_are_inadmissible_together:
+                elif self.features.equals_are_inadmissible_together:
                     pending.no_fit_hashes = set(pending.inadmissible)
         names.clear()
 
     def _is_worth_retrying(self, queue: ClusterQueue) -> bool:
         return not all(is_surely_inadmissible(queue, each, self.shapes) for each in queue.pending.inadmissible)
 
-    def _notify(self, names: Iterable[str]) -> None:
-        (self.requeue_later if self.rules.features.inadmissible_requeue_late else self.requeue_now).update(names)
+    def _request_requeue(self, names: Iterable[str]) -> None:
+        (self.requeue_later if self.features.inadmissible_requeue_late else self.requeue_now).update(names)
 
-    def _notify_for(self, workload: Workload) -> None:
+    def _requeue_after(self, workload: Workload) -> None:
         """Kueue finds the tree to requeue through the LocalQueue, so a stopped or missing one requeues nothing."""
         if served_by := self.configuration.served_by((workload.namespace, workload.local_queue)):
-            self._notify([served_by])
+            self._request_requeue([served_by])
 
     def _schedule(self, queue: ClusterQueue) -> None:
         if queue.inactive is None and queue.pending.active:
@@ -257,7 +259,7 @@ class State:
 
     def _changed(self, queue: ClusterQueue) -> None:
         queue.tree.note_change(queue)
-        if not self.rules.features.flavor_search_resumes:
+        if not self.features.flavor_search_resumes:
             queue.pending.next_flavors.clear()
 
     def _enqueue(self, workload: Workload, inadmissible: bool | None = None) -> None:
@@ -272,9 +274,9 @@ class State:
                 queued, scheduling_hash in queue.pending.no_fit_hashes if inadmissible is None else inadmissible
             )
             self._schedule(queue)
-            self._report(queue)
+            self._status_changed(queue)
 
-    def _report(self, queue: ClusterQueue) -> None:
+    def _status_changed(self, queue: ClusterQueue) -> None:
         """A queue's new status makes Kueue look at the Cohort objects above it, which requeues their whole tree."""
         if queue.below_cohort_object:
             self.requeue_later.add(queue.name)
@@ -285,10 +287,10 @@ class State:
             self._pending[name].remove(queued)
             self.to_schedule.add(name)
             if name in self.queues:
-                self._report(self.queues[name])
+                self._status_changed(self.queues[name])
 
     def _free_quota(self, workload: Workload) -> None:
-        self._notify_for(workload)
+        self._requeue_after(workload)
         reserving = self.reserving.pop(workload.key, None)
         if reserving is None:
             return
@@ -299,14 +301,14 @@ class State:
         if queue is not None:
             queue.add_usage(reserving.usage, -1)
             self._changed(queue)
-            self._report(queue)
+            self._status_changed(queue)
             self.to_schedule.add(queue.name)
             if queue.spec.terminating and not workloads:
                 self.configure(self.configuration.copy())
 
 
-def _has_news(queue: ClusterQueue, old: ClusterQueue | None, before: Configuration) -> bool:
-    """Whether Kueue retries the inadmissible workloads of this queue's tree. A deletion is no such news."""
+def _is_retried(queue: ClusterQueue, old: ClusterQueue | None, before: Configuration) -> bool:
+    """Whether Kueue retries the inadmissible workloads of this queue's tree. For a deletion it does not."""
     if queue.spec.terminating:
         return False
     if old is None or old.spec != queue.spec or (old.inactive and not queue.inactive):

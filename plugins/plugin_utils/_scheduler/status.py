@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ...module_utils._kueue.quota_tree import ResourceNode, Usage
@@ -27,48 +29,38 @@ class QueueStatus:
     contested: Usage  # what its tree's borrowers would lose if every queue that may took its quota back
 
 
-def status_of(queue: ClusterQueue) -> QueueStatus:
-    rules, quotas = queue.tree.rules, queue.listed
+def statuses_of(tree: CohortTree) -> Iterator[tuple[str, QueueStatus]]:
+    most_borrowed: Counter[FlavorResource] = Counter()  # the most that each queue could borrow, added up
+    reclaimable: Counter[FlavorResource] = Counter()  # what queues lend now and may take back
+    for queue in tree.queues.values():
+        for quota in queue.listed:
+            most_borrowed[quota.key] += quota.potential_available - quota.subtree_quota
+            if queue.inactive is None and queue.spec.reclaim_within_cohort != NEVER:
+                reclaimable[quota.key] += max(0, quota.subtree_quota - max(quota.usage, quota.local_quota))
+    contested = {key: max(0, reclaimable[key] - tree.root.resource(key).available()) for key in most_borrowed}
+    return ((name, _status_of(queue, most_borrowed, contested)) for name, queue in tree.queues.items())
+
+
+def _status_of(queue: ClusterQueue, most_borrowed: Usage, contested: Usage) -> QueueStatus:
+    tree, quotas = queue.tree, queue.listed
     return QueueStatus(
         active=queue.inactive is None,
         reason=queue.inactive.reason if queue.inactive else "Ready",
         terminating=queue.spec.terminating,
-        weighted_share=weighted_share(queue, rules.features) if rules.fair_sharing else None,
+        weighted_share=weighted_share(queue, tree.features) if tree.fair_sharing else None,
         nominal={quota.key: quota.subtree_quota for quota in quotas},
         usage={quota.key: quota.usage for quota in quotas},
         borrowed={quota.key: max(0, quota.usage - quota.subtree_quota) if queue.parent else 0 for quota in quotas},
         potential_available={quota.key: quota.potential_available for quota in quotas},
-        guaranteed={quota.key: _guaranteed(queue, quota) for quota in quotas},
+        guaranteed={quota.key: _guaranteed(queue, quota, most_borrowed[quota.key]) for quota in quotas},
         excess={quota.key: max(0, min(quota.usage - quota.subtree_quota, -quota.available())) for quota in quotas},
-        contested={quota.key: _contested(queue.tree, quota.key) for quota in quotas},
+        contested={quota.key: contested[quota.key] for quota in quotas},
     )
 
 
-def _guaranteed(queue: ClusterQueue, quota: ResourceNode) -> int:
+def _guaranteed(queue: ClusterQueue, quota: ResourceNode, most_borrowed: int) -> int:
     """What it does not lend, what the others' limits leave it, or all that it can take back."""
     if queue.spec.reclaim_within_cohort == ANY:
         return quota.subtree_quota
-    others = _most_borrowed(queue.tree, quota.key) - (quota.potential_available - quota.subtree_quota)
+    others = most_borrowed - (quota.potential_available - quota.subtree_quota)
     return max(quota.local_quota, quota.subtree_quota - others)
-
-
-def _most_borrowed(tree: CohortTree, key: FlavorResource) -> int:
-    """The most that the tree's queues could borrow, added up."""
-    if ("most_borrowed", key) not in tree.memo:
-        quotas = [queue.resources[key] for queue in tree.queues.values() if key in queue.spec.quotas]
-        tree.memo["most_borrowed", key] = sum(quota.potential_available - quota.subtree_quota for quota in quotas)
-    most_borrowed: int = tree.memo["most_borrowed", key]
-    return most_borrowed
-
-
-def _contested(tree: CohortTree, key: FlavorResource) -> int:
-    if ("contested", key) not in tree.memo:
-        quotas = [
-            queue.resources[key]
-            for queue in tree.active
-            if key in queue.spec.quotas and queue.spec.reclaim_within_cohort != NEVER
-        ]
-        lent = sum(max(0, quota.subtree_quota - max(quota.usage, quota.local_quota)) for quota in quotas)
-        tree.memo["contested", key] = max(0, lent - tree.root.resource(key).available())
-    contested: int = tree.memo["contested", key]
-    return contested

@@ -120,8 +120,8 @@ class _Threats:
                 or _RANKS[now.reclaim_within_cohort] > _RANKS[was.reclaim_within_cohort]
                 or _highest_when_borrowing(now) > _highest_when_borrowing(was)
                 or self._searches_otherwise(name)
-                or (borrows_by_force and any(map(_rose, limits.values())))
-                or any(map(_rose, self._weights(name)))
+                or (borrows_by_force and any(new > old for old, new in limits.values()))
+                or any(new > old for old, new in self._weights(name))
             ):
                 sharper.add(name)
         return sharper
@@ -203,10 +203,6 @@ def _figures(was: QuotaSpec, now: QuotaSpec, field: str) -> dict[FlavorResource,
         for spec in (was, now)
     )
     return {key: (figure, new.get(key, 0)) for key, figure in old.items()}
-
-
-def _rose(figures: tuple[float, float]) -> bool:
-    return figures[1] > figures[0]
 
 
 def _highest_when_borrowing(spec: ClusterQueueSpec) -> float:

@@ -146,7 +146,7 @@ def label_mismatch(world: World, flavor: str) -> str:
     """Why a flavor selects no node, with the nearest thing that the nodes do have."""
     nodes = world.hardware.nodes.values()
     for key, value in world.flavors[flavor].labels.items():
-        node_by_value = {node.labels[key]: node.name for node in reversed(list(nodes)) if key in node.labels}
+        node_by_value = {node.labels[key]: node.name for node in reversed(nodes) if key in node.labels}
         if not node_by_value:
             close = nearest(key, {label for node in nodes for label in node.labels})
             return f"none has the label {key}" + (f" (the closest is {close})" if close else "")

@@ -12,17 +12,13 @@ from ....module_utils._k8s.wording import listing
 from ....module_utils._kueue.pod_sets import pod_set_of
 from ....module_utils._kueue.workload import PodSet
 from ....module_utils._snapshot.trimming import is_gpu_stack
+from ..._scheduler.requests import selects_labels
 from ..hardware import Node, is_accelerator
 from ..world import Transition, World
 
 _NVIDIA_NODE = ("nvidia.com/gpu.present", "true")
-_NVIDIA_DEFAULT = PodSet(
-    "operator",
-    1,
-    (),
-    node_selector=(_NVIDIA_NODE,),
-    tolerations=(Toleration("nvidia.com/gpu", "Exists", "", "NoSchedule"),),
-)
+_NVIDIA_TOLERATION = Toleration("nvidia.com/gpu", "Exists", "", "NoSchedule")
+_NVIDIA_DEFAULT = PodSet("operator", 1, (), node_selector=(_NVIDIA_NODE,), tolerations=(_NVIDIA_TOLERATION,))
 _GPU_LABELS = (_NVIDIA_NODE[0], "feature.node.kubernetes.io/pci-10de.present", "feature.node.kubernetes.io/amd-gpu")
 
 
@@ -51,7 +47,7 @@ def _shut_out(agent: str, pods: PodSet, nodes: list[Node], remedy: str) -> Itera
     blocked = [
         (node.name, str(taint))
         for node in nodes
-        if node.is_selected_by(pods)
+        if selects_labels(pods, node.labels)
         for taint in untolerated(node.taints, pods.tolerations)
     ]
     if blocked:
@@ -72,7 +68,7 @@ def _agents(world: World) -> Iterator[tuple[str, PodSet]]:
     policies = list(world.objects("ClusterPolicy"))
     for policy in policies:
         stated = dig(policy, "spec", "daemonsets", "tolerations") or ()
-        tolerations = tuple(map(Toleration.of, stated)) or _NVIDIA_DEFAULT.tolerations
+        tolerations = tuple(map(Toleration.of, stated)) or (_NVIDIA_TOLERATION,)
         yield str(ref_of(policy)), replace(_NVIDIA_DEFAULT, tolerations=tolerations)
     for daemons in world.objects("DaemonSet"):
         if is_gpu_stack(daemons) and not (policies and _owned_by_policy(daemons)):

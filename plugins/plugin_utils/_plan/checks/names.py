@@ -10,6 +10,7 @@ from ....module_utils._k8s.kinds import MANAGED_LABEL, PLACEHOLDER_QUEUE, Ref
 from ....module_utils._k8s.selectors import requirements_of
 from ....module_utils._k8s.wording import listing, nearest
 from ..._explain.explanation import with_nearest
+from ..references import CHECK_CONFIG_KINDS
 from ..world import World, queue_ref
 
 _IF_MISSING = {
@@ -48,7 +49,7 @@ def dangling_names(world: World) -> Iterator[Finding]:
 
 def unusable_admission_checks(world: World) -> Iterator[Finding]:
     for target, sources in world.named_by.items():
-        if target.kind in ("ProvisioningRequestConfig", "MultiKueueConfig") and _is_missing(target, world):
+        if target.kind in CHECK_CONFIG_KINDS and _is_missing(target, world):
             message = f"{sources[0]} names the missing {target}, so every queue that has the check is inactive."
             yield Finding("unusable-admission-check", "error", str(sources[0]), message, "Correct the name, or add it.")
     for name, status in world.queues.items():

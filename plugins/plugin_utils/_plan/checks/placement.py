@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Collection, Iterator
+from functools import cache, partial
 
 from ....module_utils._k8s.finding import Finding
 from ....module_utils._k8s.quantity import format_amount
@@ -11,6 +12,7 @@ from ....module_utils._k8s.selectors import untolerated
 from ....module_utils._k8s.wording import listing
 from ....module_utils._kueue.specs import FlavorResource
 from ....module_utils._kueue.workload import PodSet, Workload
+from ..._scheduler.requests import selects_labels
 from ..hardware import Node
 from ..world import Transition, World, charged_to, flavor_tolerations
 from .flavors import label_mismatch
@@ -19,16 +21,14 @@ _Fault = tuple[str, str]  # the cause and the remedy
 
 
 def pods_without_a_node(world: World, workloads: Collection[Workload]) -> Iterator[Finding]:
-    judged: dict[tuple[PodSet, int, tuple[str, ...]], _Fault | None] = {}
+    fault_of = cache(partial(_fault, world))
     stuck: dict[_Fault, list[str]] = {}
     for workload in workloads if world.hardware else ():
         pod_sets = {pod_set.name: pod_set for pod_set in workload.pod_sets}
         for given in workload.admission.pod_sets if workload.admission else ():
             if given.count and given.name in pod_sets:
-                case = (pod_sets[given.name], given.count, tuple(sorted(set(given.flavors.values()))))
-                if case not in judged:
-                    judged[case] = _fault(world, *case)
-                if fault := judged[case]:
+                flavors = tuple(sorted(set(given.flavors.values())))
+                if fault := fault_of(pod_sets[given.name], given.count, flavors):
                     stuck.setdefault(fault, []).append(workload.key)
                     break
     for (cause, remedy), keys in stuck.items():
@@ -40,17 +40,14 @@ def work_that_loses_its_nodes(transition: Transition) -> Iterator[Finding]:
     """Kueue would still admit it, and it would then hold its quota without running."""
     before, after = transition.before, transition.after
     same = all(before.snapshot.of(kind) is after.snapshot.of(kind) for kind in ("Node", "ResourceFlavor"))
-    judged: dict[tuple[PodSet, str], _Fault | None] = {}
+    fault_before, fault_after = (cache(partial(_fault, world)) for world in (before, after))
     stuck: dict[str, dict[str, _Fault]] = {}
     for workload in before.pending if before.hardware and not same else ():
         queue = before.queues.get(before.simulation.queue_of(workload.key) or "")
         for pod_set in workload.pod_sets if queue else ():
             asked = {resource for resource, amount in pod_set.requests if amount}
             for flavor in {flavor for flavor, resource in (queue.nominal if queue else ()) if resource in asked}:
-                if (pod_set, flavor) not in judged:
-                    had_nodes = not _fault(before, pod_set, 1, (flavor,))
-                    judged[pod_set, flavor] = _fault(after, pod_set, 1, (flavor,)) if had_nodes else None
-                if fault := judged[pod_set, flavor]:
+                if not fault_before(pod_set, 1, (flavor,)) and (fault := fault_after(pod_set, 1, (flavor,))):
                     stuck.setdefault(flavor, {})[workload.key] = fault
     for flavor, faults in sorted(stuck.items()):
         cause, remedy = next(iter(faults.values()))  # pylint: disable=stop-iteration-return
@@ -108,7 +105,7 @@ def _fault(world: World, pod_set: PodSet, count: int, flavor_names: tuple[str, .
         cause = f"they get the node labels of flavors {listing(flavors)}, and no node has them all"
         return cause, "Cover those resources with one flavor, or take the node labels off one of them."
     where = f"of flavor {listing(flavors)}" if flavors else "of the cluster"
-    nodes = [node for node in nodes if node.is_selected_by(pod_set)]
+    nodes = [node for node in nodes if selects_labels(pod_set, node.labels)]
     if not nodes:
         return f"no node {where} matches the pods' own node selector and affinity", "Correct the job's selector."
     tolerations = [*pod_set.tolerations, *flavor_tolerations(world, flavors)]

@@ -59,7 +59,7 @@ def evictions_by_taint(transition: Transition) -> Iterator[Finding]:
                 "evicts-running-work",
                 "risk",
                 f"Node/{name}",
-                f"The taint {listing(map(str, taints))} evicts the pods on {name}, where {listing(keys)} may run.",
+                f"The taint {listing(taints)} evicts the pods on {name}, where {listing(keys)} may run.",
                 "Use the effect NoSchedule, or wait until that work has finished.",
             ).naming(keys)
 

@@ -69,7 +69,7 @@ def immutable_fields(transition: Transition) -> Iterator[Finding]:
         held = ref.kind == "ClusterQueue" or (ref.kind in _HELD_BY_FINALIZER and ref in world.named_by)
         if change.action == "replace" and change.before and held:
             paths = immutable_paths(change.before, change.fields, world.installation.version)
-            users = listing(map(str, world.named_by.get(ref, ())))
+            users = listing(world.named_by.get(ref, ()))
             yield Finding(
                 "immutable-field",
                 "error",
@@ -97,9 +97,8 @@ def takeovers(transition: Transition) -> Iterator[Finding]:
             yield Finding("takes-over-object", "risk", str(ref), message, remedy)
         elif OWNER_LABEL not in labels_of(change.before):
             message = f"{ref} has no owner and matches the input, so it only gains labels."
-            yield Finding(
-                "adopts-object", "warning", str(ref), message, "Leave it out of the input if it is not yours."
-            )
+            remedy = "Leave it out of the input if it is not yours."
+            yield Finding("adopts-object", "warning", str(ref), message, remedy)
 
 
 def unwritable_objects(transition: Transition) -> Iterator[Finding]:

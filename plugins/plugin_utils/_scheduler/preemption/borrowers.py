@@ -51,7 +51,7 @@ def borrowers(tree: CohortTree, cohort: Node) -> list[Borrower]:
     for child in {node for queue in stale for node in queue.path() if node.parent is cohort}:
         if child in entries:
             del ranked[bisect_left(ranked, entries.pop(child))]
-        share = dominant_resource_share(child, tree.rules.features)
+        share = dominant_resource_share(child, tree.features)
         if is_borrower(tree, child, share) and not (isinstance(child, ClusterQueue) and child.inactive):
             order = (child.workloads[0].staying, False, child.workloads[0]) if isinstance(child, ClusterQueue) else ()
             entries[child] = Borrower(-share, order, child.name, child)
@@ -60,6 +60,6 @@ def borrowers(tree: CohortTree, cohort: Node) -> list[Borrower]:
 
 
 def is_borrower(tree: CohortTree, node: Node, share: float) -> bool:
-    if share or not tree.rules.features.shareless_borrowers_yield:
+    if share or not tree.features.shareless_borrowers_yield:
         return bool(share)
     return any(quota.usage > quota.subtree_quota for quota in node.listed)

@@ -28,7 +28,7 @@ def find_targets(context: PreemptionContext) -> list[Target]:
         return []
     if context.queue.parent is None or context.queue.spec.reclaim_within_cohort == NEVER:
         return _from_own_queue(context, own)
-    if context.tree.rules.features.hierarchical_reclaim:
+    if context.tree.features.hierarchical_reclaim:
         return _through_hierarchy(context, own)
     return _across_tree(context, own)
 
@@ -38,7 +38,7 @@ def _from_own_queue(context: PreemptionContext, own: list[ReservingWorkload]) ->
         context.take(candidate, IN_CLUSTER_QUEUE)
         if context.workload_fits(borrowing=True):
             return context.fill_back(found=True)
-    return context.fill_back(found=False) if own else []
+    return context.fill_back(found=False)
 
 
 def _through_hierarchy(context: PreemptionContext, own: list[ReservingWorkload]) -> list[Target]:

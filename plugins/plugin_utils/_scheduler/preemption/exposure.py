@@ -46,7 +46,7 @@ def exposures(trees: Iterable[CohortTree]) -> dict[str, Exposure]:
 
 class _Preemptors:
     def __init__(self, tree: CohortTree) -> None:
-        self.rules = tree.rules
+        self.tree = tree
         self.powers_below: dict[Node, dict[_Powers, set[str]]] = {}
         self.members: dict[Node, set[str]] = {}
         self.borrowed = {key for queue in tree.queues.values() for key in queue.resources if queue.borrows([key])}
@@ -62,17 +62,16 @@ class _Preemptors:
 
     def _powers_of(self, queue: ClusterQueue, branch: list[Node]) -> _Powers:
         usable = frozenset(quota.key for quota in queue.listed if quota.potential_available)
-        owners = branch if self.rules.features.hierarchical_reclaim else branch[:1]
+        owners = branch if self.tree.features.hierarchical_reclaim else branch[:1]
         owned = frozenset(key for key in usable if any(node.resources[key].subtree_quota for node in owners))
-        if self.rules.fair_sharing:
+        if self.tree.fair_sharing:
             return _Powers(owned, usable, UNLIMITED)
-        return _Powers(
-            owned, usable if queue.spec.borrow_within_cohort else frozenset(), queue.spec.max_priority_threshold
-        )
+        wanted = usable if queue.spec.borrow_within_cohort else frozenset()
+        return _Powers(owned, wanted, queue.spec.max_priority_threshold)
 
     def exposure(self, queue: ClusterQueue, used: frozenset[FlavorResource], priority: int) -> Exposure | None:
         by: set[str] = set()
-        reasons = set()
+        reasons = {IN_CLUSTER_QUEUE}
         path = queue.path()
         for depth, cohort in enumerate(path[1:] if queue.borrows(queue.resources) else [], 1):
             for powers, names in self.powers_below.get(cohort, {}).items():
@@ -83,9 +82,7 @@ class _Preemptors:
         preempts_itself = queue.spec.within_cluster_queue != NEVER and queue.spec.namespace_selector is not None
         if preempts_itself and not used.isdisjoint(queue.spec.quotas):
             by.add(queue.name)
-        reason = next(
-            (each for each in (RECLAMATION, FAIR_SHARING, WHILE_BORROWING) if each in reasons), IN_CLUSTER_QUEUE
-        )
+        reason = min(reasons, key=(RECLAMATION, FAIR_SHARING, WHILE_BORROWING, IN_CLUSTER_QUEUE).index)
         return Exposure(tuple(sorted(by)), reason) if by else None
 
     def _reason(
@@ -95,7 +92,7 @@ class _Preemptors:
 
         Those need not be the same. But a preemptor within its quota is only short of what somebody borrows.
         """
-        fair, features = self.rules.fair_sharing, self.rules.features
+        fair, features = self.tree.fair_sharing, self.tree.features
         helpful = {key for key in used if branch[0].resources[key].usage > branch[0].resources[key].local_quota}
 
         def yields(keys: frozenset[FlavorResource]) -> bool:

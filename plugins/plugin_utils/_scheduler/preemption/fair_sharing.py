@@ -30,7 +30,7 @@ class _FairPreemption:
     def __init__(self, context: PreemptionContext, own: list[ReservingWorkload]) -> None:
         self.context = context
         self.tree = context.tree
-        self.features = self.tree.rules.features
+        self.features = self.tree.features
         path = context.queue.path()
         self.branches = dict(zip(path[1:], path, strict=False))  # by ancestor: its child on the way to the preemptor
         self.untried: dict[Node, deque[ReservingWorkload]] = {context.queue: deque(own)}
@@ -40,7 +40,7 @@ class _FairPreemption:
             borrowers(self.tree, cohort)  # worked out before the preemptor's usage is added
 
     def run(self) -> bool:
-        context, strategies = self.context, self.tree.rules.strategies
+        context, strategies = self.context, self.tree.preemption_strategies
         self.reclaims = self.features.nominal_before_share and not context.queue.borrows(context.need_preemption)
         retry: dict[Node, list[ReservingWorkload]] = {}
         for queue in self._turns(self.tree.root):

@@ -82,7 +82,7 @@ def _protection_within_queue(
         return Protection.NEVER_WITHIN_QUEUE if outranked else Protection.NEVER_WITHIN_QUEUE_NOR_OUTRANKED
     if not preemptor.outranks(workload, spec.within_cluster_queue):
         return Protection.PRIORITY_WITHIN_QUEUE
-    if amount > quota.subtree_quota and not spec.borrow_within_cohort and not preemptor.queue.tree.rules.fair_sharing:
+    if amount > quota.subtree_quota and not spec.borrow_within_cohort and not preemptor.queue.tree.fair_sharing:
         return Protection.REQUEST_ABOVE_NOMINAL
     return Protection.TOO_FEW_CANDIDATES
 
@@ -100,11 +100,11 @@ def _protection_in_cohort(
         return Protection.NEVER_RECLAIMED
     if not preemptor.outranks(workload, spec.reclaim_within_cohort):
         return Protection.PRIORITY_IN_RECLAIM
-    if cohort and tree.rules.features.hierarchical_reclaim:
+    if cohort and tree.features.hierarchical_reclaim:
         return Protection.COHORT_NOT_BORROWING
     if quota.usage + amount <= quota.subtree_quota:
         return Protection.TOO_FEW_CANDIDATES
-    if tree.rules.fair_sharing:
+    if tree.fair_sharing:
         return Protection.FAIR_SHARE
     if not spec.borrow_within_cohort:
         return Protection.NEVER_WHILE_BORROWING

@@ -109,4 +109,4 @@ class Cluster:
 def view(simulation):
     """All that a caller can see, but for explanations."""
     workloads = {key: simulation.workload(key) for key in sorted(simulation.keys())}
-    return workloads, {name: simulation.queue_status(name) for name in simulation.queue_names()}
+    return workloads, simulation.queue_statuses()

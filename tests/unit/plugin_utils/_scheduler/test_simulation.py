@@ -92,18 +92,18 @@ def test_a_check_on_another_flavor_does_not_hold_a_workload():
 def test_an_inactive_queue_admits_nothing_and_says_why(objects, reason):
     simulation = simulate(objects)
     play(simulation, job("w", "a", gpu=1))
-    assert (simulation.queue_status("a").reason, explain(simulation, "w").reason) == (reason, reason)
+    assert (simulation.queue_statuses()["a"].reason, explain(simulation, "w").reason) == (reason, reason)
     assert simulation.never_admissible("w")
 
 
 def test_a_queue_and_its_flavor_go_only_with_their_last_workload():
     simulation = simulate(team("a", 2), [running("w", "a", 1)])
     simulation.delete([Ref("ClusterQueue", "", "a"), Ref("ResourceFlavor", "", "default")])
-    assert simulation.queue_status("a").terminating
+    assert simulation.queue_statuses()["a"].terminating
     simulation.remove("w")
-    assert simulation.queue_names() == []
+    assert simulation.queue_statuses() == {}
     simulation.apply(team("a", 2))
-    assert simulation.queue_status("a").reason == "FlavorNotFound"
+    assert simulation.queue_statuses()["a"].reason == "FlavorNotFound"
 
 
 def test_waiting_work_follows_a_replaced_local_queue():
@@ -148,7 +148,7 @@ def test_guaranteed_is_what_is_not_lent_or_beyond_the_others_limits_or_reclaimab
         *team("alone", 4, None),
     ]
     simulation = simulate(objects)
-    figures = {name: simulation.queue_status(name) for name in simulation.queue_names()}
+    figures = simulation.queue_statuses()
     assert {name: (each.guaranteed[GPU], each.potential_available[GPU]) for name, each in figures.items()} == {
         "keeps": (3, 12),
         "reclaims": (4, 9),
