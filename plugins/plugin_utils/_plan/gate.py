@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from ...module_utils._k8s.finding import Finding
 from ...module_utils._k8s.kinds import Obj
-from ...module_utils._k8s.wording import listing, nearest
+from ...module_utils._k8s.wording import listing, nearest, plural
 from .._inputs.desired_state import Guard
 from .codes import CODES
 
@@ -139,7 +139,8 @@ def _is_something(found: object) -> bool:
 
 
 def _counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
+    """Unlike wording.counted, with no comma in a thousand."""
+    return f"{number} {plural(number, noun)}"
 
 
 def _digest(*parts: object) -> str:
