@@ -39,6 +39,11 @@ def changes_for(objects: Iterable[Obj], snapshot: Snapshot, version: Version) ->
     return [change for obj in objects if (change := _change(obj, snapshot, version))]
 
 
+def rehearsed_changes(objects: Iterable[Obj], snapshot: Snapshot, version: Version) -> list[Change]:
+    """The changes of a what-if step or a forecast, whose objects are nobody's."""
+    return changes_for((obj for obj in objects if obj["kind"] in WRITTEN_KINDS), snapshot, version)
+
+
 def deletions(
     wanted: Collection[Ref], snapshot: Snapshot, owner: str, busy_queues: Collection[str], retire: Retirement
 ) -> list[Change]:

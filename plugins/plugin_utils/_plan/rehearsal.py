@@ -116,16 +116,12 @@ class Rehearsal:
         return True
 
 
-def laid_over(wanted: Obj, live: Obj | None) -> Obj:
-    """A write keeps an object's other labels, by which queues may select a namespace."""
-    return {**wanted, "metadata": {**wanted["metadata"], "labels": labels_of(live or {}) | labels_of(wanted)}}
-
-
 def as_stored(change: Change) -> Change:
-    """The change with its object as the cluster will hold it: a write also keeps its status and its deletion."""
+    """The change with its object as the cluster will hold it: a write keeps other labels, status and deletion."""
     if change.action != "update" or not change.before or not change.after:
         return change
-    metadata = {**change.before["metadata"], "labels": labels_of(laid_over(change.after, change.before))}
+    # Queues may select a namespace by its other labels.
+    metadata = {**change.before["metadata"], "labels": labels_of(change.before) | labels_of(change.after)}
     return replace(change, after={**change.after, "metadata": metadata, "status": change.before.get("status") or {}})
 
 

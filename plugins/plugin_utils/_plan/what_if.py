@@ -12,7 +12,7 @@ from ...module_utils._k8s.finding import Finding
 from ...module_utils._k8s.kinds import WRITTEN_KINDS, Obj, Ref, ref_of
 from ...module_utils._k8s.wording import listing, nearest
 from .._inputs.desired_state import Scenario, Step
-from .changes import changes_for
+from .changes import rehearsed_changes
 from .checks.table import of_step
 from .outcome import differing, outcome_of, state_of
 from .rehearsal import Rehearsal
@@ -54,8 +54,7 @@ def play(scenario: Scenario, start: World, world: World) -> Played:
 def _take(step: Step, world: World) -> Transition:
     rehearsal = Rehearsal(world)
     objects = [obj for obj in step.apply if not is_job(obj)]
-    written = (obj for obj in objects if obj["kind"] in WRITTEN_KINDS)
-    changes = changes_for(written, world.snapshot, world.installation.version)
+    changes = rehearsed_changes(objects, world.snapshot, world.installation.version)
     rehearsal.put(objects)
     for ref in step.delete:
         if ref.kind in WRITTEN_KINDS or ref.kind in ("Node", "PriorityClass", "LimitRange"):

@@ -1,8 +1,10 @@
 """A world's specs are those of its snapshot, and are parsed once."""
 
+from plugins.module_utils._k8s.change import Change
+from plugins.module_utils._k8s.kinds import ref_of
 from plugins.module_utils._k8s.snapshot import Snapshot
 from plugins.module_utils._kueue.installation import Installation
-from plugins.plugin_utils._plan.rehearsal import Rehearsal, laid_over, world_of
+from plugins.plugin_utils._plan.rehearsal import Rehearsal, as_stored, world_of
 from plugins.plugin_utils._plan.world import queue_ref
 from tests.unit.plugin_utils._plan.planning import lab, queue, running, site, thing
 
@@ -43,5 +45,5 @@ def test_whether_a_namespace_is_managed_may_be_unknown():
 
 def test_a_write_keeps_other_labels():
     live, wanted = (thing("Namespace", "lab", labels=labels) for labels in ({"a": "1", "b": "1"}, {"b": "2"}))
-    assert laid_over(wanted, live)["metadata"]["labels"] == {"a": "1", "b": "2"}
-    assert laid_over(wanted, None) == wanted
+    assert as_stored(Change("update", ref_of(live), live, wanted)).after["metadata"]["labels"] == {"a": "1", "b": "2"}
+    assert as_stored(Change.create(wanted)).after == wanted
