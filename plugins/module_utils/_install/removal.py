@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Mapping
 
 from .._k8s.change import Change, edit
 from .._k8s.errors import ClusterError
-from .._k8s.kinds import Obj, dig, group_of, is_terminating, name_of, ref_of
+from .._k8s.kinds import RBAC_GROUP, Obj, dig, group_of, is_terminating, name_of, ref_of
 from .._k8s.wording import listing
 from .._kueue.releases import since
 from .._kueue.settings import read_spec
@@ -18,8 +18,8 @@ from .frameworks import Build
 PACKAGES = (RHBOK, LWS, JOBSET, CERT_MANAGER)
 # Of these kinds, the operator's clean-up deletes all that has kueue in its name and none of these words.
 CLEANED_UP = {
-    ("rbac.authorization.k8s.io", "ClusterRole"): ("kueue-operator", "openshift.io"),
-    ("rbac.authorization.k8s.io", "ClusterRoleBinding"): ("kueue-operator",),
+    (RBAC_GROUP, "ClusterRole"): ("kueue-operator", "openshift.io"),
+    (RBAC_GROUP, "ClusterRoleBinding"): ("kueue-operator",),
     ("admissionregistration.k8s.io", "MutatingWebhookConfiguration"): (),
     ("admissionregistration.k8s.io", "ValidatingWebhookConfiguration"): (),
 }

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from .._api.client import Client
 from .._api.waiting import wait_until
 from .._k8s.errors import BadInput
-from .._k8s.kinds import Obj, dig, labels_of, name_of, namespace_of, ref_of
+from .._k8s.kinds import RBAC_GROUP, Obj, dig, labels_of, name_of, namespace_of, ref_of
 from .._kueue.controller import CONFIG_KEY, containers_of, image_of
 from .._kueue.releases import RELEASES, version_numbers
 from .._manifests.applying import ensure_present
@@ -26,7 +26,7 @@ _KINDS = [
     ("apiextensions.k8s.io", "CustomResourceDefinition"),
     ("apps", "Deployment"),
     *(("flowcontrol.apiserver.k8s.io", kind) for kind in ("FlowSchema", "PriorityLevelConfiguration")),
-    *(("rbac.authorization.k8s.io", kind) for kind in ("ClusterRoleBinding", "ClusterRole", "RoleBinding", "Role")),
+    *((RBAC_GROUP, kind) for kind in ("ClusterRoleBinding", "ClusterRole", "RoleBinding", "Role")),
     *(("", kind) for kind in ("Service", "ConfigMap", "Secret", "ServiceAccount", "Namespace")),
 ]
 

@@ -72,6 +72,10 @@ def dig(obj: Any, *path: str) -> Any:
     return obj
 
 
+def pick(fields: Obj | None, *keys: str) -> Obj:
+    return {key: fields[key] for key in keys if key in fields} if fields else {}
+
+
 def name_of(obj: Obj) -> str:
     return str(obj["metadata"]["name"])
 

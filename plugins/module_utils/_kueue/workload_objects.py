@@ -7,11 +7,10 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterable
 from datetime import datetime, timezone
 from functools import lru_cache
 
-from .._k8s.kinds import Obj, condition_of, dig
+from .._k8s.kinds import Obj, condition_of, dig, pick
 
 ELASTIC_ANNOTATION = "kueue.x-k8s.io/elastic-job"
 GATED_ANNOTATION = "kueue.x-k8s.io/admission-gated-by"
@@ -44,11 +43,11 @@ _REPLICA_IN_NAME = re.compile(r"-([0-9]+)-[0-9a-f]{5}$")
 def trim_workload(obj: Obj) -> Obj:
     """All that admission and history depend on, and nothing that a user's pod could keep secret."""
     metadata, spec, status = obj["metadata"], obj.get("spec") or {}, obj.get("status") or {}
-    trimmed_metadata, trimmed_spec = _pick(metadata, _METADATA_FIELDS), _pick(spec, _SPEC_FIELDS)
-    if annotations := _pick(metadata.get("annotations") or {}, _ANNOTATIONS):
+    trimmed_metadata, trimmed_spec = pick(metadata, *_METADATA_FIELDS), pick(spec, *_SPEC_FIELDS)
+    if annotations := pick(metadata.get("annotations"), *_ANNOTATIONS):
         trimmed_metadata["annotations"] = annotations
     if owner := _owner(metadata):
-        trimmed_metadata["ownerReferences"] = [_pick(owner, ("kind", "name"))]
+        trimmed_metadata["ownerReferences"] = [pick(owner, "kind", "name")]
     if spec.get("active") is False:
         trimmed_spec["active"] = False
     trimmed_spec["podSets"] = [_trim_pod_set(pod_set) for pod_set in spec.get("podSets") or ()]
@@ -100,8 +99,8 @@ def seconds_of(timestamp: str | None) -> int:
 
 
 def _trim_pod_set(entry: Obj) -> Obj:
-    trimmed = _pick(entry, ("name", "count", "minCount"))
-    if topology := _pick(entry.get("topologyRequest") or {}, (*TOPOLOGY_DEMANDS, "podSetGroupName")):
+    trimmed = pick(entry, "name", "count", "minCount")
+    if topology := pick(entry.get("topologyRequest"), *TOPOLOGY_DEMANDS, "podSetGroupName"):
         trimmed["topologyRequest"] = topology
     trimmed["template"] = {"spec": _trim_pod_spec(pod_spec_of(entry))}
     return trimmed
@@ -128,16 +127,16 @@ def _trim_pod_spec(pod_spec: Obj) -> Obj:
 
 
 def _trim_status(status: Obj) -> Obj:
-    trimmed = _pick(status, _STATUS_FIELDS)
+    trimmed = pick(status, *_STATUS_FIELDS)
     if conditions := status.get("conditions"):
-        trimmed["conditions"] = [_pick(condition, _CONDITION_FIELDS) for condition in conditions]
+        trimmed["conditions"] = [pick(condition, *_CONDITION_FIELDS) for condition in conditions]
     if checks := status.get("admissionChecks"):
-        trimmed["admissionChecks"] = [_pick(check, ("name", "state")) for check in checks]
+        trimmed["admissionChecks"] = [pick(check, "name", "state") for check in checks]
     if admission := status.get("admission"):
         trimmed["admission"] = {
             "clusterQueue": admission.get("clusterQueue"),
             "podSetAssignments": [
-                _pick(entry, ("name", "count", "flavors", "resourceUsage"))
+                pick(entry, "name", "count", "flavors", "resourceUsage")
                 for entry in admission.get("podSetAssignments") or ()
             ],
         }
@@ -163,7 +162,3 @@ def pod_spec_of(entry: Obj) -> Obj:
 
 def is_true(condition: Obj | None) -> bool:
     return condition is not None and condition.get("status") == "True"
-
-
-def _pick(obj: Obj, keys: Iterable[str]) -> Obj:
-    return {key: obj[key] for key in keys if key in obj}

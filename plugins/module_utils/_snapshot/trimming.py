@@ -6,10 +6,9 @@ Each function returns None for an object that a plan has no use for.
 from __future__ import annotations
 
 import re
-from typing import Any
 
 from .._k8s.content import owned_keys
-from .._k8s.kinds import OWNER_LABEL, Obj, condition_of, dig, labels_of
+from .._k8s.kinds import OWNER_LABEL, Obj, condition_of, dig, labels_of, pick
 from .._kueue.controller import CONFIG_KEY, containers_of, mounted_config_maps
 
 _LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
@@ -24,7 +23,7 @@ _GPU_WORDS = re.compile(r"gpu|nvidia|dcgm|rocm|amd\.com|[-_]10de", re.IGNORECASE
 
 def trim_configuration(obj: Obj) -> Obj:
     """For the kinds that a plan may write, and for the operator's Kueue resource."""
-    trimmed = _head(obj, *_LIFECYCLE) | _pick(obj, *owned_keys(obj["kind"]))
+    trimmed = _head(obj, *_LIFECYCLE) | pick(obj, *owned_keys(obj["kind"]))
     annotations = obj["metadata"].get("annotations") or {}
     if annotations := {key: value for key, value in annotations.items() if key != _LAST_APPLIED}:
         trimmed["metadata"]["annotations"] = annotations
@@ -39,22 +38,22 @@ def trim_role_binding(obj: Obj) -> Obj | None:
 
 
 def trim_node(obj: Obj) -> Obj:
-    status = _pick(obj.get("status"), "allocatable", "capacity")
+    status = pick(obj.get("status"), "allocatable", "capacity")
     if ready := condition_of(obj, "Ready"):
-        status["conditions"] = [_pick(ready, "type", "status")]
-    return _head(obj) | {"spec": _pick(obj.get("spec"), "taints", "unschedulable"), "status": status}
+        status["conditions"] = [pick(ready, "type", "status")]
+    return _head(obj) | {"spec": pick(obj.get("spec"), "taints", "unschedulable"), "status": status}
 
 
 def trim_priority_class(obj: Obj) -> Obj:
-    return _head(obj) | _pick(obj, "value", "globalDefault", "preemptionPolicy")
+    return _head(obj) | pick(obj, "value", "globalDefault", "preemptionPolicy")
 
 
 def trim_limit_range(obj: Obj) -> Obj:
-    return _head(obj) | _pick(obj, "spec")
+    return _head(obj) | pick(obj, "spec")
 
 
 def trim_runtime_class(obj: Obj) -> Obj:
-    return _head(obj) | _pick(obj, "handler", "overhead", "scheduling")
+    return _head(obj) | pick(obj, "handler", "overhead", "scheduling")
 
 
 def is_gpu_stack(daemon_set: Obj) -> bool:
@@ -77,41 +76,41 @@ def is_gpu_stack(daemon_set: Obj) -> bool:
 def trim_daemon_set(obj: Obj) -> Obj | None:
     if not is_gpu_stack(obj):
         return None
-    pod = _pick(dig(obj, "spec", "template", "spec"), "nodeSelector", "affinity", "tolerations")
+    pod = pick(dig(obj, "spec", "template", "spec"), "nodeSelector", "affinity", "tolerations")
     return _head(obj, "ownerReferences") | {"spec": {"template": {"spec": pod}}}
 
 
 def trim_cluster_policy(obj: Obj) -> Obj:
     spec = {
-        "daemonsets": _pick(dig(obj, "spec", "daemonsets"), "tolerations"),
-        "devicePlugin": _pick(dig(obj, "spec", "devicePlugin"), "config"),
+        "daemonsets": pick(dig(obj, "spec", "daemonsets"), "tolerations"),
+        "devicePlugin": pick(dig(obj, "spec", "devicePlugin"), "config"),
     }
     return _head(obj, "uid") | {"spec": spec}
 
 
 def trim_controller_config(obj: Obj) -> Obj:
-    return _head(obj) | {"data": _pick(obj.get("data"), CONFIG_KEY)}
+    return _head(obj) | {"data": pick(obj.get("data"), CONFIG_KEY)}
 
 
 def trim_controller(obj: Obj) -> Obj:
     containers = [
-        _pick(container, "name", "image") | {"args": _feature_gates(container.get("args") or [])}
+        pick(container, "name", "image") | {"args": _feature_gates(container.get("args") or [])}
         for container in containers_of(obj)
     ]
     volumes = [{"configMap": {"name": name}} for name in mounted_config_maps(obj)]
     pod = {"containers": containers} | ({"volumes": volumes} if volumes else {})
-    spec = _pick(obj.get("spec"), "replicas") | {"template": {"spec": pod}}
+    spec = pick(obj.get("spec"), "replicas") | {"template": {"spec": pod}}
     return _head(obj, "generation") | {"spec": spec, "status": _status(obj, *_ROLLOUT)}
 
 
 def trim_operator(obj: Obj) -> Obj | None:
     if dig(obj, "status", "reason") == "Copied":
         return None
-    return _head(obj) | {"spec": _pick(obj.get("spec"), "version"), "status": _pick(obj.get("status"), "phase")}
+    return _head(obj) | {"spec": pick(obj.get("spec"), "version"), "status": pick(obj.get("status"), "phase")}
 
 
 def trim_data_science_cluster(obj: Obj) -> Obj:
-    return _head(obj) | {"spec": {"components": _pick(dig(obj, "spec", "components"), "kueue")}}
+    return _head(obj) | {"spec": {"components": pick(dig(obj, "spec", "components"), "kueue")}}
 
 
 def _feature_gates(arguments: list[str]) -> list[str]:
@@ -124,15 +123,11 @@ def _feature_gates(arguments: list[str]) -> list[str]:
 
 
 def _head(obj: Obj, *more: str) -> Obj:
-    return {"apiVersion": obj["apiVersion"], "kind": obj["kind"], "metadata": _pick(obj["metadata"], *_IDENTITY, *more)}
+    return {"apiVersion": obj["apiVersion"], "kind": obj["kind"], "metadata": pick(obj["metadata"], *_IDENTITY, *more)}
 
 
 def _status(obj: Obj, *keys: str) -> Obj:
-    status = _pick(obj.get("status"), *keys)
+    status = pick(obj.get("status"), *keys)
     if conditions := dig(obj, "status", "conditions"):
-        status["conditions"] = [_pick(condition, *_CONDITION) for condition in conditions]
+        status["conditions"] = [pick(condition, *_CONDITION) for condition in conditions]
     return status
-
-
-def _pick(fields: Any, *keys: str) -> Obj:
-    return {key: fields[key] for key in keys if key in fields} if fields else {}

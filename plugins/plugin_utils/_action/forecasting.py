@@ -76,9 +76,7 @@ def request_of(options: Obj, snapshot: Snapshot, of_snapshot: list[Finding], fil
 
 def _as_written(snapshot: Snapshot, desired: Desired, version: Version) -> Snapshot:
     changes = rehearsed_changes(desired.objects.values(), snapshot, version)
-    stored = filter(None, (as_stored(change).after for change in changes))
-    # An AdmissionCheck from a file has no status and counts as active. With an empty one it would not.
-    return snapshot.changed(put=({key: obj[key] for key in obj if key != "status" or obj[key]} for obj in stored))
+    return snapshot.changed(put=(as_stored(change).obj for change in changes))
 
 
 def _empty_input(options: Obj, desired: Desired, today: Snapshot) -> Iterator[Finding]:

@@ -26,7 +26,7 @@ class Explainer:
 
     def _words(self, reason: reasons.Reason, queue: str) -> Explanation:
         match reason:
-            case reasons.Status(code):
+            case reasons.WorkloadStatus(code):
                 return self._status(code, queue)
             case reasons.NoRoute():
                 return queues.no_route(reason, self._configuration)

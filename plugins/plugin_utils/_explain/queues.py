@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Collection
 
 from ...module_utils._k8s.kinds import NAMESPACE_NAME_LABEL
-from .._scheduler.configuration import Configuration
+from .._scheduler.configuration import ClusterConfiguration
 from .._scheduler.reasons.values import InactiveQueue, NoRoute
 from .explanation import MOST_NAMED, Explanation, never, some_of, with_nearest
 
 
-def no_route(reason: NoRoute, configuration: Configuration) -> Explanation:
+def no_route(reason: NoRoute, configuration: ClusterConfiguration) -> Explanation:
     code, (namespace, name) = reason
     if code == "LocalQueueNotFound":
         siblings = [each for space, each in configuration.local_queues if space == namespace]
@@ -37,7 +37,7 @@ def no_route(reason: NoRoute, configuration: Configuration) -> Explanation:
     return never(code, f"ClusterQueue {local.cluster_queue} {cause}.", remedy)
 
 
-def inactive_queue(reason: InactiveQueue, queue: str, configuration: Configuration) -> Explanation:
+def inactive_queue(reason: InactiveQueue, queue: str, configuration: ClusterConfiguration) -> Explanation:
     (code, names), reserving = reason
     subject, spec = f"ClusterQueue {queue}", configuration.queues[queue]
     if code == "Terminating":

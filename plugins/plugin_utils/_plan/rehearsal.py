@@ -8,8 +8,9 @@ from dataclasses import replace
 from ...module_utils._jobs.jobs import by_job, is_job, submit_all
 from ...module_utils._jobs.kinds import has_ended
 from ...module_utils._k8s.change import Change
-from ...module_utils._k8s.kinds import Obj, Ref, dig, labels_of, ref_of
+from ...module_utils._k8s.kinds import Obj, Ref, dig, labels_of, pick, ref_of
 from ...module_utils._k8s.snapshot import Snapshot
+from ...module_utils._kueue.controller import is_controller
 from ...module_utils._kueue.installation import Installation
 from ...module_utils._kueue.workload_reading import read_workloads
 from .._scheduler.simulation import Eviction, Simulation
@@ -122,7 +123,7 @@ def as_stored(change: Change) -> Change:
         return change
     # Queues may select a namespace by its other labels.
     metadata = {**change.before["metadata"], "labels": labels_of(change.before) | labels_of(change.after)}
-    return replace(change, after={**change.after, "metadata": metadata, "status": change.before.get("status") or {}})
+    return replace(change, after=change.after | {"metadata": metadata} | pick(change.before, "status"))
 
 
 def _jobs_of(snapshot: Snapshot, kind: str) -> list[Obj]:
@@ -131,7 +132,7 @@ def _jobs_of(snapshot: Snapshot, kind: str) -> list[Obj]:
         obj
         for obj in snapshot.of(kind).values()
         if is_job(obj)
-        and ref_of(obj).name != "kueue-controller-manager"
+        and not (kind == "Deployment" and is_controller(obj))
         and not dig(obj, "metadata", "ownerReferences")
         and not has_ended(obj)
     ]

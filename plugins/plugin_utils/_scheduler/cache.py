@@ -9,16 +9,16 @@ from ...module_utils._kueue.installation import PREEMPTION_STRATEGIES, Installat
 from ...module_utils._kueue.quota_tree import Node, Usage, add_up_quotas
 from ...module_utils._kueue.releases import features_of
 from ...module_utils._kueue.specs import NEVER, ClusterQueueSpec, FlavorResource
-from .configuration import Configuration, Inactivity
+from .configuration import ClusterConfiguration, Inactivity
 from .pending_queue import PendingQueue
 
 
 class ReservingWorkload(NamedTuple):
     """A workload with a quota reservation. Sorts in the order of candidates for preemption."""
 
-    staying: bool  # false once it is marked for eviction
+    not_evicted: bool
     priority: int
-    seniority: int  # the time of its reservation, negated
+    negated_reserved_at: int
     uid: str
     key: str
     queue: str
@@ -48,7 +48,7 @@ class ClusterQueue(Node):
 class CohortTree:
     """A root cohort and all below it, or a ClusterQueue that has no cohort."""
 
-    def __init__(self, root: Node, installation: Installation, configuration: Configuration) -> None:
+    def __init__(self, root: Node, installation: Installation, configuration: ClusterConfiguration) -> None:
         self.root = root
         self.features = features_of(installation.version)
         self.fair_sharing = installation.fair_sharing

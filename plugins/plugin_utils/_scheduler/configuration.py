@@ -25,7 +25,7 @@ class Inactivity(NamedTuple):
 
 
 @dataclass
-class Configuration:
+class ClusterConfiguration:
     namespaces: dict[str, Mapping[str, str]] = field(default_factory=dict)
     flavors: dict[str, FlavorSpec] = field(default_factory=dict)
     cohorts: dict[str, QuotaSpec] = field(default_factory=dict)
@@ -34,8 +34,8 @@ class Configuration:
     checks: dict[str, CheckSpec] = field(default_factory=dict)
     topologies: dict[str, bool] = field(default_factory=dict)  # whether it is terminating
 
-    def copy(self) -> Configuration:
-        return Configuration(**{name: dict(table) for name, table in vars(self).items()})
+    def copy(self) -> ClusterConfiguration:
+        return ClusterConfiguration(**{name: dict(table) for name, table in vars(self).items()})
 
     def put(self, obj: Obj) -> None:
         kind, name = obj.get("kind"), (obj.get("metadata") or {}).get("name", "")

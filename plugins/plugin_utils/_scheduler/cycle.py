@@ -34,11 +34,11 @@ def nominate(state: State, queues: Iterable[ClusterQueue]) -> tuple[list[Entry],
         head = queue.pending.head()
         if head is None:
             del queue.tree.with_heads[queue.name]
-        elif not queue.spec.strict_fifo and is_surely_inadmissible(queue, head.scheduling_hash, state.shapes):
+        elif not queue.spec.strict_fifo and is_surely_inadmissible(queue, head.scheduling_hash, state.pod_sets_by_id):
             inadmissible.append((queue, head))
         else:
             next_flavors = queue.pending.next_flavors.get(head.key, ())
-            assignment = assign_flavors(queue, head, state.shapes[head.scheduling_hash[1]], next_flavors)
+            assignment = assign_flavors(queue, head, state.pod_sets_by_id[head.scheduling_hash[1]], next_flavors)
             entries.append(Entry(assignment.borrowing, head, queue, assignment))
     return entries, inadmissible
 
@@ -69,7 +69,7 @@ def run_cycle(state: State, tree: CohortTree, queues: Iterable[ClusterQueue]) ->
         if features.preemptor_stays_head:
             queue.pending.preemptor = None if queue.spec.strict_fifo else head
         for target, reason in assignment.targets:
-            if target.staying:
+            if target.not_evicted:
                 state.evict(target.key, head.key, reason)
                 progress = True
     return progress

@@ -12,7 +12,7 @@ from .cache import ClusterQueue
 from .pending_queue import NextFlavors, QueuedWorkload
 from .preemption import classical, fair_sharing
 from .preemption.context import PreemptionContext, Preemptor, Target
-from .requests import FlavorChoice, FlavorOption, Requests, requests_of, smallest_counts
+from .requests import FlavorOption, Requests, ResourceGroupRequest, requests_of, smallest_counts
 
 # How an amount can be had, from worst to best.
 NO_FIT, NO_CANDIDATES, PREEMPT, RECLAIM, FIT = range(5)
@@ -37,16 +37,16 @@ def assign_flavors(
     question = (queue, queued.scheduling_hash, age, next_flavors)
     assignment: Assignment | None = queue.tree.memo.get(question)
     if assignment is None:
-        priority, shape = queued.scheduling_hash
+        priority, pod_sets_id = queued.scheduling_hash
         assigner = _FlavorAssigner(Preemptor(queue, priority, queued.queued_at), next_flavors)
-        assignment = assigner.assign(requests_of(queue, shape, pod_sets))
+        assignment = assigner.assign(requests_of(queue, pod_sets_id, pod_sets))
         if assignment.mode < PREEMPT:
-            assignment = _with_fewer_pods(assigner, shape, pod_sets) or assignment
+            assignment = _with_fewer_pods(assigner, pod_sets_id, pod_sets) or assignment
         queue.tree.memo[question] = assignment
     return assignment
 
 
-def _with_fewer_pods(assigner: _FlavorAssigner, shape: int, pod_sets: Sequence[PodSet]) -> Assignment | None:
+def _with_fewer_pods(assigner: _FlavorAssigner, pod_sets_id: int, pod_sets: Sequence[PodSet]) -> Assignment | None:
     """Partial admission: bisect for the fewest pods to give up, shared out by what each pod set can spare."""
     if all(pod_set.min_count is None for pod_set in pod_sets):
         return None
@@ -56,7 +56,7 @@ def _with_fewer_pods(assigner: _FlavorAssigner, shape: int, pod_sets: Sequence[P
     while low < high:
         cut = (low + high) // 2
         counts = tuple(each.count - pods * cut // total for each, pods in zip(pod_sets, spare, strict=True))
-        assignment = assigner.assign(requests_of(assigner.queue, shape, pod_sets, counts))
+        assignment = assigner.assign(requests_of(assigner.queue, pod_sets_id, pod_sets, counts))
         if assignment.mode >= PREEMPT:
             best, high = assignment, cut
         else:
@@ -107,7 +107,7 @@ class _FlavorAssigner:
         return Assignment(mode, borrowing, usage, targets, tuple(next_flavors), requests, chosen)
 
     def _find_flavor(
-        self, choice: FlavorChoice, usage: Usage
+        self, choice: ResourceGroupRequest, usage: Usage
     ) -> tuple[FlavorOption, int, list[GranularMode], int] | None:
         """The first flavor that the fungibility policy settles for, or else the best; and where the search ended."""
         spec, start = self.queue.spec, self.next_flavors.get(choice.place, 0)

@@ -1,4 +1,4 @@
-"""The workloads that wait in one ClusterQueue, in batches of equals."""
+"""The workloads that wait in one ClusterQueue, in batches of one scheduling hash."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from bisect import bisect_left, insort
 from heapq import heappop, heappush
 from typing import NamedTuple
 
-SchedulingHash = tuple[int, int]  # priority, and the number given to its pod sets
+SchedulingHash = tuple[int, int]  # priority, and the id of its pod sets
 NextFlavors = tuple[tuple[tuple[int, int], int], ...]  # by pod set and resource group: the next flavor to try
 
 

@@ -25,7 +25,7 @@ class FlavorOption(NamedTuple):
         return {quota: used.get(quota, 0) + amount for quota, amount in self.amounts}
 
 
-class FlavorChoice(NamedTuple):
+class ResourceGroupRequest(NamedTuple):
     """One flavor is to be chosen for these resources."""
 
     place: tuple[int, int]  # the first pod set, and the resource group
@@ -39,7 +39,7 @@ class PodSetGroup(NamedTuple):
     members: tuple[int, ...]
     total: Mapping[str, int]  # by resource
     uncovered: tuple[str, ...]
-    choices: tuple[FlavorChoice, ...] = ()
+    choices: tuple[ResourceGroupRequest, ...] = ()
 
 
 class Requests(NamedTuple):
@@ -48,18 +48,20 @@ class Requests(NamedTuple):
     pod_set_groups: tuple[PodSetGroup, ...]  # none if Kueue refuses it outright
 
 
-def requests_of(queue: ClusterQueue, shape: int, pod_sets: Sequence[PodSet], counts: Counts | None = None) -> Requests:
-    """`shape` numbers the pod sets. Without counts, all their pods are asked for."""
-    requests: Requests | None = queue.requests.get((shape, counts))
+def requests_of(
+    queue: ClusterQueue, pod_sets_id: int, pod_sets: Sequence[PodSet], counts: Counts | None = None
+) -> Requests:
+    """Equal pod sets have one id. Without counts, all their pods are asked for."""
+    requests: Requests | None = queue.requests.get((pod_sets_id, counts))
     if requests is None:
         requests = _work_out(queue, pod_sets, counts or tuple(pod_set.count for pod_set in pod_sets))
-        queue.requests[shape, counts] = requests
+        queue.requests[pod_sets_id, counts] = requests
     return requests
 
 
-def smallest_requests(queue: ClusterQueue, shape: int, pod_sets: Sequence[PodSet]) -> Requests:
+def smallest_requests(queue: ClusterQueue, pod_sets_id: int, pod_sets: Sequence[PodSet]) -> Requests:
     partial = any(pod_set.min_count is not None for pod_set in pod_sets)
-    return requests_of(queue, shape, pod_sets, smallest_counts(pod_sets) if partial else None)
+    return requests_of(queue, pod_sets_id, pod_sets, smallest_counts(pod_sets) if partial else None)
 
 
 def smallest_counts(pod_sets: Sequence[PodSet]) -> Counts:
@@ -77,7 +79,7 @@ def _work_out(queue: ClusterQueue, pod_sets: Sequence[PodSet], counts: Counts) -
     for members, total, uncovered, _no_choices in sums:
         pods = [pod_sets[index] for index in members]
         choices = [
-            FlavorChoice((members[0], number), group, _options(queue, group, pods, total))
+            ResourceGroupRequest((members[0], number), group, _options(queue, group, pods, total))
             for number, group in enumerate(queue.spec.resource_groups)
             if not total.keys().isdisjoint(group.resources)
         ]

@@ -109,7 +109,7 @@ class Settling:
         }
         for workload in sorted(state.reserving[key] for key in state.touched if key in state.reserving):
             if workload.queue in state.queues and (tree := state.queues[workload.queue].tree) in moved:
-                moved[tree].append((workload.key, workload.staying, tuple(workload.usage.items())))
+                moved[tree].append((workload.key, workload.not_evicted, tuple(workload.usage.items())))
         for tree, workloads in moved.items():
             queues = tuple(
                 (len(queue.workloads), pending.preemptor, pending.head(), tuple(pending.next_flavors.items()))

@@ -19,12 +19,12 @@ Minimums = list[list[tuple[ResourceNode, int]]]
 
 
 def is_surely_inadmissible(
-    queue: ClusterQueue, scheduling_hash: SchedulingHash, shapes: Sequence[Sequence[PodSet]]
+    queue: ClusterQueue, scheduling_hash: SchedulingHash, pod_sets_by_id: Sequence[Sequence[PodSet]]
 ) -> bool:
     """False where there is no proof."""
     minimums: Minimums | None = queue.memo.get(scheduling_hash)
     if minimums is None:
-        minimums = queue.memo[scheduling_hash] = _minimums(queue, scheduling_hash, shapes[scheduling_hash[1]])
+        minimums = queue.memo[scheduling_hash] = _minimums(queue, scheduling_hash, pod_sets_by_id[scheduling_hash[1]])
     for flavor in minimums:
         for quota, least in flavor:
             if quota.available() < least:
@@ -36,8 +36,8 @@ def is_surely_inadmissible(
 
 def _minimums(queue: ClusterQueue, scheduling_hash: SchedulingHash, pod_sets: Sequence[PodSet]) -> Minimums:
     tree, spec = queue.tree, queue.spec
-    priority, shape = scheduling_hash
-    pod_set_groups = smallest_requests(queue, shape, pod_sets).pod_set_groups
+    priority, pod_sets_id = scheduling_hash
+    pod_set_groups = smallest_requests(queue, pod_sets_id, pod_sets).pod_set_groups
     if len(pod_set_groups) != 1 or spec.prefers_preemption or (tree.fair_sharing and tree.root.height > 1):
         return [[]]
     choices = pod_set_groups[0].choices
@@ -72,7 +72,7 @@ def _preemptible(queue: ClusterQueue, priority: int, quota: ResourceNode) -> int
     policy, total = queue.spec.within_cluster_queue, 0
     highest = priority - (policy != LOWER_OR_NEWER)
     for candidate in queue.workloads if policy != NEVER else ():
-        if candidate.priority > highest and candidate.staying:
+        if candidate.priority > highest and candidate.not_evicted:
             break
         total += candidate.usage.get(quota.key, 0)
     return total

@@ -8,7 +8,7 @@ from collections.abc import Iterable, KeysView
 from ...module_utils._k8s.kinds import Obj, Ref
 from ...module_utils._kueue.installation import Installation
 from ...module_utils._kueue.workload import Workload
-from .configuration import Configuration
+from .configuration import ClusterConfiguration
 from .preemption.exposure import Exposure, exposures
 from .reasons.finder import ReasonFinder
 from .reasons.values import Reason
@@ -25,7 +25,7 @@ class Simulation:
     """Objects are in their v1beta2 form, and are never altered. Only `settle` schedules."""
 
     def __init__(self, installation: Installation, objects: Iterable[Obj], workloads: Iterable[Workload]) -> None:
-        configuration = Configuration()
+        configuration = ClusterConfiguration()
         for obj in objects:
             configuration.put(obj)
         self._state = State(installation, configuration, workloads)
@@ -76,7 +76,7 @@ class Simulation:
         return settled
 
     @property
-    def configuration(self) -> Configuration:
+    def configuration(self) -> ClusterConfiguration:
         """The parsed specs. Not to be altered."""
         return self._state.configuration
 

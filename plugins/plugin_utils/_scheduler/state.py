@@ -15,7 +15,7 @@ from ...module_utils._kueue.releases import features_of
 from ...module_utils._kueue.specs import DRAIN, FlavorResource
 from ...module_utils._kueue.workload import Admission, PodSet, PodSetAssignment, Workload
 from .cache import ClusterQueue, CohortTree, ReservingWorkload
-from .configuration import Configuration, LocalQueueKey
+from .configuration import ClusterConfiguration, LocalQueueKey
 from .flavor_assigner import Assignment
 from .pending_queue import PendingQueue, QueuedWorkload
 from .shortcuts import is_surely_inadmissible
@@ -32,12 +32,14 @@ class Eviction(NamedTuple):
 
 
 class State:
-    def __init__(self, installation: Installation, configuration: Configuration, workloads: Iterable[Workload]) -> None:
+    def __init__(
+        self, installation: Installation, configuration: ClusterConfiguration, workloads: Iterable[Workload]
+    ) -> None:
         self.installation = installation
         self.configuration = configuration  # replaced, never altered
         self.workloads = {workload.key: workload for workload in workloads}
-        self.shapes: list[tuple[PodSet, ...]] = []  # only grows, so forks share it and its index
-        self._shape_numbers: dict[tuple[PodSet, ...], int] = {}
+        self.pod_sets_by_id: list[tuple[PodSet, ...]] = []  # only grows, so forks share it and its index
+        self._pod_sets_ids: dict[tuple[PodSet, ...], int] = {}
         self.reserving: dict[str, ReservingWorkload] = {}
         self.queued: dict[str, tuple[str, QueuedWorkload]] = {}  # with the name of the queue
         self.clock = 0
@@ -57,7 +59,7 @@ class State:
                 self.clock = max(self.clock, workload.admission.reserved_at)
                 reserving = self.reserving[workload.key] = _reserving_of(workload, workload.admission)
                 self._by_queue.setdefault(reserving.queue, []).append(reserving)
-                if not reserving.staying:
+                if not reserving.not_evicted:
                     self.evicting.add(workload.key)
         for of_queue in self._by_queue.values():
             of_queue.sort()
@@ -89,13 +91,13 @@ class State:
     def trees_of(self, names: Iterable[str]) -> list[CohortTree]:
         return list(dict.fromkeys([self.queues[name].tree for name in sorted(names) if name in self.queues]))
 
-    def shape_of(self, workload: Workload) -> int:
-        number = self._shape_numbers.setdefault(workload.pod_sets, len(self.shapes))
-        if number == len(self.shapes):
-            self.shapes.append(workload.pod_sets)
+    def pod_sets_id_of(self, workload: Workload) -> int:
+        number = self._pod_sets_ids.setdefault(workload.pod_sets, len(self.pod_sets_by_id))
+        if number == len(self.pod_sets_by_id):
+            self.pod_sets_by_id.append(workload.pod_sets)
         return number
 
-    def configure(self, configuration: Configuration) -> None:
+    def configure(self, configuration: ClusterConfiguration) -> None:
         """Take over a changed copy of the configuration."""
         configuration.finalize({name for name, workloads in self._by_queue.items() if workloads})
         before, old_routes, old_queues = self.configuration, self.routes, self.queues
@@ -118,7 +120,7 @@ class State:
         self.to_schedule.update(self.queues)
         self.stops_changed = True
 
-    def _reroute(self, moved: set[LocalQueueKey], before: Configuration) -> set[str]:
+    def _reroute(self, moved: set[LocalQueueKey], before: ClusterConfiguration) -> set[str]:
         """Returns the queues that now take a namespace whose workloads they had set aside."""
         welcomed = {local_key for local_key in moved if local_key in self.routes and before.served_by(local_key)}
         for workload in self.workloads.values() if moved else ():
@@ -188,7 +190,7 @@ class State:
         self._mark_for_eviction(key)
 
     def _mark_for_eviction(self, key: str) -> None:
-        self._replace_reserving(self.reserving[key]._replace(staying=False))
+        self._replace_reserving(self.reserving[key]._replace(not_evicted=False))
         self.evicting.add(key)
         self.touched.add(key)
 
@@ -242,7 +244,7 @@ class State:
         names.clear()
 
     def _is_worth_retrying(self, queue: ClusterQueue) -> bool:
-        return not all(is_surely_inadmissible(queue, each, self.shapes) for each in queue.pending.inadmissible)
+        return not all(is_surely_inadmissible(queue, each, self.pod_sets_by_id) for each in queue.pending.inadmissible)
 
     def _request_requeue(self, names: Iterable[str]) -> None:
         (self.requeue_later if self.features.inadmissible_requeue_late else self.requeue_now).update(names)
@@ -266,7 +268,7 @@ class State:
         """Unless told otherwise, it is inadmissible without a try if its equals have just failed."""
         name = self.routes.get((workload.namespace, workload.local_queue))
         if name is not None and workload.active and not workload.backing_off:
-            scheduling_hash = (workload.priority, self.shape_of(workload))
+            scheduling_hash = (workload.priority, self.pod_sets_id_of(workload))
             queued = QueuedWorkload(-workload.priority, workload.queued_at, workload.uid, workload.key, scheduling_hash)
             self.queued[workload.key] = (name, queued)
             queue = self.queues[name]
@@ -307,7 +309,7 @@ class State:
                 self.configure(self.configuration.copy())
 
 
-def _is_retried(queue: ClusterQueue, old: ClusterQueue | None, before: Configuration) -> bool:
+def _is_retried(queue: ClusterQueue, old: ClusterQueue | None, before: ClusterConfiguration) -> bool:
     """Whether Kueue retries the inadmissible workloads of this queue's tree. For a deletion it does not."""
     if queue.spec.terminating:
         return False
@@ -330,9 +332,9 @@ def _reserving_of(workload: Workload, admission: Admission) -> ReservingWorkload
     for pod_set in admission.pod_sets if workload.active else ():
         for resource, flavor in pod_set.flavors.items():
             usage[flavor, resource] = usage.get((flavor, resource), 0) + pod_set.usage.get(resource, 0)
-    staying = workload.active and not workload.evicted
+    not_evicted = workload.active and not workload.evicted
     return ReservingWorkload(
-        staying,
+        not_evicted,
         workload.priority,
         -admission.reserved_at,
         workload.uid,

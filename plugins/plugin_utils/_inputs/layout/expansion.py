@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from ....module_utils._k8s.finding import Finding
-from ....module_utils._k8s.kinds import BATCH_USER_ROLE, MANAGED_LABEL, NAMESPACE_NAME_LABEL, Obj, Ref
+from ....module_utils._k8s.kinds import BATCH_USER_ROLE, MANAGED_LABEL, NAMESPACE_NAME_LABEL, RBAC_GROUP, Obj, Ref
 from ....module_utils._k8s.names import DNS_LABEL, DNS_SUBDOMAIN
 from ....module_utils._k8s.snapshot import Snapshot
 from ....module_utils._kueue.api_versions import INTERNAL_VERSION
@@ -16,7 +16,7 @@ from ....module_utils._kueue.validation.scalars import IGNORED
 from ....module_utils._kueue.validation.shapes import Field, Reading, Record, layout_word
 from ..files.documents import Document
 from ..manifests import metadata_of
-from ..schema.kueue_objects import CLUSTER_QUEUE_SPEC, COHORT_SPEC, RBAC_GROUP
+from ..schema.kueue_objects import CLUSTER_QUEUE_SPEC, COHORT_SPEC
 from .quota import Quota, Shares
 from .shapes import ANCHOR_PREFIX, DEFAULT_LOCAL_QUEUE, LAYOUT, SECTIONS
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import NamedTuple
 
-from ....module_utils._k8s.kinds import KUEUE_GROUP
+from ....module_utils._k8s.kinds import KUEUE_GROUP, RBAC_GROUP
 from ....module_utils._k8s.selectors import EFFECTS
 from ....module_utils._kueue.releases import since
 from ....module_utils._kueue.validation.scalars import (
@@ -29,7 +29,6 @@ from ....module_utils._kueue.validation.scalars import (
 from ....module_utils._kueue.validation.shapes import ALWAYS, Field, ListOf, MapOf, Record, record
 from . import rules
 
-RBAC_GROUP = "rbac.authorization.k8s.io"
 _ALPHA, _BETA1, _BETA2 = ("v1alpha1",), ("v1beta1",), ("v1beta2",)
 
 

@@ -53,7 +53,9 @@ def borrowers(tree: CohortTree, cohort: Node) -> list[Borrower]:
             del ranked[bisect_left(ranked, entries.pop(child))]
         share = dominant_resource_share(child, tree.features)
         if is_borrower(tree, child, share) and not (isinstance(child, ClusterQueue) and child.inactive):
-            order = (child.workloads[0].staying, False, child.workloads[0]) if isinstance(child, ClusterQueue) else ()
+            order = (
+                (child.workloads[0].not_evicted, False, child.workloads[0]) if isinstance(child, ClusterQueue) else ()
+            )
             entries[child] = Borrower(-share, order, child.name, child)
             insort(ranked, entries[child])
     return ranked

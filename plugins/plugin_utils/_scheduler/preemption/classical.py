@@ -19,7 +19,7 @@ class Level(NamedTuple):
 
     cohort: Node
     branch: Node  # its child on the way to the preemptor
-    entitled: bool  # the request fits the quota of the branch or of something in it
+    advantaged: bool  # hierarchical advantage: the request fits the quota of the branch or of something in it
 
 
 def find_targets(context: PreemptionContext) -> list[Target]:
@@ -42,20 +42,20 @@ def _from_own_queue(context: PreemptionContext, own: list[ReservingWorkload]) ->
 
 
 def _through_hierarchy(context: PreemptionContext, own: list[ReservingWorkload]) -> list[Target]:
-    """A preemptor that ends up borrowing may take only what its branch is entitled to, or what its policy names."""
+    """A preemptor that ends up borrowing takes only by hierarchical advantage, or by its policy."""
     levels = _levels(context)
-    entitled = [level for level in levels if level.entitled]
+    advantaged = [level for level in levels if level.advantaged]
     borrow_within_cohort = context.queue.spec.borrow_within_cohort
     may_stay_nominal = (borrow_within_cohort or _under_nominal(context)) and context.limits_allow(own, borrowing=False)
-    if not (entitled or borrow_within_cohort or may_stay_nominal):
+    if not (advantaged or borrow_within_cohort or may_stay_nominal):
         return _from_own_queue(context, own)
 
     attempts = [True]
     for level in levels:  # worked out before any usage is taken away
         borrowing_workloads(context.tree, level.cohort, context.need_preemption)
     # Where it fits its own nominal quota already, both attempts are the same.
-    if may_stay_nominal and not levels[0].entitled and any(_cohort_candidates(context, levels)):
-        borrowing_first = borrow_within_cohort or any(_cohort_candidates(context, entitled))
+    if may_stay_nominal and not levels[0].advantaged and any(_cohort_candidates(context, levels)):
+        borrowing_first = borrow_within_cohort or any(_cohort_candidates(context, advantaged))
         attempts = [borrowing_first, not borrowing_first]
     for borrowing in attempts:
         for candidate, reason in _in_order(context, own, levels, borrowing):
@@ -69,24 +69,24 @@ def _through_hierarchy(context: PreemptionContext, own: list[ReservingWorkload])
 def _in_order(
     context: PreemptionContext, own: list[ReservingWorkload], levels: list[Level], borrowing: bool
 ) -> Iterator[Target]:
-    """Those already marked for eviction, then the rest; each time by entitlement, by priority, from the own queue."""
-    entitled = [level for level in levels if level.entitled]
-    others = [level for level in levels if not level.entitled]
+    """Those already marked for eviction, then the rest; each time by advantage, by priority, from the own queue."""
+    advantaged = [level for level in levels if level.advantaged]
+    others = [level for level in levels if not level.advantaged]
     highest = _highest_for_borrowing(context)
-    for staying in (False, True):
-        for candidate in _cohort_candidates(context, entitled, staying) if entitled else ():
+    for not_evicted in (False, True):
+        for candidate in _cohort_candidates(context, advantaged, not_evicted) if advantaged else ():
             yield Target(candidate, RECLAMATION)
-        for candidate in _cohort_candidates(context, others, staying) if others else ():
+        for candidate in _cohort_candidates(context, others, not_evicted) if others else ():
             if borrowing and candidate.priority > highest:
                 break
             yield Target(candidate, WHILE_BORROWING if candidate.priority <= highest else RECLAMATION)
         for candidate in own:
-            if candidate.staying == staying:
+            if candidate.not_evicted == not_evicted:
                 yield Target(candidate, IN_CLUSTER_QUEUE)
 
 
 def _levels(context: PreemptionContext) -> list[Level]:
-    levels, entitled = [], False
+    levels, advantaged = [], False
     branch: Node = context.queue
     rest = dict(context.usage)
     while branch.parent is not None:
@@ -96,22 +96,24 @@ def _levels(context: PreemptionContext) -> list[Level]:
             fits = fits and quota.usage + amount <= quota.subtree_quota
             if quota.local_quota > quota.usage:
                 rest[key] = max(0, amount - quota.local_quota + quota.usage)
-        entitled = entitled or fits
-        levels.append(Level(branch.parent, branch, entitled))
+        advantaged = advantaged or fits
+        levels.append(Level(branch.parent, branch, advantaged))
         branch = branch.parent
     return levels
 
 
 def _cohort_candidates(
-    context: PreemptionContext, levels: list[Level], staying: bool | None = None
+    context: PreemptionContext, levels: list[Level], not_evicted: bool | None = None
 ) -> Iterator[ReservingWorkload]:
     """Candidates in other branches, each only if its queue and the cohorts above it still borrow at its turn."""
     tree, keys, policy = context.tree, context.need_preemption, context.queue.spec.reclaim_within_cohort
 
     def below(level: Level) -> Iterator[tuple[ReservingWorkload, Level]]:
         candidates: Iterator[ReservingWorkload] = iter(borrowing_workloads(tree, level.cohort, keys))
-        if staying is not None:
-            candidates = (dropwhile if staying else takewhile)(lambda candidate: not candidate.staying, candidates)
+        if not_evicted is not None:
+            candidates = (dropwhile if not_evicted else takewhile)(
+                lambda candidate: not candidate.not_evicted, candidates
+            )
         return ((candidate, level) for candidate in context.candidates(candidates, policy))
 
     in_order = below(levels[0]) if len(levels) == 1 else merge(*map(below, levels), key=lambda pair: pair[0])
@@ -137,7 +139,7 @@ def _across_tree(context: PreemptionContext, own: list[ReservingWorkload]) -> li
     if first is None:
         return _from_own_queue(context, own)
 
-    for candidate in merge(chain([first], others), own, key=lambda candidate: candidate.staying):
+    for candidate in merge(chain([first], others), own, key=lambda candidate: candidate.not_evicted):
         if candidate.queue == queue.name:
             context.take(candidate, IN_CLUSTER_QUEUE)
         elif tree.queues[candidate.queue].borrows(keys) and (under_nominal or candidate.priority <= highest):

@@ -51,7 +51,7 @@ class PreemptionContext:
         preemptor, need_preemption = self.preemptor, self.need_preemption
         highest = UNLIMITED if policy == ANY else preemptor.priority - (policy != LOWER_OR_NEWER)
         for candidate in workloads:
-            if candidate.priority > highest and candidate.staying:
+            if candidate.priority > highest and candidate.not_evicted:
                 return
             if not candidate.usage.keys().isdisjoint(need_preemption) and preemptor.outranks(candidate, policy):
                 yield candidate

@@ -20,7 +20,7 @@ class Exposure(NamedTuple):
     reason: str  # of an eviction by another queue, if there can be one
 
 
-class _Powers(NamedTuple):
+class _PreemptionScope(NamedTuple):
     """What a queue may preempt for in the other branches of one of its ancestors."""
 
     owned: frozenset[FlavorResource]  # its branch has quota of these, to take back
@@ -39,7 +39,7 @@ def exposures(trees: Iterable[CohortTree]) -> dict[str, Exposure]:
                 question = (used, sum([workload.priority > highest for highest in preemptors.thresholds]))
                 if question not in known:
                     known[question] = preemptors.exposure(queue, used, workload.priority)
-                if workload.staying and (exposure := known[question]):
+                if workload.not_evicted and (exposure := known[question]):
                     found[workload.key] = exposure
     return found
 
@@ -47,7 +47,7 @@ def exposures(trees: Iterable[CohortTree]) -> dict[str, Exposure]:
 class _Preemptors:
     def __init__(self, tree: CohortTree) -> None:
         self.tree = tree
-        self.powers_below: dict[Node, dict[_Powers, set[str]]] = {}
+        self.scopes_below: dict[Node, dict[_PreemptionScope, set[str]]] = {}
         self.members: dict[Node, set[str]] = {}
         self.borrowed = {key for queue in tree.queues.values() for key in queue.resources if queue.borrows([key])}
         for queue in tree.active:
@@ -56,26 +56,26 @@ class _Preemptors:
                 self.members.setdefault(node, set()).add(queue.name)
             if queue.spec.reclaim_within_cohort != NEVER and queue.spec.namespace_selector is not None:
                 for depth, cohort in enumerate(path[1:], 1):
-                    powers = self._powers_of(queue, path[:depth])
-                    self.powers_below.setdefault(cohort, {}).setdefault(powers, set()).add(queue.name)
-        self.thresholds = {powers.highest for below in self.powers_below.values() for powers in below}
+                    scope = self._scope_of(queue, path[:depth])
+                    self.scopes_below.setdefault(cohort, {}).setdefault(scope, set()).add(queue.name)
+        self.thresholds = {scope.highest for below in self.scopes_below.values() for scope in below}
 
-    def _powers_of(self, queue: ClusterQueue, branch: list[Node]) -> _Powers:
+    def _scope_of(self, queue: ClusterQueue, branch: list[Node]) -> _PreemptionScope:
         usable = frozenset(quota.key for quota in queue.listed if quota.potential_available)
         owners = branch if self.tree.features.hierarchical_reclaim else branch[:1]
         owned = frozenset(key for key in usable if any(node.resources[key].subtree_quota for node in owners))
         if self.tree.fair_sharing:
-            return _Powers(owned, usable, UNLIMITED)
+            return _PreemptionScope(owned, usable, UNLIMITED)
         wanted = usable if queue.spec.borrow_within_cohort else frozenset()
-        return _Powers(owned, wanted, queue.spec.max_priority_threshold)
+        return _PreemptionScope(owned, wanted, queue.spec.max_priority_threshold)
 
     def exposure(self, queue: ClusterQueue, used: frozenset[FlavorResource], priority: int) -> Exposure | None:
         by: set[str] = set()
         reasons = {IN_CLUSTER_QUEUE}
         path = queue.path()
         for depth, cohort in enumerate(path[1:] if queue.borrows(queue.resources) else [], 1):
-            for powers, names in self.powers_below.get(cohort, {}).items():
-                reason = self._reason(powers, path[:depth], used, priority)
+            for scope, names in self.scopes_below.get(cohort, {}).items():
+                reason = self._reason(scope, path[:depth], used, priority)
                 if reason and (outsiders := names - self.members[path[depth - 1]]):
                     by |= outsiders
                     reasons.add(reason)
@@ -86,7 +86,7 @@ class _Preemptors:
         return Exposure(tuple(sorted(by)), reason) if by else None
 
     def _reason(
-        self, powers: _Powers, branch: list[Node], used: frozenset[FlavorResource], priority: int
+        self, scope: _PreemptionScope, branch: list[Node], used: frozenset[FlavorResource], priority: int
     ) -> str | None:
         """Kueue asks that the queue borrow something that is short, and that the target use something that is short.
 
@@ -102,8 +102,8 @@ class _Preemptors:
                 above = not features.hierarchical_reclaim or all(node.borrows(keys) for node in branch[1:])
             return above and branch[0].borrows(keys)
 
-        if helpful & powers.owned & self.borrowed and yields(powers.owned):
+        if helpful & scope.owned & self.borrowed and yields(scope.owned):
             return FAIR_SHARING if fair and not features.nominal_before_share else RECLAMATION
-        if priority <= powers.highest and helpful & powers.wanted and yields(powers.wanted):
+        if priority <= scope.highest and helpful & scope.wanted and yields(scope.wanted):
             return FAIR_SHARING if fair else WHILE_BORROWING
         return None

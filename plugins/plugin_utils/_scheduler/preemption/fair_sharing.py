@@ -156,7 +156,7 @@ class _FairPreemption:
             candidates = self._candidates(child)
             if not candidates:
                 return
-            order = (candidates[0].staying, ours, candidates[0])
+            order = (candidates[0].not_evicted, ours, candidates[0])
         share = dominant_resource_share(child, self.features)
         if ours or is_borrower(self.tree, child, share):
             heappush(heap, (-share, order, child.name, child, turns))

@@ -15,10 +15,10 @@ from ..requests import smallest_requests
 from ..state import State
 from .no_fit import why_no_fit
 from .shortage import insufficient_quota
-from .values import BehindHead, BlockedHead, Impossible, InactiveQueue, NoRoute, QuotaHeldBack, Reason, Status
+from .values import BehindHead, BlockedHead, Impossible, InactiveQueue, NoRoute, QuotaHeldBack, Reason, WorkloadStatus
 
-_ADMITTED, _CHECKS_PENDING = Status("Admitted"), Status("AdmissionChecksPending")
-_DEACTIVATED = Status("Deactivated")
+_ADMITTED, _CHECKS_PENDING = WorkloadStatus("Admitted"), WorkloadStatus("AdmissionChecksPending")
+_DEACTIVATED = WorkloadStatus("Deactivated")
 
 
 class ReasonFinder:
@@ -54,7 +54,7 @@ class ReasonFinder:
         queue = self.state.queues[self.state.routes[local_key]]
         head = self._head_before(queue, workload)
         age = workload.queued_at if queue.spec.within_cluster_queue == LOWER_OR_NEWER else 0
-        question = (queue, self._shape(workload), workload.priority, age, workload.backing_off, head and head.key)
+        question = (queue, self._pod_sets_id(workload), workload.priority, age, workload.backing_off, head and head.key)
         if question not in self._reasons:
             self._reasons[question] = self._why_no_fit(queue, workload) or self._in_queue(queue, workload, head)
         return self._reasons[question]
@@ -70,15 +70,17 @@ class ReasonFinder:
             return InactiveQueue(queue.inactive, tuple(each.key for each in queue.workloads if queue.spec.terminating))
         return None if local_key in self.state.routes else NoRoute("NamespaceNotSelected", local_key)
 
-    def _shape(self, workload: Workload) -> int:
+    def _pod_sets_id(self, workload: Workload) -> int:
         queued = self.state.queued.get(workload.key)
-        return queued[1].scheduling_hash[1] if queued else self.state.shape_of(workload)
+        return queued[1].scheduling_hash[1] if queued else self.state.pod_sets_id_of(workload)
 
     def _why_no_fit(self, queue: ClusterQueue, workload: Workload) -> Impossible | None:
-        shape, pod_sets = self._shape(workload), workload.pod_sets
-        if (queue.name, shape) not in self._no_fit:
-            self._no_fit[queue.name, shape] = why_no_fit(queue, smallest_requests(queue, shape, pod_sets), pod_sets)
-        return self._no_fit[queue.name, shape]
+        pod_sets_id, pod_sets = self._pod_sets_id(workload), workload.pod_sets
+        if (queue.name, pod_sets_id) not in self._no_fit:
+            self._no_fit[queue.name, pod_sets_id] = why_no_fit(
+                queue, smallest_requests(queue, pod_sets_id, pod_sets), pod_sets
+            )
+        return self._no_fit[queue.name, pod_sets_id]
 
     def _head_before(self, queue: ClusterQueue, workload: Workload) -> Workload | None:
         """The head that keeps it from being tried at all."""
@@ -89,12 +91,12 @@ class ReasonFinder:
 
     def _in_queue(self, queue: ClusterQueue, workload: Workload, head: Workload | None) -> Reason:
         if workload.backing_off:
-            return Status("BackingOff")
+            return WorkloadStatus("BackingOff")
         if head is not None:
             return BehindHead(head.key, self.reason_of(head))
         queued = self.state.queued[workload.key][1]
         active = queue.pending.is_active(queued)
-        requests = smallest_requests(queue, self._shape(workload), workload.pod_sets)
+        requests = smallest_requests(queue, self._pod_sets_id(workload), workload.pod_sets)
         shortage = insufficient_quota(Preemptor(queue, workload.priority, workload.queued_at), requests)
         if shortage and not queue.spec.strict_fifo and not active:
             return shortage
@@ -103,7 +105,7 @@ class ReasonFinder:
         if shortage and assignment.mode < PREEMPT:
             return shortage
         if not active:
-            return Status("Parked")
+            return WorkloadStatus("Parked")
         if queue.tree not in self._entries:
             self._entries[queue.tree] = sorted(nominate(self.state, list(queue.tree.with_heads.values()))[0])
         if not commit(queue.tree, [Entry(assignment.borrowing, queued, queue, assignment)]):
@@ -116,4 +118,4 @@ class ReasonFinder:
             and entry.queue.spec.reclaim_within_cohort != ANY
             and not entry.assignment.usage.keys().isdisjoint(assignment.usage)
         )
-        return QuotaHeldBack(reserving) if reserving else Status("NotSettled")
+        return QuotaHeldBack(reserving) if reserving else WorkloadStatus("NotSettled")

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from ....module_utils._kueue.quota_tree import ResourceNode
 from ....module_utils._kueue.workload import PodSet
 from ..cache import ClusterQueue
-from ..requests import FlavorChoice, PodSetGroup, Requests, matches_node_labels, untolerated_taints
+from ..requests import PodSetGroup, Requests, ResourceGroupRequest, matches_node_labels, untolerated_taints
 from .values import Excess, Impossible, InvalidResources, Mismatch, NoFlavor, NotCovered, PodSetsExceedTogether
 
 # Beyond this many combinations of flavors, a workload is taken to fit one of them.
@@ -39,7 +39,7 @@ def _could_fit(amounts: _Amounts) -> bool:
     return all(amount <= quota.potential_available for quota, amount in amounts)
 
 
-def _fit_together(choices: list[FlavorChoice]) -> bool:
+def _fit_together(choices: list[ResourceGroupRequest]) -> bool:
     stack: list[tuple[int, dict[ResourceNode, int]]] = [(0, {})]
     for _attempt in range(_MOST_COMBINATIONS):
         if not stack or stack[-1][0] == len(choices):
@@ -52,7 +52,9 @@ def _fit_together(choices: list[FlavorChoice]) -> bool:
     return bool(stack)
 
 
-def _no_flavor(queue: ClusterQueue, group: PodSetGroup, choice: FlavorChoice, pod_sets: Sequence[PodSet]) -> NoFlavor:
+def _no_flavor(
+    queue: ClusterQueue, group: PodSetGroup, choice: ResourceGroupRequest, pod_sets: Sequence[PodSet]
+) -> NoFlavor:
     mismatches = []
     for flavor in choice.group.flavors:
         for pod_set in (pod_sets[index] for index in group.members):

@@ -10,7 +10,7 @@ from ....module_utils._kueue.specs import FlavorResource
 from ..configuration import Inactivity, LocalQueueKey
 
 
-class Status(NamedTuple):
+class WorkloadStatus(NamedTuple):
     """A state that needs no figures. `Parked` is inadmissible, though there is room for it by now."""
 
     code: Literal["Admitted", "AdmissionChecksPending", "Deactivated", "BackingOff", "Parked", "NotSettled"]
@@ -123,4 +123,4 @@ class BehindHead(NamedTuple):
 
 
 Impossible = NoRoute | InactiveQueue | NotCovered | InvalidResources | NoFlavor | PodSetsExceedTogether
-Reason = Status | Impossible | InsufficientQuota | BlockedHead | QuotaHeldBack | BehindHead
+Reason = WorkloadStatus | Impossible | InsufficientQuota | BlockedHead | QuotaHeldBack | BehindHead
