@@ -80,10 +80,10 @@ def test_a_taint_that_someone_adds_meanwhile_survives(cluster):
     client, pending = client_for(cluster), [theirs]
     patch = client.patch
 
-    def patch_after_another_writer(resource, *arguments):
-        if resource.kind == "Node" and pending:
+    def patch_after_another_writer(obj, *arguments):
+        if obj["kind"] == "Node" and pending:
             cluster.api.patch("Node", "gpu-1", {"spec": {"taints": [OLD, OTHER, pending.pop()]}})
-        return patch(resource, *arguments)
+        return patch(obj, *arguments)
 
     client.patch = patch_after_another_writer
     result = call(node_taints, cluster, client=client)
