@@ -10,7 +10,7 @@ import yaml
 
 from tests.sandbox.objects import namespace, node
 from tests.sandbox.runner import PROGRAMS
-from tests.unit.plugin_utils._plan.planning import many, running, waiting
+from tests.unit.plugin_utils._plan.planning import many, running, thing, waiting
 
 GPU = "nvidia.com/gpu"
 
@@ -215,3 +215,27 @@ def test_a_real_sites_files_are_applied_and_applied_again_without_a_write(new_cl
         cluster.stand_in.settle()
         audit = cluster.audit()
         assert (run.changed, ansible.tasks([task]).changed, audit.writes) == (1, 0, [])
+
+
+def test_an_admission_check_that_no_controller_has_activated_is_not_given_to_a_queue(new_cluster, ansible, tmp_path):
+    cluster = new_cluster(rhbok="1.4")
+    check = thing("AdmissionCheck", "idle", spec={"controllerName": "example.com/nobody"})
+    cluster.api.apply(check)
+    ansible.tasks([planning("start", layout=layout(), apply=True)])
+    checked = layout(admission_checks_strategy={"admission_checks": [{"name": "idle"}]})
+    saved = tmp_path / "snapshot.json"
+    audit = cluster.audit()
+
+    run = ansible.tasks(
+        [
+            planning("attach", fails=True, layout=checked, apply=True, wait=False),
+            planning("adopt and attach", fails=True, layout=checked, manifests=[check], apply=True, wait=False),
+            {"name": "save", "gpuops.kueue.cluster_info": {"dest": str(saved)}},
+            planning("saved", fails=True, layout=checked, snapshot=str(saved)),
+        ]
+    )
+
+    for name in ("attach", "adopt and attach", "saved"):
+        errors = [one["code"] for one in run.result(name)["plan"]["findings"] if one["severity"] == "error"]
+        assert (name, errors) == (name, ["unusable-admission-check"])
+    assert audit.writes == []

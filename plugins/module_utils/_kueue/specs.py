@@ -59,8 +59,11 @@ class CheckSpec:
 
     @classmethod
     def of(cls, obj: Obj, previous: CheckSpec | None) -> CheckSpec:
-        """A manifest has no status: the check stays as it was, and a new one is taken to become active."""
-        if "status" in obj:
+        """A manifest has no status: the check stays as it was, and a new one is taken to become active.
+
+        One that a server holds, and so has a UID, lacks a status only if no controller has ever activated it.
+        """
+        if "status" in obj or dig(obj, "metadata", "uid"):
             active = dig(condition_of(obj, "Active"), "status") == "True"
         else:
             active = previous is None or previous.active

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ...module_utils._k8s.finding import Finding
-from ...module_utils._k8s.kinds import Obj
+from ...module_utils._k8s.kinds import Obj, is_terminating
 from ...module_utils._k8s.snapshot import Snapshot
 from ...module_utils._kueue.releases import Version
 from .._forecast.caveats import unreadable_kinds
@@ -75,6 +75,8 @@ def request_of(options: Obj, snapshot: Snapshot, of_snapshot: list[Finding], fil
 
 
 def _as_written(snapshot: Snapshot, desired: Desired, version: Version) -> Snapshot:
+    # What is being deleted and is still wanted will be created anew.
+    snapshot = snapshot.changed(removed=[ref for ref in desired.objects if is_terminating(snapshot.get(ref) or {})])
     changes = rehearsed_changes(desired.objects.values(), snapshot, version)
     return snapshot.changed(put=(as_stored(change).obj for change in changes))
 

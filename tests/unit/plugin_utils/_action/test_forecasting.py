@@ -51,3 +51,13 @@ def test_a_restated_admission_check_stays_as_active_as_it_is(status, edit, never
         "job,a,0,1,1,", snapshot=[check() | status], baseline=checked, layout=checked, manifests=[check(**edit)]
     )
     assert [figures(forecast, "a", side, "never_admitted")[0] for side in ("baseline", "proposed")] == never_admitted
+
+
+def test_a_terminating_queue_that_a_layout_restates_is_created_anew():
+    going = thing("ClusterQueue", "a-cq") | {"spec": {}}
+    going["metadata"]["deletionTimestamp"] = "2026-01-01T00:00:00Z"
+    wanted = layout(team("a", 4))
+
+    forecast = forecast_of("job,a,0,1,1,", snapshot=[going], baseline=wanted, layout=wanted)
+
+    assert [figures(forecast, "a", side, "never_admitted")[0] for side in ("baseline", "proposed")] == [0, 0]
