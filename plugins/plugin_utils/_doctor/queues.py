@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ...module_utils._k8s.finding import Finding, Severity
-from ...module_utils._k8s.kinds import PLACEHOLDER_QUEUE, Obj, condition_of, dig, is_terminating, name_of, ref_of
+from ...module_utils._k8s.kinds import PLACEHOLDER_QUEUE, Obj, Ref, condition_of, dig, is_terminating, name_of, ref_of
 from ...module_utils._k8s.selectors import selects
 from ...module_utils._k8s.wording import counted, listing
+from ...module_utils._kueue.specs import CheckSpec
 from ...module_utils._kueue.workload_objects import seconds_of
 from ...module_utils._openshift_ai.default_queues import operator_made
 from .._plan.checks import names, sight
@@ -23,7 +24,10 @@ _IS_KUEUE_UP = "See that Kueue's controller is running, and read its log."
 
 def check_queues(case: Case) -> Result:
     queues = list(case.world.objects("ClusterQueue", "LocalQueue"))
-    explained = [finding for check in _OF_QUEUES for finding in check(case.world)]
+    left_to_kueue = {("unusable-admission-check", str(ref)) for ref in _with_silent_checks(case)}
+    explained = [
+        one for check in _OF_QUEUES for one in check(case.world) if (one.code, one.subject) not in left_to_kueue
+    ]
     subjects = {finding.subject for finding in explained}
     reasons = {str(ref_of(queue)): reason for queue in queues if (reason := _reported_fault(queue))}
     findings = [
@@ -106,6 +110,16 @@ def check_default_queue(case: Case) -> Result:
             remedy = "Run site.yml with self-managed queues, which closes it."
             findings.append(Finding("default-queue-bypasses-quota", "error", str(queue_ref(name)), message, remedy))
     return Result("healthy", "no queue of OpenShift AI bypasses a team's quota", findings)
+
+
+def _with_silent_checks(case: Case) -> set[Ref]:
+    """The queues whose inactive checks have no status at all. Users know and ignore these as queue-inactive."""
+    silent: set[Ref] = set()
+    reported: set[Ref] = set()
+    for ref, check in case.snapshot.of("AdmissionCheck").items():
+        if not CheckSpec.of(check, None).active:
+            (reported if "status" in check else silent).update(case.world.named_by.get(ref, ()))
+    return silent - reported
 
 
 def _terminating(case: Case, queue: Obj) -> Finding:
