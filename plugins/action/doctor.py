@@ -7,9 +7,8 @@ import json
 import time
 
 from ..module_utils._health.symptoms import DOCTOR_SPEC
-from ..module_utils._k8s.kinds import Obj
+from ..module_utils._k8s.kinds import KNOWN_KINDS, Obj
 from ..module_utils._k8s.snapshot import Snapshot
-from ..module_utils._snapshot.reading import SOURCES
 from ..plugin_utils._action.arguments import entries_of
 from ..plugin_utils._action.base import ActionError, ClusterAction
 from ..plugin_utils._action.reports import save_reports
@@ -44,7 +43,7 @@ class ActionModule(ClusterAction):
             snapshot = self.read_snapshot(None)[0]
         except ActionError as error:
             # Listing queues can fail because Kueue's webhook is down, which is just what the rest will show.
-            snapshot = Snapshot(unreadable=dict.fromkeys(SOURCES, str(error)))
+            snapshot = Snapshot(unreadable=dict.fromkeys(KNOWN_KINDS, str(error)))
         installation, findings = installation_of(snapshot, options["scheduler"])
         if findings:
             raise ActionError(refusal(findings, "Nothing was checked."))

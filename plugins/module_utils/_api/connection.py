@@ -70,6 +70,12 @@ def secrets_of(options: Mapping[str, Any]) -> set[str]:
     return _secrets_in([connection_options(options), {"password": proxy_password}])
 
 
+def without_secrets(secrets: set[str], text: str) -> str:
+    for secret in sorted(secrets, key=len, reverse=True):
+        text = text.replace(secret, "********")
+    return text
+
+
 def _secrets_in(value: Any) -> set[str]:
     found: set[str] = set()
     if isinstance(value, Mapping):

@@ -11,7 +11,7 @@ from ansible.module_utils.basic import AnsibleModule
 
 from .._k8s.errors import ClusterError
 from .client import Client
-from .connection import CONNECTION_SPEC, resolve, secrets_of
+from .connection import CONNECTION_SPEC, resolve, secrets_of, without_secrets
 from .kubeconfig import Connection
 from .transport import is_local
 
@@ -72,21 +72,15 @@ def run_module(
         _warn_of_connection(module, connection)
         result = {"changed": False, **work(module, client)}
     except ClusterError as error:
-        result = {"failed": True, "msg": _without(secrets, str(error)), **error.result}
+        result = {"failed": True, "msg": without_secrets(secrets, str(error)), **error.result}
     for warning in islice(server_warnings, _MOST_SERVER_WARNINGS):
-        module.warn(f"The API server warns: {_without(secrets, warning)[:_LONGEST_SERVER_WARNING]}")
+        module.warn(f"The API server warns: {without_secrets(secrets, warning)[:_LONGEST_SERVER_WARNING]}")
     if len(server_warnings) > _MOST_SERVER_WARNINGS:
         module.warn(f"Only {_MOST_SERVER_WARNINGS} of the API server's {len(server_warnings)} warnings are shown.")
     # A password such as "admin" is also part of names in the cluster's data, which must stay as they are.
     module.no_log_values = {secret for secret in secrets if len(secret) >= _SHORTEST_UNIQUE_SECRET}
     gc.freeze()  # or Python would search all that kubernetes imported for cycles as it exits
     (module.fail_json if result.get("failed") else module.exit_json)(**result)
-
-
-def _without(secrets: set[str], text: str) -> str:
-    for secret in sorted(secrets, key=len, reverse=True):
-        text = text.replace(secret, "********")
-    return text
 
 
 def _warn_of_connection(module: AnsibleModule, connection: Connection) -> None:

@@ -7,13 +7,14 @@ from typing import Any
 
 from .._install.readiness import red_hat_delay
 from .._k8s.errors import ClusterError
-from .._k8s.kinds import Obj, condition_of, dig, is_terminating, name_of, ref_of
+from .._k8s.kinds import Obj, condition_of, dig, is_terminating, is_true, name_of, ref_of
 from .._k8s.readiness import NotYet
 from .._kueue.controller import CONTROLLER, OPERATOR, webhook_service_of
 from .._kueue.workload_objects import seconds_of
 from .._olm.operands import describe_conditions, rollout_delay
 from .._olm.packages import RHBOK, OperatorState, Request
 from .._olm.progress import Approve, Ready, progress
+from .._openshift_ai.kinds import component_of
 from .symptoms import Component
 
 RUN_SITE = "Run site.yml."
@@ -59,11 +60,11 @@ def of_resource(resource: Obj | None, controller: Obj | None) -> Component:
         return Component("broken", _RESOURCE, "The Kueue resource is being deleted", remedy)
     seen = f"The Kueue resource reports {describe_conditions(resource)}"
     degraded = condition_of(resource, "Degraded") or {}
-    if degraded.get("status") == "True" and degraded.get("reason") not in _ROLLING_OUT:
+    if is_true(degraded) and degraded.get("reason") not in _ROLLING_OUT:
         remedy = f"Install or correct what it names. The log of the Deployment {OPERATOR} says more."
         return Component("broken", _RESOURCE, seen, remedy)
     since = max(_edited(resource), _last_progress(controller) if controller else 0)
-    if degraded.get("status") == "True" or dig(condition_of(resource, "Available"), "status") != "True":
+    if is_true(degraded) or not is_true(condition_of(resource, "Available")):
         remedy = f"See that cert-manager and the controller run, and read the log of the Deployment {OPERATOR}."
         return Component("unready", _RESOURCE, seen, remedy, since)
     try:
@@ -97,7 +98,7 @@ def of_webhook(controller: Obj, slices: list[Obj]) -> Component:
 
 
 def of_openshift_ai(cluster: Obj, readiness: Callable[[], bool | NotYet]) -> Component:
-    subject, state = str(ref_of(cluster)), dig(cluster, "spec", "components", "kueue", "managementState") or "Removed"
+    subject, state = str(ref_of(cluster)), component_of(cluster).get("managementState") or "Removed"
     if state == "Removed":
         seen = "OpenShift AI's Kueue component is Removed, so OpenShift AI is not connected to Kueue"
         return Component("doubtful", subject, seen, "Run site.yml, which sets it to Unmanaged.")

@@ -11,29 +11,29 @@ from .._api.parallel import in_parallel
 from .._install.controller import operator_state, upstream_controller
 from .._jobs.kinds import JOB_KINDS
 from .._k8s.errors import ClusterError, Forbidden, NotFound, Unavailable
-from .._k8s.kinds import QUEUE_LABEL, Obj, namespace_of
-from .._kueue.controller import OPERATOR, RESOURCE_GROUP, webhook_service_of
+from .._k8s.kinds import KNOWN_KINDS, OLM_GROUP, QUEUE_LABEL, RED_HAT_GROUP, Obj, group_and_kind, namespace_of
+from .._kueue.controller import OPERATOR, webhook_service_of
 from .._olm.operands import CERT_MANAGER_NAMESPACE, operand_delay, serves_issuers
-from .._olm.packages import CERT_MANAGER, OLM_GROUP, RHBOK
+from .._olm.packages import CERT_MANAGER, RHBOK
 from .._olm.reading import has_olm
-from .._openshift_ai.converging import applications_namespace, data_science_cluster, readiness
+from .._openshift_ai.converging import applications_namespace, dashboard_config, data_science_cluster, readiness
+from .._openshift_ai.kinds import DASHBOARD_CONFIG, INITIALIZATION, KUEUE_COMPONENT
 from .._snapshot.controller import deployments_named, kueue_resource, read_controller
-from .._snapshot.reading import SOURCES
 from . import components
 from .symptoms import Component, one_pod_an_owner, trim_job, trim_pending_pod
 
 _JOB_GROUPS = {kind: job.api_version.rpartition("/")[0] for kind, job in JOB_KINDS.items()}
 # The group and kind of all that the doctor reads. It needs `get` and `list` on them, in the whole cluster.
 KINDS_READ = (
-    *((source.group, kind) for kind, source in SOURCES.items()),
-    *((group, kind) for kind, group in _JOB_GROUPS.items() if kind not in SOURCES),
+    *map(group_and_kind, KNOWN_KINDS),
+    *((group, kind) for kind, group in _JOB_GROUPS.items() if kind not in KNOWN_KINDS),
     (OLM_GROUP, "Subscription"),
     (OLM_GROUP, "OperatorGroup"),
     (OLM_GROUP, "InstallPlan"),
     ("discovery.k8s.io", "EndpointSlice"),
-    ("dscinitialization.opendatahub.io", "DSCInitialization"),
-    ("components.platform.opendatahub.io", "Kueue"),
-    ("opendatahub.io", "OdhDashboardConfig"),
+    INITIALIZATION,
+    KUEUE_COMPONENT,
+    DASHBOARD_CONFIG,
 )
 
 _UNREADABLE = (Forbidden, NotFound, Unavailable)
@@ -86,7 +86,7 @@ def examine(client: Client) -> Obj:
 def _operator(client: Client) -> Component:
     if component := components.of_operator(operator_state(client)):
         return component
-    if client.find(RESOURCE_GROUP, "Kueue"):
+    if client.find(RED_HAT_GROUP, "Kueue"):
         for deployment in deployments_named(client, OPERATOR):
             return components.of_deployment(deployment)
         if kueue_resource(client):
@@ -97,7 +97,7 @@ def _operator(client: Client) -> Component:
 
 def _cert_manager(client: Client) -> Component:
     subject = "cert-manager"
-    if client.find(RESOURCE_GROUP, "Kueue") is None or (not serves_issuers(client) and upstream_controller(client)):
+    if client.find(RED_HAT_GROUP, "Kueue") is None or (not serves_issuers(client) and upstream_controller(client)):
         return Component("unused", "", "only the Red Hat build of Kueue needs it")
     if not serves_issuers(client):
         seen = "cert-manager is not installed, and the operator does not start Kueue without it"
@@ -134,6 +134,5 @@ def _openshift_ai(client: Client) -> Component:
 
 
 def _dashboard(client: Client) -> Component:
-    kind = ("opendatahub.io", "OdhDashboardConfig")
-    config = client.find(*kind) and client.get_if_served(*kind, "odh-dashboard-config", applications_namespace(client))
+    config = client.find(*DASHBOARD_CONFIG) and dashboard_config(client, applications_namespace(client))
     return components.of_dashboard(config or None)

@@ -6,7 +6,17 @@ from typing import Any, Literal, NamedTuple
 
 from .._jobs.kinds import has_ended
 from .._jobs.pod_groups import group_name_of
-from .._k8s.kinds import KUEUE_GROUP, Obj, annotations_of, condition_of, dig, is_terminating, labels_of
+from .._k8s.kinds import (
+    KUEUE_GROUP,
+    Obj,
+    annotations_of,
+    condition_of,
+    controlling_owner,
+    dig,
+    is_terminating,
+    labels_of,
+    pick,
+)
 from .._kueue.workload_objects import seconds_of
 
 # The action and the module that reads for it bear one name, so they take the same options.
@@ -46,8 +56,8 @@ def trim_job(job: Obj) -> Obj | None:
         return None
     labels = {key: value for key, value in labels_of(job).items() if key.startswith(f"{KUEUE_GROUP}/")}
     trimmed = {key: metadata[key] for key in ("name", "namespace", "creationTimestamp")} | {"labels": labels}
-    if owner := _controller_of(job):
-        trimmed["ownerReferences"] = [owner]
+    if owner := controlling_owner(job):
+        trimmed["ownerReferences"] = [pick(owner, "kind", "name", "controller")]
     suspended = spec.get("suspend") is True or dig(spec, "runPolicy", "suspend") is True
     priority_class = dig(spec, "runPolicy", "schedulingPolicy", "priorityClass") or _pod_priority_class(spec)
     return {
@@ -100,18 +110,13 @@ def job_key(job: Obj) -> str:
 
 def owner_key(obj: Obj) -> str:
     """The key of what made it, or empty text. A ReplicaSet stands for its Deployment."""
-    owner = _controller_of(obj)
+    owner = controlling_owner(obj)
     if owner is None:
         return ""
     kind, name = owner["kind"], owner["name"]
     if kind == "ReplicaSet" and "-" in name:
         kind, name = "Deployment", name.rpartition("-")[0]
     return f"{kind}/{obj['metadata']['namespace']}/{name}"
-
-
-def _controller_of(obj: Obj) -> Obj | None:
-    owners = (owner for owner in obj["metadata"].get("ownerReferences") or () if owner.get("controller"))
-    return next(({"kind": owner["kind"], "name": owner["name"], "controller": True} for owner in owners), None)
 
 
 def _pod_priority_class(part: Any) -> str:

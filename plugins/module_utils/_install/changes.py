@@ -9,10 +9,10 @@ from typing import Any
 
 from .._k8s.change import Change, ChangeSet, edit, edit_to
 from .._k8s.errors import BadInput, ClusterError
-from .._k8s.kinds import Obj, annotations_of, dig, is_terminating, ref_of
+from .._k8s.kinds import RED_HAT_GROUP, Obj, annotations_of, dig, is_terminating, ref_of
 from .._k8s.wording import listing
 from .._k8s.yaml_documents import parse_yaml
-from .._kueue.controller import CONFIG_KEY, RESOURCE_GROUP
+from .._kueue.controller import CONFIG_KEY
 from .._kueue.frameworks import FRAMEWORKS
 from .._kueue.installation import PREEMPTION_STRATEGIES
 from .._kueue.releases import since
@@ -60,7 +60,7 @@ def resource_changes(
     frameworks, asked, notes = choose_frameworks(old.frameworks, desired.frameworks, build, has_controller)
     after = write_spec(before, desired, frameworks, build)
     metadata = {"name": "cluster", "labels": {INSTALLED_LABEL: RHBOK}}
-    first = {"apiVersion": f"{RESOURCE_GROUP}/v1", "kind": "Kueue", "metadata": metadata, "spec": after}
+    first = {"apiVersion": f"{RED_HAT_GROUP}/v1", "kind": "Kueue", "metadata": metadata, "spec": after}
     changes = edit_to(resource, resource | {"spec": after}) if resource else [Change.create(first)]
     return SettingsChanges(
         changes, notes, subject="Kueue/cluster", before=before, after=after, old=old, new=read_spec(after), asked=asked

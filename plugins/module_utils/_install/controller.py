@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from .._api.client import Client
 from .._k8s.errors import ClusterError, NotInstalled
-from .._k8s.kinds import KUEUE_GROUP, Obj, dig
-from .._kueue.controller import OPERATOR, RESOURCE_GROUP, find_controller, operand_generation
+from .._k8s.kinds import CRD, KUEUE_GROUP, RED_HAT_GROUP, Obj, owners_of
+from .._kueue.controller import OPERATOR, find_controller, operand_generation
 from .._kueue.releases import version_numbers
 from .._olm.operands import serves_issuers
 from .._olm.packages import RHBOK, OperatorState, Request, version_of
@@ -32,7 +32,7 @@ def installed_build(client: Client) -> Build:
 
 def upstream_controller(client: Client, project: str = "kueue") -> Obj | None:
     """The Deployment of an upstream release. One that has an owner is an operator's, such as OpenShift AI's."""
-    unowned = (each for each in controller_candidates(client, project) if not dig(each, "metadata", "ownerReferences"))
+    unowned = (each for each in controller_candidates(client, project) if not owners_of(each))
     return find_controller((each for each in unowned if not operand_generation(each)), project=project)
 
 
@@ -53,7 +53,7 @@ def operator_state(client: Client, package: str = RHBOK) -> OperatorState:
 
 def red_hat_version(client: Client) -> str | None:
     """None if the operator is not installed; empty if it is, but not by a ClusterServiceVersion."""
-    if client.find(RESOURCE_GROUP, "Kueue") is None:
+    if client.find(RED_HAT_GROUP, "Kueue") is None:
         return None
     if csvs := operator_state(client).csvs:
         return max(map(version_of, csvs), key=version_numbers)
@@ -62,5 +62,5 @@ def red_hat_version(client: Client) -> str | None:
 
 def kueue_resource_owns_crds(client: Client) -> bool:
     """As in the first Red Hat builds."""
-    crd = client.get_if_served("apiextensions.k8s.io", "CustomResourceDefinition", f"clusterqueues.{KUEUE_GROUP}")
-    return any(owner["kind"] == "Kueue" for owner in dig(crd, "metadata", "ownerReferences") or ())
+    crd = client.get_if_served(*CRD, f"clusterqueues.{KUEUE_GROUP}")
+    return any(owner["kind"] == "Kueue" for owner in owners_of(crd))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from .._k8s.errors import ClusterError
-from .._k8s.kinds import Obj, condition_of, dig, is_terminating
+from .._k8s.kinds import Obj, condition_of, dig, is_terminating, is_true, owners_of
 from .._k8s.readiness import NotYet
 from .._kueue.controller import CONTROLLER, OPERATOR, image_of, operand_generation
 from .._olm.operands import describe_conditions, rollout_delay
@@ -21,7 +21,7 @@ def red_hat_delay(resource: Obj | None, deployment: Obj | None) -> NotYet | None
             "Choose a supported tlsSecurityProfile in APIServer/cluster, such as Intermediate.",
         )
     generation = str(resource["metadata"]["generation"])
-    owners = [owner["uid"] for owner in dig(deployment, "metadata", "ownerReferences") or ()]
+    owners = [owner["uid"] for owner in owners_of(deployment)]
     if (
         deployment is None
         or operand_generation(deployment) != generation
@@ -33,7 +33,7 @@ def red_hat_delay(resource: Obj | None, deployment: Obj | None) -> NotYet | None
         )
     if delay := rollout_delay(deployment):
         return delay
-    if dig(condition_of(resource, "Available"), "status") != "True":
+    if not is_true(condition_of(resource, "Available")):
         return NotYet(f"the Kueue resource is not available: {conditions}", f"Read the log of {OPERATOR}.")
     return None
 

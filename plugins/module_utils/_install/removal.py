@@ -7,11 +7,23 @@ from collections.abc import Callable, Collection, Mapping
 
 from .._k8s.change import Change, edit
 from .._k8s.errors import ClusterError
-from .._k8s.kinds import RBAC_GROUP, Obj, dig, group_of, is_terminating, name_of, ref_of
+from .._k8s.kinds import (
+    BATCH_ROLES,
+    RBAC_GROUP,
+    WEBHOOKS,
+    Obj,
+    dig,
+    group_of,
+    is_terminating,
+    name_of,
+    owners_of,
+    ref_of,
+)
 from .._k8s.wording import listing
 from .._kueue.releases import since
 from .._kueue.settings import read_spec
 from .._olm.packages import CERT_MANAGER, JOBSET, LWS, RHBOK, OperatorState, is_marked
+from .._openshift_ai.kinds import component_of
 from .frameworks import Build
 
 # In the order of removal.
@@ -20,10 +32,8 @@ PACKAGES = (RHBOK, LWS, JOBSET, CERT_MANAGER)
 CLEANED_UP = {
     (RBAC_GROUP, "ClusterRole"): ("kueue-operator", "openshift.io"),
     (RBAC_GROUP, "ClusterRoleBinding"): ("kueue-operator",),
-    ("admissionregistration.k8s.io", "MutatingWebhookConfiguration"): (),
-    ("admissionregistration.k8s.io", "ValidatingWebhookConfiguration"): (),
+    **dict.fromkeys(WEBHOOKS, ()),
 }
-_BATCH_ROLES = ("kueue-batch-admin-role", "kueue-batch-user-role")
 _FRAMEWORK_OF = {LWS: "LeaderWorkerSet", JOBSET: "JobSet"}
 
 
@@ -141,7 +151,7 @@ def openshift_ai_changes(data_science_clusters: list[Obj]) -> list[Change]:
     return [
         change
         for cluster in data_science_clusters
-        if dig(cluster, "spec", "components", "kueue", "managementState") == "Unmanaged"
+        if component_of(cluster).get("managementState") == "Unmanaged"
         for change in edit(cluster, {"spec": {"components": {"kueue": {"managementState": "Removed"}}}})
     ]
 
@@ -154,8 +164,8 @@ def cleaned_up(objects: list[Obj], operator_version: str) -> list[Obj]:
         for obj in objects
         if "kueue" in name_of(obj)
         and not any(word in name_of(obj) for word in CLEANED_UP[group_of(obj), obj["kind"]])
-        and not (spares_batch_roles and obj["kind"] == "ClusterRole" and name_of(obj) in _BATCH_ROLES)
-        and not any(owner["kind"] == "Kueue" for owner in obj["metadata"].get("ownerReferences") or ())
+        and not (spares_batch_roles and obj["kind"] == "ClusterRole" and name_of(obj) in BATCH_ROLES)
+        and not any(owner["kind"] == "Kueue" for owner in owners_of(obj))
     ]
 
 

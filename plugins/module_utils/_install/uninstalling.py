@@ -8,20 +8,30 @@ from functools import partial
 from .._api.client import Client
 from .._api.waiting import wait_until
 from .._k8s.change import delete
-from .._k8s.kinds import KUEUE_GROUP, OWNER_LABEL, WRITTEN_KINDS, Obj, condition_of, dig, group_of, namespace_of, ref_of
+from .._k8s.kinds import (
+    KUEUE_GROUP,
+    OWNER_LABEL,
+    WRITTEN_KINDS,
+    Obj,
+    condition_of,
+    group_of,
+    is_true,
+    namespace_of,
+    owners_of,
+    ref_of,
+)
 from .._k8s.readiness import NotYet
 from .._k8s.wording import listing
 from .._kueue.workload_objects import is_finished
 from .._olm.operands import serves_issuers, users_of
 from .._olm.operator import remove_operator
 from .._olm.packages import CERT_MANAGER, LWS, Request
+from .._openshift_ai.kinds import DATA_SCIENCE_CLUSTER, KUEUE_COMPONENT
 from .._snapshot.controller import kueue_resource
 from .._write.writer import Writer
 from .controller import kueue_resource_owns_crds, operator_state, red_hat_version, upstream_controller
 from .removal import CLEANED_UP, PACKAGES, Removal, applied_controller, cleaned_up, openshift_ai_changes
 from .upstream import installed_objects
-
-_DATA_SCIENCE_CLUSTER = ("datasciencecluster.opendatahub.io", "DataScienceCluster")
 
 
 def survey(client: Client, also: Collection[str], delete_jobs: bool) -> Removal:
@@ -35,7 +45,7 @@ def survey(client: Client, also: Collection[str], delete_jobs: bool) -> Removal:
     if removal.resource:
         version = red_hat_version(client)
         named = [obj for kind in CLEANED_UP for obj in client.list_if_served(*kind, metadata_only=True)]
-        clusters = client.list_if_served(*_DATA_SCIENCE_CLUSTER)
+        clusters = client.list_if_served(*DATA_SCIENCE_CLUSTER)
         removal.add_resource(clusters, kueue_resource_owns_crds(client), cleaned_up(named, version or ""))
         removal.check_finalizer(version is not None, serves_issuers(client))
     issuers = client.list_if_served("cert-manager.io", "ClusterIssuer") if CERT_MANAGER in removal.packages else []
@@ -78,7 +88,7 @@ def _delete_jobs(writer: Writer, workloads: list[Obj]) -> None:
     """Kueue would make a deleted Workload again for as long as its job is there."""
     client, jobs = writer.client, {}
     for workload in workloads:
-        for owner in workload["metadata"].get("ownerReferences") or ():
+        for owner in owners_of(workload):
             job = client.get_if_served(group_of(owner), owner["kind"], owner["name"], namespace_of(workload))
             if job and job["metadata"]["uid"] == owner["uid"]:
                 jobs[owner["uid"]] = _head(job)
@@ -96,12 +106,12 @@ def _delete_jobs(writer: Writer, workloads: list[Obj]) -> None:
 
 def _release_openshift_ai(writer: Writer) -> None:
     client = writer.client
-    writer.converge(lambda: openshift_ai_changes(client.list_if_served(*_DATA_SCIENCE_CLUSTER)))
+    writer.converge(lambda: openshift_ai_changes(client.list_if_served(*DATA_SCIENCE_CLUSTER)))
 
     def probe() -> NotYet | None:
-        clusters = client.list_if_served(*_DATA_SCIENCE_CLUSTER)
-        active = [each for each in clusters if dig(condition_of(each, "KueueReady"), "status") == "True"]
-        active += client.list_if_served("components.platform.opendatahub.io", "Kueue")
+        clusters = client.list_if_served(*DATA_SCIENCE_CLUSTER)
+        active = [each for each in clusters if is_true(condition_of(each, "KueueReady"))]
+        active += client.list_if_served(*KUEUE_COMPONENT)
         return NotYet(f"Kueue is still on in {listing(map(ref_of, active), 10)}") if active else None
 
     if not client.read_only:

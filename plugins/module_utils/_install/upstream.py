@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from .._api.client import Client
 from .._api.waiting import wait_until
 from .._k8s.errors import BadInput
-from .._k8s.kinds import RBAC_GROUP, Obj, dig, labels_of, name_of, namespace_of, ref_of
+from .._k8s.kinds import CRD, RBAC_GROUP, WEBHOOKS, Obj, dig, labels_of, name_of, namespace_of, ref_of
 from .._kueue.controller import CONFIG_KEY, containers_of, image_of
 from .._kueue.releases import RELEASES, version_numbers
 from .._manifests.applying import ensure_present
@@ -18,12 +19,11 @@ from .controller import red_hat_version, require_controller, upstream_controller
 
 DEFAULT_RELEASES = {"kueue": RELEASES[-1].tag, "lws": "0.9.0"}
 
-_WEBHOOKS = [("admissionregistration.k8s.io", f"{kind}WebhookConfiguration") for kind in ("Mutating", "Validating")]
 # In the order of removal. The CRDs go while their conversion webhook still answers.
 _KINDS = [
-    *_WEBHOOKS,
+    *WEBHOOKS,
     ("apiregistration.k8s.io", "APIService"),
-    ("apiextensions.k8s.io", "CustomResourceDefinition"),
+    CRD,
     ("apps", "Deployment"),
     *(("flowcontrol.apiserver.k8s.io", kind) for kind in ("FlowSchema", "PriorityLevelConfiguration")),
     *((RBAC_GROUP, kind) for kind in ("ClusterRoleBinding", "ClusterRole", "RoleBinding", "Role")),
@@ -86,7 +86,7 @@ def install_release(client: Client, release: Release, wait: bool, timeout: float
     return {**result, "version": release_of(release.controller)}
 
 
-def installed_objects(client: Client, project: str, kinds: list[tuple[str, str]] = _KINDS) -> list[list[Obj]]:
+def installed_objects(client: Client, project: str, kinds: Sequence[tuple[str, str]] = _KINDS) -> list[list[Obj]]:
     """What was applied from a release's manifest, kind by kind in the order of removal."""
     marked = f"{INSTALLED_LABEL}={project}"
     return [found for kind in kinds if (found := client.list_if_served(*kind, labels=marked, metadata_only=True))]
@@ -95,7 +95,7 @@ def installed_objects(client: Client, project: str, kinds: list[tuple[str, str]]
 def _was_cut_short(client: Client, project: str, installed: Obj) -> bool:
     """The webhooks are the last to be applied."""
     is_default = release_of(installed) == DEFAULT_RELEASES[project]
-    return is_default and len(installed_objects(client, project, _WEBHOOKS)) < len(_WEBHOOKS)
+    return is_default and len(installed_objects(client, project, WEBHOOKS)) < len(WEBHOOKS)
 
 
 def _check_succession(installed: Obj, coming: Obj) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from .._k8s.finding import Finding
-from .._k8s.kinds import KUEUE_GROUP, PRIORITY_CLASS_LABEL, Obj, dig, group_of
+from .._k8s.kinds import PRIORITY_CLASS_LABEL, Obj, dig
 from .._k8s.names import DNS_LABEL
 from .._k8s.snapshot import Snapshot
 from .._k8s.wording import listing, nearest
@@ -28,7 +28,7 @@ from .._kueue.workload_reading import WorkloadReader
 from .cursor import Cursor, MalformedJobError
 from .families import appwrapper
 from .intake import Intake, NotQueuedError
-from .kinds import job_kind_of
+from .kinds import is_bare_workload, job_kind_of
 from .pod_groups import group_name_of, shape_of_group
 from .pod_templates import Role
 from .shapes import JobShape, most_pod_sets
@@ -46,7 +46,7 @@ class Submission:
 
 
 def is_job(obj: Obj) -> bool:
-    return _is_workload(obj) or job_kind_of(obj) is not None
+    return is_bare_workload(obj) or job_kind_of(obj) is not None
 
 
 def submit_all(objects: Iterable[Obj], snapshot: Snapshot, installation: Installation) -> list[Submission]:
@@ -66,7 +66,7 @@ def submit(obj: Obj, snapshot: Snapshot, installation: Installation, *rest_of_gr
     key = _key(obj)
     try:
         job = _Job([obj, *rest_of_group], key, snapshot, installation)
-        return job.bare_workload() if _is_workload(obj) else job.through_framework()
+        return job.bare_workload() if is_bare_workload(obj) else job.through_framework()
     except MalformedJobError as error:
         finding = Finding("invalid-value", "error", key, f"{error}.", error.remedy)
         return Submission(key, refused=("Invalid", f"{finding.message} {finding.remedy}"), findings=(finding,))
@@ -215,10 +215,6 @@ def _checked_pod_set(entry: Cursor, installation: Installation) -> Obj:
     topology = entry["topologyRequest"]
     request = topology.mapping() | {"podSetGroupName": topology["podSetGroupName"].text()}
     return replace(role, min_count=least).as_pod_set(installation.version) | {"topologyRequest": request}
-
-
-def _is_workload(obj: Obj) -> bool:
-    return obj.get("kind") == "Workload" and group_of(obj) == KUEUE_GROUP
 
 
 def _key(obj: Obj) -> str:

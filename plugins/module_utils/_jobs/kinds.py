@@ -2,18 +2,25 @@
 
 from __future__ import annotations
 
-from .._k8s.kinds import Obj, condition_of, dig, group_of
+from .._k8s.kinds import KUEUE_GROUP, Obj, condition_of, dig, group_of, is_true
 from .families import appwrapper, kubeflow, kubernetes, ray, sets
 from .shapes import JobKind
 
 JOB_KINDS = kubernetes.KINDS | sets.KINDS | ray.KINDS | kubeflow.KINDS | appwrapper.KINDS
-_ENDED = ("Complete", "Failed", "Succeeded", "Completed")
+_ENDED = ("Complete", "Completed", "Succeeded", "Failed")
+
+
+def end_of(job: Obj) -> Obj | None:
+    """The condition that says how it ended."""
+    return next(filter(is_true, (condition_of(job, ended) for ended in _ENDED)), None)
 
 
 def has_ended(job: Obj) -> bool:
-    return any(dig(job, "status", key) in _ENDED for key in ("phase", "jobDeploymentStatus")) or any(
-        dig(condition_of(job, ended), "status") == "True" for ended in _ENDED
-    )
+    return bool(end_of(job)) or any(dig(job, "status", key) in _ENDED for key in ("phase", "jobDeploymentStatus"))
+
+
+def is_bare_workload(obj: Obj) -> bool:
+    return obj.get("kind") == "Workload" and group_of(obj) == KUEUE_GROUP
 
 
 def job_kind_of(obj: Obj) -> JobKind | None:

@@ -8,13 +8,17 @@ Obj = dict[str, Any]
 
 KUEUE_GROUP = "kueue.x-k8s.io"
 RBAC_GROUP = "rbac.authorization.k8s.io"
+OLM_GROUP = "operators.coreos.com"
+RED_HAT_GROUP = "kueue.openshift.io"  # of the Kueue resource
 
 OWNER_LABEL = "gpuops.kueue/owner"
 MANAGED_LABEL = "kueue.openshift.io/managed"
 QUEUE_LABEL = "kueue.x-k8s.io/queue-name"
 PRIORITY_CLASS_LABEL = "kueue.x-k8s.io/priority-class"
 NAMESPACE_NAME_LABEL = "kubernetes.io/metadata.name"
+LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 BATCH_USER_ROLE = "kueue-batch-user-role"
+BATCH_ROLES = (BATCH_USER_ROLE, "kueue-batch-admin-role")
 # The name of the queues that OpenShift AI before 3.5 is made to create in place of its `default` ones.
 PLACEHOLDER_QUEUE = "openshift-ai-unused"
 
@@ -40,6 +44,27 @@ WRITTEN_KINDS = {
     "LocalQueue": Kind(KUEUE_GROUP, "localqueues", True),
     "RoleBinding": Kind(RBAC_GROUP, "rolebindings", True),
 }
+# What a plan only reads.
+OBSERVED_KINDS = {
+    "Workload": Kind(KUEUE_GROUP, "workloads", True),
+    "Node": Kind("", "nodes", False),
+    "PriorityClass": Kind("scheduling.k8s.io", "priorityclasses", False),
+    "LimitRange": Kind("", "limitranges", True),
+    "RuntimeClass": Kind("node.k8s.io", "runtimeclasses", False),
+    "DaemonSet": Kind("apps", "daemonsets", True),
+    "ClusterPolicy": Kind("nvidia.com", "clusterpolicies", False),
+    "Kueue": Kind(RED_HAT_GROUP, "kueues", False),
+    "ConfigMap": Kind("", "configmaps", True),
+    "Deployment": Kind("apps", "deployments", True),
+    "ClusterServiceVersion": Kind(OLM_GROUP, "clusterserviceversions", True),
+    "DataScienceCluster": Kind("datasciencecluster.opendatahub.io", "datascienceclusters", False),
+}
+KNOWN_KINDS = WRITTEN_KINDS | OBSERVED_KINDS
+
+# Others, by group and kind.
+CRD = ("apiextensions.k8s.io", "CustomResourceDefinition")
+MUTATING_WEBHOOKS = ("admissionregistration.k8s.io", "MutatingWebhookConfiguration")
+WEBHOOKS = (MUTATING_WEBHOOKS, ("admissionregistration.k8s.io", "ValidatingWebhookConfiguration"))
 
 
 class Ref(NamedTuple):
@@ -57,6 +82,10 @@ def ref_of(obj: Obj) -> Ref:
     known = WRITTEN_KINDS.get(kind)
     namespace = "" if known and not known.namespaced else metadata.get("namespace") or ""
     return Ref(kind, namespace, metadata["name"])
+
+
+def group_and_kind(kind: str) -> tuple[str, str]:
+    return KNOWN_KINDS[kind].group, kind
 
 
 def group_of(obj: Obj) -> str:
@@ -91,6 +120,18 @@ def annotations_of(obj: Obj) -> dict[str, str]:
 def condition_of(obj: Obj, condition_type: str) -> Obj | None:
     conditions: list[Obj] = dig(obj, "status", "conditions") or []
     return next((condition for condition in conditions if condition.get("type") == condition_type), None)
+
+
+def is_true(condition: Obj | None) -> bool:
+    return condition is not None and condition.get("status") == "True"
+
+
+def owners_of(obj: Obj | None) -> list[Obj]:
+    return dig(obj, "metadata", "ownerReferences") or []
+
+
+def controlling_owner(obj: Obj) -> Obj | None:
+    return next((owner for owner in owners_of(obj) if owner.get("controller")), None)
 
 
 def is_terminating(obj: Obj) -> bool:

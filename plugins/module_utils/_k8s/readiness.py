@@ -5,10 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from .errors import ClusterError
-from .kinds import Obj, condition_of, group_of, ref_of
-
-CRD = ("apiextensions.k8s.io", "CustomResourceDefinition")
-DEPLOYMENT = ("apps", "Deployment")
+from .kinds import CRD, Obj, condition_of, group_and_kind, group_of, is_true, ref_of
 
 
 @dataclass(frozen=True)
@@ -22,7 +19,9 @@ class NotYet:
 def why_unready(obj: Obj) -> str:
     """Empty for a ready object, and for other kinds. Raises where waiting cannot help."""
     kind = (group_of(obj), obj["kind"])
-    return _why_not_established(obj) if kind == CRD else _why_not_rolled_out(obj) if kind == DEPLOYMENT else ""
+    if kind == CRD:
+        return _why_not_established(obj)
+    return _why_not_rolled_out(obj) if kind == group_and_kind("Deployment") else ""
 
 
 def _why_not_established(crd: Obj) -> str:
@@ -31,7 +30,7 @@ def _why_not_established(crd: Obj) -> str:
         raise ClusterError(
             f"{ref_of(crd)} is not accepted: {names.get('message')}", "Remove the CRD that it clashes with."
         )
-    return "" if (condition_of(crd, "Established") or {}).get("status") == "True" else "not established"
+    return "" if is_true(condition_of(crd, "Established")) else "not established"
 
 
 def _why_not_rolled_out(deployment: Obj) -> str:

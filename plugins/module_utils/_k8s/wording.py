@@ -11,6 +11,11 @@ def nearest(name: str, known: Iterable[str]) -> str | None:
     return next(iter(get_close_matches(name, sorted(known), n=1, cutoff=0.5)), None)
 
 
+def did_you_mean(name: str, known: Iterable[str]) -> str:
+    """To follow a name that is not among those known. Empty if none is near it."""
+    return f" (did you mean {guess}?)" if (guess := nearest(name, known)) else ""
+
+
 def listing(items: Iterable[object], most: int = 5) -> str:
     """Names for a sentence, which stays short however many there are."""
     names = [str(item) for item in items]

@@ -14,7 +14,6 @@ CONFIG_KEY = "controller_manager_config.yaml"
 NAME_LABEL = "app.kubernetes.io/name"
 UPSTREAM_NAMESPACE = "kueue-system"
 # Of the Red Hat build.
-RESOURCE_GROUP = "kueue.openshift.io"
 OPERATOR = "openshift-kueue-operator"  # its Deployment, and its usual namespace
 CSV_PREFIX = "kueue-operator."
 

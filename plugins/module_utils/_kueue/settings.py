@@ -14,10 +14,8 @@ from .frameworks import FRAMEWORK_OF_INTEGRATION
 from .installation import PREEMPTION_STRATEGIES, opted_in_selector
 from .releases import NEWEST_KUEUE, Version, features_of
 from .validation.problems import dotted
-from .validation.scalars import BOOLEAN, IGNORED, TEXT, TEXTS, WORDS, Choice, open_record
+from .validation.scalars import BOOLEAN, IGNORED, MOST_LEVELS, TEXT, TEXTS, WORDS, Choice, open_record
 from .validation.shapes import ListOf, MapOf, Reading, Record, Shape
-
-_MOST_LEVELS = 100
 
 
 def _section(*required: str, **shapes: Shape) -> Record:
@@ -170,6 +168,6 @@ def _yaml_fault(text: str) -> str:
                 keys = levels.pop()[::2]
                 if isinstance(event, yaml.MappingEndEvent) and len(set(keys)) < len(keys):
                     return "has a key twice"
-            if len(levels) > _MOST_LEVELS or getattr(event, "tag", None) not in (None, "tag:yaml.org,2002:str"):
+            if len(levels) > MOST_LEVELS or getattr(event, "tag", None) not in (None, "tag:yaml.org,2002:str"):
                 return "has a YAML tag, or is nested too deeply"
     return ""

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from .._k8s.content import quotas_of
-from .._k8s.kinds import Obj, condition_of, dig, is_terminating
+from .._k8s.kinds import Obj, condition_of, dig, is_terminating, is_true
 from .._k8s.quantity import amount_of, value_of
 from .._k8s.selectors import Requirement, Taint, Toleration, requirements_of
 
@@ -64,7 +64,7 @@ class CheckSpec:
         One that a server holds, and so has a UID, lacks a status only if no controller has ever activated it.
         """
         if "status" in obj or dig(obj, "metadata", "uid"):
-            active = dig(condition_of(obj, "Active"), "status") == "True"
+            active = is_true(condition_of(obj, "Active"))
         else:
             active = previous is None or previous.active
         return cls(dig(obj, "spec", "controllerName") or "", active, is_terminating(obj))

@@ -10,7 +10,7 @@ from collections import Counter
 from datetime import datetime, timezone
 from functools import lru_cache
 
-from .._k8s.kinds import Obj, condition_of, dig, pick
+from .._k8s.kinds import Obj, condition_of, dig, is_true, pick
 
 ELASTIC_ANNOTATION = "kueue.x-k8s.io/elastic-job"
 GATED_ANNOTATION = "kueue.x-k8s.io/admission-gated-by"
@@ -158,7 +158,3 @@ def _own_key(obj: Obj) -> str:
 
 def pod_spec_of(entry: Obj) -> Obj:
     return (entry.get("template") or {}).get("spec") or {}
-
-
-def is_true(condition: Obj | None) -> bool:
-    return condition is not None and condition.get("status") == "True"

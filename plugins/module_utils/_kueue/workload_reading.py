@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from .._k8s.kinds import Obj
+from .._k8s.kinds import Obj, is_true
 from .._k8s.quantity import amount_of
 from .._k8s.snapshot import Snapshot
 from .installation import Installation
@@ -16,7 +16,6 @@ from .workload_objects import (
     GATED_ANNOTATION,
     TOPOLOGY_DEMANDS,
     is_finished,
-    is_true,
     pod_spec_of,
     seconds_of,
     unique_keys,

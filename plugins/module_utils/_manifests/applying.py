@@ -14,8 +14,8 @@ from .._api.parallel import in_parallel
 from .._api.waiting import wait_until
 from .._k8s.change import Change, delete
 from .._k8s.errors import BadInput
-from .._k8s.kinds import Obj, Ref, dig, group_of, ref_of
-from .._k8s.readiness import CRD, NotYet, why_unready
+from .._k8s.kinds import CRD, Obj, Ref, dig, group_of, ref_of
+from .._k8s.readiness import NotYet, why_unready
 from .._k8s.wording import listing
 from .._write.results import diff_entry, entries_of
 from .._write.writer import Writer

@@ -40,7 +40,7 @@ def to_apply(definition: Obj, live: Obj | None) -> Obj:
         obj.pop("stringData", None)
         digested = obj | {"data": sorted(obj["data"])}
     obj["metadata"]["annotations"] = annotations
-    obj["metadata"]["annotations"] = annotations | {DIGEST_ANNOTATION: _digest(digested)}
+    obj["metadata"]["annotations"] = annotations | {DIGEST_ANNOTATION: digest_of(digested)}
     if obj["kind"] == "APIService" and dig(live, "spec", "caBundle"):
         obj.get("spec", {}).pop("insecureSkipTLSVerify", None)  # the server refuses it next to an injected bundle
     return obj
@@ -153,7 +153,7 @@ def _readable(value: Any) -> Any:
     if not isinstance(value, dict):
         return value
     return {
-        key: f"(a schema with the digest {_digest(item)})" if key == "openAPIV3Schema" else _readable(item)
+        key: f"(a schema with the digest {digest_of(item)})" if key == "openAPIV3Schema" else _readable(item)
         for key, item in value.items()
         if key != "managedFields"
     }
@@ -168,5 +168,5 @@ def _data_of(secret: Obj) -> Obj:
     return {**data, **{key: base64.b64encode(text.encode()).decode() for key, text in texts.items()}}
 
 
-def _digest(value: Any) -> str:
+def digest_of(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()[:16]

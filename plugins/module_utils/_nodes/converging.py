@@ -8,7 +8,7 @@ from typing import Any
 from .._api.client import Client
 from .._api.waiting import wait_until
 from .._k8s.errors import BadInput
-from .._k8s.kinds import condition_of, dig, name_of
+from .._k8s.kinds import condition_of, dig, group_and_kind, is_true, name_of
 from .._k8s.readiness import NotYet
 from .._k8s.wording import listing
 from .._write.writer import Writer
@@ -56,7 +56,7 @@ def converge_nodes(writer: Writer, desired: DesiredNodes, wait: bool) -> NodeCha
 
 def _read(client: Client, desired: DesiredNodes) -> NodesState:
     # The GPU operator marks every ClusterPolicy but one as ignored.
-    policies = client.list_if_served("nvidia.com", "ClusterPolicy")
+    policies = client.list_if_served(*group_and_kind("ClusterPolicy"))
     policy = next((each for each in policies if dig(each, "status", "state") != "ignored"), None)
     config_map = None
     if desired.time_slicing_replicas and (policy or desired.time_slicing_replicas > 1):
@@ -81,7 +81,7 @@ def _wait_for_slices(client: Client, planned: NodeChanges, timeout: float) -> No
             f"{name_of(node)} offers {offered_gpus(node)}, not {expected[name_of(node)]}"
             for node in client.list(client.resource("", "Node"))
             if name_of(node) in expected
-            and dig(condition_of(node, "Ready"), "status") == "True"
+            and is_true(condition_of(node, "Ready"))
             and expected[name_of(node)] not in (offered_gpus(node), offered_gpus(node, "capacity"))
         ]
         return NotYet(listing(late)) if late else True

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from .._k8s.errors import BadInput
-from .._k8s.kinds import Obj, annotations_of, dig, labels_of, name_of
+from .._k8s.kinds import Obj, annotations_of, dig, labels_of, name_of, owners_of
 from .._k8s.quantity import value_of
-from .._k8s.wording import listing, nearest
+from .._k8s.wording import did_you_mean, listing
 
 NVIDIA, AMD = "nvidia", "amd"
 
@@ -131,20 +131,14 @@ def _node_name(machine: Obj) -> str:
 
 
 def _owns(machine_set: Obj, machine: Obj) -> bool:
-    owners = dig(machine, "metadata", "ownerReferences") or ()
     return dig(machine, "metadata", "namespace") == dig(machine_set, "metadata", "namespace") and any(
-        owner.get("kind") == "MachineSet" and owner.get("name") == name_of(machine_set) for owner in owners
+        owner.get("kind") == "MachineSet" and owner.get("name") == name_of(machine_set) for owner in owners_of(machine)
     )
 
 
 def _require_known(kind: str, names: tuple[str, ...], objects: list[Obj]) -> None:
     known = set(map(name_of, objects))
-    missing = [
-        f"{name} (did you mean {guess}?)" if (guess := nearest(name, known)) else name
-        for name in names
-        if name not in known
-    ]
-    if missing:
+    if missing := [name + did_you_mean(name, known) for name in names if name not in known]:
         raise BadInput(
             f"The cluster has no {kind} named {listing(missing)}.",
             f"Name only what exists: {listing(sorted(known)) or 'there is none'}.",

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 
 from .._k8s.change import Change, ChangeSet, delete, edit
 from .._k8s.errors import BadInput, ClusterError
-from .._k8s.kinds import Obj, annotations_of, dig, labels_of, name_of
+from .._k8s.kinds import OLM_GROUP, Obj, annotations_of, dig, labels_of, name_of
 from .._k8s.names import DNS_LABEL
 from .._k8s.readiness import NotYet
 from .._k8s.wording import listing
@@ -18,7 +18,6 @@ from .packages import (
     DEFAULT_SOURCE,
     DEFAULT_SOURCE_NAMESPACE,
     INSTALLED_LABEL,
-    OLM_GROUP,
     OPERAND_GROUP,
     RHBOK,
     SAVED_SUBSCRIPTION,

@@ -5,13 +5,12 @@ from __future__ import annotations
 from collections.abc import Collection
 
 from .._api.client import Client
-from .._k8s.kinds import Obj, condition_of, dig, name_of, ref_of
+from .._k8s.kinds import WEBHOOKS, Obj, condition_of, dig, is_true, name_of, ref_of
 from .._k8s.readiness import NotYet, why_unready
 from .packages import CERT_MANAGER, KNOWN_PACKAGES, OPERAND_GROUP, Package
 
 CERT_MANAGER_NAMESPACE = "cert-manager"
 _CERT_MANAGER_DEPLOYMENTS = ("cert-manager", "cert-manager-cainjector", "cert-manager-webhook")
-_WEBHOOK_KINDS = ("MutatingWebhookConfiguration", "ValidatingWebhookConfiguration")
 
 
 def serves_issuers(client: Client) -> bool:
@@ -30,7 +29,7 @@ def operand_delay(client: Client, package: str) -> NotYet | None:
         return _cert_manager_delay(client)
     kind = KNOWN_PACKAGES.get(package, Package()).operand_kind
     operand = operand_of(client, package) or {}
-    if not kind or dig(condition_of(operand, "Available"), "status") == "True":
+    if not kind or is_true(condition_of(operand, "Available")):
         return None
     return NotYet(
         f"{kind}/cluster is not available: {describe_conditions(operand)}",
@@ -42,9 +41,7 @@ def leftovers_of(client: Client, package: str) -> list[Obj]:
     """What goes on running when the operator is removed."""
     if package != CERT_MANAGER:
         return []
-    webhooks = (
-        client.get_if_served("admissionregistration.k8s.io", kind, "cert-manager-webhook") for kind in _WEBHOOK_KINDS
-    )
+    webhooks = (client.get_if_served(*kind, "cert-manager-webhook") for kind in WEBHOOKS)
     return [*filter(None, webhooks), *_cert_manager_deployments(client).values()]
 
 

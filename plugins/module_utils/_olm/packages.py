@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from .._k8s.kinds import Obj, dig, labels_of, name_of
 
-OLM_GROUP = "operators.coreos.com"
 OPERAND_GROUP = "operator.openshift.io"
 DEFAULT_SOURCE = "redhat-operators"
 DEFAULT_SOURCE_NAMESPACE = "openshift-marketplace"

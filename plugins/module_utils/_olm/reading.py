@@ -7,9 +7,9 @@ from typing import Any
 
 from .._api.client import Client
 from .._k8s.errors import BadInput, NotInstalled, Unavailable
-from .._k8s.kinds import Obj, annotations_of, dig, labels_of, name_of, namespace_of
+from .._k8s.kinds import OLM_GROUP, Obj, annotations_of, dig, labels_of, name_of, namespace_of
 from .._k8s.wording import nearest
-from .packages import OLM_GROUP, SAVED_SUBSCRIPTION, OperatorState, Request, is_marked
+from .packages import SAVED_SUBSCRIPTION, OperatorState, Request, is_marked
 
 
 def has_olm(client: Client) -> bool:

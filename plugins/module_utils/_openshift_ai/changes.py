@@ -7,8 +7,9 @@ from dataclasses import dataclass, field, replace
 from .._k8s.change import Change, ChangeSet, edit
 from .._k8s.errors import BadInput
 from .._k8s.kinds import MANAGED_LABEL, OWNER_LABEL, PLACEHOLDER_QUEUE, Obj, Ref, dig, name_of, ref_of
-from .._k8s.wording import listing, nearest
+from .._k8s.wording import did_you_mean, listing
 from .default_queues import DEFAULT_NAME
+from .kinds import component_of
 from .potential import potential_in_plan, potential_of
 from .profiles import Profile, check_profile, profile_changes
 from .queues import Queues, operator_managed_changes, self_managed_changes
@@ -42,7 +43,7 @@ class AiState:
 
     @property
     def component(self) -> Obj:
-        return dig(self.cluster, "spec", "components", "kueue") or {}
+        return component_of(self.cluster)
 
 
 @dataclass
@@ -118,8 +119,7 @@ def _check(desired: DesiredAi, state: AiState, component: Obj, planned: ChangeSe
     known = set(map(name_of, state.namespaces))
     profiles = [profile for profile in desired.profiles if profile.present]
     errors = [
-        f"The project {name} does not exist"
-        + (f" (did you mean {guess}?)." if (guess := nearest(name, known)) else ".")
+        f"The project {name} does not exist{did_you_mean(name, known)}."
         for name in dict.fromkeys((*desired.projects, *(profile.namespace for profile in profiles)))
         if name and name not in known
     ]

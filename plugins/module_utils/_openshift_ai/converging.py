@@ -9,7 +9,7 @@ from typing import Any
 from .._api.client import Client
 from .._api.waiting import wait_until
 from .._k8s.errors import BadInput, ClusterError, NotInstalled
-from .._k8s.kinds import KUEUE_GROUP, Obj, condition_of, dig, name_of
+from .._k8s.kinds import CRD, KUEUE_GROUP, RED_HAT_GROUP, Obj, condition_of, dig, name_of
 from .._k8s.names import DNS_SUBDOMAIN
 from .._k8s.readiness import NotYet
 from .._kueue.api_versions import INTERNAL_VERSION
@@ -17,11 +17,17 @@ from .._kueue.workload_objects import is_finished
 from .._write.writer import Writer
 from .changes import AiChanges, AiState, DesiredAi, ai_changes
 from .default_queues import operator_made
+from .kinds import (
+    DASHBOARD_CONFIG,
+    DATA_SCIENCE_CLUSTER,
+    HARDWARE_PROFILE,
+    INITIALIZATION,
+    KUEUE_COMPONENT,
+    component_of,
+)
 from .profiles import parse_profiles
 from .queues import Queues
 
-_CLUSTER = ("datasciencecluster.opendatahub.io", "DataScienceCluster")
-_PROFILE = ("infrastructure.opendatahub.io", "HardwareProfile")
 _USUAL_NAMESPACE = "redhat-ods-applications"
 
 
@@ -60,13 +66,12 @@ def read_state(client: Client, desired: DesiredAi) -> AiState | None:
     namespace = applications_namespace(client)
     queues = client.find(KUEUE_GROUP, "ClusterQueue")
     cluster_queues = client.list_if_served(KUEUE_GROUP, "ClusterQueue")
-    component = dig(cluster, "spec", "components", "kueue") or {}
-    may_close = desired.self_managed and operator_made(cluster_queues, component)
+    may_close = desired.self_managed and operator_made(cluster_queues, component_of(cluster))
     state = AiState(
         cluster=cluster,
         can_opt_out=_has_auto_create_queues(client, cluster),
         applications_namespace=namespace,
-        dashboard=client.get_if_served("opendatahub.io", "OdhDashboardConfig", "odh-dashboard-config", namespace),
+        dashboard=dashboard_config(client, namespace),
         queues=Queues(
             queues.api_version if queues else INTERNAL_VERSION,
             cluster_queues,
@@ -81,14 +86,18 @@ def read_state(client: Client, desired: DesiredAi) -> AiState | None:
         state,
         cohorts=client.list_if_served(KUEUE_GROUP, "Cohort"),
         priority_classes=client.list_if_served(KUEUE_GROUP, "WorkloadPriorityClass"),
-        profile_version=client.resource(*_PROFILE).api_version,
-        profiles=client.list_if_served(*_PROFILE),
+        profile_version=client.resource(*HARDWARE_PROFILE).api_version,
+        profiles=client.list_if_served(*HARDWARE_PROFILE),
     )
 
 
 def applications_namespace(client: Client) -> str:
-    initialization = client.list_if_served("dscinitialization.opendatahub.io", "DSCInitialization")
+    initialization = client.list_if_served(*INITIALIZATION)
     return dig(next(iter(initialization), None), "spec", "applicationsNamespace") or _USUAL_NAMESPACE
+
+
+def dashboard_config(client: Client, namespace: str) -> Obj | None:
+    return client.get_if_served(*DASHBOARD_CONFIG, "odh-dashboard-config", namespace)
 
 
 def converge_ai(writer: Writer, desired: DesiredAi, state: AiState, wait: bool) -> AiChanges:
@@ -97,7 +106,7 @@ def converge_ai(writer: Writer, desired: DesiredAi, state: AiState, wait: bool) 
         planned = ai_changes(desired, state)
         writer.write(planned.changes)
         return planned
-    if not (client.find("kueue.openshift.io", "Kueue") and client.find(KUEUE_GROUP, "ClusterQueue")):
+    if not (client.find(RED_HAT_GROUP, "Kueue") and client.find(KUEUE_GROUP, "ClusterQueue")):
         raise NotInstalled(
             "OpenShift AI works only with the Red Hat build of Kueue, which is not running on this cluster.",
             "Install it first with the role kueue_operator. "
@@ -128,8 +137,8 @@ def readiness(client: Client) -> bool | NotYet:
         seen = ": ".join(filter(None, (ready.get("reason"), ready.get("message")))) or "no such condition"
         return NotYet(seen, "Check the conditions of the Kueue resource, and the log of OpenShift AI's operator.")
     # A DataScienceCluster reports its generation only while every component is healthy, so Kueue's own is asked.
-    reporter = next(iter(client.list_if_served("components.platform.opendatahub.io", "Kueue")), None)
-    wanted = dig(cluster, "spec", "components", "kueue") or {}
+    reporter = next(iter(client.list_if_served(*KUEUE_COMPONENT)), None)
+    wanted = component_of(cluster)
     handed_on = all(wanted.get(key, value) == value for key, value in (dig(reporter, "spec") or {}).items())
     generation = dig(reporter or cluster, "metadata", "generation")
     if handed_on and dig(reporter or cluster, "status", "observedGeneration") in (None, generation):
@@ -138,7 +147,7 @@ def readiness(client: Client) -> bool | NotYet:
 
 
 def data_science_cluster(client: Client) -> Obj | None:
-    clusters = client.list_if_served(*_CLUSTER)
+    clusters = client.list_if_served(*DATA_SCIENCE_CLUSTER)
     if len(clusters) > 1:
         raise ClusterError(
             f"The cluster has several DataScienceClusters: {', '.join(map(name_of, clusters))}.",
@@ -150,7 +159,7 @@ def data_science_cluster(client: Client) -> Obj | None:
 def _has_auto_create_queues(client: Client, cluster: Obj) -> bool:
     """Only the schema can tell: an older release drops the field without a word."""
     resource = client.resource_of(cluster)
-    definitions = client.resource("apiextensions.k8s.io", "CustomResourceDefinition")
+    definitions = client.resource(*CRD)
     versions = dig(client.get(definitions, f"{resource.plural}.{resource.group}"), "spec", "versions") or ()
     served = next((each for each in versions if each["name"] == resource.version), None)
     schema = dig(served, "schema", "openAPIV3Schema")

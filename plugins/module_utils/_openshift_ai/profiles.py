@@ -11,7 +11,7 @@ from .._k8s.errors import BadInput
 from .._k8s.kinds import Obj, dig, name_of, ref_of
 from .._k8s.names import DNS_SUBDOMAIN
 from .._k8s.quantity import QuantityError, amount_of, canonical, format_amount, value_of
-from .._k8s.wording import listing, nearest
+from .._k8s.wording import did_you_mean, listing
 from .potential import PotentialAvailable
 
 _TYPES = {"cpu": "CPU", "memory": "Memory"}
@@ -87,13 +87,13 @@ def check_profile(
     """Errors and warnings. A profile that every project sees is in error only if it works in none."""
     subject, errors = f"Hardware profile {profile.name}", []
     if profile.priority_class and profile.priority_class not in priority_classes:
-        hint = _hint(profile.priority_class, priority_classes)
+        hint = did_you_mean(profile.priority_class, priority_classes)
         errors.append(f"{subject} names the WorkloadPriorityClass {profile.priority_class}, which is missing{hint}.")
     visible = [queue for queue in local_queues if profile.namespace in ("", ref_of(queue).namespace)]
     named = [queue for queue in visible if name_of(queue) == profile.local_queue]
     if not named:
         where = f"namespace {profile.namespace} does not have" if profile.namespace else "no namespace has"
-        hint = _hint(profile.local_queue, set(map(name_of, visible)))
+        hint = did_you_mean(profile.local_queue, set(map(name_of, visible)))
         return [*errors, f"{subject} names the LocalQueue {profile.local_queue}, which {where}{hint}."], []
     targets = {ref_of(queue).namespace: dig(queue, "spec", "clusterQueue") for queue in named}
     faults = [
@@ -150,7 +150,3 @@ def _identifier(resource: str, counts: Counts) -> Obj:
         if count:
             identifier[f"{name}Count"] = int(count) if count.isdecimal() and int(count) < 2**31 else count
     return identifier
-
-
-def _hint(name: str, known: set[str]) -> str:
-    return f" (did you mean {guess}?)" if (guess := nearest(name, known)) else ""

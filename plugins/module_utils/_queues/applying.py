@@ -12,7 +12,7 @@ from .._api.discovery import Resource
 from .._api.parallel import in_parallel
 from .._k8s.change import Change
 from .._k8s.errors import Conflict
-from .._k8s.kinds import KUEUE_GROUP, WRITTEN_KINDS, Obj, Ref, ref_of
+from .._k8s.kinds import KUEUE_GROUP, Obj, Ref, group_and_kind, ref_of
 from .._k8s.wording import listing
 from .._kueue.api_versions import to_internal
 from .._write.writer import Writer
@@ -41,7 +41,7 @@ def apply_plan(writer: Writer, writes: Sequence[Write], verify: Sequence[Ref] = 
 
 
 def _resource(client: Client, kind: str) -> Resource:
-    return client.resource(WRITTEN_KINDS[kind].group, kind)
+    return client.resource(*group_and_kind(kind))
 
 
 def _require_rights(writer: Writer, writes: Sequence[Write], verify: Sequence[Ref]) -> None:

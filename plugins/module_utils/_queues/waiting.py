@@ -10,7 +10,7 @@ from typing import Any
 from .._api.client import Client
 from .._api.waiting import wait_until
 from .._k8s.errors import BadInput, TimedOut
-from .._k8s.kinds import KUEUE_GROUP, WRITTEN_KINDS, Obj, Ref, condition_of, dig, is_terminating, ref_of
+from .._k8s.kinds import KUEUE_GROUP, WRITTEN_KINDS, Obj, Ref, condition_of, dig, group_and_kind, is_terminating, ref_of
 from .._k8s.readiness import NotYet
 from .._k8s.wording import listing
 from .._kueue.specs import stop_policy_of
@@ -60,7 +60,7 @@ def wait_until_empty(client: Client, queues: Sequence[Ref], timeout: float) -> N
 def _all_are(why_not: Callable[[Obj | None], str], client: Client, refs: list[Ref]) -> NotYet | None:
     kind = refs[0].kind
     judged: list[Any] = client.list(
-        client.resource(WRITTEN_KINDS[kind].group, kind), trim=lambda obj: (ref_of(obj), why_not(obj))
+        client.resource(*group_and_kind(kind)), trim=lambda obj: (ref_of(obj), why_not(obj))
     )
     reasons = dict(judged)
     gaps = {ref: why for ref in refs if (why := reasons.get(ref, why_not(None)))}

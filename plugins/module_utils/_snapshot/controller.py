@@ -6,11 +6,10 @@ from contextlib import suppress
 
 from .._api.client import Client
 from .._k8s.errors import Forbidden
-from .._k8s.kinds import Obj, dig, namespace_of, ref_of
+from .._k8s.kinds import MUTATING_WEBHOOKS, RED_HAT_GROUP, Obj, dig, namespace_of, ref_of
 from .._kueue.controller import (
     CONFIG_KEY,
     NAME_LABEL,
-    RESOURCE_GROUP,
     find_controller,
     is_controller,
     mounted_config_maps,
@@ -19,7 +18,7 @@ from .._kueue.controller import (
 
 
 def kueue_resource(client: Client) -> Obj | None:
-    return client.get_if_served(RESOURCE_GROUP, "Kueue", "cluster")
+    return client.get_if_served(RED_HAT_GROUP, "Kueue", "cluster")
 
 
 def deployments_named(client: Client, name: str) -> list[Obj]:
@@ -37,7 +36,7 @@ def controller_candidates(client: Client, project: str = "kueue") -> list[Obj]:
         with suppress(Forbidden):
             services = {
                 (service["namespace"], service["name"])
-                for each in client.list_if_served("admissionregistration.k8s.io", "MutatingWebhookConfiguration")
+                for each in client.list_if_served(*MUTATING_WEBHOOKS)
                 for webhook in each.get("webhooks") or ()
                 if (service := dig(webhook, "clientConfig", "service"))
             }

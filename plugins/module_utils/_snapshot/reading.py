@@ -10,8 +10,8 @@ from .._api.client import Client, compact_json
 from .._api.discovery import Resource
 from .._api.parallel import in_parallel
 from .._k8s.errors import Forbidden, NotFound, Unavailable
-from .._k8s.kinds import KUEUE_GROUP, RBAC_GROUP, WRITTEN_KINDS, Obj, ref_of
-from .._kueue.controller import CONFIG_MAP, CSV_PREFIX, RESOURCE_GROUP, find_controller, mounted_config_maps
+from .._k8s.kinds import WRITTEN_KINDS, Obj, group_and_kind, ref_of
+from .._kueue.controller import CONFIG_MAP, CSV_PREFIX, find_controller, mounted_config_maps
 from .._kueue.workload_objects import is_finished, trim_workload
 from . import trimming
 from .controller import controller_candidates, read_config_map
@@ -19,35 +19,28 @@ from .controller import controller_candidates, read_config_map
 SNAPSHOT_HEADER = {"apiVersion": "gpuops.kueue/v1", "kind": "Snapshot", "format": 1}
 
 
-class Source(NamedTuple):
-    group: str
-    trim: Callable[[Obj], Obj | None]
-    essential: bool = True  # otherwise an outage of its API is noted, like a missing right
-
-
 def _unfinished(workload: Obj) -> Obj | None:
     return None if is_finished(workload) else trim_workload(workload)
 
 
 # Workloads come first because they take longest.
-SOURCES = {
-    "Workload": Source(KUEUE_GROUP, _unfinished),
-    **{kind: Source(known.group, trimming.trim_configuration) for kind, known in WRITTEN_KINDS.items()},
-    "RoleBinding": Source(RBAC_GROUP, trimming.trim_role_binding),
-    "Node": Source("", trimming.trim_node),
-    "PriorityClass": Source("scheduling.k8s.io", trimming.trim_priority_class),
-    "LimitRange": Source("", trimming.trim_limit_range),
-    "RuntimeClass": Source("node.k8s.io", trimming.trim_runtime_class),
-    "DaemonSet": Source("apps", trimming.trim_daemon_set),
-    "ClusterPolicy": Source("nvidia.com", trimming.trim_cluster_policy),
-    "Kueue": Source(RESOURCE_GROUP, trimming.trim_configuration),
-    "ConfigMap": Source("", trimming.trim_controller_config),
-    "Deployment": Source("apps", trimming.trim_controller),
-    "ClusterServiceVersion": Source("operators.coreos.com", trimming.trim_operator),
-    "DataScienceCluster": Source(
-        "datasciencecluster.opendatahub.io", trimming.trim_data_science_cluster, essential=False
-    ),
+TRIMS: dict[str, Callable[[Obj], Obj | None]] = {
+    "Workload": _unfinished,
+    **dict.fromkeys(WRITTEN_KINDS, trimming.trim_configuration),
+    "RoleBinding": trimming.trim_role_binding,
+    "Node": trimming.trim_node,
+    "PriorityClass": trimming.trim_priority_class,
+    "LimitRange": trimming.trim_limit_range,
+    "RuntimeClass": trimming.trim_runtime_class,
+    "DaemonSet": trimming.trim_daemon_set,
+    "ClusterPolicy": trimming.trim_cluster_policy,
+    "Kueue": trimming.trim_configuration,
+    "ConfigMap": trimming.trim_controller_config,
+    "Deployment": trimming.trim_controller,
+    "ClusterServiceVersion": trimming.trim_operator,
+    "DataScienceCluster": trimming.trim_data_science_cluster,
 }
+_INESSENTIAL = ("DataScienceCluster",)  # an outage of its API is only noted, like a missing right
 
 
 class Reading(NamedTuple):
@@ -56,20 +49,20 @@ class Reading(NamedTuple):
 
 
 def read_snapshot(client: Client, finished: bool = False) -> Reading:
-    sources = SOURCES | {"Workload": Source(KUEUE_GROUP, trim_workload)} if finished else SOURCES
-    resources = {kind: found for kind, source in sources.items() if (found := client.find(source.group, kind))}
+    trims = TRIMS | {"Workload": trim_workload} if finished else TRIMS
+    resources = {kind: found for kind in trims if (found := client.find(*group_and_kind(kind)))}
     cluster = {"id": "", "server": client.server}
     lines: dict[str, list[Any]] = {}
     unreadable: dict[str, str] = {}
     controllers: list[Obj] = []
 
     def read(kind: str) -> None:
-        source, resource = sources[kind], resources[kind]
+        trim, resource = trims[kind], resources[kind]
 
         def line_of(obj: Obj) -> str | None:
             if kind == "Namespace" and obj["metadata"]["name"] == "kube-system":
                 cluster["id"] = obj["metadata"]["uid"]
-            trimmed = source.trim(obj)
+            trimmed = trim(obj)
             return None if trimmed is None else compact_json(trimmed)
 
         try:
@@ -87,9 +80,9 @@ def read_snapshot(client: Client, finished: bool = False) -> Reading:
         except (NotFound, Unavailable) as error:
             if isinstance(error, NotFound):
                 client.rediscover()
-                if client.find(source.group, kind) is None:  # removed since discovery
+                if client.find(resource.group, kind) is None:  # removed since discovery
                     return
-            if source.essential:
+            if kind not in _INESSENTIAL:
                 raise
             unreadable[kind] = error.message
 

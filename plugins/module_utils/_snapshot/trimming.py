@@ -8,10 +8,10 @@ from __future__ import annotations
 import re
 
 from .._k8s.content import owned_keys
-from .._k8s.kinds import OWNER_LABEL, Obj, condition_of, dig, labels_of, pick
+from .._k8s.kinds import LAST_APPLIED, OWNER_LABEL, Obj, condition_of, dig, labels_of, name_of, owners_of, pick
 from .._kueue.controller import CONFIG_KEY, containers_of, mounted_config_maps
+from .._kueue.workload_objects import REQUIRED_AFFINITY
 
-_LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 _IDENTITY = ("name", "namespace", "labels")
 _LIFECYCLE = ("uid", "resourceVersion", "generation", "deletionTimestamp", "finalizers", "ownerReferences")
 _COUNTS = ("pendingWorkloads", "reservingWorkloads", "admittedWorkloads")
@@ -25,7 +25,7 @@ def trim_configuration(obj: Obj) -> Obj:
     """For the kinds that a plan may write, and for the operator's Kueue resource."""
     trimmed = _head(obj, *_LIFECYCLE) | pick(obj, *owned_keys(obj["kind"]))
     annotations = obj["metadata"].get("annotations") or {}
-    if annotations := {key: value for key, value in annotations.items() if key != _LAST_APPLIED}:
+    if annotations := {key: value for key, value in annotations.items() if key != LAST_APPLIED}:
         trimmed["metadata"]["annotations"] = annotations
     if status := _status(obj, *_COUNTS):
         trimmed["status"] = status
@@ -58,19 +58,18 @@ def trim_runtime_class(obj: Obj) -> Obj:
 
 def is_gpu_stack(daemon_set: Obj) -> bool:
     """Whether a GPU operator owns it, or its name or its choice of nodes speaks of GPUs."""
-    metadata, pod = daemon_set["metadata"], dig(daemon_set, "spec", "template", "spec") or {}
-    if any(owner.get("kind") in _GPU_OPERATOR_KINDS for owner in metadata.get("ownerReferences") or ()):
+    pod = dig(daemon_set, "spec", "template", "spec") or {}
+    if any(owner.get("kind") in _GPU_OPERATOR_KINDS for owner in owners_of(daemon_set)):
         return True
     # Keeping away from GPU nodes, as by NotIn or DoesNotExist, does not count.
-    required = dig(pod, "affinity", "nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution")
     sought = [
         expression.get("key")
-        for term in dig(required, "nodeSelectorTerms") or ()
+        for term in dig(pod, *REQUIRED_AFFINITY, "nodeSelectorTerms") or ()
         for expression in term.get("matchExpressions") or ()
         if expression.get("operator") in ("In", "Exists") and expression.get("values") != ["false"]
     ]
     sought += [key for key, value in (pod.get("nodeSelector") or {}).items() if value != "false"]
-    return any(_GPU_WORDS.search(str(text)) for text in (metadata["name"], *sought))
+    return any(_GPU_WORDS.search(str(text)) for text in (name_of(daemon_set), *sought))
 
 
 def trim_daemon_set(obj: Obj) -> Obj | None:

@@ -5,18 +5,14 @@ from __future__ import annotations
 from .._jobs import jobs
 from .._jobs.cursor import Cursor, MalformedJobError
 from .._jobs.intake import DEFAULT_LOCAL_QUEUE, Intake, NotQueuedError
-from .._jobs.kinds import job_kind_of
+from .._jobs.kinds import is_bare_workload, job_kind_of
 from .._jobs.shapes import JobKind, pod
 from .._k8s.errors import BadInput, ClusterError
-from .._k8s.kinds import KUEUE_GROUP, PLACEHOLDER_QUEUE, QUEUE_LABEL, Obj, dig, group_of, labels_of, ref_of
+from .._k8s.kinds import PLACEHOLDER_QUEUE, QUEUE_LABEL, Obj, dig, group_of, labels_of, ref_of
 from .._k8s.snapshot import Snapshot
-from .._k8s.wording import listing, nearest
+from .._k8s.wording import did_you_mean, listing
 from .._kueue.frameworks import FRAMEWORK_OF_INTEGRATION
 from .._kueue.installation import Installation
-
-
-def is_bare_workload(job: Obj) -> bool:
-    return (group_of(job), job["kind"]) == (KUEUE_GROUP, "Workload")
 
 
 def framework_of(job: Obj) -> str | None:
@@ -41,8 +37,7 @@ def choose_queue(named: str, namespace: str, snapshot: Snapshot) -> str:
         raise BadInput(f"No queue is named, and none can be looked up in {namespace}.", "Set queue.")
     if known and not named:
         raise BadInput(f"No queue is named, and the namespace {namespace} has several.", remedy)
-    hint = f" (did you mean {guess}?)" if named and (guess := nearest(named, known)) else ""
-    message = f"The namespace {namespace} has no LocalQueue {named}{hint}".rstrip()
+    message = f"The namespace {namespace} has no LocalQueue {named}{did_you_mean(named, known)}".rstrip()
     raise ClusterError(message, remedy, reason="LocalQueueNotFound")
 
 

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from .._k8s.kinds import Obj, condition_of, dig, name_of
+from .._jobs.kinds import end_of
+from .._k8s.kinds import Obj, condition_of, dig, is_true, name_of
 from .._k8s.wording import listing
 from .._kueue.workload_objects import is_finished
 
@@ -34,10 +35,11 @@ def standing_of(job: Obj, workloads: list[Obj]) -> Standing:
     unfinished = [workload for workload in workloads if not is_finished(workload)]
     replicas = dig(job, "spec", "replicas") if job["kind"] in (*_WORKLOAD_PER_REPLICA, *QUEUED_AS_PODS) else None
     expected = 1 if replicas is None else replicas if job["kind"] in _WORKLOAD_PER_REPLICA else min(replicas, 1)
+    # Kueue may be set to delete a finished Workload while its job is still there.
     if replicas is None and not unfinished and (workloads or end_of(job)):
         ended = condition_of(workloads[-1], "Finished") if workloads else end_of(job)
         return Standing("finished", dig(ended, "reason") or "", dig(ended, "message") or "", workloads)
-    waiting = [workload for workload in unfinished if dig(condition_of(workload, "Admitted"), "status") != "True"]
+    waiting = [workload for workload in unfinished if not is_true(condition_of(workload, "Admitted"))]
     if waiting:
         reason, message = _why_waiting(waiting[0])
         share = f" ({len(waiting)} of its {len(unfinished)} Workloads wait)" if len(unfinished) > 1 else ""
@@ -47,12 +49,6 @@ def standing_of(job: Obj, workloads: list[Obj]) -> Standing:
             "pending", "NoWorkload", f"Kueue has made {len(unfinished)} of {expected} Workloads", unfinished
         )
     return Standing("admitted", workloads=unfinished)
-
-
-def end_of(job: Obj) -> Obj | None:
-    """Kueue may be set to delete a finished Workload while its job is still there."""
-    ends = (condition_of(job, name) for name in ("Complete", "Completed", "Succeeded", "Failed"))
-    return next((end for end in ends if end and end.get("status") == "True"), None)
 
 
 def _why_waiting(workload: Obj) -> tuple[str, str]:

@@ -2,40 +2,42 @@
 
 from __future__ import annotations
 
-import hashlib
-import json
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
 from .._api.client import Client
 from .._api.waiting import wait_until
+from .._jobs.kinds import end_of, is_bare_workload
 from .._k8s.change import Change
 from .._k8s.errors import BadInput, ClusterError, Conflict, Forbidden, NotInstalled
 from .._k8s.kinds import (
     KUEUE_GROUP,
     PRIORITY_CLASS_LABEL,
     QUEUE_LABEL,
+    RED_HAT_GROUP,
     Obj,
     annotations_of,
     dig,
+    group_and_kind,
     is_terminating,
     labels_of,
     name_of,
+    owners_of,
     ref_of,
 )
 from .._k8s.merge_patch import merged
 from .._k8s.readiness import NotYet
 from .._k8s.selectors import selects
 from .._k8s.snapshot import Snapshot
-from .._kueue.controller import RESOURCE_GROUP
 from .._kueue.installation import Installation
 from .._kueue.settings import read_settings, read_spec
+from .._manifests.drift import digest_of
 from .._manifests.loading import load_manifests, objects_in
 from .._snapshot.controller import kueue_resource, read_config_map, read_controller
 from .._write.writer import Writer
-from .checks import choose_queue, framework_of, is_bare_workload, queue_of, require_queued
-from .standing import QUEUED_AS_PODS, Standing, end_of, standing_of
+from .checks import choose_queue, framework_of, queue_of, require_queued
+from .standing import QUEUED_AS_PODS, Standing, standing_of
 
 # Kueue and its webhooks rewrite a job's spec, so only a digest can tell whether it came from this manifest.
 _DIGEST = "gpuops.kueue/submitted"
@@ -63,7 +65,7 @@ def job_of(options: Mapping[str, Any]) -> Obj:
 def submit(client: Client, job: Obj) -> tuple[Obj, bool, list[str]]:
     """The job on the cluster, or in check mode as it would be sent; whether it is new; and warnings."""
     namespace = ref_of(job).namespace
-    digest = hashlib.sha256(json.dumps(job, sort_keys=True).encode()).hexdigest()[:16]
+    digest = digest_of(job)
     live = client.get(client.resource_of(job), name_of(job), namespace)
     if live:
         _require_same(live, job, digest)
@@ -118,13 +120,8 @@ def _read_surroundings(client: Client, namespace: str) -> Snapshot:
         raise NotInstalled("Kueue is not installed on this cluster.", "Install it first, with site.yml.")
     objects: list[Obj] = []
     unreadable: dict[str, str] = {}
-    for group, kind in (
-        ("", "Namespace"),
-        (KUEUE_GROUP, "LocalQueue"),
-        (KUEUE_GROUP, "WorkloadPriorityClass"),
-        ("scheduling.k8s.io", "PriorityClass"),
-    ):
-        resource = client.resource(group, kind)
+    for kind in ("Namespace", "LocalQueue", "WorkloadPriorityClass", "PriorityClass"):
+        resource = client.resource(*group_and_kind(kind))
         try:
             found = [client.get(resource, namespace)] if kind == "Namespace" else client.list(resource, namespace)
         except Forbidden as error:
@@ -146,7 +143,7 @@ def _read_installation(client: Client) -> Installation:
         elif controller := read_controller(client):
             settings = read_settings(read_config_map(client, controller), None)
     if settings is None:
-        return Installation() if client.find(RESOURCE_GROUP, "Kueue") else Installation(managed_namespaces={})
+        return Installation() if client.find(RED_HAT_GROUP, "Kueue") else Installation(managed_namespaces={})
     return Installation(
         managed_namespaces=settings.managed_namespaces, frameworks=frozenset(settings.frameworks) or None
     )
@@ -179,5 +176,5 @@ def _workloads_of(client: Client, job: Obj) -> list[Obj]:
     return [
         workload
         for workload in client.list(client.resource(KUEUE_GROUP, "Workload"), namespace)
-        if any(owner["uid"] in owners for owner in dig(workload, "metadata", "ownerReferences") or ())
+        if any(owner["uid"] in owners for owner in owners_of(workload))
     ]

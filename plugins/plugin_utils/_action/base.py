@@ -15,7 +15,7 @@ from ansible.plugins.action import ActionBase
 from ansible.utils.color import stringc
 from ansible.utils.display import Display
 
-from ...module_utils._api.connection import CONNECTION_SPEC, connection_options, secrets_of
+from ...module_utils._api.connection import CONNECTION_SPEC, connection_options, secrets_of, without_secrets
 from ...module_utils._k8s.finding import Finding
 from ...module_utils._k8s.kinds import Obj
 from ...module_utils._k8s.snapshot import Snapshot
@@ -125,9 +125,7 @@ class ClusterAction(ActionBase):  # type: ignore[misc]
         return bytes(self._loader._vault.decrypt(ciphertext))
 
     def _scrubbed(self, text: str) -> str:
-        for secret in sorted(secrets_of(self._connection_options), key=len, reverse=True):
-            text = text.replace(secret, "********")
-        return text
+        return without_secrets(secrets_of(self._connection_options), text)
 
 
 @contextmanager

@@ -8,6 +8,7 @@ from collections.abc import Collection
 from ...module_utils._k8s.change import Change
 from ...module_utils._k8s.finding import Finding
 from ...module_utils._k8s.kinds import Obj
+from ...module_utils._write.results import diff_entry
 from .._plan.gate import acceptance
 from .size import MOST_IN_DIFF, fitted, plan_cuts, room_beside
 
@@ -41,12 +42,7 @@ def diff_of(changes: Collection[Change]) -> list[Obj]:
     entries: list[Obj] = []
     length = 0
     for change in changes:
-        entry = {
-            "before_header": str(change.ref),
-            "after_header": str(change.ref),
-            "before": _side(change, "before") if change.before else "",
-            "after": _side(change, "after") if change.after else "",
-        }
+        entry = diff_entry(change.ref, _side(change, "before"), _side(change, "after"))
         length += len(json.dumps(entry))
         if length > MOST_IN_DIFF:
             return [*entries, {"prepared": f"... and {len(changes) - len(entries)} more changes\n"}]
@@ -62,6 +58,8 @@ def with_plan(result: Obj, plan: Obj) -> Obj:
 
 
 def _side(change: Change, side: str) -> str:
+    if not getattr(change, side):
+        return ""
     values = ((field.path, getattr(field, side)) for field in change.fields)
     return f"{change.ref}\n" + "".join(
         f"  {path}: {json.dumps(value)}\n" for path, value in values if value is not None

@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ...module_utils._k8s.finding import Finding, Severity
-from ...module_utils._k8s.kinds import PLACEHOLDER_QUEUE, Obj, Ref, condition_of, dig, is_terminating, name_of, ref_of
+from ...module_utils._k8s.kinds import PLACEHOLDER_QUEUE, Obj, Ref, condition_of, is_terminating, name_of, ref_of
 from ...module_utils._k8s.selectors import selects
 from ...module_utils._k8s.wording import counted, listing
 from ...module_utils._kueue.specs import CheckSpec
 from ...module_utils._kueue.workload_objects import seconds_of
 from ...module_utils._openshift_ai.default_queues import operator_made
+from ...module_utils._openshift_ai.kinds import component_of
 from .._plan.checks import names, sight
 from .._plan.checks.table import STANDING, of_admissions
 from .._plan.world import Transition, queue_ref
@@ -95,8 +96,7 @@ def check_default_queue(case: Case) -> Result:
     cluster = next(world.objects("DataScienceCluster"), None)
     if cluster is None:
         return Result("not_installed", "there is no DataScienceCluster")
-    component = dig(cluster, "spec", "components", "kueue") or {}
-    made = [name_of(queue) for queue in operator_made(list(world.objects("ClusterQueue")), component)]
+    made = [name_of(queue) for queue in operator_made(list(world.objects("ClusterQueue")), component_of(cluster))]
     teams = [name for name in world.queues if name not in (*made, PLACEHOLDER_QUEUE)]
     findings = []
     for name in made if teams else ():

@@ -11,9 +11,9 @@ from dataclasses import dataclass
 from ...module_utils._k8s.finding import Finding
 from ...module_utils._k8s.kinds import Obj
 from ...module_utils._k8s.wording import counted
-from ...module_utils._kueue.releases import version_text
 from .._inputs.history.records import DAY, HOUR, MINUTE, SECOND, History
 from .._plan.checks.flavors import quota_above_capacity
+from .._plan.outcome import cluster_of
 from .._plan.quota_table import nominal_totals
 from .caveats import assumptions_of, stuck_work
 from .comparison import doubt_of, most_affected, summary_of
@@ -99,17 +99,8 @@ def _out_of_time(request: Request, side: str, arrived: int) -> Finding:
 
 def _frame(request: Request, findings: list[Obj]) -> Obj:
     world = request.proposed.world
-    return {
-        "format": FORMAT,
-        "cluster": {
-            "id": world.snapshot.cluster_id,
-            "server": world.snapshot.server,
-            "source": "cluster" if request.live else "snapshot",
-            "kueue_version": version_text(world.installation.version),
-            "preemption_policy": "FairSharing" if world.installation.fair_sharing else "Classical",
-        },
-        "findings": findings,
-    }
+    cluster = cluster_of(world.snapshot, world.installation, request.live)
+    return {"format": FORMAT, "cluster": cluster, "findings": findings}
 
 
 def _results(request: Request, replays: Sequence[Replayed], teams: Sequence[Team]) -> Obj:

@@ -8,7 +8,6 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ...module_utils._k8s.finding import Finding
-from ...module_utils._k8s.kinds import dig
 from ...module_utils._k8s.snapshot import Snapshot
 from ...module_utils._k8s.wording import listing, nearest
 from ...module_utils._kueue.installation import Installation
@@ -51,10 +50,7 @@ class Side:
             for kind in (POD_PRIORITY_CLASS, WORKLOAD_PRIORITY_CLASS)
             for name, priority_class in snapshot.named(kind).items()
         }
-        self.queues: dict[Address, str] = {
-            (ref.namespace, ref.name): dig(local, "spec", "clusterQueue") or ""
-            for ref, local in sorted(snapshot.of("LocalQueue").items())
-        }
+        self.queues = {(ref.namespace, ref.name): spec.cluster_queue for ref, spec in self.world.local_queues.items()}
         self.by_word: dict[str, list[Address]] = {}
         for address, queue in self.queues.items():
             for word in {*address, "/".join(address), queue, teams.get(queue, "")} - {""}:

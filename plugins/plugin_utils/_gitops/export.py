@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from ...module_utils._k8s.content import content_of, same_content, stated_content
 from ...module_utils._k8s.finding import Finding
 from ...module_utils._k8s.kinds import (
+    BATCH_ROLES,
     KUEUE_GROUP,
     MANAGED_LABEL,
     OWNER_LABEL,
@@ -19,6 +20,7 @@ from ...module_utils._k8s.kinds import (
     dig,
     is_terminating,
     labels_of,
+    owners_of,
     ref_of,
 )
 from ...module_utils._k8s.snapshot import Snapshot
@@ -30,7 +32,7 @@ from .._inputs.files.locating import Files
 from .._inputs.layout.expansion import default_cluster_queue, own_namespaces_selector, role_binding_name
 from .._inputs.layout.shapes import DEFAULT_LOCAL_QUEUE
 from .._inputs.layout_and_manifests import load_desired
-from .._inputs.manifests import BATCH_ROLES, metadata_of, own_metadata
+from .._inputs.manifests import metadata_of, own_metadata
 from .yaml_writer import as_yaml
 
 LAYOUT_FILE, MANIFESTS_FILE = "layout.yml", "manifests.yml"
@@ -96,7 +98,7 @@ def _why_not(obj: Obj, owner: str) -> str:
         return "OpenShift AI would make it again if it were pruned"
     if labels_of(obj).get(OWNER_LABEL, owner) != owner:
         return f"it belongs to the owner {labels_of(obj)[OWNER_LABEL]}"
-    if keepers := dig(obj, "metadata", "ownerReferences"):
+    if keepers := owners_of(obj):
         return f"it is kept by the {keepers[0]['kind']} {keepers[0]['name']}"
     if obj["kind"] == "RoleBinding" and dig(obj, "roleRef", "name") not in BATCH_ROLES:
         return "it binds neither of Kueue's batch roles"

@@ -111,9 +111,6 @@ class _KueueVersion(Shape):
             reading.fault(path, f"is {quoted(text)}, which is older than any supported Kueue", remedy)
         return version
 
-    def schema(self) -> Obj:
-        return {"type": "string"}
-
 
 def _strategies_are_in_order(scheduler: Obj, version: Version) -> Iterator[Problem]:
     if tuple(scheduler.get("preemptionStrategies", ())) == PREEMPTION_STRATEGIES[::-1]:

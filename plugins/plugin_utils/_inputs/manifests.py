@@ -8,9 +8,11 @@ from typing import Any, Literal, NamedTuple
 from ...module_utils._jobs.jobs import is_job
 from ...module_utils._k8s.finding import Finding
 from ...module_utils._k8s.kinds import (
-    BATCH_USER_ROLE,
+    BATCH_ROLES,
     KUEUE_GROUP,
+    LAST_APPLIED,
     NAMESPACE_NAME_LABEL,
+    OBSERVED_KINDS,
     OWNER_LABEL,
     WRITTEN_KINDS,
     Obj,
@@ -40,7 +42,6 @@ from .schema.kueue_objects import WRITTEN
 
 Use = Literal["written", "job", "other"]
 
-BATCH_ROLES = (BATCH_USER_ROLE, "kueue-batch-admin-role")
 _KUEUE_KINDS = ("Workload", *(kind for kind, known in WRITTEN_KINDS.items() if known.group == KUEUE_GROUP))
 _KINDS_OF_OTHERS_TOO = ("Workload", "Topology", "Cohort")
 _SET_BY_SERVER = (
@@ -60,7 +61,7 @@ _SET_BY_SERVER = (
 _FOREIGN_KEYS = {
     "labels": (OWNER_LABEL, NAMESPACE_NAME_LABEL),
     "annotations": (
-        "kubectl.kubernetes.io/last-applied-configuration",
+        LAST_APPLIED,
         "openshift.io/sa.scc.mcs",
         "openshift.io/sa.scc.supplemental-groups",
         "openshift.io/sa.scc.uid-range",
@@ -118,7 +119,7 @@ class ManifestReader:
             return Manifest("job", ref, _named(obj, ref) if self._passes(document, ref, reading) else None)
         if _is_observed(value) and ref.kind != "ConfigMap":
             # It is never written, so its faults are not ours to refuse; but a plan may read it if it is sound.
-            obj = OBSERVED[ref.kind].shape.read(value, (), replace(reading, observed=True))
+            obj = OBSERVED[ref.kind].read(value, (), replace(reading, observed=True))
             if not reading.problems:
                 return Manifest("other", ref, _named(obj, ref))
         return Manifest("other", ref, _named({"apiVersion": text_of(value["apiVersion"]), "kind": ref.kind}, ref))
@@ -137,7 +138,7 @@ class ManifestReader:
         if _is_written(value) or (ref.kind == "RoleBinding" and dig(metadata, "labels", OWNER_LABEL)):
             obj, namespaced = _OBSERVED_WRITTEN[ref.kind].read(value, (), reading), WRITTEN_KINDS[ref.kind].namespaced
         elif _is_observed(value):
-            obj, namespaced = OBSERVED[ref.kind].shape.read(value, (), reading), ref.kind in ("Workload", "LimitRange")
+            obj, namespaced = OBSERVED[ref.kind].read(value, (), reading), ref.kind in ("Workload", "LimitRange")
         elif is_job(value):
             obj, namespaced = JOB.read(value, (), reading), False
         else:
@@ -182,7 +183,7 @@ class ManifestReader:
             if not reading.problems:
                 reading.wrong_type(("metadata",), metadata, "a mapping with the object's name")
             return Ref(kind, "", "")
-        known = WRITTEN_KINDS.get(kind) or (OBSERVED[kind] if _is_observed(value) else None)
+        known = WRITTEN_KINDS.get(kind) or (OBSERVED_KINDS[kind] if _is_observed(value) else None)
         namespace = metadata.get("namespace") if known is None or known.namespaced else None
         if namespace is not None and type(namespace) is not str:  # pylint: disable=unidiomatic-typecheck
             namespace = TEXT.read(namespace, ("metadata", "namespace"), reading)
@@ -213,7 +214,7 @@ def _is_written(value: Obj) -> bool:
 
 
 def _is_observed(value: Obj) -> bool:
-    return value["kind"] in OBSERVED and OBSERVED[value["kind"]].group == group_of(value)
+    return value["kind"] in OBSERVED and OBSERVED_KINDS[value["kind"]].group == group_of(value)
 
 
 def _check_api_version(value: Obj, reading: Reading) -> None:

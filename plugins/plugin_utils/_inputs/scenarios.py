@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ...module_utils._k8s.finding import Finding
-from ...module_utils._k8s.kinds import WRITTEN_KINDS, Obj, Ref, dig
+from ...module_utils._k8s.kinds import KNOWN_KINDS, Obj, Ref, dig
 from ...module_utils._k8s.wording import listing
 from ...module_utils._kueue.installation import Installation
 from ...module_utils._kueue.releases import Version
@@ -17,7 +17,6 @@ from .desired_state import Guard, Scenario, Step
 from .files.documents import Document, Reader
 from .files.locating import Files
 from .manifests import ManifestReader
-from .schema.cluster_objects import OBSERVED
 
 _ACTIONS = ("apply", "submit", "finish", "delete")
 # Never written, but a what-if may change them.
@@ -109,7 +108,7 @@ class _Steps:
             value = {"kind": value.get("kind"), **value["metadata"]}
         target = _TARGET.read(value, (), reading)
         if not reading.problems:
-            known = WRITTEN_KINDS.get(target["kind"]) or OBSERVED.get(target["kind"])
+            known = KNOWN_KINDS.get(target["kind"])
             if known and not known.namespaced:
                 return Ref(target["kind"], "", target["name"])
             if target.get("namespace"):

@@ -7,6 +7,9 @@ from collections.abc import Collection, Iterable, Mapping
 from ...module_utils._k8s.finding import Finding
 from ...module_utils._k8s.kinds import Obj
 from ...module_utils._k8s.quantity import format_amount
+from ...module_utils._k8s.snapshot import Snapshot
+from ...module_utils._kueue.installation import Installation
+from ...module_utils._kueue.releases import version_text
 from ...module_utils._kueue.specs import FlavorResource
 from ...module_utils._kueue.workload import Workload
 from .._scheduler.simulation import Eviction, QueueStatus
@@ -27,6 +30,17 @@ def outcome_of(
         "findings": [finding.as_data() for finding in findings],
         "unmodelled": sorted(unmodelled),
         "estimate": bool(unmodelled),
+    }
+
+
+def cluster_of(snapshot: Snapshot, installation: Installation, live: bool) -> Obj:
+    """Which cluster a plan or a forecast is about."""
+    return {
+        "id": snapshot.cluster_id,
+        "server": snapshot.server,
+        "source": "cluster" if live else "snapshot",
+        "kueue_version": version_text(installation.version),
+        "preemption_policy": "FairSharing" if installation.fair_sharing else "Classical",
     }
 
 

@@ -10,13 +10,12 @@ from ...module_utils._k8s.finding import Finding
 from ...module_utils._k8s.kinds import Obj, Ref, ref_of
 from ...module_utils._k8s.snapshot import Snapshot
 from ...module_utils._kueue.installation import Installation
-from ...module_utils._kueue.releases import version_text
 from .._inputs.desired_state import Desired, Guard, Scenario
 from . import gate
 from .changes import Retirement, changes_for, deletions, owned
 from .checks.table import of_plan, risks_of, with_further
 from .impact import Proposal, left_alone, transition_of
-from .outcome import differing, outcome_of
+from .outcome import cluster_of, differing, outcome_of
 from .quota_table import capacity_rows, cohort_rows, quota_rows
 from .rehearsal import world_of
 from .verification import queues_to_verify
@@ -130,20 +129,14 @@ def _placed(findings: list[Finding], desired: Desired) -> Iterator[Finding]:
 
 
 def _describe(request: Request, start: World, transition: Transition, findings: list[Finding]) -> Obj:
-    before, after, snapshot = transition.before, transition.after, request.snapshot
+    before, after = transition.before, transition.after
     evictions = [eviction for eviction in after.evictions if eviction.victim not in before.victims]
     keys = differing(after, start, before) | after.simulated_keys | {eviction.victim for eviction in evictions}
     about_them = [finding for finding in findings if not keys.isdisjoint(finding.workloads)]
     return {
         "format": FORMAT,
         "owner": request.owner,
-        "cluster": {
-            "id": snapshot.cluster_id,
-            "server": snapshot.server,
-            "source": "cluster" if request.live else "snapshot",
-            "kueue_version": version_text(request.intended.version),
-            "preemption_policy": "FairSharing" if request.intended.fair_sharing else "Classical",
-        },
+        "cluster": cluster_of(request.snapshot, request.intended, request.live),
         "changes": [change.as_data() for change in transition.changes],
         "skipped": sorted(str(ref_of(obj)) for obj in request.desired.skipped),
         "impact": outcome_of(after, keys, evictions, about_them, transition.unmodelled()),

@@ -8,7 +8,7 @@ from dataclasses import replace
 from ...module_utils._jobs.jobs import by_job, is_job, submit_all
 from ...module_utils._jobs.kinds import has_ended
 from ...module_utils._k8s.change import Change
-from ...module_utils._k8s.kinds import Obj, Ref, dig, labels_of, pick, ref_of
+from ...module_utils._k8s.kinds import Obj, Ref, labels_of, owners_of, pick, ref_of
 from ...module_utils._k8s.snapshot import Snapshot
 from ...module_utils._kueue.controller import is_controller
 from ...module_utils._kueue.installation import Installation
@@ -133,6 +133,6 @@ def _jobs_of(snapshot: Snapshot, kind: str) -> list[Obj]:
         for obj in snapshot.of(kind).values()
         if is_job(obj)
         and not (kind == "Deployment" and is_controller(obj))
-        and not dig(obj, "metadata", "ownerReferences")
+        and not owners_of(obj)
         and not has_ended(obj)
     ]

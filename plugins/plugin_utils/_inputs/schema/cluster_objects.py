@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import Any
 
-from ....module_utils._k8s.kinds import KUEUE_GROUP
 from ....module_utils._kueue.validation.pods import pod_spec_shape
 from ....module_utils._kueue.validation.problems import KeyPath
 from ....module_utils._kueue.validation.scalars import (
@@ -112,49 +111,31 @@ _OPERATOR_CONFIG = _open(
 )
 
 
-class Observed(NamedTuple):
-    group: str
-    namespaced: bool
-    shape: Record
-
-
-def _observed(group: str, namespaced: bool, *required: str, **shapes: Shape) -> Observed:
-    return Observed(group, namespaced, _open("metadata", *required, metadata=METADATA, **shapes))
+def _observed(*required: str, **shapes: Shape) -> Record:
+    return _open("metadata", *required, metadata=METADATA, **shapes)
 
 
 OBSERVED = {
-    "Workload": _observed(KUEUE_GROUP, True, "spec", spec=Repeated(_WORKLOAD_SPEC), status=_WORKLOAD_STATUS),
+    "Workload": _observed("spec", spec=Repeated(_WORKLOAD_SPEC), status=_WORKLOAD_STATUS),
     "Node": _observed(
-        "",
-        False,
         spec=_open(unschedulable=BOOLEAN, taints=ListOf(_open("key", "effect", key=TEXT, value=TEXT, effect=TEXT))),
         status=_open(allocatable=AMOUNTS, capacity=AMOUNTS, conditions=_CONDITIONS),
     ),
-    "PriorityClass": _observed("scheduling.k8s.io", False, value=INT32, globalDefault=BOOLEAN),
-    "LimitRange": _observed("", True, spec=_open(limits=ListOf(_LIMIT))),
+    "PriorityClass": _observed(value=INT32, globalDefault=BOOLEAN),
+    "LimitRange": _observed(spec=_open(limits=ListOf(_LIMIT))),
     "RuntimeClass": _observed(
-        "node.k8s.io",
-        False,
         overhead=_open(podFixed=AMOUNTS),
         scheduling=_open(nodeSelector=TEXTS, tolerations=_TOLERATIONS),
     ),
-    "DaemonSet": _observed("apps", True, spec=_open(template=_POD_TEMPLATE)),
-    "Deployment": _observed("apps", True, spec=_open(template=_POD_TEMPLATE), status=_open(conditions=_CONDITIONS)),
-    "ConfigMap": _observed("", True, data=TEXTS),
+    "DaemonSet": _observed(spec=_open(template=_POD_TEMPLATE)),
+    "Deployment": _observed(spec=_open(template=_POD_TEMPLATE), status=_open(conditions=_CONDITIONS)),
+    "ConfigMap": _observed(data=TEXTS),
     "ClusterPolicy": _observed(
-        "nvidia.com",
-        False,
         spec=_open(daemonsets=_open(tolerations=_TOLERATIONS), devicePlugin=_open(config=_open(name=TEXT))),
     ),
-    "Kueue": _observed(
-        "kueue.openshift.io", False, spec=_open(config=_OPERATOR_CONFIG), status=_open(conditions=_CONDITIONS)
-    ),
-    "ClusterServiceVersion": _observed(
-        "operators.coreos.com", True, spec=_open(version=TEXT), status=_open(phase=TEXT, reason=TEXT)
-    ),
+    "Kueue": _observed(spec=_open(config=_OPERATOR_CONFIG), status=_open(conditions=_CONDITIONS)),
+    "ClusterServiceVersion": _observed(spec=_open(version=TEXT), status=_open(phase=TEXT, reason=TEXT)),
     "DataScienceCluster": _observed(
-        "datasciencecluster.opendatahub.io",
-        False,
         spec=_open(
             components=_open(
                 kueue=_open(

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ....module_utils._k8s.finding import Finding
-from ....module_utils._k8s.kinds import Obj, dig, ref_of
+from ....module_utils._k8s.kinds import Obj, dig, owners_of, ref_of
 from ....module_utils._k8s.selectors import Toleration, untolerated
 from ....module_utils._k8s.wording import listing
 from ....module_utils._kueue.pod_sets import pod_set_of
@@ -76,7 +76,7 @@ def _agents(world: World) -> Iterator[tuple[str, PodSet]]:
 
 
 def _owned_by_policy(daemons: Obj) -> bool:
-    return any(owner.get("kind") == "ClusterPolicy" for owner in dig(daemons, "metadata", "ownerReferences") or ())
+    return any(owner.get("kind") == "ClusterPolicy" for owner in owners_of(daemons))
 
 
 def _has_gpus(node: Node) -> bool:

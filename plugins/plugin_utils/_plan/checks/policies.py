@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Iterator
 
 from ....module_utils._k8s.finding import Finding
-from ....module_utils._k8s.kinds import dig, ref_of
 from ....module_utils._k8s.wording import listing
+from ....module_utils._kueue.pod_sets import PodRules
 from ....module_utils._kueue.specs import NEVER
 from ..world import World, queue_ref
 
@@ -50,12 +50,8 @@ def ineffective_policies(world: World) -> Iterator[Finding]:
 
 def uncovered_defaults(world: World) -> Iterator[Finding]:
     """A LimitRange gives every pod of its namespace a request, which the queue must then cover."""
-    defaults: dict[str, set[str]] = {}
-    for limits in world.objects("LimitRange"):
-        for item in dig(limits, "spec", "limits") or ():
-            if item.get("type") == "Container":
-                given = (item.get(key) or {} for key in ("default", "defaultRequest", "max", "min"))
-                defaults.setdefault(ref_of(limits).namespace, set()).update(*given)
+    bounds = PodRules.of(world.snapshot, world.installation).bounds
+    defaults = {namespace: set(one.default_requests) for (namespace, of), one in bounds.items() if of == "Container"}
     excluded = world.installation.excluded_resource_prefixes
     for ref, local in world.local_queues.items() if defaults else ():
         name = local.cluster_queue

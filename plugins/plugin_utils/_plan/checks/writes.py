@@ -12,7 +12,7 @@ from ....module_utils._k8s.kinds import (
     Obj,
     Ref,
     annotations_of,
-    dig,
+    controlling_owner,
     is_terminating,
     labels_of,
     ref_of,
@@ -153,8 +153,8 @@ def _other_owner(change: Change, live: Obj, owner: str | None) -> str | None:
     ours = OWNER_LABEL in labels and (change.after is None or _INSTANCE_LABEL in labels_of(change.after))
     if _INSTANCE_LABEL in labels and not ours:
         return f'the Argo CD application or Helm release "{labels[_INSTANCE_LABEL]}"'
-    controllers = [one for one in dig(live, "metadata", "ownerReferences") or () if one.get("controller")]
-    return f"the controller of {controllers[0].get('kind')} {controllers[0].get('name')}" if controllers else None
+    controller = controlling_owner(live)
+    return f"the controller of {controller.get('kind')} {controller.get('name')}" if controller else None
 
 
 def _overwritten_labels(change: Change) -> Iterator[Finding]:
