@@ -3,12 +3,14 @@ import importlib
 import json
 import sys
 import tempfile
+from types import SimpleNamespace
+from unittest import mock
 
 import pytest
 import yaml
 from kubernetes.config.kube_config import KubeConfigLoader
 
-from plugins.module_utils._api import connection
+from plugins.module_utils._api import connection, transport
 from plugins.module_utils._api.connection import CONNECTION_SPEC, connection_options, resolve, secrets_of
 from plugins.module_utils._k8s.errors import BadInput
 
@@ -39,9 +41,19 @@ def environ(save):
     return {"KUBECONFIG": save("default", kubeconfig())}
 
 
+def sent_by(found):
+    """The headers of a request, which goes nowhere, and the configuration of its connection."""
+    with mock.patch.object(transport, "_pool_for") as pool_for:
+        urlopen = pool_for.return_value.urlopen
+        urlopen.return_value = SimpleNamespace(status=200, data=b"{}", headers={})
+        sender = transport.Transport(found, transport.Patience())
+        sender.request("GET", "/version", "read the version")
+    return urlopen.call_args.kwargs["headers"], sender.configuration
+
+
 def credentials_of(found):
-    with found.logged_in() as loaded:
-        return "".join(loaded.api_key.values()).strip(), loaded.cert_file, loaded.key_file
+    headers, configuration = sent_by(found)
+    return headers.get("Authorization", ""), configuration.cert_file, configuration.key_file
 
 
 def server_and_login(options, environ):
@@ -72,7 +84,7 @@ def test_a_token_without_a_host_replaces_the_kubeconfigs_user_whole():
 
     found = resolve({"kubeconfig": kubeconfig(**user)}, {"K8S_AUTH_API_KEY": "given"})
 
-    assert (found.server, credentials_of(found), found.user.get("as")) == (
+    assert (found.server, credentials_of(found), sent_by(found)[0].get("Impersonate-User")) == (
         "https://home.example.com",
         ("Bearer given", None, None),
         None,
