@@ -227,8 +227,10 @@ def test_a_proxy_carries_the_connection_and_never_sees_the_token(cluster, monkey
 
 @pytest.mark.parametrize("address", ["ftp://me:SECRET@127.0.0.1:1", "http://me:SECRET@127.0.0.1:port"])
 def test_a_proxy_that_cannot_be_used_is_named_without_its_password(cluster, address):
-    with pytest.raises(BadInput, match=r"The proxy \w+://127\.0\.0\.1:\w+ cannot be used"):
+    with pytest.raises(BadInput, match=r"The proxy \w+://127\.0\.0\.1:\w+ cannot be used") as failure:
         client_for(cluster, proxy=address)
+
+    assert "SECRET" not in str(failure.value)
 
 
 def test_the_package_adds_no_proxy_of_its_own(cluster, monkeypatch):
