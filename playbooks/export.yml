@@ -5,7 +5,7 @@
   gather_facts: false
   vars_files: [vars/common.yml]
   module_defaults:
-    group/gpuops.kueue.kueue: "{{ lookup('gpuops.kueue.playbook', 'fleet.connection') }}"
+    group/gpuops.kueue.kueue: "{{ lookup('gpuops.kueue.playbook', 'fleet.connection', 'kueue_snapshot') }}"
   tasks:
     - name: Export the queues
       gpuops.kueue.quota_export:

@@ -5,7 +5,8 @@
   gather_facts: false
   vars_files: [vars/common.yml]
   module_defaults:
-    group/gpuops.kueue.kueue: "{{ lookup('gpuops.kueue.playbook', 'fleet.connection') }}"
+    # It contacts no cluster, so a host of a fleet need not name one.
+    group/gpuops.kueue.kueue: "{{ lookup('gpuops.kueue.playbook', 'options.of_plugin', 'connection', folder='doc_fragments') }}"
   tasks:
     - name: Render the queues
       gpuops.kueue.quota_render:

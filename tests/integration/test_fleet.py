@@ -17,6 +17,10 @@ from tests.sandbox.programs import ROOT
 FLEET = ROOT / "examples" / "fleet"
 SITE = "playbooks/site.yml"
 TAINT = {"key": "nvidia.com/gpu", "value": "Exists", "effect": "NoSchedule"}
+LAYOUT = {
+    "flavors": [{"name": "any"}],
+    "teams": [{"name": "vision", "quota": [{"flavor": "any", "resources": {"cpu": 4}}]}],
+}
 QUEUES_ONLY = {
     "kueue_operator_frameworks_if_available": [],
     "kueue_gpu_nodes_enabled": False,
@@ -106,10 +110,10 @@ def test_job_slices_hand_on_a_digest_for_each_cluster(fleet, tmp_path):
 def offline(ansible, tmp_path):
     """Plans for hosts that need no cluster."""
 
-    def run(hosts, extra_vars=None, **group_variables):
+    def run(hosts, extra_vars=None, playbook="plan", **group_variables):
         inventory = tmp_path / "inventory.yml"
         inventory.write_text(yaml.safe_dump({"kueue_clusters": {"hosts": hosts, "vars": group_variables}}))
-        return ansible.playbook("playbooks/plan.yml", extra_vars, args=["-i", inventory], fails=True)
+        return ansible.playbook(f"playbooks/{playbook}.yml", extra_vars, args=["-i", inventory], fails=True)
 
     return run
 
@@ -127,9 +131,50 @@ def test_a_canary_in_the_inventory_is_refused(offline):
     assert ["Give it as an extra variable" in message for message in failures(run).values()] == [True, True]
 
 
-def test_a_host_that_names_no_cluster_does_not_get_the_current_one(offline, running_sandbox):
+@pytest.mark.parametrize("address", ["", "{{ omit }}"])
+def test_a_host_that_names_no_cluster_does_not_get_the_current_one(offline, running_sandbox, address):
     audit = running_sandbox.audit()
-    run = offline({"a": {"kueue_host": ""}, "b": {"kueue_snapshot": []}})
+    run = offline({"a": {"kueue_host": address}, "b": {"kueue_snapshot": []}})
     assert list(failures(run)) == ["a"]
     assert "a is one of several clusters and does not say which" in run.output
+    assert audit.requests == []
+
+
+@pytest.mark.parametrize(
+    ("playbook", "snapshot"),
+    [
+        *((playbook, []) for playbook in ("site", "upgrade", "uninstall", "submit", "doctor", "snapshot")),
+        ("plan", None),
+        ("plan", "{{ omit }}"),
+        ("export", None),
+        ("forecast", ""),
+    ],
+)
+def test_a_snapshot_that_is_not_used_excuses_no_host_from_naming_its_cluster(
+    offline, running_sandbox, tmp_path, playbook, snapshot
+):
+    audit = running_sandbox.audit()
+    answers = {"kueue_dest": str(tmp_path / "out"), "kueue_workload": "job.yml", "kueue_upgrade_confirm": True}
+    run = offline({"a": {}, "b": {}}, answers, playbook, kueue_snapshot=snapshot)
+    assert audit.requests == []
+    assert all(f"{host} is one of several clusters and does not say which" in run.output for host in "ab")
+
+
+@pytest.mark.parametrize(
+    ("playbook", "variables"),
+    [
+        ("render", {}),
+        ("export", {"kueue_snapshot": [str(ROOT / "examples/busy/snapshot.yml")]}),
+        ("forecast", {"kueue_snapshot": None, "kueue_baseline": LAYOUT}),
+    ],
+)
+def test_hosts_need_not_name_a_cluster_where_none_is_contacted(ansible, running_sandbox, tmp_path, playbook, variables):
+    audit = running_sandbox.audit()
+    (tmp_path / "history.csv").write_text("arrival (s),duration (s),team,cpu\n0,60,vision,1\n")
+    variables = variables | {"kueue_layout": LAYOUT, "kueue_history": str(tmp_path / "history.csv")}
+    hosts = {host: {"kueue_dest": str(tmp_path / host)} for host in "ab"}
+    inventory = tmp_path / "inventory.yml"
+    inventory.write_text(yaml.safe_dump({"kueue_clusters": {"hosts": hosts, "vars": variables}}))
+    run = ansible.playbook(f"playbooks/{playbook}.yml", args=["-i", inventory])
+    assert {task.host for task in run.tasks if f"quota_{playbook}" in task.action} == {"a", "b"}
     assert audit.requests == []

@@ -5,7 +5,7 @@ from __future__ import annotations
 from ...module_utils._k8s.errors import BadInput
 from ...module_utils._k8s.kinds import Obj
 from .._action.arguments import entries_of
-from .options import Read, of_plugin
+from .options import Read, answered, of_plugin
 
 _GROUP = "kueue_clusters"
 
@@ -38,12 +38,15 @@ def serial_was_missed(read: Read) -> bool:
     return batch == everyone > 1 and size.isdigit() and 0 < int(size) < (100 if "%" in first else batch)
 
 
-def connection(read: Read) -> Obj:
-    """An option that is left out or empty falls back on K8S_AUTH_*, which in a fleet is another host's cluster."""
+def connection(read: Read, *offline_with: str) -> Obj:
+    """An option that is left out or empty falls back on K8S_AUTH_*, which in a fleet is another host's cluster.
+
+    `offline_with` names the variables with any of which the playbook contacts no cluster.
+    """
     given = of_plugin(read, "connection", folder="doc_fragments")
     play = read("groups", "inventory_hostname", "ansible_connection")
     in_fleet = len(play["groups"].get(_GROUP, ())) > 1 and play.get("ansible_connection", "local").endswith("local")
-    if in_fleet and not given.keys() & {"host", "kubeconfig", "context"} and not read("kueue_snapshot"):
+    if in_fleet and not given.keys() & {"host", "kubeconfig", "context"} and not answered(read(*offline_with)):
         remedy = "Give it kueue_host, kueue_kubeconfig or kueue_context."
         raise BadInput(f"{play['inventory_hostname']} is one of several clusters and does not say which", remedy)
     return given

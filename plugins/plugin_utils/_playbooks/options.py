@@ -14,6 +14,7 @@ from ...module_utils._k8s.yaml_documents import parse_yaml
 Read = Callable[..., Obj]
 
 _UNANSWERED = ("", None)  # a survey's empty answer, which reaches ansible-core 2.19 as null
+_OMITTED = ("__omit_place_holder__", "<<Omit>>")  # how `omit` starts as text, before and from 2.19
 _CAUTIOUS_BY_DEFAULT = ("allow", "prune", "retire", "show", "wait", "wait_timeout")
 _COLLECTION = Path(__file__).parents[3]
 
@@ -21,7 +22,11 @@ _COLLECTION = Path(__file__).parents[3]
 def of_plugin(read: Read, plugin: str, *, folder: str = "modules", keep_empty: bool = False) -> Obj:
     """From kueue_<option>."""
     given = _given(read, "kueue_", _documented(plugin, folder))
-    return {name: value for name, value in given.items() if keep_empty or value not in _UNANSWERED}
+    return given if keep_empty else answered(given)
+
+
+def answered(variables: Obj) -> Obj:
+    return {name: value for name, value in variables.items() if value not in _UNANSWERED and not _is_omitted(value)}
 
 
 def of_queues(read: Read) -> Obj:
@@ -42,6 +47,10 @@ def of_role(read: Read, role: str, module: str) -> Obj:
     given = _given(read, f"{role}_", [name for name in documented if f"{role}_{name}" in declared])
     optional = {name for name, spec in documented.items() if spec["type"] == "str" and "default" not in spec}
     return {name: value for name, value in given.items() if name not in optional or value}
+
+
+def _is_omitted(value: object) -> bool:
+    return not isinstance(value, (dict, list)) and str(value).startswith(_OMITTED)
 
 
 def _given(read: Read, prefix: str, names: Collection[str]) -> Obj:

@@ -47,5 +47,5 @@ def test_the_connection_leaves_out_empty_answers():
 def test_one_of_several_clusters_must_say_which(excuse):
     variables = {"groups": FLEET, "inventory_hostname": "a", "kueue_host": "", "kueue_api_key": "secret"}
     with pytest.raises(BadInput, match="a is one of several clusters and does not say which"):
-        connection(reading(**variables))
-    assert connection(reading(**variables | excuse)) == {"api_key": "secret"}
+        connection(reading(**variables), "kueue_snapshot")
+    assert connection(reading(**variables | excuse), "kueue_snapshot") == {"api_key": "secret"}
