@@ -6,7 +6,7 @@
   gather_facts: false
   vars_files: [vars/common.yml]
   module_defaults:
-    group/gpuops.kueue.kueue: "{{ lookup('gpuops.kueue.playbook', 'fleet.connection', 'kueue_snapshot') }}"
+    group/gpuops.kueue.kueue: "{{ lookup('gpuops.kueue.playbook', 'fleet.connection_of_plan') }}"
   tasks:
     - name: Let the canary go first
       ansible.builtin.include_tasks: tasks/canary.yml

@@ -131,10 +131,18 @@ def test_a_canary_in_the_inventory_is_refused(offline):
     assert ["Give it as an extra variable" in message for message in failures(run).values()] == [True, True]
 
 
-@pytest.mark.parametrize("address", ["", "{{ omit }}"])
-def test_a_host_that_names_no_cluster_does_not_get_the_current_one(offline, running_sandbox, address):
+@pytest.mark.parametrize(
+    "variables",
+    [
+        {"kueue_host": ""},
+        {"kueue_host": "{{ omit }}"},
+        {"kueue_kubeconfig": "{{ lookup('ansible.builtin.fileglob', 'a.kubeconfig') }}"},
+        {"kueue_snapshot": [], "kueue_queues_snapshot": None},
+    ],
+)
+def test_a_host_that_names_no_cluster_does_not_get_the_current_one(offline, running_sandbox, variables):
     audit = running_sandbox.audit()
-    run = offline({"a": {"kueue_host": address}, "b": {"kueue_snapshot": []}})
+    run = offline({"a": variables, "b": {"kueue_snapshot": []}})
     assert list(failures(run)) == ["a"]
     assert "a is one of several clusters and does not say which" in run.output
     assert audit.requests == []
@@ -164,6 +172,7 @@ def test_a_snapshot_that_is_not_used_excuses_no_host_from_naming_its_cluster(
     ("playbook", "variables"),
     [
         ("render", {}),
+        ("plan", {"kueue_snapshot": None, "kueue_queues_snapshot": []}),
         ("export", {"kueue_snapshot": [str(ROOT / "examples/busy/snapshot.yml")]}),
         ("forecast", {"kueue_snapshot": None, "kueue_baseline": LAYOUT}),
     ],

@@ -46,7 +46,13 @@ def connection(read: Read, *offline_with: str) -> Obj:
     given = of_plugin(read, "connection", folder="doc_fragments")
     play = read("groups", "inventory_hostname", "ansible_connection")
     in_fleet = len(play["groups"].get(_GROUP, ())) > 1 and play.get("ansible_connection", "local").endswith("local")
-    if in_fleet and not given.keys() & {"host", "kubeconfig", "context"} and not answered(read(*offline_with)):
+    names_cluster = any(map(given.get, ("host", "kubeconfig", "context")))  # a lookup that finds nothing gives []
+    if in_fleet and not names_cluster and not answered(read(*offline_with)):
         remedy = "Give it kueue_host, kueue_kubeconfig or kueue_context."
         raise BadInput(f"{play['inventory_hostname']} is one of several clusters and does not say which", remedy)
     return given
+
+
+def connection_of_plan(read: Read) -> Obj:
+    """The role kueue_queues prefers its own variable, even an empty one."""
+    return connection(read, "kueue_queues_snapshot" if read("kueue_queues_snapshot") else "kueue_snapshot")
