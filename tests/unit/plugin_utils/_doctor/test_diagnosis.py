@@ -78,6 +78,25 @@ def test_an_inactive_queue_is_reported_once_with_kueues_reason():
 
 
 @pytest.mark.parametrize(
+    ("checks", "code"),
+    [
+        (["silent"], "queue-inactive"),
+        (["broken"], "unusable-admission-check"),
+        (["silent", "broken"], "unusable-admission-check"),
+    ],
+)
+def test_a_queue_whose_checks_have_never_reported_keeps_the_code_that_users_ignore(checks, code):
+    head = {"apiVersion": API, "kind": "AdmissionCheck", "spec": {"controllerName": "example.com/nobody"}}
+    silent = {**head, "metadata": {"name": "silent", "uid": "1"}}
+    inactive = {"conditions": [{"type": "Active", "status": "False"}]}
+    broken = {**head, "metadata": {"name": "broken", "uid": "2"}, "status": inactive}
+    strategy = {"admissionChecks": [{"name": name} for name in checks]}
+    checked = reported(queue("a", 1, admissionChecksStrategy=strategy), "AdmissionCheckInactive")
+    local = reported(local_queue("a"), "ClusterQueueIsInactive")
+    assert said(diagnosis_of(lab(), flavor(), silent, broken, checked, local)) == [f"{code}:ClusterQueue/a"]
+
+
+@pytest.mark.parametrize(
     ("since", "work", "severity"),
     [(LONG_AGO, [], "error"), (JUST_NOW, [], "warning"), (LONG_AGO, [running("w", "a")], "warning")],
 )
