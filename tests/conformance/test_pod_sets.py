@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from plugins.module_utils._jobs.jobs import submit_all
+from plugins.module_utils._jobs.trimming import SPEC_FIELDS, trim_job
 from plugins.module_utils._k8s.kinds import MANAGED_LABEL
 from plugins.module_utils._k8s.quantity import amount_of
 from plugins.module_utils._k8s.selectors import Toleration
@@ -46,7 +47,7 @@ def derived(pod_set):
     }
 
 
-def submitted(recording):
+def submitted(recording, prepare=in_namespace):
     major, minor = recording["kueue"].split(".")[:2]
     labels = {MANAGED_LABEL: "true"} if recording.get("optedIn", True) else {}
     context = [
@@ -54,7 +55,7 @@ def submitted(recording):
     ]
     snapshot = Snapshot().changed([{"kind": "Namespace", "metadata": {"name": "team", "labels": labels}}, *context])
     manifests = recording["job"] if isinstance(recording["job"], list) else [recording["job"]]
-    (submission,) = submit_all(map(in_namespace, manifests), snapshot, Installation(version=(int(major), int(minor))))
+    (submission,) = submit_all(map(prepare, manifests), snapshot, Installation(version=(int(major), int(minor))))
     return submission
 
 
@@ -80,3 +81,11 @@ def test_derives_the_workloads_that_kueue_did(recording):
             assert comparable(map(derived, ours.pod_sets), recording) == comparable(
                 map(recorded, theirs["podSets"]), recording
             )
+
+
+@pytest.mark.parametrize("recording", RECORDINGS, ids=lambda recording: f"{recording['kueue']}-{recording['id']}")
+def test_a_trimmed_job_gives_the_same_workloads(recording):
+    def trimmed(obj):
+        return in_namespace(trim_job(obj) if obj["kind"] in SPEC_FIELDS else obj)
+
+    assert submitted(recording, trimmed) == submitted(recording)

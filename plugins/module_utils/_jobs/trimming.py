@@ -1,0 +1,152 @@
+"""What a snapshot keeps of a job: the fields that decide its Workloads, its suspension and its end.
+
+They are picked by name, so no environment value, command, volume or secret gets in. Modules import this, so it
+leaves the families out; a test holds that a job gives the same Workloads trimmed as whole.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import Any, TypeAlias
+
+from .._k8s.kinds import KUEUE_GROUP, Obj
+from .._kueue.workload_objects import ELASTIC_ANNOTATION, GATED_ANNOTATION, REQUIRED_AFFINITY, TOPOLOGY_DEMANDS
+
+# The fields to keep of a mapping, or of each entry of a list; or a function that trims a value.
+Fields: TypeAlias = "Mapping[str, Fields] | Callable[[Any], Any]"
+
+_ANY_KEY = "*"
+_DEEPEST_TEMPLATE = 20
+
+
+def _whole(value: Any) -> Any:
+    return value
+
+
+def _fields(*whole: str, **parts: Fields) -> dict[str, Fields]:
+    return dict.fromkeys(whole, _whole) | parts
+
+
+def _trim(value: Any, fields: Fields) -> Any:
+    if callable(fields):
+        return fields(value)
+    if isinstance(value, list):
+        return [_trim(entry, fields) for entry in value]
+    if not isinstance(value, dict):
+        return None
+    wanted = ((key, part, fields.get(key, fields.get(_ANY_KEY))) for key, part in value.items())
+    return {key: _trim(part, inner) for key, part, inner in wanted if inner is not None and part is not None}
+
+
+def _of_kueue(*names: str) -> list[str]:
+    return [f"{KUEUE_GROUP}/{name}" for name in names]
+
+
+_LABELS = _fields(*_of_kueue("queue-name", "priority-class", "prebuilt-workload-name", "pod-group-name", "managed"))
+_ANNOTATIONS = _fields(
+    ELASTIC_ANNOTATION,
+    GATED_ANNOTATION,
+    *_of_kueue("queue-name", "job-min-parallelism", "pod-group-total-count", "pod-group-fast-admission"),
+    *_of_kueue(*(f"podset-{suffix}" for suffix in (*TOPOLOGY_DEMANDS.values(), "group-name"))),
+    "ray.io/ft-enabled",
+)
+_MARKS = _fields(labels=_LABELS, annotations=_ANNOTATIONS)
+_METADATA = _MARKS | _fields(
+    *("name", "generateName", "namespace", "uid", "creationTimestamp", "deletionTimestamp"),
+    ownerReferences=_fields("apiVersion", "kind", "name", "uid", "controller"),
+)
+_STATUS = _fields("phase", "jobDeploymentStatus", conditions=_fields("type", "status", "reason"))
+
+_RESOURCES = _fields("requests", "limits")
+_CONTAINER = _fields("name", "restartPolicy", resources=_RESOURCES)
+_POD_SPEC = _fields(
+    *("overhead", "runtimeClassName", "priorityClassName", "nodeSelector", "tolerations"),
+    affinity=_fields(nodeAffinity=_fields(REQUIRED_AFFINITY[-1])),
+    initContainers=_CONTAINER,
+    containers=_CONTAINER,
+    resources=_RESOURCES,
+    resourceClaims=_fields("name"),
+)
+_POD = _fields(metadata=_MARKS, spec=_POD_SPEC)
+_REPLICAS = _fields("replicas", template=_POD)
+_BATCH_JOB = _fields("suspend", "parallelism", "completions", template=_POD)
+_JOB_SET = _fields("suspend", replicatedJobs=_fields("name", "replicas", template=_fields(spec=_BATCH_JOB)))
+_RAY_CLUSTER = _fields(
+    "suspend",
+    "enableInTreeAutoscaling",
+    gcsFaultToleranceOptions=_fields(),
+    headGroupSpec=_fields(template=_POD),
+    workerGroupSpecs=_REPLICAS | _fields("groupName", "numOfHosts"),
+)
+
+
+def _kubeflow(replica_specs: str) -> Fields:
+    run_policy = _fields("suspend", schedulingPolicy=_fields("priorityClass"))
+    return {"runPolicy": run_policy, replica_specs: {_ANY_KEY: _REPLICAS}}
+
+
+def _wrapped(template: Any) -> Any:
+    """Of any kind, since an AppWrapper may declare a pod template anywhere in it."""
+    if not isinstance(template, dict):
+        return None
+    known = _fields("apiVersion", "kind", metadata=_METADATA, spec=SPEC_FIELDS.get(str(template.get("kind")), {}))
+    return _merged(_trim(template, known), _pod_templates_in(template) or {})
+
+
+def _pod_templates_in(value: Any, depth: int = 0) -> Any:
+    """The value with nothing but its pod templates, each in its place. None if it has none."""
+    if depth > _DEEPEST_TEMPLATE or not isinstance(value, dict | list):
+        return None
+    if isinstance(value, list):
+        entries = [_pod_templates_in(entry, depth + 1) for entry in value]
+        return [entry or {} for entry in entries] if any(entries) else None
+    if isinstance(value.get("spec"), dict) and "containers" in value["spec"]:
+        return _trim(value, _POD)
+    return {key: found for key, part in value.items() if (found := _pod_templates_in(part, depth + 1))} or None
+
+
+def _merged(first: Any, second: Any) -> Any:
+    """Two trimmed forms of one value."""
+    if isinstance(first, dict) and isinstance(second, dict):
+        return first | {key: _merged(first.get(key), part) for key, part in second.items()}
+    if isinstance(first, list) and isinstance(second, list):
+        return list(map(_merged, first, second))
+    return second if first is None else first
+
+
+SPEC_FIELDS: dict[str, Fields] = {
+    "Job": _BATCH_JOB,
+    "Pod": _POD_SPEC,
+    "Deployment": _REPLICAS,
+    "StatefulSet": _REPLICAS,
+    "LeaderWorkerSet": _fields(
+        "replicas", leaderWorkerTemplate=_fields("size", leaderTemplate=_POD, workerTemplate=_POD)
+    ),
+    "JobSet": _JOB_SET,
+    "RayCluster": _RAY_CLUSTER,
+    "RayJob": _fields(
+        *("suspend", "clusterSelector", "submissionMode", "shutdownAfterJobFinishes"),
+        rayClusterSpec=_RAY_CLUSTER,
+        submitterPodTemplate=_POD,
+    ),
+    "PyTorchJob": _kubeflow("pytorchReplicaSpecs"),
+    "TFJob": _kubeflow("tfReplicaSpecs"),
+    "XGBoostJob": _kubeflow("xgbReplicaSpecs"),
+    "PaddleJob": _kubeflow("paddleReplicaSpecs"),
+    "MPIJob": _kubeflow("mpiReplicaSpecs"),
+    "AppWrapper": _fields("suspend", components=_fields(podSets=_fields("path", "replicas"), template=_wrapped)),
+}
+
+
+def trim_job(job: Obj) -> Obj:
+    """For any kind in kinds.JOB_KINDS."""
+    fields = _fields("apiVersion", "kind", metadata=_METADATA, spec=SPEC_FIELDS[job["kind"]], status=_STATUS)
+    trimmed: Obj = _trim(job, fields)
+    return trimmed
+
+
+def trim_runtime(runtime: Obj) -> Obj:
+    """For a TrainingRuntime or a ClusterTrainingRuntime."""
+    spec = _fields(mlPolicy=_fields("numNodes"), template=_fields(spec=_JOB_SET))
+    trimmed: Obj = _trim(runtime, _fields("apiVersion", "kind", metadata=_fields("name", "namespace"), spec=spec))
+    return trimmed
