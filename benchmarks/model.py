@@ -23,12 +23,12 @@ from benchmarks.model_shapes import BASELINE, CLASSES, LARGE, Shape, class_of
 from plugins.module_utils._k8s.kinds import Obj
 from plugins.module_utils._k8s.snapshot import Snapshot
 from plugins.module_utils._kueue.installation import Installation
-from plugins.plugin_utils._action.planning import installations_of
 from plugins.plugin_utils._forecast.figures import wait_figures
 from plugins.plugin_utils._forecast.replay import Replayed, replay
 from plugins.plugin_utils._forecast.sides import Side
 from plugins.plugin_utils._inputs.files.locating import Files
 from plugins.plugin_utils._inputs.history.records import SECOND, Work
+from plugins.plugin_utils._inputs.installation import installations_of
 from plugins.plugin_utils._inputs.snapshots import load_snapshot
 from plugins.plugin_utils._report.forecast.outline import duration_text
 from plugins.plugin_utils._report.text import text_table

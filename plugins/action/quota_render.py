@@ -5,10 +5,11 @@ from __future__ import annotations
 
 from ..module_utils._k8s.kinds import Obj, ref_of
 from ..plugin_utils._action.base import ActionError, ClusterAction
-from ..plugin_utils._action.planning import INPUT_SPEC, installations_of
+from ..plugin_utils._action.planning import INPUT_SPEC
 from ..plugin_utils._action.results import refusal
 from ..plugin_utils._action.saving import DEST_SPEC, FileChange, save_files
 from ..plugin_utils._gitops.render import FILE_NAMES, MARK, render
+from ..plugin_utils._inputs.installation import installations_of
 from ..plugin_utils._inputs.layout_and_manifests import load_desired
 
 _SPEC = {**INPUT_SPEC, **DEST_SPEC, "api_version": {"type": "str", "choices": ["v1beta1", "v1beta2"]}}

@@ -24,6 +24,7 @@ class Change:
     fields: tuple[FieldChange, ...] = ()  # for a plan's report
     retires: bool = False  # stops a queue so that it can be deleted
     force: bool = False  # a create or an update is then a server-side apply
+    step: str = ""  # of an installation, such as "settings" or "nodes"; empty for the queues
 
     @classmethod
     def create(cls, obj: Obj) -> Change:

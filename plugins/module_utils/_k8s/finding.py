@@ -25,6 +25,7 @@ class Finding:
     named_workloads: tuple[str, ...] = ()  # those of them that the message names
     # How bad each part of it is, to tell an old finding from one that got worse.
     extent: Mapping[str, int] = field(default_factory=dict, compare=False)
+    doubt: str = ""  # what could not be judged, as a clause; the verdict is then not safe
     old: bool = False  # the unchanged cluster has it too, and no less of it
     allowed: bool = False  # a risk that was accepted
 

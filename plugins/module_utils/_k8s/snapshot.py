@@ -21,6 +21,13 @@ class Snapshot:
     def of(self, kind: str) -> Mapping[Ref, Obj]:
         return self.objects.get(kind, {})
 
+    def lacks(self, kind: str) -> bool:
+        """Whether the cluster may have pods, jobs or ResourceQuotas of this kind that are not here.
+
+        Format 1 had none of them. Plain files are taken to hold all that there is.
+        """
+        return kind in self.unreadable or (self.served is not None and "Pod" not in self.served)
+
     def get(self, ref: Ref) -> Obj | None:
         return self.of(ref.kind).get(ref)
 

@@ -18,11 +18,12 @@ from .._inputs.history.csv_file import Spelling, load_history
 from .._inputs.history.numbers import MARKS
 from .._inputs.history.records import finished_history
 from .._inputs.history.times import DATE_ORDERS
+from .._inputs.installation import installations_of
 from .._inputs.layout_and_manifests import load_desired
 from .._plan.changes import deletions, rehearsed_changes
 from .._plan.rehearsal import as_stored
 from .arguments import entries_of
-from .planning import INPUT_SPEC, PLAN_SPEC, installations_of
+from .planning import INPUT_SPEC, PLAN_SPEC
 
 FORECAST_SPEC: dict[str, dict[str, Any]] = {
     **INPUT_SPEC,

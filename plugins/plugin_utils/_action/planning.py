@@ -11,10 +11,9 @@ from ...module_utils._k8s.kinds import Obj, Ref, dig
 from ...module_utils._k8s.merge_patch import patched
 from ...module_utils._k8s.names import LABEL_VALUE
 from ...module_utils._k8s.snapshot import Snapshot
-from ...module_utils._kueue.installation import Installation
 from .._inputs.desired_state import Desired
 from .._inputs.files.locating import Files
-from .._inputs.installation import override, read_installation
+from .._inputs.installation import installations_of
 from .._inputs.layout_and_manifests import load_desired
 from .._inputs.scenarios import load_guards, load_scenarios
 from .._inputs.snapshots import load_snapshot
@@ -81,14 +80,6 @@ def request_of(options: Obj, snapshot: Snapshot, of_snapshot: list[Finding], fil
         earlier_terms=Terms(*options["_terms"]) if options["_terms"] else None,
         live=options["snapshot"] is None,
     )
-
-
-def installations_of(snapshot: Snapshot, scheduler: Obj) -> tuple[Installation, Installation, list[Finding]]:
-    """As it is, and as it will be. What the cluster does not state is taken to be as intended already."""
-    read = read_installation(snapshot)
-    intended, findings = override(read, scheduler)
-    given = {name: getattr(intended, name) for name in read.assumed}
-    return replace(read, **given, assumed=intended.assumed), intended, findings
 
 
 def _bad_options(options: Obj) -> Iterator[Finding]:

@@ -153,6 +153,14 @@ def override(installation: Installation, scheduler: Any) -> tuple[Installation, 
     return replace(installation, assumed=assumed, **settings), []
 
 
+def installations_of(snapshot: Snapshot, scheduler: Obj) -> tuple[Installation, Installation, list[Finding]]:
+    """As it is, and as it will be. What the cluster does not state is taken to be as intended already."""
+    read = read_installation(snapshot)
+    intended, findings = override(read, scheduler)
+    given = {name: getattr(intended, name) for name in read.assumed}
+    return replace(read, **given, assumed=intended.assumed), intended, findings
+
+
 def _managed_namespaces(choice: str, current: Obj) -> Obj:
     if choice == "opted_in":
         return opted_in_selector()

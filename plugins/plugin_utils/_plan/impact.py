@@ -25,6 +25,8 @@ class Proposal:
     stages: list[list[Write]]
     jobs: Collection[Obj]
     owner: str
+    installation_changes: Collection[Change] = ()  # `installation` and `upcoming` have their effects already
+    restarts: bool = False
 
 
 def left_alone(start: World) -> World:
@@ -34,7 +36,8 @@ def left_alone(start: World) -> World:
 
 
 def transition_of(proposal: Proposal, start: World, baseline: World) -> Transition:
-    if not (proposal.changes or proposal.upcoming or proposal.jobs) and proposal.installation == start.installation:
+    writes = proposal.changes or proposal.upcoming or proposal.installation_changes or proposal.restarts
+    if not (writes or proposal.jobs) and proposal.installation == start.installation:
         return Transition(baseline, baseline, owner=proposal.owner)
     # On a cluster at rest, the baseline is the snapshot with the knowledge of which workloads are inadmissible.
     at_rest = not (baseline.evictions or differing(baseline, start))
@@ -48,7 +51,17 @@ def transition_of(proposal: Proposal, start: World, baseline: World) -> Transiti
     counted = baseline.victims | {eviction.victim for eviction in evictions}
     stepwise = _write_by_write(proposal, baseline)
     transient = _of_running(stepwise.evictions, baseline, counted) if stepwise else ()
-    return Transition(baseline, after, proposal.changes, proposal.owner, evictions, transient, stepwise)
+    return Transition(
+        baseline,
+        after,
+        proposal.changes,
+        proposal.owner,
+        evictions,
+        transient,
+        stepwise,
+        proposal.installation_changes,
+        proposal.restarts,
+    )
 
 
 def _prepared(start: World, proposal: Proposal) -> Rehearsal:

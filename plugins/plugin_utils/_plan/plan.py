@@ -14,6 +14,7 @@ from .._inputs.desired_state import Desired, Guard, Scenario
 from . import gate
 from .changes import Retirement, changes_for, deletions, owned
 from .checks.table import of_plan, risks_of, with_further
+from .doubts import doubts_of
 from .impact import Proposal, left_alone, transition_of
 from .outcome import cluster_of, differing, outcome_of
 from .quota_table import capacity_rows, cohort_rows, quota_rows
@@ -85,12 +86,12 @@ def make_plan(request: Request) -> Plan:
     cluster = request.snapshot.cluster_id or request.snapshot.server
     terms = gate.Terms.of(cluster, request.owner, data["changes"], findings)
     data["digest"] = terms.digest
-    _conclude(data, findings, request)
+    _conclude(data, findings, request, transition)
     late = list(gate.broken_guards(request.guards if valid else (), data))
     alters_anything = changes or request.upcoming or request.intended.decides_unlike(request.installation)
     if request.approved_digest is not None and alters_anything:
         late += gate.stale_approval(request.approved_digest, terms, request.earlier_terms)
-    findings = _conclude(data, findings + late, request)
+    findings = _conclude(data, findings + late, request, transition)
     writes = [write.as_data(number) for number, stage in enumerate(stages) for write in stage]
     return Plan(data, findings, changes, writes, queues_to_verify(request.desired.objects, transition), terms)
 
@@ -146,13 +147,10 @@ def _describe(request: Request, start: World, transition: Transition, findings: 
     }
 
 
-def _conclude(data: Obj, findings: list[Finding], request: Request) -> list[Finding]:
+def _conclude(data: Obj, findings: list[Finding], request: Request, transition: Transition) -> list[Finding]:
     """Puts the findings and the verdict into the plan's data."""
     findings = gate.judged(findings, request.allow)
-    has_work = request.snapshot.of("Workload") or data["impact"]["workloads"]
-    doubts = [f"{feature} is not modelled" for feature in data["impact"]["unmodelled"] if has_work]
-    doubts += [f"{kind} objects could not be read" for kind in request.snapshot.unreadable]
-    doubts += ["Kueue's settings are assumed" for finding in findings if finding.code == "settings-assumed"]
+    doubts = doubts_of(transition, findings, data)
     data["findings"] = [finding.as_data() for finding in findings]
     status, summary = gate.verdict_of(findings, len(data["changes"]), doubts)
     data["verdict"] = {"status": status, "summary": summary}

@@ -20,6 +20,7 @@ from .._explain.explainer import Explainer
 from .._scheduler.simulation import Eviction, Exposure, QueueStatus, Simulation
 from .hardware import Hardware
 from .references import references
+from .work import Work
 
 _Spec = TypeVar("_Spec", ClusterQueueSpec, FlavorSpec)
 
@@ -127,6 +128,10 @@ class World:
         return Hardware(self.snapshot)
 
     @cached_property
+    def work(self) -> Work:
+        return Work(self.snapshot)
+
+    @cached_property
     def named_by(self) -> dict[Ref, list[Ref]]:
         """For each object that is named, those that name it."""
         named_by: dict[Ref, list[Ref]] = {}
@@ -184,6 +189,8 @@ class Transition:
     evictions: tuple[Eviction, ...] = ()  # of work that would otherwise go on running
     transient_evictions: tuple[Eviction, ...] = ()  # more of them, if Kueue acts between two writes
     stepwise: World | None = None  # where that ends; None if nothing waits, or nothing runs
+    installation_changes: Collection[Change] = ()  # of operators, settings, nodes, add-ons and OpenShift AI
+    restarts: bool = False  # Kueue's controller starts anew
 
     def unmodelled(self) -> set[str]:
         """Features that the model lacks, wherever they bear on a workload; with no workloads, all that are there."""
