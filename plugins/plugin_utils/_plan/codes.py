@@ -63,6 +63,7 @@ _BY_SEVERITY: dict[Severity, tuple[str, ...]] = {
         "namespace-not-selected",
         "never-admitted",
         "newer-kueue",
+        "not-judged",
         "pod-fits-no-node",
         "quota-above-capacity",
         "resource-not-offered",
