@@ -32,7 +32,8 @@ options:
     description:
       - The settings that Kueue will run with, in place of those that are read from the cluster. They are
         C(version), C(preemption_policy) (C(Classical) or C(FairSharing)), C(preemption_strategies),
-        C(namespaces) (C(opted_in) or C(all)), C(frameworks) and C(label_policy).
+        C(namespaces) (C(opted_in) or C(all)), C(frameworks), C(label_policy) and
+        C(gang_scheduling) (C(None), C(Parallel) or C(Sequential)).
       - A setting that differs from the cluster's is planned as a change, though it is not written.
       - With nothing to read, Kueue behaves as the newest Red Hat build, with every framework on.
     type: dict

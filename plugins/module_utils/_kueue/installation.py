@@ -24,6 +24,7 @@ class Installation:
     managed_namespaces: Obj = field(default_factory=opted_in_selector)  # a label selector
     frameworks: frozenset[str] | None = None  # as the Kueue resource spells them; None is all
     manage_jobs_without_queue_name: bool = False
+    gang_scheduling: str = "None"  # or Parallel or Sequential
     excluded_resource_prefixes: tuple[str, ...] = ()
     unmodelled: tuple[str, ...] = ()  # settings that change decisions and that the model lacks
     assumed: tuple[str, ...] = ()  # names of the fields above that were neither read nor given

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -79,6 +80,7 @@ def request_of(options: Obj, snapshot: Snapshot, of_snapshot: list[Finding], fil
         approved_digest=digest.strip() if digest and digest.strip() and options["apply"] else None,
         earlier_terms=Terms(*options["_terms"]) if options["_terms"] else None,
         live=options["snapshot"] is None,
+        now=int(time.time()),
     )
 
 

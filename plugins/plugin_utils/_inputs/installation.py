@@ -67,6 +67,7 @@ def read_installation(snapshot: Snapshot) -> Installation:
             managed_namespaces=settings.managed_namespaces,
             frameworks=frozenset(settings.frameworks) or None,
             manage_jobs_without_queue_name=settings.label_policy == "None",
+            gang_scheduling=settings.gang_scheduling,
             excluded_resource_prefixes=settings.excluded_resource_prefixes,
         )
     else:
@@ -125,6 +126,7 @@ _SCHEDULER = Record(
         "namespaces": Field(Choice(("opted_in", "all"))),
         "frameworks": Field(ListOf(Choice(tuple(FRAMEWORKS)))),
         "labelPolicy": Field(Choice(("QueueName", "None"))),
+        "gangScheduling": Field(Choice(("None", "Parallel", "Sequential"))),
     },
     (_strategies_are_in_order,),
 )
@@ -149,6 +151,10 @@ def override(installation: Installation, scheduler: Any) -> tuple[Installation, 
         settings["frameworks"] = frozenset(given["frameworks"])
     if "labelPolicy" in given:
         settings["manage_jobs_without_queue_name"] = given["labelPolicy"] == "None"
+    if "gangScheduling" in given:
+        settings["gang_scheduling"] = given["gangScheduling"]
+        blocking = ["WaitForPodsReady"] * (given["gangScheduling"] == "Sequential")
+        settings["unmodelled"] = tuple(sorted({*installation.unmodelled} - {"WaitForPodsReady"} | {*blocking}))
     assumed = tuple(name for name in installation.assumed if name not in settings)
     return replace(installation, assumed=assumed, **settings), []
 

@@ -44,6 +44,7 @@ class Request:
     approved_digest: str | None = None
     earlier_terms: gate.Terms | None = None
     live: bool = False
+    now: int = 0  # seconds since the epoch
 
 
 @dataclass(frozen=True)
