@@ -18,6 +18,7 @@ from .._inputs.installation import installations_of
 from .._inputs.layout_and_manifests import load_desired
 from .._inputs.scenarios import load_guards, load_scenarios
 from .._inputs.snapshots import load_snapshot
+from .._inputs.unwritten import unwritten_of
 from .._plan.gate import Terms
 from .._plan.plan import Request
 from .arguments import entries_of
@@ -53,14 +54,16 @@ def request_of(options: Obj, snapshot: Snapshot, of_snapshot: list[Finding], fil
     upcoming, of_upcoming = _upcoming(options["upcoming"], snapshot)
     desired = load_desired(options["layout"], options["manifests"], files, snapshot.changed(put=upcoming), intended)
     surroundings, of_surroundings = _surroundings(desired, snapshot)
+    unwritten = unwritten_of(desired.skipped, snapshot.changed(put=upcoming))
     scenarios, of_scenarios = load_scenarios(options["what_if"], files, intended)
     guards, of_guards = load_guards(options["guards"])
     digest = options["approved_digest"]
     return Request(
         snapshot=snapshot,
-        installation=installation,
-        intended=intended,
+        installation=unwritten.standing_in(installation),
+        intended=unwritten.standing_in(intended),
         desired=desired,
+        unwritten=unwritten,
         upcoming=upcoming + surroundings,
         scenarios=scenarios,
         guards=guards,

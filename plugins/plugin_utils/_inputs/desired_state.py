@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+from ...module_utils._k8s.change import Change
 from ...module_utils._k8s.finding import Finding
 from ...module_utils._k8s.kinds import Obj, Ref
+from ...module_utils._kueue.installation import Installation
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,20 @@ class Desired:
     places: dict[Ref, str] = field(default_factory=dict)
     teams: dict[str, str] = field(default_factory=dict)  # by ClusterQueue
     findings: list[Finding] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Unwritten:
+    """What the skipped manifests would do to the cluster, once somebody else applies them."""
+
+    settings: Obj = field(default_factory=dict)  # the fields of the Installation that they change
+    objects: list[Obj] = field(default_factory=list)  # those that the plan can simulate, as the cluster would hold them
+    changes: list[Change] = field(default_factory=list)  # one with no `after` could not be read
+
+    def standing_in(self, installation: Installation) -> Installation:
+        """What the cluster does not state is taken to be as the manifests say."""
+        unknown = self.settings.keys() & installation.assumed
+        return replace(installation, **{name: self.settings[name] for name in unknown})
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from .files.documents import Document, Reader
 from .files.locating import Files
 from .layout.expansion import Defined, LayoutCompiler
 from .manifests import ManifestReader
+from .unwritten import settings_manifest
 
 _ALPHA_KINDS = ("Cohort", "Topology")
 
@@ -33,6 +34,9 @@ def load_desired(
 
     manifest_reader = ManifestReader(installation.version, desired.findings)
     for document in reader.objects(Document.inline(manifests, "manifests")):
+        if settings := settings_manifest(document.value):
+            desired.skipped.append(settings)
+            continue
         manifest = manifest_reader.desired(document)
         if manifest is None:
             continue

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from ...module_utils._k8s.change import Change
 from ...module_utils._k8s.finding import Finding
 from ...module_utils._k8s.kinds import Obj, Ref, ref_of
 from ...module_utils._k8s.snapshot import Snapshot
 from ...module_utils._kueue.installation import Installation
-from .._inputs.desired_state import Desired, Guard, Scenario
+from .._inputs.desired_state import Desired, Guard, Scenario, Unwritten
 from . import gate
 from .changes import Retirement, changes_for, deletions, owned
 from .checks.table import of_plan, risks_of, with_further
+from .checks.unjudged import unjudged_manifests
 from .doubts import doubts_of
 from .impact import Proposal, left_alone, transition_of
 from .outcome import cluster_of, differing, outcome_of
@@ -34,6 +35,7 @@ class Request:
     intended: Installation  # as it will be
     desired: Desired
     upcoming: Sequence[Obj] = ()  # Nodes and the like, as others will have written them
+    unwritten: Unwritten = field(default_factory=Unwritten)  # manifests that others apply
     scenarios: Sequence[Scenario] = ()
     guards: Sequence[Guard] = ()
     findings: Sequence[Finding] = ()  # about the rest of the input
@@ -74,15 +76,15 @@ def make_plan(request: Request) -> Plan:
     stages = in_stages(changes, baseline)
     changes = in_order(changes, stages)
     proposal = Proposal(request.intended, request.upcoming, changes, stages, request.desired.jobs, request.owner)
-    transition = transition_of(proposal, start, baseline)
+    transition = transition_of(_with_unwritten(proposal, request.unwritten), start, baseline)
     played = [play(scenario, start, transition.after) for scenario in request.scenarios]
 
-    of_change = of_plan(transition)
-    for variant in _variants(proposal, request.installation):
+    of_change = of_plan(transition) + list(unjudged_manifests(request.unwritten.changes, transition))
+    for variant in _variants(proposal, request.installation, request.unwritten):
         of_change = with_further(of_change, risks_of(transition_of(variant, start, baseline)))
     findings = [*of_input, *_placed(of_change, request.desired), *gate.unknown_allowances(request.allow)]
     # With part of the input missing, a failed expectation says nothing new.
-    findings += [error for scenario in played for error in scenario.errors if valid]
+    findings += [error for scenario in played for error in scenario.findings if valid]
     data = _describe(request, start, transition, findings) | {"what_if": [scenario.data for scenario in played]}
     cluster = request.snapshot.cluster_id or request.snapshot.server
     terms = gate.Terms.of(cluster, request.owner, data["changes"], findings)
@@ -97,8 +99,15 @@ def make_plan(request: Request) -> Plan:
     return Plan(data, findings, changes, writes, queues_to_verify(request.desired.objects, transition), terms)
 
 
-def _variants(proposal: Proposal, installation: Installation) -> Iterator[Proposal]:
+def _with_unwritten(proposal: Proposal, unwritten: Unwritten) -> Proposal:
+    installation = replace(proposal.installation, **unwritten.settings)
+    return replace(proposal, installation=installation, upcoming=[*proposal.upcoming, *unwritten.objects])
+
+
+def _variants(proposal: Proposal, installation: Installation, unwritten: Unwritten) -> Iterator[Proposal]:
     """The plan writes neither jobs nor Kueue's settings, so its changes must be safe without those too."""
+    if unwritten.settings or unwritten.objects:
+        yield proposal
     if proposal.changes and proposal.jobs:
         yield replace(proposal, jobs=())
     if proposal.changes and proposal.installation.decides_unlike(installation):

@@ -25,7 +25,7 @@ class _StepError(Exception):
 
 class Played(NamedTuple):
     data: Obj
-    errors: list[Finding]
+    findings: list[Finding]
 
 
 def play(scenario: Scenario, start: World, world: World) -> Played:
