@@ -38,7 +38,7 @@ items:
           - workloads
         verbs: [get, list]
       - apiGroups: [""]
-        resources: [limitranges, namespaces, nodes]
+        resources: [limitranges, namespaces, nodes, resourcequotas]
         verbs: [get, list]
       - apiGroups: [""]
         resources: [configmaps]
@@ -108,7 +108,8 @@ items:
       - {kind: ServiceAccount, name: planner, namespace: gpu-queues}
       - {kind: ServiceAccount, name: applier, namespace: gpu-queues}
 
-  # Pods and jobs show their environment to whoever may list them. Without this role the doctor's verdict is `incomplete`.
+  # Pods and jobs show their environment to whoever may list them. Without this role the doctor's verdict is `incomplete`,
+  # and a plan that could touch them is `unverified`.
   - apiVersion: rbac.authorization.k8s.io/v1
     kind: ClusterRole
     metadata: {name: gpu-queues-doctor}
@@ -120,7 +121,7 @@ items:
         resources: [statefulsets]
         verbs: [list]
       - apiGroups: [batch]
-        resources: [jobs]
+        resources: [cronjobs, jobs]
         verbs: [list]
       - apiGroups: [discovery.k8s.io]
         resources: [endpointslices]
@@ -129,13 +130,22 @@ items:
         resources: [jobsets]
         verbs: [list]
       - apiGroups: [kubeflow.org]
-        resources: [mpijobs, paddlejobs, pytorchjobs, tfjobs, xgboostjobs]
+        resources: [jaxjobs, mpijobs, notebooks, paddlejobs, pytorchjobs, tfjobs, xgboostjobs]
         verbs: [list]
       - apiGroups: [leaderworkerset.x-k8s.io]
         resources: [leaderworkersets]
         verbs: [list]
       - apiGroups: [ray.io]
-        resources: [rayclusters, rayjobs]
+        resources: [rayclusters, rayjobs, rayservices]
+        verbs: [list]
+      - apiGroups: [serving.kserve.io]
+        resources: [inferenceservices]
+        verbs: [list]
+      - apiGroups: [sparkoperator.k8s.io]
+        resources: [sparkapplications]
+        verbs: [list]
+      - apiGroups: [trainer.kubeflow.org]
+        resources: [clustertrainingruntimes, trainingruntimes, trainjobs]
         verbs: [list]
       - apiGroups: [workload.codeflare.dev]
         resources: [appwrappers]
@@ -147,6 +157,7 @@ items:
     roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: gpu-queues-doctor}
     subjects:
       - {kind: ServiceAccount, name: planner, namespace: gpu-queues}
+      - {kind: ServiceAccount, name: applier, namespace: gpu-queues}
 
   - apiVersion: rbac.authorization.k8s.io/v1
     kind: ClusterRole

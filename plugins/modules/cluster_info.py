@@ -9,8 +9,10 @@ short_description: Take a snapshot of a cluster's queues, workloads and nodes
 version_added: 1.0.0
 description:
   - Reads all that M(gpuops.kueue.quota_plan) needs, so that a plan can be made later without the cluster.
+  - That includes the unfinished pods, and the unfinished jobs that have no Workload, whether Kueue manages them or not.
   - A snapshot holds no environment values, commands or images of the users' pods, and no Secrets.
   - A kind that the account may not list does not fail the task. It is named in RV(summary.unreadable), with a warning.
+    Pods, jobs and ResourceQuotas, which only some plans need, are named in RV(summary.unseen) instead.
 author: The gpuops.kueue maintainers (!UNKNOWN)
 extends_documentation_fragment:
   - gpuops.kueue.connection
@@ -74,6 +76,11 @@ summary:
     unreadable:
       description: Why a kind that is installed could not be read, by kind.
       type: dict
+    unseen:
+      description:
+        - Why pods, jobs or ResourceQuotas could not be read, by kind.
+        - A plan that needs them says so, and is not C(safe). Other plans are not affected.
+      type: dict
     counts:
       description: The number of objects in the snapshot, for each kind that was read.
       type: dict
@@ -105,6 +112,8 @@ def take_snapshot(module: AnsibleModule, client: Client) -> dict[str, Any]:
         return {"summary": summary, "snapshot": text}
     for kind, why in summary["unreadable"].items():
         module.warn(f"The snapshot lacks every {kind}. {why}")
+    if unseen := summary["unseen"]:
+        module.warn(f"The snapshot cannot show what a change does to {', '.join(unseen)} objects. See summary.unseen.")
     if dest:
         return {"summary": summary, "dest": dest, "changed": save(dest, text.encode(), module.check_mode)}
     if len(text) > RESULT_LIMIT or len(json.dumps(text)) > RESULT_LIMIT:

@@ -48,8 +48,8 @@ def test_a_snapshot_is_returned_or_saved_and_holds_nothing_private(new_cluster, 
     assert results[1]["summary"]["counts"] == {
         **dict.fromkeys(json.loads(text)["served"], 0),
         **dict.fromkeys(("Workload", "ResourceFlavor", "ClusterQueue", "RoleBinding", "Node", "DaemonSet"), 1),
-        **dict.fromkeys(("Kueue", "Deployment", "ClusterServiceVersion"), 1),
-        **{kind: len(cluster.api.list(kind)) for kind in ("Namespace", "PriorityClass")},
+        **dict.fromkeys(("Kueue", "ClusterServiceVersion"), 1),
+        **{kind: len(cluster.api.list(kind)) for kind in ("Namespace", "PriorityClass", "Deployment")},
         "ConfigMap": 2,
     }
     assert json.loads(text)["cluster"]["id"] == cluster.api.get("Namespace", "kube-system")["metadata"]["uid"]
@@ -58,7 +58,7 @@ def test_a_snapshot_is_returned_or_saved_and_holds_nothing_private(new_cluster, 
     assert items_of(text, "ClusterServiceVersion")[0]["spec"]["version"].startswith("1.4.")
     assert len(items_of(results[3]["snapshot"], "Workload")) == 2
     assert audit.writes == []
-    assert len(audit.requests) <= 4 * 27
+    assert len(audit.requests) <= 4 * 31
 
 
 def test_none_not_installed_and_may_not_read_stay_distinct(new_cluster):

@@ -101,7 +101,7 @@ def test_a_snapshot_takes_only_the_settings_and_needs_no_right_beyond_the_exampl
     ]
     text = read_snapshot(client_for(helm, api_key=helm.account("named", rules))).text
     assert read_installation(parse_snapshot(text)).assumed == ()
-    assert json.loads(text)["format"] == 1
+    assert json.loads(text)["format"] == 2
     assert PRIVATE not in text
 
 

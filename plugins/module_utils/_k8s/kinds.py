@@ -50,6 +50,7 @@ OBSERVED_KINDS = {
     "Node": Kind("", "nodes", False),
     "PriorityClass": Kind("scheduling.k8s.io", "priorityclasses", False),
     "LimitRange": Kind("", "limitranges", True),
+    "ResourceQuota": Kind("", "resourcequotas", True),
     "RuntimeClass": Kind("node.k8s.io", "runtimeclasses", False),
     "DaemonSet": Kind("apps", "daemonsets", True),
     "ClusterPolicy": Kind("nvidia.com", "clusterpolicies", False),
@@ -60,6 +61,20 @@ OBSERVED_KINDS = {
     "DataScienceCluster": Kind("datasciencecluster.opendatahub.io", "datascienceclusters", False),
 }
 KNOWN_KINDS = WRITTEN_KINDS | OBSERVED_KINDS
+# The groups of pods, of jobs, and of the runtimes that TrainJobs name.
+WORK_GROUPS = {
+    "Pod": "",
+    **dict.fromkeys(("Job", "CronJob"), "batch"),
+    **dict.fromkeys(("Deployment", "StatefulSet"), "apps"),
+    "LeaderWorkerSet": "leaderworkerset.x-k8s.io",
+    "JobSet": "jobset.x-k8s.io",
+    "AppWrapper": "workload.codeflare.dev",
+    **dict.fromkeys(("RayCluster", "RayJob", "RayService"), "ray.io"),
+    **dict.fromkeys(("JAXJob", "MPIJob", "PaddleJob", "PyTorchJob", "TFJob", "XGBoostJob", "Notebook"), "kubeflow.org"),
+    **dict.fromkeys(("TrainJob", "TrainingRuntime", "ClusterTrainingRuntime"), "trainer.kubeflow.org"),
+    "SparkApplication": "sparkoperator.k8s.io",
+    "InferenceService": "serving.kserve.io",
+}
 
 # Others, by group and kind.
 CRD = ("apiextensions.k8s.io", "CustomResourceDefinition")
@@ -85,7 +100,7 @@ def ref_of(obj: Obj) -> Ref:
 
 
 def group_and_kind(kind: str) -> tuple[str, str]:
-    return KNOWN_KINDS[kind].group, kind
+    return WORK_GROUPS[kind] if kind in WORK_GROUPS else KNOWN_KINDS[kind].group, kind
 
 
 def group_of(obj: Obj) -> str:

@@ -17,6 +17,7 @@ class Snapshot:
     server: str = ""
     served: Mapping[str, str] | None = None  # apiVersion by kind, less those not installed; None if unknown
     unreadable: Mapping[str, str] = field(default_factory=dict)  # why, by kind
+    unseen: Mapping[str, str] = field(default_factory=dict)  # the same for kinds that only some plans need: see `lacks`
 
     def of(self, kind: str) -> Mapping[Ref, Obj]:
         return self.objects.get(kind, {})
@@ -26,7 +27,8 @@ class Snapshot:
 
         Format 1 had none of them. Plain files are taken to hold all that there is.
         """
-        return kind in self.unreadable or (self.served is not None and "Pod" not in self.served)
+        is_format_1 = self.served is not None and "Pod" not in self.served
+        return is_format_1 or kind in self.unseen or kind in self.unreadable
 
     def get(self, ref: Ref) -> Obj | None:
         return self.of(ref.kind).get(ref)

@@ -102,11 +102,11 @@ def _trim_pod_set(entry: Obj) -> Obj:
     trimmed = pick(entry, "name", "count", "minCount")
     if topology := pick(entry.get("topologyRequest"), *TOPOLOGY_DEMANDS, "podSetGroupName"):
         trimmed["topologyRequest"] = topology
-    trimmed["template"] = {"spec": _trim_pod_spec(pod_spec_of(entry))}
+    trimmed["template"] = {"spec": trim_pod_spec(pod_spec_of(entry))}
     return trimmed
 
 
-def _trim_pod_spec(pod_spec: Obj) -> Obj:
+def trim_pod_spec(pod_spec: Obj) -> Obj:
     """Only what pod_sets.pod_set_of reads, so no image, command, environment or volume."""
     trimmed = {
         key: pod_spec[key]

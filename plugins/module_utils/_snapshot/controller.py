@@ -26,11 +26,14 @@ def deployments_named(client: Client, name: str) -> list[Obj]:
 
 
 def controller_candidates(client: Client, project: str = "kueue") -> list[Obj]:
-    """Of several, those that the API server calls as a webhook: only an administrator can arrange that."""
     found = deployments_named(client, f"{project}-controller-manager")
     with suppress(Forbidden):  # an account may list that name alone
         found += client.list(client.resource("apps", "Deployment"), labels=f"{NAME_LABEL}={project}")
-    candidates = list({ref_of(each): each for each in found if is_controller(each, project)}.values())
+    return in_service(client, list({ref_of(each): each for each in found if is_controller(each, project)}.values()))
+
+
+def in_service(client: Client, candidates: list[Obj]) -> list[Obj]:
+    """Of several controllers, those that the API server calls as a webhook: only an administrator can arrange that."""
     services = set()
     if len(candidates) > 1:
         with suppress(Forbidden):

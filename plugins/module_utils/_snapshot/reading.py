@@ -9,14 +9,15 @@ from typing import Any, NamedTuple
 from .._api.client import Client, compact_json
 from .._api.discovery import Resource
 from .._api.parallel import in_parallel
-from .._k8s.errors import Forbidden, NotFound, Unavailable
-from .._k8s.kinds import WRITTEN_KINDS, Obj, group_and_kind, ref_of
-from .._kueue.controller import CONFIG_MAP, CSV_PREFIX, find_controller, mounted_config_maps
+from .._k8s.errors import Expired, Forbidden, NotFound, Rejected, Unavailable
+from .._k8s.kinds import WRITTEN_KINDS, Obj, Ref, group_and_kind, name_of, ref_of
+from .._kueue.controller import CONFIG_MAP, CSV_PREFIX, find_controller, is_controller, mounted_config_maps
 from .._kueue.workload_objects import is_finished, trim_workload
 from . import trimming
-from .controller import controller_candidates, read_config_map
+from .controller import controller_candidates, in_service, read_config_map
+from .work import UNFINISHED_PODS, WORK_TRIMS, Owner, as_owner, jobs_of
 
-SNAPSHOT_HEADER = {"apiVersion": "gpuops.kueue/v1", "kind": "Snapshot", "format": 1}
+SNAPSHOT_HEADER = {"apiVersion": "gpuops.kueue/v1", "kind": "Snapshot", "format": 2}
 
 
 def _unfinished(workload: Obj) -> Obj | None:
@@ -31,16 +32,20 @@ TRIMS: dict[str, Callable[[Obj], Obj | None]] = {
     "Node": trimming.trim_node,
     "PriorityClass": trimming.trim_priority_class,
     "LimitRange": trimming.trim_limit_range,
+    "ResourceQuota": trimming.trim_resource_quota,
     "RuntimeClass": trimming.trim_runtime_class,
     "DaemonSet": trimming.trim_daemon_set,
     "ClusterPolicy": trimming.trim_cluster_policy,
     "Kueue": trimming.trim_configuration,
     "ConfigMap": trimming.trim_controller_config,
-    "Deployment": trimming.trim_controller,
+    "Deployment": WORK_TRIMS["Deployment"],
     "ClusterServiceVersion": trimming.trim_operator,
     "DataScienceCluster": trimming.trim_data_science_cluster,
 }
 _INESSENTIAL = ("DataScienceCluster",)  # an outage of its API is only noted, like a missing right
+_FOR_SOME_PLANS = {"ResourceQuota", *WORK_TRIMS} - {"Deployment"}  # one of those is Kueue's controller
+
+_Entry = tuple[str, tuple[Owner, ...]]
 
 
 class Reading(NamedTuple):
@@ -49,54 +54,96 @@ class Reading(NamedTuple):
 
 
 def read_snapshot(client: Client, finished: bool = False) -> Reading:
-    trims = TRIMS | {"Workload": trim_workload} if finished else TRIMS
-    resources = {kind: found for kind in trims if (found := client.find(*group_and_kind(kind)))}
-    cluster = {"id": "", "server": client.server}
-    lines: dict[str, list[Any]] = {}
-    unreadable: dict[str, str] = {}
-    controllers: list[Obj] = []
+    reader = _Reader(client, finished)
+    kinds = TRIMS | WORK_TRIMS
+    client.resource("", "ConfigMap")  # without a connection, this is what fails the task
+    in_parallel(reader.read, [kind for kind in kinds if kind != "ConfigMap"])
+    reader.read("ConfigMap")  # the controller says which
+    lines = {kind: reader.lines_of(kind) for kind in kinds if kind in reader.found}
+    facts = {
+        "cluster": reader.cluster,
+        "served": {kind: reader.served[kind] for kind in kinds if kind in reader.served},
+        "unreadable": dict(sorted(reader.unreadable.items())),
+        "unseen": dict(sorted(reader.unseen.items())),
+    }
+    items = ",\n".join(line for of_kind in lines.values() for line in of_kind)
+    text = f'{compact_json(SNAPSHOT_HEADER | facts)[:-1]},"items":[\n{items}\n]}}\n'
+    return Reading(text, facts | {"counts": {kind: len(of_kind) for kind, of_kind in lines.items()}})
 
-    def read(kind: str) -> None:
-        trim, resource = trims[kind], resources[kind]
 
-        def line_of(obj: Obj) -> str | None:
-            if kind == "Namespace" and obj["metadata"]["name"] == "kube-system":
-                cluster["id"] = obj["metadata"]["uid"]
-            trimmed = trim(obj)
-            return None if trimmed is None else compact_json(trimmed)
+class _Reader:
+    def __init__(self, client: Client, finished: bool) -> None:
+        self.cluster = {"id": "", "server": client.server}
+        self.served: dict[str, str] = {}
+        self.unreadable: dict[str, str] = {}
+        self.unseen: dict[str, str] = {}
+        self.found: dict[str, list[Any]] = {}  # for each object, its line of text and what a Workload would call it
+        self._client = client
+        self._trims = TRIMS | WORK_TRIMS | ({"Workload": trim_workload} if finished else {})
+        self._controllers: list[Obj] = []
+        self._queued: set[Owner] = set()
+
+    def read(self, kind: str) -> None:
+        try:
+            self._read_if_served(kind)
+        except (Forbidden, NotFound, Unavailable, Expired, Rejected) as error:
+            if kind in _FOR_SOME_PLANS:
+                self.unseen[kind] = error.message
+            elif isinstance(error, Forbidden) or kind in _INESSENTIAL:
+                self.unreadable[kind] = error.message
+            else:
+                raise
+
+    def lines_of(self, kind: str) -> list[str]:
+        return [line for line, names in self.found[kind] if self._queued.isdisjoint(names)]
+
+    def _read_if_served(self, kind: str) -> None:
+        if resource := self._client.find(*group_and_kind(kind)):
+            self.served[kind] = resource.api_version
+            try:
+                self.found[kind] = self._list(resource)
+            except NotFound:
+                self._client.rediscover()
+                if self._client.find(resource.group, kind):
+                    raise
+                del self.served[kind]  # removed since discovery
+
+    def _list(self, resource: Resource) -> list[Any]:
+        client, kind = self._client, resource.kind
+        if kind == "Deployment":
+            return self._deployments(resource)
+        if kind == "ConfigMap":
+            return list(map(self._entry, _config_maps(client, resource, find_controller(self._controllers))))
+        if kind == "ClusterServiceVersion":
+            return list(filter(None, map(self._entry, _operator_csvs(client, resource))))
+        return client.list(resource, fields=UNFINISHED_PODS if kind == "Pod" else "", trim=self._entry)
+
+    def _deployments(self, resource: Resource) -> list[Any]:
+        """Kueue's controller, then those that are work. What only bears the controller's name is left out."""
+        candidates: dict[Ref, Obj] = {}
+
+        def entry_of(obj: Obj) -> _Entry | None:
+            if not is_controller(obj):
+                return self._entry(obj)
+            candidates[ref_of(obj)] = obj
+            return None
 
         try:
-            if kind == "Deployment":
-                controllers.extend(controller_candidates(client))
-                lines[kind] = list(map(line_of, controllers))
-            elif kind == "ConfigMap":
-                lines[kind] = list(map(line_of, _config_maps(client, resource, find_controller(controllers))))
-            elif kind == "ClusterServiceVersion":
-                lines[kind] = list(filter(None, map(line_of, _operator_csvs(client, resource))))
-            else:
-                lines[kind] = client.list(resource, trim=line_of)
-        except Forbidden as error:
-            unreadable[kind] = error.message
-        except (NotFound, Unavailable) as error:
-            if isinstance(error, NotFound):
-                client.rediscover()
-                if client.find(resource.group, kind) is None:  # removed since discovery
-                    return
-            if kind not in _INESSENTIAL:
-                raise
-            unreadable[kind] = error.message
+            others = self._client.list(resource, trim=entry_of)
+            self._controllers = in_service(self._client, list(candidates.values()))
+        except Forbidden as error:  # an account may list the controller's name alone
+            self.unseen[resource.kind] = error.message
+            others, self._controllers = [], controller_candidates(self._client)
+        return [(compact_json(trimming.trim_controller(each)), ()) for each in self._controllers] + others
 
-    in_parallel(read, [kind for kind in resources if kind != "ConfigMap"])
-    read("ConfigMap")  # the controller says which
-    facts = {
-        "cluster": cluster,
-        "served": {kind: found.api_version for kind, found in resources.items() if kind in lines or kind in unreadable},
-        "unreadable": dict(sorted(unreadable.items())),
-    }
-    kinds = [kind for kind in resources if kind in lines]
-    items = ",\n".join(line for kind in kinds for line in lines[kind])
-    text = f'{compact_json(SNAPSHOT_HEADER | facts)[:-1]},"items":[\n{items}\n]}}\n'
-    return Reading(text, facts | {"counts": {kind: len(lines[kind]) for kind in kinds}})
+    def _entry(self, obj: Obj) -> _Entry | None:
+        kind = obj["kind"]
+        if kind == "Namespace" and name_of(obj) == "kube-system":
+            self.cluster["id"] = obj["metadata"]["uid"]
+        elif kind == "Workload":
+            self._queued.update(jobs_of(obj))
+        trimmed = self._trims[kind](obj)
+        return None if trimmed is None else (compact_json(trimmed), as_owner(obj))
 
 
 def _config_maps(client: Client, resource: Resource, controller: Obj | None) -> list[Obj]:

@@ -52,6 +52,11 @@ def trim_limit_range(obj: Obj) -> Obj:
     return _head(obj) | pick(obj, "spec")
 
 
+def trim_resource_quota(obj: Obj) -> Obj:
+    spec = pick(obj.get("spec"), "hard", "scopes", "scopeSelector")
+    return _head(obj) | {"spec": spec, "status": pick(obj.get("status"), "hard", "used")}
+
+
 def trim_runtime_class(obj: Obj) -> Obj:
     return _head(obj) | pick(obj, "handler", "overhead", "scheduling")
 

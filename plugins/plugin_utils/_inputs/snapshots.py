@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import Any
 
 from ...module_utils._k8s.finding import Finding
-from ...module_utils._k8s.kinds import Obj, Ref, dig, ref_of
+from ...module_utils._k8s.kinds import WORK_GROUPS, Obj, Ref, dig, group_of, ref_of
 from ...module_utils._k8s.snapshot import Snapshot
 from ...module_utils._kueue.api_versions import to_internal
 from ...module_utils._kueue.releases import NEWEST_KUEUE
@@ -19,8 +19,9 @@ from ...module_utils._kueue.validation.shapes import Field, Reading, Record
 from .files.documents import Document, Reader
 from .files.locating import MIB, Files
 from .manifests import ManifestReader
+from .schema.cluster_objects import SAVED_JOB, SAVED_POD
 
-FORMAT = 1
+FORMAT = 2
 _MOST_BYTES = 1024 * MIB
 _FORMAT = Field(Integer(1), required=True)
 _HEADER = Record(
@@ -29,6 +30,7 @@ _HEADER = Record(
         "cluster": Field(open_record(id=TEXT, server=TEXT)),
         "served": Field(TEXTS),
         "unreadable": Field(TEXTS),
+        "unseen": Field(TEXTS),
     },
     others=IGNORED,
     keep_empty=True,
@@ -64,6 +66,12 @@ def _is_saved(value: Any) -> bool:
     return dig(value, "kind") == "Snapshot" and str(value.get("apiVersion")).startswith("gpuops.kueue/")
 
 
+def _is_work(value: Any) -> bool:
+    """A Deployment may be Kueue's controller, and is checked as that."""
+    kind = str(dig(value, "kind"))
+    return kind != "Deployment" and kind in WORK_GROUPS and WORK_GROUPS[kind] == group_of(value)
+
+
 def _from_header(saved: Obj) -> Snapshot:
     cluster = saved.get("cluster") or {}
     return Snapshot(
@@ -71,6 +79,7 @@ def _from_header(saved: Obj) -> Snapshot:
         server=cluster.get("server") or "",
         served=saved.get("served"),
         unreadable=saved.get("unreadable") or {},
+        unseen=saved.get("unseen") or {},
     )
 
 
@@ -82,13 +91,14 @@ class _Loader:
         self._manifests = ManifestReader(NEWEST_KUEUE, findings)
         self._documents: dict[Ref, Document] = {}
         self._saved: Document | None = None
+        self._memo: dict[object, Any] = {}
 
     def open(self, document: Document) -> Iterator[Document]:
         """The items of a saved snapshot."""
         value, reading = document.value, Reading()
         found = _FORMAT.shape.read(value.get("format"), ("format",), reading)
         if found is not None and found > FORMAT:
-            cause = f"is {found}, and this version of the collection reads format {FORMAT}"
+            cause = f"is {found}, and this version of the collection reads up to format {FORMAT}"
             reading.fault(("format",), cause, "Upgrade gpuops.kueue, or save the snapshot again.", UNREADABLE)
         elif self._saved is not None:
             cause = f"is a second saved snapshot, after the one at {self._saved.place()}"
@@ -104,7 +114,8 @@ class _Loader:
         return iter(())
 
     def add(self, document: Document, from_server: bool = False) -> None:
-        obj = self._manifests.observed(document, from_server)
+        is_work = from_server and _is_work(document.value)
+        obj = self._work(document) if is_work else self._manifests.observed(document, from_server)
         if obj is None:
             return
         ref = ref_of(obj)
@@ -114,3 +125,9 @@ class _Loader:
             subject = shortened(str(ref))
             message = f"{subject} is in the snapshot twice, and differently: here and at {first.place()}."
             self._findings.append(Finding(DUPLICATE, "error", subject, message, "Keep one.", document.place()))
+
+    def _work(self, document: Document) -> Obj | None:
+        reading, kind = Reading(observed=True, memo=self._memo), document.value["kind"]
+        obj: Obj = (SAVED_POD if kind == "Pod" else SAVED_JOB).read(document.value, (), reading)
+        self._findings += document.findings(reading.problems, kind)
+        return None if reading.problems else obj

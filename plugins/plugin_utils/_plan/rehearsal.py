@@ -21,6 +21,8 @@ def world_of(snapshot: Snapshot, installation: Installation) -> World:
     """The cluster as it was read, before Kueue has had its next turn."""
     objects = [obj for kind in ("Namespace", *CONFIGURATION_KINDS) for obj in snapshot.of(kind).values()]
     world = World(snapshot, installation, Simulation(installation, objects, read_workloads(snapshot, installation)))
+    if snapshot.served is not None:  # a cluster's job without a Workload is one that Kueue has not taken
+        return world
     jobs = [obj for kind in snapshot.objects if kind != "Workload" for obj in _jobs_of(snapshot, kind)]
     if not jobs:
         return world

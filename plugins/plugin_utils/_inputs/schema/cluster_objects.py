@@ -115,6 +115,21 @@ def _observed(*required: str, **shapes: Shape) -> Record:
     return _open("metadata", *required, metadata=METADATA, **shapes)
 
 
+_SCOPE = _open("scopeName", "operator", scopeName=TEXT, operator=TEXT, values=WORDS)
+_QUOTA_SPEC = _open(hard=AMOUNTS, scopes=WORDS, scopeSelector=_open(matchExpressions=ListOf(_SCOPE)))
+# Thousands of pods differ in nothing but their names and nodes.
+_POD = _open(
+    **{name: Repeated(field.shape) for name, field in _POD_SPEC.fields.items()},
+    nodeName=TEXT,
+    priorityClassName=TEXT,
+    activeDeadlineSeconds=INT64,
+    schedulingGates=ListOf(_open("name", name=TEXT)),
+)
+
+# In a saved snapshot. A job is as its server took it, however little sense it makes, and must not spoil the file.
+SAVED_POD = _observed(spec=_POD, status=Repeated(_open(phase=TEXT)))
+SAVED_JOB = _observed(spec=Repeated(_open()), status=_open(conditions=ListOf(_open())))
+
 OBSERVED = {
     "Workload": _observed("spec", spec=Repeated(_WORKLOAD_SPEC), status=_WORKLOAD_STATUS),
     "Node": _observed(
@@ -123,6 +138,7 @@ OBSERVED = {
     ),
     "PriorityClass": _observed(value=INT32, globalDefault=BOOLEAN),
     "LimitRange": _observed(spec=_open(limits=ListOf(_LIMIT))),
+    "ResourceQuota": _observed(spec=_QUOTA_SPEC, status=_open(hard=AMOUNTS, used=AMOUNTS)),
     "RuntimeClass": _observed(
         overhead=_open(podFixed=AMOUNTS),
         scheduling=_open(nodeSelector=TEXTS, tolerations=_TOLERATIONS),

@@ -54,7 +54,7 @@ def test_unquoted_condition_and_time_are_read_as_the_server_writes_them():
 @pytest.mark.parametrize(
     ("entries", "words"),
     [
-        ([SAVED | {"format": 2}], "Upgrade gpuops.kueue"),
+        ([SAVED | {"format": 3}], "Upgrade gpuops.kueue"),
         ([SAVED | {"kind": "snapshot"}], "has the kind Snapshot"),
         ([kueue("Workload", {"podSets": [], "queuename": "q"}, namespace="a")], "Use `queueName`"),
         ([kueue("Cohort", {"resourceGroups": [group([""])]})], "flavors[0].name is empty"),

@@ -1,0 +1,72 @@
+"""What a snapshot keeps of pods and jobs, and which jobs it leaves to their Workloads."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+
+from .._jobs.kinds import has_ended
+from .._jobs.trimming import SPEC_FIELDS, trim_job, trim_runtime
+from .._k8s.kinds import KUEUE_GROUP, WORK_GROUPS, Obj, owners_of, pick
+from .._kueue.workload_objects import is_finished, trim_pod_spec
+
+UNFINISHED_PODS = "status.phase!=Succeeded,status.phase!=Failed"
+
+# A job as a Workload names it: by kind, namespace and name, or by UID.
+Owner = tuple[str, ...]
+
+# Kueue takes their pods one by one, so their templates still matter once they have Workloads.
+_KEPT_WITH_WORKLOADS = ("Pod", "Deployment", "StatefulSet", "LeaderWorkerSet")
+_POD_LABELS = (
+    "pod-template-hash",
+    *(f"{KUEUE_GROUP}/{name}" for name in ("podset", "cluster-queue-name", "local-queue-name")),
+)
+_POD_ANNOTATIONS = tuple(
+    f"{KUEUE_GROUP}/{name}" for name in ("workload", "pod-suspending-parent", "pod-group-serving", "role-hash")
+)
+
+
+def trim_pod(pod: Obj) -> Obj:
+    whole, spec = pod["metadata"], pod.get("spec") or {}
+    marks = pick(whole, "labels", "annotations")
+    of_job = trim_job({"kind": "Pod", "metadata": marks})["metadata"]
+    metadata = pick(whole, "name", "namespace", "creationTimestamp", "deletionTimestamp")
+    for section, keys in (("labels", _POD_LABELS), ("annotations", _POD_ANNOTATIONS)):
+        if kept := of_job.get(section, {}) | pick(marks.get(section), *keys):
+            metadata[section] = kept
+    if owners := owners_of(pod):
+        metadata["ownerReferences"] = [pick(owner, "apiVersion", "kind", "name", "controller") for owner in owners]
+    of_pod = pick(spec, "nodeName", "schedulingGates", "priorityClassName", "activeDeadlineSeconds")
+    return {
+        "apiVersion": pod["apiVersion"],
+        "kind": "Pod",
+        "metadata": metadata,
+        "spec": trim_pod_spec(spec) | of_pod,
+        "status": pick(pod.get("status"), "phase"),
+    }
+
+
+def _unfinished(job: Obj) -> Obj | None:
+    return None if has_ended(job) else trim_job(job)
+
+
+WORK_TRIMS: dict[str, Callable[[Obj], Obj | None]] = {
+    **{kind: _unfinished for kind in WORK_GROUPS if kind in SPEC_FIELDS},
+    "Pod": trim_pod,
+    "TrainingRuntime": trim_runtime,
+    "ClusterTrainingRuntime": trim_runtime,
+}
+
+
+def jobs_of(workload: Obj) -> Iterator[Owner]:
+    """A finished one may outlive its job, whose name another then takes. Or its job was listed just before the end."""
+    namespace, finished = workload["metadata"]["namespace"], is_finished(workload)
+    for owner in owners_of(workload):
+        yield (owner["uid"],) if finished else (owner["kind"], namespace, owner["name"])
+
+
+def as_owner(obj: Obj) -> tuple[Owner, ...]:
+    """What `jobs_of` calls it, if a Workload can stand for it."""
+    kind, metadata = obj["kind"], obj["metadata"]
+    if kind not in WORK_TRIMS or kind in _KEPT_WITH_WORKLOADS:
+        return ()
+    return (metadata["uid"],), (kind, metadata.get("namespace", ""), metadata["name"])
