@@ -25,7 +25,7 @@ class ActionModule(ClusterAction):
         desired = load_desired(options["layout"], options["manifests"], self.files, snapshot, intended)
         files, of_input = render(desired, intended.version, options["api_version"])
         if findings := [*of_snapshot, *of_scheduler, *of_input]:
-            raise ActionError(refusal(findings, "The input has errors. Nothing was written."))
+            raise ActionError(refusal(findings, "The input has errors. Nothing was written by this task."))
         result = save_files(self, options["dest"], files, _is_foreign, FILE_NAMES)
         skipped = sorted(str(ref_of(obj)) for obj in (*desired.skipped, *desired.jobs))
         message = f"{len(desired.objects)} objects are rendered in {options['dest']}."

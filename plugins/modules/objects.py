@@ -80,6 +80,15 @@ written:
   description: The same for O(writes), as JSON text.
   returned: with O(writes), also when a write fails
   type: str
+left:
+  description: For M(gpuops.kueue.quota_plan) alone. Those of O(writes) that were put off by a wait, as JSON text.
+  returned: with O(writes)
+  type: str
+in_doubt:
+  description: For M(gpuops.kueue.quota_plan) alone. The objects whose write got no answer.
+  returned: with O(writes), also when a write fails
+  type: list
+  elements: str
 missing_rights:
   description: Each right that the account lacks.
   returned: when the check of rights fails
@@ -88,15 +97,13 @@ missing_rights:
   sample: [create clusterqueues.kueue.x-k8s.io]
 """
 
-from collections.abc import Sequence
 from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._api.client import Client, compact_json
 from ..module_utils._api.module import run_module
-from ..module_utils._k8s.change import Change
-from ..module_utils._k8s.errors import BadInput
+from ..module_utils._k8s.errors import BadInput, ClusterError
 from ..module_utils._write.writer import Writer
 
 ARGUMENT_SPEC: dict[str, dict[str, Any]] = {
@@ -131,13 +138,19 @@ def write_plan(module: AnsibleModule, client: Client) -> dict[str, Any]:
         raise BadInput("state does not apply to writes", "Leave it out.")
     writes = parse_writes(options["writes"] or "[]")
     verify = [parse_ref(text) for text in options["verify"] or () if options["wait"]]
-    with Writer(client, options["wait_timeout"], _written) as writer:
-        apply_plan(writer, writes, verify)
-    return _written(writer.written)
+    # The action puts the record into words, since this call may be one of several.
+    writer = Writer(client, options["wait_timeout"])
+    try:
+        left = apply_plan(writer, writes, verify)
+    except ClusterError as error:
+        error.result |= _record_of(writer)
+        raise
+    return _record_of(writer) | {"left": compact_json([[write.stage, str(write.ref)] for write in left])}
 
 
-def _written(changes: Sequence[Change]) -> dict[str, Any]:
-    return {"changed": bool(changes), "written": compact_json([change.as_entry() for change in changes])}
+def _record_of(writer: Writer) -> dict[str, Any]:
+    written = compact_json([change.as_entry() for change in writer.written])
+    return {"changed": bool(writer.written), "written": written, "in_doubt": [str(ref) for ref in writer.in_doubt]}
 
 
 def write(module: AnsibleModule, client: Client) -> dict[str, Any]:

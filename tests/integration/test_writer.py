@@ -150,6 +150,7 @@ def test_a_queue_in_use_stays_held_until_it_is_empty(cluster):
     assert (live["spec"]["stopPolicy"], live["metadata"].get("deletionTimestamp")) == ("Hold", None)
 
     threading.Timer(0.3, cluster.api.delete, ("Workload", "train", "a")).start()
+    assert carry_out(client_for(cluster), retire[1:], timeout=30) == []  # nothing is written after a wait
     assert carry_out(client_for(cluster), retire[1:], timeout=30) == ["delete ClusterQueue a"]
 
 

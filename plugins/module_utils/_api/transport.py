@@ -15,6 +15,7 @@ from urllib.parse import unquote, urlsplit
 
 from .._k8s import errors
 from .kubeconfig import Connection, read_text
+from .orphans import require_run_alive
 
 with suppress(ImportError):  # kubernetes brings it, and there is no Connection without that
     import urllib3
@@ -62,6 +63,8 @@ class Transport:
         patience, started = self.patience, time.monotonic()
         attempt, uncertain, logged_in_again = 0, False, False
         while True:
+            if method != "GET":
+                require_run_alive()
             attempt += 1
             credentials, asked_pause = self._credentials, 0.0
             try:

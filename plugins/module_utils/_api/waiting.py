@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from .._k8s.errors import TimedOut, Unavailable
 from .._k8s.readiness import NotYet
+from .orphans import require_run_alive
 
 T = TypeVar("T")
 _LONGEST_PAUSE = 2  # seconds
@@ -29,6 +30,7 @@ def wait_until(
             answer = NotYet(error.message, error.remedy)
         if not isinstance(answer, NotYet):
             return answer
+        require_run_alive()
         left = deadline - time.monotonic()
         if left <= 0:
             raise TimedOut(
@@ -37,3 +39,18 @@ def wait_until(
             )
         time.sleep(min(interval, left))
         interval = min(interval * 1.5, _LONGEST_PAUSE)
+
+
+def had_to_wait(
+    what: str, probe: Callable[[], object], timeout: float, remedy: str = "", deadline: float | None = None
+) -> bool:
+    """Like wait_until. If the first answer did not do, whatever was read before it is out of date."""
+    looks = 0
+
+    def look() -> object:
+        nonlocal looks
+        looks += 1
+        return probe()
+
+    wait_until(what, look, timeout, remedy, deadline)
+    return looks > 1

@@ -39,7 +39,7 @@ def changes_to_present(defined: Iterable[Defined]) -> list[Change]:
     for ref, definition, live in sorted(defined, key=lambda each: tier_of(each.definition)):
         wanted = to_apply(definition, live)
         if live and is_terminating(live):
-            raise Conflict(f"{ref} is being deleted", "Run again once it is gone. Nothing was written.")
+            raise Conflict(f"{ref} is being deleted", "Run again once it is gone. Nothing was written by this task.")
         if live is None or counterpart(live, wanted) != wanted:
             changes.append(Change("update" if live else "create", ref, live, wanted, force=True))
     return changes

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from functools import partial
 
 from .._api.waiting import wait_until
 from .._k8s.change import ChangeSet, delete, edit
-from .._k8s.errors import ClusterError
-from .._k8s.kinds import is_terminating, name_of
+from .._k8s.errors import ClusterError, Conflict
+from .._k8s.kinds import Obj, is_terminating, name_of, ref_of
 from .._k8s.readiness import NotYet
 from .._k8s.wording import listing
 from .._write.writer import Writer
@@ -65,23 +66,41 @@ def remove_operator(writer: Writer, request: Request, spare_in_use: bool = True)
     find = partial(find_operator, client, request, only_there=True)
     state = find()
     present = bool(state.subscription or state.csvs)
-    if present and request.operand:
+
+    def require_unused() -> None:
         if spare_in_use and (users := users_of(client, request.name)):
             raise ClusterError(
                 f"{request.name} is in use by {listing(users)}",
                 "Delete those first, or remove only the operator with operand: false.",
             )
+
+    if present and request.operand:
+        require_unused()
         operand = operand_of(client, request.name)
         writer.write(delete(operand), lambda: delete(operand_of(client, request.name)))
-        writer.wait_until_gone([operand])
+        if writer.wait_until_gone([operand]):
+            require_still_gone([operand_of(client, request.name)])
+            require_unused()
     writer.converge(lambda: removal_changes(request, find()))
-    writer.wait_until_gone(state.csvs)
+    if writer.wait_until_gone(state.csvs):
+        require_still_gone([find().subscription])
+        if request.operand:
+            require_unused()
     # With no trace of the operator, a cert-manager that runs is someone else's.
     if request.operand and (present or tidying_changes(request, state).changes):
         writer.converge(lambda: leftover_changes(leftovers_of(client, request.name)))
     tidying = tidying_changes(request, find())
     writer.write(tidying.changes, lambda: tidying_changes(request, find()).changes)
     return tidying
+
+
+def require_still_gone(found: Iterable[Obj | None]) -> None:
+    """For a removal that has waited. `found` is what a new look gave for objects that it had deleted."""
+    if back := [ref_of(obj) for obj in found if obj and not is_terminating(obj)]:
+        raise Conflict(
+            f"While this task waited, someone else made {listing(back, 10)}, so the removal does not go on",
+            "Check that no other run is installing, and run again.",
+        )
 
 
 def _foresee(writer: Writer, request: Request, state: OperatorState, planned: InstallChanges) -> None:

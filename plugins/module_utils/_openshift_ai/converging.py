@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from .._api.client import Client
-from .._api.waiting import wait_until
+from .._api.waiting import had_to_wait
 from .._k8s.errors import BadInput, ClusterError, NotInstalled
 from .._k8s.kinds import CRD, KUEUE_GROUP, RED_HAT_GROUP, Obj, condition_of, dig, name_of
 from .._k8s.names import DNS_SUBDOMAIN
@@ -123,9 +123,8 @@ def converge_ai(writer: Writer, desired: DesiredAi, state: AiState, wait: bool) 
     planned = ai_changes(desired, state)
     writer.rights.require(planned.changes)
     writer.write(planned.switch, lambda: afresh().switch)
-    if wait:
-        wait_until("OpenShift AI to report KueueReady", lambda: readiness(client), writer.timeout)
-    rest = afresh() if planned.switch else planned
+    waited = wait and had_to_wait("OpenShift AI to report KueueReady", lambda: readiness(client), writer.timeout)
+    rest = afresh() if planned.switch or waited else planned
     writer.write(rest.changes, lambda: afresh().changes)
     return replace(rest, warnings=list(dict.fromkeys((*planned.warnings, *rest.warnings))))
 

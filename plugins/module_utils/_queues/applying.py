@@ -12,7 +12,7 @@ from .._api.discovery import Resource
 from .._api.parallel import in_parallel
 from .._k8s.change import Change
 from .._k8s.errors import Conflict
-from .._k8s.kinds import KUEUE_GROUP, Obj, Ref, group_and_kind, ref_of
+from .._k8s.kinds import KUEUE_GROUP, Obj, Ref, group_and_kind, is_terminating, ref_of
 from .._k8s.wording import listing
 from .._kueue.api_versions import to_internal
 from .._write.writer import Writer
@@ -21,23 +21,38 @@ from .waiting import wait_until_active, wait_until_empty
 
 _LIST_ABOVE = 10  # objects of one kind
 _PLAN_AGAIN = "Run again, to plan from what is there now."
+_OUTDATED = (
+    "The plan no longer holds, so the rest of it is not carried out. "
+    "If another run has put a team back, take its input; otherwise run again."
+)
 
 
-def apply_plan(writer: Writer, writes: Sequence[Write], verify: Sequence[Ref] = ()) -> None:
-    """`writes` are in the order of their stages."""
+def apply_plan(writer: Writer, writes: Sequence[Write], verify: Sequence[Ref] = ()) -> list[Write]:
+    """`writes` are in the order of their stages. Nothing is written after a wait: the rest is returned instead."""
     client = writer.client
     if client.read_only:
         writer.write([write.planned for write in writes])
-        return
+        return []
     if writes:
         _require_rights(writer, writes, verify)
     live = writer.stored  # which the writer keeps up to date for the later stages
-    live |= _read_unchanged(client, writes)
+    live |= _read_unchanged(client, writes, "Since the plan was made", _PLAN_AGAIN)
+    begun = 0
     for _stage, together in groupby(writes, key=lambda write: write.stage):
         stage, written = list(together), {change.ref for change in writer.written}
-        wait_until_empty(client, [write.ref for write in stage if write.when_empty and live[write.ref]], writer.timeout)
+        queues = [write.ref for write in stage if write.when_empty and live[write.ref]]
+        if queues:
+            rest = [_after_own_writes(writer, written, write) for write in writes[begun:]]
+            watch = partial(_read_unchanged, client, rest, "While this task waited", _OUTDATED)
+            if wait_until_empty(client, queues, writer.timeout, watch):
+                return rest
         in_parallel(partial(_write, writer, written), stage)
+        begun += len(stage)
+        if halfway := [write for write in stage if write.action == "replace" and is_terminating(live[write.ref] or {})]:
+            writer.wait_until_gone(live[write.ref] for write in halfway)
+            return [*halfway, *writes[begun:]]
     wait_until_active(client, verify, writer.timeout)
+    return []
 
 
 def _resource(client: Client, kind: str) -> Resource:
@@ -55,7 +70,7 @@ def _require_rights(writer: Writer, writes: Sequence[Write], verify: Sequence[Re
     rights.require([write.planned for write in writes], lambda obj: _resource(client, obj["kind"]))
 
 
-def _read_unchanged(client: Client, writes: Sequence[Write]) -> dict[Ref, Obj | None]:
+def _read_unchanged(client: Client, writes: Sequence[Write], when: str, remedy: str) -> dict[Ref, Obj | None]:
     """Each write checks this for itself too. Looking at all beforehand keeps a stale plan from being half done."""
     first = {write.ref: write for write in reversed(writes)}
     live: dict[Ref, Obj | None] = dict.fromkeys(first)
@@ -71,15 +86,19 @@ def _read_unchanged(client: Client, writes: Sequence[Write]) -> dict[Ref, Obj | 
 
     live |= {ref_of(obj): obj for objects in in_parallel(read, by_kind.values()) for obj in objects if obj}
     if touched := [f"{ref} ({what})" for ref in sorted(first) if (what := first[ref].obstacle(live[ref]))]:
-        raise Conflict(f"Since the plan was made, someone else has touched {listing(touched, 10)}", _PLAN_AGAIN)
+        raise Conflict(f"{when}, someone else has touched {listing(touched, 10)}", remedy)
     return live
+
+
+def _after_own_writes(writer: Writer, written: set[Ref], write: Write) -> Write:
+    """What the server made of an earlier stage's write, with any defaults of its own, is no one's change."""
+    stored = writer.stored[write.ref] if write.ref in written else None
+    return write._replace(seen=to_internal(stored)) if stored else write
 
 
 def _write(writer: Writer, written: set[Ref], write: Write) -> None:
     ref, live, resource = write.ref, writer.stored, _resource(writer.client, write.ref.kind)
-    if ref in written and (stored := live[ref]):
-        # What the server made of an earlier stage's write, with any defaults of its own, is no one's change.
-        write = write._replace(seen=to_internal(stored))
+    write = _after_own_writes(writer, written, write)
 
     def changes() -> list[Change]:
         if what := write.obstacle(live[ref]):

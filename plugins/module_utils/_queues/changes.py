@@ -35,13 +35,11 @@ class Write(NamedTuple):
         if self._is_done(live):
             return []
         if live is None:
-            return [Change.create(self.body(api_version))]
+            return [Change.create(self.body(api_version, _inheritance(self.seen)))]
         if self.action == "delete":
             return [Change("delete", self.ref, live, None)]
         if self.action == "replace" and (is_terminating(live) or not self._has_content(live)):
-            # The new object keeps the labels and annotations that others gave the old one.
-            inherited = {"metadata": {key: marks for key in _MARKS if (marks := _marks(live, key))}}
-            return [Change("replace", self.ref, live, self.body(api_version, inherited))]
+            return [Change("replace", self.ref, live, self.body(api_version, _inheritance(live)))]
         return [Change("update", self.ref, live, self.body(api_version, live))]
 
     def _is_done(self, live: Obj | None) -> bool:
@@ -131,6 +129,11 @@ def _parse_write(place: str, entry: Any) -> Write:
         if found:
             raise BadInput(f"{place} ({write.ref}): {fault}", "Use quota_plan to write queues.")
     return write
+
+
+def _inheritance(replaced: Obj | None) -> Obj:
+    """The new object keeps the labels and annotations that others gave the old one."""
+    return {"metadata": {key: marks for key in _MARKS if (marks := _marks(replaced, key))}}
 
 
 def _marks(obj: Obj | None, field: str) -> dict[str, str]:

@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from .._api.client import Client
-from .._api.waiting import wait_until
+from .._api.waiting import had_to_wait, wait_until
 from .._k8s.errors import BadInput, TimedOut
 from .._k8s.kinds import KUEUE_GROUP, WRITTEN_KINDS, Obj, Ref, condition_of, dig, group_and_kind, is_terminating, ref_of
 from .._k8s.readiness import NotYet
@@ -41,20 +41,33 @@ def wait_until_active(client: Client, refs: Sequence[Ref], timeout: float) -> No
             wait_until(f"each {kind} to become Active", probe, timeout, deadline=deadline)
 
 
-def wait_until_empty(client: Client, queues: Sequence[Ref], timeout: float) -> None:
-    """Until no Workload holds quota through these queues."""
-    deadline = time.monotonic() + timeout
+def wait_until_empty(client: Client, queues: Sequence[Ref], timeout: float, meanwhile: Callable[[], object]) -> bool:
+    """Until no Workload holds quota through these queues. Returns whether that took a wait.
+
+    `meanwhile` is called after each look in vain, and raises if there is no point in waiting any more.
+    """
+    deadline, waited = time.monotonic() + timeout, False
+
+    def wait(what: str, probe: Callable[[], NotYet | None], remedy: str = "") -> bool:
+        def look() -> NotYet | None:
+            if delay := probe():
+                meanwhile()
+            return delay
+
+        return had_to_wait(what, look, timeout, remedy, deadline)
+
     # Until Kueue has seen a hold, it may admit more just after the queue was found empty.
     for kind in _QUEUES:
         if of_kind := [ref for ref in queues if ref.kind == kind]:
-            probe = partial(_all_are, _why_not_held, client, of_kind)
-            wait_until(f"each {kind} to be held", probe, timeout, deadline=deadline)
+            waited |= wait(f"each {kind} to be held", partial(_all_are, _why_not_held, client, of_kind))
     if queues:
         reserving, what = _ReservingWorkloads(client, queues), f"{listing(queues, 10)} to become empty"
         try:
-            wait_until(what, reserving.quick_look, timeout, deadline=deadline)
+            waited |= wait(what, reserving.quick_look)
         except TimedOut:
-            wait_until(what, reserving.full_look, timeout, _STILL_THERE, deadline=deadline)
+            wait(what, reserving.full_look, _STILL_THERE)
+            waited = True
+    return waited
 
 
 def _all_are(why_not: Callable[[Obj | None], str], client: Client, refs: list[Ref]) -> NotYet | None:

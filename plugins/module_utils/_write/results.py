@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from .._k8s.change import Change
 from .._k8s.kinds import Obj
+from .._k8s.wording import listing
 
 _MOST_CHANGES = 500
 _MOST_DIFFS = 100
@@ -24,6 +25,16 @@ def summary_of(written: Sequence[Change], diff: bool = False) -> Obj:
     if len(written) > _MOST_DIFFS:
         diffs.append({"prepared": f"... and {len(written) - _MOST_DIFFS} more changes\n"})
     return {"changed": bool(written), "changes": lines, **({"diff": diffs} if diff else {})}
+
+
+def record_in_words(written: Sequence[object], in_doubt: Sequence[object] = ()) -> str:
+    """For a failure. A task is one of many in a run, so it speaks only of itself."""
+    sentences = []
+    if written:
+        sentences.append(f"Written before this: {listing(written, 10)}.")
+    if in_doubt:
+        sentences.append(f"No answer settled whether these were written: {listing(in_doubt, 10)}.")
+    return " ".join(sentences) or "Nothing was written by this task."
 
 
 def diff_entry(title: object, before: object, after: object) -> Obj:

@@ -11,14 +11,14 @@ from dataclasses import replace
 
 from .._api.client import Client
 from .._api.parallel import in_parallel
-from .._api.waiting import wait_until
+from .._api.waiting import had_to_wait
 from .._k8s.change import Change
 from .._k8s.errors import AlreadyExists, ClusterError, Conflict, NotFound
 from .._k8s.kinds import Obj, Ref, dig, is_terminating, ref_of
 from .._k8s.merge_patch import merged
 from .._k8s.readiness import NotYet
 from .._k8s.wording import listing
-from .results import summary_of
+from .results import record_in_words, summary_of
 from .rights import Rights
 
 _ATTEMPTS = 20  # a busy queue's status changes all the time, and each change makes a write start again
@@ -40,7 +40,7 @@ class Writer:
         self.rights = Rights(client)
         self.written: list[Change] = []
         self.stored: dict[Ref, Obj | None] = {}  # each object as the server last answered with it
-        self._in_doubt: list[Ref] = []
+        self.in_doubt: list[Ref] = []
         self._result_of = result_of
 
     def __enter__(self) -> Writer:
@@ -50,7 +50,9 @@ class Writer:
         if isinstance(error, ClusterError):
             error.result |= self._result_of(self.written)
             if not self.client.read_only:
-                error.remedy = " ".join(filter(None, (error.remedy, *self._record_in_words())))
+                record = record_in_words(self.written, self.in_doubt)
+                rest = "Another run does the rest." if self.written else ""
+                error.remedy = " ".join(filter(None, (error.remedy, record, rest)))
 
     def write(self, changes: Sequence[Change], afresh: Afresh | None = None) -> None:
         """One after the other. If someone else was quicker, `afresh` reads again and works out what is left to do."""
@@ -79,7 +81,7 @@ class Writer:
                         unanswered = None
         except ClusterError as error:
             if error.uncertain or unanswered:
-                self._in_doubt.append((unanswered or change).ref)
+                self.in_doubt.append((unanswered or change).ref)
             raise
 
     def converge(self, afresh: Afresh) -> None:
@@ -91,21 +93,25 @@ class Writer:
         batches = [changes] if self.client.read_only else [[change] for change in changes]  # a plan's order is fixed
         in_parallel(self.write, batches)
 
-    def wait_until_gone(self, objects: Iterable[Obj | None]) -> None:
-        """`objects` are as they were read. A new object under an old name does not count."""
+    def wait_until_gone(self, objects: Iterable[Obj | None]) -> bool:
+        """Whether that took a wait. `objects` are as they were read."""
         deleted = [obj for obj in objects if obj]
 
         def probe() -> NotYet | None:
             left = [
                 f"{ref_of(obj)} (finalizers: {listing(live['metadata'].get('finalizers') or ['none'], 10)})"
                 for obj in deleted
-                if (live := self.client.get_again(obj)) and live["metadata"]["uid"] == obj["metadata"]["uid"]
+                if (live := self._still_there(obj))
             ]
             return NotYet(listing(left, 10)) if left else None
 
-        if not self.client.read_only:
-            remedy = "A finalizer's controller removes it once nothing uses the object. Check both, and run again."
-            wait_until("deleted objects to go", probe, self.timeout, remedy)
+        remedy = "A finalizer's controller removes it once nothing uses the object. Check both, and run again."
+        return not self.client.read_only and had_to_wait("deleted objects to go", probe, self.timeout, remedy)
+
+    def _still_there(self, obj: Obj) -> Obj | None:
+        """A new object under the old name does not count."""
+        live = self.client.get_again(obj)
+        return live if live and live["metadata"]["uid"] == obj["metadata"]["uid"] else None
 
     def _send(self, change: Change) -> None:
         client, read = self.client, dig(change.before, "metadata") or {}
@@ -126,23 +132,18 @@ class Writer:
             self.written.append(change)
 
     def _replace(self, change: Change) -> None:
+        """If a finalizer holds the old object, that is left in `stored`, and the new one is not made."""
         # The old object stays if the new one would be refused. Validation comes before the clash of names.
         with suppress(AlreadyExists):
             self.client.create(change.obj, dry_run=True)
         deletion = replace(change, action="delete", after=None)
         if not is_terminating(deletion.obj):
             self._send(deletion)
-        self.wait_until_gone([change.before])
+        if lingering := self._still_there(deletion.obj):
+            self.stored[change.ref] = lingering
+            return
         self.stored[change.ref] = self.client.create(change.obj)
         try:
             self.written[self.written.index(deletion)] = change
         except ValueError:
             self.written.append(change)
-
-    def _record_in_words(self) -> list[str]:
-        sentences = []
-        if self.written:
-            sentences.append(f"Written before this: {listing(self.written, 10)}. Another run does the rest.")
-        if self._in_doubt:
-            sentences.append(f"No answer settled whether these were written: {listing(self._in_doubt, 10)}.")
-        return sentences or ["Nothing was written."]

@@ -1,23 +1,122 @@
-"""Makes a plan's writes through the objects module."""
+"""Makes a plan's writes. The objects module returns after any wait, and the rest is planned and gated afresh."""
 
 from __future__ import annotations
 
+import gc
 import json
+import multiprocessing
+import os
 from collections.abc import Callable
 
-from ...module_utils._k8s.kinds import Obj
+from ...module_utils._k8s.finding import Finding
+from ...module_utils._k8s.kinds import Obj, Ref, ref_of
+from ...module_utils._k8s.wording import listing
+from ...module_utils._write.results import record_in_words
+from .._plan.gate import acceptance
 from .._plan.plan import Plan
-from .base import ClusterAction, failure_of
-from .results import diff_of
+from .._plan.remainder import continuation, further_harm, obstacles_after_wait
+from .._report.text import render_text
+from .arguments import entries_of
+from .base import ActionError, ClusterAction, failure_of
+from .results import diff_of, refusal
+
+_MOST_WAITS_IN_VAIN = 5  # a queue that is not held may take new work whenever it is found empty
 
 
 def apply_plan(action: ClusterAction, plan: Plan, plan_afresh: Callable[[], Plan], options: Obj) -> Obj:
     """For a plan that has passed the gate. `plan_afresh` reads the cluster again, and prints and saves nothing."""
     result: Obj = {"diff": diff_of(plan.changes)} if action.diff_mode and plan.changes else {}
-    verify = [str(ref) for ref in plan.verify] if options["wait"] else []
+    verify = plan.verify if options["wait"] else []
     if action.check_mode or not (plan.writes or verify):
         return result | {"changed": bool(plan.writes), "written": [], "unverified": len(verify)}
-    done = action.call("objects", writes=json.dumps(plan.writes), verify=verify, wait_timeout=options["wait_timeout"])
-    written = json.loads(done.get("written") or "[]")
-    failure = {"failed": True, "msg": failure_of(done)} if done.get("failed") else {}
-    return result | {"changed": bool(written), "written": written} | failure
+    run = _Apply(action, plan, plan_afresh, options)
+    try:
+        run.carry_out()
+    except ActionError as error:
+        result |= {"failed": True, "msg": str(error)}
+    else:
+        if run.further_harm:
+            heading = f"{plan.data['verdict']['summary']} More work came under accepted risks while this task waited:"
+            result["msg"] = "\n".join([heading, *(f"- {one.code}: {one.message}" for one in run.further_harm.values())])
+    return result | {"changed": bool(run.written), "written": run.written}
+
+
+class _Apply:
+    def __init__(self, action: ClusterAction, plan: Plan, plan_afresh: Callable[[], Plan], options: Obj) -> None:
+        self.written: list[Obj] = []
+        self.further_harm: dict[str, Finding] = {}
+        self._action, self._first, self._plan_afresh, self._options = action, plan, plan_afresh, options
+
+    def carry_out(self) -> None:
+        """Raises ActionError, whose message says what was written."""
+        left, waits_in_vain = self._write(self._first.writes, self._first.verify), 0
+        while left:
+            if waits_in_vain == _MOST_WAITS_IN_VAIN:
+                queues = listing(ref_of(write["object"]) for write in left if write["when_empty"])
+                raise self._stop(f"New work keeps starting in {queues}. Run again, which holds a queue that is busy.")
+            count = len(self.written)
+            left = self._write(*self._gate_again(left))
+            waits_in_vain = waits_in_vain + 1 if len(self.written) == count else 0
+
+    def _write(self, writes: list[Obj], verify: list[Ref]) -> list[Obj]:
+        """Returns the writes that a wait has put off."""
+        queues = [str(ref) for ref in verify if self._options["wait"]]
+        if not (writes or queues):
+            return []
+        self._end_if_orphaned()
+        timeout = self._options["wait_timeout"]
+        done = self._action.call("objects", writes=json.dumps(writes), verify=queues, wait_timeout=timeout)
+        self._end_if_orphaned()
+        self._record(json.loads(done.get("written") or "[]"))
+        if done.get("failed"):
+            # A module that gave no record may have died in the middle of a write.
+            in_doubt = done["in_doubt"] if "in_doubt" in done else [ref_of(write["object"]) for write in writes]
+            raise self._stop(failure_of(done), in_doubt)
+        left = {(stage, ref) for stage, ref in json.loads(done["left"])}
+        return [write for write in writes if (write["stage"], str(ref_of(write["object"]))) in left]
+
+    def _gate_again(self, left: list[Obj]) -> tuple[list[Obj], list[Ref]]:
+        gc.collect()  # the last plan's worlds, or each round would add them to the memory in use
+        try:
+            fresh = self._plan_afresh()
+        except ActionError as error:
+            raise self._stop(f"The cluster could not be read again after a wait: {error}") from error
+        writes, unplanned = continuation(left, fresh.writes)
+        if unplanned:
+            others = listing((f"{write['action']} {ref_of(write['object'])}" for write in unplanned), 10)
+            raise self._stop(
+                f"The cluster or the input changed while this task waited, so its plan no longer holds: it would now "
+                f"have to {others}. Check that the input is still what you want, and run again."
+            )
+        obstacles = obstacles_after_wait(self._first, fresh, entries_of(self._options["allow"]))
+        harm = further_harm(self._first, fresh)
+        if self._options["show"] and (obstacles or harm):
+            self._action.show(f"After a wait, this is left:\n{render_text(fresh.data, self._action.paint)}")
+        if obstacles:
+            raise ActionError(refusal(obstacles, str(self._stop("After a wait, the rest of the plan was refused."))))
+        self.further_harm |= {acceptance(finding): finding for finding in harm}
+        return writes, fresh.verify
+
+    def _record(self, entries: list[Obj]) -> None:
+        """A deletion before a wait and a creation after it are one replacement."""
+        deleted = {_ref_in(entry): entry for entry in self.written if entry["action"] == "delete"}
+        for entry in entries:
+            if entry["action"] == "create" and _ref_in(entry) in deleted:
+                deleted[_ref_in(entry)]["action"] = "replace"
+            else:
+                self.written.append(entry)
+
+    def _stop(self, cause: str, in_doubt: list[object] | None = None) -> ActionError:
+        written = [f"{entry['action']} {_ref_in(entry)}" for entry in self.written]
+        return ActionError(f"{cause.rstrip('.')}. {record_in_words(written, in_doubt or ())}")
+
+    def _end_if_orphaned(self) -> None:
+        """Ansible's worker outlives a killed ansible-playbook, and would then block on a result that nobody reads."""
+        controller = multiprocessing.parent_process()
+        if controller and controller.pid != os.getppid():
+            self._action.cleanup(force=True)
+            os._exit(1)
+
+
+def _ref_in(entry: Obj) -> Ref:
+    return Ref(entry["kind"], entry["namespace"] or "", entry["name"])

@@ -35,7 +35,7 @@ def save_files(
         changes = changes_in(Path(dest), files, stale_names)
         refused = {change: reason for change in changes if change.before is not None and (reason := objection(change))}
         if reasons := [reason for change, reason in refused.items() if change.after is not None]:
-            raise ActionError("\n".join(["Nothing was written.", *reasons]))
+            raise ActionError("\n".join(["Nothing was written by this task.", *reasons]))
         changes = [change for change in changes if change not in refused]
         if not action.check_mode:
             carry_out(changes)

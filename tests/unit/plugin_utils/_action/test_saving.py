@@ -29,7 +29,7 @@ def test_check_mode_says_what_the_real_run_does_and_a_second_run_changes_nothing
 
 def test_an_objection_to_replacing_one_file_stops_all_of_them(tmp_path):
     (tmp_path / "b").write_text("foreign\n")
-    with pytest.raises(ActionError, match=r"Nothing was written\.\nb is foreign\."):
+    with pytest.raises(ActionError, match=r"Nothing was written by this task\.\nb is foreign\."):
         save(tmp_path, {"a": "new\n", "b": "new\n"})
     assert contents(tmp_path) == {"b": "foreign\n"}
 
