@@ -17,6 +17,7 @@ options:
     description:
       - Objects, files, folders and kustomize overlays, which join O(layout). An object defined twice is an error.
       - Jobs among them are simulated and never written. Kinds that are not Kueue's are skipped.
+      - A plan judges what it skips. Kueue's settings are simulated, and what else could harm work makes it unverified.
         Skipped Nodes, DaemonSets, PriorityClasses, LimitRanges and RuntimeClasses stand in where O(snapshot) has none.
     type: list
     elements: raw

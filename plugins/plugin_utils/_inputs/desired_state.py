@@ -43,6 +43,7 @@ class Step:
 
     place: str
     apply: tuple[Obj, ...] = ()
+    settings: Obj = field(default_factory=dict)  # the fields of the Installation that `apply` states
     submit: tuple[Obj, ...] = ()  # a file may hold several jobs
     finish: str = ""
     delete: tuple[Ref, ...] = ()

@@ -17,6 +17,7 @@ from .desired_state import Guard, Scenario, Step
 from .files.documents import Document, Reader
 from .files.locating import Files
 from .manifests import ManifestReader
+from .unwritten import settings_manifest, stated_settings
 
 _ACTIONS = ("apply", "submit", "finish", "delete")
 # Never written, but a what-if may change them.
@@ -70,9 +71,12 @@ class _Steps:
         self._reader, self._manifests = reader, manifests
 
     def read(self, step: Document, fields: Obj) -> Step:
+        applied = self._objects(step, fields, "apply")
+        objects = [document for document in applied if not settings_manifest(document.value)]
         return Step(
             step.place(),
-            apply=tuple(filter(None, map(self._applied, self._objects(step, fields, "apply")))),
+            apply=tuple(filter(None, map(self._applied, objects))),
+            settings={name: value for document in applied for name, value in self._settings(document).items()},
             submit=tuple(filter(None, map(self._submitted, self._objects(step, fields, "submit")))),
             finish=fields.get("finish") or "",
             delete=tuple(filter(None, map(self._deleted, self._objects(step, fields, "delete")))),
@@ -93,6 +97,13 @@ class _Steps:
             return self._manifests.observed(document)
         manifest = self._manifests.desired(document)
         return manifest.obj if manifest and manifest.use != "other" else None
+
+    def _settings(self, document: Document) -> Obj:
+        manifest = settings_manifest(document.value)
+        settings = stated_settings(manifest) if manifest else {}
+        if settings is None:
+            self._refuse(document, Problem((), "does not hold valid settings of Kueue", "Correct it."))
+        return settings or {}
 
     def _submitted(self, document: Document) -> Obj | None:
         manifest = self._manifests.desired(document)

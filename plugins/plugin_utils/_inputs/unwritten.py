@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Iterable
 from dataclasses import fields
 from typing import Any
@@ -34,21 +35,19 @@ _HEAD = ("apiVersion", "kind", "metadata")
 
 
 def settings_manifest(value: Any) -> Obj | None:
-    """The Kueue resource, a bare Configuration or Kueue's ConfigMap, made plain; only its head if it is malformed."""
-    head = {key: text_of(dig(value, key)) or "" for key in ("apiVersion", "kind")}
-    kind = group_of(head), head["kind"]
-    is_config_map = kind == ("", "ConfigMap") and dig(value, "data", CONFIG_KEY) is not None
-    if not (is_config_map or kind in ((RED_HAT_GROUP, "Kueue"), (_CONFIGURATION_GROUP, "Configuration"))):
+    """The Kueue resource, or Kueue's file with or without its ConfigMap, made plain. A malformed one is left empty."""
+    if not _states_settings(value):
         return None
+    kind, reading = text_of(value["kind"]), Reading(observed=True)
     name, namespace = (text_of(dig(value, "metadata", key)) or "" for key in ("name", "namespace"))
-    head_of: Obj = head | {"metadata": {"name": name or CONFIG_MAP, "namespace": namespace if is_config_map else ""}}
-    reading = Reading(observed=True)
-    if head["kind"] == "Configuration":
+    metadata = {"name": name or CONFIG_MAP, "namespace": namespace if kind == "ConfigMap" else ""}
+    if kind == "Configuration":
         config = {key: item for key, item in ANYTHING.read(value, (), reading).items() if key != "metadata"}
         content = {"data": {CONFIG_KEY: json.dumps(config)}}
     else:
-        content = _content(OBSERVED[head["kind"]].read(value | {"metadata": head_of["metadata"]}, (), reading))
-    return head_of if reading.problems else head_of | content
+        content = _content(OBSERVED[str(kind)].read(value | {"metadata": metadata}, (), reading))
+    head = {"apiVersion": text_of(value["apiVersion"]), "kind": kind, "metadata": metadata}
+    return head | ({"data": {CONFIG_KEY: ""}} if reading.problems else content)
 
 
 def unwritten_of(manifests: Iterable[Obj], snapshot: Snapshot) -> Unwritten:
@@ -61,15 +60,23 @@ def unwritten_of(manifests: Iterable[Obj], snapshot: Snapshot) -> Unwritten:
     return found
 
 
-def stated_settings(manifest: Obj, snapshot: Snapshot) -> Obj | None:
+def stated_settings(manifest: Obj) -> Obj | None:
     """The fields of the Installation that a `settings_manifest` gives. None if Kueue could not start with it."""
-    source = _as_source(manifest, snapshot)
-    return _read_alone(source, snapshot) if _stated(source) else None
+    source = _as_source(manifest, Snapshot())
+    return _read_alone(source, Snapshot()) if _stated(source) else None
 
 
-def _states_settings(manifest: Obj) -> bool:
-    """One that is malformed may have lost its content, and then passes for any other object of its kind."""
-    return settings_manifest(manifest) is not None
+def _states_settings(value: Any) -> bool:
+    api_version, kind = (text_of(dig(value, key)) or "" for key in ("apiVersion", "kind"))
+    if (api_version, kind) == ("v1", "ConfigMap"):
+        return dig(value, "data", CONFIG_KEY) is not None and _may_be_kueues(value)
+    return (api_version.rpartition("/")[0], kind) in ((RED_HAT_GROUP, "Kueue"), (_CONFIGURATION_GROUP, "Configuration"))
+
+
+def _may_be_kueues(config_map: Obj) -> bool:
+    """JobSet and LeaderWorkerSet keep their files under the same key."""
+    groups = re.findall(r"""apiVersion["']?: *["']?([\w.-]+)/""", str(config_map["data"][CONFIG_KEY]))
+    return not groups or _CONFIGURATION_GROUP in groups
 
 
 def _add_settings(manifest: Obj, snapshot: Snapshot, found: Unwritten) -> None:

@@ -30,6 +30,7 @@ _BY_SEVERITY: dict[Severity, tuple[str, ...]] = {
         "unusable-admission-check",
     ),
     "risk": (
+        "affects-other-owner",
         "deletes-in-use",
         "enables-fair-sharing",
         "eviction-loop",

@@ -16,6 +16,7 @@ from .changes import Retirement, changes_for, deletions, owned
 from .checks.table import of_plan, risks_of, with_further
 from .checks.unjudged import unjudged_manifests
 from .doubts import doubts_of
+from .estimates import unmodelled
 from .impact import Proposal, left_alone, transition_of
 from .outcome import cluster_of, differing, outcome_of
 from .quota_table import capacity_rows, cohort_rows, quota_rows
@@ -150,7 +151,7 @@ def _describe(request: Request, start: World, transition: Transition, findings: 
         "cluster": cluster_of(request.snapshot, request.intended, request.live),
         "changes": [change.as_data() for change in transition.changes],
         "skipped": sorted(str(ref_of(obj)) for obj in request.desired.skipped),
-        "impact": outcome_of(after, keys, evictions, about_them, transition.unmodelled()),
+        "impact": outcome_of(after, keys, evictions, about_them, unmodelled(transition)),
         "quota": quota_rows(before, after, request.desired.teams),
         "cohorts": cohort_rows(after),
         "capacity": capacity_rows(after),

@@ -14,6 +14,7 @@ from ...module_utils._k8s.wording import listing, nearest
 from .._inputs.desired_state import Scenario, Step
 from .changes import rehearsed_changes
 from .checks.table import of_step
+from .estimates import unmodelled, unmodelled_for
 from .outcome import differing, outcome_of, state_of
 from .rehearsal import Rehearsal
 from .world import Transition, World
@@ -40,13 +41,14 @@ def play(scenario: Scenario, start: World, world: World) -> Played:
             break
         world = transition.after
         keys = differing(world, start) | world.victims | world.simulated_keys
-        findings = of_step(transition, reconfigures=bool(step.apply or step.delete))
-        outcome = outcome_of(world, keys, world.evictions, findings, transition.unmodelled())
+        findings = of_step(transition, reconfigures=bool(step.apply or step.settings or step.delete))
+        outcome = outcome_of(world, keys, world.evictions, findings, unmodelled(transition, keys))
         steps.append({"step": _title(step), **outcome})
         remedy = "Change the queues until this holds, or correct the expectation."
         for miss in _misses(step.expect, transition, outcome):
             message = f"Step {number} ({_title(step)}): {miss}"
             errors.append(Finding("expectation-failed", "error", subject, message, remedy, step.place))
+        errors += _estimated(step, f"Step {number} ({_title(step)})", subject, transition)
         errors += [replace(one, place=step.place) for one in findings if one.code == "invalid-value"]
     return Played({"name": scenario.name, "steps": steps}, errors)
 
@@ -55,6 +57,7 @@ def _take(step: Step, world: World) -> Transition:
     rehearsal = Rehearsal(world)
     objects = [obj for obj in step.apply if not is_job(obj)]
     changes = rehearsed_changes(objects, world.snapshot, world.installation.version)
+    rehearsal.reconfigure(replace(world.installation, **step.settings))
     rehearsal.put(objects)
     for ref in step.delete:
         if ref.kind in WRITTEN_KINDS or ref.kind in ("Node", "PriorityClass", "LimitRange"):
@@ -134,10 +137,27 @@ def _misses(expect: dict[str, list[str]], transition: Transition, outcome: Obj) 
                     yield f"{key} was expected to be {wanted}, but is {state['state']}.{why}"
 
 
+def _estimated(step: Step, lead: str, subject: str, transition: Transition) -> Iterator[Finding]:
+    """An empty list speaks of all that the step touches."""
+    known = transition.before.workloads.keys() | transition.after.workloads.keys() if step.expect else set()
+    named = {key for names in step.expect.values() for name in names for key in _matching(name, known)}
+    features = unmodelled_for(transition, named) if all(step.expect.values()) else unmodelled(transition, named)
+    if features:
+        yield Finding(
+            "not-judged",
+            "warning",
+            subject,
+            f"{lead}: its `expect` rests on an estimate, as the model lacks {listing(sorted(features))}.",
+            "Try this step on a real cluster before you rely on it.",
+            step.place,
+            doubt=f"an expectation of {subject} rests on an estimate",
+        )
+
+
 def _title(step: Step) -> str:
     if step.finish:
         return f"finish {step.finish}"
     if step.delete:
         return f"delete {listing(step.delete, 3)}"
-    objects = listing(map(ref_of, step.submit or step.apply), 3)
+    objects = listing([*map(ref_of, step.submit or step.apply), *(["Kueue's settings"] if step.settings else [])], 3)
     return f"submit {objects}" if step.submit else f"apply {objects}"

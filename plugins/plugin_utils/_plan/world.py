@@ -192,11 +192,6 @@ class Transition:
     installation_changes: Collection[Change] = ()  # of operators, settings, nodes, add-ons and OpenShift AI
     restarts: bool = False  # Kueue's controller starts anew
 
-    def unmodelled(self) -> set[str]:
-        """Features that the model lacks, wherever they bear on a workload; with no workloads, all that are there."""
-        worlds = (self.before, self.after)
-        return {feature for world in worlds for feature in world.simulation.unmodelled(world.workloads or None)}
-
 
 def queue_ref(name: str) -> Ref:
     return Ref("ClusterQueue", "", name)

@@ -9,7 +9,24 @@ from ....module_utils._k8s.finding import Finding
 from ....module_utils._kueue.workload import Workload
 from ..outcome import differing
 from ..world import Transition, World
-from . import accounting, exposure, flavors, gpu_driver, names, placement, policies, preemption, sight, waiting, writes
+from . import (
+    accounting,
+    admission_checks,
+    exposure,
+    flavors,
+    gpu_driver,
+    names,
+    openshift_ai,
+    placement,
+    policies,
+    preemption,
+    shared_cohorts,
+    sight,
+    unjudged,
+    unmodelled,
+    waiting,
+    writes,
+)
 
 _OfWorld = Callable[[World], Iterable[Finding]]
 _OfTransition = Callable[[Transition], Iterable[Finding]]
@@ -57,6 +74,12 @@ OF_CHANGE: tuple[_OfTransition, ...] = (
     writes.takeovers,
     writes.unwritable_objects,
     writes.lingering_objects,
+    shared_cohorts.shared_cohorts,
+    admission_checks.checked_anew,
+    admission_checks.checks_assumed_active,
+    unmodelled.unmodelled_preemptions,
+    openshift_ai.operator_made_queues,
+    unjudged.unjudged_changes,
 )
 # Of any event, a submission too.
 OF_EVENT: tuple[_OfTransition, ...] = (

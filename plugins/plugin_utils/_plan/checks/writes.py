@@ -86,7 +86,7 @@ def takeovers(transition: Transition) -> Iterator[Finding]:
         ref = change.ref
         if ref.kind == "Namespace":
             yield from _overwritten_labels(change)
-        elif other := _other_owner(change, change.before, transition.owner):
+        elif other := other_owner(change.before, transition.owner, change.after):
             message = f"{ref} belongs to {other}, which would undo this write or lose the object."
             remedy = "Take it out of the other owner's input first, or leave it out of this one."
             yield Finding("takes-over-object", "risk", str(ref), message, remedy)
@@ -144,13 +144,13 @@ def _used_by(workload: Workload, world: World) -> Iterator[Ref]:
     yield from (Ref("ResourceFlavor", "", flavor) for flavor, _resource in charged_to(workload))
 
 
-def _other_owner(change: Change, live: Obj, owner: str | None) -> str | None:
+def other_owner(live: Obj, owner: str | None, wanted: Obj | None = None) -> str | None:
     labels = labels_of(live)
     if labels.get(OWNER_LABEL, owner) != owner:
         return f'the owner "{labels[OWNER_LABEL]}"'
     if application := annotations_of(live).get(_ARGO_TRACKING, "").partition(":")[0] or labels.get(_ARGO_LABEL):
         return f'the Argo CD application "{application}"'
-    ours = OWNER_LABEL in labels and (change.after is None or _INSTANCE_LABEL in labels_of(change.after))
+    ours = OWNER_LABEL in labels and (wanted is None or _INSTANCE_LABEL in labels_of(wanted))
     if _INSTANCE_LABEL in labels and not ours:
         return f'the Argo CD application or Helm release "{labels[_INSTANCE_LABEL]}"'
     controller = controlling_owner(live)

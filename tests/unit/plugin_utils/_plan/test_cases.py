@@ -44,6 +44,7 @@ MUST_SAY = {
         (1, "stray", "admitted", []),
         (1, "admitted-without-flavor", None, ["stray", "no quota", "anywhere", '"pods"']),
     ],
+    "kueue-resource-changes-in-manifests": [(2, "enables-fair-sharing", None, ["Job/ledger/run"])],
     "namespace-not-opted-in": [
         (1, "namespace-not-opted-in", None, ["annex", "kueue.openshift.io/managed=true"]),
         (1, "eager", "ignored", ["outside any quota"]),

@@ -1,0 +1,139 @@
+"""Preemptions that Kueue may make because of a feature that the model lacks."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ....module_utils._k8s.finding import Finding
+from ....module_utils._k8s.wording import listing
+from ....module_utils._kueue.specs import ANY, LOWER_OR_NEWER, NEVER, FlavorResource
+from ....module_utils._kueue.workload import Workload
+from ..._scheduler.requests import selects_labels
+from ..._scheduler.simulation import CUT_SHORT
+from ..estimates import touched_queues
+from ..world import Transition, World, charged_to, queue_ref
+
+_TOPOLOGY = "TopologyAwareScheduling"
+# They only delay a workload, so Kueue preempts no more than the model does.
+_NEVER_PREEMPT = {"AdmissionChecks", "MultiKueue", "WaitForPodsReady", "AdmissionGates", CUT_SHORT}
+# In Kueue's settings they do nothing until a queue or a workload asks for them.
+_ON_REQUEST = {"AdmissionFairSharing", "DynamicResourceAllocation"}
+
+
+class _Preemptor(NamedTuple):
+    workload: Workload
+    features: frozenset[str]
+    flavors: frozenset[str]  # on which it may look for victims
+    in_cohort: bool  # it may take from other queues
+
+
+def unmodelled_preemptions(transition: Transition) -> Iterator[Finding]:
+    before, after = transition.before, transition.after
+    if transition.owner is None or not before.running or not after.simulation.unmodelled():
+        return
+    queues = touched_queues(transition)
+    # What the model admits may still be waiting, as for a rack with room.
+    running = {one.key for one in before.reserving} - before.touched
+    preemptors = _preemptors(after, queues, running)
+    for queue in sorted(queues & after.running.keys()) if preemptors else ():
+        threats: dict[str, _Preemptor] = {}
+        known: dict[tuple[object, ...], _Preemptor | None] = {}
+        for victim in after.running[queue]:
+            exposure = after.exposures.get(victim.key)
+            if exposure and victim.key in running:
+                case = (exposure.by, victim.priority, frozenset(charged_to(victim)))
+                if case not in known:
+                    known[case] = _threat(after, queue, victim, exposure.by, preemptors)
+                if threat := known[case]:
+                    threats[victim.key] = threat
+        if threats:
+            yield _finding(queue, threats)
+
+
+def _preemptors(world: World, queues: set[str], running: set[str]) -> dict[str, list[_Preemptor]]:
+    """By ClusterQueue, the waiting workload of the highest priority among those that could take the same victims."""
+    everywhere = set(world.installation.unmodelled) - _ON_REQUEST
+    held = {name: _usage(one for one in world.running.get(name, ()) if one.key in running) for name in queues}
+    found: dict[str, dict[tuple[object, ...], _Preemptor]] = {}
+    seen = set()
+    for workload in sorted(world.workloads.values(), key=lambda one: -one.priority):
+        name = world.simulation.queue_of(workload.key) or ""
+        if workload.key in running or not workload.active or name not in queues or name not in world.queues:
+            continue
+        case = (name, workload.namespace, workload.local_queue, workload.pod_sets, workload.unmodelled)
+        if case in seen:
+            continue
+        seen.add(case)
+        spec = world.queue_specs[name]
+        features = frozenset({*everywhere, *spec.unmodelled, *workload.unmodelled} - _NEVER_PREEMPT - {_TOPOLOGY})
+        if features:
+            preemptor = _Preemptor(workload, features, frozenset(spec.flavors), in_cohort=True)
+            found.setdefault(name, {}).setdefault(preemptor[1:], preemptor)
+        for preemptor in _for_a_domain(world, name, workload, held[name]):
+            found.setdefault(name, {}).setdefault(preemptor[1:], preemptor)
+    return {name: list(alike.values()) for name, alike in found.items()}
+
+
+def _for_a_domain(world: World, queue: str, workload: Workload, held: Counter[FlavorResource]) -> Iterator[_Preemptor]:
+    """Kueue preempts to free a domain of a topology too, but only where the quota would let it."""
+    spec = world.queue_specs[queue]
+    flavors = [name for name in spec.flavors if name in world.flavors and world.flavors[name].topology]
+    if not flavors or world.simulation.never_admissible(workload.key):
+        return
+    nested = bool(world.cohort_parents.get(spec.parent))
+    borrows_by_force = world.installation.fair_sharing or spec.borrow_within_cohort or nested
+    for name in flavors:
+        labels, asked = world.flavors[name].labels, Counter[FlavorResource]()
+        for pod_set in workload.pod_sets:
+            for resource, amount in pod_set.requests if selects_labels(pod_set, labels, labels) else ():
+                if amount and (name, resource) in spec.quotas:
+                    asked[name, resource] += amount * (pod_set.min_count or pod_set.count)
+        if asked:
+            # Its own queue's victims would make room under the nominal quota too.
+            own = spec.within_cluster_queue != NEVER and any(
+                _outranks(workload, one, spec.within_cluster_queue) for one in world.running.get(queue, ())
+            )
+            within = all((0 if own else held[key]) + asked[key] <= spec.quotas[key].nominal for key in asked)
+            yield _Preemptor(workload, frozenset({_TOPOLOGY}), frozenset({name}), borrows_by_force or within)
+
+
+def _threat(
+    world: World, queue: str, victim: Workload, exposed_to: tuple[str, ...], preemptors: dict[str, list[_Preemptor]]
+) -> _Preemptor | None:
+    flavors = {flavor for flavor, _resource in charged_to(victim)}
+    for name in exposed_to:
+        spec = world.queue_specs[name]
+        policy = spec.within_cluster_queue if name == queue else spec.reclaim_within_cohort
+        for one in preemptors.get(name, ()):
+            if (name == queue or one.in_cohort) and flavors & one.flavors and _outranks(one.workload, victim, policy):
+                return one
+    return None
+
+
+def _outranks(preemptor: Workload, victim: Workload, policy: str) -> bool:
+    is_equal = policy == LOWER_OR_NEWER and victim.priority == preemptor.priority
+    return policy == ANY or victim.priority < preemptor.priority or is_equal
+
+
+def _usage(workloads: Iterator[Workload]) -> Counter[FlavorResource]:
+    usage: Counter[FlavorResource] = Counter()
+    for workload in workloads:
+        for pod_set in workload.admission.pod_sets if workload.admission else ():
+            usage.update({(flavor, name): pod_set.usage.get(name, 0) for name, flavor in pod_set.flavors.items()})
+    return usage
+
+
+def _finding(queue: str, threats: dict[str, _Preemptor]) -> Finding:
+    waiting = sorted({one.workload.key for one in threats.values()})
+    features = sorted({feature for one in threats.values() for feature in one.features})
+    return Finding(
+        "evicts-running-work",
+        "risk",
+        str(queue_ref(queue)),
+        f"Kueue may evict running work of ClusterQueue {queue} ({listing(threats)}) for the waiting "
+        f"{listing(waiting)}. Their policies allow it, and whether it happens depends on {listing(features)}, "
+        "which the model lacks.",
+        "Make the change when that work no longer waits, or deactivate it first.",
+    ).naming(threats, also=waiting)
