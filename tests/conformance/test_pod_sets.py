@@ -6,8 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from plugins.module_utils._jobs.jobs import submit_all
-from plugins.module_utils._jobs.trimming import SPEC_FIELDS, trim_job
+from plugins.module_utils._jobs.jobs import NOT_SIMULATED, submit_all
+from plugins.module_utils._jobs.references import is_referenced
+from plugins.module_utils._jobs.trimming import SPEC_FIELDS, trim_job, trim_runtime
 from plugins.module_utils._k8s.kinds import MANAGED_LABEL
 from plugins.module_utils._k8s.quantity import amount_of
 from plugins.module_utils._k8s.selectors import Toleration
@@ -47,15 +48,20 @@ def derived(pod_set):
     }
 
 
-def submitted(recording, prepare=in_namespace):
+def submitted(recording, trim=lambda obj: obj):
     major, minor = recording["kueue"].split(".")[:2]
     labels = {MANAGED_LABEL: "true"} if recording.get("optedIn", True) else {}
     context = [
-        in_namespace(obj) if obj["kind"] in ("LimitRange", "LocalQueue") else obj for obj in recording["context"]
+        in_namespace(obj) if obj["kind"] in ("LimitRange", "LocalQueue", "TrainingRuntime") else obj
+        for obj in recording["context"]
     ]
-    snapshot = Snapshot().changed([{"kind": "Namespace", "metadata": {"name": "team", "labels": labels}}, *context])
+    snapshot = Snapshot().changed(
+        [{"kind": "Namespace", "metadata": {"name": "team", "labels": labels}}, *map(trim, context)]
+    )
     manifests = recording["job"] if isinstance(recording["job"], list) else [recording["job"]]
-    (submission,) = submit_all(map(prepare, manifests), snapshot, Installation(version=(int(major), int(minor))))
+    (submission,) = submit_all(
+        map(in_namespace, map(trim, manifests)), snapshot, Installation(version=(int(major), int(minor)))
+    )
     return submission
 
 
@@ -72,7 +78,9 @@ def test_derives_the_workloads_that_kueue_did(recording):
 
     expected = recording.get("workloads", [])
     assert not [finding for finding in submission.findings if finding.severity == "error"]
-    assert bool(submission.refused and submission.refused[0] == "RefusedByWebhook") == ("refused" in recording)
+    # A plan does not trust a runtime to be missing: it may be on its way, or unreadable.
+    refusal = NOT_SIMULATED if recording["id"] == "trainjob-missing-runtime" else "RefusedByWebhook"
+    assert bool(submission.refused and submission.refused[0] == refusal) == ("refused" in recording)
     assert len(submission.workloads) == len(expected)
     for ours, theirs in zip(submission.workloads, expected, strict=True):
         assert (ours.priority, ours.local_queue) == (theirs["priority"], theirs.get("queue", "main"))
@@ -86,6 +94,6 @@ def test_derives_the_workloads_that_kueue_did(recording):
 @pytest.mark.parametrize("recording", RECORDINGS, ids=lambda recording: f"{recording['kueue']}-{recording['id']}")
 def test_a_trimmed_job_gives_the_same_workloads(recording):
     def trimmed(obj):
-        return in_namespace(trim_job(obj) if obj["kind"] in SPEC_FIELDS else obj)
+        return trim_job(obj) if obj["kind"] in SPEC_FIELDS else trim_runtime(obj) if is_referenced(obj) else obj
 
     assert submitted(recording, trimmed) == submitted(recording)

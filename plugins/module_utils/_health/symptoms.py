@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, Literal, NamedTuple
 
-from .._jobs.kinds import has_ended
+from .._jobs.kinds import has_ended, is_suspended
 from .._jobs.pod_groups import group_name_of
 from .._k8s.kinds import (
     KUEUE_GROUP,
@@ -58,13 +58,12 @@ def trim_job(job: Obj) -> Obj | None:
     trimmed = {key: metadata[key] for key in ("name", "namespace", "creationTimestamp")} | {"labels": labels}
     if owner := controlling_owner(job):
         trimmed["ownerReferences"] = [pick(owner, "kind", "name", "controller")]
-    suspended = spec.get("suspend") is True or dig(spec, "runPolicy", "suspend") is True
     priority_class = dig(spec, "runPolicy", "schedulingPolicy", "priorityClass") or _pod_priority_class(spec)
     return {
         "apiVersion": job["apiVersion"],
         "kind": job["kind"],
         "metadata": trimmed,
-        "spec": {"suspend": suspended, "priorityClassName": str(priority_class)},
+        "spec": {"suspend": is_suspended(job), "priorityClassName": str(priority_class)},
     }
 
 

@@ -6,10 +6,11 @@ from .._k8s.finding import Finding
 from .._k8s.kinds import MANAGED_LABEL, NAMESPACE_NAME_LABEL, QUEUE_LABEL, Ref, labels_of
 from .._k8s.selectors import selects
 from .._k8s.snapshot import Snapshot
+from .._kueue.frameworks import FRAMEWORKS
 from .._kueue.installation import Installation, opted_in_selector
 from .._kueue.releases import features_of
 from .cursor import Cursor
-from .kinds import JOB_KINDS
+from .kinds import JOB_KINDS, is_suspended
 from .pod_templates import Role
 from .shapes import JobKind
 
@@ -36,7 +37,7 @@ class Intake:
         # In doubt the job counts, so that what it would evict is not overlooked.
         unknown = self._namespace_object is None and "Namespace" in snapshot.unreadable
         self.opted_in = unknown or selects(installation.managed_namespaces, labels)
-        self._suspended = job["spec"]["suspend"].flag() or job["spec"]["runPolicy"]["suspend"].flag()
+        self._suspended = is_suspended(job.value)
         self._queue = self._queue_of(job["metadata"]["labels"].texts(), job["metadata"]["annotations"].texts())
 
     def queue(self) -> str:
@@ -51,12 +52,14 @@ class Intake:
             )
         return self._queue
 
+    def leaves_children_to_kueue(self) -> bool:
+        """Kueue passes the job over and it runs, so what it makes is judged by itself."""
+        passed_over = self._passed_over()
+        return bool(passed_over and passed_over.reason in ("FrameworkDisabled", "NoQueueName") and not self._suspended)
+
     def queue_of_loose_pod(self, role: Role) -> str:
         """Where the Pod framework queues the pods of a job that Kueue passes over; empty if it does not."""
-        passed_over = self._passed_over()
-        if passed_over is None or passed_over.reason not in ("FrameworkDisabled", "NoQueueName"):
-            return ""
-        if self._suspended or not self.opted_in or not self._enabled("Pod"):
+        if not (self.leaves_children_to_kueue() and self.opted_in and self._enabled("Pod")):
             return ""
         return self._queue_of(role.labels, role.annotations)
 
@@ -137,4 +140,6 @@ class Intake:
         return named or (DEFAULT_LOCAL_QUEUE if default and self.opted_in and features.local_queue_defaulting else "")
 
     def _enabled(self, framework: str) -> bool:
-        return self._installation.frameworks is None or framework in self._installation.frameworks
+        if self._installation.frameworks is None:
+            return self._installation.version >= FRAMEWORKS[framework].since
+        return framework in self._installation.frameworks

@@ -23,17 +23,31 @@ from .._kueue.priorities import (
 )
 from .._kueue.validation.scalars import INT32
 from .._kueue.workload import Workload
-from .._kueue.workload_objects import key_of
+from .._kueue.workload_objects import ELASTIC_ANNOTATION, key_of
 from .._kueue.workload_reading import WorkloadReader
+from .children import existing_child
 from .cursor import Cursor, MalformedJobError
 from .families import appwrapper
+from .families.sets import job_set
 from .intake import Intake, NotQueuedError
-from .kinds import is_bare_workload, job_kind_of
+from .kinds import is_bare_workload, job_kind_of, parent_kind_of
 from .pod_groups import group_name_of, shape_of_group
 from .pod_templates import Role
-from .shapes import JobShape, most_pod_sets
+from .shapes import JobKind, JobShape, NotSimulatedError, ParentKind, is_elastic, most_pod_sets
+from .unknown_kinds import unknown_job
 
 MOST_REPLICAS = 50_000
+NOT_SIMULATED = "NotSimulated"
+# Plans once skipped these, so one without a namespace must not make a plan invalid.
+_MAY_LACK_A_NAMESPACE = (
+    "CronJob",
+    "InferenceService",
+    "JAXJob",
+    "Notebook",
+    "RayService",
+    "SparkApplication",
+    "TrainJob",
+)
 
 
 @dataclass(frozen=True)
@@ -46,7 +60,8 @@ class Submission:
 
 
 def is_job(obj: Obj) -> bool:
-    return is_bare_workload(obj) or job_kind_of(obj) is not None
+    """Also what only makes jobs, and what looks like a job of a kind that is not known."""
+    return bool(is_bare_workload(obj) or job_kind_of(obj) or parent_kind_of(obj) or unknown_job(obj))
 
 
 def submit_all(objects: Iterable[Obj], snapshot: Snapshot, installation: Installation) -> list[Submission]:
@@ -63,10 +78,28 @@ def by_job(objects: Iterable[Obj]) -> list[list[Obj]]:
 
 
 def submit(obj: Obj, snapshot: Snapshot, installation: Installation, *rest_of_group: Obj) -> Submission:
-    key = _key(obj)
+    return _submit([Cursor(member) for member in (obj, *rest_of_group)], _key(obj), "", snapshot, installation)
+
+
+def not_simulated(key: str, error: NotSimulatedError) -> Finding:
+    message = f"The plan cannot tell what {key} would take from running work: {error.cause}."
+    return Finding("job-not-simulated", "warning", key, message, error.remedy, doubt=f"{key} is not simulated")
+
+
+def _submit(members: list[Cursor], key: str, title: str, snapshot: Snapshot, installation: Installation) -> Submission:
+    obj = members[0].value
     try:
-        job = _Job([obj, *rest_of_group], key, snapshot, installation)
+        if unknown := unknown_job(obj):
+            raise unknown
+        if obj.get("kind") in _MAY_LACK_A_NAMESPACE and not dig(obj, "metadata", "namespace"):
+            raise NotSimulatedError("it has no namespace", "Set metadata.namespace.")
+        job = _Job(members, key, title, snapshot, installation)
+        if parent := parent_kind_of(obj):
+            return job.through_children(parent)
         return job.bare_workload() if is_bare_workload(obj) else job.through_framework()
+    except NotSimulatedError as error:
+        verdict = (NOT_SIMULATED, f"It is not simulated, since {error.cause}.")
+        return Submission(key, refused=verdict, findings=(not_simulated(key, error),))
     except MalformedJobError as error:
         finding = Finding("invalid-value", "error", key, f"{error}.", error.remedy)
         return Submission(key, refused=("Invalid", f"{finding.message} {finding.remedy}"), findings=(finding,))
@@ -76,15 +109,17 @@ def submit(obj: Obj, snapshot: Snapshot, installation: Installation, *rest_of_gr
 
 
 class _Job:
-    def __init__(self, members: list[Obj], key: str, snapshot: Snapshot, installation: Installation) -> None:
-        self.members = [Cursor(member) for member in members]
+    def __init__(
+        self, members: list[Cursor], key: str, title: str, snapshot: Snapshot, installation: Installation
+    ) -> None:
+        self.members = members
         self.job, self.key = self.members[0], key
         self.snapshot, self.installation = snapshot, installation
         metadata = self.job["metadata"]
         self.name = metadata["name"].text() or metadata["generateName"].text() or metadata["name"].required().text()
         self.namespace = metadata["namespace"].required().text()
         self.labels, self.annotations = metadata["labels"].texts(), metadata["annotations"].texts()
-        self.title = f"{self.job['kind'].text()} {self.name}"
+        self.title = title or f"{self.job['kind'].text()} {self.name}"
         self.rules = PodRules.of(snapshot, installation, self.namespace)
 
     def bare_workload(self) -> Submission:
@@ -114,10 +149,19 @@ class _Job:
         kind = job_kind_of(self.job.value)
         if kind is None:
             raise self.job["kind"].wrong("a kind of job that Kueue integrates with, under its own apiVersion")
-        shape = kind.shape_of(self.job, self.installation.version)
+        intake = Intake(self.job, self.title, kind, self.snapshot, self.installation)
+        try:
+            shape = self._shape(kind)
+        except NotSimulatedError:
+            if not intake.opted_in:
+                intake.queue()  # what Kueue ignores takes nobody's quota, whatever its pods are
+            raise
         if (shape.replicas or 0) > MOST_REPLICAS:
             raise self.job["spec"]["replicas"].wrong(f"at most {MOST_REPLICAS}, which is all that a plan simulates")
-        intake = Intake(self.job, self.title, kind, self.snapshot, self.installation)
+        if intake.leaves_children_to_kueue():
+            children = self._of_children(kind.children(self.job, self.snapshot), self.snapshot)
+            if children.workloads or children.refused:
+                return children
         if loose_pods := self._loose_pods(intake, shape):
             return Submission(self.key, loose_pods)
         queue = intake.queue()
@@ -125,12 +169,53 @@ class _Job:
             raise NotQueuedError("NotManaged", f"Kueue leaves {self.title} alone: {shape.unmanaged}.", ignored=True)
         if kind.framework == "Pod":
             shape = shape_of_group(self.members, shape, self.installation.version)
-        if shape.objections and intake.opted_in:
-            raise self._webhook_refuses(shape.objections)
+        objections = list(shape.objections)
+        if is_elastic(self.job, self.installation.version) and not (kind.elastic or kind.gates_pods):
+            objections.append(f"a {self.job['kind'].text()} cannot have the annotation {ELASTIC_ANNOTATION}")
+        if objections and intake.opted_in:
+            raise self._webhook_refuses(objections)
         workload = self._workload_of(shape, queue, self.labels)
         findings = appwrapper.undercounts(self.job, self.key, self.rules) if kind.framework == "AppWrapper" else ()
         workloads = (workload,) if shape.replicas is None else self._numbered([workload] * shape.replicas)
         return Submission(self.key, workloads, findings=(*intake.warnings(self.key), *findings))
+
+    def through_children(self, kind: ParentKind) -> Submission:
+        """Without its runtime or profile, what the manifest itself asks for is still an estimate."""
+        snapshot, doubts = self.snapshot, list[NotSimulatedError]()
+        while True:
+            try:
+                submission = self._of_children(kind.children(self.job, snapshot), snapshot)
+                break
+            except NotSimulatedError as error:
+                if error.missing is None:
+                    raise
+                doubts.append(error)
+                snapshot = snapshot.changed(put=[{"kind": error.missing.kind, "metadata": error.missing._asdict()}])
+        if doubts and not submission.workloads and (submission.ignored or ("",))[0] != "NamespaceNotOptedIn":
+            raise doubts[0]
+        findings = (not_simulated(self.key, doubt) for doubt in doubts if submission.workloads)
+        return replace(submission, findings=(*submission.findings, *findings))
+
+    def _of_children(self, children: list[Cursor], snapshot: Snapshot) -> Submission:
+        """A child that the cluster has already keeps its key, so that it does not count twice."""
+        submissions: list[Submission] = []
+        known: list[Workload] = []
+        new: list[Workload] = []
+        for child in children:
+            existing = existing_child(child.value, self.job.value, snapshot)
+            title = f"{self.title}'s {child['kind'].text()}"
+            submissions.append(_submit([child], str(existing or self.key), title, snapshot, self.installation))
+            (known if existing else new).extend(submissions[-1].workloads)
+        workloads = (*known, *(self._numbered(new) if len(children) > 1 else new))
+        findings = dict.fromkeys(replace(one, subject=self.key) for child in submissions for one in child.findings)
+        first = submissions[0] if submissions and not workloads else Submission(self.key)
+        return replace(first, key=self.key, workloads=workloads, findings=tuple(findings))
+
+    def _shape(self, kind: JobKind) -> JobShape:
+        if kind.shape_of:
+            return kind.shape_of(self.job, self.installation.version)
+        (child,) = kind.children(self.job, self.snapshot)
+        return job_set(child, self.installation.version)
 
     def _loose_pods(self, intake: Intake, shape: JobShape) -> tuple[Workload, ...]:
         """The pods of a job that Kueue passes over may still be queued one by one, by the Pod framework."""

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
 
-from .._k8s.kinds import Obj, dig
+from .._k8s.kinds import Obj, dig, pick
 from .._kueue.pod_sets import PodRules
 from .._kueue.releases import Version, features_of
 from .._kueue.validation.pods import pod_spec_shape
+from .._kueue.validation.scalars import Amount
 from .._kueue.workload_objects import TOPOLOGY_DEMANDS
 from .cursor import Cursor
 
+AMOUNT = Amount(tiny=True)
 _POD_SPEC = pod_spec_shape(submitted=True)
 _ANNOTATION = "kueue.x-k8s.io/podset-"
 _DEFAULT_TOLERATIONS = [
@@ -78,6 +80,19 @@ class Role:
         ]
         spec["tolerations"] = [*spec["tolerations"], *defaults, *(scheduling.get("tolerations") or ())]
         return replace(self, spec=spec)
+
+
+def checked_resources(resources: Cursor) -> Obj:
+    """The requests and limits of a container that is not yet part of a template."""
+    return pick(resources.read(_POD_SPEC.fields["resources"].shape), "requests", "limits")
+
+
+def scheduling_of(spec: Cursor) -> Obj:
+    """The fields that say where a pod may run, as far as they are set, to be merged into a template."""
+    given = [key for key in ("nodeSelector", "affinity", "tolerations") if spec[key].value]
+    for key in given:
+        spec[key].read(_POD_SPEC.fields[key].shape)
+    return pick(spec.mapping(), *given)
 
 
 def _limits_as_requests(resources: Obj) -> Obj:

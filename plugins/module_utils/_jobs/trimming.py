@@ -11,6 +11,7 @@ from typing import Any, TypeAlias
 
 from .._k8s.kinds import KUEUE_GROUP, Obj
 from .._kueue.workload_objects import ELASTIC_ANNOTATION, GATED_ANNOTATION, REQUIRED_AFFINITY, TOPOLOGY_DEMANDS
+from .references import STEP_LABEL
 
 # The fields to keep of a mapping, or of each entry of a list; or a function that trims a value.
 Fields: TypeAlias = "Mapping[str, Fields] | Callable[[Any], Any]"
@@ -42,7 +43,9 @@ def _of_kueue(*names: str) -> list[str]:
     return [f"{KUEUE_GROUP}/{name}" for name in names]
 
 
-_LABELS = _fields(*_of_kueue("queue-name", "priority-class", "prebuilt-workload-name", "pod-group-name", "managed"))
+_LABELS = _fields(
+    *_of_kueue("queue-name", "priority-class", "prebuilt-workload-name", "pod-group-name", "managed"), STEP_LABEL
+)
 _ANNOTATIONS = _fields(
     ELASTIC_ANNOTATION,
     GATED_ANNOTATION,
@@ -55,7 +58,9 @@ _METADATA = _MARKS | _fields(
     *("name", "generateName", "namespace", "uid", "creationTimestamp", "deletionTimestamp"),
     ownerReferences=_fields("apiVersion", "kind", "name", "uid", "controller"),
 )
-_STATUS = _fields("phase", "jobDeploymentStatus", conditions=_fields("type", "status", "reason"))
+_STATUS = _fields(
+    "phase", "jobDeploymentStatus", applicationState=_fields("state"), conditions=_fields("type", "status", "reason")
+)
 
 _RESOURCES = _fields("requests", "limits")
 _CONTAINER = _fields("name", "restartPolicy", resources=_RESOURCES)
@@ -70,7 +75,19 @@ _POD_SPEC = _fields(
 _POD = _fields(metadata=_MARKS, spec=_POD_SPEC)
 _REPLICAS = _fields("replicas", template=_POD)
 _BATCH_JOB = _fields("suspend", "parallelism", "completions", template=_POD)
-_JOB_SET = _fields("suspend", replicatedJobs=_fields("name", "replicas", template=_fields(spec=_BATCH_JOB)))
+_JOB_SET = _fields(
+    "suspend", replicatedJobs=_fields("name", "replicas", template=_fields(metadata=_MARKS, spec=_BATCH_JOB))
+)
+_JOB_SET_TEMPLATE = _fields(metadata=_MARKS, spec=_JOB_SET)
+_SPARK_POD = _MARKS | _fields(
+    *("instances", "coreRequest", "coreLimit", "memory", "memoryLimit"),
+    *("priorityClassName", "nodeSelector", "tolerations"),
+    gpu=_fields("name", "quantity"),
+    affinity=_POD_SPEC["affinity"],
+    initContainers=_CONTAINER,
+    sidecars=_CONTAINER,
+    template=_fields(metadata=_MARKS),
+)
 _RAY_CLUSTER = _fields(
     "suspend",
     "enableInTreeAutoscaling",
@@ -129,12 +146,37 @@ SPEC_FIELDS: dict[str, Fields] = {
         rayClusterSpec=_RAY_CLUSTER,
         submitterPodTemplate=_POD,
     ),
+    "RayService": _fields(rayClusterConfig=_RAY_CLUSTER),
     "PyTorchJob": _kubeflow("pytorchReplicaSpecs"),
     "TFJob": _kubeflow("tfReplicaSpecs"),
     "XGBoostJob": _kubeflow("xgbReplicaSpecs"),
     "PaddleJob": _kubeflow("paddleReplicaSpecs"),
+    "JAXJob": _kubeflow("jaxReplicaSpecs"),
     "MPIJob": _kubeflow("mpiReplicaSpecs"),
+    "TrainJob": _fields(
+        "suspend",
+        labels=_LABELS,
+        runtimeRef=_fields("apiGroup", "kind", "name"),
+        trainer=_fields("numNodes", resourcesPerNode=_RESOURCES),
+        runtimePatches=_fields(trainingRuntimeSpec=_fields(template=_JOB_SET_TEMPLATE)),
+        podTemplateOverrides=_POD | _fields(targetJobs=_fields("name")),
+    ),
+    "SparkApplication": _fields(
+        "suspend", "mode", dynamicAllocation=_fields("enabled"), driver=_SPARK_POD, executor=_SPARK_POD
+    ),
     "AppWrapper": _fields("suspend", components=_fields(podSets=_fields("path", "replicas"), template=_wrapped)),
+}
+_REFERENCED_FIELDS = {
+    "TrainingRuntime": _fields(
+        mlPolicy=_fields("numNodes", mpi=_fields("runLauncherAsNode")), template=_JOB_SET_TEMPLATE
+    ),
+    "ServingRuntime": _POD_SPEC
+    | _MARKS
+    | _fields("disabled", "multiModel", supportedModelFormats=_fields("name", "autoSelect")),
+    "HardwareProfile": _fields(
+        identifiers=_fields("identifier", "defaultCount"),
+        scheduling=_fields(kueue=_fields("localQueueName"), node=_fields("nodeSelector", "tolerations")),
+    ),
 }
 
 
@@ -146,7 +188,7 @@ def trim_job(job: Obj) -> Obj:
 
 
 def trim_runtime(runtime: Obj) -> Obj:
-    """For a TrainingRuntime or a ClusterTrainingRuntime."""
-    spec = _fields(mlPolicy=_fields("numNodes"), template=_fields(spec=_JOB_SET))
+    """For any kind in references.REFERENCED_KINDS."""
+    spec = _REFERENCED_FIELDS[runtime["kind"].removeprefix("Cluster")]
     trimmed: Obj = _trim(runtime, _fields("apiVersion", "kind", metadata=_fields("name", "namespace"), spec=spec))
     return trimmed

@@ -6,19 +6,16 @@ from .._jobs import jobs
 from .._jobs.cursor import Cursor, MalformedJobError
 from .._jobs.intake import DEFAULT_LOCAL_QUEUE, Intake, NotQueuedError
 from .._jobs.kinds import is_bare_workload, job_kind_of
-from .._jobs.shapes import JobKind, pod
 from .._k8s.errors import BadInput, ClusterError
-from .._k8s.kinds import PLACEHOLDER_QUEUE, QUEUE_LABEL, Obj, dig, group_of, labels_of, ref_of
+from .._k8s.kinds import PLACEHOLDER_QUEUE, QUEUE_LABEL, Obj, dig, labels_of, ref_of
 from .._k8s.snapshot import Snapshot
 from .._k8s.wording import did_you_mean, listing
-from .._kueue.frameworks import FRAMEWORK_OF_INTEGRATION
 from .._kueue.installation import Installation
 
 
 def framework_of(job: Obj) -> str | None:
-    if kind := job_kind_of(job):
-        return kind.framework
-    return FRAMEWORK_OF_INTEGRATION.get(f"{group_of(job)}/{job['kind'].lower()}")
+    kind = job_kind_of(job)
+    return kind.framework if kind else None
 
 
 def queue_of(job: Obj) -> str:
@@ -45,18 +42,16 @@ def require_queued(job: Obj, snapshot: Snapshot, installation: Installation) -> 
     """Raises unless Kueue would make a Workload of the job. Returns warnings."""
     ref = ref_of(job)
     verdict: tuple[str, str] | None = None
-    if framework := framework_of(job):
-        # The shape plays no part in whether a job is taken on, so any will do for a kind that the model lacks.
-        kind = job_kind_of(job) or JobKind(job["apiVersion"], framework, pod)
+    if kind := job_kind_of(job):
         try:
             Intake(Cursor(job), f"{ref.kind} {ref.name}", kind, snapshot, installation).queue()
         except NotQueuedError as error:
             verdict = error.reason, str(error)
         except MalformedJobError as error:
             verdict = "Invalid", f"{error}. {error.remedy}"
-    submission = jobs.submit(job, snapshot, installation) if jobs.is_job(job) else jobs.Submission(str(ref))
+    submission = jobs.submit(job, snapshot, installation)
     verdict = verdict or submission.ignored or submission.refused
-    if verdict and verdict[0] != "PriorityClassUnreadable":
+    if verdict and verdict[0] not in ("PriorityClassUnreadable", jobs.NOT_SIMULATED):
         outcome = "is in no queue" if "uid" in job["metadata"] else "was not created, as this would happen"
         raise ClusterError(f"{ref} {outcome}: {verdict[1]}", reason=verdict[0])
-    return [f"{finding.message} {finding.remedy}" for finding in submission.findings]
+    return [f"{finding.message} {finding.remedy}" for finding in submission.findings if not finding.doubt]

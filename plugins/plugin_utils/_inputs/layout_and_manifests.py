@@ -2,8 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
+from ...module_utils._jobs.intake import DEFAULT_LOCAL_QUEUE
+from ...module_utils._jobs.jobs import not_simulated
+from ...module_utils._jobs.shapes import NotSimulatedError
+from ...module_utils._jobs.unknown_kinds import SUBMIT_ITS_PODS
 from ...module_utils._k8s.finding import Finding
 from ...module_utils._k8s.kinds import WRITTEN_KINDS, Obj, Ref
 from ...module_utils._k8s.snapshot import Snapshot
@@ -33,6 +39,7 @@ def load_desired(
         definitions.add(defined)
 
     manifest_reader = ManifestReader(installation.version, desired.findings)
+    with_pods = []
     for document in reader.objects(Document.inline(manifests, "manifests")):
         if settings := settings_manifest(document.value):
             desired.skipped.append(settings)
@@ -48,10 +55,28 @@ def load_desired(
                 desired.jobs.append(manifest.obj)
         elif manifest.obj:
             desired.skipped.append(manifest.obj)
+            with_pods += [defined] * manifest.makes_pods
 
     for defined in compiler.others(definitions.flavors(), snapshot) if compiler else ():
         definitions.add(defined)
+    desired.findings.extend(_queued_by_default(with_pods, desired, snapshot, installation))
     return desired
+
+
+def _queued_by_default(
+    skipped: list[Defined], desired: Desired, snapshot: Snapshot, installation: Installation
+) -> Iterator[Finding]:
+    """Their pods name no queue, but the framework Pod puts them into one."""
+    if not features_of(installation.version).local_queue_defaulting or "Pod" not in (
+        installation.frameworks or ("Pod",)
+    ):
+        return
+    for defined in skipped:
+        queue = Ref("LocalQueue", defined.ref.namespace, DEFAULT_LOCAL_QUEUE)
+        if queue in desired.objects or snapshot.get(queue):
+            cause = f"{queue} takes its pods, and {defined.ref.kind} is not modelled"
+            finding = not_simulated(str(defined.ref), NotSimulatedError(cause, SUBMIT_ITS_PODS))
+            yield replace(finding, place=defined.place)
 
 
 def _missing_kind(ref: Ref, place: str, snapshot: Snapshot, installation: Installation) -> Finding | None:

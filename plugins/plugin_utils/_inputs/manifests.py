@@ -5,7 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple
 
-from ...module_utils._jobs.jobs import is_job
+from ...module_utils._jobs.kinds import is_bare_workload, job_kind_of, parent_kind_of
+from ...module_utils._jobs.references import REFERENCED_KINDS, is_referenced
+from ...module_utils._jobs.trimming import trim_runtime
+from ...module_utils._jobs.unknown_kinds import has_containers, unknown_job
 from ...module_utils._k8s.finding import Finding
 from ...module_utils._k8s.kinds import (
     BATCH_ROLES,
@@ -40,7 +43,7 @@ from .files.documents import Document
 from .schema.cluster_objects import JOB, METADATA, OBSERVED, QUEUE_STATUS
 from .schema.kueue_objects import WRITTEN
 
-Use = Literal["written", "job", "other"]
+Use = Literal["written", "job", "referenced", "other"]
 
 _KUEUE_KINDS = ("Workload", *(kind for kind, known in WRITTEN_KINDS.items() if known.group == KUEUE_GROUP))
 _KINDS_OF_OTHERS_TOO = ("Workload", "Topology", "Cohort")
@@ -94,6 +97,7 @@ class Manifest(NamedTuple):
     use: Use
     ref: Ref
     obj: Obj | None  # None if it has errors
+    makes_pods: bool = False  # of an "other", whose pods a default LocalQueue would take
 
 
 @dataclass
@@ -114,15 +118,19 @@ class ManifestReader:
             obj = _DESIRED[ref.kind].read(value, (), reading)
             _check_desired_metadata(ref, obj.get("metadata") or {}, reading)
             return Manifest("written", ref, to_internal(obj) if self._passes(document, ref, reading) else None)
-        if is_job(value):
+        if _is_queued(value) or parent_kind_of(value):
             obj = JOB.read(value, (), reading)
             return Manifest("job", ref, _named(obj, ref) if self._passes(document, ref, reading) else None)
+        if unknown_job(value):
+            return Manifest("job", ref, _named(value, ref))
+        if is_referenced(value):
+            return Manifest("referenced", ref, _referenced(value, ref, reading))
+        obj = {"apiVersion": text_of(value["apiVersion"]), "kind": ref.kind}
         if _is_observed(value) and ref.kind != "ConfigMap":
             # It is never written, so its faults are not ours to refuse; but a plan may read it if it is sound.
-            obj = OBSERVED[ref.kind].read(value, (), replace(reading, observed=True))
-            if not reading.problems:
-                return Manifest("other", ref, _named(obj, ref))
-        return Manifest("other", ref, _named({"apiVersion": text_of(value["apiVersion"]), "kind": ref.kind}, ref))
+            whole = OBSERVED[ref.kind].read(value, (), replace(reading, observed=True))
+            obj = obj if reading.problems else whole
+        return Manifest("other", ref, _named(obj, ref), has_containers(value))
 
     def observed(self, document: Document, from_server: bool = False) -> Obj | None:
         """The object with its status. None if it has errors, or is of no use to a plan."""
@@ -139,8 +147,10 @@ class ManifestReader:
             obj, namespaced = _OBSERVED_WRITTEN[ref.kind].read(value, (), reading), WRITTEN_KINDS[ref.kind].namespaced
         elif _is_observed(value):
             obj, namespaced = OBSERVED[ref.kind].read(value, (), reading), ref.kind in ("Workload", "LimitRange")
-        elif is_job(value):
+        elif _is_queued(value):
             obj, namespaced = JOB.read(value, (), reading), False
+        elif is_referenced(value):
+            return _referenced(value, ref, reading)
         else:
             return None
         if namespaced:
@@ -184,6 +194,7 @@ class ManifestReader:
                 reading.wrong_type(("metadata",), metadata, "a mapping with the object's name")
             return Ref(kind, "", "")
         known = WRITTEN_KINDS.get(kind) or (OBSERVED_KINDS[kind] if _is_observed(value) else None)
+        known = REFERENCED_KINDS[kind] if is_referenced(value) else known
         namespace = metadata.get("namespace") if known is None or known.namespaced else None
         if namespace is not None and type(namespace) is not str:  # pylint: disable=unidiomatic-typecheck
             namespace = TEXT.read(namespace, ("metadata", "namespace"), reading)
@@ -211,6 +222,16 @@ def _is_written(value: Obj) -> bool:
     if described is None or value["apiVersion"] not in described.api_versions:
         return False
     return value["kind"] != "RoleBinding" or dig(value, "roleRef", "name") in BATCH_ROLES
+
+
+def _is_queued(value: Obj) -> bool:
+    return is_bare_workload(value) or job_kind_of(value) is not None
+
+
+def _referenced(value: Obj, ref: Ref, reading: Reading) -> Obj:
+    """Its faults matter only to a job that names it, and are found then."""
+    plain = JOB.read(value, (), reading)
+    return _named(trim_runtime(value if reading.problems else plain), ref)
 
 
 def _is_observed(value: Obj) -> bool:

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from dataclasses import fields
 from typing import Any
 
+from ...module_utils._jobs.references import REFERENCED_KINDS
 from ...module_utils._k8s.change import Change
 from ...module_utils._k8s.errors import BadInput
 from ...module_utils._k8s.kinds import OBSERVED_KINDS, RED_HAT_GROUP, Obj, Ref, dig, group_of, labels_of, ref_of
@@ -120,7 +121,7 @@ def _read_alone(source: Obj, snapshot: Snapshot) -> Obj:
 
 
 def _add_object(manifest: Obj, snapshot: Snapshot, found: Unwritten) -> None:
-    ref, known = ref_of(manifest), OBSERVED_KINDS.get(manifest["kind"])
+    ref, known = ref_of(manifest), (OBSERVED_KINDS | REFERENCED_KINDS).get(manifest["kind"])
     if not (known and known.group == group_of(manifest)) or ref.kind == "ConfigMap":
         found.changes.append(Change("create", ref, None, manifest, step="manifests"))
     elif manifest.keys() <= set(_HEAD) and not labels_of(manifest):

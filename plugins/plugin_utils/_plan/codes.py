@@ -57,6 +57,7 @@ _BY_SEVERITY: dict[Severity, tuple[str, ...]] = {
         "history-incomplete",
         "ineffective-policy",
         "job-not-managed",
+        "job-not-simulated",
         "job-refused",
         "loan-not-reclaimable",
         "lonely-cohort",

@@ -83,7 +83,7 @@ def undercounts(job: Cursor, key: str, rules: PodRules) -> Iterator[Finding]:
 def real_counts(template: Cursor) -> dict[str, int] | None:
     """The pods that a wrapped object runs, by the path of their template. None for a kind that is not known."""
     kind = _wrapped_kind(template)
-    if kind is None:
+    if kind is None or kind.shape_of is None:
         return None
     shape = kind.shape_of(template, NEWEST_KUEUE)
     copies = 1 if shape.replicas is None else shape.replicas

@@ -28,5 +28,6 @@ KINDS = {
     "TFJob": _kind("TFJob", "tfReplicaSpecs", "Chief", "Master", "PS", "Worker", "Evaluator"),
     "XGBoostJob": _kind("XGBoostJob", "xgbReplicaSpecs", "Master", "Worker"),
     "PaddleJob": _kind("PaddleJob", "paddleReplicaSpecs", "Master", "Worker"),
+    "JAXJob": _kind("JaxJob", "jaxReplicaSpecs", "Worker"),
     "MPIJob": _kind("MPIJob", "mpiReplicaSpecs", "Launcher", "Worker", api="v2beta1"),
 }

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from ..._k8s.kinds import pick
+from ..._k8s.snapshot import Snapshot
 from ..._kueue.releases import Version, features_of, since
 from ..cursor import Cursor
 from ..pod_templates import Role
-from ..shapes import JobKind, JobShape, is_elastic, pod, raised
+from ..shapes import JobKind, JobShape, ParentKind, is_elastic, pod, raised
 
 _MIN_PARALLELISM = "kueue.x-k8s.io/job-min-parallelism"
 
@@ -44,8 +46,21 @@ def stateful_set(job: Cursor, version: Version) -> JobShape:
     )
 
 
+def next_run(cron_job: Cursor, snapshot: Snapshot) -> list[Cursor]:
+    template = cron_job["spec"]["jobTemplate"].required()
+    if cron_job["spec"]["suspend"].flag():
+        return []
+    metadata = pick(template["metadata"].mapping(), "labels", "annotations") | {
+        "generateName": f"{cron_job['metadata']['name'].text()}-",
+        "namespace": cron_job["metadata"]["namespace"].text(),
+    }
+    job = {"apiVersion": "batch/v1", "kind": "Job", "metadata": metadata, "spec": template["spec"].value}
+    return [Cursor(job, template.keys)]
+
+
+PARENTS = {"CronJob": ParentKind("batch/v1", next_run)}
 KINDS = {
-    "Job": JobKind("batch/v1", "BatchJob", batch_job, wrapper_infers=True),
+    "Job": JobKind("batch/v1", "BatchJob", batch_job, wrapper_infers=True, elastic=True),
     "Pod": JobKind("v1", "Pod", pod, gates_pods=True, wrapper_infers=True),
     "Deployment": JobKind("apps/v1", "Deployment", deployment, gates_pods=True, wrapper_infers=True),
     "StatefulSet": JobKind(

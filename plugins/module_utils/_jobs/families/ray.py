@@ -4,20 +4,26 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from ..._k8s.kinds import Obj
+from ..._k8s.kinds import Obj, pick
 from ..._k8s.quantity import value_of
+from ..._k8s.snapshot import Snapshot
 from ..._kueue.releases import Version, features_of
 from ..._kueue.workload_objects import ELASTIC_ANNOTATION
 from ..cursor import Cursor
 from ..pod_templates import Role
-from ..shapes import JobKind, JobShape, is_elastic, most_pod_sets, raised
+from ..shapes import Children, JobKind, JobShape, is_elastic, most_pod_sets, raised
 
+_API_VERSION = "ray.io/v1"
 _SUBMITTER = {"requests": {"cpu": "500m", "memory": "200Mi"}, "limits": {"cpu": "1", "memory": "1Gi"}}
 _REDIS_CLEANUP = {"cpu": "200m", "memory": "256Mi"}
 
 
 def ray_cluster(job: Cursor, version: Version) -> JobShape:
     return _ray_cluster(job, job["spec"], version)
+
+
+def ray_service(job: Cursor, version: Version) -> JobShape:
+    return _ray_cluster(job, job["spec"]["rayClusterConfig"].required(), version)
 
 
 def ray_job(job: Cursor, version: Version) -> JobShape:
@@ -65,6 +71,18 @@ def _ray_cluster(job: Cursor, cluster: Cursor, version: Version) -> JobShape:
     return JobShape((head, *workers), objections=raised(objections))
 
 
+def _cluster_at(key: str) -> Children:
+    """KubeRay gives the RayCluster its owner's labels, and so its queue."""
+
+    def children(job: Cursor, snapshot: Snapshot) -> list[Cursor]:
+        metadata = pick(job["metadata"].mapping(), "namespace", "labels", "annotations")
+        metadata["generateName"] = f"{job['metadata']['name'].text()}-"
+        cluster = {"apiVersion": _API_VERSION, "kind": "RayCluster", "metadata": metadata}
+        return [Cursor(cluster | {"spec": job["spec"][key].value})] if job["spec"][key].present else []
+
+    return children
+
+
 def _with_room_for_cleanup(head: Role) -> Role:
     """The Job that clears Redis at the end runs on the head's quota."""
     ray, *others = head.spec["containers"]
@@ -79,6 +97,11 @@ def _with_containers(role: Role, containers: list[Obj]) -> Role:
 
 
 KINDS = {
-    "RayCluster": JobKind("ray.io/v1", "RayCluster", ray_cluster, wrapper_infers=True),
-    "RayJob": JobKind("ray.io/v1", "RayJob", ray_job, wrapper_infers=True),
+    "RayCluster": JobKind(_API_VERSION, "RayCluster", ray_cluster, wrapper_infers=True, elastic=True),
+    "RayJob": JobKind(
+        _API_VERSION, "RayJob", ray_job, wrapper_infers=True, elastic=True, children=_cluster_at("rayClusterSpec")
+    ),
+    "RayService": JobKind(
+        _API_VERSION, "RayService", ray_service, elastic=True, children=_cluster_at("rayClusterConfig")
+    ),
 }

@@ -26,7 +26,7 @@ def keys(submission):
 def test_a_job_is_known_by_kind_and_group():
     assert is_job(job())
     assert is_job(workload())
-    assert not is_job(job() | {"apiVersion": "batch.volcano.sh/v1alpha1"})
+    assert not is_job({"apiVersion": "batch.volcano.sh/v1alpha1", "kind": "Job"})
     assert not is_job({"apiVersion": "v1", "kind": "Service"})
 
 

@@ -3,7 +3,8 @@ import json
 import pytest
 
 from plugins.module_utils._jobs.kinds import JOB_KINDS, has_ended
-from plugins.module_utils._jobs.trimming import SPEC_FIELDS, trim_job
+from plugins.module_utils._jobs.references import is_referenced
+from plugins.module_utils._jobs.trimming import SPEC_FIELDS, trim_job, trim_runtime
 from tests.conformance.test_pod_sets import RECORDINGS
 
 SECRET = "hunter2"
@@ -45,6 +46,7 @@ def test_no_secret_gets_in(name):
         {"conditions": [{"type": "Failed", "status": "True", "message": SECRET}]},
         {"phase": "Succeeded"},
         {"jobDeploymentStatus": "Complete"},
+        {"applicationState": {"state": "FAILED", "errorMessage": SECRET}},
     ],
 )
 def test_the_end_is_kept_without_its_message(status):
@@ -52,3 +54,11 @@ def test_the_end_is_kept_without_its_message(status):
 
     assert has_ended(trimmed)
     assert SECRET not in json.dumps(trimmed)
+
+
+def test_no_secret_of_a_runtime_gets_in():
+    runtimes = [obj for recording in RECORDINGS for obj in recording["context"] if is_referenced(obj)]
+    serving = {"kind": "ServingRuntime", "metadata": {"name": "a"}, "spec": {"containers": [{"name": "a"}]}}
+
+    assert runtimes
+    assert SECRET not in json.dumps([trim_runtime(with_secrets(obj)) for obj in (*runtimes, serving)])

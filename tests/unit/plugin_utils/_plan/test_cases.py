@@ -22,6 +22,10 @@ MUST_SAY = {
         (1, "folding", "admitted", []),
         (1, "admitted-above-capacity", None, ["find no node"]),
     ],
+    "cronjob-never-starts": [
+        (2, "nightly", "pending", ["never be admitted", "memory", "not cover"]),
+        (2, "never-admitted", None, ["CronJob/clock/nightly"]),
+    ],
     "custom-taint-shuts-out-gpu-driver": [
         (1, "taint-blocks-gpu-driver", None, ["gpu-driver", "tenant=ml:NoSchedule", "gpu-1", "Add the toleration"]),
     ],
@@ -81,9 +85,17 @@ MUST_SAY = {
         (3, "green", "admitted", []),
         (3, "canary", "pending", ["3 over its quota"]),
     ],
+    "rayservice-evicts-unseen": [
+        (2, "chat", "admitted", ["'head': {'count': 1", "'workers': {'count': 2"]),
+        (2, "sweep", "pending", ["chat"]),
+    ],
     "strict-fifo-blocked-head": [
         (1, "giant", "pending", ["never be admitted", "6 nvidia.com/gpu", "maximum of 4"]),
         (2, "tiny", "pending", ["giant", "for ever", "BestEffortFIFO"]),
+    ],
+    "trainjob-evicts-unseen": [
+        (2, "tune", "admitted", ["'node': {'count': 2"]),
+        (2, "sweep", "pending", ["tune"]),
     ],
     "uncovered-ephemeral-storage": [(1, "compile", "pending", ["never be admitted", "ephemeral-storage", "not help"])],
 }
