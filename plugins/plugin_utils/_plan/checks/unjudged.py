@@ -18,7 +18,7 @@ from ..world import Transition, World
 
 _Gaps = dict[str, list[str]]  # what a change may do that nothing judges, each with the fields that may do it
 
-NO_ROW = "has no judge"
+NO_ROW = "has an effect that is not known"
 _IDENTITY = ("apiVersion", "kind", "metadata.name", "metadata.namespace")
 _OF_THEIR_NAMESPACE = ("LimitRange", "ResourceQuota")
 
@@ -44,9 +44,9 @@ def gaps_in(change: Change) -> _Gaps:
 
 def _gaps_of_manifest(change: Change, world: World) -> _Gaps:
     if change.after is None:
-        return {"is malformed, or states nothing": ["it"]}
+        return {"is malformed, or states nothing": []}
     if change.step == "settings" and "fair_sharing" in world.installation.assumed:
-        return {"may differ from the cluster's settings, which were not found": ["it"]}
+        return {"may differ from the cluster's settings, which were not found": []}
     return _gaps(change, _rows_of_manifest(change, world))
 
 
@@ -56,7 +56,7 @@ def _gaps(change: Change, rows: Rows) -> _Gaps:
         judges = judges_of(rows, path)
         found = [judge.gap for judge in judges if judge.gap and value not in judge.unless] if judges else [NO_ROW]
         for gap in dict.fromkeys(found):
-            gaps.setdefault(gap, []).append("it" if path in (CREATE, DELETE, EVERY_FIELD) else path)
+            gaps.setdefault(gap, []).extend([] if path in (CREATE, DELETE, EVERY_FIELD) else [path])
     return gaps
 
 
@@ -101,7 +101,7 @@ def _findings(found: Iterable[tuple[Change, _Gaps]], world: World, lead: str, re
     alike: dict[str, list[Ref]] = {}
     for change, gaps in found:
         if gaps and _may_reach_work(change, world, has_work_in):
-            told = "; ".join(f"{listing(paths)} {gap}" for gap, paths in gaps.items())
+            told = "; ".join(f"it {gap}" + (f" ({listing(paths)})" if paths else "") for gap, paths in gaps.items())
             alike.setdefault(told, []).append(change.ref)
     for told, refs in alike.items():
         message, doubt = f"{lead.format(listing(refs))}: {told}.", f"{refs[0]} is not judged"

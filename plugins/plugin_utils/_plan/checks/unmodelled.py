@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ....module_utils._k8s.finding import Finding
 from ....module_utils._k8s.wording import listing
-from ....module_utils._kueue.specs import ANY, LOWER_OR_NEWER, NEVER, FlavorResource
+from ....module_utils._kueue.specs import ANY, LOWER_OR_NEWER, NEVER, ClusterQueueSpec, FlavorResource
 from ....module_utils._kueue.workload import Workload
 from ..._scheduler.requests import selects_labels
 from ..._scheduler.simulation import CUT_SHORT
@@ -77,26 +77,32 @@ def _preemptors(world: World, queues: set[str], running: set[str]) -> dict[str, 
 
 
 def _for_a_domain(world: World, queue: str, workload: Workload, held: Counter[FlavorResource]) -> Iterator[_Preemptor]:
-    """Kueue preempts to free a domain of a topology too, but only where the quota would let it."""
+    """Kueue preempts to free a domain of a topology, or on the next flavor, but only where the quota would let it."""
     spec = world.queue_specs[queue]
-    flavors = [name for name in spec.flavors if name in world.flavors and world.flavors[name].topology]
-    if not flavors or world.simulation.never_admissible(workload.key):
+    with_topology = {name for name in spec.flavors if name in world.flavors and world.flavors[name].topology}
+    flavors = with_topology if _TOPOLOGY in workload.unmodelled or not with_topology else spec.flavors
+    requests = {name: asked for name in sorted(flavors) if (asked := _requests(world, spec, workload, name))}
+    if with_topology.isdisjoint(requests) or world.simulation.never_admissible(workload.key):
         return
-    nested = bool(world.cohort_parents.get(spec.parent))
-    borrows_by_force = world.installation.fair_sharing or spec.borrow_within_cohort or nested
-    for name in flavors:
-        labels, asked = world.flavors[name].labels, Counter[FlavorResource]()
-        for pod_set in workload.pod_sets:
-            for resource, amount in pod_set.requests if selects_labels(pod_set, labels, labels) else ():
-                if amount and (name, resource) in spec.quotas:
-                    asked[name, resource] += amount * (pod_set.min_count or pod_set.count)
-        if asked:
-            # Its own queue's victims would make room under the nominal quota too.
-            own = spec.within_cluster_queue != NEVER and any(
-                _outranks(workload, one, spec.within_cluster_queue) for one in world.running.get(queue, ())
-            )
-            within = all((0 if own else held[key]) + asked[key] <= spec.quotas[key].nominal for key in asked)
-            yield _Preemptor(workload, frozenset({_TOPOLOGY}), frozenset({name}), borrows_by_force or within)
+    is_nested = bool(world.cohort_parents.get(spec.parent))
+    preempts_to_borrow = world.installation.fair_sharing or spec.borrow_within_cohort or is_nested
+    # Victims in its own queue would make room under the nominal quota too.
+    policy, own = spec.within_cluster_queue, world.running.get(queue, ())
+    if policy != NEVER and any(_outranks(workload, one, policy) for one in own if one.key != workload.key):
+        held = Counter()
+    for name, asked in requests.items():
+        is_within = all(held[key] + amount <= spec.quotas[key].nominal for key, amount in asked.items())
+        yield _Preemptor(workload, frozenset({_TOPOLOGY}), frozenset({name}), preempts_to_borrow or is_within)
+
+
+def _requests(world: World, spec: ClusterQueueSpec, workload: Workload, flavor: str) -> Counter[FlavorResource]:
+    """The least that it would ask of that flavor. Pod sets may take different flavors, so the smallest counts."""
+    labels, asked = world.flavors[flavor].labels if flavor in world.flavors else {}, Counter[FlavorResource]()
+    for pod_set in workload.pod_sets:
+        for resource, amount in pod_set.requests if selects_labels(pod_set, labels, labels) else ():
+            if (flavor, resource) in spec.quotas and (total := amount * (pod_set.min_count or pod_set.count)):
+                asked[flavor, resource] = min(total, asked[flavor, resource] or total)
+    return asked
 
 
 def _threat(

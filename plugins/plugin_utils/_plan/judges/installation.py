@@ -21,7 +21,7 @@ _KUEUE_RESOURCE: Rows = {
     **_MARKS,
     **each("spec.", "logLevel operatorLogLevel", _RESTART),
     "spec.managementState": not_judged("decides whether the operator runs Kueue at all", unless=("Managed", None)),
-    **each("spec.", "observedConfig.* unsupportedConfigOverrides.*", not_judged("may set anything")),
+    **each("spec.", "observedConfig.* unsupportedConfigOverrides.*", not_judged("may override any setting")),
     **each("spec.config.", "integrations.frameworks workloadManagement.labelPolicy", _INTAKE),
     **each("spec.config.", "integrations.externalFrameworks.* multiKueue.externalFrameworks.*", _OTHER_JOBS),
     "spec.config.integrations.labelKeysToCopy.*": _RESTART,

@@ -115,6 +115,16 @@ def test_it_is_a_risk_only_where_waiting_work_may_preempt(preemption, work, vict
     assert (named, verdict(plan)) == (victims, "refused" if victims else "unverified")
 
 
+def test_work_that_finds_no_rack_may_preempt_on_the_next_flavor():
+    def layout(cpu):
+        both = queue("a", quota={"racked": {"cpu": cpu}}, preemption=OWN)
+        both["spec"]["resourceGroups"][0]["flavors"] += queue("a", 2)["spec"]["resourceGroups"][0]["flavors"]
+        return [TOPOLOGY, RACKED, *site(both)]
+
+    plan = change(layout(4), layout(5), [running("low", "a", 2), waiting("high", "a", 2, priority=1)])
+    assert finding(plan, "evicts-running-work").workloads == ("Workload/lab/low",)
+
+
 def test_waiting_work_in_a_tree_that_is_not_touched_is_no_risk():
     assert verdict(change(racks(), racks(far=8), [*WORK, waiting("next", "a", 4)])) == "safe"
 

@@ -246,7 +246,7 @@ def test_a_field_of_a_newer_kueue_that_the_write_would_drop(work, status):
     newer["metadata"] |= {"uid": "1", "resourceVersion": "1"}
     plan = plan_of([*others, newer, *owned(LAYOUT[-1]), *work], LAYOUT)
     assert verdict(plan) == status
-    assert not work or "spec.somethingNew.mode has no judge" in finding(plan, "not-judged").message
+    assert not work or "not known (spec.somethingNew.mode)" in finding(plan, "not-judged").message
 
 
 @pytest.mark.parametrize(("name", "status"), [("lab", "unverified"), ("idle", "safe"), ("new", "safe")])
