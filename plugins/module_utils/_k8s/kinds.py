@@ -75,6 +75,8 @@ WORK_GROUPS = {
     "SparkApplication": "sparkoperator.k8s.io",
     "InferenceService": "serving.kserve.io",
 }
+# Most plans can do without these. A Deployment may be Kueue's controller, which every plan needs.
+FOR_SOME_PLANS = frozenset({"ResourceQuota", *WORK_GROUPS} - {"Deployment"})
 
 # Others, by group and kind.
 CRD = ("apiextensions.k8s.io", "CustomResourceDefinition")

@@ -120,6 +120,7 @@ def pod_set_of(
         tolerations=tuple(map(Toleration.of, pod_spec.get("tolerations") or ())),
         group=group,
         violation=violations[0] if violations else "",
+        pod_spec=pod_spec,
     )
 
 

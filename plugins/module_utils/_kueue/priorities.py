@@ -34,7 +34,12 @@ def value_of_class(named: PriorityClassRef, snapshot: Snapshot) -> int | None:
     return _BUILT_IN.get(named.name) if named.kind == POD_PRIORITY_CLASS else None
 
 
+def default_priority_class(snapshot: Snapshot) -> str:
+    """That of a pod that names none. Of several global defaults, the lowest counts."""
+    classes = snapshot.named(POD_PRIORITY_CLASS)
+    defaults = [name for name, found in classes.items() if found.get("globalDefault")]
+    return min(defaults, key=lambda name: int(classes[name].get("value") or 0), default="")
+
+
 def default_priority(snapshot: Snapshot) -> int:
-    """That of a job that names no class. Of several global defaults, the lowest counts."""
-    classes = snapshot.of(POD_PRIORITY_CLASS).values()
-    return min((int(found.get("value") or 0) for found in classes if found.get("globalDefault")), default=0)
+    return value_of_class(PriorityClassRef(POD_PRIORITY_CLASS, default_priority_class(snapshot)), snapshot) or 0

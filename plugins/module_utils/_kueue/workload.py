@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from .._k8s.kinds import Obj
 from .._k8s.selectors import Requirement, Toleration
 
 
@@ -21,6 +22,7 @@ class PodSet:
     tolerations: tuple[Toleration, ...] = ()
     group: str = ""  # pod sets of one group get the same flavors
     violation: str = ""  # why Kueue never admits it, whatever the quota: a request above its limit, or a LimitRange
+    pod_spec: Obj = field(default_factory=dict, compare=False, repr=False)  # for what Kueue does not look at
 
 
 @dataclass(frozen=True, slots=True)

@@ -20,6 +20,10 @@ _INDEX_ANNOTATION = "kueue.x-k8s.io/component-workload-index"
 _ANNOTATIONS = (ELASTIC_ANNOTATION, GATED_ANNOTATION, _GROUP_ANNOTATION, _INDEX_ANNOTATION)
 _METADATA_FIELDS = ("name", "namespace", "uid", "creationTimestamp", "deletionTimestamp")
 _SPEC_FIELDS = ("queueName", "priority", "priorityClassName", "priorityClassSource", "priorityClassRef")
+_POD_FIELDS = (
+    *("resources", "overhead", "runtimeClassName", "nodeSelector", "tolerations"),
+    *("priorityClassName", "activeDeadlineSeconds"),
+)
 _STATUS_FIELDS = (
     "reclaimablePods",
     "requeueState",
@@ -107,12 +111,8 @@ def _trim_pod_set(entry: Obj) -> Obj:
 
 
 def trim_pod_spec(pod_spec: Obj) -> Obj:
-    """Only what pod_sets.pod_set_of reads, so no image, command, environment or volume."""
-    trimmed = {
-        key: pod_spec[key]
-        for key in ("resources", "overhead", "runtimeClassName", "nodeSelector", "tolerations")
-        if pod_spec.get(key)
-    }
+    """Only what it is charged and placed by, so no image, command, environment or volume."""
+    trimmed = {key: pod_spec[key] for key in _POD_FIELDS if pod_spec.get(key)}
     for key in ("initContainers", "containers"):
         if pod_spec.get(key):
             trimmed[key] = [

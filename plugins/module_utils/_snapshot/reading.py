@@ -10,7 +10,7 @@ from .._api.client import Client, compact_json
 from .._api.discovery import Resource
 from .._api.parallel import in_parallel
 from .._k8s.errors import Expired, Forbidden, NotFound, Rejected, Unavailable
-from .._k8s.kinds import WRITTEN_KINDS, Obj, Ref, group_and_kind, name_of, ref_of
+from .._k8s.kinds import FOR_SOME_PLANS, WRITTEN_KINDS, Obj, Ref, group_and_kind, name_of, ref_of
 from .._kueue.controller import CONFIG_MAP, CSV_PREFIX, find_controller, is_controller, mounted_config_maps
 from .._kueue.workload_objects import is_finished, trim_workload
 from . import trimming
@@ -43,7 +43,6 @@ TRIMS: dict[str, Callable[[Obj], Obj | None]] = {
     "DataScienceCluster": trimming.trim_data_science_cluster,
 }
 _INESSENTIAL = ("DataScienceCluster",)  # an outage of its API is only noted, like a missing right
-_FOR_SOME_PLANS = {"ResourceQuota", *WORK_TRIMS} - {"Deployment"}  # one of those is Kueue's controller
 
 _Entry = tuple[str, tuple[Owner, ...]]
 
@@ -65,10 +64,11 @@ def read_snapshot(client: Client, finished: bool = False) -> Reading:
         "served": {kind: reader.served[kind] for kind in kinds if kind in reader.served},
         "unreadable": dict(sorted(reader.unreadable.items())),
         "unseen": dict(sorted(reader.unseen.items())),
+        "counts": {kind: len(of_kind) for kind, of_kind in lines.items()},
     }
     items = ",\n".join(line for of_kind in lines.values() for line in of_kind)
     text = f'{compact_json(SNAPSHOT_HEADER | facts)[:-1]},"items":[\n{items}\n]}}\n'
-    return Reading(text, facts | {"counts": {kind: len(of_kind) for kind, of_kind in lines.items()}})
+    return Reading(text, facts)
 
 
 class _Reader:
@@ -87,7 +87,7 @@ class _Reader:
         try:
             self._read_if_served(kind)
         except (Forbidden, NotFound, Unavailable, Expired, Rejected) as error:
-            if kind in _FOR_SOME_PLANS:
+            if kind in FOR_SOME_PLANS:
                 self.unseen[kind] = error.message
             elif isinstance(error, Forbidden) or kind in _INESSENTIAL:
                 self.unreadable[kind] = error.message

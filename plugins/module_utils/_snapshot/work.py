@@ -35,12 +35,11 @@ def trim_pod(pod: Obj) -> Obj:
             metadata[section] = kept
     if owners := owners_of(pod):
         metadata["ownerReferences"] = [pick(owner, "apiVersion", "kind", "name", "controller") for owner in owners]
-    of_pod = pick(spec, "nodeName", "schedulingGates", "priorityClassName", "activeDeadlineSeconds")
     return {
         "apiVersion": pod["apiVersion"],
         "kind": "Pod",
         "metadata": metadata,
-        "spec": trim_pod_spec(spec) | of_pod,
+        "spec": trim_pod_spec(spec) | pick(spec, "nodeName", "schedulingGates"),
         "status": pick(pod.get("status"), "phase"),
     }
 

@@ -123,7 +123,9 @@ def _upcoming(patches: list[Obj], snapshot: Snapshot) -> tuple[list[Obj], list[F
 
 def _surroundings(desired: Desired, snapshot: Snapshot) -> tuple[list[Obj], list[Finding]]:
     """Skipped manifests that can stand for a kind of which a snapshot's files have nothing."""
-    kinds = ("Node", "DaemonSet", "PriorityClass", "LimitRange", "RuntimeClass") if snapshot.served is None else ()
+    kinds = ("Node", "DaemonSet", "PriorityClass", "LimitRange", "ResourceQuota", "RuntimeClass")
+    if snapshot.served is not None:
+        return [], []
     given = [obj for obj in desired.skipped if obj["kind"] in kinds and not snapshot.of(obj["kind"])]
     return _checked(given, "manifests")
 

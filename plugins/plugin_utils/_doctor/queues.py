@@ -13,7 +13,7 @@ from ...module_utils._kueue.specs import CheckSpec
 from ...module_utils._kueue.workload_objects import seconds_of
 from ...module_utils._openshift_ai.default_queues import operator_made
 from ...module_utils._openshift_ai.kinds import component_of
-from .._plan.checks import names, sight
+from .._plan.checks import names, resource_quotas, sight
 from .._plan.checks.table import STANDING, of_admissions
 from .._plan.world import Transition, queue_ref
 from .case import Case, Result, sentence
@@ -55,6 +55,7 @@ def check_configuration(case: Case) -> Result:
     findings = [
         *(finding for check in STANDING if check not in (*_OF_QUEUES, *_OF_NAMESPACES) for finding in check(world)),
         *of_admissions(world, world.reserving),
+        *resource_quotas.blocked_work(world),
         *sight.unknown_version(Transition(world, world)),
         *sight.unknown_settings(Transition(world, world)),
     ]

@@ -21,7 +21,7 @@ from .unwritten import settings_manifest, stated_settings
 
 _ACTIONS = ("apply", "submit", "finish", "delete")
 # Never written, but a what-if may change them.
-_SURROUNDINGS = ("Node", "PriorityClass", "LimitRange", "RuntimeClass", "DaemonSet", "ClusterPolicy")
+_SURROUNDINGS = ("Node", "PriorityClass", "LimitRange", "ResourceQuota", "RuntimeClass", "DaemonSet", "ClusterPolicy")
 
 
 def _does_one_thing(step: Obj, version: Version) -> Iterator[Problem]:

@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
 from ...module_utils._k8s.finding import Finding
-from ...module_utils._k8s.kinds import WORK_GROUPS, Obj, Ref, dig, group_of, ref_of
+from ...module_utils._k8s.kinds import FOR_SOME_PLANS, WORK_GROUPS, Obj, Ref, dig, group_of, ref_of
 from ...module_utils._k8s.snapshot import Snapshot
 from ...module_utils._kueue.api_versions import to_internal
 from ...module_utils._kueue.releases import NEWEST_KUEUE
 from ...module_utils._kueue.validation.problems import DUPLICATE, UNREADABLE, shortened
-from ...module_utils._kueue.validation.scalars import IGNORED, TEXT, TEXTS, Integer, open_record
-from ...module_utils._kueue.validation.shapes import Field, Reading, Record
+from ...module_utils._kueue.validation.scalars import COUNT, IGNORED, TEXT, TEXTS, Integer, open_record
+from ...module_utils._kueue.validation.shapes import Field, MapOf, Reading, Record
 from .files.documents import Document, Reader
 from .files.locating import MIB, Files
 from .manifests import ManifestReader
@@ -31,6 +31,7 @@ _HEADER = Record(
         "served": Field(TEXTS),
         "unreadable": Field(TEXTS),
         "unseen": Field(TEXTS),
+        "counts": Field(MapOf(TEXT, COUNT)),
     },
     others=IGNORED,
     keep_empty=True,
@@ -59,7 +60,17 @@ def load_snapshot(entries: Any, files: Files) -> tuple[Snapshot, list[Finding]]:
                 loader.add(item, from_server=True)
         else:
             loader.add(document)
-    return replace(loader.header, objects=dict(loader.objects)), reader.findings
+    return _noting_what_was_cut(replace(loader.header, objects=dict(loader.objects)), loader.counts), reader.findings
+
+
+def _noting_what_was_cut(snapshot: Snapshot, counts: Mapping[str, int]) -> Snapshot:
+    """Single objects may be taken out of a file to try something. A whole kind that is gone is as good as unread."""
+    unreadable, unseen = dict(snapshot.unreadable), dict(snapshot.unseen)
+    for kind, count in counts.items():
+        if count and not snapshot.of(kind):
+            why = f"The snapshot was saved with {count:,}, and now has none. Use the file as it was saved."
+            (unseen if kind in FOR_SOME_PLANS else unreadable)[kind] = why
+    return replace(snapshot, unreadable=unreadable, unseen=unseen)
 
 
 def _is_saved(value: Any) -> bool:
@@ -86,6 +97,7 @@ def _from_header(saved: Obj) -> Snapshot:
 class _Loader:
     def __init__(self, findings: list[Finding]) -> None:
         self.header = Snapshot()
+        self.counts: dict[str, int] = {}
         self.objects: dict[str, dict[Ref, Obj]] = defaultdict(dict)
         self._findings = findings
         self._manifests = ManifestReader(NEWEST_KUEUE, findings)
@@ -108,7 +120,7 @@ class _Loader:
             if not isinstance(value.get("items"), list):
                 reading.wrong_type(("items",), value.get("items"), "a list")
             if not reading.problems:
-                self.header, self._saved = _from_header(header), document
+                self.header, self.counts, self._saved = _from_header(header), header.get("counts", {}), document
                 return document.part("items").parts()
         self._findings += document.findings(reading.problems, "snapshot")
         return iter(())

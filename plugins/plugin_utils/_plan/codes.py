@@ -31,6 +31,7 @@ _BY_SEVERITY: dict[Severity, tuple[str, ...]] = {
     ),
     "risk": (
         "affects-other-owner",
+        "blocked-by-resource-quota",
         "deletes-in-use",
         "enables-fair-sharing",
         "eviction-loop",

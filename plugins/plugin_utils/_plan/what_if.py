@@ -60,7 +60,7 @@ def _take(step: Step, world: World) -> Transition:
     rehearsal.reconfigure(replace(world.installation, **step.settings))
     rehearsal.put(objects)
     for ref in step.delete:
-        if ref.kind in WRITTEN_KINDS or ref.kind in ("Node", "PriorityClass", "LimitRange"):
+        if ref.kind in WRITTEN_KINDS or ref.kind in ("Node", "PriorityClass", "LimitRange", "ResourceQuota"):
             changes.append(Change("delete", ref, _existing(ref, world), None))
             rehearsal.delete([ref])
         else:

@@ -2,17 +2,28 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterator
 
 from ....module_utils._k8s.finding import Finding
 from ....module_utils._k8s.kinds import Obj
+from ....module_utils._k8s.snapshot import Snapshot
 from ....module_utils._k8s.wording import listing
+from ....module_utils._kueue.controller import config_map_in
+from ....module_utils._kueue.installation import Installation
 from ....module_utils._kueue.releases import NEWEST_KUEUE, version_text
+from ....module_utils._kueue.settings import read_settings
 from ..world import Transition
 
 # Without these, harm cannot be ruled out.
 _ESSENTIAL = ("Workload", "Node", "Namespace", "ClusterQueue", "Cohort", "LocalQueue", "ResourceFlavor")
+# The keys of `scheduler`, by the field of Installation that they set.
+_OPTIONS = {
+    "fair_sharing": "preemption_policy",
+    "managed_namespaces": "namespaces",
+    "frameworks": "frameworks",
+    "manage_jobs_without_queue_name": "label_policy",
+    "gang_scheduling": "gang_scheduling",
+}
 
 
 def unreadable_kinds(transition: Transition) -> Iterator[Finding]:
@@ -28,25 +39,6 @@ def unreadable_kinds(transition: Transition) -> Iterator[Finding]:
         else:
             message = f"{kind} objects could not be read, so the plan is an estimate. {why}"
             yield Finding("incomplete-snapshot", "warning", kind, message, remedy)
-
-
-def objects_left_out(transition: Transition) -> Iterator[Finding]:
-    """Files that hold part of a cluster would otherwise pass for a quieter one."""
-    world = transition.before
-    if world.snapshot.served is not None:
-        return
-    remedy = "Add them from `oc get -A -o yaml`, or save a snapshot with playbooks/snapshot.yml."
-    there = Counter(map(world.simulation.queue_of, world.workloads))
-    short = [
-        name for name, queue in sorted(world.snapshot.named("ClusterQueue").items()) if there[name] < _count(queue)
-    ]
-    if short:
-        message = f"The status of ClusterQueue {listing(short)} counts more workloads than the snapshot has."
-        yield Finding("incomplete-snapshot", "risk", "Workload", message, remedy)
-    for kind in ("ClusterQueue", "LocalQueue", "ResourceFlavor") if world.snapshot.of("Workload") else ():
-        if not world.snapshot.of(kind):
-            message = f"The snapshot has Workloads but no {kind}, so harm to them cannot be ruled out."
-            yield Finding("incomplete-snapshot", "risk", kind, message, remedy)
 
 
 def unseen_jobs(transition: Transition) -> Iterator[Finding]:
@@ -95,7 +87,32 @@ def unknown_settings(transition: Transition) -> Iterator[Finding]:
         )
 
 
-def _count(queue: Obj) -> int:
-    status = queue.get("status") or {}
-    reserving: int = status.get("reservingWorkloads") or status.get("admittedWorkloads") or 0
-    return reserving + int(status.get("pendingWorkloads") or 0)
+def unconfirmed_settings(transition: Transition) -> Iterator[Finding]:
+    """Where Kueue's settings were not read, `scheduler` is taken to describe them. It may be a change instead.
+
+    A change to the defaults is left out: it takes on no job, and what it evicts shows as an eviction under way.
+    """
+    before, stated = transition.before, transition.after.installation
+    snapshot, usual = before.snapshot, Installation()
+    if "ClusterQueue" not in (snapshot.served or ()) or read_settings(config_map_in(snapshot), _resource(snapshot)):
+        return
+    may_run_unqueued = stated.manage_jobs_without_queue_name and (snapshot.of("Pod") or snapshot.lacks("Pod"))
+    unconfirmed = [
+        option
+        for name, option in _OPTIONS.items()
+        if name not in stated.assumed and getattr(stated, name) != getattr(usual, name)
+    ]
+    if unconfirmed and (before.running or may_run_unqueued):
+        yield Finding(
+            "not-judged",
+            "warning",
+            "Kueue/cluster",
+            f"Kueue's configuration was not found, so the plan cannot tell whether `scheduler` changes its "
+            f"{listing(unconfirmed)}. Such a change can suspend, strand or evict running work.",
+            "Let this account read the ConfigMap that Kueue's controller mounts, or save the snapshot again.",
+            doubt="`scheduler` may differ from Kueue's settings",
+        )
+
+
+def _resource(snapshot: Snapshot) -> Obj | None:
+    return next(iter(snapshot.of("Kueue").values()), None)

@@ -15,11 +15,13 @@ from . import (
     exposure,
     flavors,
     gpu_driver,
+    left_out,
     names,
     openshift_ai,
     placement,
     policies,
     preemption,
+    resource_quotas,
     shared_cohorts,
     sight,
     unjudged,
@@ -85,6 +87,7 @@ OF_CHANGE: tuple[_OfTransition, ...] = (
 OF_EVENT: tuple[_OfTransition, ...] = (
     waiting.stranded_work,
     waiting.hopeless_submissions,
+    resource_quotas.newly_blocked_work,
 )
 # Of the workloads that have just been admitted. Only warnings.
 OF_ADMISSION: tuple[Callable[[World, Collection[Workload]], Iterable[Finding]], ...] = (
@@ -95,9 +98,10 @@ OF_ADMISSION: tuple[Callable[[World, Collection[Workload]], Iterable[Finding]], 
 # Of what was read.
 OF_SNAPSHOT: tuple[_OfTransition, ...] = (
     sight.unreadable_kinds,
-    sight.objects_left_out,
+    left_out.objects_left_out,
     sight.unknown_version,
     sight.unknown_settings,
+    sight.unconfirmed_settings,
 )
 
 

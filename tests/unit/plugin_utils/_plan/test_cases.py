@@ -89,6 +89,12 @@ MUST_SAY = {
         (2, "chat", "admitted", ["'head': {'count': 1", "'workers': {'count': 2"]),
         (2, "sweep", "pending", ["chat"]),
     ],
+    "resourcequota-blocks-admitted-job": [
+        (2, "wide", "admitted", []),
+        (2, "blocked-by-resource-quota", None, ["wide", "old-cap", "2 pods", "needs 4", "2 of 2 are left"]),
+        (3, "small", "pending", ["wide"]),
+        (3, "blocked-by-resource-quota", None, ["keeps Job/ledger/small waiting"]),
+    ],
     "strict-fifo-blocked-head": [
         (1, "giant", "pending", ["never be admitted", "6 nvidia.com/gpu", "maximum of 4"]),
         (2, "tiny", "pending", ["giant", "for ever", "BestEffortFIFO"]),
