@@ -13,6 +13,7 @@ from ...module_utils._k8s.snapshot import Snapshot
 
 # Kubernetes and its autoscaler put these on a node while it starts, ails or drains.
 _PASSING_TAINTS = ("node.kubernetes.io/", "node.cloudprovider.kubernetes.io/", "ToBeDeletedByClusterAutoscaler")
+CORDON = Taint("node.kubernetes.io/unschedulable", "", "NoSchedule")
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,17 +22,25 @@ class Node:
     labels: Mapping[str, str]
     taints: tuple[Taint, ...]
     allocatable: Mapping[str, int]
+    passing_taints: tuple[Taint, ...] = ()  # a cordon is one; none of them is among `taints`
 
     @classmethod
     def of(cls, node: Obj) -> Node:
-        taints = map(Taint.of, dig(node, "spec", "taints") or ())
+        taints = list(map(Taint.of, dig(node, "spec", "taints") or ()))
+        if dig(node, "spec", "unschedulable") and CORDON not in taints:
+            taints.append(CORDON)
         allocatable = dig(node, "status", "allocatable") or {}
         return cls(
             node["metadata"]["name"],
             labels_of(node),
             tuple(taint for taint in taints if not taint.key.startswith(_PASSING_TAINTS)),
             {resource: amount_of(resource, quantity) for resource, quantity in allocatable.items()},
+            tuple(taint for taint in taints if taint.key.startswith(_PASSING_TAINTS)),
         )
+
+    @property
+    def all_taints(self) -> tuple[Taint, ...]:
+        return self.taints + self.passing_taints
 
 
 class Hardware:

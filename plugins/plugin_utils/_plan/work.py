@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from functools import cached_property
 
-from ...module_utils._k8s.kinds import Obj, Ref, controlling_owner, labels_of, ref_of
+from ...module_utils._k8s.kinds import KUEUE_GROUP, Obj, Ref, annotations_of, controlling_owner, labels_of, ref_of
 from ...module_utils._k8s.snapshot import Snapshot
+from ...module_utils._kueue.workload_objects import is_finished, unique_keys
 
 _TEMPLATE_HASH = "pod-template-hash"
+_NAMING_A_WORKLOAD = tuple(f"{KUEUE_GROUP}/{name}" for name in ("workload", "prebuilt-workload-name", "pod-group-name"))
 
 
 class Work:
@@ -21,6 +23,23 @@ class Work:
         for _ref, pod in sorted(self._snapshot.of("Pod").items()):
             by_job.setdefault(self.owners(pod)[-1], []).append(pod)
         return by_job
+
+    @cached_property
+    def workloads(self) -> dict[str, Obj]:
+        """The unfinished Workload objects, by their keys."""
+        unfinished = [obj for obj in self._snapshot.of("Workload").values() if not is_finished(obj)]
+        return dict(zip(unique_keys(unfinished), unfinished, strict=True))
+
+    def workload_of(self, pod: Obj) -> str | None:
+        """The key of the Workload that the pod is charged to."""
+        owners, marks = self.owners(pod), annotations_of(pod) | labels_of(pod)
+        named = (Ref("Workload", owners[0].namespace, marks[mark]) for mark in _NAMING_A_WORKLOAD if mark in marks)
+        keys = [*(self._keys[ref] for ref in named if ref in self._keys), *map(str, owners)]
+        return next((key for key in keys if key in self.workloads), None)
+
+    @cached_property
+    def _keys(self) -> dict[Ref, str]:
+        return {ref_of(obj): key for key, obj in self.workloads.items()}
 
     def owners(self, obj: Obj) -> list[Ref]:
         """The object, what made it, and so on. A CronJob's runs are jobs in their own right."""

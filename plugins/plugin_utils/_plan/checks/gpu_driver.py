@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ....module_utils._k8s.finding import Finding
-from ....module_utils._k8s.kinds import Obj, dig, owners_of, ref_of
+from ....module_utils._k8s.kinds import Obj, Ref, dig, owners_of, ref_of
 from ....module_utils._k8s.selectors import Toleration, untolerated
 from ....module_utils._k8s.wording import listing
 from ....module_utils._kueue.pod_sets import pod_set_of
@@ -43,6 +43,22 @@ def taints_before_the_driver(transition: Transition) -> Iterator[Finding]:
     yield from _shut_out("ClusterPolicy/default", _NVIDIA_DEFAULT, list(gains), remedy)
 
 
+def is_judged_as_driver(world: World, daemon_set: str) -> bool:
+    found = world.snapshot.get(Ref(*daemon_set.split("/")))
+    return bool(found and is_gpu_stack(found))
+
+
+def tolerations_from_policy(world: World, daemon_set: str) -> list[Toleration]:
+    """Those that the GPU operator gives its next pods. None unless a ClusterPolicy owns it."""
+    owners = owners_of(world.snapshot.get(Ref(*daemon_set.split("/"))))
+    policies = (
+        world.snapshot.get(Ref("ClusterPolicy", "", owner.get("name", "")))
+        for owner in owners
+        if owner.get("kind") == "ClusterPolicy"
+    )
+    return [toleration for policy in policies if policy for toleration in _tolerations_of(policy)]
+
+
 def _shut_out(agent: str, pods: PodSet, nodes: list[Node], remedy: str) -> Iterator[Finding]:
     blocked = [
         (node.name, str(taint))
@@ -67,12 +83,15 @@ def _agents(world: World) -> Iterator[tuple[str, PodSet]]:
     """A ClusterPolicy speaks for the DaemonSets that it owns, since the operator brings them into line with it."""
     policies = list(world.objects("ClusterPolicy"))
     for policy in policies:
-        stated = dig(policy, "spec", "daemonsets", "tolerations") or ()
-        tolerations = tuple(map(Toleration.of, stated)) or (_NVIDIA_TOLERATION,)
-        yield str(ref_of(policy)), replace(_NVIDIA_DEFAULT, tolerations=tolerations)
+        yield str(ref_of(policy)), replace(_NVIDIA_DEFAULT, tolerations=_tolerations_of(policy))
     for daemons in world.objects("DaemonSet"):
         if is_gpu_stack(daemons) and not (policies and _owned_by_policy(daemons)):
             yield str(ref_of(daemons)), pod_set_of("daemon", 1, dig(daemons, "spec", "template", "spec") or {})
+
+
+def _tolerations_of(policy: Obj) -> tuple[Toleration, ...]:
+    stated = dig(policy, "spec", "daemonsets", "tolerations") or ()
+    return tuple(map(Toleration.of, stated)) or (_NVIDIA_TOLERATION,)
 
 
 def _owned_by_policy(daemons: Obj) -> bool:

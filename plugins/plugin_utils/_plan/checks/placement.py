@@ -4,33 +4,46 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Collection, Iterator
-from functools import cache, partial
+from dataclasses import replace
+from functools import cache
+from typing import NamedTuple
 
 from ....module_utils._k8s.finding import Finding
+from ....module_utils._k8s.kinds import WRITTEN_KINDS
 from ....module_utils._k8s.quantity import format_amount
-from ....module_utils._k8s.selectors import untolerated
+from ....module_utils._k8s.selectors import Toleration, untolerated
 from ....module_utils._k8s.wording import listing
 from ....module_utils._kueue.specs import FlavorResource
-from ....module_utils._kueue.workload import PodSet, Workload
-from ..._scheduler.requests import selects_labels
-from ..hardware import Node
-from ..world import Transition, World, charged_to, flavor_tolerations
+from ....module_utils._kueue.workload import Workload
+from ..._scheduler.requests import smallest_counts
+from ..pods.census import Census
+from ..pods.node_change import NodeChange
+from ..pods.node_pools import ANY_TAINT, Demand, NodePools, Pool, Requests
+from ..pods.shapes import Assigned, assigned, flavor_labels, on_flavors
+from ..pods.stranding import loses_its_nodes
+from ..rehearsal import Rehearsal, as_stored
+from ..world import Transition, World, charged_to
 from .flavors import label_mismatch
 
 _Fault = tuple[str, str]  # the cause and the remedy
+_NO_NODE = "no node of the flavor takes the pods", "Check the flavor against its nodes."
+_WRITTEN_BEFORE_FLAVORS = tuple(WRITTEN_KINDS)[: tuple(WRITTEN_KINDS).index("ResourceFlavor")]
+
+
+class _Admission(NamedTuple):
+    workload: Workload
+    was: tuple[Assigned, World]  # what would have run on the nodes as they were, and whose flavors it goes by
+    will: Assigned
 
 
 def pods_without_a_node(world: World, workloads: Collection[Workload]) -> Iterator[Finding]:
-    fault_of = cache(partial(_fault, world))
+    if not (workloads and world.hardware):
+        return
+    faults = _Faults(world, NodePools(world.hardware.nodes.values()))
     stuck: dict[_Fault, list[str]] = {}
-    for workload in workloads if world.hardware else ():
-        pod_sets = {pod_set.name: pod_set for pod_set in workload.pod_sets}
-        for given in workload.admission.pod_sets if workload.admission else ():
-            if given.count and given.name in pod_sets:
-                flavors = tuple(sorted(set(given.flavors.values())))
-                if fault := fault_of(pod_sets[given.name], given.count, flavors):
-                    stuck.setdefault(fault, []).append(workload.key)
-                    break
+    for workload in workloads:
+        if fault := next(filter(None, map(faults.of, assigned(workload))), None):
+            stuck.setdefault(fault, []).append(workload.key)
     for (cause, remedy), keys in stuck.items():
         message = f"Kueue admits {listing(keys)} and holds the quota, but the pods cannot be scheduled: {cause}."
         yield Finding("pod-fits-no-node", "warning", keys[0], message, remedy).naming(keys)
@@ -39,23 +52,96 @@ def pods_without_a_node(world: World, workloads: Collection[Workload]) -> Iterat
 def work_that_loses_its_nodes(transition: Transition) -> Iterator[Finding]:
     """Kueue would still admit it, and it would then hold its quota without running."""
     before, after = transition.before, transition.after
-    same = all(before.snapshot.of(kind) is after.snapshot.of(kind) for kind in ("Node", "ResourceFlavor"))
-    fault_before, fault_after = (cache(partial(_fault, world)) for world in (before, after))
-    stuck: dict[str, dict[str, _Fault]] = {}
-    for workload in before.pending if before.hardware and not same else ():
-        queue = before.queues.get(before.simulation.queue_of(workload.key) or "")
-        for pod_set in workload.pod_sets if queue else ():
-            asked = {resource for resource, amount in pod_set.requests if amount}
-            for flavor in {flavor for flavor, resource in (queue.nominal if queue else ()) if resource in asked}:
-                if not fault_before(pod_set, 1, (flavor,)) and (fault := fault_after(pod_set, 1, (flavor,))):
-                    stuck.setdefault(flavor, {})[workload.key] = fault
-    for flavor, faults in sorted(stuck.items()):
-        cause, remedy = next(iter(faults.values()))  # pylint: disable=stop-iteration-return
-        message = (
-            f"After this change, the waiting {listing(faults)} can be admitted on flavor {flavor} but not run: {cause}."
-        )
+    change = NodeChange(before, after)
+    wanted = list(_possible_admissions(change)) if change else []
+    if before.hardware and (change or transition.changes):
+        wanted += _admissions_on_other_flavors(change)
+    if not wanted:
+        return
+    census, faults = Census(change), _Faults(after, change.lasting[1])
+    stuck: dict[str, dict[str, Assigned]] = {}
+    for workload, was, will in wanted:
+        shapes = census.admitted(workload, *was), census.admitted(workload, will, after)
+        if loses_its_nodes(change, *shapes, will.count):
+            stuck.setdefault(will.flavors[0], {})[workload.key] = will
+    for flavor, victims in sorted(stuck.items()):
+        cause, remedy = next(filter(None, map(faults.of, victims.values())), _NO_NODE)
+        keys = listing(victims)
+        message = f"After this change, the waiting {keys} can be admitted on flavor {flavor} but not run: {cause}."
         subject = f"ResourceFlavor/{flavor}"
-        yield Finding("strands-pending-work", "risk", subject, message, remedy).naming(faults)
+        yield Finding("strands-pending-work", "risk", subject, message, remedy).naming(victims)
+
+
+def _possible_admissions(change: NodeChange) -> Iterator[_Admission]:
+    """Of what waits, or is sent back to wait, on each flavor that its queue has for it."""
+    before, after = change.before, change.after
+    evicted = [before.workloads[key] for key in sorted(after.victims) if key in before.workloads]
+    for workload in (*before.pending, *evicted):
+        for each in _on_each_flavor(before, workload):
+            flavor = after.flavors.get(each.flavors[0])
+            if not (flavor and untolerated(flavor.taints, (*each.pod_set.tolerations, *flavor.tolerations))):
+                yield _Admission(workload, (each, before), each)
+
+
+def _admissions_on_other_flavors(change: NodeChange) -> Iterator[_Admission]:
+    """Of what the change gets admitted on a flavor that is new to it. One with no nodes may get them on demand."""
+    before, after = change.before, change.after
+    for workload in change.newcomers:
+        had = list(_on_each_flavor(before, workload)) if workload.key in before.workloads else []
+        for each in assigned(workload):
+            earlier = [one for one in had if one.pod_set.name == each.pod_set.name]
+            new = tuple(name for name in each.flavors if all(one.flavors != (name,) for one in earlier))
+            if new and all(after.hardware.of_flavor.get(name) for name in new):
+                will = replace(each, flavors=new)
+                yield _Admission(workload, (will, after), will)
+                yield from (_Admission(workload, (one, before), will) for one in earlier)
+
+
+def admitted_before_its_flavor(transition: Transition) -> Iterator[Finding]:
+    """Kueue's settings, namespaces and priority classes are written first, and may get work admitted at once."""
+    before, after = transition.before, transition.after
+    change = NodeChange(before, after)
+    first = [as_stored(one) for one in transition.changes if one.after and one.ref.kind in _WRITTEN_BEFORE_FLAVORS]
+    if not (change.flavors and change and (first or transition.restarts or before.installation != after.installation)):
+        return
+    rehearsal = Rehearsal(before)
+    rehearsal.reconfigure(after.installation)
+    rehearsal.write(first)
+    rehearsal.settle()
+    census, running = Census(change), {workload.key for workload in before.reserving}
+    stuck: dict[str, list[str]] = {}
+    for workload in (one for one in rehearsal.world().reserving if one.key not in running):
+        for flavor in {
+            name for each in assigned(workload) if _misses(change, census, workload, each) for name in each.flavors
+        }:
+            stuck.setdefault(flavor, []).append(workload.key)
+    for flavor in sorted(stuck.keys() & change.flavors):
+        yield Finding(
+            "strands-running-work",
+            "risk",
+            f"ResourceFlavor/{flavor}",
+            f"This run gets {listing(stuck[flavor])} admitted before it writes flavor {flavor}. The pods keep the old "
+            "flavor's tolerations and node labels, with which they cannot run on the nodes as they will be.",
+            "Apply the change of the flavor alone first, with playbooks/plan.yml and kueue_apply=true.",
+        ).naming(stuck[flavor])
+
+
+def _misses(change: NodeChange, census: Census, workload: Workload, each: Assigned) -> bool:
+    """Whether the pods need what only the new flavors would have given them."""
+    old, new = (census.admitted(workload, each, world) for world in (change.before, change.after))
+    pools = change.lasting[1]
+    if pools.holds(old, each.count) < pools.holds(new, each.count):
+        return True
+    taints = {one for name in pools.pool(new.demand).names for one in change.gained.get(name, ())}
+    return any(one.effect == "NoExecute" for one in untolerated(taints, old.demand.tolerations))
+
+
+def _on_each_flavor(world: World, workload: Workload) -> Iterator[Assigned]:
+    queue = world.queues.get(world.simulation.queue_of(workload.key) or "")
+    for pod_set, count in zip(workload.pod_sets, smallest_counts(workload.pod_sets), strict=True):
+        asked = {resource for resource, amount in pod_set.requests if amount and count}
+        for flavor in {flavor for flavor, resource in (queue.nominal if queue else ()) if resource in asked}:
+            yield Assigned(pod_set, count, (flavor,))
 
 
 def admitted_above_capacity(world: World, workloads: Collection[Workload]) -> Iterator[Finding]:
@@ -92,48 +178,57 @@ def admitted_without_flavor(_world: World, workloads: Collection[Workload]) -> I
         ).naming(keys)
 
 
-def _fault(world: World, pod_set: PodSet, count: int, flavor_names: tuple[str, ...]) -> _Fault | None:
-    hardware = world.hardware
-    flavors = [name for name in flavor_names if name in world.flavors]
-    nodes = list(hardware.nodes.values())
-    for name in flavors:
-        if not hardware.of_flavor[name]:
-            return f"no node matches flavor {name}: {label_mismatch(world, name)}", "Correct its nodeLabels."
-        its = set(hardware.of_flavor[name])
-        nodes = [node for node in nodes if node in its]
-    if not nodes:
+class _Faults:
+    """Why pods that Kueue starts in a world cannot be scheduled, even on empty nodes."""
+
+    def __init__(self, world: World, pools: NodePools) -> None:
+        self._world, self._pools = world, pools
+        self._of_flavors = cache(self._flavor_fault)
+        self._of_taints = cache(self._taint_fault)
+        self.of = cache(self._fault)
+
+    def _fault(self, each: Assigned) -> _Fault | None:
+        world, pools = self._world, self._pools
+        flavors = tuple(name for name in each.flavors if name in world.flavors)
+        shape = on_flavors(each, world, world.hardware)
+        room = pools.holds(shape, each.count)
+        if room == each.count:
+            return None
+        where = f"of flavor {listing(flavors)}" if flavors else "of the cluster"
+        if room:
+            name = each.pod_set.name
+            cause = f"even when empty, the nodes {where} have room for {room} of the {each.count} pods of {name}"
+            return cause, "Ask for fewer or smaller pods, or add nodes."
+        if fault := self._of_flavors(flavors):
+            return fault
+        untainted = shape.demand._replace(tolerations=ANY_TAINT)
+        selected = pools.pool(untainted._replace(resources=()))
+        if not selected.nodes:
+            return f"no node {where} matches the pods' own node selector and affinity", "Correct the job's selector."
+        if not pools.pool(untainted).holds(shape.requests, 1):
+            return _too_large(selected, shape.requests, where), "Ask for less in each pod, or add a larger node."
+        return self._of_taints(pools.pool(untainted), shape.demand.tolerations, where)
+
+    def _flavor_fault(self, flavors: tuple[str, ...]) -> _Fault | None:
+        world = self._world
+        for name in flavors:
+            if not world.hardware.of_flavor[name]:
+                return f"no node matches flavor {name}: {label_mismatch(world, name)}", "Correct its nodeLabels."
+        if self._pools.pool(Demand(tuple(flavor_labels(world, flavors)), (), ANY_TAINT, ())).nodes:
+            return None
         cause = f"they get the node labels of flavors {listing(flavors)}, and no node has them all"
         return cause, "Cover those resources with one flavor, or take the node labels off one of them."
-    where = f"of flavor {listing(flavors)}" if flavors else "of the cluster"
-    nodes = [node for node in nodes if selects_labels(pod_set, node.labels)]
-    if not nodes:
-        return f"no node {where} matches the pods' own node selector and affinity", "Correct the job's selector."
-    tolerations = [*pod_set.tolerations, *flavor_tolerations(world, flavors)]
-    needs = [
-        (resource, amount) for resource, amount in pod_set.requests if amount and not hardware.is_counter(resource)
-    ]
-    fitting = [node for node in nodes if _room(node, needs, count)]
-    if not fitting:
-        return _too_large(nodes, needs, where), "Ask for less in each pod, or add a larger node."
-    open_nodes = [node for node in fitting if not untolerated(node.taints, tolerations)]
-    if not open_nodes:
-        taints = sorted({str(taint) for node in fitting for taint in untolerated(node.taints, tolerations)})
-        cause = f"nothing tolerates the taint {listing(taints)} on {listing(node.name for node in fitting)}"
+
+    def _taint_fault(self, pool: Pool, tolerations: tuple[Toleration, ...], where: str) -> _Fault:
+        barred = {node.name: taints for node in pool.nodes if (taints := untolerated(node.taints, tolerations))}
+        taints_there = sorted({str(taint) for taints in barred.values() for taint in taints})
+        cause = f"nothing tolerates the taint {listing(taints_there)} on {listing(barred)}"
         return f"{cause}, and no other node {where} could take them", "Add that toleration to the flavor."
-    room = sum(_room(node, needs, count) for node in open_nodes)
-    if room < count:
-        cause = f"even when empty, the nodes {where} have room for {room} of the {count} pods of {pod_set.name}"
-        return cause, "Ask for fewer or smaller pods, or add nodes."
-    return None
 
 
-def _room(node: Node, needs: list[tuple[str, int]], wanted: int) -> int:
-    return min((node.allocatable.get(resource, 0) // amount for resource, amount in needs), default=wanted)
-
-
-def _too_large(nodes: list[Node], needs: list[tuple[str, int]], where: str) -> str:
-    for resource, amount in needs:
-        largest = max(node.allocatable.get(resource, 0) for node in nodes)
+def _too_large(pool: Pool, requests: Requests, where: str) -> str:
+    for resource, amount in requests:
+        largest = pool.largest.get(resource, 0)
         if largest < amount:
             return (
                 f"one pod asks for {format_amount(resource, amount)} {resource}, and the largest node {where} "

@@ -5,12 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 
 from ....module_utils._k8s.finding import MOST_LISTED, Finding
-from ....module_utils._k8s.selectors import Taint, untolerated
 from ....module_utils._k8s.wording import listing, plural
-from ....module_utils._kueue.workload import Workload
 from ..._scheduler.simulation import CUT_SHORT, Eviction
-from ..hardware import Node
-from ..world import Transition, World, flavor_tolerations, queue_ref
+from ..world import Transition, World, queue_ref
 
 
 def evictions(transition: Transition) -> Iterator[Finding]:
@@ -45,25 +42,6 @@ def evictions_under_way(transition: Transition) -> Iterator[Finding]:
         yield _about(finding, victims)
 
 
-def evictions_by_taint(transition: Transition) -> Iterator[Finding]:
-    """A snapshot does not say which node a pod is on, so all work that could be on the node counts."""
-    before, after = transition.before, transition.after
-    if after.snapshot.of("Node") is before.snapshot.of("Node"):
-        return
-    for name, node in after.hardware.nodes.items():
-        was = before.hardware.nodes.get(name)
-        taints = [one for one in node.taints if was and one.effect == "NoExecute" and one not in was.taints]
-        workloads = before.reserving if taints else ()
-        if keys := [one.key for one in workloads if was and _could_be_evicted(before, one, was, taints)]:
-            yield Finding(
-                "evicts-running-work",
-                "risk",
-                f"Node/{name}",
-                f"The taint {listing(taints)} evicts the pods on {name}, where {listing(keys)} may run.",
-                "Use the effect NoSchedule, or wait until that work has finished.",
-            ).naming(keys)
-
-
 def cut_short(transition: Transition) -> Iterator[Finding]:
     if transition.after is not transition.before and CUT_SHORT in transition.after.simulation.unmodelled(()):
         yield Finding(
@@ -87,17 +65,6 @@ def fair_sharing_turned_on(transition: Transition) -> Iterator[Finding]:
             "borrowed quota to any queue of its cohort that has a smaller share and may reclaim.",
             "Switch while the cluster is idle, or try the submissions that you fear as what-ifs.",
         ).naming(keys)
-
-
-def _could_be_evicted(world: World, workload: Workload, node: Node, taints: list[Taint]) -> bool:
-    pod_sets = {pod_set.name: pod_set for pod_set in workload.pod_sets}
-    for given in workload.admission.pod_sets if workload.admission else ():
-        names, pod_set = set(given.flavors.values()), pod_sets.get(given.name)
-        tolerations = [*(pod_set.tolerations if pod_set else ()), *flavor_tolerations(world, names)]
-        may_be_there = all(node in world.hardware.of_flavor.get(name, [node]) for name in names)
-        if may_be_there and not untolerated(node.taints, tolerations) and untolerated(taints, tolerations):
-            return True
-    return False
 
 
 def _by_queue(found: Iterable[Eviction], world: World) -> dict[str, list[Eviction]]:

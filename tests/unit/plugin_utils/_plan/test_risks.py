@@ -290,7 +290,14 @@ def test_a_flavor_that_loses_its_nodes_strands_waiting_work():
     assert said(change(layout("typo"), layout("x"), cluster), "risk") == []
 
 
-@pytest.mark.parametrize(("effect", "risks"), [("NoExecute", ["evicts-running-work:Node/x"]), ("NoSchedule", [])])
+@pytest.mark.parametrize(
+    ("effect", "risks"),
+    [
+        ("NoExecute", ["evicts-running-work:Node/x"]),
+        ("NoSchedule", ["strands-running-work:Namespace/lab"]),
+        ("PreferNoSchedule", []),
+    ],
+)
 def test_a_taint_that_evicts(effect, risks):
     tainted = thing("Node", "x", api="v1", spec={"taints": [{"key": "repair", "effect": effect}]})
     plan = change(pair(8, 8), pair(8, 8), [node("x"), running("one", "a")], upcoming=[tainted])

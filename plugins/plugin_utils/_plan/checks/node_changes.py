@@ -1,0 +1,107 @@
+"""Pods that a change of nodes or flavors stops, or leaves without a node, whether Kueue manages them or not."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from ....module_utils._k8s.finding import Finding
+from ....module_utils._k8s.kinds import Ref
+from ....module_utils._k8s.wording import listing
+from ..hardware import is_accelerator
+from ..pods.census import Census, Maker, Place, Pods
+from ..pods.node_change import NodeChange
+from ..pods.stranding import without_a_node, without_room
+from ..world import Transition
+from .gpu_driver import is_judged_as_driver
+from .taint_evictions import evictions_by_node
+
+_REMEDIES = {
+    Maker.ADMISSION: (
+        "An admitted job keeps the tolerations and node labels of its admission. Apply the flavor that suits the new "
+        "nodes first, with kueue_gpu_nodes_enabled=false, and change the nodes when these jobs have ended."
+    ),
+    Maker.FLAVOR: "Give the flavor tolerations and node labels that suit its nodes, in this same run.",
+    Maker.TEMPLATE: "Outside Kueue, first give the pod template the toleration or selector, or leave some nodes out.",
+    Maker.NOTHING: "A pod that exists keeps its tolerations and selector: change the nodes once it has one.",
+}
+
+
+def harm_to_pods(transition: Transition) -> Iterator[Finding]:
+    change = NodeChange(transition.before, transition.after)
+    if not change:
+        return
+    census = Census(change)
+    evictions = list(evictions_by_node(change, census))
+    yield from evictions
+    # What Kueue evicts starts anew, on the flavor as it will be.
+    stopped = {key for finding in evictions for key in finding.workloads} | transition.after.victims
+    staying = [pods for pods in census.pods if pods.key not in stopped]
+    yield from _stranded(change, census, [pods for pods in staying if _needs_a_node(pods)])
+    yield from _daemons_kept_off(change, [pods for pods in staying if pods.maker is Maker.DAEMON_SET])
+    if change.narrows and change.before.snapshot.lacks("Pod"):
+        yield Finding(
+            "not-judged",
+            "warning",
+            "Node",
+            "The nodes change, and the snapshot has no pods. Work was judged by its Workloads, so harm to pods "
+            "outside Kueue cannot be ruled out.",
+            "Take a new snapshot, with the right to list pods in the whole cluster.",
+            doubt="the pods on the nodes that change could not be seen",
+        )
+
+
+def _needs_a_node(pods: Pods) -> bool:
+    return pods.maker is not Maker.DAEMON_SET and (pods.maker is not Maker.NOTHING or pods.place is Place.WAITING)
+
+
+def _stranded(change: NodeChange, census: Census, needy: list[Pods]) -> Iterator[Finding]:
+    nowhere = without_a_node(change, needy)
+    known = {pods.key for pods in nowhere}
+    crowded = without_room(change, [pods for pods in needy if pods.key not in known], census.used)
+    started = {pods.key for pods in needy if pods.admitted or pods.node}
+    groups: dict[tuple[bool, str], dict[str, tuple[Pods, str]]] = {}
+    for stuck, outcome in ((nowhere, "no node, or too few"), (crowded, "no room on the nodes that are left")):
+        for pods in stuck:
+            namespace = pods.key.split("/")[1]
+            groups.setdefault((pods.key in started, namespace), {}).setdefault(pods.key, (pods, outcome))
+    for (runs, namespace), victims in sorted(groups.items()):
+        by_fate: dict[str, list[str]] = {}
+        for key, (pods, outcome) in sorted(victims.items()):
+            verb = "may" if pods.place is Place.UNKNOWN else "would"
+            by_fate.setdefault(f"{verb} find {outcome}: {change.cause(pods.was, pods.will)}", []).append(key)
+        sentences = [f"The next pods of {listing(keys)} {fate}." for fate, keys in by_fate.items()]
+        makers = {pods.maker for pods, _outcome in victims.values()}
+        yield Finding(
+            "strands-running-work" if runs else "strands-pending-work",
+            "risk",
+            str(Ref("Namespace", "", namespace)),
+            " ".join(
+                [*sentences, "The pods that run now go on until they end or are replaced."] if runs else sentences
+            ),
+            " ".join(remedy for maker, remedy in _REMEDIES.items() if maker in makers),
+        ).naming(*by_fate.values())
+
+
+def _daemons_kept_off(change: NodeChange, daemons: list[Pods]) -> Iterator[Finding]:
+    """To keep such pods off is what a taint is for, and OpenShift's own DNS cache and canary are among them."""
+    before, after = change.lasting
+    kept_off: dict[str, list[Pods]] = {}
+    for pods in daemons:
+        if pods.node in before.pool(pods.was.demand).names and pods.node not in after.pool(pods.will.demand).names:
+            kept_off.setdefault(pods.key, []).append(pods)
+    for key, found in sorted(kept_off.items()):
+        if not is_judged_as_driver(change.after, key) or _uses_gpus(found[0]):
+            nodes = sorted({pods.node for pods in found})
+            message = (
+                f"The pods of {key} stay on {listing(nodes)}, but once replaced, as by its next update, they do not "
+                f"come back there: {change.cause(found[0].was, found[0].will)}."
+            )
+            remedy = "If work on these nodes needs them, as it does a storage driver, add the toleration first."
+            if _uses_gpus(found[0]):
+                yield Finding("strands-running-work", "risk", key, message, remedy).naming([key])
+            else:
+                yield Finding("taint-keeps-daemons-off", "warning", key, message, remedy).naming([key])
+
+
+def _uses_gpus(pods: Pods) -> bool:
+    return any(map(is_accelerator, pods.was.demand.resources))

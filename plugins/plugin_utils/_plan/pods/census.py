@@ -1,0 +1,259 @@
+"""All pods that a change of nodes or flavors could touch: those that exist, and those that are still to be made.
+
+A job's template is fixed when Kueue starts it, so its next pod is like its last, whatever the flavor says by then.
+Only where Kueue takes the pods one by one, as of a Deployment, does each new one get the flavor of its day.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+from functools import cached_property
+
+from ....module_utils._jobs.kinds import has_ended
+from ....module_utils._k8s.kinds import (
+    KUEUE_GROUP,
+    QUEUE_LABEL,
+    Obj,
+    Ref,
+    controlling_owner,
+    dig,
+    is_terminating,
+    labels_of,
+    ref_of,
+)
+from ....module_utils._k8s.selectors import Taint, Toleration
+from ....module_utils._kueue.workload import Workload
+from ....module_utils._kueue.workload_objects import pod_spec_of
+from ..world import World, flavor_tolerations
+from .node_change import NodeChange
+from .node_pools import Shape
+from .shapes import Assigned, Patience, PodReader, assigned, flavor_labels, flavor_objects, on_flavors
+
+_ADMISSION_GATE = {"name": f"{KUEUE_GROUP}/admission"}
+_TAKEN_AS_POD, _POD_SET = f"{KUEUE_GROUP}/managed", f"{KUEUE_GROUP}/podset"
+_KINDS_TAKEN_AS_PODS = ("Pod/", "StatefulSet/", "LeaderWorkerSet/")
+_NO_PATIENCE = Patience(())
+
+
+class Place(Enum):
+    BOUND = auto()
+    WAITING = auto()  # for a node
+    UNKNOWN = auto()  # its Workload is admitted, and the snapshot shows none of its pods
+    NOWHERE = auto()  # it is still to be made, or is on its way out
+
+
+class Maker(Enum):
+    """What decides the tolerations and the node selector of the next pod."""
+
+    NOTHING = auto()
+    TEMPLATE = auto()
+    ADMISSION = auto()
+    FLAVOR = auto()
+    DAEMON_SET = auto()
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Pods:
+    """Equal pods of one job, in one place."""
+
+    key: str  # of their Workload, or else of their job
+    count: int
+    place: Place
+    maker: Maker
+    was: Shape  # of the next pod without the change
+    will: Shape  # and with it
+    patience: Patience = _NO_PATIENCE
+    node: str = ""
+    flavors: tuple[str, ...] = ()
+    admitted: bool = False
+
+
+class Census:
+    def __init__(self, change: NodeChange) -> None:
+        self._change, self._before, self._after = change, change.before, change.after
+        self._reader = PodReader(change.before.hardware)
+        self.used: dict[str, dict[str, int]] = {}  # by node and resource
+        self._seen: dict[str, list[tuple[Obj, Shape, Patience]]] = {}
+        work = change.before.work
+        for job, pods in work.pods.items():
+            for pod in (pod for pod in pods if dig(pod, "status", "phase") not in ("Succeeded", "Failed")):
+                self._see(job, pod)
+
+    @cached_property
+    def pods(self) -> list[Pods]:
+        found = [pods for key in self._seen for pods in self._existing(key)]
+        for workload in self._before.reserving:
+            found += self._unseen(workload)
+        return [*found, *self._between_runs()]
+
+    def newcomers(self) -> Iterator[Pods]:
+        """Of the work that only the change gets admitted."""
+        for workload in self._change.newcomers:
+            yield from (self._starting(workload, each, self._after) for each in assigned(workload))
+
+    def admitted(self, workload: Workload, each: Assigned, world: World) -> Shape:
+        """A pod of it, if Kueue starts it with the flavors of that world."""
+        shape = self._on(each, world)
+        return shape.given(tolerations=self.added_tolerations(workload.namespace, shape))
+
+    def added_tolerations(self, namespace: str, shape: Shape) -> list[Toleration]:
+        """Those that such a pod is seen to get when it is made, as from the plugin ExtendedResourceToleration."""
+        return [_for_resource(name) for name in shape.demand.resources if self._added.get((namespace, name))]
+
+    @cached_property
+    def _added(self) -> dict[tuple[str, str], bool]:
+        """True where all pods that ask for a resource tolerate its taint, and one has that from nobody else."""
+        shown, lacking = set(), set()
+        for key, seen in self._seen.items():
+            workload = self._before.workloads.get(key)
+            for pod, shape, _patience in seen:
+                for name in (name for name in shape.demand.resources if "/" in name):
+                    where = ref_of(pod).namespace, name
+                    if _for_resource(name) not in shape.demand.tolerations:
+                        lacking.add(where)
+                    elif workload and not dig(pod, "spec", "runtimeClassName") and self._never_gave(workload, name):
+                        shown.add(where)
+        return dict.fromkeys(shown - lacking, True)
+
+    def _never_gave(self, workload: Workload, resource: str) -> bool:
+        flavors = [name for each in assigned(workload) for name in each.flavors]
+        own = [one for pod_set in workload.pod_sets for one in pod_set.tolerations]
+        stated = [*own, *flavor_tolerations(self._before, flavors)]
+        return _for_resource(resource) not in stated and not self._were_edited(flavors)
+
+    def _see(self, job: Ref, pod: Obj) -> None:
+        spec = pod.get("spec") or {}
+        shape, patience = self._reader.read(spec)
+        if node := spec.get("nodeName"):
+            used = self.used.setdefault(node, {})
+            for resource, amount in shape.requests:
+                used[resource] = used.get(resource, 0) + amount
+        owner = controlling_owner(pod) or {}
+        # A Node owns the mirror of a static pod, which no taint touches. A pod behind the gate is its Workload's.
+        if owner.get("kind") != "Node" and _ADMISSION_GATE not in (spec.get("schedulingGates") or ()):
+            daemon_set = owner.get("kind") == "DaemonSet" and Ref("DaemonSet", job.namespace, owner["name"])
+            key = self._before.work.workload_of(pod) or str(daemon_set or job)
+            self._seen.setdefault(key, []).append((pod, shape, patience))
+
+    def _existing(self, key: str) -> Iterator[Pods]:
+        workload, seen = self._before.workloads.get(key), self._seen[key]
+        given = assigned(workload) if workload else []
+        flavors = tuple(sorted({name for each in given for name in each.flavors}))
+        staying = [entry for entry in seen if not is_terminating(entry[0])]
+        # A pod that is on its way out shows what comes next only if nothing else does.
+        for pod, shape, patience in staying or (seen[:1] if workload is None else ()):
+            node, maker = dig(pod, "spec", "nodeName") or "", _maker(pod, bool(given))
+            place = Place.NOWHERE if not staying else Place.BOUND if node else Place.WAITING
+            pods = Pods(key, 1, place, maker, shape, shape, patience, node, flavors, bool(given))
+            if maker is Maker.FLAVOR and (own := next((one for one in given if self._is_of(one, pod, shape)), None)):
+                if place is Place.WAITING:  # it has passed the gate, and keeps what it got there
+                    yield replace(pods, maker=Maker.NOTHING)
+                    continue
+                pods = replace(pods, was=self._on(own, self._before), will=self._readmitted(own))
+            yield pods
+
+    def _unseen(self, workload: Workload) -> Iterator[Pods]:
+        """The pod sets of which the snapshot shows no pod."""
+        seen = [entry for entry in self._seen.get(workload.key, ()) if not is_terminating(entry[0])]
+        given = assigned(workload)
+        for each in given if len(given) > 1 or not seen else ():
+            if not any(self._is_of(each, pod, shape) for pod, shape, _patience in seen):
+                pods = self._of_workload(workload, each, [shape for _pod, shape, _patience in seen])
+                yield replace(pods, place=Place.NOWHERE) if seen else pods
+
+    def _of_workload(self, workload: Workload, each: Assigned, siblings: list[Shape]) -> Pods:
+        stored = self._before.work.workloads.get(workload.key)
+        if workload.admission and not workload.admission.checks_passed:  # it gets its flavor once they have
+            return self._starting(workload, each, self._after)
+        pods = self._starting(workload, each, self._before)
+        if dig(stored, "status", "admission") and self._were_edited(each.flavors):
+            worst = self._worst(workload, each, siblings)
+            pods = replace(pods, was=worst, will=worst, patience=self._patience(workload, each, []))
+        if workload.key.startswith(_KINDS_TAKEN_AS_PODS):
+            was, will = self._on(each, self._before), self._readmitted(each)
+            return replace(pods, maker=Maker.FLAVOR, was=was, will=will)
+        return pods
+
+    def _starting(self, workload: Workload, each: Assigned, world: World) -> Pods:
+        """As Kueue starts them with the flavors of that world."""
+        was, will = self.admitted(workload, each, self._before), self.admitted(workload, each, world)
+        patience = self._patience(workload, each, flavor_objects(world, each.flavors))
+        return Pods(
+            workload.key, each.count, Place.UNKNOWN, Maker.ADMISSION, was, will, patience, "", each.flavors, True
+        )
+
+    def _worst(self, workload: Workload, each: Assigned, siblings: list[Shape]) -> Shape:
+        """A flavor may have gained a toleration since the admission. The pods have it only where that shows."""
+        shape = Shape.of(each.pod_set, self._before.hardware)
+        of_flavors = flavor_tolerations(self._before, each.flavors)
+        shown = [one for one in of_flavors if siblings and all(one in other.demand.tolerations for other in siblings)]
+        shown += self.added_tolerations(workload.namespace, shape)
+        shape = shape.given(flavor_labels(self._before, each.flavors), shown)
+        if self._change.lasting[0].holds(shape):
+            return shape
+        # No node would have taken them unless they tolerate the taints that are there now.
+        old = (taint for taint in self._old_taints if any(one.tolerates(taint) for one in of_flavors))
+        return shape.given(tolerations=(Toleration(taint.key, "Equal", taint.value, taint.effect) for taint in old))
+
+    @cached_property
+    def _old_taints(self) -> list[Taint]:
+        return sorted({taint for node in self._before.hardware.nodes.values() for taint in node.taints})
+
+    def _between_runs(self) -> Iterator[Pods]:
+        """CronJobs, and Jobs that wait to try again, where Kueue has no say."""
+        snapshot, work = self._before.snapshot, self._before.work
+        for ref, job in sorted([*snapshot.of("Job").items(), *snapshot.of("CronJob").items()]):
+            made = dig(job, "spec", "jobTemplate") if ref.kind == "CronJob" else job
+            keys = list(map(str, work.owners(job)))
+            idle = not any(key in self._seen or key in self._before.workloads for key in keys)
+            rests = dig(job, "spec", "suspend") or dig(made, "spec", "suspend") or has_ended(job) or is_terminating(job)
+            if idle and made and not rests and not (ref.kind == "CronJob" and self._is_queued(made, ref.namespace)):
+                shape, _patience = self._reader.read(dig(made, "spec", "template", "spec") or {})
+                shape = shape.given(tolerations=self.added_tolerations(ref.namespace, shape))
+                yield Pods(keys[-1], 1, Place.NOWHERE, Maker.TEMPLATE, shape, shape)
+
+    def _is_queued(self, job: Obj, namespace: str) -> bool:
+        world = self._after
+        default_queue = world.snapshot.get(Ref("LocalQueue", namespace, "default"))
+        by_default = default_queue or world.installation.manage_jobs_without_queue_name
+        return bool(world.manages(namespace) and (QUEUE_LABEL in labels_of(job) or by_default))
+
+    def _on(self, each: Assigned, world: World) -> Shape:
+        return on_flavors(each, world, self._before.hardware)
+
+    def _readmitted(self, each: Assigned) -> Shape:
+        """To delete a flavor that is in use is a risk of its own."""
+        stays = all(name in self._after.flavors for name in each.flavors)
+        return self._on(each, self._after if stays else self._before)
+
+    def _is_of(self, each: Assigned, pod: Obj, shape: Shape) -> bool:
+        if name := labels_of(pod).get(_POD_SET):
+            return name == each.pod_set.name
+        own = Shape.of(each.pod_set, self._before.hardware)
+        return own.requests == shape.requests and set(own.demand.node_selector) <= set(shape.demand.node_selector)
+
+    def _patience(self, workload: Workload, each: Assigned, flavors: list[Obj]) -> Patience:
+        entries = dig(self._before.work.workloads.get(workload.key), "spec", "podSets") or ()
+        own = [pod_spec_of(entry) for entry in entries if (entry.get("name") or "main") == each.pod_set.name]
+        stated = own or [{"tolerations": [one._asdict() for one in each.pod_set.tolerations]}]
+        return Patience.of(*stated, *(flavor.get("spec") for flavor in flavors))
+
+    def _were_edited(self, flavors: Iterable[str]) -> bool:
+        return any(one["metadata"].get("generation", 1) != 1 for one in flavor_objects(self._before, flavors))
+
+
+def _maker(pod: Obj, admitted: bool) -> Maker:
+    owner = controlling_owner(pod)
+    if owner is None:
+        return Maker.NOTHING
+    if owner.get("kind") == "DaemonSet":
+        return Maker.DAEMON_SET
+    if not admitted:
+        return Maker.TEMPLATE
+    return Maker.FLAVOR if labels_of(pod).get(_TAKEN_AS_POD) == "true" else Maker.ADMISSION
+
+
+def _for_resource(resource: str) -> Toleration:
+    return Toleration(resource, "Exists", "", "NoSchedule")

@@ -1,0 +1,74 @@
+"""The pods for which the scheduler of Kubernetes has a node without a change, and none with it."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+
+from .census import Place, Pods
+from .node_change import NodeChange
+from .node_pools import NodePools, Pool, Requests, Room, Shape
+
+_Used = Mapping[str, Mapping[str, int]]  # by node and resource
+
+
+def without_a_node(change: NodeChange, census: list[Pods]) -> list[Pods]:
+    """Even on empty nodes."""
+    counts: Counter[tuple[str, Shape, Shape]] = Counter()
+    for pods in census:
+        counts[pods.key, pods.was, pods.will] += pods.count
+    stuck = {entry for entry, count in counts.items() if loses_its_nodes(change, entry[1], entry[2], count)}
+    return [pods for pods in census if (pods.key, pods.was, pods.will) in stuck]
+
+
+def loses_its_nodes(change: NodeChange, was: Shape, will: Shape, count: int) -> bool:
+    """Pods that never had room all at once lose only with the last node."""
+    before, after = change.lasting
+    left = after.holds(will, count)
+    return left < count and (had := before.holds(was, count)) > 0 and (had == count or not left)
+
+
+def without_room(change: NodeChange, census: list[Pods], used: _Used) -> list[Pods]:
+    """Those that must move to other nodes, which what runs there leaves too full for them all."""
+    before, after = change.present
+    losing = [
+        pods
+        for pods in census
+        if pods.place is not Place.NOWHERE and change.lost(before.pool(pods.was.demand), after.pool(pods.will.demand))
+    ]
+    moved_anyway = [pods for pods in losing if pods.node not in before.pool(pods.was.demand).names]
+    hopeless = set(_unplaced(before, used, [(pods, pods.was) for pods in moved_anyway], rivals=False))
+    overfull = {
+        node: {name for name in names if used.get(node, {}).get(name, 0) > after.nodes[node].allocatable.get(name, 0)}
+        for node, names in change.shrunk.items()
+    }
+    moving, left = [], {node: dict(amounts) for node, amounts in used.items()}
+    for pods in (pods for pods in losing if pods not in hopeless):
+        if pods.node not in after.pool(pods.will.demand).names:
+            moving.append((pods, pods.will))
+        elif not overfull.get(pods.node, set()).isdisjoint(pods.will.demand.resources):
+            moving.append((pods, pods.will))
+            for resource, amount in pods.will.requests:
+                left[pods.node][resource] = left[pods.node].get(resource, 0) - amount
+    return list(_unplaced(after, left, moving, rivals=True))
+
+
+def _unplaced(pools: NodePools, used: _Used, moving: Iterable[tuple[Pods, Shape]], rivals: bool) -> Iterator[Pods]:
+    """With `rivals`, also those that got the last room only because they came first."""
+    room, untouched = Room(pools.nodes.values(), used), Room(pools.nodes.values(), used)
+    wanted = [(pods, pools.pool(shape.demand), shape.requests) for pods, shape in moving]
+    placed: list[tuple[Pods, Pool, Requests, set[str | None]]] = []
+    contested: set[Pool] = set()
+    # Those with the least choice go first, and the largest of them.
+    for pods, pool, requests in sorted(wanted, key=lambda one: (len(one[1].nodes), [-n for _, n in one[2][::-1]])):
+        nodes = {room.take(pool, requests) for _ in range(pods.count)}
+        if None not in nodes:
+            placed.append((pods, pool, requests, nodes))
+            continue
+        yield pods
+        if rivals and untouched.find(pool, requests):
+            contested.add(pool)
+    scarce = {name for pool in contested for name in pool.names}
+    for pods, pool, requests, nodes in placed:
+        if not scarce.isdisjoint(nodes) and not room.find(pool, requests):
+            yield pods
