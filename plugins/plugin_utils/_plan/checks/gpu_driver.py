@@ -56,7 +56,7 @@ def tolerations_from_policy(world: World, daemon_set: str) -> list[Toleration]:
         for owner in owners
         if owner.get("kind") == "ClusterPolicy"
     )
-    return [toleration for policy in policies if policy for toleration in _tolerations_of(policy)]
+    return [toleration for policy in policies if policy for toleration in tolerations_of(policy)]
 
 
 def _shut_out(agent: str, pods: PodSet, nodes: list[Node], remedy: str) -> Iterator[Finding]:
@@ -83,13 +83,13 @@ def _agents(world: World) -> Iterator[tuple[str, PodSet]]:
     """A ClusterPolicy speaks for the DaemonSets that it owns, since the operator brings them into line with it."""
     policies = list(world.objects("ClusterPolicy"))
     for policy in policies:
-        yield str(ref_of(policy)), replace(_NVIDIA_DEFAULT, tolerations=_tolerations_of(policy))
+        yield str(ref_of(policy)), replace(_NVIDIA_DEFAULT, tolerations=tolerations_of(policy))
     for daemons in world.objects("DaemonSet"):
         if is_gpu_stack(daemons) and not (policies and _owned_by_policy(daemons)):
             yield str(ref_of(daemons)), pod_set_of("daemon", 1, dig(daemons, "spec", "template", "spec") or {})
 
 
-def _tolerations_of(policy: Obj) -> tuple[Toleration, ...]:
+def tolerations_of(policy: Obj) -> tuple[Toleration, ...]:
     stated = dig(policy, "spec", "daemonsets", "tolerations") or ()
     return tuple(map(Toleration.of, stated)) or (_NVIDIA_TOLERATION,)
 

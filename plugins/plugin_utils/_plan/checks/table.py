@@ -12,6 +12,7 @@ from ..world import Transition, World
 from . import (
     accounting,
     admission_checks,
+    driver_upgrades,
     exposure,
     flavors,
     gpu_driver,
@@ -72,6 +73,7 @@ OF_CHANGE: tuple[_OfTransition, ...] = (
     accounting.admitted_between_writes,
     accounting.redirected_work,
     gpu_driver.taints_before_the_driver,
+    driver_upgrades.evictions_by_driver_upgrade,
     sight.unseen_jobs,
     writes.deletions_in_use,
     writes.immutable_fields,

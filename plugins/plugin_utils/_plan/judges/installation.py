@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ....module_utils._k8s.kinds import MANAGED_LABEL
-from ..checks import gpu_driver, openshift_ai, placement, preemption, sight
+from ..checks import driver_upgrades, gpu_driver, node_changes, openshift_ai, placement, preemption, sight
 from .queues import MODEL, OPTING_IN
 from .rows import CREATE, DELETE, EVERY_FIELD, EVERY_KIND, Judge, Rows, by, each, harmless, not_judged, whole
 
@@ -104,12 +104,12 @@ def _release(code: Judge) -> dict[str, Rows]:
 
 _CERTIFICATES = _operator(harmless("Certificates that were issued stay valid, and no pod of a job is touched."))
 _TAINTS = by(
-    preemption.evictions_by_taint,
+    node_changes.harm_to_pods,
     placement.work_that_loses_its_nodes,
     gpu_driver.taints_before_the_driver,
     gpu_driver.shut_out_drivers,
 )
-_SLICES = by(placement.work_that_loses_its_nodes)
+_SLICES = by(node_changes.harm_to_pods, placement.work_that_loses_its_nodes)
 _NEW_NODES = harmless("It shapes only the nodes that are made from now on, as those that exist are shaped.")
 _SLICING_LABEL = "labels.nvidia.com/device-plugin.config"
 _NODES: dict[str, Rows] = {
@@ -118,9 +118,7 @@ _NODES: dict[str, Rows] = {
     "MachineSet": each("spec.template.spec.", f"taints metadata.{_SLICING_LABEL}", _NEW_NODES),
     "ClusterPolicy": {
         **each("spec.devicePlugin.config.", "name default", _SLICES),
-        "spec.daemonsets.tolerations": not_judged(
-            "makes the GPU operator replace its pods, and with automatic driver upgrades it evicts GPU pods meanwhile"
-        ),
+        "spec.daemonsets.tolerations": by(driver_upgrades.evictions_by_driver_upgrade),
     },
     "ConfigMap": dict.fromkeys((CREATE, "data.*"), harmless("No node uses the new key until it is told to.")),
 }

@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-from ..checks import gpu_driver, placement, preemption
+from ..checks import gpu_driver, node_changes, placement
 from .installation import COMPONENT
 from .rows import CREATE, EVERY_FIELD, EVERY_KIND, Rows, by, each, harmless, not_judged, whole
 
 _NOTES = each("metadata.", "labels.* annotations.*", harmless("Neither Kueue nor the scheduler reads them."))
-_NODE = by(preemption.evictions_by_taint, placement.work_that_loses_its_nodes, gpu_driver.shut_out_drivers)
+_NODE = by(node_changes.harm_to_pods, placement.work_that_loses_its_nodes, gpu_driver.shut_out_drivers)
 _PODS = not_judged("changes what pods are charged, or which pods can be made and scheduled")
 
 MANIFESTS: dict[str, Rows] = {
     "Node": {
         CREATE: harmless("A new node only adds room."),
         "spec.taints": _NODE,
-        "metadata.labels.*": not_judged("may take the node away from a flavor or from pods that select it"),
-        "spec.unschedulable": not_judged("keeps the pods that replace running ones off the node"),
+        "metadata.labels.*": _NODE,
+        "spec.unschedulable": _NODE,
         **each("spec.", "podCIDR podCIDRs providerID", harmless("It cannot be changed.")),
     },
     "PriorityClass": {

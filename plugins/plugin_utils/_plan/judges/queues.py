@@ -7,6 +7,7 @@ from ..checks import (
     admission_checks,
     exposure,
     names,
+    node_changes,
     openshift_ai,
     placement,
     preemption,
@@ -26,7 +27,9 @@ _QUOTA = by(*MODEL.checks, accounting.cuts_below_usage, accounting.uncounted_wor
 # The model lacks it. The trees that have it are marked as an estimate, and this finds what it could cost there.
 _ESTIMATE = by(unmodelled.unmodelled_preemptions)
 _CHECKS = by(admission_checks.checked_anew, admission_checks.checks_assumed_active, names.unusable_admission_checks)
-_PLACEMENT = by(*_OUTCOME, placement.work_that_loses_its_nodes)
+_PLACEMENT = by(
+    *_OUTCOME, node_changes.harm_to_pods, placement.work_that_loses_its_nodes, placement.admitted_before_its_flavor
+)
 _LATER_PODS = harmless("Pods keep what they were given when their workload was admitted.")
 _REFUSES_PODS = not_judged("may keep the pods that replace running ones from being made or scheduled")
 

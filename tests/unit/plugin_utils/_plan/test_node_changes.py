@@ -75,9 +75,9 @@ def queued_job(name="train", on="gpu-1", gpus=2, **spec):
     return [admitted(f"Job/{name}", gpus), pod(f"{name}-0", on, f"Job/{name}", gpus=gpus, **spec)]
 
 
-def plan(work, *upcoming, before=None, after=None, nodes=NODES, seen=WITH_PODS, **options):
+def plan(work, *upcoming, before=None, after=None, nodes=NODES, policy=POLICY, seen=WITH_PODS, **options):
     before = before or layout()
-    snapshot = [*owned(*before), *nodes, POLICY, *work]
+    snapshot = [*owned(*before), *nodes, policy, *work]
     options.setdefault("scheduler", {"preemption_policy": "Classical"})
     return plan_of(snapshot, after or before, seen, upcoming=list(upcoming), **options)
 
@@ -286,6 +286,23 @@ def test_the_gpu_operator_gives_its_pods_the_tolerations_of_its_policy(effect):
     tolerating["spec"]["daemonsets"]["tolerations"].append({"key": "tenant", "operator": "Exists"})
     assert said(plan(work, tenant, tolerating)) == ["flavor-missing-toleration:ResourceFlavor/gpu"]
     assert (EVICTED[0] in risks(work, tenant)) == (effect == "NoExecute")
+
+
+@pytest.mark.parametrize(
+    ("driver", "status"),
+    [
+        ({"upgradePolicy": {"autoUpgrade": True}}, "refused"),
+        ({"upgradePolicy": {"autoUpgrade": True}, "enabled": False}, "safe"),
+        ({"upgradePolicy": {"autoUpgrade": True}, "useNvidiaDriverCRD": True}, "safe"),
+        ({"upgradePolicy": {"autoUpgrade": False}}, "safe"),
+        (None, "unverified"),
+    ],
+)
+def test_new_tolerations_for_a_driver_that_upgrades_by_itself(driver, status):
+    policy = POLICY | {"spec": POLICY["spec"] | ({"driver": driver} if driver else {})}
+    tolerating = POLICY | {"spec": {"daemonsets": {"tolerations": [ALWAYS, {"key": "tenant", "operator": "Exists"}]}}}
+    assert plan(queued_job(), tolerating, policy=policy).data["verdict"]["status"] == status
+    assert plan([pod("web", "gpu-1", cpu=1)], tolerating, policy=policy).data["verdict"]["status"] == "safe"
 
 
 def test_real_pods_show_that_the_api_server_adds_the_toleration():
