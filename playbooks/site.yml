@@ -7,47 +7,42 @@
   vars_files: [vars/common.yml, vars/site.yml]
   module_defaults:
     group/gpuops.kueue.kueue: "{{ lookup('gpuops.kueue.playbook', 'fleet.connection') }}"
-  vars:
-    # The queues are planned under what the earlier plans publish.
-    kueue_queues_scheduler: "{{ kueue_scheduler | default({}, true) | combine(kueue_operator_scheduler) }}"
-    kueue_queues_upcoming: "{{ kueue_gpu_nodes_upcoming | default([]) }}"
   tasks:
     - name: Let the canary go first
       ansible.builtin.include_tasks: tasks/canary.yml
       when: kueue_serial is defined
 
-    # No plan writes anything, so bad input and refused risks end the run before its first write.
-    - name: Plan LeaderWorkerSet
-      ansible.builtin.include_role: {name: gpuops.kueue.kueue_lws, tasks_from: plan}
-      when: kueue_lws_enabled | default(false) | bool
+    - name: Take in LeaderWorkerSet
+      ansible.builtin.include_role: {name: gpuops.kueue.kueue_lws, tasks_from: _part}
+      when: __kueue_enabled.lws
 
-    - name: Plan AppWrapper
-      ansible.builtin.include_role: {name: gpuops.kueue.kueue_appwrapper, tasks_from: plan}
-      when: kueue_appwrapper_enabled | default(false) | bool
+    - name: Take in AppWrapper
+      ansible.builtin.include_role: {name: gpuops.kueue.kueue_appwrapper, tasks_from: _part}
+      when: __kueue_enabled.appwrapper
 
-    - name: Plan OpenShift AI
-      ansible.builtin.import_role: {name: gpuops.kueue.kueue_openshift_ai, tasks_from: plan}
-      when: kueue_openshift_ai_enabled | default(true) | bool
+    - name: Take in OpenShift AI
+      ansible.builtin.import_role: {name: gpuops.kueue.kueue_openshift_ai, tasks_from: _part}
+      when: __kueue_enabled.openshift_ai
 
-    - name: Plan the operators and Kueue's settings
-      ansible.builtin.import_role: {name: gpuops.kueue.kueue_operator, tasks_from: plan}
+    - name: Take in the operators and Kueue's settings
+      ansible.builtin.import_role: {name: gpuops.kueue.kueue_operator, tasks_from: _part}
 
-    - name: Plan KueueViz
-      ansible.builtin.include_role: {name: gpuops.kueue.kueue_viz, tasks_from: plan}
-      when: kueue_viz_enabled | default(false) | bool
+    - name: Take in KueueViz
+      ansible.builtin.include_tasks: tasks/viz_part.yml
+      when: __kueue_enabled.viz
 
-    - name: Plan the GPU nodes
-      ansible.builtin.import_role: {name: gpuops.kueue.kueue_gpu_nodes, tasks_from: plan}
-      when: kueue_gpu_nodes_enabled | default(true) | bool
+    - name: Take in the GPU nodes
+      ansible.builtin.import_role: {name: gpuops.kueue.kueue_gpu_nodes, tasks_from: _part}
+      when: __kueue_enabled.nodes
 
-    - name: Plan the queues, under those settings and taints
+    # It writes nothing, so bad input and refused risks end the run before its first write.
+    - name: Plan all that, and the queues
       ansible.builtin.import_role: {name: gpuops.kueue.kueue_queues, tasks_from: plan}
 
-    - name: Check OpenShift AI against those queues
-      ansible.builtin.import_role: {name: gpuops.kueue.kueue_openshift_ai, tasks_from: check}
-      when: kueue_openshift_ai_enabled | default(true) | bool
+    - name: Publish what the plan found
+      ansible.builtin.import_tasks: tasks/publish.yml
 
-    - name: Propose these plans, or hold them to their approval
+    - name: Propose the plan, or hold it to its approval
       ansible.builtin.include_tasks: tasks/{{ __kueue_approval_step }}.yml
       when: __kueue_approval_step is defined
 
@@ -55,31 +50,37 @@
       ansible.builtin.meta: end_host
       when: not kueue_queues_apply | default(kueue_apply) | default(true) | bool
 
-    # From here on it writes.
+    # From here on it writes. Before each step but the first, it reads the cluster and passes the gate again.
     - name: Install LeaderWorkerSet
       ansible.builtin.include_role: {name: gpuops.kueue.kueue_lws, tasks_from: install}
-      when: kueue_lws_enabled | default(false) | bool and __kueue_lws_plan.pending | length > 0
+      when: __kueue_lws_plan.pending | length > 0
 
     - name: Install and configure Kueue
       ansible.builtin.include_role: {name: gpuops.kueue.kueue_operator, tasks_from: install}
       when: __kueue_operator_plan.pending | length > 0
 
-    - name: Prepare the GPU nodes
-      ansible.builtin.import_role: {name: gpuops.kueue.kueue_gpu_nodes, rolespec_validate: false}
-      when: kueue_gpu_nodes_enabled | default(true) | bool
+    - name: Time-slice the GPU nodes
+      ansible.builtin.include_role: {name: gpuops.kueue.kueue_gpu_nodes, tasks_from: _slice}
+      when: "'slices' in __kueue_site_plan['_steps']"
 
     - name: Apply the queues
-      ansible.builtin.import_role: {name: gpuops.kueue.kueue_queues, tasks_from: apply}
+      ansible.builtin.include_role: {name: gpuops.kueue.kueue_queues, tasks_from: apply}
+      when: "'queues' in __kueue_site_plan['_steps']"
+
+    # After the queues, so that a job which is admitted meanwhile has its flavor's tolerations.
+    - name: Taint the GPU nodes
+      ansible.builtin.include_role: {name: gpuops.kueue.kueue_gpu_nodes, rolespec_validate: false}
+      when: "'nodes' in __kueue_site_plan['_steps']"
 
     - name: Install AppWrapper
       ansible.builtin.include_role: {name: gpuops.kueue.kueue_appwrapper}
-      when: kueue_appwrapper_enabled | default(false) | bool
+      when: __kueue_enabled.appwrapper
 
     - name: Install KueueViz
       ansible.builtin.include_role: {name: gpuops.kueue.kueue_viz}
-      when: kueue_viz_enabled | default(false) | bool
+      when: __kueue_enabled.viz
 
     # Last, when its default queues can no longer bypass the teams' quotas.
     - name: Connect OpenShift AI
-      ansible.builtin.import_role: {name: gpuops.kueue.kueue_openshift_ai, rolespec_validate: false}
-      when: kueue_openshift_ai_enabled | default(true) | bool
+      ansible.builtin.include_role: {name: gpuops.kueue.kueue_openshift_ai, rolespec_validate: false}
+      when: "'openshift-ai' in __kueue_site_plan['_steps']"

@@ -4,12 +4,14 @@
 from __future__ import annotations
 
 from ..module_utils._k8s.kinds import Obj
+from ..plugin_utils._action import runs
 from ..plugin_utils._action.applying import apply_plan
 from ..plugin_utils._action.base import ClusterAction
+from ..plugin_utils._action.parts import Parts, read_parts
 from ..plugin_utils._action.planning import PLAN_SPEC, request_of
 from ..plugin_utils._action.reports import save_reports
 from ..plugin_utils._action.results import conclusion, with_plan
-from ..plugin_utils._plan.plan import Plan, make_plan
+from ..plugin_utils._plan.plan import Plan
 from ..plugin_utils._report.html import render_html
 from ..plugin_utils._report.markdown import render_markdown
 from ..plugin_utils._report.text import render_text
@@ -19,19 +21,22 @@ class ActionModule(ClusterAction):
     ARGUMENT_SPEC = PLAN_SPEC
 
     def act(self, options: Obj) -> Obj:
-        plan = self._plan(options)
-        if options["show"]:
-            self.show(render_text(plan.data, self.paint))
-        save_reports(options["reports"], plan.data, {".md": render_markdown, ".html": render_html})
+        plan, parts = self._plan(options)
+        obstacles = plan.obstacles(applying=options["apply"]) if parts.needs_gate else []
+        if parts.needs_gate and runs.is_news(plan, obstacles, options):
+            if runs.shows(options):
+                self.show(render_text(plan.data, self.paint))
+            save_reports(options["reports"], plan.data, {".md": render_markdown, ".html": render_html})
 
-        obstacles = plan.obstacles(applying=options["apply"])
-        result = conclusion(plan.data, obstacles, " Nothing was written by this task.")
+        result = conclusion(plan.data, obstacles, runs.written_so_far(options))
         if options["apply"] and not obstacles:
-            if self.check_mode:  # for the apply that follows in site.yml, whose approval may be bound only later
-                result["_terms"] = list(plan.terms)
-            result |= apply_plan(self, plan, lambda: self._plan(options), options)
+            result |= apply_plan(self, plan, lambda: self._plan(options)[0], options)
+        if self.check_mode:
+            result |= runs.handed_on(plan, parts, result, options)
         return with_plan(result, plan.data)
 
-    def _plan(self, options: Obj) -> Plan:
-        snapshot, findings = self.read_snapshot(options["snapshot"])
-        return make_plan(request_of(options, snapshot, findings, self.files))
+    def _plan(self, options: Obj) -> tuple[Plan, Parts]:
+        parts, snapshot, findings = read_parts(self, options)
+        plan = parts.plan(request_of(parts.options_under(options), snapshot, findings, self.files))
+        self.warn(parts.warnings)
+        return plan, parts

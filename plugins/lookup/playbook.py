@@ -25,9 +25,9 @@ from ansible.plugins.lookup import LookupBase
 
 from ..module_utils._k8s.errors import BadInput
 from ..module_utils._k8s.kinds import Obj
-from ..plugin_utils._playbooks import approval, fleet, options, viz
+from ..plugin_utils._playbooks import approval, fleet, gate, options, viz
 
-_FILES = {"approval": approval, "fleet": fleet, "options": options, "viz": viz}
+_FILES = {"approval": approval, "fleet": fleet, "gate": gate, "options": options, "viz": viz}
 
 
 class LookupModule(LookupBase):  # type: ignore[misc]

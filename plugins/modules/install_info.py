@@ -118,40 +118,18 @@ from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._api.client import Client
 from ..module_utils._api.module import run_module
-from ..module_utils._install.options import SETTINGS_SPEC, settings_of
-from ..module_utils._install.preview import Preview
+from ..module_utils._install.options import INSTALL_SPEC
+from ..module_utils._install.preview import preview_of
 
-ARGUMENT_SPEC: dict[str, dict[str, Any]] = {
-    **SETTINGS_SPEC,
-    "component": {"type": "str", "choices": ["kueue", "lws"], "default": "kueue"},
-    "method": {"type": "str", "choices": ["auto", "olm", "manifest"], "default": "auto"},
-    "upgrade": {"type": "bool", "default": False},
-    "channel": {"type": "str"},
-    "starting_csv": {"type": "str"},
-    "approval": {"type": "str", "choices": ["Automatic", "Manual"]},
-    "namespace": {"type": "str"},
-    "source": {"type": "str"},
-    "source_namespace": {"type": "str"},
-    "cert_manager_channel": {"type": "str"},
-    "jobset_channel": {"type": "str"},
-    "manifest": {"type": "str"},
-    "extra_frameworks": {"type": "list", "elements": "str", "default": []},
-}
+ARGUMENT_SPEC = INSTALL_SPEC
 
 
 def work(module: AnsibleModule, client: Client) -> dict[str, Any]:
     client.read_only = True
-    preview = Preview(client, {name: None if value == "" else value for name, value in module.params.items()})
-    if module.params["component"] == "lws":
-        preview.of_lws()
-    else:
-        preview.of_kueue(settings_of(module.params))
+    preview = preview_of(client, module.params)
     for warning in preview.warnings:
         module.warn(warning)
-    return {
-        "operator_version": preview.version if preview.method == "olm" else "",
-        **{name: getattr(preview, name) for name in ("method", "pending", "summary", "frameworks", "scheduler")},
-    }
+    return preview.as_result()
 
 
 def main() -> None:

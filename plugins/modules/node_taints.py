@@ -127,27 +127,11 @@ from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._api.client import Client
 from ..module_utils._api.module import run_module
-from ..module_utils._k8s.kinds import name_of
-from ..module_utils._nodes.converging import converge_nodes, desired_nodes
+from ..module_utils._nodes.converging import NODES_SPEC, converge_nodes, desired_nodes
 from ..module_utils._write.results import summary_of
 from ..module_utils._write.writer import Writer
 
-_MOST_NODES = 2_000  # AAP drops a result above 700,000 bytes
-
-ARGUMENT_SPEC = {
-    "vendors": {"type": "list", "elements": "str", "choices": ["nvidia", "amd"], "default": ["nvidia", "amd"]},
-    "nodes": {"type": "list", "elements": "str", "default": []},
-    "node_labels": {"type": "dict", "default": {}},
-    "resource": {"type": "str"},
-    "taints": {"type": "list", "elements": "raw"},
-    "remove_taints": {"type": "list", "elements": "raw", "default": []},
-    "allow_eviction": {"type": "bool", "default": False},
-    "update_machine_sets": {"type": "bool", "default": True},
-    "machine_sets": {"type": "list", "elements": "str", "default": []},
-    "time_slicing_replicas": {"type": "int"},
-    "wait": {"type": "bool", "default": True},
-    "wait_timeout": {"type": "int", "default": 600},
-}
+ARGUMENT_SPEC = NODES_SPEC
 
 
 def work(module: AnsibleModule, client: Client) -> dict[str, Any]:
@@ -157,13 +141,7 @@ def work(module: AnsibleModule, client: Client) -> dict[str, Any]:
         planned = converge_nodes(writer, desired, options["wait"])
     for warning in planned.warnings:
         module.warn(warning)
-    return {
-        **summary_of(writer.written, module._diff),
-        "nodes": [name_of(node.obj) for node in planned.nodes[:_MOST_NODES]],
-        "node_count": len(planned.nodes),
-        "upcoming": planned.upcoming(),
-        "notes": planned.notes,
-    }
+    return summary_of(writer.written, module._diff) | planned.as_result()
 
 
 def main() -> None:

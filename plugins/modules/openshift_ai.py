@@ -153,37 +153,12 @@ from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._api.client import Client
 from ..module_utils._api.module import run_module
-from ..module_utils._openshift_ai.converging import converge_ai, desired_ai, read_state, readiness
+from ..module_utils._openshift_ai.converging import converge_ai, read_state, readiness
+from ..module_utils._openshift_ai.options import AI_SPEC, SKIPPED, desired_ai
 from ..module_utils._write.results import summary_of
 from ..module_utils._write.writer import Writer
 
-PROFILE_SPEC = {
-    "name": {"type": "str", "required": True},
-    "namespace": {"type": "str"},
-    "display_name": {"type": "str"},
-    "description": {"type": "str"},
-    "local_queue": {"type": "str"},
-    "priority_class": {"type": "str"},
-    "resources": {"type": "dict"},
-    "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
-}
-ARGUMENT_SPEC = {
-    "queues": {"type": "str", "choices": ["self_managed", "operator_managed"], "default": "self_managed"},
-    "default_cluster_queue": {"type": "str"},
-    "default_local_queue": {"type": "str"},
-    "existing_default_queue": {
-        "type": "str",
-        "choices": ["close_if_idle", "close", "keep"],
-        "default": "close_if_idle",
-    },
-    "dashboard": {"type": "bool", "default": True},
-    "projects": {"type": "list", "elements": "str", "default": []},
-    "hardware_profiles": {"type": "list", "elements": "dict", "options": PROFILE_SPEC, "default": []},
-    "check_queues": {"type": "bool", "default": True},
-    "queue_plan": {"type": "dict"},
-    "wait": {"type": "bool", "default": True},
-    "wait_timeout": {"type": "int", "default": 600},
-}
+ARGUMENT_SPEC = AI_SPEC
 
 
 def work(module: AnsibleModule, client: Client) -> dict[str, Any]:
@@ -191,8 +166,7 @@ def work(module: AnsibleModule, client: Client) -> dict[str, Any]:
     desired = desired_ai(options)
     state = read_state(client, desired)
     if state is None:
-        note = "OpenShift AI is skipped: the cluster has no DataScienceCluster."
-        return {"installed": False, "ready": False, "changes": [], "notes": [note]}
+        return SKIPPED
     with Writer(client, options["wait_timeout"]) as writer:
         planned = converge_ai(writer, desired, state, options["wait"])
     for warning in planned.warnings:

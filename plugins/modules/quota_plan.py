@@ -76,7 +76,9 @@ options:
     default: default
   approved_digest:
     description:
-      - Apply only if the fresh plan has this RV(plan.digest), or no changes, also none of O(upcoming) or O(scheduler).
+      - The RV(plan.digest) that was approved. Apply only if the fresh plan has the same changes, or what an
+        interrupted run has left of them, and no risk has more workloads, GPUs or GPU-hours than it had.
+      - A plan with no changes, also none of O(upcoming) or O(scheduler), needs no approval.
       - An empty string is an error. It does not replace O(allow).
     type: str
   wait:
@@ -88,10 +90,15 @@ options:
     description:
       - Files on the controller to save the whole plan in. The ending gives the format, C(.json), C(.md) or C(.html).
       - They are saved before the gate, and in check mode too.
-  _terms:
-    description: For the role C(kueue_queues) alone, and not part of the public interface.
-    type: list
-    elements: raw
+  _parts:
+    description: Not part of the public interface. The other parts of an installation, which the roles write.
+    type: dict
+  _step:
+    description: Not part of the public interface. The step of the roles that comes next.
+    type: str
+  _first_plan:
+    description: Not part of the public interface. What the first plan of a run hands to the later ones.
+    type: dict
 attributes:
   check_mode:
     description: Plans, gates and reports C(changed) as the real run would. Only the right to write is not checked.
@@ -142,7 +149,7 @@ plan:
           C(accepted) (every risk is allowed), C(refused) or C(invalid).
       type: dict
     digest:
-      description: Of the cluster's identity, the owner, the changes, and the code and subject of each risk.
+      description: Of the cluster's identity, the owner, the changes, and the amount of each risk. Its length varies.
       type: str
     owner:
       description: The value of O(owner).
@@ -154,6 +161,18 @@ plan:
       description: In the order of writing, each with C(action), C(kind), C(name), C(namespace) and C(fields).
       type: list
       elements: dict
+    installation_changes:
+      description:
+        - The same for all else that C(site.yml) or a role is about to write, each with its C(step).
+        - The objects of operators and of release manifests have no C(fields).
+      type: list
+      elements: dict
+      version_added: 1.1.0
+    notes:
+      description: What C(site.yml) or a role found of operators, settings, nodes and OpenShift AI, in sentences.
+      type: list
+      elements: str
+      version_added: 1.1.0
     skipped:
       description: The objects of O(manifests) that are neither written nor simulated.
       type: list
@@ -169,7 +188,12 @@ plan:
       description:
         - The outcome once Kueue has settled after the change, less what would have happened without it.
           It has C(workloads), C(evictions), C(cluster_queues), C(findings), C(unmodelled) and C(estimate).
+        - An eviction has the victim's C(gpus), and its C(gpu_hours) since it was admitted.
       type: dict
+    harm:
+      description: For each ClusterQueue that may lose running work, the C(evictions), C(gpus) and C(gpu_hours) in all.
+      type: dict
+      version_added: 1.1.0
     what_if:
       description: Each scenario's C(name), and under C(steps) the outcome of each step.
       type: list

@@ -39,7 +39,7 @@ def test_the_lab_on_1_4_with_jobset_and_lws(new_cluster, ansible):
         RHBOK,
     ]
     kinds = first_writes_of_each_kind(audit)
-    assert kinds.index("kueues") < kinds.index("nodes") < kinds.index("clusterqueues")
+    assert kinds.index("kueues") < kinds.index("clusterqueues") < kinds.index("nodes")
     assert [change for change in audit.changes if "kueues" in change] == ["create kueues/cluster"]
     frameworks = kueue_config_of(cluster)["integrations"]["frameworks"]
     assert sorted(frameworks) == ["BatchJob", "JobSet", "LeaderWorkerSet", "Pod", "RayCluster"]
@@ -62,7 +62,7 @@ def test_the_life_of_the_lab_from_1_0(new_cluster, ansible):
     audit = cluster.audit()
     again = ansible.playbook(SITE, old, args=LAB)
     assert again.changed == 0
-    assert len(modules_called(again)) <= 4
+    assert modules_called(again) == ["gpuops.kueue.quota_plan"]
 
     lost = " ".join(ansible.playbook(UNINSTALL, check=True).result("uninstall")["lost"])
     for words in ("queue CRDs", "ClusterRole/my-kueue-dashboard", "ClusterRole/kueue-batch-user-role", "team-a-cq"):
@@ -131,7 +131,8 @@ def test_a_host_brings_its_own_credentials_and_they_stay_out_of_the_output(new_c
         SITE, {"kueue_apply": "false", "kueue_serial": "1"}, args=["-i", inventory, "-vvvv"], env=env
     )
     assert list(run.recap) == ["lab"]
-    assert run.result("install_info")["pending"] == ["cert-manager", "operator", "settings"]
+    steps = [change["step"] for change in run.result("quota_plan")["plan"]["installation_changes"]]
+    assert list(dict.fromkeys(steps)) == ["cert-manager", "operator", "settings", "nodes"]
     assert cluster.token not in run.output
     assert audit.writes == []
 

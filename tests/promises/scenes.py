@@ -15,19 +15,20 @@ HOME = "openshift-kueue-operator"
 
 def plan_tasks(user):
     return {
-        name: {**task("quota_plan", show=False, reports=[f"{name}.json"], **options), "ignore_errors": True}
+        name: {**task("quota_plan", True, show=False, reports=[f"{name}.json"], **options), "ignore_errors": True}
         for name, options in user.read("inputs/plans.yml")["plans"].items()
     }
 
 
 def plans(user):
-    """Stored layouts and snapshots give the digests that were approved, and the plans that were saved."""
-    for name in user.tasks(plan_tasks(user)):
+    """Stored layouts and snapshots give the plans that were saved, and these answer to their approved digests."""
+    for name, result in user.tasks(plan_tasks(user)).items():
         plan, saved = user.read(f"{name}.json"), user.read(f"saved/plans/{name}.json")
-        assert plan["digest"] == saved["digest"], f"{name} has another digest: {plan['changes']} {plan['findings']}"
+        digests = [plan["digest"], *result.get("_first_plan", {}).get("released_digests", ())]
+        assert saved["digest"] in digests, f"{name} has another digest: {plan['changes']} {plan['findings']}"
         assert plan["changes"] == saved["changes"], name
         user.facts |= keys_of("saved plan", plan)
-        user.facts.add(f"{name} is {plan['verdict']['status']}, with the digest {plan['digest']}")
+        user.facts.add(f"{name} is {plan['verdict']['status']}, with the digest {saved['digest']}")
         user.facts.update(f"{name} has the quota {text_of(row)}" for row in plan["quota"])
         for finding in plan["findings"]:
             user.facts.add(f"{name} has the {finding['severity']} {finding['code']}:{finding['subject']}")
@@ -57,7 +58,7 @@ def approved_change(user):
     variables = user.read("inputs/site.yml") | user.read("inputs/change.yml") | artifacts
     user.restore("installed")
     run = user.playbook("apply_approved", variables, diff=True)
-    assert run.result("quota_plan")["written"]
+    assert any(result["written"] for result in run.results("quota_plan"))
 
 
 def approval_of_another_cluster(user):

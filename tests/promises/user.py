@@ -7,6 +7,7 @@ import yaml
 
 from tests.promises.clusters import restore_cluster
 from tests.promises.facts import collections_of, keys_of_result, text_of
+from tests.promises.spy import MODULES_OF_PARTS
 from tests.sandbox.runner import Ansible
 
 
@@ -47,9 +48,14 @@ class User:
             collection, _, module = each.action.rpartition(".")
             if collection != "gpuops.kueue" or each.status == "skipped":
                 continue
-            self.facts |= keys_of_result(f"result of {module}", each.result)
-            # The installation digest is made of these.
-            for key in ("changes", "upcoming", *(["summary", "pending"] if module == "install_info" else [])):
-                for entry in each.result.get(key, ()):
-                    fact = f"{playbook or each.name}: {module} has in its {key} {text_of(entry)}"
-                    self.facts.add(fact.replace(str(self.folder), "$PWD"))
+            self._note_result(playbook or each.name, module, each.result)
+            for part, answer in each.result.get("_parts", {}).items():
+                self._note_result(playbook or each.name, MODULES_OF_PARTS.get(part, part), {"changed": False} | answer)
+
+    def _note_result(self, place, module, result):
+        self.facts |= keys_of_result(f"result of {module}", result)
+        # The installation digest is made of these.
+        for key in ("changes", "upcoming", *(["summary", "pending"] if module == "install_info" else [])):
+            for entry in result.get(key, ()):
+                fact = f"{place}: {module} has in its {key} {text_of(entry)}"
+                self.facts.add(fact.replace(str(self.folder), "$PWD"))

@@ -15,7 +15,7 @@ ORDER = [
     *([f"module_utils._{name}"] for name in ("k8s", "kueue", "jobs", "api", "snapshot", "write")),
     [f"module_utils._{name}" for name in ("queues", "manifests", "olm", "nodes", "openshift_ai")],
     ["module_utils._install", "module_utils._submit"],
-    ["module_utils._health"],
+    ["module_utils._health", "module_utils._parts"],
     ["modules"],
     *([f"plugin_utils._{name}"] for name in ("inputs", "scheduler", "explain", "plan")),
     ["plugin_utils._doctor", "plugin_utils._forecast", "plugin_utils._gitops"],

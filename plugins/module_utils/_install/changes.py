@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from .._k8s.change import Change, ChangeSet, edit, edit_to
+from .._k8s.diff import changed_fields
 from .._k8s.errors import BadInput, ClusterError
 from .._k8s.kinds import RED_HAT_GROUP, Obj, annotations_of, dig, is_terminating, ref_of
 from .._k8s.wording import listing
@@ -41,6 +42,15 @@ class SettingsChanges(ChangeSet):
     old: Settings
     new: Settings
     asked: list[str]  # those of the frameworks asked for that are to be on
+
+    def for_plan(self) -> list[Change]:
+        """The first has the settings that change. A second only restarts upstream's controller."""
+        changes = [replace(change, step="settings") for change in self.changes]
+        if changes and self.before != self.after:
+            section = "spec" if changes[0].ref.kind == "Kueue" else "config"
+            fields = changed_fields({section: self.before}, {section: self.after})
+            changes[0] = replace(changes[0], fields=tuple(fields))
+        return changes
 
     def differences(self) -> list[str]:
         added = [name for name in self.new.frameworks if name not in self.old.frameworks]

@@ -47,6 +47,22 @@ SETTINGS_SPEC: Obj = {
         },
     },
 }
+INSTALL_SPEC: Obj = {
+    **SETTINGS_SPEC,
+    "component": {"type": "str", "choices": ["kueue", "lws"], "default": "kueue"},
+    "method": {"type": "str", "choices": ["auto", "olm", "manifest"], "default": "auto"},
+    "upgrade": {"type": "bool", "default": False},
+    "channel": {"type": "str"},
+    "starting_csv": {"type": "str"},
+    "approval": {"type": "str", "choices": ["Automatic", "Manual"]},
+    "namespace": {"type": "str"},
+    "source": {"type": "str"},
+    "source_namespace": {"type": "str"},
+    "cert_manager_channel": {"type": "str"},
+    "jobset_channel": {"type": "str"},
+    "manifest": {"type": "str"},
+    "extra_frameworks": {"type": "list", "elements": "str", "default": []},
+}
 
 _MOST_ITEMS = {
     "external_frameworks": 32,

@@ -7,21 +7,22 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from .._api.client import Client
+from .._k8s.change import Change, of_manifests
 from .._k8s.errors import BadInput
 from .._k8s.kinds import Obj, ref_of
 from .._kueue.releases import RED_HAT_UPGRADE_NOTES, version_numbers, version_text
-from .._manifests.applying import ensure_present
+from .._manifests.applying import present_changes
 from .._olm.operands import rollout_delay, serves_issuers
 from .._olm.operator import install_operator
 from .._olm.packages import CERT_MANAGER, JOBSET, LWS, OPERAND_GROUP, RHBOK, Request
 from .._olm.reading import find_operator, has_olm
 from .._snapshot.controller import deployments_named, kueue_resource
 from .._write.writer import Writer
-from .changes import SettingsChanges
+from .changes import POLICIES, SettingsChanges
 from .configuring import settings_changes, settings_delay
 from .controller import kueue_resource_owns_crds, operator_state, red_hat_version, upstream_controller
 from .frameworks import Build
-from .options import DesiredSettings
+from .options import DesiredSettings, settings_of
 from .readiness import missing_dependencies
 from .upstream import Release, release_of, release_to_apply
 
@@ -40,6 +41,13 @@ class Preview:
     version: str = ""
     frameworks: list[str] = field(default_factory=list)
     scheduler: Obj = field(default_factory=dict)
+    changes: list[Change] = field(default_factory=list)
+
+    def as_result(self) -> Obj:
+        return {
+            "operator_version": self.version if self.method == "olm" else "",
+            **{name: getattr(self, name) for name in ("method", "pending", "summary", "frameworks", "scheduler")},
+        }
 
     def of_lws(self) -> None:
         self._choose_method("lws")
@@ -90,10 +98,15 @@ class Preview:
         catalog = {name: self.options[name] for name in ("source", "source_namespace")}
         return Request(package, channel=channel, **catalog)
 
+    def _named(self, step: str) -> str:
+        return f"lws-{step}" if self.options["component"] == "lws" else step
+
     def _operator(self, step: str, request: Request) -> str:
         writer = Writer(self.client)
         operator = install_operator(writer, request)
         what = f"{operator.csv} from the channel {operator.channel or '(default)'} in {operator.namespace}"
+        # OLM leads on from a Subscription to further writes, and an approval of the version covers those too.
+        self.changes += [replace(change, step=self._named(step), fingerprint=what) for change in writer.written]
         if writer.written:
             self.summary.append(f"{what}: {', '.join(map(str, writer.written))}.")
         else:
@@ -156,7 +169,8 @@ class Preview:
                 "This collection has not installed Kueue here, so it does not upgrade it",
                 "Run site.yml, or upgrade it as it was installed.",
             )
-        changes = ensure_present(self.client, release.definitions)["changes"]
+        changes = present_changes(self.client, release.definitions)
+        self.changes += of_manifests(changes, self._named("release"))
         delay = None if changes else rollout_delay(release.installed or release.controller)
         self.version = release_of(release.controller)
         self.installed_version = release_of(release.installed) if release.installed else ""
@@ -188,14 +202,22 @@ class Preview:
             state = f"not ready, as {delay.seen}" if delay else "no change"
         if planned.changes or delay:
             self.pending.append("settings")
+        self.changes += planned.for_plan()
         self.summary += [f"{planned.subject}: {state}.", *planned.notes]
         self.warnings += planned.warnings
         self.frameworks = planned.asked
-        self.scheduler |= {
-            key: getattr(planned.new, key) for key in ("preemption_policy", "label_policy", "frameworks")
-        }
+        self.scheduler |= {key: getattr(planned.new, key) for key in (*POLICIES, "frameworks")}
         if build.version:
             self.scheduler["version"] = version_text(build.version)
+
+
+def preview_of(client: Client, options: Mapping[str, Any]) -> Preview:
+    preview = Preview(client, {name: None if value == "" else value for name, value in options.items()})
+    if options["component"] == "lws":
+        preview.of_lws()
+    else:
+        preview.of_kueue(settings_of(options))
+    return preview
 
 
 def upgrade_consequences(method: str, old: str, new: str, resource_owns_crds: bool) -> list[str]:

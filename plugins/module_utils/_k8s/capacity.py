@@ -7,6 +7,8 @@ from collections.abc import Iterable
 from .kinds import Obj, dig, labels_of
 from .quantity import amount_of
 
+GPU_RESOURCES = ("nvidia.com/gpu", "amd.com/gpu")
+
 
 def nodes_of(flavor: Obj, nodes: Iterable[Obj]) -> list[Obj]:
     """The nodes that carry all of a ResourceFlavor's labels, cordoned and unready ones included."""

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+import hashlib
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from .diff import FieldChange
+from .diff import FieldChange, changed_fields
 from .kinds import Obj, Ref, is_terminating, ref_of
 from .merge_patch import patch_between, patched
 
@@ -25,6 +28,7 @@ class Change:
     retires: bool = False  # stops a queue so that it can be deleted
     force: bool = False  # a create or an update is then a server-side apply
     step: str = ""  # of an installation, such as "settings" or "nodes"; empty for the queues
+    fingerprint: str = ""  # stands for `fields` in an approval, where those would be too many or could hold secrets
 
     @classmethod
     def create(cls, obj: Obj) -> Change:
@@ -76,3 +80,23 @@ def edit(obj: Obj, patch: Obj) -> list[Change]:
 def delete(*objects: Obj | None, force: bool = False) -> list[Change]:
     """Less those that are gone or going already."""
     return [Change("delete", ref_of(obj), obj, None, force=force) for obj in objects if obj and not is_terminating(obj)]
+
+
+def with_fields(change: Change, step: str) -> Change:
+    """For a plan to show and to judge."""
+    sides = [change.before or {}, {key: one for key, one in change.obj.items() if change.before or key != "apiVersion"}]
+    fields = changed_fields(*sides) if change.after else []
+    identity = ("kind", "metadata.name", "metadata.namespace")
+    return replace(change, step=step, fields=tuple(one for one in fields if one.path not in identity))
+
+
+def of_manifests(changes: Iterable[Change], step: str) -> list[Change]:
+    """For a plan to list, without what they hold."""
+    return [
+        replace(
+            one,
+            step=step,
+            fingerprint=hashlib.sha256(json.dumps([one.ref, one.after], sort_keys=True).encode()).hexdigest(),
+        )
+        for one in changes
+    ]

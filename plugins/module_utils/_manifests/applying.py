@@ -1,4 +1,4 @@
-"""Making objects of any kind present or absent. Other modules call the two functions here."""
+"""Making objects of any kind present or absent. Other modules call the functions here."""
 
 from __future__ import annotations
 
@@ -23,6 +23,14 @@ from .changes import CUSTOM_TIER, Defined, changes_to_present, in_order_of_remov
 from .drift import for_diff
 
 _LARGEST_DIFF = 400_000  # bytes; AAP drops a result above 700,000
+
+
+def present_changes(client: Client, definitions: Sequence[Obj]) -> list[Change]:
+    return changes_to_present(_read(client, definitions))
+
+
+def absent_changes(client: Client, definitions: Sequence[Obj]) -> list[Change]:
+    return delete(*in_order_of_removal(_read(client, definitions, any_version=True)), force=True)
 
 
 def ensure_present(

@@ -15,6 +15,8 @@ from .selection import AMD, Selection, Target, is_control_plane, machines_of, se
 from .taints import NVIDIA_TAINT, DesiredTaints, tolerations_for
 from .time_slicing import CONFIG_LABEL, Slicing, plan_slicing
 
+_MOST_NODES = 2_000  # AAP drops a result above 700,000 bytes
+
 
 @dataclass(frozen=True)
 class DesiredNodes:
@@ -38,6 +40,10 @@ class NodesState:
 class NodeChanges(ChangeSet):
     nodes: list[Target] = field(default_factory=list)
     slices: dict[str, Obj] = field(default_factory=dict)
+
+    def as_result(self) -> Obj:
+        names = [name_of(node.obj) for node in self.nodes[:_MOST_NODES]]
+        return {"nodes": names, "node_count": len(self.nodes), "upcoming": self.upcoming(), "notes": self.notes}
 
     def upcoming(self) -> list[Obj]:
         """Merge patches that show a plan the nodes and the ClusterPolicy as they will be."""

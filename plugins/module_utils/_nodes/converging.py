@@ -8,7 +8,7 @@ from typing import Any
 from .._api.client import Client
 from .._api.waiting import wait_until
 from .._k8s.errors import BadInput
-from .._k8s.kinds import condition_of, dig, group_and_kind, is_true, name_of
+from .._k8s.kinds import Obj, condition_of, dig, group_and_kind, is_true, name_of
 from .._k8s.readiness import NotYet
 from .._k8s.wording import listing
 from .._write.writer import Writer
@@ -18,6 +18,21 @@ from .taints import parse_taints
 from .time_slicing import config_map_place, offered_gpus
 
 _MACHINE_GROUP = "machine.openshift.io"
+
+NODES_SPEC: Obj = {
+    "vendors": {"type": "list", "elements": "str", "choices": ["nvidia", "amd"], "default": ["nvidia", "amd"]},
+    "nodes": {"type": "list", "elements": "str", "default": []},
+    "node_labels": {"type": "dict", "default": {}},
+    "resource": {"type": "str"},
+    "taints": {"type": "list", "elements": "raw"},
+    "remove_taints": {"type": "list", "elements": "raw", "default": []},
+    "allow_eviction": {"type": "bool", "default": False},
+    "update_machine_sets": {"type": "bool", "default": True},
+    "machine_sets": {"type": "list", "elements": "str", "default": []},
+    "time_slicing_replicas": {"type": "int"},
+    "wait": {"type": "bool", "default": True},
+    "wait_timeout": {"type": "int", "default": 600},
+}
 
 
 def desired_nodes(options: Mapping[str, Any]) -> DesiredNodes:
@@ -45,10 +60,14 @@ def desired_nodes(options: Mapping[str, Any]) -> DesiredNodes:
     return DesiredNodes(selection, taints, options["update_machine_sets"], options["allow_eviction"], replicas)
 
 
+def planned_nodes(client: Client, desired: DesiredNodes) -> NodeChanges:
+    return node_changes(desired, _read(client, desired))
+
+
 def converge_nodes(writer: Writer, desired: DesiredNodes, wait: bool) -> NodeChanges:
     client = writer.client
-    planned = node_changes(desired, _read(client, desired))
-    writer.write(planned.changes, lambda: node_changes(desired, _read(client, desired)).changes)
+    planned = planned_nodes(client, desired)
+    writer.write(planned.changes, lambda: planned_nodes(client, desired).changes)
     if planned.slices and wait and not client.read_only:
         _wait_for_slices(client, planned, writer.timeout)
     return planned

@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
 
 from .._api.client import Client
 from .._api.waiting import had_to_wait
-from .._k8s.errors import BadInput, ClusterError, NotInstalled
+from .._k8s.errors import ClusterError, NotInstalled
 from .._k8s.kinds import CRD, KUEUE_GROUP, RED_HAT_GROUP, Obj, condition_of, dig, name_of
-from .._k8s.names import DNS_SUBDOMAIN
 from .._k8s.readiness import NotYet
 from .._kueue.api_versions import INTERNAL_VERSION
 from .._kueue.workload_objects import is_finished
@@ -25,37 +22,9 @@ from .kinds import (
     KUEUE_COMPONENT,
     component_of,
 )
-from .profiles import parse_profiles
 from .queues import Queues
 
 _USUAL_NAMESPACE = "redhat-ods-applications"
-
-
-def desired_ai(options: Mapping[str, Any]) -> DesiredAi:
-    self_managed = options["queues"] == "self_managed"
-    if self_managed and (options["default_cluster_queue"] or options["default_local_queue"]):
-        raise BadInput(
-            "default_cluster_queue and default_local_queue name the queues that OpenShift AI's operator makes.",
-            "Set queues to operator_managed, or leave them unset.",
-        )
-    for option in ("default_cluster_queue", "default_local_queue"):
-        # The DataScienceCluster takes any text, and its operator then fails to make the queue.
-        if options[option] and not DNS_SUBDOMAIN.matches(options[option]):
-            raise BadInput(f"{option}: {options[option]!r} is not a name.", "Use lower case, digits and dashes.")
-    plan = options["queue_plan"]
-    if plan and not {"changes", "quota", "owner"} <= plan.keys():
-        raise BadInput("queue_plan is not a plan.", "Give the field `plan` of a result of quota_plan.")
-    return DesiredAi(
-        self_managed=self_managed,
-        default_cluster_queue=options["default_cluster_queue"],
-        default_local_queue=options["default_local_queue"],
-        existing_default_queue=options["existing_default_queue"],
-        dashboard=options["dashboard"],
-        projects=tuple(dict.fromkeys(options["projects"])),
-        profiles=parse_profiles(options["hardware_profiles"]),
-        check_queues=options["check_queues"],
-        queue_plan=plan,
-    )
 
 
 def read_state(client: Client, desired: DesiredAi) -> AiState | None:

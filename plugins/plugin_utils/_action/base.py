@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import gc
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, ClassVar
@@ -16,6 +16,7 @@ from ansible.utils.color import stringc
 from ansible.utils.display import Display
 
 from ...module_utils._api.connection import CONNECTION_SPEC, connection_options, secrets_of, without_secrets
+from ...module_utils._k8s.errors import ClusterError
 from ...module_utils._k8s.finding import Finding
 from ...module_utils._k8s.kinds import Obj
 from ...module_utils._k8s.snapshot import Snapshot
@@ -60,7 +61,7 @@ class ClusterAction(ActionBase):  # type: ignore[misc]
             self._connection_options = connection_options(arguments)
             with _without_cycle_collection():
                 result |= self.act(self._validated(arguments))
-        except ActionError as error:
+        except (ActionError, ClusterError) as error:
             result |= {"failed": True, "msg": self._scrubbed(str(error))}
         finally:
             self._remove_tmp_path(self._connection._shell.tmpdir)
@@ -73,8 +74,11 @@ class ClusterAction(ActionBase):  # type: ignore[misc]
             module_args={**self._connection_options, **arguments},
             task_vars=self._variables,
         )
-        self._warnings += [warning for warning in result.get("warnings", ()) if warning not in self._warnings]
+        self.warn(result.get("warnings", ()))
         return result
+
+    def warn(self, warnings: Iterable[str]) -> None:
+        self._warnings += [warning for warning in warnings if warning not in self._warnings]
 
     def read(self, module: str, **arguments: Any) -> Obj:
         """The result of a module whose failure fails the task."""

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
+from ...module_utils._k8s.capacity import GPU_RESOURCES
 from ...module_utils._k8s.finding import Finding
 from ...module_utils._k8s.kinds import Obj, is_terminating
 from ...module_utils._k8s.snapshot import Snapshot
 from ...module_utils._kueue.releases import Version
 from .._forecast.caveats import unreadable_kinds
-from .._forecast.forecast import GPU_RESOURCES, Request
+from .._forecast.forecast import Request
 from .._forecast.sides import Side
 from .._inputs.desired_state import Desired
 from .._inputs.files.locating import Files

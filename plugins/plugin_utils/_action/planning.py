@@ -19,7 +19,6 @@ from .._inputs.layout_and_manifests import load_desired
 from .._inputs.scenarios import load_guards, load_scenarios
 from .._inputs.snapshots import load_snapshot
 from .._inputs.unwritten import unwritten_of
-from .._plan.gate import Terms
 from .._plan.plan import Request
 from .arguments import entries_of
 
@@ -45,7 +44,9 @@ PLAN_SPEC: dict[str, dict[str, Any]] = {
     "wait_timeout": {"type": "int", "default": 300},
     "reports": {"type": "list", "elements": "path", "default": []},
     "show": {"type": "bool", "default": True},
-    "_terms": {"type": "list", "elements": "raw"},
+    "_parts": {"type": "dict"},
+    "_step": {"type": "str"},
+    "_first_plan": {"type": "dict"},
 }
 
 
@@ -57,7 +58,6 @@ def request_of(options: Obj, snapshot: Snapshot, of_snapshot: list[Finding], fil
     unwritten = unwritten_of(desired.skipped, snapshot.changed(put=upcoming))
     scenarios, of_scenarios = load_scenarios(options["what_if"], files, intended)
     guards, of_guards = load_guards(options["guards"])
-    digest = options["approved_digest"]
     return Request(
         snapshot=snapshot,
         installation=unwritten.standing_in(installation),
@@ -80,11 +80,18 @@ def request_of(options: Obj, snapshot: Snapshot, of_snapshot: list[Finding], fil
         prune=options["prune"],
         retire=options["retire"],
         allow=entries_of(options["allow"]),
-        approved_digest=digest.strip() if digest and digest.strip() and options["apply"] else None,
-        earlier_terms=Terms(*options["_terms"]) if options["_terms"] else None,
+        approved_digest=_approved_digest(options),
         live=options["snapshot"] is None,
         now=int(time.time()),
     )
+
+
+def _approved_digest(options: Obj) -> str | None:
+    """A digest of release 1.0 fits only the first plan of a run, whose own digest then holds the later ones."""
+    digest, first = (options["approved_digest"] or "").strip(), options["_first_plan"] or {}
+    if digest in first.get("released_digests", ()):
+        digest = first["digest"]
+    return digest if digest and options["apply"] else None
 
 
 def _bad_options(options: Obj) -> Iterator[Finding]:

@@ -69,7 +69,10 @@ def plan_cuts(plan: Obj) -> Iterator[Cut]:
         for key in ("skipped", "cohorts", "capacity", "quota"):
             yield Cut(key, [plan], key, most)
         yield Cut("changes.fields", plan["changes"], "fields", most // 10)
+        yield Cut("installation_changes.fields", plan["installation_changes"], "fields", most // 10)
         yield Cut("findings", [plan], "findings", 3 * most + 20)
+    yield Cut("installation_changes", [plan], "installation_changes", 300)
+    yield Cut("harm", [plan], "harm", 300)
     yield Cut("changes", [plan], "changes", 1000)
     yield Cut("what_if", plan["what_if"], "steps", 1)
     yield Cut("what_if", [plan], "what_if", 100)

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
+from ...module_utils._k8s.capacity import GPU_RESOURCES
 from ...module_utils._k8s.finding import Finding
 from ...module_utils._k8s.kinds import Obj
 from ...module_utils._k8s.wording import counted
@@ -22,7 +23,6 @@ from .replay import OutOfTimeError, Replayed, replay
 from .sides import SIDES, Side, Team, route, teams_of
 
 FORMAT = 1
-GPU_RESOURCES = ("nvidia.com/gpu", "amd.com/gpu")
 
 _MOST_STEPS = 180
 _MOST_CURVES = 24  # teams

@@ -1,12 +1,11 @@
-"""The gate: which findings stop a plan, and the digest by which a plan is approved."""
+"""The gate: which findings stop a plan, and its verdict."""
 
 from __future__ import annotations
 
-import hashlib
 import json
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 from ...module_utils._k8s.finding import Finding
 from ...module_utils._k8s.kinds import Obj
@@ -71,40 +70,6 @@ def broken_guards(guards: Iterable[Guard], plan: Obj) -> Iterator[Finding]:
             yield Finding("guard-failed", "error", subject, message, "Change the input until it holds.", guard.place)
 
 
-class Terms(NamedTuple):
-    """What an approval covers."""
-
-    changes: str  # a digest of the cluster's identity, the owner and the changes
-    risks: list[str]
-
-    @classmethod
-    def of(cls, cluster: str, owner: str, changes: Iterable[Obj], findings: Iterable[Finding]) -> Terms:
-        # The order of writing follows the load of the moment, and is no part of what is approved.
-        substance = sorted(changes, key=lambda one: (one["kind"], one["namespace"] or "", one["name"], one["action"]))
-        risks = {acceptance(finding) for finding in findings if finding.severity == "risk"}
-        return cls(_digest(cluster, owner, substance), sorted(risks))
-
-    @property
-    def digest(self) -> str:
-        return _digest(*self)
-
-
-def stale_approval(approved: str, terms: Terms, earlier: Terms | None) -> Iterator[Finding]:
-    """`earlier` is of the first plan of site.yml. Risks that came from the settings or the taints are gone since."""
-    if earlier and earlier.changes == terms.changes and set(terms.risks) <= set(earlier.risks):
-        terms = earlier
-    if approved != terms.digest:
-        yield Finding(
-            "stale-approval",
-            "error",
-            "approved_digest",
-            f"This plan is not the one that was approved: its digest is {terms.digest}, not {approved}. "
-            "The input, the cluster or the risks have changed since.",
-            "Read this plan, and approve its digest.",
-            "approved_digest",
-        )
-
-
 def verdict_of(findings: Collection[Finding], changes: int, doubts: Collection[str]) -> tuple[str, str]:
     """The status and the summary."""
     errors = sum(one.severity == "error" for one in findings)
@@ -141,8 +106,3 @@ def _is_something(found: object) -> bool:
 def _counted(number: int, noun: str) -> str:
     """Unlike wording.counted, with no comma in a thousand."""
     return f"{number} {plural(number, noun)}"
-
-
-def _digest(*parts: object) -> str:
-    text = json.dumps(parts, sort_keys=True, separators=(",", ":"))
-    return f"sha256:{hashlib.sha256(text.encode()).hexdigest()}"

@@ -9,6 +9,7 @@ from ...module_utils._k8s.change import Change
 from ...module_utils._k8s.kinds import Obj
 from ...module_utils._kueue.installation import Installation
 from .._scheduler.simulation import Eviction
+from .later_writes import on_top
 from .outcome import differing
 from .rehearsal import Rehearsal, as_stored
 from .world import Transition, World
@@ -44,6 +45,9 @@ def transition_of(proposal: Proposal, start: World, baseline: World) -> Transiti
     rehearsal = _prepared(baseline if at_rest else start, proposal)
     rehearsal.write([as_stored(change) for change in proposal.changes])
     rehearsal.settle()
+    if later := list(on_top(proposal.installation_changes, rehearsal.world().snapshot)):
+        rehearsal.write(later)
+        rehearsal.settle()
     rehearsal.submit(proposal.jobs)
     after = rehearsal.world()
 

@@ -12,20 +12,20 @@ from ...module_utils._kueue.installation import Installation
 from ...module_utils._kueue.releases import version_text
 from ...module_utils._kueue.specs import FlavorResource
 from ...module_utils._kueue.workload import Workload
-from .._scheduler.simulation import Eviction, QueueStatus
+from .._scheduler.simulation import QueueStatus
 from .world import World
 
 
 def outcome_of(
     world: World,
     keys: Collection[str],
-    evictions: Iterable[Eviction],
+    evictions: list[Obj],
     findings: Iterable[Finding],
     unmodelled: Collection[str],
 ) -> Obj:
     return {
         "workloads": {key: state for key in sorted(keys) if (state := state_of(world, key))},
-        "evictions": [eviction._asdict() for eviction in evictions],
+        "evictions": evictions,
         "cluster_queues": {name: _queue(status) for name, status in world.queues.items()},
         "findings": [finding.as_data() for finding in findings],
         "unmodelled": sorted(unmodelled),

@@ -12,15 +12,18 @@ from ...module_utils._k8s.snapshot import Snapshot
 from ...module_utils._kueue.installation import Installation
 from .._inputs.desired_state import Desired, Guard, Scenario, Unwritten
 from . import gate
+from .approval import Goal, Harm, Terms, risks_by_entry, stale_approval
 from .changes import Retirement, changes_for, deletions, owned
 from .checks.table import of_plan, risks_of, with_further
 from .checks.unjudged import unjudged_manifests
 from .doubts import doubts_of
 from .estimates import unmodelled
+from .harm import Meter
 from .impact import Proposal, left_alone, transition_of
 from .outcome import cluster_of, differing, outcome_of
 from .quota_table import capacity_rows, cohort_rows, quota_rows
 from .rehearsal import world_of
+from .released_digests import is_released, released_digests
 from .verification import queues_to_verify
 from .what_if import play
 from .world import Transition, World
@@ -45,7 +48,9 @@ class Request:
     retire: Retirement = "wait"
     allow: Collection[str] = ()
     approved_digest: str | None = None
-    earlier_terms: gate.Terms | None = None
+    installation_changes: Sequence[Change] = ()  # `intended` and `upcoming` have their effects already
+    installation_goal: object = None  # the options that those come from
+    restarts: bool = False
     live: bool = False
     now: int = 0  # seconds since the epoch
 
@@ -57,7 +62,8 @@ class Plan:
     changes: list[Change]
     writes: list[Obj]  # for the objects module
     verify: list[Ref]
-    terms: gate.Terms
+    terms: Terms
+    released_digests: list[str]
 
     def obstacles(self, applying: bool) -> list[Finding]:
         """What fails the task."""
@@ -76,9 +82,19 @@ def make_plan(request: Request) -> Plan:
     changes = _changes(request, baseline, may_prune=valid)
     stages = in_stages(changes, baseline)
     changes = in_order(changes, stages)
-    proposal = Proposal(request.intended, request.upcoming, changes, stages, request.desired.jobs, request.owner)
+    proposal = Proposal(
+        request.intended,
+        request.upcoming,
+        changes,
+        stages,
+        request.desired.jobs,
+        request.owner,
+        request.installation_changes,
+        request.restarts,
+    )
     transition = transition_of(_with_unwritten(proposal, request.unwritten), start, baseline)
-    played = [play(scenario, start, transition.after) for scenario in request.scenarios]
+    meter = Meter(start, request.now)
+    played = [play(scenario, meter, transition.after) for scenario in request.scenarios]
 
     of_change = of_plan(transition) + list(unjudged_manifests(request.unwritten.changes, transition))
     for variant in _variants(proposal, request.installation, request.unwritten):
@@ -86,18 +102,38 @@ def make_plan(request: Request) -> Plan:
     findings = [*of_input, *_placed(of_change, request.desired), *gate.unknown_allowances(request.allow)]
     # With part of the input missing, a failed expectation says nothing new.
     findings += [error for scenario in played for error in scenario.findings if valid]
-    data = _describe(request, start, transition, findings) | {"what_if": [scenario.data for scenario in played]}
-    cluster = request.snapshot.cluster_id or request.snapshot.server
-    terms = gate.Terms.of(cluster, request.owner, data["changes"], findings)
+    data = _describe(request, meter, transition, findings) | {"what_if": [scenario.data for scenario in played]}
+    terms = _terms(request, meter, transition, findings)
+    released = released_digests(terms.cluster, transition, terms.harm, request.allow)
     data["digest"] = terms.digest
     _conclude(data, findings, request, transition)
     late = list(gate.broken_guards(request.guards if valid else (), data))
-    alters_anything = changes or request.upcoming or request.intended.decides_unlike(request.installation)
-    if request.approved_digest is not None and alters_anything:
-        late += gate.stale_approval(request.approved_digest, terms, request.earlier_terms)
+    late += _unapproved(request, terms, released)
     findings = _conclude(data, findings + late, request, transition)
     writes = [write.as_data(number) for number, stage in enumerate(stages) for write in stage]
-    return Plan(data, findings, changes, writes, queues_to_verify(request.desired.objects, transition), terms)
+    return Plan(data, findings, changes, writes, queues_to_verify(request.desired.objects, transition), terms, released)
+
+
+def _terms(request: Request, meter: Meter, transition: Transition, findings: list[Finding]) -> Terms:
+    harm = {}
+    for entry, risks in risks_by_entry(findings).items():
+        loss = meter.loss((key for risk in risks for key in risk.workloads), transition.before, transition.after)
+        harm[entry] = Harm(loss, {part: amount for risk in risks for part, amount in risk.extent.items()})
+    objects = sorted(request.desired.objects.items())
+    goal = Goal([objects, request.prune and request.retire], request.installation_goal)
+    cluster = request.snapshot.cluster_id or request.snapshot.server
+    return Terms(cluster, request.owner, goal, transition.changes, request.installation_changes, harm, request.now)
+
+
+def _unapproved(request: Request, terms: Terms, released: list[str]) -> Iterator[Finding]:
+    """A plan that alters nothing needs no approval, so that a job can be launched again for the rest of a fleet."""
+    digest = request.approved_digest
+    if digest is None or digest in released:
+        return
+    alters = terms.changes or request.upcoming or request.intended.decides_unlike(request.installation)
+    # A digest of release 1.0 says nothing of the installation.
+    if alters or (request.installation_changes and not is_released(digest)):
+        yield from stale_approval(digest, terms)
 
 
 def _with_unwritten(proposal: Proposal, unwritten: Unwritten) -> Proposal:
@@ -140,18 +176,21 @@ def _placed(findings: list[Finding], desired: Desired) -> Iterator[Finding]:
         yield finding if finding.place else replace(finding, place=places.get(finding.subject, ""))
 
 
-def _describe(request: Request, start: World, transition: Transition, findings: list[Finding]) -> Obj:
+def _describe(request: Request, meter: Meter, transition: Transition, findings: list[Finding]) -> Obj:
     before, after = transition.before, transition.after
     evictions = [eviction for eviction in after.evictions if eviction.victim not in before.victims]
-    keys = differing(after, start, before) | after.simulated_keys | {eviction.victim for eviction in evictions}
+    keys = differing(after, meter.start, before) | after.simulated_keys | {eviction.victim for eviction in evictions}
+    described = [meter.described(eviction, before, after) for eviction in evictions]
     about_them = [finding for finding in findings if not keys.isdisjoint(finding.workloads)]
     return {
         "format": FORMAT,
         "owner": request.owner,
         "cluster": cluster_of(request.snapshot, request.intended, request.live),
         "changes": [change.as_data() for change in transition.changes],
+        "installation_changes": [change.as_data() | {"step": change.step} for change in request.installation_changes],
         "skipped": sorted(str(ref_of(obj)) for obj in request.desired.skipped),
-        "impact": outcome_of(after, keys, evictions, about_them, unmodelled(transition)),
+        "impact": outcome_of(after, keys, described, about_them, unmodelled(transition)),
+        "harm": meter.by_queue(findings, before),
         "quota": quota_rows(before, after, request.desired.teams),
         "cohorts": cohort_rows(after),
         "capacity": capacity_rows(after),
@@ -163,6 +202,6 @@ def _conclude(data: Obj, findings: list[Finding], request: Request, transition: 
     findings = gate.judged(findings, request.allow)
     doubts = doubts_of(transition, findings, data)
     data["findings"] = [finding.as_data() for finding in findings]
-    status, summary = gate.verdict_of(findings, len(data["changes"]), doubts)
+    status, summary = gate.verdict_of(findings, len(data["changes"]) + len(data["installation_changes"]), doubts)
     data["verdict"] = {"status": status, "summary": summary}
     return findings

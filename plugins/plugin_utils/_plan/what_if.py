@@ -15,6 +15,7 @@ from .._inputs.desired_state import Scenario, Step
 from .changes import rehearsed_changes
 from .checks.table import of_step
 from .estimates import unmodelled, unmodelled_for
+from .harm import Meter
 from .outcome import differing, outcome_of, state_of
 from .rehearsal import Rehearsal
 from .world import Transition, World
@@ -29,8 +30,8 @@ class Played(NamedTuple):
     findings: list[Finding]
 
 
-def play(scenario: Scenario, start: World, world: World) -> Played:
-    """`start` is the snapshot's world, and `world` the one after the change."""
+def play(scenario: Scenario, meter: Meter, world: World) -> Played:
+    """`world` is the one after the change."""
     subject, steps, errors = f"WhatIf/{scenario.name}", [], []
     for number, step in enumerate(scenario.steps, 1):
         try:
@@ -40,9 +41,10 @@ def play(scenario: Scenario, start: World, world: World) -> Played:
             errors.append(Finding("invalid-step", "error", subject, f"Step {number}: {cause}", remedy, step.place))
             break
         world = transition.after
-        keys = differing(world, start) | world.victims | world.simulated_keys
+        keys = differing(world, meter.start) | world.victims | world.simulated_keys
         findings = of_step(transition, reconfigures=bool(step.apply or step.settings or step.delete))
-        outcome = outcome_of(world, keys, world.evictions, findings, unmodelled(transition, keys))
+        evictions = [meter.described(eviction, transition.before, world) for eviction in world.evictions]
+        outcome = outcome_of(world, keys, evictions, findings, unmodelled(transition, keys))
         steps.append({"step": _title(step), **outcome})
         remedy = "Change the queues until this holds, or correct the expectation."
         for miss in _misses(step.expect, transition, outcome):

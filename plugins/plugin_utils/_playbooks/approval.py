@@ -1,14 +1,15 @@
-"""What propose.yml hands to apply_approved.yml, from the plans that site.yml has registered."""
+"""What propose.yml hands to apply_approved.yml, from the plan that site.yml has registered."""
 
 from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterable
 from hashlib import sha256
 
 from ...module_utils._k8s.kinds import Obj, dig
 from .._action.arguments import plain
+from .._plan.approval import INSTALLATION, QUEUES
+from .._plan.released_digests import is_released
 from .options import Read
 
 
@@ -37,12 +38,18 @@ def approved(read: Read) -> Obj:
 
 
 def stale_parts(read: Read) -> list[str]:
-    """A part with nothing left to do needs no approval, so that a job can be launched again for the rest of a fleet."""
-    plan, now, then, parts = _plan(read), artifact(read), approved(read), []
-    if (plan["changes"] or _risks(plan)) and now["digest"] != then.get("digest"):
-        parts.append("the queues or the risks")
-    if any(_installation_steps(read).values()) and now["installation_digest"] != then.get("installation_digest"):
-        parts.append("the operators, settings, nodes or add-ons")
+    """Of an artifact of release 1.0. The plan itself has been held to any later one.
+
+    A part with nothing left to do needs no approval, so that a job can be launched again for the rest of a fleet.
+    """
+    plan, then, parts = _plan(read), approved(read), []
+    if then and not is_released(then["digest"]):
+        return []
+    if (plan["changes"] or _risks(plan)) and then.get("digest") not in _result(read)["_first_plan"]["released_digests"]:
+        parts.append(QUEUES)
+    now = artifact(read)["installation_digest"]
+    if any(_installation_steps(read).values()) and now != then.get("installation_digest"):
+        parts.append(INSTALLATION)
     return parts
 
 
@@ -53,24 +60,25 @@ def allow_entries(read: Read) -> list[str]:
 
 
 def _installation_steps(read: Read) -> Obj:
-    """The plan's digest knows these only by their risks. A role that is turned off has no result, or an empty one."""
+    """As release 1.0 hashed them. A part that is turned off has no answer."""
 
-    def result(task: str, key: str, default: Iterable[object] = ()) -> list[object]:
-        name = f"__kueue_{task}"
-        return list(read(name).get(name, {}).get(key, default))
+    def answer(part: str, key: str) -> list[object]:
+        return list(dig(_result(read), "_parts", part, key) or ())
 
     return {
-        "operator": result("operator_plan", "pending") and result("operator_plan", "summary"),
-        "lws": result("lws_plan", "pending") and result("lws_plan", "summary"),
-        "nodes": result("gpu_nodes_plan", "changes") + result("gpu_nodes_plan", "upcoming"),
-        "openshift_ai": result("openshift_ai_check", "changes", result("openshift_ai_plan", "changes")),
-        "appwrapper": result("appwrapper_plan", "changes"),
-        "viz": result("viz_plan", "changes"),
+        "operator": answer("operator", "pending") and answer("operator", "summary"),
+        "lws": answer("lws", "pending") and answer("lws", "summary"),
+        "nodes": answer("nodes", "changes") + answer("nodes", "upcoming"),
+        **{part: answer(part, "changes") for part in ("openshift_ai", "appwrapper", "viz")},
     }
 
 
+def _result(read: Read) -> Obj:
+    return dict(read("kueue_queues_result")["kueue_queues_result"])
+
+
 def _plan(read: Read) -> Obj:
-    return dict(read("kueue_queues_result")["kueue_queues_result"]["plan"])
+    return dict(_result(read)["plan"])
 
 
 def _risks(plan: Obj) -> list[Obj]:

@@ -29,9 +29,9 @@ def answered(variables: Obj) -> Obj:
     return {name: value for name, value in variables.items() if value not in _UNANSWERED and not _is_omitted(value)}
 
 
-def of_queues(read: Read) -> Obj:
+def of_queues(read: Read, only: Collection[str] = ()) -> Obj:
     """For quota_plan, from kueue_queues_<option> or else kueue_<option>. An empty owner or digest stays an error."""
-    names = _documented("quota_plan")
+    names = only or _documented("quota_plan")
     gathered: Obj = {"apply": True}
     for prefix in ("kueue_", "kueue_queues_"):
         for name, value in _given(read, prefix, names).items():

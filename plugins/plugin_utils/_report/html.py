@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from textwrap import shorten
 
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from ...module_utils._k8s.wording import counted, listing, plural
 from . import outline
@@ -35,7 +35,8 @@ def render_html(plan: Data) -> str:
         (_what_if(name, steps, rest, pools) for name, steps, rest in outline.chosen_what_ifs(plan, _LIMITS)),
         quota_section(plan, pools),
         cohort_section(plan),
-        _changes(plan.get("changes") or []),
+        section("Installation", (tag("p", line) for line in plan.get("notes") or ())),
+        _changes(outline.changes_of(plan)),
         _footer(plan),
     )
 
@@ -43,7 +44,7 @@ def render_html(plan: Data) -> str:
 def _figures(plan: Data) -> Iterator[tuple[str, str, str]]:
     errors, impact = outline.findings_of(plan, "error"), plan.get("impact") or {}
     figures = [
-        ("info", len(plan.get("changes") or ()), "change", ""),
+        ("info", len(outline.changes_of(plan)), "change", ""),
         ("bad", len(errors), "error", "") if errors else ("bad", len(outline.findings_of(plan, "risk")), "risk", ""),
         ("warn", len(outline.findings_of(plan, "warning")), "warning", ""),
         ("bad", len({eviction["victim"] for eviction in impact.get("evictions") or ()}), "eviction", " on apply"),
@@ -138,7 +139,12 @@ def _eviction(eviction: Data) -> Markup:
     return tag(
         "div.eviction",
         _job("info", eviction["preemptor"]) if eviction.get("preemptor") else tag("div.job.quiet", tag("b", "Kueue")),
-        tag("div.arrow", tag("b", "evicts ", outline.EVICTION_REASONS.get(reason)), tag("i"), tag("small", reason)),
+        tag(
+            "div.arrow",
+            tag("b", "evicts ", outline.EVICTION_REASONS.get(reason)),
+            tag("i"),
+            tag("small", ", ".join(filter(None, (reason, outline.loss_of(eviction))))),
+        ),
         _job("bad", eviction["victim"]),
     )
 
@@ -195,9 +201,9 @@ def _values(field: Data) -> Markup:
 
 def _footer(plan: Data) -> Markup:
     skipped = listing(plan.get("skipped") or (), _LIMITS.workloads)
-    approvable = plan.get("digest") and plan["verdict"]["status"] != "invalid"
+    digest = outline.whole_digest(plan)
     return tag(
         "footer",
         skipped and tag("p", f"Skipped, as neither queues nor jobs: {skipped}"),
-        approvable and tag("p", "Digest ", tag("code", plan["digest"])),
+        digest and tag("p", "Digest ", tag("code", escape(digest))),
     )

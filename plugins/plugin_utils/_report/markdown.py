@@ -73,7 +73,10 @@ def _blocks(plan: Data, limits: Limits) -> Iterator[str]:
     title = f"Kueue plan: {outline.VERDICTS[status].lower()}"
     yield from verdict_blocks(plan, title, _ALERTS[status], outline.cluster_facts(plan))
     yield from finding_blocks(plan, limits)
-    changes, impact = plan.get("changes") or [], outline.impact_of(plan)
+    changes, impact = outline.changes_of(plan), outline.impact_of(plan)
+    if notes := plan.get("notes"):
+        yield "### Installation"
+        yield "\n".join(f"- {prose(note)}" for note in notes)
     if changes or status != "invalid":
         yield f"### Changes: {outline.changes_summary(changes)}"
     if changes:
@@ -97,8 +100,8 @@ def _blocks(plan: Data, limits: Limits) -> Iterator[str]:
     yield from _quota(plan, limits)
     if plan.get("skipped"):
         yield f"Skipped, as neither queues nor jobs: {prose(listing(plan['skipped']))}"
-    if plan.get("digest") and status != "invalid":
-        yield f"Digest: {code(plan['digest'])}"
+    if digest := outline.whole_digest(plan):
+        yield f"Digest: `{digest}`" if len(digest) < LONGEST_COMMENT // 4 else "The digest is in the other reports."
 
 
 def _finding_items(findings: Sequence[Data], limits: Limits, gated: bool) -> Iterator[str]:

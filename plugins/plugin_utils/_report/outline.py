@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from ...module_utils._k8s.kinds import OWNER_LABEL
 from ...module_utils._k8s.quantity import value_of
 from ...module_utils._k8s.wording import counted, listing
+from ...module_utils._parts.steps import QUEUES, STEPS
 
 Data = dict[str, Any]
 
@@ -150,6 +151,16 @@ def rest_of_group(group: FindingGroup) -> str:
     return f"{len(group.rest):,} more of {group.code}{affected}: {subjects}"
 
 
+def changes_of(plan: Data) -> list[Data]:
+    """Every write, in the order of writing."""
+    steps = list(STEPS)
+    others = [
+        change | {"action": "update"} if change["action"] == "patch" else change
+        for change in plan.get("installation_changes") or ()
+    ]
+    return sorted([*others, *(plan.get("changes") or ())], key=lambda change: steps.index(change.get("step", QUEUES)))
+
+
 def changes_summary(changes: Sequence[Data]) -> str:
     counts = Counter(change["action"] for change in changes)
     return ", ".join(f"{counts[action]:,} to {action}" for action in SIGNS if counts[action]) or "none"
@@ -209,7 +220,19 @@ def value_text(value: object) -> str:
 
 def eviction_cause(eviction: Data) -> str:
     reason = eviction.get("reason") or ""
-    return f"{EVICTION_REASONS[reason]} ({reason})" if reason in EVICTION_REASONS else f"({reason})"
+    cause = f"{EVICTION_REASONS[reason]} ({reason})" if reason in EVICTION_REASONS else f"({reason})"
+    return ", losing ".join(filter(None, (cause, loss_of(eviction))))
+
+
+def loss_of(harm: Data) -> str:
+    gpus, hours = harm.get("gpus"), harm.get("gpu_hours")
+    return counted(gpus, "GPU") + (f" and {hours:,g} GPU-hours" if hours else "") if gpus else ""
+
+
+def whole_digest(plan: Data) -> str:
+    """To be copied, so never cut short. Empty for a plan that cannot be approved."""
+    digest = plan.get("digest") if plan["verdict"]["status"] != "invalid" else ""
+    return re.sub(r"[^\w:.-]", "?", str(digest or ""), flags=re.ASCII)
 
 
 def rest_of_evictions(evictions: Sequence[Data]) -> str:
@@ -288,7 +311,7 @@ def impact_of(plan: Data) -> Data | None:
     impact: Data = plan["impact"] | {
         "findings": [finding for finding in plan["impact"].get("findings") or () if allow_entry(finding) not in known]
     }
-    return impact if is_eventful(impact) or (plan.get("changes") and plan["verdict"]["status"] != "invalid") else None
+    return impact if is_eventful(impact) or (changes_of(plan) and plan["verdict"]["status"] != "invalid") else None
 
 
 def calm_impact(plan: Data) -> str:

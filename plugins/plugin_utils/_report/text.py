@@ -24,6 +24,7 @@ def render_text(plan: Data, paint: Paint) -> str:
     return paragraphs(
         verdict_lines(plan, outline.VERDICTS[status], _VERDICT_ROLES[status], outline.cluster_facts(plan), paint),
         *finding_sections(plan, paint),
+        _notes(plan, paint),
         _changes(plan, paint),
         _impact(plan, paint),
         *(_what_if(name, steps, rest, paint) for name, steps, rest in outline.chosen_what_ifs(plan, _LIMITS)),
@@ -80,8 +81,14 @@ def _finding_role(finding: Data) -> str:
     return "warn" if finding["severity"] == "warning" else "changed" if finding.get("allowed") else "error"
 
 
+def _notes(plan: Data, paint: Paint) -> Iterator[str]:
+    if notes := plan.get("notes"):
+        yield paint("Installation", "title")
+        yield from (line for note in notes for line in wrapped(note, 2, "- "))
+
+
 def _changes(plan: Data, paint: Paint) -> Iterator[str]:
-    changes = plan.get("changes") or []
+    changes = outline.changes_of(plan)
     if changes or plan["verdict"]["status"] != "invalid":
         yield paint(f"Changes: {outline.changes_summary(changes)}", "title")
     for action, depth, text in outline.change_lines(changes, _LIMITS):
@@ -152,8 +159,8 @@ def _quota(plan: Data, paint: Paint) -> Iterator[str]:
 def _footer(plan: Data) -> Iterator[str]:
     if plan.get("skipped"):
         yield from wrapped(listing(plan["skipped"]), 0, "Skipped, as neither queues nor jobs: ")
-    if plan.get("digest") and plan["verdict"]["status"] != "invalid":
-        yield f"Digest: {printable(plan['digest'])}"
+    if digest := outline.whole_digest(plan):
+        yield f"Digest: {digest}"
 
 
 def wrapped(text: str, indent: int, label: str = "") -> list[str]:

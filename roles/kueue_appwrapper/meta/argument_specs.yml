@@ -38,5 +38,8 @@ argument_specs:
         type: int
   plan:
     short_description: Read the manifest, write nothing, and set kueue_appwrapper_frameworks
-    description: The first half of site.yml runs this. It reads the release manifest, so that a bad one ends the run before any write.
+    description: It reads the release manifest, so that a bad one can end a run before any write.
+    options: *options
+  _part:
+    short_description: For site.yml alone, and not part of the public interface
     options: *options

@@ -6,3 +6,8 @@ __kueue_appwrapper_options:
              else kueue_appwrapper_manifest | expanduser | realpath] }}
   definitions: "{{ lookup('ansible.builtin.template', 'rights.yml.j2') | from_yaml }}"
   wait_timeout: "{{ kueue_appwrapper_wait_timeout }}"
+
+# What the gate plans.
+__kueue_appwrapper_part:
+  options: "{{ __kueue_appwrapper_options }}"
+  frameworks: [AppWrapper]

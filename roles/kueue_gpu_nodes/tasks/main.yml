@@ -1,11 +1,15 @@
 ---
-# A plan that found nothing to do saves one call, if it had these options and nothing has run since.
+- name: Pass the gate
+  ansible.builtin.include_role: {name: gpuops.kueue.kueue_queues, tasks_from: _gate}
+  vars: {__kueue_step: nodes, __kueue_part: nodes}
+  when: __kueue_gpu_nodes_is_due
+
 - name: Taint and time-slice the GPU nodes
   gpuops.kueue.node_taints:
   module_defaults:
     gpuops.kueue.node_taints: "{{ __kueue_gpu_nodes_options }}"
   register: kueue_gpu_nodes_result
-  when: __kueue_gpu_nodes_settled | default({}) != __kueue_gpu_nodes_options or kueue_gpu_nodes_result is defined
+  when: __kueue_gpu_nodes_is_due
 
 - name: Say which GPU nodes were left alone
   ansible.builtin.debug:

@@ -13,6 +13,10 @@
   ansible.builtin.include_tasks: install.yml
   when: __kueue_lws_plan.pending | length > 0
 
+- name: Pass the gate for the framework
+  ansible.builtin.include_role: {name: gpuops.kueue.kueue_queues, tasks_from: _gate}
+  vars: {__kueue_step: frameworks, __kueue_part: lws}
+
 - name: Add the framework and wait until Kueue has restarted with it
   gpuops.kueue.kueue_config:
     frameworks: "{{ kueue_lws_frameworks }}"

@@ -19,4 +19,4 @@
 
 - name: Publish the framework that Kueue needs
   ansible.builtin.set_fact:
-    kueue_lws_frameworks: [LeaderWorkerSet]
+    kueue_lws_frameworks: "{{ __kueue_lws_part.frameworks }}"

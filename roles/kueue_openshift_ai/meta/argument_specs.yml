@@ -44,5 +44,8 @@ argument_specs:
         type: int
   plan:
     short_description: Work out the changes, write nothing, and set kueue_openshift_ai_frameworks
-    description: The first half of site.yml runs this. It looks at OpenShift AI, so that a mistake ends the run before any write.
+    description: It looks at OpenShift AI, so that a mistake can end a run before any write.
+    options: *options
+  _part:
+    short_description: For site.yml alone, and not part of the public interface
     options: *options

@@ -5,3 +5,13 @@ __kueue_openshift_ai_options: "{{ lookup('gpuops.kueue.playbook', 'options.of_ro
 __kueue_openshift_ai_frameworks:
   required: [Deployment, Pod, PyTorchJob, RayCluster, RayJob, StatefulSet]
   if_available: [SparkApplication, TrainJob]
+
+# What the gate plans.
+__kueue_openshift_ai_part:
+  options: "{{ __kueue_openshift_ai_options }}"
+  frameworks: "{{ __kueue_openshift_ai_frameworks.required }}"
+  frameworks_if_available: "{{ __kueue_openshift_ai_frameworks.if_available }}"
+
+# A plan that found nothing to do saves the calls, if it had these options and nothing has run since.
+__kueue_openshift_ai_is_due: >-
+  {{ __kueue_openshift_ai_settled | default({}) != __kueue_openshift_ai_options or kueue_openshift_ai_result is defined }}

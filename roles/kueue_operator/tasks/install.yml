@@ -1,4 +1,9 @@
 ---
+- name: Pass the gate for cert-manager
+  ansible.builtin.include_role: {name: gpuops.kueue.kueue_queues, tasks_from: _gate}
+  vars: {__kueue_step: cert-manager, __kueue_part: operator}
+  when: "'cert-manager' in __kueue_operator_plan.pending"
+
 - name: Install cert-manager and wait until its three Deployments are available
   gpuops.kueue.olm_operator:
     name: openshift-cert-manager-operator
@@ -8,6 +13,11 @@
     wait_timeout: "{{ kueue_operator_wait_timeout }}"
   when: "'cert-manager' in __kueue_operator_plan.pending"
 
+- name: Pass the gate for JobSet
+  ansible.builtin.include_role: {name: gpuops.kueue.kueue_queues, tasks_from: _gate}
+  vars: {__kueue_step: jobset, __kueue_part: operator}
+  when: "'jobset' in __kueue_operator_plan.pending"
+
 - name: Install the JobSet operator and wait until its operand is available
   gpuops.kueue.olm_operator:
     name: job-set
@@ -16,6 +26,11 @@
     source_namespace: "{{ kueue_operator_source_namespace or omit }}"
     wait_timeout: "{{ kueue_operator_wait_timeout }}"
   when: "'jobset' in __kueue_operator_plan.pending"
+
+- name: Pass the gate for the operator
+  ansible.builtin.include_role: {name: gpuops.kueue.kueue_queues, tasks_from: _gate}
+  vars: {__kueue_step: operator, __kueue_part: operator}
+  when: "'operator' in __kueue_operator_plan.pending"
 
 - name: Install the Red Hat build of Kueue and wait until its ClusterServiceVersion has succeeded
   gpuops.kueue.olm_operator:
@@ -29,12 +44,21 @@
     wait_timeout: "{{ kueue_operator_wait_timeout }}"
   when: "'operator' in __kueue_operator_plan.pending"
 
+- name: Pass the gate for the release
+  ansible.builtin.include_role: {name: gpuops.kueue.kueue_queues, tasks_from: _gate}
+  vars: {__kueue_step: release, __kueue_part: operator}
+  when: "'release' in __kueue_operator_plan.pending"
+
 - name: Install upstream Kueue and wait until its controller is available
   gpuops.kueue.upstream_release:
     name: kueue
     manifest: "{{ kueue_operator_manifest or omit }}"
     wait_timeout: "{{ kueue_operator_wait_timeout }}"
   when: "'release' in __kueue_operator_plan.pending"
+
+- name: Pass the gate for the settings
+  ansible.builtin.include_role: {name: gpuops.kueue.kueue_queues, tasks_from: _gate}
+  vars: {__kueue_step: settings, __kueue_part: operator}
 
 # In check mode there is no ConfigMap to look at until the release is there, and the plan has said what would be set.
 - name: Configure Kueue and wait until its controller has restarted with these settings

@@ -15,6 +15,11 @@
   ansible.builtin.debug:
     msg: "{{ __kueue_operator_upgrade.summary }}"
 
+- name: Pass the gate
+  ansible.builtin.include_role: {name: gpuops.kueue.kueue_queues, tasks_from: _gate}
+  vars: {__kueue_step: operator, __kueue_part: upgrade}
+  when: __kueue_operator_upgrade.pending | intersect(['operator', 'release']) | length > 0
+
 - name: Require a yes
   ansible.builtin.fail:
     msg: Nothing was written. If you accept the above, run again with kueue_upgrade_confirm=yes.

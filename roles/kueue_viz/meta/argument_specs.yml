@@ -39,5 +39,8 @@ argument_specs:
         type: int
   plan:
     short_description: Check the variables and write nothing
-    description: The first half of site.yml runs this. It checks the variables, so that a mistake ends the run before any write.
+    description: It checks the variables, so that a mistake can end a run before any write.
+    options: *options
+  _part:
+    short_description: For site.yml alone, and not part of the public interface
     options: *options

@@ -3,12 +3,14 @@
   ansible.builtin.import_tasks: release.yml
   when: kueue_viz_state == 'present'
 
+- name: Pass the gate
+  ansible.builtin.include_role: {name: gpuops.kueue.kueue_queues, tasks_from: _gate}
+  vars: {__kueue_step: viz, __kueue_part: viz}
+
 # First, so that no Route ever leads to a backend that has just lost its login. The namespace may hold more, and stays.
 - name: Remove what is not wanted of KueueViz
   gpuops.kueue.objects:
-    definitions: >-
-      {{ lookup('ansible.builtin.template', 'routes.yml.j2') | from_yaml
-         + ([] if kueue_viz_state == 'present' else lookup('ansible.builtin.template', 'dashboard.yml.j2') | from_yaml) }}
+    definitions: "{{ __kueue_viz_unwanted }}"
     state: absent
     wait_timeout: "{{ kueue_viz_wait_timeout }}"
   when: kueue_viz_state != 'present' or not kueue_viz_routes | bool

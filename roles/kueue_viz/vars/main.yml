@@ -14,3 +14,14 @@ __kueue_viz_objects: >-
   {{ [{'apiVersion': 'v1', 'kind': 'Namespace', 'metadata': {'name': kueue_viz_namespace}}]
      + lookup('ansible.builtin.template', 'dashboard.yml.j2') | from_yaml
      + (lookup('ansible.builtin.template', 'routes.yml.j2') | from_yaml if kueue_viz_routes | bool else []) }}
+
+__kueue_viz_unwanted: >-
+  {{ [] if kueue_viz_state == 'present' and kueue_viz_routes | bool
+     else lookup('ansible.builtin.template', 'routes.yml.j2') | from_yaml
+          + ([] if kueue_viz_state == 'present' else lookup('ansible.builtin.template', 'dashboard.yml.j2') | from_yaml) }}
+
+# What the gate plans.
+__kueue_viz_part:
+  options:
+    definitions: "{{ __kueue_viz_objects if kueue_viz_state == 'present' else [] }}"
+  absent: "{{ __kueue_viz_unwanted }}"

@@ -55,14 +55,15 @@ def test_the_digest_follows_the_cluster_the_owner_the_changes_and_the_risks():
     def digest(snapshot=BUSY, manifests=CUT, **options):
         return plan_of(snapshot, manifests, **options).data["digest"]
 
-    assert digest() == digest([*BUSY, running("two", "a")], allow=["over-quota"])
+    assert digest() == digest(allow=["over-quota"])
     others = [
+        digest([*BUSY, running("two", "a")]),
         digest(BUSY[:-1]),
         digest(manifests=site(queue("a", 2))),
         digest(owner="x"),
         digest(seen={"cluster_id": "b"}),
     ]
-    assert len({digest(), *others}) == 5
+    assert len({digest(), *others}) == 6
 
 
 def test_an_approval_holds_for_its_own_plan_or_for_no_changes():
@@ -87,10 +88,12 @@ def test_an_approval_is_checked_when_only_the_taints_change():
 def test_a_second_plan_may_lose_risks_that_were_approved_but_gain_none():
     def second(approved_on, now):
         first = plan_of(approved_on, CUT)
-        options = {"approved_digest": first.data["digest"], "_terms": list(first.terms), "allow": ["over-quota"]}
-        return blocked_by(plan_of(now, CUT, apply=True, **options))
+        handed_on = {"digest": first.data["digest"], "released_digests": first.released_digests}
+        options = {"apply": True, "_first_plan": handed_on, "allow": ["over-quota"]}
+        digests = (first.data["digest"], first.released_digests[0])
+        return [blocked_by(plan_of(now, CUT, approved_digest=digest, **options)) for digest in digests]
 
-    assert (second(BUSY, BUSY[:-1]), second(BUSY[:-1], BUSY)) == ([], ["stale-approval"])
+    assert (second(BUSY, BUSY[:-1]), second(BUSY[:-1], BUSY)) == ([[]] * 2, [["stale-approval"]] * 2)
 
 
 @pytest.mark.parametrize(

@@ -121,7 +121,7 @@ def test_a_new_priority_value_reaches_existing_workloads_from_0_16(version, evic
 def test_draining_evicts():
     plan = change(pair(8, 8), pair(8, 8, stopPolicy="HoldAndDrain"), [running("one", "b")])
     assert plan.data["impact"]["evictions"] == [
-        {"victim": "Workload/lab/one", "preemptor": None, "reason": "ClusterQueueStopped"}
+        {"victim": "Workload/lab/one", "preemptor": None, "reason": "ClusterQueueStopped", "gpus": 0, "gpu_hours": 0}
     ]
     assert "evicts-running-work:ClusterQueue/b" in said(plan, "risk")
 

@@ -8,44 +8,41 @@ from tests.unit.plugin_utils._playbooks.variables import reading
 QUEUES, INSTALLATION = "the queues or the risks", "the operators, settings, nodes or add-ons"
 NAME = artifact_name(reading(inventory_hostname="lab"))
 RISK = {"severity": "risk", "code": "evicts", "subject": "ClusterQueue/a"}
-SKIPPED = {"skipped": True}
+ONE, TWO = (f"sha256:{digit * 64}" for digit in "12")  # of release 1.0
 
 
-def planned(given=None, *, digest="sha256:1", changes=(), findings=(), **results):
+def planned(given=None, *, digest=ONE, changes=(), findings=(), **parts):
     plan = {"digest": digest, "cluster": {"id": "uid"}, "verdict": {"summary": "Safe."}}
+    result = {"plan": plan | {"changes": changes, "findings": findings}, "_parts": parts}
     return reading(
         inventory_hostname="lab",
-        kueue_queues_result={"plan": plan | {"changes": changes, "findings": findings}},
+        kueue_queues_result=result | {"_first_plan": {"released_digests": [digest]}},
         **{NAME: given},
-        **{f"__kueue_{name}": result for name, result in results.items()},
     )
 
 
 def test_the_hashed_bytes_are_those_that_stored_approvals_were_made_from():
     read = planned(
-        operator_plan={"pending": ["release"], "summary": ["Apply /größe/😀.yml"]},
-        lws_plan={"pending": [], "summary": ["Nothing to do."]},
-        gpu_nodes_plan={"changes": ["taint"], "upcoming": [{"z": None, "a": [1, True]}]},
-        openshift_ai_plan={"changes": ["early"]},
-        openshift_ai_check={"changes": ["late"]},
-        appwrapper_plan={"changes": ["create"]},
-        viz_plan=SKIPPED,
+        operator={"pending": ["release"], "summary": ["Apply /größe/😀.yml"]},
+        lws={"pending": [], "summary": ["Nothing to do."]},
+        nodes={"changes": ["taint"], "upcoming": [{"z": None, "a": [1, True]}]},
+        openshift_ai={"changes": ["late"]},
+        appwrapper={"changes": ["create"]},
     )
     hashed = (
         rb'["uid", {"appwrapper": ["create"], "lws": [], "nodes": ["taint", {"a": [1, true], "z": null}], '
         rb'"openshift_ai": ["late"], "operator": ["Apply /gr\u00f6\u00dfe/\ud83d\ude00.yml"], "viz": []}]'
     )
     assert artifact(read) == {
-        "digest": "sha256:1",
+        "digest": ONE,
         "installation_digest": f"sha256:{sha256(hashed).hexdigest()}",
         "summary": "Safe.",
     }
 
 
-def test_openshift_ai_s_plan_counts_only_where_its_check_was_skipped():
-    early = {"changes": ["early"]}
-    assert artifact(planned(openshift_ai_plan=early, openshift_ai_check=SKIPPED)) != artifact(planned())
-    assert artifact(planned(openshift_ai_plan=early, openshift_ai_check={"changes": []})) == artifact(planned())
+def test_a_later_artifact_is_left_to_the_plan():
+    given = {"digest": f"{TWO}.more.0", "installation_digest": "other"}
+    assert stale_parts(planned(given, changes=["a"], viz={"changes": ["create"]})) == []
 
 
 def test_hosts_that_differ_only_in_punctuation_have_their_own_artifacts():
@@ -63,15 +60,15 @@ def test_an_artifact_without_both_digests_approves_nothing(given):
     ("since", "parts"),
     [
         ({}, []),
-        ({"digest": "sha256:2"}, [QUEUES]),
-        ({"digest": "sha256:2", "changes": [], "findings": [RISK]}, [QUEUES]),
-        ({"viz_plan": {"changes": ["delete"]}}, [INSTALLATION]),
-        ({"digest": "sha256:2", "gpu_nodes_plan": {"changes": ["taint"]}}, [QUEUES, INSTALLATION]),
-        ({"digest": "sha256:2", "changes": [], "viz_plan": {"changes": []}}, []),
+        ({"digest": TWO}, [QUEUES]),
+        ({"digest": TWO, "changes": [], "findings": [RISK]}, [QUEUES]),
+        ({"viz": {"changes": ["delete"]}}, [INSTALLATION]),
+        ({"digest": TWO, "nodes": {"changes": ["taint"]}}, [QUEUES, INSTALLATION]),
+        ({"digest": TWO, "changes": [], "viz": {"changes": []}}, []),
     ],
 )
 def test_a_part_is_stale_if_it_differs_and_has_something_left_to_do(since, parts):
-    proposed = {"changes": ["a"], "viz_plan": {"changes": ["create"]}}
+    proposed = {"changes": ["a"], "viz": {"changes": ["create"]}}
     assert stale_parts(planned(artifact(planned(**proposed)), **proposed | since)) == parts
 
 

@@ -1,0 +1,111 @@
+"""The parts of an installation in a plan: operators, settings, nodes, add-ons and OpenShift AI."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+from ...module_utils._k8s.change import Change, with_fields
+from ...module_utils._k8s.finding import Finding
+from ...module_utils._k8s.kinds import Obj
+from ...module_utils._k8s.snapshot import Snapshot
+from ...module_utils._openshift_ai.changes import AiState, ai_changes
+from ...module_utils._openshift_ai.options import desired_ai
+from ...module_utils._openshift_ai.queues import Queues
+from ...module_utils._parts.steps import QUEUES, STEPS, change_of, steps_from
+from ...module_utils._write.results import summary_of
+from .._inputs.snapshots import parse_snapshot
+from .._plan.plan import Plan, Request, make_plan
+from .base import ClusterAction
+
+_WITHOUT_QUEUES: Obj = {"layout": None, "manifests": [], "prune": False, "what_if": [], "guards": []}
+_RESTARTING = ("operator", "release", "settings")
+
+
+@dataclass
+class Parts:
+    """What the module plan_info says of them."""
+
+    answers: dict[str, Obj] = field(default_factory=dict)
+    changes: list[Change] = field(default_factory=list)
+    pending: list[str] = field(default_factory=list)
+    scheduler: Obj = field(default_factory=dict)
+    openshift_ai: Obj | None = None
+    warnings: list[str] = field(default_factory=list)
+    given: Obj = field(default_factory=dict)  # the option _parts
+    needs_gate: bool = True  # not where only parts are planned, and they have nothing to do
+
+    def options_under(self, options: Obj) -> Obj:
+        """The options of quota_plan, with the settings and the nodes as these parts leave them."""
+        return options | {
+            **({} if _has_queues(options) else _WITHOUT_QUEUES),
+            "scheduler": (options.get("scheduler") or {}) | self.scheduler,
+            "upcoming": [*(options.get("upcoming") or ()), *self.answers.get("nodes", {}).get("upcoming", ())],
+        }
+
+    def plan(self, request: Request) -> Plan:
+        """Raises ClusterError where OpenShift AI's options do not fit the queues."""
+        restarts = any(change.step in _RESTARTING for change in self.changes)
+        request = replace(request, installation_goal=_less_waiting(self.given), restarts=restarts)
+
+        def planned(of_ai: list[Change]) -> Plan:
+            changes = [*self.changes, *(with_fields(change, "openshift-ai") for change in of_ai)]
+            changes.sort(key=lambda change: list(STEPS).index(change.step))
+            return make_plan(replace(request, installation_changes=changes))
+
+        plan = self._with_openshift_ai(planned, self.openshift_ai) if self.openshift_ai else planned([])
+        answers = self.answers.values()
+        plan.data["notes"] = [line for one in answers for line in (*one.get("summary", ()), *one.get("notes", ()))]
+        return plan
+
+    def steps(self, has_queues_to_apply: bool) -> list[str]:
+        """Those that have something to write or to wait for, in their order."""
+        return [step for step in STEPS if step in self.pending or (step == QUEUES and has_queues_to_apply)]
+
+    def _with_openshift_ai(self, planned: Callable[[list[Change]], Plan], read: Obj) -> Plan:
+        """Its changes depend on those of the queues, and are simulated with them."""
+        state = AiState(**read["state"] | {"queues": Queues(**read["state"]["queues"])})
+        last = first = ai_changes(desired_ai(read["options"] | {"check_queues": False}), state)
+        plan = planned(first.changes)
+        if plan.data["verdict"]["status"] != "invalid" or _is_only_stale(plan):
+            last = ai_changes(desired_ai(read["options"] | {"queue_plan": plan.data}), state)
+        self.answers["openshift_ai"] |= summary_of(last.changes) | {"notes": last.notes}
+        self.warnings += last.warnings
+        self.pending += ["openshift-ai"] if last.changes else []
+        return plan if last.changes == first.changes else planned(last.changes)
+
+
+def read_parts(action: ClusterAction, options: Obj) -> tuple[Parts, Snapshot, list[Finding]]:
+    """One module call reads the cluster for all the parts and for the snapshot."""
+    if not options["_parts"]:
+        return Parts(), *action.read_snapshot(options["snapshot"])
+    is_live = options["snapshot"] is None
+    plans_queues = options["_step"] is None or (
+        _has_queues(options) and bool(options["layout"] or options["manifests"])
+    )
+    result = action.read(
+        "plan_info", parts=options["_parts"], step=options["_step"], always_snapshot=is_live and plans_queues
+    )
+    told = json.loads(result["previews"])
+    told["changes"] = list(map(change_of, told["changes"]))
+    parts = Parts(**told, given=options["_parts"], needs_gate=plans_queues or bool(told["pending"]))
+    if not is_live:
+        return parts, *action.read_snapshot(options["snapshot"])
+    return parts, parse_snapshot(str.__str__(result.pop("snapshot"))) if parts.needs_gate else Snapshot(), []
+
+
+def _has_queues(options: Obj) -> bool:
+    return QUEUES in steps_from(options.get("_step"))
+
+
+def _is_only_stale(plan: Plan) -> bool:
+    return {finding.code for finding in plan.obstacles(applying=False)} == {"stale-approval"}
+
+
+def _less_waiting(parts: Obj) -> Obj:
+    """How long a run waits is no part of what is approved."""
+    return {
+        name: part | {"options": {key: one for key, one in part["options"].items() if not key.startswith("wait")}}
+        for name, part in parts.items()
+    }

@@ -1,0 +1,44 @@
+"""A run that writes in several steps. It shows its first plan, and plans again before each later step."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+
+from ...module_utils._k8s.finding import Finding
+from ...module_utils._k8s.kinds import Obj
+from ...module_utils._k8s.wording import listing
+from ...module_utils._parts.steps import steps_from
+from .._plan.approval import Approval
+from .._plan.plan import Plan
+from .parts import Parts
+
+
+def handed_on(plan: Plan, parts: Parts, result: Obj, options: Obj) -> Obj:
+    """For the roles, and not part of the public interface."""
+    steps = parts.steps(has_queues_to_apply=bool(plan.changes or result.get("unverified")))
+    first = options["_first_plan"] or {
+        "digest": plan.data["digest"],
+        "released_digests": plan.released_digests,
+        "steps": steps,
+        "show": options["show"],
+    }
+    return {"_first_plan": first, "_steps": steps} | ({"_parts": parts.answers} if parts.answers else {})
+
+
+def is_news(plan: Plan, obstacles: Collection[Finding], options: Obj) -> bool:
+    """A later plan is shown and saved only if it stops the run, or has harm that the first did not announce."""
+    first = options["_first_plan"] and Approval.parse(options["_first_plan"]["digest"])
+    return bool(not first or obstacles or plan.terms.greater_harm(first))
+
+
+def shows(options: Obj) -> bool:
+    return bool((options["_first_plan"] or options)["show"])
+
+
+def written_so_far(options: Obj) -> str:
+    """The end of a refusal."""
+    to_come = steps_from(options["_step"])
+    done = [step for step in (options["_first_plan"] or {}).get("steps", ()) if step not in to_come]
+    if not done:
+        return " Nothing was written by this task."
+    return f" The run stops before the step {to_come[0]}. What these steps wrote stays: {listing(done, len(done))}."

@@ -1,0 +1,208 @@
+"""The digest by which a plan is approved. It says which writes may be made, and how much harm they may do.
+
+It is the SHA-256 of the changes, followed by what a later plan is held to if it is not quite the same:
+
+    sha256:<changes>.<a risk's mark and amount>...<the two goals, and a mark for each write>.<objects to create>
+"""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import re
+from base64 import urlsafe_b64encode
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ...module_utils._k8s.change import Change
+from ...module_utils._k8s.finding import Finding
+from ...module_utils._k8s.wording import listing
+from .gate import acceptance
+from .harm import HOUR, Loss
+
+# In characters of base 64. A goal fixes all that is written; marks only tell which part of it was still to do.
+_GOAL, _MARK, _RISK = 22, 4, 6
+_FORM = re.compile(
+    rf"sha256:([0-9a-f]{{64}})((?:\.[\w-]{{{_RISK}}}[0-9]{{1,30}})*)"
+    rf"\.([\w-]{{{_GOAL}}})([\w-]{{{_GOAL}}})((?:[\w-]{{{_MARK}}})*)\.([0-9]{{1,9}})",
+    re.ASCII,
+)
+_EVICTS = "evicts-running-work"
+QUEUES, INSTALLATION = "the queues or the risks", "the operators, settings, nodes or add-ons"
+
+
+class Goal(NamedTuple):
+    """What the input asks for, which stays the same while it is being written."""
+
+    queues: object
+    installation: object
+
+
+class Harm(NamedTuple):
+    """Of one risk."""
+
+    loss: Loss
+    extent: Mapping[str, int]
+
+
+@dataclass(frozen=True)
+class Approval:
+    """What a digest says."""
+
+    changes: str
+    goal: Goal
+    marks: frozenset[str]
+    creations: int
+    amounts: Mapping[str, int]
+
+    @classmethod
+    def parse(cls, digest: str) -> Approval | None:
+        if not (found := _FORM.fullmatch(digest)):
+            return None
+        changes, amounts, queues, installation, marks, creations = found.groups()
+        return cls(
+            changes,
+            Goal(queues, installation),
+            frozenset(marks[at : at + _MARK] for at in range(0, len(marks), _MARK)),
+            int(creations),
+            {entry[:_RISK]: int(entry[_RISK:]) for entry in amounts.split(".")[1:]},
+        )
+
+    def __str__(self) -> str:
+        amounts = "".join(f".{mark}{amount}" for mark, amount in sorted(self.amounts.items()))
+        writes = f"{self.goal.queues}{self.goal.installation}{''.join(sorted(self.marks))}"
+        return f"sha256:{self.changes}{amounts}.{writes}.{self.creations}"
+
+
+@dataclass(frozen=True)
+class Terms:
+    """What a plan asks to have approved."""
+
+    cluster: str
+    owner: str
+    goal: Goal
+    changes: Collection[Change]
+    installation_changes: Collection[Change]
+    harm: Mapping[str, Harm]  # by the entry of `allow` that accepts the risk
+    now: int
+
+    @property
+    def digest(self) -> str:
+        amounts: dict[str, int] = {}
+        for risk, harm in self.harm.items():
+            amounts |= self._amounts(risk, harm)
+            # GPU-hours grow while the approval waits, so it holds the time from which they count.
+            if _is_eviction(risk) and harm.loss.gpu_seconds:
+                amounts[self._since(risk)] = self.now - -(-harm.loss.gpu_seconds // harm.loss.gpus)
+        marks = _marks((*self.changes, *self.installation_changes))
+        return str(Approval(self._exactly(), self._goal(), frozenset(marks), _creations(self.changes), amounts))
+
+    def greater_harm(self, approval: Approval) -> list[str]:
+        return [risk for risk, harm in sorted(self.harm.items()) if self._exceeds(risk, harm, approval)]
+
+    def differences(self, approval: Approval) -> list[str]:
+        """The parts that have a write which was not approved. One with nothing left to do needs no approval."""
+        if self._exactly() == approval.changes:
+            return []
+        goal = self._goal()
+        covered = {
+            QUEUES: not self.changes
+            or (
+                goal.queues == approval.goal.queues
+                and _marks(self.changes) <= approval.marks
+                and _creations(self.changes) <= approval.creations
+            ),
+            INSTALLATION: not self.installation_changes
+            or (
+                goal.installation == approval.goal.installation and _marks(self.installation_changes) <= approval.marks
+            ),
+        }
+        return [part for part, is_covered in covered.items() if not is_covered]
+
+    def _exactly(self) -> str:
+        # The order of writing follows the load of the moment, and is no part of what is approved.
+        changes = (*self.changes, *self.installation_changes)
+        return sha256_of(self.cluster, self.owner, sorted(_text(one.as_data(), one.fingerprint) for one in changes))
+
+    def _goal(self) -> Goal:
+        return Goal(*(_short(_GOAL, self.cluster, self.owner, part) for part in self.goal))
+
+    def _amounts(self, risk: str, harm: Harm) -> dict[str, int]:
+        measures = {("workloads",): max(harm.loss.workloads, 1), ("gpus",): harm.loss.gpus}
+        measures |= {(f"extent {part}",): amount for part, amount in harm.extent.items()}
+        return {_short(_RISK, self.cluster, risk, *name): amount for name, amount in measures.items() if amount > 0}
+
+    def _since(self, risk: str) -> str:
+        return _short(_RISK, self.cluster, risk, "since")
+
+    def _exceeds(self, risk: str, harm: Harm, approval: Approval) -> bool:
+        if any(amount > approval.amounts.get(mark, 0) for mark, amount in self._amounts(risk, harm).items()):
+            return True
+        gpus = approval.amounts.get(_short(_RISK, self.cluster, risk, "gpus"), 0)
+        # An hour's grace, so that another victim of about the same age is no more harm.
+        seconds = self.now - approval.amounts.get(self._since(risk), self.now) + HOUR
+        return _is_eviction(risk) and harm.loss.gpu_seconds > gpus * seconds
+
+
+def risks_by_entry(findings: Iterable[Finding]) -> dict[str, list[Finding]]:
+    risks: dict[str, list[Finding]] = {}
+    for finding in findings:
+        if finding.severity == "risk":
+            risks.setdefault(acceptance(finding), []).append(finding)
+    return risks
+
+
+def stale_approval(approved: str, terms: Terms) -> Iterator[Finding]:
+    approval = Approval.parse(approved)
+    if approval is None:
+        cause = f"Its digest is {terms.digest}, not {approved}. The input, the cluster or the risks have changed since."
+    else:
+        parts, risks = terms.differences(approval), terms.greater_harm(approval)
+        sentences = [f"It differs in {', and in '.join(parts)}."] if parts else []
+        sentences += [f"It does more harm than was approved: {listing(risks)}."] if risks else []
+        cause = " ".join(sentences)
+    if cause:
+        message = f"This plan is not the one that was approved. {cause}"
+        remedy = "Read this plan, and approve its digest."
+        yield Finding("stale-approval", "error", "approved_digest", message, remedy, "approved_digest")
+
+
+def sha256_of(*parts: object) -> str:
+    return hashlib.sha256(_text(*parts).encode()).hexdigest()
+
+
+def _is_eviction(risk: str) -> bool:
+    return risk.partition(":")[0] == _EVICTS
+
+
+def _creations(changes: Iterable[Change]) -> int:
+    """The goal says what they hold, so new queue objects are only counted. A replacement ends with one too."""
+    return sum(change.action in ("create", "replace") for change in changes)
+
+
+def _marks(changes: Iterable[Change]) -> set[str]:
+    """One for each field, as a run that is interrupted may have written some fields of an object."""
+    return {_short(_MARK, change.step, *write) for change in changes for write in _writes(change)}
+
+
+def _writes(change: Change) -> Iterator[tuple[object, ...]]:
+    if change.fingerprint:
+        yield (change.fingerprint,)
+    elif not change.fields:
+        yield change.ref, change.action
+    for path, before, after in change.fields if change.step or change.action != "create" else ():
+        # Others add to a node's taints, and the order of frameworks follows that of installing their controllers.
+        if change.step and all(isinstance(value, list) for value in (before or [], after or [])):
+            yield from ((change.ref, path, "add", item) for item in after or () if item not in (before or ()))
+            yield from ((change.ref, path, "remove", item) for item in before or () if item not in (after or ()))
+        else:
+            yield change.ref, path, before, after
+
+
+def _short(length: int, *parts: object) -> str:
+    return urlsafe_b64encode(bytes.fromhex(sha256_of(*parts))).decode()[:length]
+
+
+def _text(*parts: object) -> str:
+    return json.dumps(parts, sort_keys=True, separators=(",", ":"))

@@ -1,0 +1,66 @@
+"""What work stands to lose, in GPUs and in the GPU-hours that it has run."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ...module_utils._k8s.capacity import GPU_RESOURCES
+from ...module_utils._k8s.finding import Finding
+from ...module_utils._k8s.kinds import Obj
+from .._scheduler.simulation import Eviction
+from .world import World
+
+HOUR = 3600
+
+
+class Loss(NamedTuple):
+    workloads: int
+    gpus: int
+    gpu_seconds: int
+
+    def as_data(self) -> Obj:
+        return {"gpus": self.gpus, "gpu_hours": round(self.gpu_seconds / HOUR, 1)}
+
+
+@dataclass(frozen=True)
+class Meter:
+    start: World  # as it was read: only there is the time of an admission a real one
+    now: int
+
+    def loss(self, keys: Iterable[str], *worlds: World) -> Loss:
+        """`worlds` have the workloads that came after the snapshot, the one in which they run first."""
+        each = [self._loss(key, worlds) for key in set(keys)]
+        return Loss(len(each), sum(one.gpus for one in each), sum(one.gpu_seconds for one in each))
+
+    def described(self, eviction: Eviction, *worlds: World) -> Obj:
+        return eviction._asdict() | self.loss([eviction.victim], *worlds).as_data()
+
+    def by_queue(self, findings: Collection[Finding], world: World) -> Obj:
+        """Of all that the plan says may be evicted, by Kueue or by a taint."""
+        victims: dict[str, set[str]] = {}
+        for key in (key for one in findings if one.code == "evicts-running-work" for key in one.workloads):
+            if (workload := world.workloads.get(key)) and workload.admission:
+                victims.setdefault(workload.admission.cluster_queue, set()).add(key)
+        return {
+            queue: {"evictions": len(keys), **self.loss(keys, world).as_data()}
+            for queue, keys in sorted(victims.items())
+        }
+
+    def _loss(self, key: str, worlds: tuple[World, ...]) -> Loss:
+        read = self.start.workloads.get(key)
+        workload = next(filter(None, (world.workloads.get(key) for world in worlds)), read)
+        if workload is None:
+            return Loss(1, 0, 0)
+        if workload.admission is None:
+            asked = (one.count * amount for one in workload.pod_sets for name, amount in one.requests if _is_gpu(name))
+            return Loss(1, sum(asked), 0)
+        admission = workload.admission
+        gpus = sum(amount for one in admission.pod_sets for name, amount in one.usage.items() if _is_gpu(name))
+        since = admission.reserved_at if read and read.admission == admission and key not in self.start.touched else 0
+        return Loss(1, gpus, gpus * max(self.now - since, 0) if since else 0)
+
+
+def _is_gpu(resource: str) -> bool:
+    return resource in GPU_RESOURCES

@@ -1,0 +1,31 @@
+"""The digests that release 1.0 gave a plan. They cover its changes of queues, and which risks it has, not how much."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterator
+
+from .approval import sha256_of
+from .world import Transition
+
+
+def is_released(digest: str) -> bool:
+    return re.fullmatch("sha256:[0-9a-f]{64}", digest) is not None
+
+
+def released_digests(cluster: str, transition: Transition, risks: Collection[str], allow: Collection[str]) -> list[str]:
+    """Release 1.0 could not see pods, and so feared some harm that is now ruled out. Approving that did no harm."""
+    changes = sorted(
+        (change.as_data() for change in transition.changes),
+        key=lambda one: (one["kind"], one["namespace"] or "", one["name"], one["action"]),
+    )
+    of_changes = f"sha256:{sha256_of(cluster, transition.owner, changes)}"
+    feared = ((), _feared(transition), (entry for entry in allow if ":" in entry))
+    return list(dict.fromkeys(f"sha256:{sha256_of(of_changes, sorted({*risks, *more}))}" for more in feared))
+
+
+def _feared(transition: Transition) -> Iterator[str]:
+    before, after = transition.before, transition.after
+    for name in before.snapshot.named("Namespace") if after.installation.manage_jobs_without_queue_name else ():
+        if after.manages(name) and not (before.manages(name) and before.installation.manage_jobs_without_queue_name):
+            yield f"suspends-unmanaged-jobs:Namespace/{name}"

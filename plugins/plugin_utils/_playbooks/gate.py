@@ -1,0 +1,58 @@
+"""The options with which site.yml, and a role that runs alone, pass the gate of quota_plan."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ...module_utils._k8s.kinds import Obj, dig, pick
+from ...module_utils._parts.steps import QUEUES, STEPS
+from .._plan.released_digests import is_released
+from . import approval, options
+from .options import Read
+
+_HOLD = "hold_to_approval"
+# These have a playbook to themselves, so its digest and its reports are theirs.
+_WHOLE_RUNS = ("upgrade", "uninstall")
+
+
+def enabled_parts(read: Read, enabled: Obj) -> Obj:
+    return {name: _value(read, f"__kueue_site_{name}") for name, is_enabled in enabled.items() if is_enabled}
+
+
+def of_queues(read: Read) -> Obj:
+    """In site.yml, the plan of the queues is that of the whole installation."""
+    given = options.of_queues(read)
+    if not (site := _value(read, "__kueue_site_parts")):
+        return given
+    digest = approval.approved(read).get("digest") if _value(read, "__kueue_approval_step") == _HOLD else None
+    # The artifacts of release 1.0 have two digests, and tasks/hold_to_approval.yml compares those.
+    return given | {"_parts": site} | ({"approved_digest": digest} if digest and not is_released(digest) else {})
+
+
+def to_apply_queues(read: Read) -> Obj:
+    # In check mode the earlier steps have written nothing, so the plan has to foresee them still.
+    step = {} if _value(read, "ansible_check_mode") else {"_step": QUEUES}
+    return of_queues(read) | step | pick(_value(read, "kueue_queues_result"), "_first_plan")
+
+
+def is_due(read: Read, step: str) -> bool:
+    """The plan of site.yml has just gated its first step."""
+    if not _value(read, "__kueue_site_parts"):
+        return True
+    return not _value(read, "ansible_check_mode") and step in _value(read, "__kueue_site_plan")["_steps"][1:]
+
+
+def before(read: Read, step: str, role_part: str) -> Obj:
+    """For a plan of this step and of those that follow it. It writes nothing itself."""
+    if _value(read, "__kueue_site_parts"):
+        return of_queues(read) | {"_step": step, "_first_plan": _value(read, "__kueue_site_plan")["_first_plan"]}
+    last = _value(read, "__kueue_gate") or {}
+    names = ("allow", "show", *(("approved_digest", "reports") if role_part in _WHOLE_RUNS else ()))
+    given = options.answered(pick(options.of_queues(read, names), *names))
+    part = {STEPS[step] if role_part in _WHOLE_RUNS else role_part: _value(read, f"__kueue_{role_part}_part")}
+    follows = pick(last, "_first_plan") if step in (dig(last, "_steps") or [])[1:] else {}
+    return given | {"apply": True, "_parts": part, "_step": step} | follows
+
+
+def _value(read: Read, name: str) -> Any:
+    return read(name).get(name)
