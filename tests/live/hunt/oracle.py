@@ -1,0 +1,88 @@
+"""Whether a plan told the truth, by what then happened to pods. It shares no code with the collection."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+STOPPED = "stopped"  # a pod of work that ran before the change was told to stop
+STRANDED = "stranded"  # work could not run to its end, though all other work had ended
+KEPT_QUOTA = "kept quota"  # work ended, and its quota never came back
+DELAYED = "delayed"  # a deleted pod's replacement had to wait
+AT_ONCE = "change"  # the step of a harm that needed nothing but the change
+
+HARMLESS, ANNOUNCED, NEEDLESS = "harmless", "announced", "needless refusal"
+WRONG_SAFE, UNNAMED = "wrong safe", "unnamed victim"
+FAILURES = (WRONG_SAFE, UNNAMED)
+
+
+@dataclass(frozen=True)
+class Harm:
+    kind: str
+    work: str  # Kind/namespace/name
+    step: str
+    pod: str = ""  # Pod/namespace/name, of one that was stopped
+    detail: str = field(default="", compare=False)
+
+    def __str__(self) -> str:
+        return f"{self.work} {self.kind} at '{self.step}'" + (f" ({self.detail})" if self.detail else "")
+
+
+@dataclass(frozen=True)
+class Announcement:
+    """What a plan said."""
+
+    verdict: str
+    risks: frozenset[str]
+    named: frozenset[str]
+
+    @classmethod
+    def of(cls, plan: Mapping[str, Any]) -> Announcement:
+        risks = [finding for finding in plan["findings"] if finding["severity"] == "risk"]
+        named = {key for finding in risks for key in finding.get("workloads", ())}
+        named |= {eviction["victim"] for eviction in (plan.get("impact") or {}).get("evictions", ())}
+        return cls(plan["verdict"]["status"], frozenset(finding["code"] for finding in risks), frozenset(named))
+
+    def names(self, work: str, pods: Collection[str], pod: str = "") -> bool:
+        """`pods` are the work's when it was planned. One of them stands for a later pod, but not for its sibling."""
+        return work in self.named or not self.named.isdisjoint([pod] if pod in pods else pods)
+
+
+@dataclass(frozen=True)
+class Judgement:
+    outcome: str
+    caused: tuple[Harm, ...]
+    unnamed: tuple[Harm, ...]
+
+
+def caused_by_change(harms: Iterable[Harm], without_change: Iterable[Harm]) -> list[Harm]:
+    """The cluster was at rest, so what came at once is the change's. The rest is, unless life alone does the same."""
+    anyway = {(harm.kind, harm.work) for harm in without_change}
+    return [harm for harm in harms if harm.step == AT_ONCE or (harm.kind, harm.work) not in anyway]
+
+
+def judge(
+    said: Announcement, harms: Iterable[Harm], without_change: Iterable[Harm], pods: Mapping[str, Collection[str]]
+) -> Judgement:
+    caused = caused_by_change(harms, without_change)
+    named = [harm for harm in caused if said.names(harm.work, pods.get(harm.work, ()), harm.pod)]
+    # Waiting for one's turn is what queues are for: a plan may warn of a delay, and need not.
+    unnamed = [harm for harm in caused if harm not in named and harm.kind != DELAYED]
+    if unnamed:
+        outcome = UNNAMED if said.risks else WRONG_SAFE
+    else:
+        outcome = ANNOUNCED if named else NEEDLESS if said.risks else HARMLESS
+    return Judgement(outcome, (*named, *unnamed), tuple(unnamed))
+
+
+def needs_control(said: Announcement, harms: Sequence[Harm], pods: Mapping[str, Collection[str]]) -> bool:
+    """Whether the outcome could depend on what life does without the change."""
+    return judge(said, harms, (), pods).outcome != judge(said, harms, harms, pods).outcome
+
+
+def summary(outcomes: Sequence[str]) -> str:
+    counts = Counter(outcomes)
+    parts = (f"{counts[outcome]} {outcome}" for outcome in (HARMLESS, ANNOUNCED, NEEDLESS, *FAILURES))
+    return f"{len(outcomes)} seeds: {', '.join(parts)}"
