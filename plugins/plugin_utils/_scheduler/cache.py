@@ -2,43 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
-from typing import Any, NamedTuple
+from collections.abc import Collection
+from typing import Any
 
 from ...module_utils._kueue.installation import PREEMPTION_STRATEGIES, Installation
-from ...module_utils._kueue.quota_tree import Node, Usage, add_up_quotas
+from ...module_utils._kueue.quota_tree import Node, add_up_quotas
 from ...module_utils._kueue.releases import features_of
-from ...module_utils._kueue.specs import NEVER, ClusterQueueSpec, FlavorResource
+from ...module_utils._kueue.specs import NEVER, ClusterQueueSpec
 from .configuration import ClusterConfiguration, Inactivity
 from .pending_queue import PendingQueue
-
-
-class ReservingWorkload(NamedTuple):
-    """A workload with a quota reservation. Sorts in the order of candidates for preemption."""
-
-    not_evicted: bool
-    priority: int
-    negated_reserved_at: int
-    uid: str
-    key: str
-    queue: str
-    queued_at: int
-    usage: Usage
+from .reservations import Reservations, ReservingWorkload
 
 
 class ClusterQueue(Node):
     spec: ClusterQueueSpec
     tree: CohortTree
 
-    def __init__(
-        self, name: str, spec: ClusterQueueSpec, workloads: list[ReservingWorkload], pending: PendingQueue
-    ) -> None:
+    def __init__(self, name: str, spec: ClusterQueueSpec, workloads: Reservations, pending: PendingQueue) -> None:
         super().__init__(name, spec)
-        self.workloads = workloads  # sorted
+        self.workloads = workloads
         self.pending = pending
         self.inactive: Inactivity | None = None  # then it still lends and uses quota, but nothing in it is preempted
         self.below_cohort_object = False
-        self.memo: dict[Any, Any] = {}  # results that hold until one of its workloads gains or loses quota
+        self.memo: dict[Any, Any] = {}  # see shortcuts
         self.requests: dict[Any, Any] = {}  # see requests.requests_of
 
     def can_preempt_while_borrowing(self) -> bool:
@@ -71,7 +57,7 @@ class CohortTree:
             node.height = max(heights, default=-1) + 1
         add_up_quotas(root)
         for queue in self.queues.values():
-            queue.add_usage(total_usage(queue.workloads))
+            queue.add_usage(queue.workloads.usage())
 
     def add_workload(self, workload: ReservingWorkload, sign: int = 1) -> None:
         """Only its usage. With a sign of -1 this simulates its preemption."""
@@ -80,7 +66,6 @@ class CohortTree:
     def note_change(self, queue: ClusterQueue) -> None:
         """Called whenever a queue's reserving workloads have changed."""
         self.memo.clear()
-        queue.memo.clear()
         for unseen in self._unseen.values():
             unseen.add(queue)
 
@@ -90,11 +75,3 @@ class CohortTree:
         if unseen is None or unseen:
             self._unseen[asker] = set()
         return self.queues.values() if unseen is None else unseen
-
-
-def total_usage(workloads: Iterable[ReservingWorkload]) -> Usage:
-    total: dict[FlavorResource, int] = {}
-    for workload in workloads:
-        for key, amount in workload.usage.items():
-            total[key] = total.get(key, 0) + amount
-    return total

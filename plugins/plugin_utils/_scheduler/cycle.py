@@ -27,6 +27,11 @@ class Entry(NamedTuple):
     assignment: Assignment
 
 
+class Cycle(NamedTuple):
+    progress: bool  # something was admitted, marked for eviction or found inadmissible
+    only_proved: list[ClusterQueue]  # the queues whose heads were sure to be inadmissible, if that was all the progress
+
+
 def nominate(state: State, queues: Iterable[ClusterQueue]) -> tuple[list[Entry], list[_Head]]:
     """The heads with their flavor assignments, and apart from them those that are sure to be inadmissible."""
     entries, inadmissible = [], []
@@ -43,9 +48,9 @@ def nominate(state: State, queues: Iterable[ClusterQueue]) -> tuple[list[Entry],
     return entries, inadmissible
 
 
-def run_cycle(state: State, tree: CohortTree, queues: Iterable[ClusterQueue]) -> bool:
-    """Returns whether anything was admitted, marked for eviction or found inadmissible."""
+def run_cycle(state: State, tree: CohortTree, queues: Iterable[ClusterQueue]) -> Cycle:
     entries, inadmissible = nominate(state, queues)
+    proved = [queue for queue, _head in inadmissible]
     accepted = commit(tree, entries) if entries else {}
     features = tree.features
     for _borrowing, head, queue, assignment in entries:
@@ -58,7 +63,7 @@ def run_cycle(state: State, tree: CohortTree, queues: Iterable[ClusterQueue]) ->
             queue.pending.next_flavors.pop(head.key, None)
     for queue, head in inadmissible:
         queue.pending.mark_inadmissible(head, features.equals_are_inadmissible_together)
-    progress = bool(inadmissible)
+    progress = len(inadmissible) > len(proved)
     state.clock += any(entry.assignment.mode == FIT for entry in accepted.values()) if accepted else 0
     for _borrowing, head, queue, assignment in accepted.values():
         if assignment.mode == FIT:
@@ -72,7 +77,7 @@ def run_cycle(state: State, tree: CohortTree, queues: Iterable[ClusterQueue]) ->
             if target.not_evicted:
                 state.evict(target.key, head.key, reason)
                 progress = True
-    return progress
+    return Cycle(progress or bool(proved), [] if progress else proved)
 
 
 def commit(tree: CohortTree, entries: list[Entry]) -> dict[str, Entry]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_left, insort
+from collections.abc import Set
 from heapq import heappop, heappush
 from typing import NamedTuple
 
@@ -20,56 +21,106 @@ class QueuedWorkload(NamedTuple):
     scheduling_hash: SchedulingHash
 
 
-_Batches = dict[SchedulingHash, list[QueuedWorkload]]
+class _Batches(dict[SchedulingHash, list[QueuedWorkload]]):
+    """Each batch is sorted, and none is empty."""
+
+    __slots__ = ("_firsts", "_hashes")
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._firsts: list[QueuedWorkload] = []  # a heap with the first of every batch, and stale entries
+        self._hashes: frozenset[SchedulingHash] | None = None
+
+    def copy(self) -> _Batches:
+        twin = _Batches()
+        twin.update({scheduling_hash: batch[:] for scheduling_hash, batch in self.items()})
+        twin._firsts = sorted(batch[0] for batch in self.values())
+        return twin
+
+    def hashes(self) -> frozenset[SchedulingHash]:
+        """The very same set for as long as they stay the same."""
+        if self._hashes is None:
+            self._hashes = frozenset(self)
+        return self._hashes
+
+    def first(self) -> QueuedWorkload | None:
+        firsts = self._firsts
+        while firsts:
+            batch = self.get(firsts[0].scheduling_hash)
+            if batch and batch[0] == firsts[0]:
+                return batch[0]
+            heappop(firsts)
+        return None
+
+    def add(self, batch: list[QueuedWorkload]) -> None:
+        """Takes the list over."""
+        first = batch[0]
+        present = self.setdefault(first.scheduling_hash, batch)
+        if present is batch:
+            self._hashes = None
+        else:
+            if len(batch) > len(present):
+                self[first.scheduling_hash], present, batch = batch, batch, present
+            for workload in batch:
+                insort(present, workload)
+        if present[0] is first:
+            heappush(self._firsts, first)
+
+    def take(self, workload: QueuedWorkload) -> bool:
+        batch = self.get(workload.scheduling_hash, [])
+        position = _position(batch, workload)
+        if position is None:
+            return False
+        del batch[position]
+        if not batch:
+            self.take_batch(workload.scheduling_hash)
+        elif position == 0:
+            heappush(self._firsts, batch[0])
+        return True
+
+    def take_batch(self, scheduling_hash: SchedulingHash) -> list[QueuedWorkload]:
+        self._hashes = None
+        return self.pop(scheduling_hash)
+
+    def joined(self, other: _Batches) -> _Batches:
+        """Uses both up, and takes as long as the smaller needs."""
+        larger, smaller = (self, other) if len(self) >= len(other) else (other, self)
+        for batch in smaller.values():
+            larger.add(batch)
+        return larger
 
 
 class PendingQueue:
     """Active workloads take turns as the head. Inadmissible ones sit out until they are requeued."""
 
-    __slots__ = ("_firsts", "active", "inadmissible", "next_flavors", "no_fit_hashes", "preemptor")
+    __slots__ = ("active", "inadmissible", "next_flavors", "no_fit_hashes", "preemptor")
 
     def __init__(self) -> None:
-        self.active: _Batches = {}
-        self.inadmissible: _Batches = {}
-        self.no_fit_hashes: set[SchedulingHash] = set()  # newcomers with these are inadmissible without a try
+        self.active = _Batches()
+        self.inadmissible = _Batches()
+        self.no_fit_hashes: Set[SchedulingHash] = set()  # newcomers with these are inadmissible without a try
         self.preemptor: QueuedWorkload | None = None  # goes first whenever it is active
         self.next_flavors: dict[str, NextFlavors] = {}
-        self._firsts: list[QueuedWorkload] = []  # a heap with the first of every active batch, and stale entries
 
     def copy(self) -> PendingQueue:
         twin = PendingQueue()
-        twin.active = {scheduling_hash: batch[:] for scheduling_hash, batch in self.active.items()}
-        twin.inadmissible = {scheduling_hash: batch[:] for scheduling_hash, batch in self.inadmissible.items()}
+        twin.active, twin.inadmissible = self.active.copy(), self.inadmissible.copy()
         twin.no_fit_hashes, twin.preemptor = set(self.no_fit_hashes), self.preemptor
-        twin.next_flavors, twin._firsts = dict(self.next_flavors), self._firsts[:]
+        twin.next_flavors = dict(self.next_flavors)
         return twin
 
     def add(self, workload: QueuedWorkload, inadmissible: bool = False) -> None:
-        if inadmissible:
-            insort(self.inadmissible.setdefault(workload.scheduling_hash, []), workload)
-            return
-        batch = self.active.setdefault(workload.scheduling_hash, [])
-        insort(batch, workload)
-        if batch[0] is workload:
-            heappush(self._firsts, workload)
+        (self.inadmissible if inadmissible else self.active).add([workload])
 
     def remove(self, workload: QueuedWorkload) -> None:
-        if not self._take(self.active, workload):
-            self._take(self.inadmissible, workload)
+        if not self.active.take(workload):
+            self.inadmissible.take(workload)
         self.next_flavors.pop(workload.key, None)
         if self.preemptor == workload:
             self.preemptor = None
 
     def head(self) -> QueuedWorkload | None:
-        if self.preemptor and self.is_active(self.preemptor):
-            return self.preemptor
-        firsts = self._firsts
-        while firsts:
-            batch = self.active.get(firsts[0].scheduling_hash)
-            if batch and batch[0] == firsts[0]:
-                return batch[0]
-            heappop(firsts)
-        return None
+        return self.preemptor if self.preemptor and self.is_active(self.preemptor) else self.active.first()
 
     def is_active(self, workload: QueuedWorkload) -> bool:
         return _position(self.active.get(workload.scheduling_hash, []), workload) is not None
@@ -77,30 +128,21 @@ class PendingQueue:
     def mark_inadmissible(self, workload: QueuedWorkload, with_equals: bool) -> None:
         self.next_flavors.pop(workload.key, None)
         if with_equals:
-            self.no_fit_hashes.add(workload.scheduling_hash)
-            _merge(self.inadmissible, workload.scheduling_hash, self.active.pop(workload.scheduling_hash))
+            self.no_fit_hashes |= {workload.scheduling_hash}
+            self.inadmissible.add(self.active.take_batch(workload.scheduling_hash))
         else:
-            self._take(self.active, workload)
-            self.add(workload, inadmissible=True)
+            self.active.take(workload)
+            self.inadmissible.add([workload])
+
+    def mark_all_inadmissible(self, with_equals: bool) -> None:
+        """As if each had been the head in its turn. None of them may be part of the way through its flavors."""
+        if with_equals:
+            self.no_fit_hashes |= self.active.hashes()
+        self.active, self.inadmissible = _Batches(), self.inadmissible.joined(self.active)
 
     def requeue_inadmissible(self) -> None:
-        for scheduling_hash, batch in self.inadmissible.items():
-            heappush(self._firsts, batch[0])
-            _merge(self.active, scheduling_hash, batch)
-        self.inadmissible.clear()
-        self.no_fit_hashes.clear()
-
-    def _take(self, batches: _Batches, workload: QueuedWorkload) -> bool:
-        batch = batches.get(workload.scheduling_hash, [])
-        position = _position(batch, workload)
-        if position is None:
-            return False
-        del batch[position]
-        if not batch:
-            del batches[workload.scheduling_hash]
-        elif position == 0 and batches is self.active:
-            heappush(self._firsts, batch[0])
-        return True
+        self.active, self.inadmissible = self.active.joined(self.inadmissible), _Batches()
+        self.no_fit_hashes = set()
 
 
 def _position(batch: list[QueuedWorkload], workload: QueuedWorkload) -> int | None:
@@ -108,10 +150,3 @@ def _position(batch: list[QueuedWorkload], workload: QueuedWorkload) -> int | No
         return 0
     position = bisect_left(batch, workload)
     return position if position < len(batch) and batch[position] == workload else None
-
-
-def _merge(batches: _Batches, scheduling_hash: SchedulingHash, batch: list[QueuedWorkload]) -> None:
-    present = batches.setdefault(scheduling_hash, batch)
-    if present is not batch:
-        present += batch
-        present.sort()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping
 
 from ...module_utils._kueue.quota_tree import Node
 from ...module_utils._kueue.releases import Features
@@ -13,13 +14,16 @@ _WEIGHTLESS = 1e100
 
 
 def dominant_resource_share(node: Node, features: Features) -> float:
-    if node.parent is None:
-        return 0
     borrowed: dict[str, int] = {}
     for quota in node.listed:
         if quota.usage > quota.subtree_quota:
             borrowed[quota.key[1]] = borrowed.get(quota.key[1], 0) + quota.usage - quota.subtree_quota
-    if not borrowed:
+    return share_if_borrowing(node, borrowed, features) if borrowed else 0
+
+
+def share_if_borrowing(node: Node, borrowed: Mapping[str, int], features: Features) -> float:
+    """`borrowed` is by resource."""
+    if node.parent is None:
         return 0
     lendable = node.parent.lendable
     parts = [(amount, lendable[resource]) for resource, amount in borrowed.items() if lendable[resource] > 0]

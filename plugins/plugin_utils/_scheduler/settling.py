@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
 from typing import NamedTuple
 
 from .cache import ClusterQueue, CohortTree
-from .cycle import run_cycle
+from .cycle import Cycle, run_cycle
+from .loops import History
 from .pending_queue import NextFlavors
+from .shortcuts import are_surely_inadmissible
 from .state import Eviction, State
 
 # How many heads one settling may judge. Ample, unless hundreds of queues want the same targets: then Kueue
@@ -30,7 +31,8 @@ class Settling:
     def __init__(self, state: State) -> None:
         self.state = state
         self.allowance = self.effort = BASE_EFFORT + EFFORT_PER_WORKLOAD * len(state.workloads)
-        self.seen: dict[Hashable, int] = {}  # how many evictions there had been, by the look of a tree
+        self.history = History()
+        self.touched: set[str] = set()  # up to the history's last round; the state has the rest
         self.rounds = 0
         self.loop: set[str] = set()
         self.looping: set[str] = set()  # the queues of trees that are left alone for their loop
@@ -57,7 +59,7 @@ class Settling:
             self._estimate()
         # What did not come to rest goes on at the next settling.
         state.to_schedule.update(state.queues if gave_up else self.looping)
-        settled = Settled(state.evictions, tuple(sorted(self.loop)), state.touched, gave_up)
+        settled = Settled(state.evictions, tuple(sorted(self.loop)), self.touched | state.touched, gave_up)
         state.evictions, state.touched = [], set()
         return settled
 
@@ -65,22 +67,38 @@ class Settling:
         for key in sorted(self.state.evicting):
             self.state.release(key)
 
-    def _cycle(self, tree: CohortTree, queues: list[ClusterQueue]) -> bool:
+    def _cycle(self, tree: CohortTree, queues: list[ClusterQueue]) -> Cycle:
         steps = tree.search_steps
-        progress = run_cycle(self.state, tree, queues)
+        cycle = run_cycle(self.state, tree, queues)
         self.effort -= len(queues) + (tree.search_steps - steps) // SEARCH_STEPS_PER_HEAD
-        return progress
+        return cycle
 
     def _run_cycles(self, tree: CohortTree) -> None:
         """Some heads are retried for ever, perhaps going round their flavors: stop once an idle cycle repeats."""
         idle: list[dict[str, NextFlavors]] = []
+        uneventful = 0
         while tree.with_heads and self.effort > 0:
             queues = list(tree.with_heads.values())
             idle.append(_next_flavors(queues))
-            if self._cycle(tree, queues):
+            cycle = self._cycle(tree, queues)
+            if cycle.only_proved and _next_flavors(queues) == idle[-1]:
+                uneventful += 1
+                if uneventful.bit_count() == 1:  # ever more seldom, as a try that fails is a pass over the backlog
+                    self._skip_backlogs(tree, cycle.only_proved)
+            if cycle.progress:
                 idle.clear()
             elif _next_flavors(queues) in idle:
                 return
+
+    def _skip_backlogs(self, tree: CohortTree, queues: list[ClusterQueue]) -> None:
+        """If no later head of these queues has a chance either, the cycles that try them would change nothing else."""
+        if all(
+            not queue.pending.next_flavors
+            and are_surely_inadmissible(queue, queue.pending.active.hashes(), self.state.pod_sets_by_id, lasting=False)
+            for queue in queues
+        ):
+            for queue in queues:
+                queue.pending.mark_all_inadmissible(tree.features.equals_are_inadmissible_together)
 
     def _estimate(self) -> None:
         """Serve one queue after another, with targets leaving at once. The limits hold, but not Kueue's order."""
@@ -94,7 +112,7 @@ class Settling:
             state.requeue_inadmissible(state.requeue_later)
             for name in sorted(state.queues.keys() - self.looping):
                 while self.effort > 0 and (queue := state.queues.get(name)) and name in queue.tree.with_heads:
-                    if not self._cycle(queue.tree, [queue]):
+                    if not self._cycle(queue.tree, [queue]).progress:
                         break
                     self._release()
                     progress = True
@@ -104,18 +122,11 @@ class Settling:
         self.rounds += 1
         if self.rounds < 3:  # most settle sooner, and a loop can as well be caught on its next turn
             return
-        moved: dict[CohortTree, list[Hashable]] = {
-            tree: [] for tree in state.trees_of({state.reserving[key].queue for key in state.evicting})
-        }
-        for workload in sorted(state.reserving[key] for key in state.touched if key in state.reserving):
-            if workload.queue in state.queues and (tree := state.queues[workload.queue].tree) in moved:
-                moved[tree].append((workload.key, workload.not_evicted, tuple(workload.usage.items())))
-        for tree, workloads in moved.items():
-            queues = tuple(
-                (len(queue.workloads), pending.preemptor, pending.head(), tuple(pending.next_flavors.items()))
-                for queue, pending in ((queue, queue.pending) for queue in tree.active)
-            )
-            earlier = self.seen.setdefault((tuple(workloads), queues), len(state.evictions))
+        self.history.add_round(state.touched, state.reserving)
+        self.touched |= state.touched
+        state.touched = set()
+        for tree in state.trees_of({state.reserving[key].queue for key in state.evicting}):
+            earlier = self.history.visit(tree, len(state.evictions))
             for victim, preemptor, _reason in state.evictions[earlier:]:
                 evicted = state.workloads[victim]
                 if state.routes.get((evicted.namespace, evicted.local_queue)) in tree.queues:

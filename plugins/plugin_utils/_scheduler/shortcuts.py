@@ -6,73 +6,128 @@ A proof is used only where the full judgement would also have left every other h
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from ...module_utils._kueue.quota_tree import ResourceNode
-from ...module_utils._kueue.specs import ANY, LOWER_OR_NEWER, NEVER, UNLIMITED
+from ...module_utils._kueue.specs import ANY, LOWER_OR_NEWER, NEVER
 from ...module_utils._kueue.workload import PodSet
 from .cache import ClusterQueue
 from .pending_queue import SchedulingHash
-from .requests import FlavorOption, smallest_requests
+from .preemption.borrowers import borrowers
+from .requests import smallest_requests
+from .resource_shares import share_if_borrowing
 
-# For each flavor, what must be available at the least. Good until the queue's own workloads change.
-Minimums = list[list[tuple[ResourceNode, int]]]
+_PodSetsById = Sequence[Sequence[PodSet]]
+_Request = tuple[ResourceNode, int]
+_FEW = 4  # scheduling hashes, which are sooner judged one by one
 
 
-def is_surely_inadmissible(
-    queue: ClusterQueue, scheduling_hash: SchedulingHash, pod_sets_by_id: Sequence[Sequence[PodSet]]
-) -> bool:
+class _Proof(NamedTuple):
+    """Why many workloads of a queue are inadmissible. Where an amount is out of reach, so is a larger one."""
+
+    hashes: frozenset[SchedulingHash]
+    smallest: dict[tuple[int, ResourceNode], int]  # of the amounts that kept them out, by priority and quota
+
+
+_NO_PROOF = _Proof(frozenset(), {})
+
+
+def is_surely_inadmissible(queue: ClusterQueue, scheduling_hash: SchedulingHash, pod_sets_by_id: _PodSetsById) -> bool:
     """False where there is no proof."""
-    minimums: Minimums | None = queue.memo.get(scheduling_hash)
-    if minimums is None:
-        minimums = queue.memo[scheduling_hash] = _minimums(queue, scheduling_hash, pod_sets_by_id[scheduling_hash[1]])
-    for flavor in minimums:
-        for quota, least in flavor:
-            if quota.available() < least:
-                break
-        else:
+    return _obstacles(queue, scheduling_hash, pod_sets_by_id, lasting=False) is not None
+
+
+def are_surely_inadmissible(
+    queue: ClusterQueue, hashes: frozenset[SchedulingHash], pod_sets_by_id: _PodSetsById, lasting: bool
+) -> bool:
+    """The same for all of these. A lasting proof holds whatever other queues go on to admit."""
+    if len(hashes) <= _FEW:
+        return all(_obstacles(queue, each, pod_sets_by_id, lasting) is not None for each in hashes)
+    proof: _Proof = queue.memo.get(_Proof, _NO_PROOF)
+    if not all(_is_out_of_reach(queue, *key, amount, lasting) for key, amount in proof.smallest.items()):
+        proof = _NO_PROOF
+    elif hashes is proof.hashes:
+        return True
+    smallest = dict(proof.smallest)
+    for scheduling_hash in hashes - proof.hashes if proof.hashes else hashes:
+        obstacles = _obstacles(queue, scheduling_hash, pod_sets_by_id, lasting)
+        if obstacles is None:
             return False
+        for quota, amount in obstacles:
+            key = (scheduling_hash[0], quota)
+            smallest[key] = min(amount, smallest.get(key, amount))
+    queue.memo[_Proof] = _Proof(hashes, smallest)
     return True
 
 
-def _minimums(queue: ClusterQueue, scheduling_hash: SchedulingHash, pod_sets: Sequence[PodSet]) -> Minimums:
-    tree, spec = queue.tree, queue.spec
+def _obstacles(
+    queue: ClusterQueue, scheduling_hash: SchedulingHash, pod_sets_by_id: _PodSetsById, lasting: bool
+) -> list[_Request] | None:
+    """For each flavor, a request that is out of reach. None if some flavor has none."""
     priority, pod_sets_id = scheduling_hash
+    flavors: Sequence[Sequence[_Request]] | None = queue.memo.get(pod_sets_id)
+    if flavors is None:
+        flavors = queue.memo[pod_sets_id] = _requests_by_flavor(queue, pod_sets_id, pod_sets_by_id[pod_sets_id])
+    obstacles = []
+    for requests in flavors:
+        for quota, amount in requests:
+            if _is_out_of_reach(queue, priority, quota, amount, lasting):
+                obstacles.append((quota, amount))
+                break
+        else:
+            return None
+    return obstacles
+
+
+def _requests_by_flavor(queue: ClusterQueue, pod_sets_id: int, pod_sets: Sequence[PodSet]) -> list[Sequence[_Request]]:
+    """One flavor that requests nothing stands for a workload of which nothing can be proved."""
+    tree, spec = queue.tree, queue.spec
+    if spec.prefers_preemption or (tree.fair_sharing and tree.root.height > 1):
+        return [()]
     pod_set_groups = smallest_requests(queue, pod_sets_id, pod_sets).pod_set_groups
-    if len(pod_set_groups) != 1 or spec.prefers_preemption or (tree.fair_sharing and tree.root.height > 1):
-        return [[]]
+    if len(pod_set_groups) != 1:
+        return [()]
     choices = pod_set_groups[0].choices
     # A search that could stop early and resume takes more cycles than one.
     if all(len(choice.group.flavors) == 1 and choice.options for choice in choices):
-        return [[minimum for choice in choices for minimum in _of_option(queue, priority, choice.options[0])]]
+        return [[request for choice in choices for request in choice.options[0].amounts]]
     if len(choices) == 1 and tree.features.flavors_need_victims:
-        return [_of_option(queue, priority, option) for option in choices[0].options]
-    return [[]]
+        return [option.amounts for option in choices[0].options]
+    return [()]
 
 
-def _of_option(queue: ClusterQueue, priority: int, option: FlavorOption) -> list[tuple[ResourceNode, int]]:
+def _is_out_of_reach(queue: ClusterQueue, priority: int, quota: ResourceNode, amount: int, lasting: bool) -> bool:
+    if amount > quota.potential_available:
+        return True
+    available = quota.available()
+    if amount <= available or not amount:
+        return False
     spec, tree = queue.spec, queue.tree
     only_within_nominal = tree.root.height <= 1 and not queue.can_preempt_while_borrowing()
+    if amount > quota.subtree_quota and only_within_nominal:
+        return True
     # A head that looks for candidates in vain holds quota back from the others, unless it could take it back.
-    harmless = spec.reclaim_within_cohort == ANY or queue.parent is None
-    minimums = []
-    for quota, amount in option.amounts:
-        if amount > quota.potential_available:
-            minimums.append((quota, UNLIMITED))
-        elif amount > quota.subtree_quota and only_within_nominal:
-            minimums.append((quota, amount))
-        elif harmless and amount and quota.key[1] != "pods":
-            beyond_candidates = amount - _preemptible(queue, priority, quota)
-            if queue.parent is None or (only_within_nominal and quota.usage + beyond_candidates > quota.subtree_quota):
-                minimums.append((quota, beyond_candidates))
-    return minimums
+    if quota.key[1] == "pods" or not (spec.reclaim_within_cohort == ANY or queue.parent is None):
+        return False
+    beyond_candidates = amount
+    if spec.within_cluster_queue != NEVER:  # at most this much of its own usage gives way
+        highest = priority - (spec.within_cluster_queue != LOWER_OR_NEWER)
+        beyond_candidates -= queue.workloads.usage_up_to(highest, quota.key)
+    if beyond_candidates <= available or queue.parent is None:
+        return beyond_candidates > available
+    # What is left to prove is that it takes no target from another queue.
+    borrowed = quota.usage + beyond_candidates - quota.subtree_quota
+    if borrowed <= 0 or only_within_nominal:
+        return borrowed > 0
+    if lasting:
+        return False
+    if tree.fair_sharing:
+        return _would_have_the_highest_share(queue, {quota.key[1]: borrowed})
+    subtree = quota.lowest_subtree_that_fits(amount)
+    return not spec.borrow_within_cohort and (subtree is None or subtree.parent is None)
 
 
-def _preemptible(queue: ClusterQueue, priority: int, quota: ResourceNode) -> int:
-    """At most this much of the queue's own usage gives way."""
-    policy, total = queue.spec.within_cluster_queue, 0
-    highest = priority - (policy != LOWER_OR_NEWER)
-    for candidate in queue.workloads if policy != NEVER else ():
-        if candidate.priority > highest and candidate.not_evicted:
-            break
-        total += candidate.usage.get(quota.key, 0)
-    return total
+def _would_have_the_highest_share(queue: ClusterQueue, borrowed: dict[str, int]) -> bool:
+    """No strategy of fair sharing takes from a lower share."""
+    others = (-each.negated_share for each in borrowers(queue.tree, queue.tree.root) if each.node is not queue)
+    return share_if_borrowing(queue, borrowed, queue.tree.features) > next(others, -1)

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import copy
-from bisect import bisect_left, insort
 from collections.abc import Iterable, Mapping
 from dataclasses import fields, replace
+from itertools import groupby
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -14,15 +14,17 @@ from ...module_utils._kueue.quota_tree import join_cohorts
 from ...module_utils._kueue.releases import features_of
 from ...module_utils._kueue.specs import DRAIN, FlavorResource
 from ...module_utils._kueue.workload import Admission, PodSet, PodSetAssignment, Workload
-from .cache import ClusterQueue, CohortTree, ReservingWorkload
+from .cache import ClusterQueue, CohortTree
 from .configuration import ClusterConfiguration, LocalQueueKey
 from .flavor_assigner import Assignment
 from .pending_queue import PendingQueue, QueuedWorkload
-from .shortcuts import is_surely_inadmissible
+from .reservations import Reservations, ReservingWorkload
+from .shortcuts import are_surely_inadmissible
 
 _FIELDS = [field.name for field in fields(Workload)]
 _ADMISSION, _QUEUED_AT, _EVICTED = map(_FIELDS.index, ("admission", "queued_at", "evicted"))
 _values_of = attrgetter(*_FIELDS)
+_queue_of = attrgetter("queue")
 
 
 class Eviction(NamedTuple):
@@ -50,7 +52,7 @@ class State:
         self.touched: set[str] = set()
         self.evictions: list[Eviction] = []
         self.stops_changed = True
-        self._by_queue: dict[str, list[ReservingWorkload]] = {}  # whether or not the queue exists
+        self._by_queue: dict[str, Reservations] = {}  # whether or not the queue exists
         self._pending: dict[str, PendingQueue] = {}
 
         for workload in self.workloads.values():
@@ -58,11 +60,10 @@ class State:
             if workload.admission:
                 self.clock = max(self.clock, workload.admission.reserved_at)
                 reserving = self.reserving[workload.key] = _reserving_of(workload, workload.admission)
-                self._by_queue.setdefault(reserving.queue, []).append(reserving)
                 if not reserving.not_evicted:
                     self.evicting.add(workload.key)
-        for of_queue in self._by_queue.values():
-            of_queue.sort()
+        for name, of_queue in groupby(sorted(self.reserving.values(), key=_queue_of), _queue_of):
+            self._by_queue[name] = Reservations(sorted(of_queue))
         self.routes = configuration.routes()
         self._build_trees()
         for workload in self.workloads.values():
@@ -74,7 +75,7 @@ class State:
         twin.workloads, twin.reserving, twin.queued = dict(self.workloads), dict(self.reserving), dict(self.queued)
         for name in ("evicting", "to_schedule", "requeue_now", "requeue_later", "touched", "evictions"):
             setattr(twin, name, getattr(self, name).copy())
-        twin._by_queue = {name: workloads[:] for name, workloads in self._by_queue.items()}
+        twin._by_queue = {name: Reservations(workloads) for name, workloads in self._by_queue.items()}
         twin._pending = {name: pending.copy() for name, pending in self._pending.items()}
         twin._build_trees()
         return twin
@@ -84,7 +85,7 @@ class State:
         self.queues: dict[str, ClusterQueue] = {}
         for name, spec in sorted(self.configuration.queues.items()):
             pending = self._pending.get(name) or self._pending.setdefault(name, PendingQueue())
-            self.queues[name] = ClusterQueue(name, spec, self._by_queue.setdefault(name, []), pending)
+            self.queues[name] = ClusterQueue(name, spec, self._by_queue.setdefault(name, Reservations()), pending)
         for root in join_cohorts(self.queues.values(), self.configuration.cohorts):
             CohortTree(root, self.installation, self.configuration)  # each queue now knows its tree
 
@@ -181,7 +182,7 @@ class State:
         reserving = self.reserving[queued.key] = ReservingWorkload(
             True, workload.priority, -self.clock, queued.uid, queued.key, queue.name, queued.queued_at, assignment.usage
         )
-        insort(queue.workloads, reserving)
+        queue.workloads.reserve(reserving)
         self.touched.add(queued.key)
         self._changed(queue)
 
@@ -196,8 +197,8 @@ class State:
 
     def _replace_reserving(self, reserving: ReservingWorkload) -> None:
         workloads = self._by_queue[reserving.queue]
-        del workloads[bisect_left(workloads, self.reserving[reserving.key])]
-        insort(workloads, reserving)
+        workloads.release(self.reserving[reserving.key])
+        workloads.reserve(reserving)
         self.reserving[reserving.key] = reserving
         if reserving.queue in self.queues:
             self._changed(self.queues[reserving.queue])
@@ -235,16 +236,18 @@ class State:
             for queue in tree.queues.values():
                 pending = queue.pending
                 if not pending.inadmissible:
-                    pending.no_fit_hashes.clear()
+                    pending.no_fit_hashes = set()
                 elif pending.active or queue.inactive or queue.spec.strict_fifo or self._is_worth_retrying(queue):
                     pending.requeue_inadmissible()
                     self._schedule(queue)
                 elif self.features.equals_are_inadmissible_together:
-                    pending.no_fit_hashes = set(pending.inadmissible)
+                    pending.no_fit_hashes = pending.inadmissible.hashes()
         names.clear()
 
     def _is_worth_retrying(self, queue: ClusterQueue) -> bool:
-        return not all(is_surely_inadmissible(queue, each, self.pod_sets_by_id) for each in queue.pending.inadmissible)
+        return not are_surely_inadmissible(
+            queue, queue.pending.inadmissible.hashes(), self.pod_sets_by_id, lasting=True
+        )
 
     def _request_requeue(self, names: Iterable[str]) -> None:
         (self.requeue_later if self.features.inadmissible_requeue_late else self.requeue_now).update(names)
@@ -298,7 +301,7 @@ class State:
             return
         self.evicting.discard(reserving.key)
         workloads = self._by_queue[reserving.queue]
-        del workloads[bisect_left(workloads, reserving)]
+        workloads.release(reserving)
         queue = self.queues.get(reserving.queue)
         if queue is not None:
             queue.add_usage(reserving.usage, -1)

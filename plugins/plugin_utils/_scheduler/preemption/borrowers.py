@@ -6,14 +6,17 @@ Both lists must first be asked for while the tree's usage is the real one, not i
 from __future__ import annotations
 
 from bisect import bisect_left, insort
+from collections.abc import Callable, Iterator
+from heapq import heappop, heappush
 from typing import Any, NamedTuple
 
 from ....module_utils._kueue.quota_tree import Node
 from ....module_utils._kueue.specs import FlavorResource
-from ..cache import ClusterQueue, CohortTree, ReservingWorkload
+from ..cache import ClusterQueue, CohortTree
+from ..reservations import ReservingWorkload
 from ..resource_shares import dominant_resource_share
 
-_Pool = tuple[list[ReservingWorkload], dict[ClusterQueue, list[ReservingWorkload]]]  # all, and by queue
+_First = tuple[ReservingWorkload, ClusterQueue]  # a queue, by its first candidate
 
 
 class Borrower(NamedTuple):
@@ -23,24 +26,38 @@ class Borrower(NamedTuple):
     node: Node
 
 
-def borrowing_workloads(tree: CohortTree, cohort: Node, keys: tuple[FlavorResource, ...]) -> list[ReservingWorkload]:
-    """The workloads in the active queues below a cohort that borrow one of these flavor resources, sorted."""
+def borrowing_queues(tree: CohortTree, cohort: Node, keys: tuple[FlavorResource, ...]) -> list[_First]:
+    """The active queues below a cohort that borrow one of these flavor resources, sorted."""
     stale = tree.changed_since((cohort, keys))
-    known: _Pool = tree.indexes.setdefault((cohort, keys), ([], {}))
-    pool, by_queue = known
-    one_by_one = 8 * len(stale) < len(by_queue)
+    known: tuple[list[_First], dict[ClusterQueue, _First]] = tree.indexes.setdefault((cohort, keys), ([], {}))
+    ranked, entries = known
     for queue in stale:
-        old = by_queue.pop(queue, [])
+        if queue in entries:
+            del ranked[bisect_left(ranked, entries.pop(queue))]
+    for queue in stale:
         if queue.borrows(keys) and not queue.inactive and (cohort is tree.root or cohort in queue.path()):
-            by_queue[queue] = queue.workloads[:]
-        if one_by_one:
-            for workload in old:
-                del pool[bisect_left(pool, workload)]
-            for workload in by_queue.get(queue, ()):
-                insort(pool, workload)
-    if stale and not one_by_one:
-        pool[:] = sorted([workload for workloads in by_queue.values() for workload in workloads])
-    return pool
+            entries[queue] = (queue.workloads.using(keys)[0], queue)
+            insort(ranked, entries[queue])
+    return ranked
+
+
+def borrowing_workloads(
+    tree: CohortTree, cohort: Node, keys: tuple[FlavorResource, ...], gives_way: Callable[[ClusterQueue], bool]
+) -> Iterator[ReservingWorkload]:
+    """Those queues' workloads that use any of these, in order. A queue drops out once it no longer gives way."""
+    ranked, entered = borrowing_queues(tree, cohort, keys), 0
+    heap: list[tuple[ReservingWorkload, ClusterQueue, int]] = []
+    while heap or entered < len(ranked):
+        if entered < len(ranked) and (not heap or ranked[entered][0] < heap[0][0]):
+            (workload, queue), position = ranked[entered], 0
+            entered += 1
+        else:
+            workload, queue, position = heappop(heap)
+        if gives_way(queue):
+            yield workload
+            users = queue.workloads.using(keys)
+            if position + 1 < len(users):
+                heappush(heap, (users[position + 1], queue, position + 1))
 
 
 def borrowers(tree: CohortTree, cohort: Node) -> list[Borrower]:

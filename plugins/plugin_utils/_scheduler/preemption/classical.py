@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 from heapq import merge
 from itertools import chain, dropwhile, takewhile
 from typing import NamedTuple
 
 from ....module_utils._kueue.quota_tree import Node
 from ....module_utils._kueue.specs import NEVER, UNLIMITED
-from ..cache import ReservingWorkload
-from .borrowers import borrowing_workloads
+from ..cache import ClusterQueue
+from ..reservations import ReservingWorkload
+from .borrowers import borrowing_queues, borrowing_workloads
 from .context import IN_CLUSTER_QUEUE, RECLAMATION, WHILE_BORROWING, PreemptionContext, Target
 
 
@@ -23,42 +25,41 @@ class Level(NamedTuple):
 
 
 def find_targets(context: PreemptionContext) -> list[Target]:
-    own = context.own_candidates()
-    if not context.limits_allow(own, borrowing=True):
+    if not context.limits_allow(borrowing=True):
         return []
     if context.queue.parent is None or context.queue.spec.reclaim_within_cohort == NEVER:
-        return _from_own_queue(context, own)
+        return _from_own_queue(context)
     if context.tree.features.hierarchical_reclaim:
-        return _through_hierarchy(context, own)
-    return _across_tree(context, own)
+        return _through_hierarchy(context)
+    return _across_tree(context)
 
 
-def _from_own_queue(context: PreemptionContext, own: list[ReservingWorkload]) -> list[Target]:
-    for candidate in own:
+def _from_own_queue(context: PreemptionContext) -> list[Target]:
+    for candidate in context.own_candidates():
         context.take(candidate, IN_CLUSTER_QUEUE)
         if context.workload_fits(borrowing=True):
             return context.fill_back(found=True)
     return context.fill_back(found=False)
 
 
-def _through_hierarchy(context: PreemptionContext, own: list[ReservingWorkload]) -> list[Target]:
+def _through_hierarchy(context: PreemptionContext) -> list[Target]:
     """A preemptor that ends up borrowing takes only by hierarchical advantage, or by its policy."""
     levels = _levels(context)
     advantaged = [level for level in levels if level.advantaged]
     borrow_within_cohort = context.queue.spec.borrow_within_cohort
-    may_stay_nominal = (borrow_within_cohort or _under_nominal(context)) and context.limits_allow(own, borrowing=False)
+    may_stay_nominal = (borrow_within_cohort or _under_nominal(context)) and context.limits_allow(borrowing=False)
     if not (advantaged or borrow_within_cohort or may_stay_nominal):
-        return _from_own_queue(context, own)
+        return _from_own_queue(context)
 
     attempts = [True]
     for level in levels:  # worked out before any usage is taken away
-        borrowing_workloads(context.tree, level.cohort, context.need_preemption)
+        borrowing_queues(context.tree, level.cohort, context.need_preemption)
     # Where it fits its own nominal quota already, both attempts are the same.
     if may_stay_nominal and not levels[0].advantaged and any(_cohort_candidates(context, levels)):
         borrowing_first = borrow_within_cohort or any(_cohort_candidates(context, advantaged))
         attempts = [borrowing_first, not borrowing_first]
     for borrowing in attempts:
-        for candidate, reason in _in_order(context, own, levels, borrowing):
+        for candidate, reason in _in_order(context, levels, borrowing):
             context.take(candidate, reason)
             if context.workload_fits(borrowing):
                 return context.fill_back(found=True, borrowing=borrowing)
@@ -66,9 +67,7 @@ def _through_hierarchy(context: PreemptionContext, own: list[ReservingWorkload])
     return []
 
 
-def _in_order(
-    context: PreemptionContext, own: list[ReservingWorkload], levels: list[Level], borrowing: bool
-) -> Iterator[Target]:
+def _in_order(context: PreemptionContext, levels: list[Level], borrowing: bool) -> Iterator[Target]:
     """Those already marked for eviction, then the rest; each time by advantage, by priority, from the own queue."""
     advantaged = [level for level in levels if level.advantaged]
     others = [level for level in levels if not level.advantaged]
@@ -80,9 +79,14 @@ def _in_order(
             if borrowing and candidate.priority > highest:
                 break
             yield Target(candidate, WHILE_BORROWING if candidate.priority <= highest else RECLAMATION)
-        for candidate in own:
-            if candidate.not_evicted == not_evicted:
-                yield Target(candidate, IN_CLUSTER_QUEUE)
+        for candidate in _only(context.own_candidates(), not_evicted):
+            yield Target(candidate, IN_CLUSTER_QUEUE)
+
+
+def _only(in_order: Iterator[ReservingWorkload], not_evicted: bool | None) -> Iterator[ReservingWorkload]:
+    if not_evicted is None:
+        return in_order
+    return (dropwhile if not_evicted else takewhile)(lambda candidate: not candidate.not_evicted, in_order)
 
 
 def _levels(context: PreemptionContext) -> list[Level]:
@@ -108,38 +112,38 @@ def _cohort_candidates(
     """Candidates in other branches, each only if its queue and the cohorts above it still borrow at its turn."""
     tree, keys, policy = context.tree, context.need_preemption, context.queue.spec.reclaim_within_cohort
 
+    def gives_way(level: Level, queue: ClusterQueue) -> bool:
+        node: Node | None = queue
+        while node is not None and node is not level.branch and node is not level.cohort and node.borrows(keys):
+            node = node.parent
+        return node is level.cohort
+
     def below(level: Level) -> Iterator[tuple[ReservingWorkload, Level]]:
-        candidates: Iterator[ReservingWorkload] = iter(borrowing_workloads(tree, level.cohort, keys))
-        if not_evicted is not None:
-            candidates = (dropwhile if not_evicted else takewhile)(
-                lambda candidate: not candidate.not_evicted, candidates
-            )
+        candidates = _only(borrowing_workloads(tree, level.cohort, keys, partial(gives_way, level)), not_evicted)
         return ((candidate, level) for candidate in context.candidates(candidates, policy))
 
     in_order = below(levels[0]) if len(levels) == 1 else merge(*map(below, levels), key=lambda pair: pair[0])
-    for candidate, level in in_order:
-        node: Node | None = tree.queues[candidate.queue]
-        while node is not None and node is not level.branch and node is not level.cohort and node.borrows(keys):
-            node = node.parent
-        if node is level.cohort:
-            yield candidate
+    # A merge looks ahead, so a candidate may have come before the last target was taken.
+    return (candidate for candidate, level in in_order if gives_way(level, tree.queues[candidate.queue]))
 
 
-def _across_tree(context: PreemptionContext, own: list[ReservingWorkload]) -> list[Target]:
+def _across_tree(context: PreemptionContext) -> list[Target]:
     """Before hierarchical reclaim, every borrowing queue of the tree was alike."""
     queue, tree, keys = context.queue, context.tree, context.need_preemption
     under_nominal = _under_nominal(context)
-    may_stay_nominal = under_nominal and context.limits_allow(own, borrowing=False)
+    may_stay_nominal = under_nominal and context.limits_allow(borrowing=False)
     if not (queue.spec.borrow_within_cohort or may_stay_nominal):
-        return _from_own_queue(context, own)
+        return _from_own_queue(context)
     borrowing, highest = queue.spec.borrow_within_cohort, _highest_for_borrowing(context)
-    pool = context.candidates(borrowing_workloads(tree, tree.root, keys), queue.spec.reclaim_within_cohort)
-    others = (candidate for candidate in pool if candidate.queue != queue.name)
+    pool = borrowing_workloads(tree, tree.root, keys, lambda other: other is not queue and other.borrows(keys))
+    others = context.candidates(pool, queue.spec.reclaim_within_cohort)
     first = next(others, None)
     if first is None:
-        return _from_own_queue(context, own)
+        return _from_own_queue(context)
 
-    for candidate in merge(chain([first], others), own, key=lambda candidate: candidate.not_evicted):
+    for candidate in merge(
+        chain([first], others), context.own_candidates(), key=lambda candidate: candidate.not_evicted
+    ):
         if candidate.queue == queue.name:
             context.take(candidate, IN_CLUSTER_QUEUE)
         elif tree.queues[candidate.queue].borrows(keys) and (under_nominal or candidate.priority <= highest):
@@ -150,7 +154,7 @@ def _across_tree(context: PreemptionContext, own: list[ReservingWorkload]) -> li
         if context.workload_fits(borrowing):
             return context.fill_back(found=True, borrowing=borrowing)
     context.fill_back(found=False)
-    return [] if queue.spec.borrow_within_cohort else _from_own_queue(context, own)
+    return [] if queue.spec.borrow_within_cohort else _from_own_queue(context)
 
 
 def _highest_for_borrowing(context: PreemptionContext) -> int:

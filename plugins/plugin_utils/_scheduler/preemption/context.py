@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from itertools import accumulate
 from typing import NamedTuple
 
 from ....module_utils._kueue.quota_tree import Usage
 from ....module_utils._kueue.specs import ANY, LOWER_OR_NEWER, NEVER, UNLIMITED, FlavorResource
-from ..cache import ClusterQueue, ReservingWorkload
+from ..cache import ClusterQueue
+from ..reservations import ReservingWorkload
 
 IN_CLUSTER_QUEUE = "InClusterQueue"
 RECLAMATION = "InCohortReclamation"
@@ -47,26 +49,30 @@ class PreemptionContext:
         self.targets: list[Target] = []
 
     def candidates(self, workloads: Iterable[ReservingWorkload], policy: str) -> Iterator[ReservingWorkload]:
-        """Those of these sorted workloads that the policy gives up, and that use something that needs preemption."""
-        preemptor, need_preemption = self.preemptor, self.need_preemption
+        """Those of these sorted workloads that the policy gives up."""
+        preemptor = self.preemptor
         highest = UNLIMITED if policy == ANY else preemptor.priority - (policy != LOWER_OR_NEWER)
         for candidate in workloads:
             if candidate.priority > highest and candidate.not_evicted:
                 return
-            if not candidate.usage.keys().isdisjoint(need_preemption) and preemptor.outranks(candidate, policy):
+            if preemptor.outranks(candidate, policy):
                 yield candidate
 
-    def own_candidates(self) -> list[ReservingWorkload]:
-        policy = self.queue.spec.within_cluster_queue
-        return [] if policy == NEVER else list(self.candidates(self.queue.workloads, policy))
+    def own_candidates(self) -> Iterator[ReservingWorkload]:
+        workloads, policy = self.queue.workloads, self.queue.spec.within_cluster_queue
+        if policy == LOWER_OR_NEWER and not workloads.has_newer(self.preemptor.priority, self.preemptor.queued_at):
+            policy = "LowerPriority"  # which need not look at each of its equals
+        return self.candidates(() if policy == NEVER else workloads.using(self.need_preemption), policy)
 
-    def limits_allow(self, own: list[ReservingWorkload], borrowing: bool) -> bool:
-        """Whether the queue's own limits leave room once all these are gone. No other queue's targets help there."""
+    def limits_allow(self, borrowing: bool) -> bool:
+        """Whether the queue's limits leave room once its own candidates are gone. No other queue's help there."""
         for key, amount in self.usage.items():
             quota = self.queue.resources[key]
             excess = quota.usage + amount - (quota.max_usage if borrowing else quota.subtree_quota)
-            if excess > 0 and (amount or not borrowing) and excess > sum([each.usage.get(key, 0) for each in own]):
-                return False
+            if excess > 0 and (amount or not borrowing):
+                freed = accumulate(each.usage.get(key, 0) for each in self.own_candidates())
+                if not any(total >= excess for total in freed):
+                    return False
         return True
 
     def workload_fits(self, borrowing: bool) -> bool:

@@ -2,52 +2,85 @@
 
 from __future__ import annotations
 
-from collections import deque
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from heapq import heappop, heappush
 from typing import Any
 
 from ....module_utils._kueue.quota_tree import Node
 from ....module_utils._kueue.specs import ANY, NEVER
-from ..cache import ClusterQueue, ReservingWorkload
+from ..cache import ClusterQueue
+from ..reservations import ReservingWorkload
 from ..resource_shares import dominant_resource_share
 from .borrowers import Borrower, borrowers, is_borrower
 from .context import FAIR_SHARING, IN_CLUSTER_QUEUE, RECLAMATION, PreemptionContext, Target
 
 
 def find_targets(context: PreemptionContext) -> list[Target]:
-    own = context.own_candidates()
-    if not context.limits_allow(own, borrowing=True) or not (own or context.queue.spec.reclaim_within_cohort != NEVER):
+    queue, tree = context.queue, context.tree
+    own = _Candidates(context.own_candidates())
+    if not context.limits_allow(borrowing=True) or not (own.first or queue.spec.reclaim_within_cohort != NEVER):
         return []
     preemption = _FairPreemption(context, own)
-    context.queue.add_usage(context.usage)  # shares are compared as if the preemptor were admitted
-    found = preemption.run()
-    context.queue.add_usage(context.usage, -1)
+    share = dominant_resource_share(queue, tree.features)
+    queue.add_usage(context.usage)  # shares are compared as if the preemptor were admitted
+    question = preemption.question(share)
+    found = question not in tree.memo and preemption.run()
+    if question and not context.targets:
+        tree.memo[question] = None
+    queue.add_usage(context.usage, -1)
     return context.fill_back(found)
 
 
+class _Candidates:
+    """Those of one queue, in order, and worked out only as far as the search goes."""
+
+    __slots__ = ("_rest", "first")
+
+    def __init__(self, in_order: Iterable[ReservingWorkload] = ()) -> None:
+        self._rest = iter(in_order)
+        self.first = next(self._rest, None)
+
+    def pop(self) -> ReservingWorkload:
+        candidate, self.first = self.first, next(self._rest, None)
+        if candidate is None:
+            raise IndexError
+        return candidate
+
+
 class _FairPreemption:
-    def __init__(self, context: PreemptionContext, own: list[ReservingWorkload]) -> None:
+    def __init__(self, context: PreemptionContext, own: _Candidates) -> None:
         self.context = context
         self.tree = context.tree
         self.features = self.tree.features
         path = context.queue.path()
         self.branches = dict(zip(path[1:], path, strict=False))  # by ancestor: its child on the way to the preemptor
-        self.untried: dict[Node, deque[ReservingWorkload]] = {context.queue: deque(own)}
+        self.untried: dict[Node, _Candidates] = {context.queue: own}
+        self.spared: dict[Node, ReservingWorkload] = {}  # each queue's first that the first strategy did not take
         self.policy = context.queue.spec.reclaim_within_cohort
-        self.reclaims = False
+        self.reclaims = self.features.nominal_before_share and not any(
+            quota.usage + context.usage.get(quota.key, 0) > quota.subtree_quota
+            for quota in map(context.queue.resource, context.need_preemption)
+        )
         for cohort in self.branches:
             borrowers(self.tree, cohort)  # worked out before the preemptor's usage is added
 
+    def question(self, share_without: float) -> Hashable | None:
+        """If this search takes no target at all, then neither does a sibling's with the same question."""
+        context = self.context
+        if self.reclaims or self.untried[context.queue].first:
+            return None
+        shares = tuple([dominant_resource_share(branch, self.features) for branch in self.branches.values()])
+        if not shares or share_without >= shares[0]:  # a sibling might take from this queue
+            return None
+        priority = None if self.policy == ANY else context.preemptor.priority
+        return context.queue.parent, shares, context.need_preemption, priority
+
     def run(self) -> bool:
         context, strategies = self.context, self.tree.preemption_strategies
-        self.reclaims = self.features.nominal_before_share and not context.queue.borrows(context.need_preemption)
-        retry: dict[Node, list[ReservingWorkload]] = {}
         for queue in self._turns(self.tree.root):
-            untried = self.untried[queue]
             if queue is context.queue or self.reclaims:
-                context.take(untried.popleft(), IN_CLUSTER_QUEUE if queue is context.queue else RECLAMATION)
-            elif not self._take_by_share(queue, strategies[0], retry.setdefault(queue, [])):
+                context.take(self.untried[queue].pop(), IN_CLUSTER_QUEUE if queue is context.queue else RECLAMATION)
+            elif not self._take_by_share(queue, strategies[0]):
                 continue
             if self._workload_fits():
                 return True
@@ -55,10 +88,9 @@ class _FairPreemption:
             return False
 
         # The second strategy takes at most one of those that the first spared, from each queue.
-        self.untried.update({node: deque(candidates[:1]) for node, candidates in retry.items()})
+        self.untried.update({node: _Candidates([candidate]) for node, candidate in self.spared.items()})
         for queue in self._turns(self.tree.root):
-            candidate = self.untried[queue].popleft()
-            self.untried[queue].clear()
+            candidate, self.untried[queue] = self.untried[queue].pop(), _Candidates()
             ours, theirs = self._almost_lcas(queue)
             if dominant_resource_share(ours, self.features) < dominant_resource_share(theirs, self.features):
                 context.take(candidate, FAIR_SHARING)
@@ -66,28 +98,28 @@ class _FairPreemption:
                     return True
         return False
 
-    def _take_by_share(self, queue: Node, strategy: str, retry: list[ReservingWorkload]) -> bool:
+    def _take_by_share(self, queue: Node, strategy: str) -> bool:
         ours, theirs = self._almost_lcas(queue)
         preemptor_share = dominant_resource_share(ours, self.features)
         target_share = dominant_resource_share(theirs, self.features)
         untried, refused = self.untried[queue], None
-        while untried and preemptor_share <= target_share:
-            candidate = untried.popleft()
-            if strategy == "LessThanInitialShare":
-                fair = preemptor_share < target_share
-            elif refused == candidate.usage:
-                fair = False
-            else:
+        by_initial_share = strategy == "LessThanInitialShare"
+        possible = preemptor_share < target_share if by_initial_share else preemptor_share <= target_share
+        while untried.first and possible:
+            candidate = untried.pop()
+            fair = by_initial_share
+            if not fair and refused != candidate.usage:
                 queue.add_usage(candidate.usage, -1)
                 fair = preemptor_share <= dominant_resource_share(theirs, self.features)
                 queue.add_usage(candidate.usage)
             if fair:
                 self.context.take(candidate, FAIR_SHARING)
                 return True
-            retry.append(candidate)
+            self.spared.setdefault(queue, candidate)
             refused = candidate.usage
-        retry += untried
-        untried.clear()
+        if untried.first:
+            self.spared.setdefault(queue, untried.first)
+        self.untried[queue] = _Candidates()
         return False
 
     def _workload_fits(self) -> bool:
@@ -105,7 +137,7 @@ class _FairPreemption:
     def _turns(self, node: Node) -> Iterator[Node]:
         """Again and again, the queue below this node that is next to lose a workload."""
         if isinstance(node, ClusterQueue):
-            while self._candidates(node):
+            while self._candidates(node).first:
                 yield node
             return
         ours = self.branches.get(node)
@@ -153,16 +185,17 @@ class _FairPreemption:
         self.tree.search_steps += 1
         order: tuple[Any, ...] = ()
         if isinstance(child, ClusterQueue):
-            candidates = self._candidates(child)
-            if not candidates:
+            first = self._candidates(child).first
+            if first is None:
                 return
-            order = (candidates[0].not_evicted, ours, candidates[0])
+            order = (first.not_evicted, ours, first)
         share = dominant_resource_share(child, self.features)
         if ours or is_borrower(self.tree, child, share):
             heappush(heap, (-share, order, child.name, child, turns))
 
-    def _candidates(self, queue: ClusterQueue) -> deque[ReservingWorkload]:
+    def _candidates(self, queue: ClusterQueue) -> _Candidates:
         if queue not in self.untried:
-            workloads = queue.workloads if queue.borrows(self.context.need_preemption) else []
-            self.untried[queue] = deque(self.context.candidates(workloads, self.policy))
+            keys = self.context.need_preemption
+            workloads = queue.workloads.using(keys) if queue.borrows(keys) else []
+            self.untried[queue] = _Candidates(self.context.candidates(workloads, self.policy))
         return self.untried[queue]

@@ -8,9 +8,10 @@ from itertools import groupby, islice
 
 from ....module_utils._kueue.quota_tree import ResourceNode
 from ....module_utils._kueue.specs import NEVER, FlavorResource
-from ..cache import ClusterQueue, CohortTree, ReservingWorkload
+from ..cache import ClusterQueue, CohortTree
 from ..preemption.context import Preemptor
 from ..requests import Requests
+from ..reservations import ReservingWorkload
 from .values import Blockers, InsufficientQuota, Protection, Shortage
 
 # The size of the sample of blockers.
@@ -57,7 +58,7 @@ def _blockers(preemptor: Preemptor, quota: ResourceNode, amount: int) -> Iterato
             protection_of = partial(_protection_within_queue, preemptor, quota, amount)
         else:
             protection_of = partial(_protection_in_cohort, preemptor, quota, amount, cohort)
-        sample = islice((each for each in queue.workloads if each.usage.get(key)), _MOST_PER_QUEUE)
+        sample = islice((each for each in queue.workloads.using((key,)) if each.usage[key]), _MOST_PER_QUEUE)
         for protection, alike in groupby(sample, protection_of):
             keys = tuple([workload.key for workload in alike])
             yield Blockers(keys, queue.name, protection, theirs.usage, theirs.subtree_quota, queue.inactive, cohort)

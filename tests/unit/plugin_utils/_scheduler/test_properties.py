@@ -112,14 +112,14 @@ def test_shortcuts_and_memos_change_no_decision(seed):
     quick, slow = cluster.empty(), cluster.empty()
     expected = [(settled, view(quick)) for settled in cluster.history(quick)]
 
-    def forgetful(queue, *arguments):
+    def forgetful(queue, *arguments, **options):
         for table in (queue.tree.memo, queue.tree.indexes, queue.tree._unseen):
             table.clear()
         return False
 
     with (
         mock.patch.object(cycle, "is_surely_inadmissible", forgetful),
-        mock.patch.object(state, "is_surely_inadmissible", forgetful),
+        mock.patch.object(state, "are_surely_inadmissible", forgetful),
     ):
         assert [(settled, view(slow)) for settled in cluster.history(slow)] == expected
 

@@ -1,0 +1,89 @@
+"""The workloads that hold quota in one ClusterQueue, kept so that no question about them takes a pass over all."""
+
+from __future__ import annotations
+
+from bisect import bisect_left, insort
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from ...module_utils._kueue.quota_tree import Usage
+from ...module_utils._kueue.specs import FlavorResource
+
+
+class ReservingWorkload(NamedTuple):
+    """A workload with a quota reservation. Sorts in the order of candidates for preemption."""
+
+    not_evicted: bool
+    priority: int
+    negated_reserved_at: int
+    uid: str
+    key: str
+    queue: str
+    queued_at: int
+    usage: Usage
+
+
+class Reservations(list[ReservingWorkload]):
+    """Sorted, and altered only by `reserve` and `release`. Each index is made when it is first needed."""
+
+    __slots__ = ("_ages", "_usage_by_priority", "_users")
+
+    def __init__(self, in_order: Iterable[ReservingWorkload] = ()) -> None:
+        super().__init__(in_order)
+        self._users: dict[tuple[FlavorResource, ...], list[ReservingWorkload]] = {}
+        self._usage_by_priority: dict[FlavorResource, dict[int, int]] = {}
+        self._ages: list[tuple[int, int]] | None = None  # priority and queued_at, sorted
+
+    def reserve(self, workload: ReservingWorkload) -> None:
+        insort(self, workload)
+        for keys, users in self._users.items():
+            if not workload.usage.keys().isdisjoint(keys):
+                insort(users, workload)
+        for key, by_priority in self._usage_by_priority.items():
+            _count(by_priority, workload, workload.usage.get(key, 0))
+        if self._ages is not None:
+            insort(self._ages, (workload.priority, workload.queued_at))
+
+    def release(self, workload: ReservingWorkload) -> None:
+        del self[bisect_left(self, workload)]
+        for keys, users in self._users.items():
+            if not workload.usage.keys().isdisjoint(keys):
+                del users[bisect_left(users, workload)]
+        for key, by_priority in self._usage_by_priority.items():
+            _count(by_priority, workload, -workload.usage.get(key, 0))
+        if self._ages is not None:
+            del self._ages[bisect_left(self._ages, (workload.priority, workload.queued_at))]
+
+    def using(self, keys: tuple[FlavorResource, ...]) -> list[ReservingWorkload]:
+        """Those that are charged for any of these, sorted."""
+        if keys not in self._users:
+            self._users[keys] = [workload for workload in self if not workload.usage.keys().isdisjoint(keys)]
+        return self._users[keys]
+
+    def usage_up_to(self, priority: int, key: FlavorResource) -> int:
+        """Of those with at most this priority."""
+        by_priority = self._usage_by_priority.get(key)
+        if by_priority is None:
+            by_priority = self._usage_by_priority[key] = {}
+            for workload in self:
+                _count(by_priority, workload, workload.usage.get(key, 0))
+        return sum([amount for each, amount in by_priority.items() if each <= priority])
+
+    def has_newer(self, priority: int, queued_at: int) -> bool:
+        """Whether one of just this priority was queued later."""
+        if self._ages is None:
+            self._ages = sorted((workload.priority, workload.queued_at) for workload in self)
+        position = bisect_left(self._ages, (priority, queued_at + 1))
+        return position < len(self._ages) and self._ages[position][0] == priority
+
+    def usage(self) -> Usage:
+        total: dict[FlavorResource, int] = {}
+        for workload in self:
+            for key, amount in workload.usage.items():
+                total[key] = total.get(key, 0) + amount
+        return total
+
+
+def _count(by_priority: dict[int, int], workload: ReservingWorkload, amount: int) -> None:
+    if total := by_priority.pop(workload.priority, 0) + amount:
+        by_priority[workload.priority] = total
