@@ -35,13 +35,16 @@ class ResourceNode:
 
     def available(self) -> int:
         """What more it could use now; negative after a cut below usage."""
-        if self.parent is None:
-            return self.subtree_quota - self.usage
-        available = self.parent.available()
-        if self.local_quota > self.usage:
-            available += self.local_quota - self.usage
-        below_limit = self.max_usage - self.usage
-        return available if available < below_limit else below_limit
+        node, below_limits, held_back = self, UNLIMITED, 0
+        while node.parent is not None:
+            below_limit = held_back + node.max_usage - node.usage
+            if below_limit < below_limits:
+                below_limits = below_limit
+            if node.local_quota > node.usage:
+                held_back += node.local_quota - node.usage
+            node = node.parent
+        available = held_back + node.subtree_quota - node.usage
+        return available if available < below_limits else below_limits
 
     def lowest_subtree_that_fits(self, amount: int) -> ResourceNode | None:
         """The first node on the way to the root whose subtree quota has room for this much more."""
@@ -67,11 +70,13 @@ class Node:
         self.lendable: dict[str, int] = {}  # by resource: what its children could use in all
 
     def resource(self, key: FlavorResource) -> ResourceNode:
-        node = self.resources.get(key)
-        if node is None:
-            parent = self.parent.resource(key) if self.parent else None
-            node = self.resources[key] = ResourceNode(key, parent, self.height)
-        return node
+        if key not in self.resources:
+            above = None
+            for node in reversed(self.path()):
+                if key not in node.resources:
+                    node.resources[key] = ResourceNode(key, above, node.height)
+                above = node.resources[key]
+        return self.resources[key]
 
     def add_usage(self, usage: Usage, sign: int = 1) -> None:
         for key, amount in usage.items():

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from ...module_utils._k8s.capacity import GPU_RESOURCES
@@ -22,6 +23,7 @@ from .._inputs.history.times import DATE_ORDERS
 from .._inputs.installation import installations_of
 from .._inputs.layout_and_manifests import load_desired
 from .._plan.changes import deletions, rehearsed_changes
+from .._plan.cohort_depth import too_deep
 from .._plan.rehearsal import as_stored
 from .arguments import entries_of
 from .planning import INPUT_SPEC, PLAN_SPEC
@@ -62,6 +64,10 @@ def request_of(options: Obj, snapshot: Snapshot, of_snapshot: list[Finding], fil
     proposed = _as_written(snapshot, desired, installation.version).changed(removed=[change.ref for change in pruned])
     findings = [*of_snapshot, *of_scheduler, *baseline.findings, *desired.findings]
     findings += unreadable_kinds(snapshot, needs_workloads=options["history"] is None)
+    source = "cluster" if snapshot_entries(options) is None else "snapshot"
+    if refusal := too_deep(today, source, baseline.places) or too_deep(proposed, source, desired.places):
+        findings += refusal
+        today = proposed = replace(snapshot, objects={})
     if not any(finding.severity == "error" for finding in findings):
         findings += _empty_input(options, desired, today)
     return Request(
@@ -72,7 +78,7 @@ def request_of(options: Obj, snapshot: Snapshot, of_snapshot: list[Finding], fil
         gpu_resources=gpus,
         resume=options["evicted_work"] == "resumes",
         time_limit=options["time_limit"],
-        live=snapshot_entries(options) is None,
+        live=source == "cluster",
     )
 
 

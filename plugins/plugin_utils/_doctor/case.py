@@ -13,6 +13,7 @@ from ...module_utils._k8s.kinds import Obj
 from ...module_utils._k8s.snapshot import Snapshot
 from ...module_utils._kueue.installation import Installation
 from ...module_utils._kueue.workload_objects import is_finished, unique_keys
+from .._plan.cohort_depth import too_deep
 from .._plan.impact import left_alone
 from .._plan.rehearsal import world_of
 from .._plan.world import World
@@ -35,6 +36,11 @@ class Case:
     installation: Installation
     evidence: Obj  # from _health/examination.py
     grace_period: int  # seconds
+
+    @cached_property
+    def too_deep(self) -> list[Finding]:
+        """With such a finding, there is no world to ask."""
+        return too_deep(self.snapshot, "cluster")
 
     @cached_property
     def world(self) -> World:

@@ -84,7 +84,7 @@ def diagnose(case: Case, ignore: Collection[str] = (), overdue_before: Collectio
     for name, check in CHECKS.items():
         result = _run(check, case)
         findings = [_confirmed(finding, overdue_before) for finding in result.findings]
-        if result.status == "unreadable":
+        if result.status == "unreadable" and not (check.needs and case.too_deep):
             findings.append(_not_checked(name, check, result))
         not_ignored = [one for one in findings if not is_among(one, ignore)]
         heeded += not_ignored
@@ -103,7 +103,7 @@ def diagnose(case: Case, ignore: Collection[str] = (), overdue_before: Collectio
         "checks": checks,
         "findings": [finding.as_data() for finding in heeded],
         "ignored": [finding.as_data() for finding in ignored],
-        "waiting": waiting_rows(case) if explained else [],
+        "waiting": waiting_rows(case) if explained and not case.too_deep else [],
     }
     return Diagnosis(data, errors)
 
@@ -111,6 +111,9 @@ def diagnose(case: Case, ignore: Collection[str] = (), overdue_before: Collectio
 def _run(check: Check, case: Case) -> Result:
     if check.needs and not case.has_queues:
         return Result("not_installed", "the cluster does not serve Kueue's kinds")
+    if check.needs and case.too_deep:
+        findings = case.too_deep if check.run is check_queues else []
+        return Result("unreadable", "A chain of cohorts is too deep to simulate.", findings)
     unreadable = case.snapshot.unreadable
     needs = check.needs + _SETTINGS * (check.needs_settings and "frameworks" in case.installation.assumed)
     if reasons := dict.fromkeys(unreadable[kind] for kind in needs if kind in unreadable):

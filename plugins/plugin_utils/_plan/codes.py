@@ -8,6 +8,7 @@ _BY_SEVERITY: dict[Severity, tuple[str, ...]] = {
     "error": (
         "ambiguous-value",
         "cohort-cycle",
+        "cohort-too-deep",
         "duplicate-object",
         "empty-input",
         "expectation-failed",

@@ -16,6 +16,7 @@ from .approval import Goal, Harm, Terms, risks_by_entry, stale_approval
 from .changes import Retirement, changes_for, deletions, owned
 from .checks.table import of_plan, risks_of, with_further
 from .checks.unjudged import unjudged_manifests
+from .cohort_depth import too_deep
 from .doubts import doubts_of
 from .estimates import unmodelled
 from .harm import Meter
@@ -75,6 +76,7 @@ class Plan:
 
 
 def make_plan(request: Request) -> Plan:
+    request = _within_depth(request)
     of_input = [*request.findings, *request.desired.findings, *_empty_input(request)]
     valid = not any(finding.severity == "error" for finding in of_input)
     start = world_of(request.snapshot, request.installation)
@@ -149,6 +151,18 @@ def _variants(proposal: Proposal, installation: Installation, unwritten: Unwritt
         yield replace(proposal, jobs=())
     if proposal.changes and proposal.installation.decides_unlike(installation):
         yield replace(proposal, jobs=(), installation=installation)
+
+
+def _within_depth(request: Request) -> Request:
+    """The request as it is, or one that holds the refusal and nothing to simulate."""
+    snapshot, desired, source = request.snapshot, request.desired, "cluster" if request.live else "snapshot"
+    cohorts = [obj for ref, obj in desired.objects.items() if ref.kind == "Cohort"]
+    refusal = too_deep(snapshot, source) or too_deep(snapshot.changed(put=cohorts), source, desired.places)
+    if not refusal:
+        return request
+    nothing = Desired(findings=[*desired.findings, *refusal])
+    emptied = replace(snapshot, objects={})
+    return replace(request, snapshot=emptied, desired=nothing, upcoming=(), scenarios=(), approved_digest=None)
 
 
 def _empty_input(request: Request) -> Iterator[Finding]:

@@ -14,6 +14,7 @@ from ...module_utils._k8s.wording import listing, nearest
 from .._inputs.desired_state import Scenario, Step
 from .changes import rehearsed_changes
 from .checks.table import of_step
+from .cohort_depth import too_deep
 from .estimates import unmodelled, unmodelled_for
 from .harm import Meter
 from .outcome import differing, outcome_of, state_of
@@ -34,6 +35,11 @@ def play(scenario: Scenario, meter: Meter, world: World) -> Played:
     """`world` is the one after the change."""
     subject, steps, errors = f"WhatIf/{scenario.name}", [], []
     for number, step in enumerate(scenario.steps, 1):
+        cohorts = [obj for obj in step.apply if obj["kind"] == "Cohort"]
+        places = dict.fromkeys(map(ref_of, cohorts), step.place)
+        if cohorts and (refusal := too_deep(world.snapshot.changed(put=cohorts), step.place, places)):
+            errors += refusal
+            break
         try:
             transition = _take(step, world)
         except _StepError as error:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from heapq import heappop, heappush
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ...module_utils._kueue.quota_tree import Node, Usage
 from ...module_utils._kueue.specs import ANY, FlavorResource
@@ -135,35 +135,31 @@ def _still_fits(queue: ClusterQueue, usage: Usage, gone: list[tuple[ClusterQueue
     return fits
 
 
-def _by_share(tree: CohortTree, entries: list[Entry]) -> Iterable[Entry]:
+def _by_share(tree: CohortTree, entries: list[Entry]) -> Iterator[Entry]:
     """At each cohort the branch with the lowest share goes next, counting its next head as admitted.
 
     Lazy, because each commit changes the shares of the cohorts above it.
     """
     features = tree.features
-    by_queue: dict[Node, Entry] = {entry.queue: entry for entry in entries}
-    contenders: dict[Node, dict[Node, None]] = {}
-    for node in by_queue:
-        while node.parent is not None:
-            contenders.setdefault(node.parent, {})[node] = None
-            node = node.parent
+    waiting: dict[Node, Entry] = {entry.queue: entry for entry in entries}
+    heaps: dict[Node, list[tuple[bool, float, QueuedWorkload, Entry]]] = {}  # by cohort: each branch's next head
 
-    def enter(heap: list[Any], branch: Node, rest: Iterator[Entry]) -> None:
-        entry = next(rest, None)
-        if entry is not None:
+    def advance(branch: Node) -> None:
+        """Puts the branch's next head before its parent."""
+        heap = heaps.get(branch)
+        entry = heappop(heap)[-1] if heap else waiting.pop(branch, None)
+        if entry is not None and branch.parent is not None:
             usage = entry.assignment.usage
             entry.queue.add_usage(usage)
             borrows = features.nominal_before_share and branch.borrows(key for key in usage if usage[key])
-            heappush(heap, (borrows, dominant_resource_share(branch, features), entry.head, entry, branch, rest))
+            share = dominant_resource_share(branch, features)
             entry.queue.add_usage(usage, -1)
+            heappush(heaps.setdefault(branch.parent, []), (borrows, share, entry.head, entry))
 
-    def in_turn(cohort: Node) -> Iterator[Entry]:
-        heap: list[Any] = []
-        for branch in contenders[cohort]:
-            enter(heap, branch, iter([by_queue[branch]]) if branch in by_queue else in_turn(branch))
-        while heap:
-            entry, branch, rest = heappop(heap)[-3:]
-            yield entry
-            enter(heap, branch, rest)
-
-    return in_turn(tree.root)
+    for branch in sorted({node for queue in waiting for node in queue.path()[:-1]}, key=lambda node: node.height):
+        advance(branch)
+    while heaps[tree.root]:
+        entry = heappop(heaps[tree.root])[-1]
+        yield entry
+        for branch in entry.queue.path()[:-1]:
+            advance(branch)

@@ -77,7 +77,7 @@ class _FairPreemption:
 
     def run(self) -> bool:
         context, strategies = self.context, self.tree.preemption_strategies
-        for queue in self._turns(self.tree.root):
+        for queue in self._turns():
             if queue is context.queue or self.reclaims:
                 context.take(self.untried[queue].pop(), IN_CLUSTER_QUEUE if queue is context.queue else RECLAMATION)
             elif not self._take_by_share(queue, strategies[0]):
@@ -89,7 +89,7 @@ class _FairPreemption:
 
         # The second strategy takes at most one of those that the first spared, from each queue.
         self.untried.update({node: _Candidates([candidate]) for node, candidate in self.spared.items()})
-        for queue in self._turns(self.tree.root):
+        for queue in self._turns():
             candidate, self.untried[queue] = self.untried[queue].pop(), _Candidates()
             ours, theirs = self._almost_lcas(queue)
             if dominant_resource_share(ours, self.features) < dominant_resource_share(theirs, self.features):
@@ -134,19 +134,32 @@ class _FairPreemption:
             queue = queue.parent
         return self.branches[queue.parent or queue], queue
 
-    def _turns(self, node: Node) -> Iterator[Node]:
-        """Again and again, the queue below this node that is next to lose a workload."""
-        if isinstance(node, ClusterQueue):
-            while self._candidates(node).first:
-                yield node
-            return
-        ours = self.branches.get(node)
+    def _turns(self) -> Iterator[Node]:
+        """Again and again, the queue that is next to lose a workload. Each is found from the root down."""
+        children: dict[Node, Iterator[Node]] = {}
+        exhausted: set[Node] = set()
+        node: Node | None = self.tree.root
+        while node is not None:
+            if isinstance(node, ClusterQueue):
+                following = self.tree.root if self._candidates(node).first else None
+                if following:
+                    yield node
+            else:
+                if node not in children:
+                    children[node] = self._children_in_turn(node, exhausted)
+                following = next(children[node], None)
+            if following is None:
+                exhausted.add(node)
+            node = following or node.parent
+
+    def _children_in_turn(self, cohort: Node, exhausted: set[Node]) -> Iterator[Node]:
+        ours = self.branches.get(cohort)
         # Shares only fall during a search, so a borrower need not be looked at until its first share leads.
-        ranked = self._preemptible_borrowers(node)
+        ranked = self._preemptible_borrowers(cohort)
         position = 0
         heap: list[Any] = []
         if ours is not None:
-            self._enter(heap, ours, self._turns(ours), ours=True)
+            self._enter(heap, ours, ours=True)
         while True:
             floor = None
             while position < len(ranked) and (not heap or ranked[position][:3] <= heap[0][:3]):
@@ -157,14 +170,13 @@ class _FairPreemption:
                         return  # no strategy takes from a lower share
                 position += 1
                 if child is not ours:
-                    self._enter(heap, child, self._turns(child), ours=False)
+                    self._enter(heap, child, ours=False)
             if not heap:
                 return
-            child, turns = heappop(heap)[-2:]
-            queue = next(turns, None)
-            if queue is not None:
-                yield queue
-                self._enter(heap, child, turns, ours=child is ours)
+            child = heappop(heap)[-1]
+            yield child
+            if child not in exhausted:
+                self._enter(heap, child, ours=child is ours)
 
     def _preemptible_borrowers(self, cohort: Node) -> list[Borrower]:
         """Less the queues that have nothing of a priority that the preemptor could take."""
@@ -180,7 +192,7 @@ class _FairPreemption:
             ]
         return ranked
 
-    def _enter(self, heap: list[Any], child: Node, turns: Iterator[Node], ours: bool) -> None:
+    def _enter(self, heap: list[Any], child: Node, ours: bool) -> None:
         """At equal shares a cohort goes before a queue, and queues go by their next candidate."""
         self.tree.search_steps += 1
         order: tuple[Any, ...] = ()
@@ -191,7 +203,7 @@ class _FairPreemption:
             order = (first.not_evicted, ours, first)
         share = dominant_resource_share(child, self.features)
         if ours or is_borrower(self.tree, child, share):
-            heappush(heap, (-share, order, child.name, child, turns))
+            heappush(heap, (-share, order, child.name, child))
 
     def _candidates(self, queue: ClusterQueue) -> _Candidates:
         if queue not in self.untried:
