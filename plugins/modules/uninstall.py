@@ -14,6 +14,10 @@ description:
     and the operators or upstream releases, with cert-manager last.
   - Only what this collection installed goes. If Kueue was there before, it stays with all its queues. The operators of
     cert-manager, LeaderWorkerSet and JobSet also stay while something else uses them.
+  - After each wait it looks again. It stops if jobs have arrived and O(delete_jobs) is not set, or if what it deleted
+    has been made again.
+  - This module does not pass the gate, so it knows no risks, C(allow) or digest. The playbook C(gpuops.kueue.uninstall)
+    does.
   - It never removes a finalizer or a team's namespace. After a failure, another run does the rest.
 extends_documentation_fragment: [gpuops.kueue.connection, gpuops.kueue._common]
 attributes:
@@ -27,7 +31,10 @@ options:
     type: bool
     default: false
   delete_jobs:
-    description: Delete the jobs that own unfinished Workloads. Otherwise they stop the run before it writes.
+    description:
+      - Delete the jobs that have unfinished Workloads. Otherwise they stop the run before it writes.
+      - A job is what would make the work again, such as the Deployment of a pod or the CronJob of a Job. An owner of a
+        kind that Kueue does not run stays. So does a suspended job that has no Workload. RV(kept) names both.
     type: bool
     default: false
   also:
@@ -40,6 +47,10 @@ options:
     description: Seconds to wait for each kind of object to go.
     type: int
     default: 600
+  _planned:
+    description: Internal, and not part of the public interface. All that the playbook's plan would delete or strand.
+    type: list
+    elements: str
 """
 
 EXAMPLES = r"""
@@ -84,16 +95,15 @@ from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._api.client import Client
 from ..module_utils._api.module import run_module
-from ..module_utils._install.removal import PACKAGES
-from ..module_utils._install.uninstalling import survey, uninstall
+from ..module_utils._install.uninstalling import SURVEY_SPEC, survey, uninstall
 from ..module_utils._write.results import summary_of
 from ..module_utils._write.writer import Writer
 
 ARGUMENT_SPEC: dict[str, dict[str, Any]] = {
+    **SURVEY_SPEC,
     "confirm": {"type": "bool", "default": False},
-    "delete_jobs": {"type": "bool", "default": False},
-    "also": {"type": "list", "elements": "str", "choices": list(PACKAGES), "default": []},
     "wait_timeout": {"type": "int", "default": 600},
+    "_planned": {"type": "list", "elements": "str"},
 }
 
 
@@ -103,12 +113,14 @@ def work(module: AnsibleModule, client: Client) -> dict[str, Any]:
     with Writer(client, options["wait_timeout"], lambda written: removal.as_result() | summary_of(written)) as writer:
         if not client.read_only:
             removal.require_go_ahead(options["confirm"])
+            if options["_planned"] is not None:
+                removal.hold_to(options["_planned"])
         uninstall(writer, removal)
     return removal.as_result() | summary_of(writer.written, module._diff)
 
 
 def main() -> None:
-    run_module(ARGUMENT_SPEC, work)
+    run_module(ARGUMENT_SPEC, work, unechoed=("_planned",))
 
 
 if __name__ == "__main__":

@@ -1,11 +1,15 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
-from plugins.module_utils._k8s.errors import TimedOut
+from plugins.module_utils._k8s.errors import Conflict, TimedOut
+from plugins.module_utils._k8s.kinds import QUEUE_LABEL
 from plugins.modules import install_info, kueue_config, olm_operator, uninstall
 from tests.integration.installing import HOME, PATIENT, RHBOK, brisk, csvs, one_write_at_a_time, refusal
 from tests.integration.planned_writes import binding, flavor, local_queue, queue, workload
 from tests.sandbox.in_process import call
-from tests.sandbox.objects import manifest, namespace
+from tests.sandbox.objects import deployment, manifest, namespace
+from tests.sandbox.waiting import eventually
 
 CERT_MANAGER = "openshift-cert-manager-operator"
 
@@ -102,3 +106,70 @@ def test_an_operator_that_cannot_clean_up_stops_it_before_any_write(new_cluster)
     cluster.api.delete("ClusterServiceVersion", next(iter(csvs(cluster))), HOME)
     cluster.stand_in.settle()
     assert "Only the running operator" in refusal(uninstall, cluster, confirm=True, also=[RHBOK])
+
+
+QUEUED = {QUEUE_LABEL: "local-queue"}
+
+
+def made_by(maker, obj):
+    owner = {key: maker[key] for key in ("apiVersion", "kind")} | {
+        key: maker["metadata"][key] for key in ("name", "uid")
+    }
+    return obj | {"metadata": obj["metadata"] | {"ownerReferences": [owner | {"controller": True}]}}
+
+
+def queued_job(name, **spec):
+    pod = {"spec": {"restartPolicy": "Never", "containers": [{"name": "main", "image": "example.com/job"}]}}
+    return manifest("Job", name, "team", labels=QUEUED, spec={"template": pod, **spec})
+
+
+@pytest.fixture
+def busy(new_cluster):
+    """A Deployment and a CronJob's run hold a GPU each, and a suspended Job has no Workload."""
+    cluster = installed_by_us(new_cluster(operators=["cert-manager"]), RHBOK)
+    create, web = cluster.api.create, deployment("web", "team")
+    replicas = create(made_by(create(web), web | {"kind": "ReplicaSet"}))
+    create(manifest("ServiceAccount", "default", "team"))
+    pod = create(made_by(replicas, manifest("Pod", "web-1", "team", spec=web["spec"]["template"]["spec"])))
+    schedule = {"schedule": "0 0 * * *", "jobTemplate": {"spec": queued_job("any")["spec"]}}
+    run = create(made_by(create(manifest("CronJob", "nightly", "team", spec=schedule)), queued_job("nightly-1")))
+    for job in (pod, run):
+        running = workload(job["metadata"]["name"], "team", admitted_by="team")
+        running["status"]["admission"]["podSetAssignments"][0]["resourceUsage"]["nvidia.com/gpu"] = "1"
+        running["status"]["admission"]["podSetAssignments"][0]["flavors"]["nvidia.com/gpu"] = "cpu"
+        cluster.api.apply(made_by(job, running))
+    create(queued_job("paused", suspend=True))
+    return cluster
+
+
+def test_what_would_make_the_work_again_is_deleted_and_what_stays_suspended_is_named(busy):
+    result = call(uninstall, busy, confirm=True, delete_jobs=True, **PATIENT)
+
+    assert sorted(result["changes"][:2]) == ["delete CronJob/team/nightly", "delete Deployment/team/web"]
+    assert result["lost"][0].endswith("with their jobs: CronJob/team/nightly and Deployment/team/web.")
+    assert result["kept"][0].endswith("until someone resumes or deletes them: Job/team/paused.")
+    assert busy.api.get("Job", "paused", "team")
+
+
+@pytest.mark.parametrize(
+    ("arrival", "said"),
+    [
+        (workload("late", "team"), "these jobs arrived: Workload/team/late"),
+        (local_queue("team"), "someone else made LocalQueue/team/local-queue"),
+    ],
+)
+def test_it_looks_again_after_a_wait(new_cluster, arrival, said):
+    cluster = installed_by_us(new_cluster(operators=["cert-manager"]), RHBOK)
+    cluster.stand_in.pause("queues")  # so the ClusterQueue keeps its finalizer
+    audit = cluster.audit()
+
+    with ThreadPoolExecutor() as pool:
+        run = pool.submit(call, uninstall, cluster, confirm=True, **PATIENT)
+        eventually(lambda: list(map(str, audit.requests)).count("get clusterqueues/team") > 1)
+        cluster.api.apply(arrival)
+        cluster.stand_in.resume()
+
+    with pytest.raises(Conflict, match=rf"{said}.*Written before this: "):
+        run.result()
+    assert cluster.api.get("ResourceFlavor", "cpu")
+    assert cluster.api.get("Kueue", "cluster")

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 
 from .._k8s.change import Change, edit
-from .._k8s.errors import ClusterError
+from .._k8s.errors import ClusterError, Conflict
 from .._k8s.kinds import (
     BATCH_ROLES,
     RBAC_GROUP,
@@ -25,6 +25,7 @@ from .._kueue.settings import read_spec
 from .._olm.packages import CERT_MANAGER, JOBSET, LWS, RHBOK, OperatorState, is_marked
 from .._openshift_ai.kinds import component_of
 from .frameworks import Build
+from .queued_work import QueuedJob, QueuedWork
 
 # In the order of removal.
 PACKAGES = (RHBOK, LWS, JOBSET, CERT_MANAGER)
@@ -35,6 +36,7 @@ CLEANED_UP = {
     **dict.fromkeys(WEBHOOKS, ()),
 }
 _FRAMEWORK_OF = {LWS: "LeaderWorkerSet", JOBSET: "JobSet"}
+_MOST_JOBS_NAMED = 200
 
 
 class Removal:
@@ -46,13 +48,16 @@ class Removal:
         self.packages = [package for package, state in states.items() if _is_ours(package, state, package in also)]
         self.resource = resource if is_marked(resource, RHBOK) or RHBOK in (*self.packages, *also) else None
         self.empties_queues = bool(self.resource and not is_terminating(self.resource)) or is_marked(upstream, "kueue")
-        self.workloads: list[Obj] = []
+        self.work = QueuedWork()
+        self.queues: list[Obj] = []
         self.operators: dict[str, str] = {}  # the namespace of each package that goes
         self.releases: list[list[Obj]] = []
         self.lost: list[str] = []
         self.staying: list[str] = []
         self.obstacles: list[str] = []
         self._states = states
+        self._may_delete_jobs = False
+        self._planned: Collection[str] | None = None
         self._frameworks_in_use = read_spec(resource["spec"]).frameworks if resource and not self.resource else []
         if not self.resource and (resource or (upstream and not is_marked(upstream, "kueue"))):
             self.staying.append("Kueue was there before, so it stays, with all its queues.")
@@ -69,16 +74,69 @@ class Removal:
                 "If you accept that, say yes with confirm (kueue_uninstall_confirm=yes).",
             )
 
-    def add_queues(self, unfinished: list[Obj], batches: list[list[Obj]], delete_jobs: bool) -> None:
-        self.workloads = unfinished
-        if unfinished:
-            workloads = f"{len(unfinished)} unfinished Workloads ({_names(unfinished)})"
-            self.lost.append(f"{workloads}, with the jobs that own them.")
-            if not delete_jobs:
-                self.obstacles.append(
-                    f"There are {workloads}, whose jobs would stay suspended or hold their queues for ever. "
-                    "Let them finish, or have their jobs deleted with delete_jobs (kueue_uninstall_delete_jobs)."
-                )
+    def is_present(self, package: str) -> bool:
+        """As opposed to what an interrupted removal has left of it."""
+        return self._states[package].is_present
+
+    def subjects(self) -> list[str]:
+        """All that goes or is stranded, for a later removal to be held to."""
+        objects = [*self.queues, *filter(None, [self.resource]), *(obj for batch in self.releases for obj in batch)]
+        return [*map(str, (*self.work.jobs, *self.work.stranded, *map(ref_of, objects))), *self.operators]
+
+    def hold_to(self, planned: Iterable[str]) -> None:
+        """From now on, a subject that is not among these stops the removal."""
+        self._planned = set(planned)
+        self.require_planned(self.subjects())
+
+    def require_planned(self, subjects: Iterable[object]) -> None:
+        if self._planned is not None and (new := [each for each in subjects if str(each) not in self._planned]):
+            raise Conflict(
+                f"The plan did not have {listing(new, 10)}, which the removal would now delete or strand",
+                "Run again, to plan from what is there now.",
+            )
+
+    def add_arrivals(self, work: QueuedWork) -> None:
+        """Of a look after a wait, by which time all earlier jobs were deleted. Raises unless these may go too."""
+        earlier = self.work.jobs
+        owners = {job.owner for job in earlier.values()} - {None}
+        if back := {ref: job for ref, job in work.jobs.items() if ref in earlier or job.owner in owners}:
+            makers = listing(sorted({job.owner for job in back.values() if job.owner})) or "what does so"
+            raise Conflict(
+                f"Jobs that were deleted are being made again: {listing(back, 10)}", f"Stop {makers}, and run again."
+            )
+        if work.jobs and not self._may_delete_jobs:
+            raise Conflict(
+                f"While this task waited, these jobs arrived: {listing(work.jobs, 10)}",
+                "Let them finish, or have them deleted with delete_jobs (kueue_uninstall_delete_jobs), and run again.",
+            )
+        stranded = sorted(set(work.stranded) - {*self.work.stranded})
+        self.require_planned((*work.jobs, *stranded))
+        self._add_work(QueuedWork(work.jobs, stranded))
+
+    def _add_work(self, work: QueuedWork) -> None:
+        self.work.jobs |= work.jobs
+        self.work.stranded += work.stranded
+        self.work.unseen += work.unseen
+        if work.jobs:
+            self.lost.append(f"{_workloads_of(work)}, with their jobs: {listing(sorted(work.jobs), _MOST_JOBS_NAMED)}.")
+        self.staying += _owners_that_stay(work.jobs.values())
+        if work.stranded:
+            self.staying.append(
+                "These wait for Kueue and have no Workload, so they stay suspended or gated until someone resumes or "
+                f"deletes them: {listing(work.stranded, _MOST_JOBS_NAMED)}."
+            )
+        if work.unseen:
+            self.staying.append(f"Any suspended {listing(work.unseen, 30)} stays unnamed: the account cannot list it.")
+
+    def add_queues(self, work: QueuedWork, batches: list[list[Obj]], delete_jobs: bool) -> None:
+        self._may_delete_jobs = delete_jobs
+        self._add_work(work)
+        if work.jobs and not delete_jobs:
+            self.obstacles.append(
+                f"There are {_workloads_of(work)}, whose jobs would stay suspended or hold their queues for ever. "
+                "Let them finish, or have their jobs deleted with delete_jobs (kueue_uninstall_delete_jobs)."
+            )
+        self.queues = [obj for batch in batches for obj in batch]
         for batch in batches:
             whose = "that a plan made" if batch[0]["kind"] == "RoleBinding" else "whoever made it"
             self.lost.append(f"Every {batch[0]['kind']} {whose}: {len(batch)} ({_names(batch)}).")
@@ -107,7 +165,7 @@ class Removal:
 
     def add_operators(self, users_of: Callable[[str, Collection[str]], list[str]], cluster_issuers: list[Obj]) -> None:
         """`users_of` gives a package's users outside some namespaces."""
-        present = [package for package, state in self._states.items() if state.is_present]
+        present = list(filter(self.is_present, self._states))
         for package, state in self._states.items():
             if package not in self.packages:
                 if package in present:
@@ -175,6 +233,15 @@ def _is_ours(package: str, state: OperatorState, named: bool) -> bool:
         return named or any(is_marked(obj, package) for obj in telling)
     remains = [obj for obj in (*state.groups, state.namespace_object) if obj and not is_terminating(obj)]
     return not state.neighbours and any(is_marked(obj, package) for obj in remains)
+
+
+def _workloads_of(work: QueuedWork) -> str:
+    return f"{len(work.workloads)} unfinished Workloads ({_names(work.workloads)})"
+
+
+def _owners_that_stay(jobs: Iterable[QueuedJob]) -> list[str]:
+    owners = sorted({job.owner for job in jobs if job.owner})
+    return [f"What made some of those jobs stays, and may make them again: {listing(owners, 10)}."] if owners else []
 
 
 def _names(objects: list[Obj], most: int = 5) -> str:

@@ -2,36 +2,39 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from functools import partial
 
 from .._api.client import Client
-from .._api.waiting import wait_until
+from .._api.waiting import had_to_wait, wait_until
 from .._k8s.change import delete
+from .._k8s.errors import Conflict
 from .._k8s.kinds import (
-    KUEUE_GROUP,
     OWNER_LABEL,
     WRITTEN_KINDS,
     Obj,
     condition_of,
-    group_of,
     is_true,
-    namespace_of,
-    owners_of,
     ref_of,
 )
 from .._k8s.readiness import NotYet
 from .._k8s.wording import listing
-from .._kueue.workload_objects import is_finished
 from .._olm.operands import serves_issuers, users_of
-from .._olm.operator import remove_operator
-from .._olm.packages import CERT_MANAGER, LWS, Request
+from .._olm.operator import remove_operator, require_still_gone
+from .._olm.packages import CERT_MANAGER, LWS, Request, is_marked
 from .._openshift_ai.kinds import DATA_SCIENCE_CLUSTER, KUEUE_COMPONENT
 from .._snapshot.controller import kueue_resource
 from .._write.writer import Writer
 from .controller import kueue_resource_owns_crds, operator_state, red_hat_version, upstream_controller
+from .queued_work import QueuedWork, read_queued_work, remains_of
 from .removal import CLEANED_UP, PACKAGES, Removal, applied_controller, cleaned_up, openshift_ai_changes
 from .upstream import installed_objects
+
+SURVEY_SPEC: Obj = {
+    "delete_jobs": {"type": "bool", "default": False},
+    "also": {"type": "list", "elements": "str", "choices": list(PACKAGES), "default": []},
+}
+_MOST_LOOKS = 5
 
 
 def survey(client: Client, also: Collection[str], delete_jobs: bool) -> Removal:
@@ -41,7 +44,7 @@ def survey(client: Client, also: Collection[str], delete_jobs: bool) -> Removal:
     upstream = applied_controller(releases["kueue"]) or upstream_controller(client)
     removal = Removal(operators, kueue_resource(client), upstream, also)
     if removal.empties_queues:
-        removal.add_queues(_unfinished_workloads(client), _queue_objects(client), delete_jobs)
+        removal.add_queues(read_queued_work(client), _queue_objects(client), delete_jobs)
     if removal.resource:
         version = red_hat_version(client)
         named = [obj for kind in CLEANED_UP for obj in client.list_if_served(*kind, metadata_only=True)]
@@ -56,22 +59,26 @@ def survey(client: Client, also: Collection[str], delete_jobs: bool) -> Removal:
 
 
 def uninstall(writer: Writer, removal: Removal) -> None:
+    """After each wait it looks again at what the next deletion could harm."""
     client = writer.client
-    _delete_jobs(writer, removal.workloads)
-    if removal.resource:
-        # Until then it makes its default queue again, and that queue's flavors can never be deleted.
-        _release_openshift_ai(writer)
+    if removal.work.jobs:
+        _delete_jobs(writer, removal.work)
+        _delete_arrivals(writer, removal)
+    # Until then it makes its default queue again, and that queue's flavors can never be deleted.
+    if removal.resource and _release_openshift_ai(writer) and removal.empties_queues:
+        _delete_arrivals(writer, removal)
     if removal.empties_queues:
-        _delete_in_turn(writer, _queue_objects(client))
-    if removal.resource:
-        _delete_in_turn(writer, [[removal.resource]])
+        _delete_queues(writer, removal)
+    if removal.resource and _delete(writer, [removal.resource]):
+        require_still_gone([kueue_resource(client)])
     for package, namespace in removal.operators.items():
+        if removal.is_present(package):
+            _require_unused(client, package, removal.operators.values())
         remove_operator(writer, Request(package, namespace), spare_in_use=False)
-    _delete_in_turn(writer, removal.releases)
-
-
-def _unfinished_workloads(client: Client) -> list[Obj]:
-    return client.list_if_served(KUEUE_GROUP, "Workload", trim=lambda each: None if is_finished(each) else _head(each))
+    for batch in removal.releases:
+        if is_marked(batch[0], "lws") and batch[0]["kind"] == "CustomResourceDefinition":
+            _require_unused(client, LWS)
+        _delete(writer, batch)
 
 
 def _queue_objects(client: Client) -> list[list[Obj]]:
@@ -84,27 +91,52 @@ def _queue_objects(client: Client) -> list[list[Obj]]:
     return [batch for batch in batches if batch]
 
 
-def _delete_jobs(writer: Writer, workloads: list[Obj]) -> None:
+def _delete_jobs(writer: Writer, work: QueuedWork) -> None:
     """Kueue would make a deleted Workload again for as long as its job is there."""
-    client, jobs = writer.client, {}
-    for workload in workloads:
-        for owner in owners_of(workload):
-            job = client.get_if_served(group_of(owner), owner["kind"], owner["name"], namespace_of(workload))
-            if job and job["metadata"]["uid"] == owner["uid"]:
-                jobs[owner["uid"]] = _head(job)
-    writer.write_together(delete(*jobs.values(), force=True))
-    writer.write_together(delete(*workloads, force=True))
+    jobs = [job.obj for job in work.jobs.values() if job.obj["kind"] != "Workload"]
+    writer.write_together(delete(*jobs, force=True))
+    writer.write_together(delete(*work.workloads, force=True))
 
     def probe() -> NotYet | None:
-        left = _unfinished_workloads(client)
-        return NotYet(listing(map(ref_of, left), 10)) if left else None
+        left = remains_of(writer.client, work.jobs.values())
+        return NotYet(listing(left, 10)) if left else None
 
-    if workloads and not client.read_only:
-        remedy = "Delete what makes them again, such as a Deployment or a CronJob, and run again."
-        wait_until("the unfinished Workloads to go", probe, writer.timeout, remedy)
+    if not writer.client.read_only:
+        remedy = "Check that Kueue's controller is running, and that these have no finalizer of another, and run again."
+        wait_until("the Workloads and pods of the deleted jobs to go", probe, writer.timeout, remedy)
 
 
-def _release_openshift_ai(writer: Writer) -> None:
+def _delete_arrivals(writer: Writer, removal: Removal) -> None:
+    if writer.client.read_only:
+        return
+    for _look in range(_MOST_LOOKS):
+        work = read_queued_work(writer.client)
+        removal.add_arrivals(work)
+        if not work.jobs:
+            return
+        _delete_jobs(writer, work)
+    raise Conflict(f"New jobs keep arriving, such as {listing(work.jobs)}", "Stop what submits them, and run again.")
+
+
+def _delete_queues(writer: Writer, removal: Removal) -> None:
+    batches = _queue_objects(writer.client)
+    listed = {obj["metadata"]["uid"] for batch in batches for obj in batch}
+    removal.require_planned(ref_of(obj) for batch in batches for obj in batch)
+    for batch in batches:
+        if _delete(writer, batch):
+            now = (obj for of_kind in _queue_objects(writer.client) for obj in of_kind)
+            require_still_gone(obj for obj in now if obj["metadata"]["uid"] not in listed)
+            _delete_arrivals(writer, removal)
+
+
+def _require_unused(client: Client, package: str, except_in: Collection[str] = ()) -> None:
+    """The survey found no user, but that was before the waits."""
+    if not client.read_only and (users := users_of(client, package, except_in)):
+        raise Conflict(f"{package} has come into use by {listing(users)}", "Run again, which leaves it in place.")
+
+
+def _release_openshift_ai(writer: Writer) -> bool:
+    """Whether that took a wait."""
     client = writer.client
     writer.converge(lambda: openshift_ai_changes(client.list_if_served(*DATA_SCIENCE_CLUSTER)))
 
@@ -114,17 +146,11 @@ def _release_openshift_ai(writer: Writer) -> None:
         active += client.list_if_served(*KUEUE_COMPONENT)
         return NotYet(f"Kueue is still on in {listing(map(ref_of, active), 10)}") if active else None
 
-    if not client.read_only:
-        wait_until("OpenShift AI to let go of Kueue", probe, writer.timeout, "Check that its operator is running.")
+    what, remedy = "OpenShift AI to let go of Kueue", "Check that its operator is running."
+    return not client.read_only and had_to_wait(what, probe, writer.timeout, remedy)
 
 
-def _delete_in_turn(writer: Writer, batches: Iterable[list[Obj]]) -> None:
-    for batch in batches:
-        writer.write_together(delete(*batch, force=True))
-        if batch[0]["kind"] != "Namespace":
-            writer.wait_until_gone(batch)
-
-
-def _head(obj: Obj) -> Obj:
-    """A job's spec may hold secrets, which must stay out of the task's diff."""
-    return {key: obj[key] for key in ("apiVersion", "kind", "metadata")}
+def _delete(writer: Writer, batch: list[Obj]) -> bool:
+    """Whether it took a wait until they were gone."""
+    writer.write_together(delete(*batch, force=True))
+    return batch[0]["kind"] != "Namespace" and writer.wait_until_gone(batch)
