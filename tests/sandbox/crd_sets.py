@@ -124,12 +124,17 @@ def _load(folder, set_name, group, versions, scope, kind):
     if folder and set_name != "package-server":
         text = (folder / set_name / f"{group}_{plural}.yaml").read_text()
         return _without_descriptions(yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)))
+    return open_crd(group, versions, scope, kind, DECLARED_SWITCHES.get((set_name, kind), ()))
+
+
+def open_crd(group, versions, scope, kind, switch=()):
+    plural = plural_of(kind)
     served = [
         {
             "name": version,
             "served": True,
             "storage": version == versions.split()[-1],
-            "schema": {"openAPIV3Schema": _open_schema(*DECLARED_SWITCHES.get((set_name, kind), ()))},
+            "schema": {"openAPIV3Schema": _open_schema(*switch)},
             "subresources": {} if kind in WITHOUT_STATUS else {"status": {}},
         }
         for version in versions.split()

@@ -24,6 +24,11 @@ def _whole(value: Any) -> Any:
     return value
 
 
+def _unless_one(count: Any) -> Any:
+    """A server fills in the 1, and a manifest should equal what was stored of it."""
+    return None if count == 1 else count
+
+
 def _fields(*whole: str, **parts: Fields) -> dict[str, Fields]:
     return dict.fromkeys(whole, _whole) | parts
 
@@ -36,7 +41,8 @@ def _trim(value: Any, fields: Fields) -> Any:
     if not isinstance(value, dict):
         return None
     wanted = ((key, part, fields.get(key, fields.get(_ANY_KEY))) for key, part in value.items())
-    return {key: _trim(part, inner) for key, part, inner in wanted if inner is not None and part is not None}
+    kept = ((key, _trim(part, inner)) for key, part, inner in wanted if inner is not None and part is not None)
+    return {key: part for key, part in kept if part is not None}
 
 
 def _of_kueue(*names: str) -> list[str]:
@@ -62,7 +68,8 @@ _STATUS = _fields(
     "phase", "jobDeploymentStatus", applicationState=_fields("state"), conditions=_fields("type", "status", "reason")
 )
 
-_RESOURCES = _fields("requests", "limits")
+_AMOUNTS: Fields = {_ANY_KEY: str}
+_RESOURCES = _fields(requests=_AMOUNTS, limits=_AMOUNTS)
 _CONTAINER = _fields("name", "restartPolicy", resources=_RESOURCES)
 _POD_SPEC = _fields(
     *("overhead", "runtimeClassName", "priorityClassName", "nodeSelector", "tolerations"),
@@ -76,7 +83,7 @@ _POD = _fields(metadata=_MARKS, spec=_POD_SPEC)
 _REPLICAS = _fields("replicas", template=_POD)
 _BATCH_JOB = _fields("suspend", "parallelism", "completions", template=_POD)
 _JOB_SET = _fields(
-    "suspend", replicatedJobs=_fields("name", "replicas", template=_fields(metadata=_MARKS, spec=_BATCH_JOB))
+    "suspend", replicatedJobs=_fields("name", replicas=_unless_one, template=_fields(metadata=_MARKS, spec=_BATCH_JOB))
 )
 _JOB_SET_TEMPLATE = _fields(metadata=_MARKS, spec=_JOB_SET)
 _SPARK_POD = _MARKS | _fields(
@@ -133,6 +140,7 @@ def _merged(first: Any, second: Any) -> Any:
 
 SPEC_FIELDS: dict[str, Fields] = {
     "Job": _BATCH_JOB,
+    "CronJob": _fields("suspend", "concurrencyPolicy", jobTemplate=_fields(metadata=_MARKS, spec=_BATCH_JOB)),
     "Pod": _POD_SPEC,
     "Deployment": _REPLICAS,
     "StatefulSet": _REPLICAS,
@@ -181,7 +189,7 @@ _REFERENCED_FIELDS = {
 
 
 def trim_job(job: Obj) -> Obj:
-    """For any kind in kinds.JOB_KINDS."""
+    """For any kind in kinds.JOB_KINDS, and for a CronJob. Other parents are seen by their children."""
     fields = _fields("apiVersion", "kind", metadata=_METADATA, spec=SPEC_FIELDS[job["kind"]], status=_STATUS)
     trimmed: Obj = _trim(job, fields)
     return trimmed

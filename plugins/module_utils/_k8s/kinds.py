@@ -61,7 +61,7 @@ OBSERVED_KINDS = {
     "DataScienceCluster": Kind("datasciencecluster.opendatahub.io", "datascienceclusters", False),
 }
 KNOWN_KINDS = WRITTEN_KINDS | OBSERVED_KINDS
-# The groups of pods, of jobs, and of the runtimes that TrainJobs name.
+# The groups of pods, of jobs, and of the runtimes and profiles that jobs name.
 WORK_GROUPS = {
     "Pod": "",
     **dict.fromkeys(("Job", "CronJob"), "batch"),
@@ -70,10 +70,11 @@ WORK_GROUPS = {
     "JobSet": "jobset.x-k8s.io",
     "AppWrapper": "workload.codeflare.dev",
     **dict.fromkeys(("RayCluster", "RayJob", "RayService"), "ray.io"),
-    **dict.fromkeys(("JAXJob", "MPIJob", "PaddleJob", "PyTorchJob", "TFJob", "XGBoostJob", "Notebook"), "kubeflow.org"),
+    **dict.fromkeys(("JAXJob", "MPIJob", "PaddleJob", "PyTorchJob", "TFJob", "XGBoostJob"), "kubeflow.org"),
     **dict.fromkeys(("TrainJob", "TrainingRuntime", "ClusterTrainingRuntime"), "trainer.kubeflow.org"),
     "SparkApplication": "sparkoperator.k8s.io",
-    "InferenceService": "serving.kserve.io",
+    **dict.fromkeys(("ServingRuntime", "ClusterServingRuntime"), "serving.kserve.io"),
+    "HardwareProfile": "infrastructure.opendatahub.io",
 }
 # Most plans can do without these. A Deployment may be Kueue's controller, which every plan needs.
 FOR_SOME_PLANS = frozenset({"ResourceQuota", *WORK_GROUPS} - {"Deployment"})

@@ -34,6 +34,7 @@ MANIFESTS: dict[str, Rows] = {
 
 _UNREAD = whole(harmless("Neither Kueue nor the scheduler reads it."))
 _TEMPLATE = whole(harmless("A job takes its values when it is made."))
+_RUNTIME = {CREATE: harmless("No job runs on it yet."), EVERY_FIELD: not_judged("may restart the jobs that name it")}
 # By API group and kind.
 OTHER_MANIFESTS: dict[tuple[str, str], Rows] = {
     **{
@@ -70,7 +71,8 @@ OTHER_MANIFESTS: dict[tuple[str, str], Rows] = {
             "kustomize.config.k8s.io",
         ]
     },
-    **{("trainer.kubeflow.org", kind): _TEMPLATE for kind in ("TrainingRuntime", "ClusterTrainingRuntime")},
+    **{("trainer.kubeflow.org", kind): _RUNTIME for kind in ("TrainingRuntime", "ClusterTrainingRuntime")},
+    **{("serving.kserve.io", kind): _RUNTIME for kind in ("ServingRuntime", "ClusterServingRuntime")},
     **{(f"{part}.opendatahub.io", "HardwareProfile"): _TEMPLATE for part in ("infrastructure", "dashboard")},
     ("opendatahub.io", "OdhDashboardConfig"): _UNREAD,
 }

@@ -12,7 +12,7 @@ JOBS = {
     f"{recording['id']}-{index}": job
     for recording in RECORDINGS
     for index, job in enumerate(recording["job"] if isinstance(recording["job"], list) else [recording["job"]])
-    if job["kind"] in JOB_KINDS
+    if job["kind"] in SPEC_FIELDS
 }
 OF_USERS = ("nodeSelector", "requests", "limits", "overhead", "tolerations", "clusterSelector", "nodeSelectorTerms")
 
@@ -32,7 +32,7 @@ def with_secrets(value):
 
 
 def test_every_kind_of_job_can_be_trimmed():
-    assert SPEC_FIELDS.keys() == JOB_KINDS.keys()
+    assert SPEC_FIELDS.keys() == {*JOB_KINDS, "CronJob"}
 
 
 @pytest.mark.parametrize("name", JOBS)

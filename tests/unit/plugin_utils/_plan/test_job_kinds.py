@@ -1,5 +1,6 @@
 """Whatever in `manifests` may take quota is simulated, or else keeps the plan from being safe."""
 
+import copy
 import re
 
 import pytest
@@ -131,3 +132,13 @@ def test_a_default_queue_takes_the_pods_of_any_kind(frameworks, verdict):
     replica_set = thing("ReplicaSet", "x", "lab", api="apps/v1", spec={"template": POD})
     plan = plan_of([*SITE, local_queue("default", "a")], [replica_set], scheduler={"frameworks": frameworks})
     assert status(plan) == verdict
+
+
+@pytest.mark.parametrize(("nodes", "verdict"), [(1, "safe"), (2, "unverified")])
+def test_an_edit_of_a_runtime_is_not_safe_under_work(nodes, verdict):
+    """Kueue stops a TrainJob whose Workload no longer matches its runtime, at the job's next update."""
+    (*cluster, stored), _arriving = steps_of("trainjob-evicts-unseen")
+    given = copy.deepcopy(stored)
+    given["spec"]["mlPolicy"]["numNodes"] = nodes
+    stored["spec"]["template"]["spec"]["replicatedJobs"][0]["replicas"] = 1
+    assert status(plan_of([*cluster, stored], [given])) == verdict
