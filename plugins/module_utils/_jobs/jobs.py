@@ -204,12 +204,24 @@ class _Job:
         for child in children:
             existing = existing_child(child.value, self.job.value, snapshot)
             title = f"{self.title}'s {child['kind'].text()}"
-            submissions.append(_submit([child], str(existing or self.key), title, snapshot, self.installation))
-            (known if existing else new).extend(submissions[-1].workloads)
+            submission = _submit([child], str(existing or self.key), title, snapshot, self.installation)
+            if existing and existing.kind == "Deployment" and (stored := snapshot.get(existing)):
+                submission = self._beyond(submit(stored, snapshot, self.installation), submission)
+            submissions.append(submission)
+            (known if existing else new).extend(submission.workloads)
         workloads = (*known, *(self._numbered(new) if len(children) > 1 else new))
         findings = dict.fromkeys(replace(one, subject=self.key) for child in submissions for one in child.findings)
         first = submissions[0] if submissions and not workloads else Submission(self.key)
         return replace(first, key=self.key, workloads=workloads, findings=tuple(findings))
+
+    def _beyond(self, stored: Submission, wanted: Submission) -> Submission:
+        """The replicas that a Deployment does not have yet. Its Workloads go by its pods, so no key tells."""
+        for was, now in zip(stored.workloads[:1], wanted.workloads, strict=False):
+            if _demand(was) != _demand(now):
+                cause = f"its pods would differ from those of {stored.key}, and their rollout is not modelled"
+                finding = not_simulated(self.key, NotSimulatedError(cause, f"Try the edit on {stored.key} instead."))
+                return Submission(wanted.key, findings=(finding,))
+        return replace(wanted, workloads=wanted.workloads[len(stored.workloads) :])
 
     def _shape(self, kind: JobKind) -> JobShape:
         if kind.shape_of:
@@ -268,6 +280,10 @@ class _Job:
 
     def _webhook_refuses(self, objections: Iterable[str]) -> NotQueuedError:
         return NotQueuedError("RefusedByWebhook", f"A webhook refuses to create {self.title}: {'; '.join(objections)}.")
+
+
+def _demand(workload: Workload) -> object:
+    return workload.local_queue, workload.priority, workload.pod_sets
 
 
 def priority_of(title: str, named: PriorityClassRef, snapshot: Snapshot) -> int:

@@ -141,6 +141,16 @@ def test_what_is_not_modelled_of_a_model_is_said(obj):
     assert (submission.refused[0], submission.findings[0].code) == ("NotSimulated", "job-not-simulated")
 
 
+@pytest.mark.parametrize(("gpus", "replicas", "new", "doubts"), [(1, 2, 0, 0), (1, 3, 1, 0), (2, 2, 0, 1)])
+def test_a_model_that_is_served_already_does_not_count_twice(gpus, replicas, new, doubts):
+    requests = {"cpu": "1100m", "memory": "1088Mi", GPU: "1"}
+    spec = {"replicas": 2, "template": {"spec": {"containers": [{"resources": {"requests": requests}}]}}}
+    stored = manifest("apps/v1", "Deployment", spec, "train-predictor")
+    wanted = service({"resources": {"limits": {GPU: gpus}}}, {"minReplicas": replicas})
+    submission = submitted(wanted, runtime(), stored)
+    assert (len(submission.workloads), len(submission.findings)) == (new, doubts)
+
+
 def test_a_stopped_model_has_no_pods():
     submission = submitted(service(annotations={"serving.kserve.io/stop": "true"}), runtime())
     assert (submission.workloads, submission.refused, submission.findings) == ((), None, ())
