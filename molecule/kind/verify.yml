@@ -57,9 +57,9 @@
           ansible.builtin.assert:
             that:
               - not outcome.estimate
-              - >-
-                outcome.evictions
-                == [{'victim': 'Job/borrower/train', 'preemptor': 'Job/owner/train', 'reason': preempted.reason}]
+              - outcome.evictions | map(attribute='victim') | list == ['Job/borrower/train']
+              - outcome.evictions[0].preemptor == 'Job/owner/train'
+              - outcome.evictions[0].reason == preempted.reason
               - preempted.status == 'True'
               - owner.Workload[0].metadata.uid in preempted.message
               - outcome.workloads['Job/borrower/train'].state == 'pending'

@@ -22,8 +22,8 @@ options:
   step:
     description: The first step that is still to come.
     type: str
-  always_snapshot:
-    description: Whether to take the snapshot even if no part has anything to do.
+  plans_queues:
+    description: If not, the snapshot is taken only if a part has something to do, and an API that is down is noted.
     type: bool
     default: true
 """
@@ -40,7 +40,7 @@ previews:
   type: str
 snapshot:
   description: The snapshot, as JSON text.
-  returned: with O(always_snapshot), or if a part has something to do
+  returned: with O(plans_queues), or if a part has something to do
   type: str
 """
 
@@ -57,7 +57,7 @@ from ..module_utils._snapshot.reading import read_snapshot
 ARGUMENT_SPEC: dict[str, dict[str, Any]] = {
     "parts": {"type": "dict", "required": True},
     "step": {"type": "str"},
-    "always_snapshot": {"type": "bool", "default": True},
+    "plans_queues": {"type": "bool", "default": True},
 }
 
 
@@ -69,8 +69,10 @@ def work(module: AnsibleModule, client: Client) -> dict[str, Any]:
         module.warn(warning)
     told = {name: getattr(previews, name) for name in ("answers", "scheduler", "openshift_ai")}
     told |= {"changes": list(map(entry_of, previews.changes)), "pending": sorted(previews.pending)}
-    snapshot = {"snapshot": read_snapshot(client).text} if options["always_snapshot"] or previews.pending else {}
-    return {"previews": compact_json(told), **snapshot}
+    if not (options["plans_queues"] or previews.pending):
+        return {"previews": compact_json(told)}
+    snapshot = read_snapshot(client, despite_outages=not options["plans_queues"])
+    return {"previews": compact_json(told), "snapshot": snapshot.text}
 
 
 def main() -> None:

@@ -31,7 +31,11 @@ def test_the_lab_on_1_4_with_jobset_and_lws(new_cluster, ansible):
     assert audit.writes == []
     assert f"{RHBOK}.v1.4.1 from the channel stable-v1.4" in checked.output
 
-    ansible.playbook(SITE, wanted, args=LAB)
+    run = ansible.playbook(SITE, wanted, args=LAB)
+    plan = run.results("quota_plan")[0]["plan"]
+    listed = [change["name"] for change in (*plan["installation_changes"], *plan["changes"])]
+    assert sorted(change.rpartition("/")[2] for change in audit.changes) == sorted(listed)
+    assert run.output.count("Digest: ") == 1
     assert [change.rpartition("/")[2] for change in audit.changes if "subscriptions" in change] == [
         "openshift-cert-manager-operator",
         "leader-worker-set",
@@ -72,6 +76,7 @@ def test_the_life_of_the_lab_from_1_0(new_cluster, ansible):
     refused = ansible.playbook(UPGRADE, new, fails=True)
     assert "kueue_upgrade_confirm" in refused.failure["msg"]
     assert "deleting it would delete every queue" in refused.output
+    assert f"- Subscription/{HOME}/{RHBOK}" in refused.output
     assert audit.writes == []
 
     ansible.playbook(UPGRADE, new | {"kueue_upgrade_confirm": "yes"})

@@ -5,7 +5,7 @@ import re
 import pytest
 import yaml
 
-from plugins.module_utils._k8s.kinds import condition_of, dig
+from plugins.module_utils._k8s.kinds import condition_of, dig, pick
 from tests.live.facts import predicted_state, state_of
 from tests.live.referee import has_quota
 from tests.sandbox.programs import ROOT
@@ -49,5 +49,5 @@ def test_the_lab_preempts_as_foretold(visit):
         cause = condition_of(victim, "Preempted")
         assert uid_of(winner) in cause["message"]
         seen = {"victim": key_of(victim), "preemptor": key_of(winner), "reason": cause["reason"]}
-        assert [outcome["evictions"] for outcome in outcomes] == [[], [seen]]
+        assert [[pick(each, *seen) for each in outcome["evictions"]] for outcome in outcomes] == [[], [seen]]
         assert (is_suspended(dev), is_suspended(prod)) == (True, False)

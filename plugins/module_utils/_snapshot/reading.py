@@ -52,8 +52,8 @@ class Reading(NamedTuple):
     summary: Obj
 
 
-def read_snapshot(client: Client, finished: bool = False) -> Reading:
-    reader = _Reader(client, finished)
+def read_snapshot(client: Client, finished: bool = False, despite_outages: bool = False) -> Reading:
+    reader = _Reader(client, finished, despite_outages)
     kinds = TRIMS | WORK_TRIMS
     client.resource("", "ConfigMap")  # without a connection, this is what fails the task
     in_parallel(reader.read, [kind for kind in kinds if kind != "ConfigMap"])
@@ -72,13 +72,14 @@ def read_snapshot(client: Client, finished: bool = False) -> Reading:
 
 
 class _Reader:
-    def __init__(self, client: Client, finished: bool) -> None:
+    def __init__(self, client: Client, finished: bool, despite_outages: bool) -> None:
         self.cluster = {"id": "", "server": client.server}
         self.served: dict[str, str] = {}
         self.unreadable: dict[str, str] = {}
         self.unseen: dict[str, str] = {}
         self.found: dict[str, list[Any]] = {}  # for each object, its line of text and what a Workload would call it
         self._client = client
+        self._despite_outages = despite_outages
         self._trims = TRIMS | WORK_TRIMS | ({"Workload": trim_workload} if finished else {})
         self._controllers: list[Obj] = []
         self._queued: set[Owner] = set()
@@ -89,7 +90,7 @@ class _Reader:
         except (Forbidden, NotFound, Unavailable, Expired, Rejected) as error:
             if kind in FOR_SOME_PLANS:
                 self.unseen[kind] = error.message
-            elif isinstance(error, Forbidden) or kind in _INESSENTIAL:
+            elif isinstance(error, Forbidden) or kind in _INESSENTIAL or self._despite_outages:
                 self.unreadable[kind] = error.message
             else:
                 raise

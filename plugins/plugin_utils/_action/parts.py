@@ -34,7 +34,12 @@ class Parts:
     openshift_ai: Obj | None = None
     warnings: list[str] = field(default_factory=list)
     given: Obj = field(default_factory=dict)  # the option _parts
-    needs_gate: bool = True  # not where only parts are planned, and they have nothing to do
+    # A role alone may run with an account that has only its rights, or to mend a Kueue whose API is down.
+    plans_queues: bool = True
+
+    @property
+    def needs_gate(self) -> bool:
+        return self.plans_queues or bool(self.pending)
 
     def options_under(self, options: Obj) -> Obj:
         """The options of quota_plan, with the settings and the nodes as these parts leave them."""
@@ -47,7 +52,8 @@ class Parts:
     def plan(self, request: Request) -> Plan:
         """Raises ClusterError where OpenShift AI's options do not fit the queues."""
         restarts = any(change.step in _RESTARTING for change in self.changes)
-        request = replace(request, installation_goal=_less_waiting(self.given), restarts=restarts)
+        goal = _less_waiting(self.given) or None
+        request = replace(request, installation_goal=goal, restarts=restarts, needs_sight=self.plans_queues)
 
         def planned(of_ai: list[Change]) -> Plan:
             changes = [*self.changes, *(with_fields(change, "openshift-ai") for change in of_ai)]
@@ -85,11 +91,11 @@ def read_parts(action: ClusterAction, options: Obj) -> tuple[Parts, Snapshot, li
         _has_queues(options) and bool(options["layout"] or options["manifests"])
     )
     result = action.read(
-        "plan_info", parts=options["_parts"], step=options["_step"], always_snapshot=is_live and plans_queues
+        "plan_info", parts=options["_parts"], step=options["_step"], plans_queues=is_live and plans_queues
     )
     told = json.loads(result["previews"])
     told["changes"] = list(map(change_of, told["changes"]))
-    parts = Parts(**told, given=options["_parts"], needs_gate=plans_queues or bool(told["pending"]))
+    parts = Parts(**told, given=options["_parts"], plans_queues=plans_queues)
     if not is_live:
         return parts, *action.read_snapshot(options["snapshot"])
     return parts, parse_snapshot(str.__str__(result.pop("snapshot"))) if parts.needs_gate else Snapshot(), []

@@ -36,7 +36,7 @@ class Goal(NamedTuple):
     """What the input asks for, which stays the same while it is being written."""
 
     queues: object
-    installation: object
+    installation: object = None  # None in a plan of the queues alone
 
 
 class Harm(NamedTuple):
@@ -114,11 +114,16 @@ class Terms:
                 and _creations(self.changes) <= approval.creations
             ),
             INSTALLATION: not self.installation_changes
+            or self.is_of_queues_alone(approval)
             or (
                 goal.installation == approval.goal.installation and _marks(self.installation_changes) <= approval.marks
             ),
         }
         return [part for part, is_covered in covered.items() if not is_covered]
+
+    def is_of_queues_alone(self, approval: Approval) -> bool:
+        """As a digest of plan.yml is. It bounds the harm of the installation's writes, and does not list them."""
+        return approval.goal.installation == _short(_GOAL, self.cluster, self.owner, None)
 
     def _exactly(self) -> str:
         # The order of writing follows the load of the moment, and is no part of what is approved.
@@ -129,9 +134,9 @@ class Terms:
         return Goal(*(_short(_GOAL, self.cluster, self.owner, part) for part in self.goal))
 
     def _amounts(self, risk: str, harm: Harm) -> dict[str, int]:
-        measures = {("workloads",): max(harm.loss.workloads, 1), ("gpus",): harm.loss.gpus}
-        measures |= {(f"extent {part}",): amount for part, amount in harm.extent.items()}
-        return {_short(_RISK, self.cluster, risk, *name): amount for name, amount in measures.items() if amount > 0}
+        measures = {"workloads": max(harm.loss.workloads, 1), "gpus": harm.loss.gpus}
+        measures |= {f"extent {part}": amount for part, amount in harm.extent.items()}
+        return {_short(_RISK, self.cluster, risk, name): amount for name, amount in measures.items() if amount > 0}
 
     def _since(self, risk: str) -> str:
         return _short(_RISK, self.cluster, risk, "since")
@@ -166,6 +171,13 @@ def stale_approval(approved: str, terms: Terms) -> Iterator[Finding]:
         message = f"This plan is not the one that was approved. {cause}"
         remedy = "Read this plan, and approve its digest."
         yield Finding("stale-approval", "error", "approved_digest", message, remedy, "approved_digest")
+    elif approval and terms.installation_changes and terms.is_of_queues_alone(approval):
+        yield partial_approval(f"is of the queues alone, so nobody has approved the writes of {INSTALLATION}")
+
+
+def partial_approval(cause: str) -> Finding:
+    remedy = "To approve all of a run, take the digest of site.yml with kueue_apply=false."
+    return Finding("partial-approval", "warning", "approved_digest", f"The approved digest {cause}.", remedy)
 
 
 def sha256_of(*parts: object) -> str:

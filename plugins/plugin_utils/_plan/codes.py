@@ -69,6 +69,7 @@ _BY_SEVERITY: dict[Severity, tuple[str, ...]] = {
         "never-admitted",
         "newer-kueue",
         "not-judged",
+        "partial-approval",
         "pod-fits-no-node",
         "quota-above-capacity",
         "resource-not-offered",

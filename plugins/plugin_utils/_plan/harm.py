@@ -8,7 +8,9 @@ from typing import NamedTuple
 
 from ...module_utils._k8s.capacity import GPU_RESOURCES
 from ...module_utils._k8s.finding import Finding
-from ...module_utils._k8s.kinds import Obj
+from ...module_utils._k8s.kinds import Obj, Ref, dig
+from ...module_utils._k8s.quantity import amount_of
+from ...module_utils._kueue.workload_objects import seconds_of
 from .._scheduler.simulation import Eviction
 from .world import World
 
@@ -52,7 +54,7 @@ class Meter:
         read = self.start.workloads.get(key)
         workload = next(filter(None, (world.workloads.get(key) for world in worlds)), read)
         if workload is None:
-            return Loss(1, 0, 0)
+            return self._of_pods(key)
         if workload.admission is None:
             asked = (one.count * amount for one in workload.pod_sets for name, amount in one.requests if _is_gpu(name))
             return Loss(1, sum(asked), 0)
@@ -60,6 +62,25 @@ class Meter:
         gpus = sum(amount for one in admission.pod_sets for name, amount in one.usage.items() if _is_gpu(name))
         since = admission.reserved_at if read and read.admission == admission and key not in self.start.touched else 0
         return Loss(1, gpus, gpus * max(self.now - since, 0) if since else 0)
+
+    def _of_pods(self, key: str) -> Loss:
+        """Of work that has no Workload."""
+        parts = key.split("/")
+        pods = self.start.work.pods.get(Ref(*parts), ()) if len(parts) == len(Ref._fields) else ()
+        held = [(_gpus_of(pod), pod) for pod in pods if dig(pod, "spec", "nodeName")]
+        ages = (gpus * max(self.now - (_made_at(pod) or self.now), 0) for gpus, pod in held if gpus)
+        return Loss(1, sum(gpus for gpus, _pod in held), sum(ages))
+
+
+def _gpus_of(pod: Obj) -> int:
+    """A pod's limits and requests of GPUs are equal where it has both."""
+    resources = (container.get("resources") or {} for container in dig(pod, "spec", "containers") or ())
+    amounts = ((one.get("limits") or {}) | (one.get("requests") or {}) for one in resources)
+    return sum(amount_of(name, amount) for one in amounts for name, amount in one.items() if _is_gpu(name))
+
+
+def _made_at(pod: Obj) -> int:
+    return seconds_of(pod["metadata"].get("creationTimestamp"))
 
 
 def _is_gpu(resource: str) -> bool:

@@ -12,7 +12,7 @@ from ...module_utils._k8s.snapshot import Snapshot
 from ...module_utils._kueue.installation import Installation
 from .._inputs.desired_state import Desired, Guard, Scenario, Unwritten
 from . import gate
-from .approval import Goal, Harm, Terms, risks_by_entry, stale_approval
+from .approval import Goal, Harm, Terms, partial_approval, risks_by_entry, stale_approval
 from .changes import Retirement, changes_for, deletions, owned
 from .checks.table import of_plan, risks_of, with_further
 from .checks.unjudged import unjudged_manifests
@@ -52,6 +52,7 @@ class Request:
     installation_changes: Sequence[Change] = ()  # `intended` and `upcoming` have their effects already
     installation_goal: object = None  # the options that those come from
     restarts: bool = False
+    needs_sight: bool = True  # whether what cannot be read is a risk, or only makes the plan an estimate
     live: bool = False
     now: int = 0  # seconds since the epoch
 
@@ -101,6 +102,10 @@ def make_plan(request: Request) -> Plan:
     of_change = of_plan(transition) + list(unjudged_manifests(request.unwritten.changes, transition))
     for variant in _variants(proposal, request.installation, request.unwritten):
         of_change = with_further(of_change, risks_of(transition_of(variant, start, baseline)))
+    if not request.needs_sight:
+        of_change = [
+            replace(one, severity="warning") if one.code == "incomplete-snapshot" else one for one in of_change
+        ]
     findings = [*of_input, *_placed(of_change, request.desired), *gate.unknown_allowances(request.allow)]
     # With part of the input missing, a failed expectation says nothing new.
     findings += [error for scenario in played for error in scenario.findings if valid]
@@ -130,7 +135,11 @@ def _terms(request: Request, meter: Meter, transition: Transition, findings: lis
 def _unapproved(request: Request, terms: Terms, released: list[str]) -> Iterator[Finding]:
     """A plan that alters nothing needs no approval, so that a job can be launched again for the rest of a fleet."""
     digest = request.approved_digest
-    if digest is None or digest in released:
+    if digest is None:
+        return
+    if digest in released:
+        if terms.harm:
+            yield partial_approval("is of release 1.0, and says which risks were approved but not how much of each")
         return
     alters = terms.changes or request.upcoming or request.intended.decides_unlike(request.installation)
     # A digest of release 1.0 says nothing of the installation.
