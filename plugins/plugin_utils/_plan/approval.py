@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import hashlib
 import json
+import math
 import re
 from base64 import urlsafe_b64encode
 from collections.abc import Collection, Iterable, Iterator, Mapping
@@ -29,6 +30,7 @@ _FORM = re.compile(
     re.ASCII,
 )
 _EVICTS = "evicts-running-work"
+_LESSER = ("exposes-running-work", "over-quota")  # what is left of an eviction when its preemptor has gone
 QUEUES, INSTALLATION = "the queues or the risks", "the operators, settings, nodes or add-ons"
 
 
@@ -44,6 +46,12 @@ class Harm(NamedTuple):
 
     loss: Loss
     extent: Mapping[str, int]
+
+    @property
+    def amounts(self) -> dict[str, int]:
+        amounts = {"workloads": max(self.loss.workloads, 1), "gpus": self.loss.gpus}
+        amounts |= {f"extent {part}": amount for part, amount in self.extent.items()}
+        return {measure: amount for measure, amount in amounts.items() if amount > 0}
 
 
 @dataclass(frozen=True)
@@ -91,10 +99,10 @@ class Terms:
     def digest(self) -> str:
         amounts: dict[str, int] = {}
         for risk, harm in self.harm.items():
-            amounts |= self._amounts(risk, harm)
+            amounts |= {self._key(risk, measure): amount for measure, amount in harm.amounts.items()}
             # GPU-hours grow while the approval waits, so it holds the time from which they count.
-            if _is_eviction(risk) and harm.loss.gpu_seconds:
-                amounts[self._since(risk)] = self.now - -(-harm.loss.gpu_seconds // harm.loss.gpus)
+            if _code_of(risk) == _EVICTS and harm.loss.gpu_seconds:
+                amounts[self._key(risk, "since")] = self.now - math.ceil(harm.loss.gpu_seconds / harm.loss.gpus)
         marks = _marks((*self.changes, *self.installation_changes))
         return str(Approval(self._exactly(), self._goal(), frozenset(marks), _creations(self.changes), amounts))
 
@@ -133,21 +141,31 @@ class Terms:
     def _goal(self) -> Goal:
         return Goal(*(_short(_GOAL, self.cluster, self.owner, part) for part in self.goal))
 
-    def _amounts(self, risk: str, harm: Harm) -> dict[str, int]:
-        measures = {"workloads": max(harm.loss.workloads, 1), "gpus": harm.loss.gpus}
-        measures |= {f"extent {part}": amount for part, amount in harm.extent.items()}
-        return {_short(_RISK, self.cluster, risk, name): amount for name, amount in measures.items() if amount > 0}
-
-    def _since(self, risk: str) -> str:
-        return _short(_RISK, self.cluster, risk, "since")
+    def _key(self, risk: str, measure: str) -> str:
+        return _short(_RISK, self.cluster, risk, measure)
 
     def _exceeds(self, risk: str, harm: Harm, approval: Approval) -> bool:
-        if any(amount > approval.amounts.get(mark, 0) for mark, amount in self._amounts(risk, harm).items()):
+        def approved(measure: str) -> int:
+            return approval.amounts.get(self._key(risk, measure), 0)
+
+        spared = self._spared(risk.partition(":")[2], approval) if _code_of(risk) in _LESSER else {}
+        # What a spared workload adds to an extent is not known, so then only workloads and GPUs count.
+        amounts = {measure: harm.amounts.get(measure, 0) for measure in spared} or harm.amounts
+        if any(amount > approved(measure) + spared.get(measure, 0) for measure, amount in amounts.items()):
             return True
-        gpus = approval.amounts.get(_short(_RISK, self.cluster, risk, "gpus"), 0)
         # An hour's grace, so that another victim of about the same age is no more harm.
-        seconds = self.now - approval.amounts.get(self._since(risk), self.now) + HOUR
-        return _is_eviction(risk) and harm.loss.gpu_seconds > gpus * seconds
+        seconds = self.now - (approved("since") or self.now) + HOUR
+        return _code_of(risk) == _EVICTS and harm.loss.gpu_seconds > approved("gpus") * seconds
+
+    def _spared(self, subject: str, approval: Approval) -> dict[str, int]:
+        """The approved evictions there that this plan no longer has."""
+        risk = f"{_EVICTS}:{subject}"
+        left = self.harm[risk].amounts if risk in self.harm else {}
+        spared = {
+            measure: max(approval.amounts.get(self._key(risk, measure), 0) - left.get(measure, 0), 0)
+            for measure in ("workloads", "gpus")
+        }
+        return spared if spared["workloads"] else {}
 
 
 def risks_by_entry(findings: Iterable[Finding]) -> dict[str, list[Finding]]:
@@ -184,8 +202,8 @@ def sha256_of(*parts: object) -> str:
     return hashlib.sha256(_text(*parts).encode()).hexdigest()
 
 
-def _is_eviction(risk: str) -> bool:
-    return risk.partition(":")[0] == _EVICTS
+def _code_of(risk: str) -> str:
+    return risk.partition(":")[0]
 
 
 def _creations(changes: Iterable[Change]) -> int:
