@@ -15,7 +15,7 @@ description:
   - Only what is asked for changes, also against a concurrent writer. Every change restarts Kueue's controller.
   - Refuses what the installed version lacks, and a list of frameworks on which the controller would exit.
   - Waits until the controller runs with these settings and the queues' API is served.
-  - It has no gate. C(site.yml) first plans what a change of policy does to running work.
+  - It has no gate. The roles and C(site.yml) first plan what its writes do to running work.
 extends_documentation_fragment:
   - gpuops.kueue.connection
   - gpuops.kueue.kueue_settings

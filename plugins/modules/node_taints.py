@@ -8,6 +8,7 @@ DOCUMENTATION = r"""
 module: node_taints
 short_description: Taint and time-slice GPU nodes
 version_added: 1.0.0
+  - It has no gate. The roles and C(site.yml) first plan what its writes do to running work.
 author: The gpuops.kueue maintainers (!UNKNOWN)
 description:
   - Finds GPU nodes and adds or removes taints. All other taints stay, also if someone else writes at the same time.

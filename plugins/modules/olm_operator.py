@@ -8,6 +8,7 @@ DOCUMENTATION = r"""
 module: olm_operator
 short_description: Install or remove an operator through the Operator Lifecycle Manager
 version_added: 1.0.0
+  - It has no gate. The roles and C(site.yml) first plan what its writes do to running work.
 author: The gpuops.kueue maintainers (!UNKNOWN)
 description:
   - Makes the namespace, exactly one OperatorGroup and the Subscription, and waits for the ClusterServiceVersion (CSV).

@@ -8,6 +8,7 @@ DOCUMENTATION = r"""
 module: openshift_ai
 short_description: Connect OpenShift AI to the Red Hat build of Kueue
 version_added: 1.0.0
+  - It has no gate. The roles and C(site.yml) first plan what its writes do to running work.
 author: The gpuops.kueue maintainers (!UNKNOWN)
 description:
   - Sets the Kueue component of the DataScienceCluster, whatever its name, to C(Unmanaged), turns on the dashboard's

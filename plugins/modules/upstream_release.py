@@ -8,6 +8,7 @@ DOCUMENTATION = r"""
 module: upstream_release
 short_description: Install upstream Kueue or LeaderWorkerSet from a release manifest
 version_added: 1.0.0
+  - It has no gate. The roles and C(site.yml) first plan what its writes do to running work.
 author: The gpuops.kueue maintainers (!UNKNOWN)
 description:
   - For clusters without the Operator Lifecycle Manager. Applies what differs, and waits for the controller.
