@@ -1,4 +1,4 @@
-"""What the doctor reads beyond a snapshot: the state of the installation, jobs that name a queue, and pending pods."""
+"""What the doctor reads beyond a snapshot: the state of the installation, and why pods are pending."""
 
 from __future__ import annotations
 
@@ -9,9 +9,16 @@ from functools import cache, partial
 from .._api.client import Client
 from .._api.parallel import in_parallel
 from .._install.controller import operator_state, upstream_controller
-from .._jobs.kinds import JOB_KINDS
 from .._k8s.errors import ClusterError, Forbidden, NotFound, Unavailable
-from .._k8s.kinds import KNOWN_KINDS, OLM_GROUP, QUEUE_LABEL, RED_HAT_GROUP, Obj, group_and_kind, namespace_of
+from .._k8s.kinds import (
+    KNOWN_KINDS,
+    OLM_GROUP,
+    RED_HAT_GROUP,
+    WORK_GROUPS,
+    Obj,
+    group_and_kind,
+    namespace_of,
+)
 from .._kueue.controller import OPERATOR, webhook_service_of
 from .._olm.operands import CERT_MANAGER_NAMESPACE, operand_delay, serves_issuers
 from .._olm.packages import CERT_MANAGER, RHBOK
@@ -20,13 +27,11 @@ from .._openshift_ai.converging import applications_namespace, dashboard_config,
 from .._openshift_ai.kinds import DASHBOARD_CONFIG, INITIALIZATION, KUEUE_COMPONENT
 from .._snapshot.controller import deployments_named, kueue_resource, read_controller
 from . import components
-from .symptoms import Component, one_pod_an_owner, trim_job, trim_pending_pod
+from .symptoms import Component, trim_pending_pod
 
-_JOB_GROUPS = {kind: job.api_version.rpartition("/")[0] for kind, job in JOB_KINDS.items()}
 # The group and kind of all that the doctor reads. It needs `get` and `list` on them, in the whole cluster.
 KINDS_READ = (
-    *map(group_and_kind, KNOWN_KINDS),
-    *((group, kind) for kind, group in _JOB_GROUPS.items() if kind not in KNOWN_KINDS),
+    *map(group_and_kind, {**KNOWN_KINDS, **WORK_GROUPS}),
     (OLM_GROUP, "Subscription"),
     (OLM_GROUP, "OperatorGroup"),
     (OLM_GROUP, "InstallPlan"),
@@ -40,7 +45,6 @@ _UNREADABLE = (Forbidden, NotFound, Unavailable)
 
 
 def examine(client: Client) -> Obj:
-    """In `jobs`, a kind that is not installed is absent, and so is one that is named in `unreadable`."""
     controller = cache(partial(read_controller, client))
     probes: dict[str, Callable[[], Component]] = {
         "operator": partial(_operator, client),
@@ -51,7 +55,7 @@ def examine(client: Client) -> Obj:
         "openshift-ai": partial(_openshift_ai, client),
         "dashboard": partial(_dashboard, client),
     }
-    evidence: Obj = {"now": int(time.time()), "components": {}, "jobs": {}, "unreadable": {}, "pods": []}
+    evidence: Obj = {"now": int(time.time()), "components": {}, "unreadable": {}, "pods": []}
 
     def probe(name: str) -> None:
         try:
@@ -60,16 +64,6 @@ def examine(client: Client) -> Obj:
             component = Component("unreadable", "", error.message)
         evidence["components"][name] = component._asdict()
 
-    def read_jobs(kind: str) -> None:
-        try:
-            if resource := client.find(_JOB_GROUPS[kind], kind):
-                bulk = kind == "Pod"
-                unended = "status.phase!=Succeeded,status.phase!=Failed" * bulk
-                found = client.list(resource, labels=QUEUE_LABEL, fields=unended, trim=trim_job, metadata_only=bulk)
-                evidence["jobs"][kind] = one_pod_an_owner(found) if bulk else found
-        except _UNREADABLE as error:
-            evidence["unreadable"][kind] = error.message
-
     def read_pods() -> None:
         try:
             evidence["pods"] = client.list(pods, fields="status.phase=Pending", trim=trim_pending_pod)
@@ -77,8 +71,7 @@ def examine(client: Client) -> Obj:
             evidence["unreadable"]["Pod"] = error.message
 
     pods = client.resource("", "Pod")  # where there is no connection at all, this is what fails the task
-    work: list[Callable[[], None]] = [read_pods, *(partial(read_jobs, kind) for kind in _JOB_GROUPS)]
-    work += [partial(probe, name) for name in probes]
+    work: list[Callable[[], None]] = [read_pods, *(partial(probe, name) for name in probes)]
     in_parallel(lambda step: step(), work)
     return evidence
 

@@ -1,10 +1,9 @@
-"""What the doctor keeps of a component, a job and a pod. Fields go by name: no environment or command gets in."""
+"""What the doctor keeps of a component and a pending pod. Fields go by name: no environment or command gets in."""
 
 from __future__ import annotations
 
 from typing import Any, Literal, NamedTuple
 
-from .._jobs.kinds import has_ended, is_suspended
 from .._jobs.pod_groups import group_name_of
 from .._k8s.kinds import (
     KUEUE_GROUP,
@@ -15,7 +14,6 @@ from .._k8s.kinds import (
     dig,
     is_terminating,
     labels_of,
-    pick,
 )
 from .._kueue.workload_objects import seconds_of
 
@@ -47,29 +45,6 @@ class Component(NamedTuple):
     seen: str
     remedy: str = ""
     since: int = 0  # when an unready one was made or last changed
-
-
-def trim_job(job: Obj) -> Obj | None:
-    """What decides whether it gets into a queue. None for a job that wants no pods."""
-    metadata, spec = job["metadata"], job.get("spec") or {}
-    if is_terminating(job) or has_ended(job) or spec.get("replicas") == 0:
-        return None
-    labels = {key: value for key, value in labels_of(job).items() if key.startswith(f"{KUEUE_GROUP}/")}
-    trimmed = {key: metadata[key] for key in ("name", "namespace", "creationTimestamp")} | {"labels": labels}
-    if owner := controlling_owner(job):
-        trimmed["ownerReferences"] = [pick(owner, "kind", "name", "controller")]
-    priority_class = dig(spec, "runPolicy", "schedulingPolicy", "priorityClass") or _pod_priority_class(spec)
-    return {
-        "apiVersion": job["apiVersion"],
-        "kind": job["kind"],
-        "metadata": trimmed,
-        "spec": {"suspend": is_suspended(job), "priorityClassName": str(priority_class)},
-    }
-
-
-def one_pod_an_owner(pods: list[Obj]) -> list[Obj]:
-    """The pods of one owner are alike, and may be many thousands."""
-    return list({owner_key(pod) or job_key(pod): pod for pod in reversed(pods)}.values())
 
 
 def trim_pending_pod(pod: Obj) -> Obj | None:
@@ -116,11 +91,3 @@ def owner_key(obj: Obj) -> str:
     if kind == "ReplicaSet" and "-" in name:
         kind, name = "Deployment", name.rpartition("-")[0]
     return f"{kind}/{obj['metadata']['namespace']}/{name}"
-
-
-def _pod_priority_class(part: Any) -> str:
-    """The first that a pod template names, wherever this kind of job keeps its templates."""
-    if isinstance(part, dict) and "containers" in part:
-        return str(part.get("priorityClassName") or "")
-    children = part.values() if isinstance(part, dict) else part if isinstance(part, list) else ()
-    return next(filter(None, map(_pod_priority_class, children)), "")

@@ -76,7 +76,7 @@ def referenced(ref: Ref, snapshot: Snapshot) -> Cursor:
     if found := snapshot.get(ref):
         return Cursor(found, (str(ref),))
     remedy = f"Add that {ref.kind} to the manifests, or plan against a cluster that has it."
-    if ref.kind in snapshot.unreadable:
+    if snapshot.lacks(ref.kind):
         raise NotSimulatedError(f'its {ref.kind} "{ref.name}" could not be read', remedy, ref)
     guess = did_you_mean(ref.name, (one.name for one in snapshot.of(ref.kind) if one.namespace == ref.namespace))
     raise NotSimulatedError(f'its {ref.kind} "{ref.name}" is in neither the snapshot nor the input{guess}', remedy, ref)

@@ -72,7 +72,7 @@ _AMOUNTS: Fields = {_ANY_KEY: str}
 _RESOURCES = _fields(requests=_AMOUNTS, limits=_AMOUNTS)
 _CONTAINER = _fields("name", "restartPolicy", resources=_RESOURCES)
 _POD_SPEC = _fields(
-    *("overhead", "runtimeClassName", "priorityClassName", "nodeSelector", "tolerations"),
+    *("overhead", "runtimeClassName", "priorityClassName", "activeDeadlineSeconds", "nodeSelector", "tolerations"),
     affinity=_fields(nodeAffinity=_fields(REQUIRED_AFFINITY[-1])),
     initContainers=_CONTAINER,
     containers=_CONTAINER,

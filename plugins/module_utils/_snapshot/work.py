@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 
 from .._jobs.kinds import has_ended
 from .._jobs.references import REFERENCED_KINDS
-from .._jobs.trimming import SPEC_FIELDS, trim_job, trim_runtime
+from .._jobs.trimming import trim_job, trim_runtime
 from .._k8s.kinds import KUEUE_GROUP, WORK_GROUPS, Obj, owners_of, pick
 from .._kueue.workload_objects import is_finished, trim_pod_spec
 
@@ -50,7 +50,7 @@ def _unfinished(job: Obj) -> Obj | None:
 
 
 WORK_TRIMS: dict[str, Callable[[Obj], Obj | None]] = {
-    **{kind: _unfinished for kind in WORK_GROUPS if kind in SPEC_FIELDS},
+    **dict.fromkeys(WORK_GROUPS, _unfinished),
     "Pod": trim_pod,
     **dict.fromkeys(REFERENCED_KINDS, trim_runtime),
 }

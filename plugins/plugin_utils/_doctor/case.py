@@ -8,8 +8,9 @@ from functools import cached_property
 from typing import Literal
 
 from ...module_utils._health.symptoms import Component, job_key, owner_key
+from ...module_utils._jobs.kinds import JOB_KINDS
 from ...module_utils._k8s.finding import Finding, Severity
-from ...module_utils._k8s.kinds import Obj
+from ...module_utils._k8s.kinds import QUEUE_LABEL, Obj, dig, is_terminating, labels_of
 from ...module_utils._k8s.snapshot import Snapshot
 from ...module_utils._kueue.installation import Installation
 from ...module_utils._kueue.workload_objects import is_finished, unique_keys
@@ -58,7 +59,12 @@ class Case:
 
     @cached_property
     def jobs(self) -> list[Obj]:
-        return [job for _kind, jobs in sorted(self.evidence["jobs"].items()) for job in jobs]
+        """Those that name a queue and want pods. The pods of one owner are alike, so one stands for them."""
+        found: dict[tuple[str, str], Obj] = {}
+        for job in self.world.objects(*sorted(JOB_KINDS)):
+            if QUEUE_LABEL in labels_of(job) and not is_terminating(job) and dig(job, "spec", "replicas") != 0:
+                found.setdefault((job["kind"], (job["kind"] == "Pod" and owner_key(job)) or job_key(job)), job)
+        return list(found.values())
 
     @cached_property
     def owners(self) -> dict[str, str]:

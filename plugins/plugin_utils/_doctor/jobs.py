@@ -5,14 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache, partial
+from typing import Any
 
 from ...module_utils._health.symptoms import job_key, owner_key
 from ...module_utils._jobs.cursor import Cursor
 from ...module_utils._jobs.intake import Intake, NotQueuedError
 from ...module_utils._jobs.jobs import priority_of
-from ...module_utils._jobs.kinds import JOB_KINDS
+from ...module_utils._jobs.kinds import JOB_KINDS, is_suspended
 from ...module_utils._k8s.finding import Finding
-from ...module_utils._k8s.kinds import PRIORITY_CLASS_LABEL, Obj, Ref, labels_of, ref_of
+from ...module_utils._k8s.kinds import PRIORITY_CLASS_LABEL, Obj, Ref, dig, labels_of, ref_of
 from ...module_utils._k8s.wording import counted, listing
 from ...module_utils._kueue.priorities import POD_PRIORITY_CLASS, WORKLOAD_PRIORITY_CLASS, PriorityClassRef
 from ...module_utils._kueue.workload_objects import key_of, seconds_of
@@ -22,7 +23,9 @@ from .case import Case, Result
 def check_jobs(case: Case) -> Result:
     """Those with one cause make one finding, whose subject outlives them."""
     queued = {"/".join(key_of(obj).split("/")[:3]) for obj in case.workload_objects.values()}
-    jobs = [job for job in case.jobs if owner_key(job) not in case.owners]
+    # A snapshot has most jobs that got into their queues only as Workloads.
+    taken = {key for key in queued - case.owners.keys() if key.partition("/")[0] in JOB_KINDS.keys() - {"Pod"}}
+    jobs = [job for job in case.jobs if owner_key(job) not in case.owners and owner_key(job) not in taken]
     faults: dict[tuple[str, str], tuple[Finding, dict[str, None]]] = {}
 
     def note(key: str, finding: Finding) -> None:
@@ -37,11 +40,14 @@ def check_jobs(case: Case) -> Result:
         for finding in _faults_of(case, job, not queued.isdisjoint((job_key(job), owner_key(job)))):
             note(job_key(job), finding)
     findings = [replace(finding, workloads=tuple(sorted(keys))) for _cause, (finding, keys) in sorted(faults.items())]
-    if unreadable := case.evidence["unreadable"]:
-        return Result("unreadable", " ".join(unreadable[kind] for kind in sorted(unreadable)), findings)
-    if not jobs:
-        return Result("none", f"no unfinished job names a queue, in {listing(sorted(case.evidence['jobs']))}", findings)
-    return Result("healthy", f"{counted(len(jobs), 'job')} with a queue and a priority class that exist", findings)
+    why = {**case.snapshot.unreadable, **case.snapshot.unseen}
+    if unread := sorted(why.keys() & JOB_KINDS.keys()):
+        return Result("unreadable", " ".join(why[kind] for kind in unread), findings)
+    count = len(jobs) + len(taken)
+    if not count:
+        kinds = sorted(JOB_KINDS.keys() & set(case.snapshot.served or ()))
+        return Result("none", f"no unfinished job names a queue, in {listing(kinds)}", findings)
+    return Result("healthy", f"{counted(count, 'job')} with a queue and a priority class that exist", findings)
 
 
 def _faults_of(case: Case, job: Obj, has_workload: bool) -> Iterator[Finding]:
@@ -67,7 +73,7 @@ def _faults_of(case: Case, job: Obj, has_workload: bool) -> Iterator[Finding]:
         faults.append(_missing_queue(case, queue))
     yield from faults
     is_overdue = not case.is_recent(seconds_of(job["metadata"]["creationTimestamp"]))
-    if not faults and is_overdue and job["spec"]["suspend"] and not owner_key(job):
+    if not faults and is_overdue and is_suspended(job) and not owner_key(job):
         message = f"{title} is suspended, and Kueue has made no Workload for it."
         yield Finding("job-without-workload", "warning", namespace, message, "Read the job's events and Kueue's log.")
 
@@ -75,12 +81,21 @@ def _faults_of(case: Case, job: Obj, has_workload: bool) -> Iterator[Finding]:
 def _missing_priority_class(case: Case, job: Obj, title: str) -> Iterator[Finding]:
     named = PriorityClassRef(WORKLOAD_PRIORITY_CLASS, labels_of(job).get(PRIORITY_CLASS_LABEL, ""))
     if not named.name:
-        named = PriorityClassRef(POD_PRIORITY_CLASS, job["spec"]["priorityClassName"])
+        of_policy = dig(job, "spec", "runPolicy", "schedulingPolicy", "priorityClass")
+        named = PriorityClassRef(POD_PRIORITY_CLASS, str(of_policy or _pod_priority_class(job.get("spec"))))
     try:
         if named.name:
             priority_of(title, named, case.snapshot)
     except NotQueuedError as error:
         yield Finding("missing-priority-class", "error", f"{named.kind}/{named.name}", error.cause, error.remedy)
+
+
+def _pod_priority_class(part: Any) -> str:
+    """The first that a pod template names, wherever this kind of job keeps its templates."""
+    if isinstance(part, dict) and "containers" in part:
+        return str(part.get("priorityClassName") or "")
+    children = part.values() if isinstance(part, dict) else part if isinstance(part, list) else ()
+    return next(filter(None, map(_pod_priority_class, children)), "")
 
 
 def _missing_queue(case: Case, queue: Ref) -> Finding:

@@ -1,9 +1,10 @@
 """Diagnoses made as the action makes them, less Ansible and the cluster."""
 
-from plugins.module_utils._health.symptoms import Component, trim_job, trim_pending_pod
+from plugins.module_utils._health.symptoms import Component, trim_pending_pod
 from plugins.module_utils._k8s.kinds import QUEUE_LABEL
 from plugins.module_utils._k8s.snapshot import Snapshot
 from plugins.module_utils._kueue.workload_objects import seconds_of
+from plugins.module_utils._snapshot.work import WORK_TRIMS
 from plugins.plugin_utils._doctor.case import Case
 from plugins.plugin_utils._doctor.components import COMPONENT_CODES
 from plugins.plugin_utils._doctor.diagnosis import diagnose, installation_of
@@ -15,15 +16,16 @@ SETTINGS = {"preemption_policy": "Classical"}
 
 
 def case_of(objects=(), jobs=(), pods=(), components=None, unreadable=None, unread=None, served=SERVED, **scheduler):
-    """`unreadable` is of the snapshot, and `unread` of the rest."""
-    snapshot = Snapshot(served=served, unreadable=unreadable or {}).changed(map(reported, objects))
+    """`unreadable` is of the kinds that every plan needs, and `unread` of pods and jobs."""
+    trimmed = filter(None, (WORK_TRIMS[job["kind"]](job) for job in jobs))
+    snapshot = Snapshot(served=served, unreadable=unreadable or {}, unseen=unread or {})
+    snapshot = snapshot.changed([*map(reported, objects), *trimmed])
     installation, findings = installation_of(snapshot, SETTINGS | scheduler)
     assert not findings
     states = dict.fromkeys(COMPONENT_CODES, Component("ready", "", "fine")) | (components or {})
     evidence = {
         "now": seconds_of(NOW),
         "components": {name: state._asdict() for name, state in states.items()},
-        "jobs": {"Job": list(filter(None, map(trim_job, jobs)))},
         "pods": list(filter(None, map(trim_pending_pod, pods))),
         "unreadable": unread or {},
     }
