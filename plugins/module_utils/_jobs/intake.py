@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from .._k8s.finding import Finding
-from .._k8s.kinds import MANAGED_LABEL, NAMESPACE_NAME_LABEL, QUEUE_LABEL, Ref, labels_of
+from .._k8s.kinds import MANAGED_LABEL, NAMESPACE_NAME_LABEL, QUEUE_LABEL, Obj, Ref, labels_of
 from .._k8s.selectors import selects
 from .._k8s.snapshot import Snapshot
 from .._kueue.frameworks import FRAMEWORKS
 from .._kueue.installation import Installation, opted_in_selector
 from .._kueue.releases import features_of
-from .cursor import Cursor
-from .kinds import JOB_KINDS, is_suspended
+from .cursor import Cursor, MalformedJobError
+from .kinds import JOB_KINDS, is_suspended, job_kind_of
 from .pod_templates import Role
 from .shapes import JobKind
 
@@ -86,6 +86,9 @@ class Intake:
             return NotQueuedError("PrebuiltWorkload", message, ignored=True)
         return None
 
+    def is_managed(self) -> bool:
+        return self._passed_over() is None
+
     def warnings(self, key: str) -> tuple[Finding, ...]:
         """About a job that does get into a queue."""
         if self.opted_in or not self._kind.gates_pods:
@@ -143,3 +146,12 @@ class Intake:
         if self._installation.frameworks is None:
             return self._installation.version >= FRAMEWORKS[framework].since
         return framework in self._installation.frameworks
+
+
+def takes_on(job: Obj, snapshot: Snapshot, installation: Installation) -> bool:
+    """Whether Kueue holds the job until it is admitted, be there a Workload for it or not."""
+    kind = job_kind_of(job)
+    try:
+        return kind is not None and Intake(Cursor(job), "", kind, snapshot, installation).is_managed()
+    except MalformedJobError:
+        return False

@@ -8,6 +8,7 @@ from .._k8s.kinds import MANAGED_LABEL, Obj
 from .releases import NEWEST_KUEUE, Version
 
 PREEMPTION_STRATEGIES = ("LessThanOrEqualToFinalShare", "LessThanInitialShare")
+PODS_READY_SECONDS = 300  # fixed in the Red Hat build
 
 
 def opted_in_selector() -> Obj:
@@ -25,6 +26,7 @@ class Installation:
     frameworks: frozenset[str] | None = None  # as the Kueue resource spells them; None is all
     manage_jobs_without_queue_name: bool = False
     gang_scheduling: str = "None"  # or Parallel or Sequential
+    pods_ready_timeout: int = PODS_READY_SECONDS
     excluded_resource_prefixes: tuple[str, ...] = ()
     unmodelled: tuple[str, ...] = ()  # settings that change decisions and that the model lacks
     assumed: tuple[str, ...] = ()  # names of the fields above that were neither read nor given

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+import re
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -11,7 +13,7 @@ from .._k8s.kinds import NAMESPACE_NAME_LABEL, Obj, dig, ref_of
 from .._k8s.yaml_documents import loader_class, parse_yaml
 from .controller import CONFIG_KEY, UPSTREAM_NAMESPACE
 from .frameworks import FRAMEWORK_OF_INTEGRATION
-from .installation import PREEMPTION_STRATEGIES, opted_in_selector
+from .installation import PODS_READY_SECONDS, PREEMPTION_STRATEGIES, opted_in_selector
 from .releases import NEWEST_KUEUE, Version, features_of
 from .validation.problems import dotted
 from .validation.scalars import BOOLEAN, IGNORED, MOST_LEVELS, TEXT, TEXTS, WORDS, Choice, open_record
@@ -22,6 +24,7 @@ def _section(*required: str, **shapes: Shape) -> Record:
     return replace(open_record(*required, **shapes), others=IGNORED)
 
 
+_SECONDS_IN = {"h": 3600, "m": 60, "s": 1, "ms": 0.001}
 _OPERATOR = Choice(("In", "NotIn", "Exists", "DoesNotExist"))
 _CONFIGURATION = _section(
     apiVersion=TEXT,
@@ -35,7 +38,7 @@ _CONFIGURATION = _section(
     integrations=_section(frameworks=WORDS),
     fairSharing=_section(enable=BOOLEAN, preemptionStrategies=WORDS),
     admissionFairSharing=_section(),
-    waitForPodsReady=_section(enable=BOOLEAN, blockAdmission=BOOLEAN),
+    waitForPodsReady=_section(enable=BOOLEAN, blockAdmission=BOOLEAN, timeout=TEXT),
     featureGates=MapOf(TEXT, BOOLEAN),
     resources=_section(
         excludeResourcePrefixes=WORDS,
@@ -59,6 +62,7 @@ class Settings:
     preemption_strategies: tuple[str, ...] = PREEMPTION_STRATEGIES
     excluded_resource_prefixes: tuple[str, ...] = ()
     feature_gates: dict[str, bool] = field(default_factory=dict)
+    pods_ready_timeout: int = PODS_READY_SECONDS
 
 
 def read_spec(spec: Obj) -> Settings:
@@ -129,7 +133,14 @@ def read_configuration(config: Obj, version: Version | None = None, namespace: s
         preemption_strategies=tuple(dig(config, "fairSharing", "preemptionStrategies") or PREEMPTION_STRATEGIES),
         excluded_resource_prefixes=tuple(dig(config, "resources", "excludeResourcePrefixes") or ()),
         feature_gates=config.get("featureGates", {}),
+        pods_ready_timeout=_seconds(dig(config, "waitForPodsReady", "timeout") or "") or PODS_READY_SECONDS,
     )
+
+
+def _seconds(duration: str) -> int:
+    """Of a duration as Go writes it, such as 1h30m."""
+    parts = re.findall(r"([0-9]{1,9}(?:\.[0-9]{1,9})?)(h|ms|m|s)", duration)
+    return math.ceil(sum(float(number) * _SECONDS_IN[unit] for number, unit in parts))
 
 
 def read_settings(config_map: Obj | None, resource: Obj | None, version: Version | None = None) -> Settings | None:

@@ -68,6 +68,7 @@ def read_installation(snapshot: Snapshot) -> Installation:
             frameworks=frozenset(settings.frameworks) or None,
             manage_jobs_without_queue_name=settings.label_policy == "None",
             gang_scheduling=settings.gang_scheduling,
+            pods_ready_timeout=settings.pods_ready_timeout,
             excluded_resource_prefixes=settings.excluded_resource_prefixes,
         )
     else:

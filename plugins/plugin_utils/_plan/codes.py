@@ -32,6 +32,7 @@ _BY_SEVERITY: dict[Severity, tuple[str, ...]] = {
     ),
     "risk": (
         "affects-other-owner",
+        "abandons-running-work",
         "blocked-by-resource-quota",
         "deletes-in-use",
         "enables-fair-sharing",
@@ -59,6 +60,7 @@ _BY_SEVERITY: dict[Severity, tuple[str, ...]] = {
         "flavor-missing-toleration",
         "history-incomplete",
         "ineffective-policy",
+        "job-edited",
         "job-not-managed",
         "job-not-simulated",
         "job-refused",

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, replace
 
 from ...module_utils._k8s.change import Change
-from ...module_utils._k8s.kinds import Obj
+from ...module_utils._k8s.kinds import Obj, labels_of, name_of
 from ...module_utils._kueue.installation import Installation
 from .._scheduler.simulation import Eviction
 from .later_writes import on_top
 from .outcome import differing
+from .pods_ready import PODS_READY_TIMEOUT, timed_out
 from .rehearsal import Rehearsal, as_stored
 from .world import Transition, World
 from .write_order import Write
@@ -28,6 +29,7 @@ class Proposal:
     owner: str
     installation_changes: Collection[Change] = ()  # `installation` and `upcoming` have their effects already
     restarts: bool = False
+    now: int = 0  # seconds since the epoch
 
 
 def left_alone(start: World) -> World:
@@ -37,23 +39,22 @@ def left_alone(start: World) -> World:
 
 
 def transition_of(proposal: Proposal, start: World, baseline: World) -> Transition:
+    proposal = replace(proposal, restarts=_restarts(proposal, start))
     writes = proposal.changes or proposal.upcoming or proposal.installation_changes or proposal.restarts
-    if not (writes or proposal.jobs) and proposal.installation == start.installation:
+    if not (writes or proposal.jobs):
         return Transition(baseline, baseline, owner=proposal.owner)
+    if woken := _woken(proposal, start, baseline) if writes else {}:
+        baseline = _asleep(start, woken.values())
     # On a cluster at rest, the baseline is the snapshot with the knowledge of which workloads are inadmissible.
-    at_rest = not (baseline.evictions or differing(baseline, start))
-    rehearsal = _prepared(baseline if at_rest else start, proposal)
-    rehearsal.write([as_stored(change) for change in proposal.changes])
-    rehearsal.settle()
-    if later := list(on_top(proposal.installation_changes, rehearsal.world().snapshot)):
-        rehearsal.write(later)
-        rehearsal.settle()
+    at_rest = not (woken or baseline.evictions or differing(baseline, start))
+    rehearsal = _written(_prepared(baseline if at_rest else start, proposal), proposal)
     rehearsal.submit(proposal.jobs)
-    after = rehearsal.world()
+    after = _with_timeouts(rehearsal.world(), baseline, proposal)
 
     evictions = _of_running(after.evictions, start, baseline.victims)
     counted = baseline.victims | {eviction.victim for eviction in evictions}
-    stepwise = _write_by_write(proposal, baseline)
+    can_evict = baseline.running and (baseline.pending or after.taken_on)
+    stepwise = _write_by_write(_prepared(baseline, proposal), proposal) if can_evict else None
     transient = _of_running(stepwise.evictions, baseline, counted) if stepwise else ()
     return Transition(
         baseline,
@@ -65,27 +66,91 @@ def transition_of(proposal: Proposal, start: World, baseline: World) -> Transiti
         stepwise,
         proposal.installation_changes,
         proposal.restarts,
+        frozenset(woken),
     )
+
+
+def _restarts(proposal: Proposal, start: World) -> bool:
+    """Kueue reads its settings only when it starts, and queues can be written only once it is installed."""
+    served = start.snapshot.served
+    installs = bool(proposal.changes) and served is not None and not ("ClusterQueue" in served or start.queue_specs)
+    return proposal.restarts or installs or proposal.installation != start.installation
 
 
 def _prepared(start: World, proposal: Proposal) -> Rehearsal:
     rehearsal = Rehearsal(start)
-    rehearsal.reconfigure(proposal.installation)
+    rehearsal.reconfigure(proposal.installation, proposal.restarts)
     rehearsal.put(proposal.upcoming)
     return rehearsal
 
 
-def _write_by_write(proposal: Proposal, baseline: World) -> World | None:
+def _written(rehearsal: Rehearsal, proposal: Proposal) -> Rehearsal:
+    rehearsal.write([as_stored(change) for change in proposal.changes])
+    rehearsal.settle()
+    if later := list(on_top(proposal.installation_changes, rehearsal.world().snapshot)):
+        rehearsal.write(later)
+        rehearsal.settle()
+    return rehearsal
+
+
+def _write_by_write(rehearsal: Rehearsal, proposal: Proposal) -> World:
     """Kueue may act between any two writes, and on settings that change before the queues do."""
-    if not (baseline.pending and baseline.running):
-        return None
-    rehearsal = _prepared(baseline, proposal)
     rehearsal.settle()
     for stage in proposal.stages:
         if stage[0].change.ref.kind not in _UNSEEN_BY_THE_SCHEDULER:
             rehearsal.write([as_stored(write.change) for write in stage])
             rehearsal.settle()
     return rehearsal.world()
+
+
+def _woken(proposal: Proposal, start: World, baseline: World) -> dict[str, str]:
+    """The baseline's victims that run on for as long as nothing is written, with their queues.
+
+    The baseline tries all waiting work. Kueue has set aside what it tried before, and only an event wakes that.
+    """
+    preempted = (start.workloads.get(one.victim) for one in baseline.evictions if one.preemptor)
+    queues = {one.key: one.admission.cluster_queue for one in preempted if one and one.admission}
+    if not queues:
+        return {}
+    asleep = _asleep(start, queues.values())
+    at_once, stepwise = _prepared(asleep, proposal), _prepared(asleep, proposal)
+    at_once.wake(_stirred(proposal, start))
+    victims = _written(at_once, proposal).world().victims | _write_by_write(stepwise, proposal).victims
+    return {key: queue for key, queue in queues.items() if key in victims and key not in asleep.victims}
+
+
+def _asleep(start: World, queues: Iterable[str]) -> World:
+    rehearsal = Rehearsal(start)
+    rehearsal.park(set(queues))
+    rehearsal.settle()
+    return rehearsal.world()
+
+
+def _stirred(proposal: Proposal, world: World) -> Iterator[str]:
+    """The queues whose inadmissible workloads Kueue tries again after a write that means nothing to the model."""
+    stored = [as_stored(change) for change in proposal.changes]
+    for change in stored:
+        spec = world.queue_specs.get(change.ref.name) if change.ref.kind == "ClusterQueue" else None
+        if spec and not world.snapshot.named("Cohort").keys().isdisjoint(world.ancestors(spec.parent)):
+            yield from (ref.name for ref, root in world.trees.items() if root == world.trees[change.ref])
+    for obj in (*proposal.upcoming, *(change.after for change in stored if change.after)):
+        was = world.namespace_labels(name_of(obj)) if obj["kind"] == "Namespace" else None
+        if was and (labels := {**was, **labels_of(obj)}) != was:
+            yield from (name for name, one in world.queue_specs.items() if one.selects(labels) and not one.selects(was))
+
+
+def _with_timeouts(after: World, before: World, proposal: Proposal) -> World:
+    """Which of these Kueue evicts is a race, so they count as evicted, and as holding their quota too."""
+    keys = (key for key in timed_out(before, proposal.installation, proposal.now) if key not in after.victims)
+    workloads = [after.workloads[key] for key in keys if key in after.workloads]
+    if not workloads:
+        return after
+    rehearsal = Rehearsal(after)
+    rehearsal.evict([workload.key for workload in workloads], PODS_READY_TIMEOUT)
+    rehearsal.settle()
+    rehearsal.add(workloads)  # after a delay, and as if they were new
+    rehearsal.settle()
+    return replace(after, evictions=after.evictions + rehearsal.world().evictions)
 
 
 def _of_running(evictions: Iterable[Eviction], world: World, known: Collection[str]) -> tuple[Eviction, ...]:

@@ -94,6 +94,7 @@ def make_plan(request: Request) -> Plan:
         request.owner,
         request.installation_changes,
         request.restarts,
+        request.now,
     )
     transition = transition_of(_with_unwritten(proposal, request.unwritten), start, baseline)
     meter = Meter(start, request.now)

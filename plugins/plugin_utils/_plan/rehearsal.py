@@ -4,16 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable
 from dataclasses import replace
+from itertools import count, takewhile
 
-from ...module_utils._jobs.jobs import by_job, is_job, submit_all
-from ...module_utils._jobs.kinds import has_ended
+from ...module_utils._jobs.jobs import Submission, by_job, is_job, submit_all
+from ...module_utils._jobs.kinds import JOB_KINDS, has_ended, is_suspended
 from ...module_utils._k8s.change import Change
+from ...module_utils._k8s.finding import Finding
 from ...module_utils._k8s.kinds import Obj, Ref, labels_of, owners_of, pick, ref_of
 from ...module_utils._k8s.snapshot import Snapshot
 from ...module_utils._kueue.controller import is_controller
 from ...module_utils._kueue.installation import Installation
+from ...module_utils._kueue.workload import Workload
 from ...module_utils._kueue.workload_reading import read_workloads
 from .._scheduler.simulation import Eviction, Simulation
+from .job_edits import JOB_EDITED, as_its_pods, edits_of, refusal_of, suspension_note
+from .uptake import Rules, TakenOn, as_running, jobs_taken_on
 from .world import CONFIGURATION_KINDS, SimulatedJob, World
 
 
@@ -43,6 +48,10 @@ class Rehearsal:
         self._touched = set(start.touched)
         self._evictions: list[Eviction] = []
         self._loop = start.loop
+        self._taken_on = dict(start.taken_on)
+        self._work = start.work
+        self._rules = Rules(start.snapshot, start.installation)  # by which Kueue last looked at the jobs
+        self._restarts = False
 
     def world(self) -> World:
         """Ends the rehearsal."""
@@ -54,18 +63,30 @@ class Rehearsal:
             tuple(self._evictions),
             self._loop,
             frozenset(self._touched),
+            self._taken_on,
         )
 
     def settle(self) -> None:
+        if self._restarts or not self._rules.is_like(self._snapshot):
+            self._take_on()
         settled = self._simulation.settle()
         self._evictions += settled.evictions
         self._touched.update(settled.touched, (eviction.victim for eviction in settled.evictions))
         self._loop = tuple(settled.loop)
 
-    def reconfigure(self, installation: Installation) -> None:
-        if installation != self._installation:
-            self._installation = installation
-            self._simulation.reconfigure(installation)
+    def reconfigure(self, installation: Installation, restarts: bool = False) -> None:
+        """Other settings need a restart, at which Kueue tries all inadmissible workloads again and sees every job."""
+        if installation == self._installation and not restarts:
+            return
+        self._rules = Rules(self._snapshot, as_running(self._snapshot, self._installation))
+        self._installation, self._restarts = installation, True
+        self._simulation.reconfigure(installation)
+
+    def park(self, queues: Iterable[str]) -> None:
+        self._simulation.park(queues)
+
+    def wake(self, queues: Iterable[str]) -> None:
+        self._simulation.wake(queues)
 
     def write(self, changes: Collection[Change]) -> None:
         """All at once, but for queues that are stopped before they are deleted."""
@@ -79,10 +100,6 @@ class Rehearsal:
         """Creates the objects or replaces them whole."""
         self._snapshot = self._snapshot.changed(put=objects)
         self._simulation.apply(objects)
-        if any(obj["kind"] in ("WorkloadPriorityClass", "PriorityClass", "Namespace") for obj in objects):
-            # Kueue comes back to a job whose priority class was missing, or whose namespace had not opted in.
-            for job in [job for job in self._jobs.values() if not job.submission.workloads]:
-                self._enqueue(job.manifests)
 
     def delete(self, refs: Collection[Ref]) -> None:
         self._snapshot = self._snapshot.changed(removed=refs)
@@ -92,7 +109,7 @@ class Rehearsal:
             self.end([key for key in keys if key.split("/")[1] in namespaces])
 
     def submit(self, manifests: Iterable[Obj]) -> list[Ref]:
-        """Lets Kueue settle after each job. Returns those that were there already, which are left as they are."""
+        """Lets Kueue settle after each job. Returns those that were there already, for which it is an edit."""
         present = []
         for job in by_job(manifests):
             if not self._enqueue(job):
@@ -106,17 +123,86 @@ class Rehearsal:
                 self._simulation.remove(key)
             self._jobs.pop(key, None)
 
-    def _enqueue(self, manifests: list[Obj]) -> bool:
-        (submission,) = submit_all(manifests, self._snapshot, self._installation)
-        present = self._simulation.keys()
-        new = [workload for workload in submission.workloads if workload.key not in present]
-        if not new and (submission.workloads or submission.key in present):
-            return False
-        for workload in new:
+    def add(self, workloads: Iterable[Workload]) -> None:
+        for workload in workloads:
             self._simulation.submit(workload)
-        job = self._jobs[submission.key] = SimulatedJob(manifests, replace(submission, workloads=tuple(new)))
-        self._touched.update(job.keys)
-        return True
+
+    def evict(self, keys: Iterable[str], reason: str) -> None:
+        """They lose their quota, and are in no queue until they are added again."""
+        for key in keys:
+            self._evictions.append(Eviction(key, None, reason))
+            self._simulation.remove(key)
+
+    def _take_on(self) -> None:
+        before, after = self._rules, Rules(self._snapshot, self._installation)
+        for job in jobs_taken_on(self._work, before, after, self._restarts):
+            keys = {job.submission.key, *(workload.key for workload in job.submission.workloads)}
+            if job.submission.key not in self._jobs and self._simulation.keys().isdisjoint(keys):
+                self._taken_on[job.submission.key] = job
+                self.add(job.submission.workloads)
+        for simulated in [each for each in self._jobs.values() if not each.submission.workloads]:
+            self._look_again(simulated, before, after)
+        self._rules, self._restarts = after, False
+
+    def _look_again(self, job: SimulatedJob, before: Rules, after: Rules) -> None:
+        """At a simulated job that got no Workload."""
+        key, first = job.submission.key, job.manifests[0]
+        was_made = before.snapshot.get(Ref("Namespace", "", ref_of(first).namespace)) is not None
+        if not (job.submission.ignored and was_made):
+            self._enqueue(job.manifests)
+            return
+        submission = after.submission_of(job.manifests)
+        if after.takes(first) and not submission.ignored:
+            self._taken_on[key] = TakenOn(submission, not is_suspended(first), JOB_KINDS[first["kind"]].gates_pods)
+            self.add(submission.workloads)
+        if submission.ignored or key in self._taken_on:
+            self._jobs[key] = SimulatedJob(job.manifests, submission)
+
+    def _enqueue(self, manifests: list[Obj]) -> bool:
+        """Whether anything of the job is new."""
+        job, known = manifests[0], self._simulation.keys()
+        (whole,) = submit_all(manifests, self._snapshot, self._installation)
+        submission, of_pods = as_its_pods(job, whole, self._rules, self._work)
+        new = [workload for workload in submission.workloads if workload.key not in known]
+        present = [*of_pods, *(one.key for one in submission.workloads if one.key in known)]
+        present += [whole.key] * (whole.key in known and not whole.workloads)
+        surplus = of_pods[len(whole.workloads) :] + self._surplus_replicas(whole)
+        edited, notes = self._edit(job, submission) if present else ([], [])
+        self.end(surplus)
+        self.add(new)
+        if new or edited or notes or not present:
+            # It keeps the Workload that it has, whatever a new job would get.
+            kept = Submission(whole.key, findings=submission.findings) if present else submission
+            changed = replace(kept, workloads=(*edited, *new), findings=(*kept.findings, *notes))
+            self._jobs[whole.key] = SimulatedJob(manifests, changed)
+            self._touched.update(self._jobs[whole.key].keys)
+        return bool(new) or not present
+
+    def _surplus_replicas(self, wanted: Submission) -> list[str]:
+        numbered = (f"{wanted.key}/{index}" for index in count(len(wanted.workloads)))
+        is_queued = not (wanted.ignored or wanted.refused)
+        return list(takewhile(self._simulation.keys().__contains__, numbered)) if is_queued else []
+
+    def _edit(self, job: Obj, wanted: Submission) -> tuple[list[Workload], list[Finding]]:
+        """Returns the Workloads that it concerns, and what is to be said of them."""
+        simulation, key = self._simulation, wanted.key
+        keys = [each for each in (key, *(one.key for one in wanted.workloads)) if each in simulation.keys()]  # noqa: SIM118
+        present = {each: simulation.workload(each) for each in keys}
+        edits = list(edits_of(job, wanted, present, self._work))
+        for edit in edits:
+            if edit.replaces:
+                self.evict([edit.workload.key], JOB_EDITED)
+                self.add([edit.workload])
+            elif edit.workload != present[edit.workload.key]:
+                simulation.update(edit.workload)
+        notes = [note for edit in edits for note in edit.notes]
+        notes += refusal_of(wanted, key) if key in present else ()
+        if key in present and present[key].admission and is_suspended(job) and not any(one.replaces for one in edits):
+            earlier = self._jobs[key].manifests[0] if key in self._jobs else self._snapshot.get(ref_of(job))
+            if not is_suspended(earlier) if earlier else key in self._work.workloads:
+                notes.append(suspension_note(key))
+        concerned = [edit.workload.key for edit in edits] or [key] * bool(notes)
+        return [simulation.workload(each) for each in concerned], notes
 
 
 def as_stored(change: Change) -> Change:

@@ -20,6 +20,7 @@ from .._explain.explainer import Explainer
 from .._scheduler.simulation import Eviction, Exposure, QueueStatus, Simulation
 from .hardware import Hardware
 from .references import references
+from .uptake import Rules, TakenOn, as_running
 from .work import Work
 
 _Spec = TypeVar("_Spec", ClusterQueueSpec, FlavorSpec)
@@ -56,6 +57,7 @@ class World:
     evictions: tuple[Eviction, ...] = ()  # on the way here from the world before
     loop: tuple[str, ...] = ()  # workloads that evict each other for ever
     touched: frozenset[str] = frozenset()  # workloads whose state may differ from the snapshot's
+    taken_on: Mapping[str, TakenOn] = field(default_factory=dict)  # by the job's key
 
     @cached_property
     def workloads(self) -> dict[str, Workload]:
@@ -191,6 +193,14 @@ class Transition:
     stepwise: World | None = None  # where that ends; None if nothing waits, or nothing runs
     installation_changes: Collection[Change] = ()  # of operators, settings, nodes, add-ons and OpenShift AI
     restarts: bool = False  # Kueue's controller starts anew
+    woken: frozenset[str] = frozenset()  # the victims of inadmissible workloads that the writes have tried again
+
+    @cached_property
+    def rules(self) -> tuple[Rules, Rules]:
+        """By which Kueue takes jobs on, before and after."""
+        before, after = self.before, self.after
+        running = as_running(before.snapshot, before.installation) if self.restarts else before.installation
+        return Rules(before.snapshot, running), Rules(after.snapshot, after.installation)
 
 
 def queue_ref(name: str) -> Ref:

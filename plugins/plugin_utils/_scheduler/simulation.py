@@ -66,6 +66,18 @@ class Simulation:
             self.remove(workload.key)
         self._changing().submit(workload)
 
+    def update(self, workload: Workload) -> None:
+        """Its spec is edited. It keeps its age, and any quota."""
+        self._changing().update(workload)
+
+    def park(self, queues: Iterable[str]) -> None:
+        """Take what waits in the trees of these queues to be inadmissible, until something wakes it."""
+        self._changing().park(queues)
+
+    def wake(self, queues: Iterable[str]) -> None:
+        """Have the inadmissible workloads in the trees of these queues tried again."""
+        self._changing().requeue_later.update(queues)
+
     def remove(self, key: str) -> None:
         """The workload finishes or is deleted, which is the same to the scheduler."""
         self._changing().drop(key)

@@ -134,17 +134,30 @@ class State:
 
     def reprioritise(self, values: Mapping[str, int]) -> None:
         """Give the workloads of these WorkloadPriorityClasses their new values."""
-        for key, workload in self.workloads.items():
+        for workload in self.workloads.values():
             priority = values.get(workload.priority_class, workload.priority)
-            if priority == workload.priority:
-                continue
-            updated = self.workloads[key] = replace(workload, priority=priority)
-            if key in self.reserving:
-                self._replace_reserving(self.reserving[key]._replace(priority=priority))
-                self._requeue_after(updated)
-            else:
+            if priority != workload.priority:
+                self.update(replace(workload, priority=priority))
+
+    def update(self, workload: Workload) -> None:
+        key = workload.key
+        self.workloads[key] = workload
+        if key in self.reserving:
+            self._replace_reserving(self.reserving[key]._replace(priority=workload.priority))
+            self._requeue_after(workload)
+        else:
+            self._dequeue(key)
+            self._enqueue(workload)
+
+    def park(self, names: Iterable[str]) -> None:
+        """The head of a StrictFIFO queue is never set aside."""
+        queues = {name: queue for tree in self.trees_of(names) for name, queue in tree.queues.items()}
+        for key, (name, _queued) in list(self.queued.items()):
+            if name in queues and not queues[name].spec.strict_fifo:
                 self._dequeue(key)
-                self._enqueue(updated)
+                self._enqueue(self.workloads[key], inadmissible=True)
+        self.requeue_now.difference_update(queues)
+        self.requeue_later.difference_update(queues)
 
     def restart(self, installation: Installation) -> None:
         self.installation = installation

@@ -39,7 +39,7 @@ def admitted_between_writes(transition: Transition) -> Iterator[Finding]:
     stepwise, after = transition.stepwise, transition.after
     if stepwise is None:
         return
-    ends = (transition.before, after)
+    admitted = {one.key for world in (transition.before, after) for one in world.reserving}
     overdrawn = {
         stepwise.trees.get(queue_ref(name))
         for name, status in stepwise.queues.items()
@@ -47,7 +47,7 @@ def admitted_between_writes(transition: Transition) -> Iterator[Finding]:
     }
     for name, workloads in stepwise.running.items():
         ref = queue_ref(name)
-        keys = [one.key for one in workloads if not any(world.workloads[one.key].admission for world in ends)]
+        keys = [one.key for one in workloads if one.key not in admitted]
         if keys and stepwise.trees.get(ref) in overdrawn:
             yield Finding(
                 "admitted-between-writes",

@@ -7,6 +7,8 @@ from collections.abc import Iterable, Iterator
 from ....module_utils._k8s.finding import MOST_LISTED, Finding
 from ....module_utils._k8s.wording import listing, plural
 from ..._scheduler.simulation import CUT_SHORT, Eviction
+from ..job_edits import JOB_EDITED
+from ..pods_ready import PODS_READY_TIMEOUT
 from ..world import Transition, World, queue_ref
 
 
@@ -22,7 +24,7 @@ def evictions(transition: Transition) -> Iterator[Finding]:
                 f"If Kueue acts between two of the writes, it evicts {_count(possible[queue])} of ClusterQueue {queue} "
                 f"that the finished change would spare: {_told(possible[queue])}."
             )
-        remedy = "Wait until that work has finished, or make the change in smaller steps."
+        remedy = _remedy([*certain.get(queue, []), *possible.get(queue, [])], transition)
         finding = Finding("evicts-running-work", "risk", str(queue_ref(queue)), " ".join(sentences), remedy)
         yield _about(finding, certain.get(queue, []), possible.get(queue, []))
 
@@ -65,6 +67,30 @@ def fair_sharing_turned_on(transition: Transition) -> Iterator[Finding]:
             "borrowed quota to any queue of its cohort that has a smaller share and may reclaim.",
             "Switch while the cluster is idle, or try the submissions that you fear as what-ifs.",
         ).naming(keys)
+
+
+def _remedy(found: list[Eviction], transition: Transition) -> str:
+    if any(one.reason == PODS_READY_TIMEOUT for one in found):
+        return (
+            "Kueue may evict work that is older than gang scheduling's timeout before it sees that the pods are ready. "
+            "Make this change when that work has finished. Upstream Kueue can also start with a timeout that is "
+            "longer than any job has run, which a second change then cuts."
+        )
+    if any(one.reason == JOB_EDITED for one in found):
+        return "Kueue stops a running job for this edit, and queues it anew. Edit it when it has finished."
+    if waking := sorted({one.preemptor for one in found if one.preemptor and one.victim in transition.woken}):
+        return (
+            f"This change makes Kueue try {listing(waking)} again, as any job that ends in the cohort would. "
+            "Deactivate that workload or lower its priority first, or wait until the running work has finished."
+        )
+    jobs = transition.after.taken_on.items()
+    preemptors = {one.preemptor for one in found}
+    if taken := [key for key, job in jobs if any(one.key in preemptors for one in job.submission.workloads)]:
+        return (
+            f"This change gives {listing(taken)} a Workload. Delete that job or lower its priority first, "
+            "or wait until the running work has finished."
+        )
+    return "Wait until that work has finished, or make the change in smaller steps."
 
 
 def _by_queue(found: Iterable[Eviction], world: World) -> dict[str, list[Eviction]]:

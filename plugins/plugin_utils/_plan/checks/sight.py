@@ -41,26 +41,6 @@ def unreadable_kinds(transition: Transition) -> Iterator[Finding]:
             yield Finding("incomplete-snapshot", "warning", kind, message, remedy)
 
 
-def unseen_jobs(transition: Transition) -> Iterator[Finding]:
-    """Kueue suspends a running job that it finds without a Workload, and a snapshot has no such jobs."""
-    before, after = transition.before, transition.after
-    takes_all = after.installation.manage_jobs_without_queue_name
-    had_queues = {ref.namespace for ref in before.snapshot.of("LocalQueue")}
-    for name in sorted(before.snapshot.named("Namespace")):
-        was_managed, is_managed = before.manages(name), after.manages(name)
-        takes_more = is_managed and not (was_managed and before.installation.manage_jobs_without_queue_name)
-        if (takes_all and takes_more) or (is_managed and not was_managed and name in had_queues):
-            which = "every job" if takes_all else "the jobs that name a queue"
-            yield Finding(
-                "suspends-unmanaged-jobs",
-                "risk" if takes_all else "warning",
-                f"Namespace/{name}",
-                f"Kueue starts to manage {which} in namespace {name}. It suspends any that runs there without a "
-                "Workload, until a queue admits it. The plan cannot see such jobs.",
-                "Check that none is running there, or wait until they have ended.",
-            )
-
-
 def unknown_version(transition: Transition) -> Iterator[Finding]:
     version = transition.after.installation.version
     if version > NEWEST_KUEUE:

@@ -3,16 +3,25 @@
 from __future__ import annotations
 
 from ....module_utils._k8s.kinds import MANAGED_LABEL
-from ..checks import driver_upgrades, gpu_driver, node_changes, openshift_ai, placement, preemption, sight
-from .queues import MODEL, OPTING_IN
+from ..checks import (
+    driver_upgrades,
+    gpu_driver,
+    node_changes,
+    openshift_ai,
+    placement,
+    preemption,
+    sight,
+    unseen_work,
+    uptake,
+)
+from .queues import INTAKE, MODEL, OPTING_IN
 from .rows import CREATE, DELETE, EVERY_FIELD, EVERY_KIND, Judge, Rows, by, each, harmless, not_judged, whole
 
 _MARKS = each("metadata.", "labels.* annotations.*", harmless("They only say who made the object, and when."))
-_RESTART = by(*MODEL.checks)
-_VERSION = by(*_RESTART.checks, sight.unknown_version)
-_INTAKE = by(*MODEL.checks, sight.unseen_jobs)
+_RESTART = by(*MODEL.checks, uptake.work_taken_on)
+_VERSION = by(*INTAKE.checks, sight.unknown_version)
 _POLICY = by(*MODEL.checks, preemption.fair_sharing_turned_on)
-_GANGS = by(*MODEL.checks)
+_GANGS = by(*MODEL.checks, unseen_work.unseen_readiness)
 _ORDER = not_judged("changes the order in which Kueue admits work, and so what it preempts")
 _CHARGES = not_judged("changes what workloads are charged")
 _OTHER_JOBS = not_judged("changes which jobs of other kinds Kueue suspends and queues")
@@ -22,7 +31,7 @@ _KUEUE_RESOURCE: Rows = {
     **each("spec.", "logLevel operatorLogLevel", _RESTART),
     "spec.managementState": not_judged("decides whether the operator runs Kueue at all", unless=("Managed", None)),
     **each("spec.", "observedConfig.* unsupportedConfigOverrides.*", not_judged("may override any setting")),
-    **each("spec.config.", "integrations.frameworks workloadManagement.labelPolicy", _INTAKE),
+    **each("spec.config.", "integrations.frameworks workloadManagement.labelPolicy", INTAKE),
     **each("spec.config.", "integrations.externalFrameworks.* multiKueue.externalFrameworks.*", _OTHER_JOBS),
     "spec.config.integrations.labelKeysToCopy.*": _RESTART,
     "spec.config.preemption.preemptionPolicy": _POLICY,
@@ -43,7 +52,7 @@ _CONFIGURATION: Rows = {
         "config.",
         "namespace manageJobsWithoutQueueName managedJobsNamespaceSelector.* integrations.frameworks "
         "featureGates.SparkApplicationIntegration",
-        _INTAKE,
+        INTAKE,
     ),
     **each("config.fairSharing.", "enable preemptionStrategies", _POLICY),
     **each("config.waitForPodsReady.", "enable timeout blockAdmission", _GANGS),

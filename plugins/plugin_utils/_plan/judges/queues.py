@@ -12,8 +12,9 @@ from ..checks import (
     placement,
     preemption,
     shared_cohorts,
-    sight,
     unmodelled,
+    unseen_work,
+    uptake,
     waiting,
     writes,
 )
@@ -22,7 +23,8 @@ from .rows import DELETE, Judge, Rows, by, each, harmless, not_judged
 # The model plays the change, and these read what came of it.
 _OUTCOME = (preemption.evictions, exposure.exposed_work, waiting.stranded_work, waiting.eviction_loops)
 MODEL = by(*_OUTCOME, accounting.over_quota)
-OPTING_IN = by(*_OUTCOME, sight.unseen_jobs, openshift_ai.operator_made_queues)
+INTAKE = by(*_OUTCOME, uptake.work_taken_on, uptake.work_let_go, uptake.next_runs_stranded, unseen_work.unseen_jobs)
+OPTING_IN = by(*INTAKE.checks, openshift_ai.operator_made_queues)
 _QUOTA = by(*MODEL.checks, accounting.cuts_below_usage, accounting.uncounted_work, shared_cohorts.shared_cohorts)
 # The model lacks it. The trees that have it are marked as an estimate, and this finds what it could cost there.
 _ESTIMATE = by(unmodelled.unmodelled_preemptions)
@@ -58,7 +60,12 @@ QUEUES: dict[str, Rows] = {
         "metadata.annotations.scheduler.alpha.kubernetes.io/*": _REFUSES_PODS,
         "spec": harmless("It is never written."),
     },
-    "WorkloadPriorityClass": _kind({"value": MODEL, "description": harmless("It is only shown to people.")}),
+    "WorkloadPriorityClass": _kind(
+        {
+            "value": by(*MODEL.checks, unseen_work.unseen_preemptors),
+            "description": harmless("It is only shown to people."),
+        }
+    ),
     "Topology": _kind({"spec.levels.nodeLabel": by(writes.immutable_fields, *_ESTIMATE.checks)}),
     "ResourceFlavor": _kind(
         {

@@ -68,6 +68,11 @@ MUST_SAY = {
         (1, "flavor-missing-toleration", None, ["accel"]),
     ],
     "old-cohort-field-on-v1beta2": [(1, "unknown-field", None, ["error", "index", "spare", "cohortName"])],
+    "priority-added-to-waiting-job": [
+        (2, "late", "pending", []),
+        (3, "late", "admitted", []),
+        (3, "evicts-running-work", None, ["sweep", "by Job/attic/late"]),
+    ],
     "priority-class-missing": [(1, "digest", "pending", ['"overnight"', "no Workload", "suspended"])],
     "priority-without-preemption": [
         (2, "hotfix", "pending", ["backfill", "withinClusterQueue is Never", "LowerPriority"]),

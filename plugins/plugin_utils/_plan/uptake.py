@@ -1,0 +1,222 @@
+"""What Kueue does with the jobs and pods that a cluster has already: which it takes on, and which it lets go."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from ...module_utils._jobs.intake import DEFAULT_LOCAL_QUEUE, takes_on
+from ...module_utils._jobs.jobs import Submission, by_job, submit
+from ...module_utils._jobs.kinds import JOB_KINDS, has_ended, is_suspended, job_kind_of
+from ...module_utils._k8s.kinds import (
+    KUEUE_GROUP,
+    NAMESPACE_NAME_LABEL,
+    Obj,
+    Ref,
+    dig,
+    is_terminating,
+    labels_of,
+    ref_of,
+)
+from ...module_utils._k8s.selectors import selects
+from ...module_utils._k8s.snapshot import Snapshot
+from ...module_utils._kueue.controller import is_controller
+from ...module_utils._kueue.frameworks import FRAMEWORKS
+from ...module_utils._kueue.installation import Installation
+from ...module_utils._kueue.priorities import POD_PRIORITY_CLASS, WORKLOAD_PRIORITY_CLASS
+from ...module_utils._kueue.releases import features_of
+from ...module_utils._kueue.workload import Workload
+from .work import Work
+
+_GATED_BY_KUEUE = f"{KUEUE_GROUP}/managed"
+_DECIDING_KINDS = ("Namespace", "LocalQueue", WORKLOAD_PRIORITY_CLASS, POD_PRIORITY_CLASS)
+
+
+@dataclass(frozen=True)
+class TakenOn:
+    """A job that was there without a Workload."""
+
+    submission: Submission
+    was_running: bool
+    gates_pods: bool  # its pods stop when they are next replaced, and not now
+
+
+@dataclass(frozen=True)
+class Rules:
+    """All that decides which jobs get a Workload, at one moment."""
+
+    snapshot: Snapshot
+    installation: Installation
+
+    @cached_property
+    def managed(self) -> frozenset[str]:
+        """The namespaces that have opted in."""
+        selector = self.installation.managed_namespaces
+        labels = {name: labels_of(obj) for name, obj in self.snapshot.named("Namespace").items()}
+        return frozenset(name for name in labels if selects(selector, labels[name] | {NAMESPACE_NAME_LABEL: name}))
+
+    @cached_property
+    def defaulting(self) -> frozenset[str]:
+        """The namespaces in which a new job or pod that names no queue gets the LocalQueue `default`."""
+        if not features_of(self.installation.version).local_queue_defaulting:
+            return frozenset()
+        return self.managed & {ref.namespace for ref in self._default_queues}
+
+    @cached_property
+    def classes(self) -> frozenset[Ref]:
+        return frozenset((*self.snapshot.of(WORKLOAD_PRIORITY_CLASS), *self.snapshot.of(POD_PRIORITY_CLASS)))
+
+    @cached_property
+    def frameworks(self) -> frozenset[str]:
+        given = self.installation.frameworks
+        return frozenset(FRAMEWORKS if given is None else given)
+
+    def changed_namespaces(self, earlier: Rules) -> Collection[str]:
+        """Those that were there, and in which Kueue may now take on something that it did not."""
+        known = earlier.snapshot.named("Namespace").keys()
+        if self.installation != earlier.installation or self.classes - earlier.classes:
+            return known
+        return known & ((self.managed ^ earlier.managed) | (self.defaulting - earlier.defaulting))
+
+    def takes(self, job: Obj) -> bool:
+        """Of one that exists. A webhook marks the pods that are Kueue's, and does so only when they are made."""
+        if job["kind"] == "Pod" and _GATED_BY_KUEUE not in labels_of(job):
+            return False
+        return takes_on(_by_itself(job), self._without_defaults, self.installation)
+
+    def takes_new(self, job: Obj) -> bool:
+        return takes_on(_by_itself(job), self.snapshot, self.installation)
+
+    def submission_of(self, job: list[Obj]) -> Submission:
+        """Of one that exists."""
+        first, *others = map(_by_itself, job)
+        return submit(first, self._without_defaults, self.installation, *others)
+
+    def submission_of_new(self, job: Obj) -> Submission:
+        return submit(_by_itself(job), self.snapshot, self.installation)
+
+    def leaves_to_an_owner(self, owners: list[Ref]) -> bool:
+        """Whether Kueue queues one of these as a whole. A snapshot has only the Workload of a job that has one."""
+        for ref in owners:
+            if ref.kind in JOB_KINDS and JOB_KINDS[ref.kind].framework in self.frameworks:
+                owner = self.snapshot.get(ref)
+                if owner is None or self.takes(owner):
+                    return True
+        return False
+
+    def is_like(self, snapshot: Snapshot) -> bool:
+        """Cheap, as a snapshot shares the kinds that a change leaves alone."""
+        return all(snapshot.objects.get(kind) is self.snapshot.objects.get(kind) for kind in _DECIDING_KINDS)
+
+    def why_let_go(self, kind: str, workload: Workload) -> str:
+        """Why no controller of Kueue's looks after this Workload's job, as a clause. Empty if one does."""
+        features = features_of(self.installation.version)
+        framework = JOB_KINDS[kind].framework
+        is_implied = framework == "Pod" and features.pod_framework_is_implied and self._queues_pods
+        if framework not in self.frameworks and not is_implied:
+            return f"the framework {framework} is off"
+        if not (workload.local_queue or self.installation.manage_jobs_without_queue_name):
+            return "the label policy is QueueName"
+        needs_opt_in = features.jobs_need_a_managed_namespace or not workload.local_queue
+        is_known = self.snapshot.get(Ref("Namespace", "", workload.namespace)) is not None
+        if needs_opt_in and is_known and workload.namespace not in self.managed:
+            return f"namespace {workload.namespace} is not opted in"
+        return ""
+
+    @cached_property
+    def _queues_pods(self) -> bool:
+        return any(FRAMEWORKS[name].needs_pod for name in self.frameworks & FRAMEWORKS.keys())
+
+    @cached_property
+    def _default_queues(self) -> list[Ref]:
+        return [ref for ref in self.snapshot.of("LocalQueue") if ref.name == DEFAULT_LOCAL_QUEUE]
+
+    @cached_property
+    def _without_defaults(self) -> Snapshot:
+        """Only a job that is being made gets the default queue."""
+        return self.snapshot.changed(removed=self._default_queues)
+
+
+def jobs_taken_on(work: Work, before: Rules, after: Rules, restarts: bool) -> Iterator[TakenOn]:
+    """Of the snapshot's jobs without a Workload, oldest first.
+
+    A restart makes Kueue look at every job, also at one that was its own by the rules and that it had overlooked.
+    """
+    namespaces = before.snapshot.named("Namespace").keys() if restarts else after.changed_namespaces(before)
+    for job in by_job(_without_workloads(work, before.snapshot, namespaces)):
+        first, kind = job[0], JOB_KINDS[job[0]["kind"]]
+        owners = [] if first["kind"] == "Pod" else work.owners(first)[1:]
+        if not after.takes(first) or after.leaves_to_an_owner(owners):
+            continue
+        submission = after.submission_of(job)
+        if submission.ignored or not (submission.workloads or submission.refused):
+            continue
+        was_taken = before.takes(first) and not before.leaves_to_an_owner(owners)
+        was_overlooked = was_taken and restarts and not kind.gates_pods
+        if not was_taken or was_overlooked or (submission.workloads and not before.submission_of(job).workloads):
+            held = was_taken or dig(first, "spec", "schedulingGates") if kind.gates_pods else is_suspended(first)
+            yield TakenOn(submission, not held, kind.gates_pods)
+
+
+def next_pods_taken_on(work: Work, before: Rules, after: Rules) -> Iterator[tuple[Ref, list[Submission]]]:
+    """The jobs whose pods run outside the queues, and would be queued one by one when they are replaced."""
+    namespaces = after.changed_namespaces(before) if "Pod" in after.frameworks else ()
+    for job, pods in work.pods.items() if namespaces else ():
+        if job.namespace not in namespaces or job.kind in ("Pod", "Node"):
+            continue
+        submissions = []
+        for pod in pods:
+            owners = work.owners(pod)[1:]
+            was, will_be = (
+                _GATED_BY_KUEUE not in labels_of(pod) and rules.takes_new(pod) and not rules.leaves_to_an_owner(owners)
+                for rules in (before, after)
+            )
+            if will_be and not was and not is_terminating(pod):
+                submissions.append(after.submission_of_new(pod))
+        if submissions:
+            yield job, submissions
+
+
+def as_running(snapshot: Snapshot, installation: Installation) -> Installation:
+    """Before a start of Kueue. One that is yet to be installed takes nothing, whatever its settings will be."""
+    has_controller = any(map(is_controller, snapshot.of("Deployment").values()))
+    is_absent = snapshot.served is not None and not (has_controller or snapshot.of("Workload"))
+    return replace(installation, frameworks=frozenset()) if is_absent else installation
+
+
+def _without_workloads(work: Work, snapshot: Snapshot, namespaces: Collection[str]) -> list[Obj]:
+    found = [
+        job
+        for kind in (JOB_KINDS if namespaces else ())
+        for ref, job in sorted(snapshot.of(kind).items())
+        if ref.namespace in namespaces and _is_unqueued(job, work)
+    ]
+    return sorted(found, key=lambda job: str(job["metadata"].get("creationTimestamp") or ""))
+
+
+def _is_unqueued(job: Obj, work: Work) -> bool:
+    ref = ref_of(job)
+    if ref.kind == "Pod":
+        if _GATED_BY_KUEUE not in labels_of(job) or work.workload_of(job):
+            return False
+        # The pods of a Deployment have a Workload each. Those of a set share the set's.
+        return not is_terminating(job) and work.owners(job)[-1].kind not in ("StatefulSet", "LeaderWorkerSet")
+    kind = job_kind_of(job)
+    if (
+        kind is None
+        or has_ended(job)
+        or is_terminating(job)
+        or not work.workloads.keys().isdisjoint((str(ref), f"{ref}/0"))
+    ):
+        return False
+    pods = work.pods.get(work.owners(job)[-1], []) if kind.gates_pods else []
+    pods = [pod for pod in pods if ref in work.owners(pod)]
+    if ref.kind == "Deployment":
+        return not is_controller(job) and not any(_GATED_BY_KUEUE in labels_of(pod) for pod in pods)
+    return not any(map(work.workload_of, pods))
+
+
+def _by_itself(job: Obj) -> Obj:
+    """Without its owners, for which `leaves_to_an_owner` answers: it can see whether they name a queue."""
+    return job | {"metadata": {key: part for key, part in job["metadata"].items() if key != "ownerReferences"}}

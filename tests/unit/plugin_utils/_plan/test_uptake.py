@@ -1,0 +1,365 @@
+"""Changes in what Kueue takes on, lets go or tries again."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+import yaml
+
+from plugins.module_utils._k8s.kinds import MANAGED_LABEL, QUEUE_LABEL
+from plugins.plugin_utils._action.planning import PLAN_SPEC, request_of
+from plugins.plugin_utils._inputs.files.locating import Files
+from plugins.plugin_utils._inputs.snapshots import load_snapshot
+from plugins.plugin_utils._plan.impact import Proposal, left_alone, transition_of
+from plugins.plugin_utils._plan.rehearsal import world_of
+from tests.unit.plugin_utils._plan.clusters import (
+    FRAMEWORKS,
+    GATED,
+    admitted_ago,
+    batch_job,
+    changed,
+    cluster,
+    deployment,
+    of,
+    pod,
+    replica,
+    risks,
+    verdict,
+)
+from tests.unit.plugin_utils._plan.planning import (
+    RECLAIM,
+    finding,
+    flavor,
+    lab,
+    local_queue,
+    plan_of,
+    queue,
+    running,
+    said,
+    site,
+    thing,
+    waiting,
+)
+
+FAULTS = Path(__file__).parents[3] / "faults"
+SUSPENDS, STRANDS = "suspends-unmanaged-jobs", "strands-pending-work"
+EVICTS, ABANDONS = "evicts-running-work", "abandons-running-work"
+PREEMPTS = {"withinClusterQueue": "LowerPriority"}
+SITE = site(queue("a", 4, preemption=PREEMPTS))
+OUTSIDE = [thing("Namespace", "lab", api="v1"), *SITE[1:]]
+URGENT = thing("WorkloadPriorityClass", "urgent", value=1000)
+TRAIN = of("Job", "train", running("job-train", "a", 4))
+NO_POLICY = {"workloadManagement": {"labelPolicy": "None"}}
+GANGS = {"gang_scheduling": "Parallel"}
+
+
+def fault(name, *work):
+    """With `work`, the snapshot is what format 2 would have held."""
+    options = yaml.safe_load((FAULTS / name / "vars.yml").read_text())
+    snapshot = json.loads((FAULTS / name / "snapshot.json").read_text())
+    if work:
+        snapshot |= {"format": 2, "served": snapshot["served"] | {"Pod": "v1", "Job": "batch/v1"}}
+        snapshot["items"] += work
+    return plan_of([snapshot], layout=str(FAULTS / name / "layout.yml"), scheduler=options.get("kueue_scheduler", {}))
+
+
+def gpu_job(name, namespace, **more):
+    one = changed(batch_job(name, "local-queue", **more), namespace=namespace)
+    gpus = {"nvidia.com/gpu": "4"}
+    one["spec"]["template"]["spec"]["containers"][0]["resources"] = {"requests": gpus, "limits": gpus}
+    return one
+
+
+def restart(snapshot):
+    read, findings = load_snapshot(snapshot, Files())
+    options = {name: spec.get("default") for name, spec in PLAN_SPEC.items()}
+    installation = request_of(options, read, findings, Files()).installation
+    start = world_of(read, installation)
+    proposal = replace(Proposal(installation, (), (), [], (), "default"), restarts=True)
+    return transition_of(proposal, start, left_alone(start))
+
+
+@pytest.mark.parametrize(
+    ("name", "status", "code"),
+    [
+        ("framework-off-strands", "refused", STRANDS),
+        ("framework-on-suspends", "unverified", SUSPENDS),
+        ("opt-in-suspends", "unverified", SUSPENDS),
+        ("new-priority-class-evicts", "unverified", "not-judged"),
+        ("write-wakes-parked", "refused", EVICTS),
+    ],
+)
+def test_a_fault_on_its_format_1_snapshot(name, status, code):
+    plan = fault(name)
+    assert verdict(plan) == status
+    assert code in [one.code for one in plan.findings if one.doubt or one.severity == "risk"]
+
+
+@pytest.mark.parametrize(
+    ("name", "work", "victims"),
+    [
+        (
+            "framework-off-strands",
+            changed(pod("x"), namespace="a"),
+            {STRANDS: ["Job/a/next"], ABANDONS: ["Job/a/train"]},
+        ),
+        ("framework-on-suspends", gpu_job("train", "a"), {SUSPENDS: ["Job/a/train"]}),
+        ("opt-in-suspends", gpu_job("train", "old3625"), {SUSPENDS: ["Job/old3625/train"]}),
+        (
+            "new-priority-class-evicts",
+            gpu_job("late", "a", priority_class="urgent", suspend=True),
+            {EVICTS: ["Job/a/train"]},
+        ),
+        ("write-wakes-parked", changed(pod("x"), namespace="a"), {EVICTS: ["Job/b/b1"]}),
+    ],
+)
+def test_a_fault_with_its_jobs_names_the_victim(name, work, victims):
+    assert risks(fault(name, work)) == victims
+
+
+@pytest.mark.parametrize(
+    ("objects", "manifests", "scheduler"),
+    [
+        (
+            [*OUTSIDE, batch_job("free"), deployment("web"), replica("web"), pod("lone", labels={QUEUE_LABEL: "a"})],
+            SITE,
+            {},
+        ),
+        ([*SITE, TRAIN, batch_job("free")], [*SITE, queue("new", 1), thing("Namespace", "new", api="v1")], {}),
+        ([*SITE, TRAIN, batch_job("free")], [], {"frameworks": [*FRAMEWORKS, "RayJob"]}),
+        ([*SITE, TRAIN, batch_job("free")], [], {"frameworks": ["BatchJob"]}),
+        ([*SITE, TRAIN, of("Job", "train", pod("train-0")), pod("lone")], [], {"label_policy": "None"}),
+        ([*SITE, TRAIN, batch_job("free")], [URGENT], {}),
+        ([*SITE, batch_job("free")], [local_queue("default", "a")], {}),
+        ([*SITE, deployment("web"), replica("web")], [local_queue("default", "a")], {}),
+        ([*OUTSIDE, batch_job("paused", "a", suspend=True)], SITE, {}),
+    ],
+    ids=[
+        "opting in work that names no queue, or is never made again",
+        "a new team",
+        "a framework that no job uses",
+        "frameworks off that no job uses",
+        "the label policy None with nothing outside",
+        "a class that no job names",
+        "a default queue beside a Job that exists",
+        "a default queue with room for the next pods",
+        "opting in a job that does not run",
+    ],
+)
+def test_a_harmless_change_is_safe(objects, manifests, scheduler):
+    plan = plan_of(cluster(*objects), manifests, scheduler=scheduler)
+    assert (verdict(plan), said(plan, "risk")) == ("safe", [])
+
+
+@pytest.mark.parametrize("blind", [{"old": True}, {"unseen": ["Job"]}])
+def test_only_a_change_that_needs_the_jobs_misses_them(blind):
+    snapshot = cluster(*OUTSIDE, **blind)
+    assert verdict(plan_of(snapshot, SITE)) == "unverified"
+    assert (
+        verdict(
+            plan_of(
+                snapshot, [URGENT, queue("a", 8), thing("Namespace", "new", labels={MANAGED_LABEL: "true"}, api="v1")]
+            )
+        )
+        == "safe"
+    )
+    assert said(plan_of(cluster(*SITE, **blind), scheduler={"label_policy": "None"})) == [f"{SUSPENDS}:Namespace/lab"]
+
+
+def test_a_job_that_is_taken_on_goes_through_the_model():
+    work = [URGENT, TRAIN, batch_job("big", "a", 4, "urgent"), batch_job("lost", "nowhere")]
+    plan = plan_of(cluster(*OUTSIDE, *work), SITE)
+    assert risks(plan) == {EVICTS: ["Job/lab/train"], SUSPENDS: ["Job/lab/big", "Job/lab/lost"]}
+    assert "No queue ever admits Job/lab/lost" in finding(plan, SUSPENDS).message
+    assert "gives Job/lab/big a Workload" in finding(plan, EVICTS).remedy
+    assert plan.data["impact"]["workloads"]["Job/lab/big"]["state"] == "admitted"
+
+
+def test_a_wider_selector_opts_namespaces_in():
+    plan = plan_of(cluster(*OUTSIDE, batch_job("train", "a")), scheduler={"namespaces": "all"})
+    assert risks(plan) == {SUSPENDS: ["Job/lab/train"]}
+
+
+def test_a_first_installation_suspends_the_jobs_that_name_a_queue():
+    work = [batch_job("train", "a"), batch_job("free"), deployment("web", "a"), replica("web")]
+    plan = plan_of(cluster(lab(), *work, installed=False), SITE)
+    assert risks(plan) == {SUSPENDS: ["Job/lab/train", "Deployment/lab/web"]}
+
+
+def test_the_label_policy_none_holds_what_names_no_queue_for_ever():
+    agent = of("DaemonSet", "agent", pod("agent-0"))
+    work = [batch_job("free"), of("Job", "free", pod("free-0")), deployment("web"), replica("web"), agent]
+    plan = plan_of(cluster(*SITE, *work), scheduler={"label_policy": "None"})
+    assert risks(plan) == {SUSPENDS: ["Job/lab/free", "Deployment/lab/web", "DaemonSet/lab/agent"]}
+
+
+def test_a_default_queue_does_not_save_a_job_that_exists():
+    plan = plan_of(cluster(*SITE, local_queue("default", "a"), batch_job("free")), scheduler={"label_policy": "None"})
+    assert "No queue ever admits Job/lab/free" in finding(plan, SUSPENDS).message
+
+
+def test_the_label_policy_queue_name_releases_nothing():
+    held = of("Job", "held", waiting("job-held", ""))
+    plan = plan_of(cluster(*SITE, held, TRAIN, **NO_POLICY), scheduler={"label_policy": "QueueName"})
+    assert (verdict(plan), finding(plan, "job-not-managed").workloads) == ("safe", ("Job/lab/held",))
+
+
+def test_the_children_of_a_job_are_taken_on_only_once_it_is_let_go():
+    work = [of("JobSet", "set", running("jobset-set", "a")), of("JobSet", "set", batch_job("set-0"))]
+    snapshot = cluster(*SITE, *work, frameworks=["JobSet"], **NO_POLICY)
+    assert risks(plan_of(snapshot, scheduler={"frameworks": ["JobSet", "BatchJob"]})) == {}
+    plan = plan_of(snapshot, scheduler={"frameworks": ["BatchJob"]})
+    assert risks(plan) == {SUSPENDS: ["Job/lab/set-0"], ABANDONS: ["JobSet/lab/set"]}
+
+
+@pytest.mark.parametrize(
+    ("frameworks", "version", "stranded"),
+    [
+        (["BatchJob"], "0.18", True),
+        (["Pod"], "0.18", False),
+        (["Deployment"], "0.18", False),
+        (["Deployment"], "0.14", True),
+    ],
+)
+def test_gated_pods_need_the_pod_framework_or_one_that_implies_it(frameworks, version, stranded):
+    work = [running("other", "a", 4), of("Pod", "web-0", waiting("pod-web", "a"))]
+    plan = plan_of(cluster(*SITE, *work), scheduler={"frameworks": frameworks, "version": version})
+    assert risks(plan) == ({STRANDS: ["Pod/lab/web-0"]} if stranded else {})
+
+
+@pytest.mark.parametrize(("version", "let_go"), [("0.18", True), ("0.14", False)])
+def test_a_namespace_that_opts_out_keeps_its_quota(version, let_go):
+    out = thing("Namespace", "lab", labels={MANAGED_LABEL: "false"}, api="v1")
+    plan = plan_of(cluster(*SITE, TRAIN), [out], scheduler={"version": version})
+    assert risks(plan).get(ABANDONS) == (["Job/lab/train"] if let_go else None)
+
+
+def test_a_default_queue_holds_the_next_pods_where_it_has_no_room():
+    plan = plan_of(cluster(*SITE, TRAIN, deployment("web"), replica("web")), [local_queue("default", "a")])
+    assert risks(plan) == {SUSPENDS: ["Deployment/lab/web"]}
+    assert verdict(plan_of(cluster(*SITE, old=True), [local_queue("default", "a")])) == "unverified"
+
+
+def test_the_next_pods_may_evict():
+    labels = {"kueue.x-k8s.io/priority-class": "urgent"}
+    work = [URGENT, TRAIN, of("DaemonSet", "agent", pod("agent-0", labels=labels))]
+    plan = plan_of(cluster(*SITE, *work), [local_queue("default", "a")])
+    assert risks(plan) == {"exposes-running-work": ["Job/lab/train"]}
+
+
+@pytest.mark.parametrize(("cpu", "stranded"), [(4, False), (5, True)])
+def test_a_default_queue_takes_the_runs_of_a_cron_job(cpu, stranded):
+    spec = {"schedule": "0 * * * *", "jobTemplate": {"spec": batch_job("x", cpu=cpu)["spec"]}}
+    cron_job = thing("CronJob", "cleanup", "lab", api="batch/v1", spec=spec)
+    plan = plan_of(cluster(*SITE, TRAIN, cron_job), [local_queue("default", "a")])
+    assert risks(plan) == ({STRANDS: ["CronJob/lab/cleanup"]} if stranded else {})
+
+
+def test_a_new_class_gives_a_gated_pod_its_workload():
+    labels = {GATED: "true", QUEUE_LABEL: "a", "kueue.x-k8s.io/priority-class": "urgent"}
+    gated = replica("web", labels=labels, phase="Pending", schedulingGates=[{"name": "kueue.x-k8s.io/admission"}])
+    plan = plan_of(cluster(*SITE, TRAIN, deployment("web", "a"), gated), [URGENT])
+    assert risks(plan) == {EVICTS: ["Job/lab/train"]}
+    assert [one["preemptor"] for one in plan.data["impact"]["evictions"]] == ["Pod/lab/web-abc-0"]
+
+
+def test_a_what_if_that_opts_in_suspends_a_job_that_an_earlier_step_started():
+    steps = [{"submit": [batch_job("train", "a")]}, {"apply": [lab()]}]
+    started, opted_in = plan_of(OUTSIDE, what_if=[{"name": "x", "steps": steps}]).data["what_if"][0]["steps"]
+    assert [step["workloads"]["Job/lab/train"]["state"] for step in (started, opted_in)] == ["ignored", "admitted"]
+    assert [one["workloads"] for one in opted_in["findings"] if one["code"] == SUSPENDS] == [["Job/lab/train"]]
+
+
+def test_a_restart_finds_a_job_that_kueue_had_overlooked():
+    snapshot = cluster(*SITE, batch_job("train", "a"), batch_job("free"))
+    assert risks(plan_of(snapshot, [queue("a", 8)])) == {}
+    assert {key: job.was_running for key, job in restart(snapshot).after.taken_on.items()} == {"Job/lab/train": True}
+
+
+def parked(strategy="BestEffortFIFO"):
+    """The owner could reclaim, and has not been tried since it can."""
+    queues = site(
+        queue("a", 0, "all"), queue("b", 4, "all", preemption=RECLAIM, queueingStrategy=strategy), queue("c", 1)
+    )
+    return [*queues, running("borrower", "a", 4), waiting("owner", "b", 4)]
+
+
+@pytest.mark.parametrize(
+    ("objects", "manifests", "wakes"),
+    [
+        (parked(), [], False),
+        (parked(), [queue("c", 2), flavor("other"), URGENT, local_queue("more", "a")], False),
+        (parked(), [queue("new", 0, "all")], True),
+        (parked(), [flavor(nodeLabels={"zone": "1"})], True),
+        (parked("StrictFIFO"), [queue("new", 0, "all")], False),
+        (parked(), [queue("a", 0, "all") | {"metadata": {"name": "a", "labels": {"x": "y"}}}], False),
+        (
+            [*parked(), thing("Cohort", "all", spec={})],
+            [queue("a", 0, "all") | {"metadata": {"name": "a", "labels": {"x": "y"}}}],
+            True,
+        ),
+    ],
+)
+def test_a_write_that_wakes_inadmissible_work_owns_its_evictions(objects, manifests, wakes):
+    plan = plan_of(cluster(*objects), manifests)
+    assert risks(plan).get(EVICTS) == (["Workload/lab/borrower"] if wakes else None)
+    assert ("eviction-under-way:ClusterQueue/a" in said(plan)) != wakes
+    assert len(plan.data["impact"]["evictions"]) == wakes
+    if wakes:
+        assert "Workload/lab/owner again" in finding(plan, EVICTS).remedy
+
+
+def test_a_restart_tries_all_inadmissible_work():
+    assert [one.victim for one in restart(cluster(*parked())).evictions] == ["Workload/lab/borrower"]
+    calm = restart(cluster(*SITE, TRAIN, waiting("next", "a")))
+    assert (calm.evictions, calm.transient_evictions, dict(calm.after.taken_on)) == ((), (), {})
+
+
+def test_gang_scheduling_evicts_jobs_that_have_run_for_longer_than_its_timeout():
+    snapshot = json.loads((FAULTS / "opt-in-suspends" / "snapshot.json").read_text())
+    for obj in snapshot["items"]:
+        if obj["kind"] == "Workload":
+            admitted_ago(360, obj)
+    plan = plan_of([snapshot], scheduler=GANGS)
+    assert risks(plan) == {EVICTS: ["Job/gang/not-ready", *(f"Job/gang/train-{index}" for index in range(8))]}
+    assert {one["reason"] for one in plan.data["impact"]["evictions"]} == {"PodsReadyTimeout"}
+
+
+@pytest.mark.parametrize(
+    ("age", "conditions", "phase", "evicted"),
+    [
+        (10, {}, "Running", False),
+        (10, {}, "Pending", True),
+        (290, {}, "Running", True),
+        (900, {"PodsReady": "True"}, "Running", False),
+        (900, {"PodsReady": "False"}, "Running", True),
+    ],
+)
+def test_gang_scheduling_spares_young_work_whose_pods_are_ready(age, conditions, phase, evicted):
+    workload = admitted_ago(age, of("Job", "train", running("job-train", "a")), **conditions)
+    plan = plan_of(cluster(*SITE, workload, of("Job", "train", pod("train-0", phase=phase))), scheduler=GANGS)
+    assert (verdict(plan), risks(plan)) == (("refused", {EVICTS: ["Job/lab/train"]}) if evicted else ("safe", {}))
+
+
+def test_gang_scheduling_needs_the_pods_of_young_work():
+    workload = admitted_ago(10, of("Job", "train", running("job-train", "a")))
+    assert verdict(plan_of(cluster(*SITE, workload, old=True), scheduler=GANGS)) == "unverified"
+
+
+def test_gang_scheduling_that_is_on_or_goes_off_evicts_nothing():
+    snapshot = cluster(*SITE, TRAIN, gangScheduling={"policy": "ByWorkload", "byWorkload": {"admission": "Parallel"}})
+    for scheduler in ({"frameworks": ["BatchJob"]}, {"gang_scheduling": "None"}):
+        assert verdict(plan_of(snapshot, scheduler=scheduler)) == "safe"
+
+
+@pytest.mark.parametrize(("timeout", "evicted"), [("1h30m", False), ("1.5h", False), ("45m", True)])
+def test_a_long_timeout_spares_old_work(timeout, evicted):
+    configuration = {
+        "apiVersion": "config.kueue.x-k8s.io/v1beta2",
+        "kind": "Configuration",
+        "managedJobsNamespaceSelector": {"matchLabels": {MANAGED_LABEL: "true"}},
+        "waitForPodsReady": {"timeout": timeout},
+    }
+    work = [admitted_ago(3600, of("Job", "train", running("job-train", "a"))), of("Job", "train", pod("train-0"))]
+    assert risks(plan_of(cluster(*SITE, *work), [configuration])) == ({EVICTS: ["Job/lab/train"]} if evicted else {})
