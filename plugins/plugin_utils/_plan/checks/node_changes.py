@@ -31,13 +31,17 @@ def harm_to_pods(transition: Transition) -> Iterator[Finding]:
     if not change:
         return
     census = Census(change)
-    evictions = list(evictions_by_node(change, census))
+    needy = [pods for pods in census.pods if _needs_a_node(pods)]
+    nowhere = without_a_node(change, needy)
+    evictions = list(evictions_by_node(change, census, {pods.key for pods in nowhere}))
     yield from evictions
     # What Kueue evicts starts anew, on the flavor as it will be.
     stopped = {key for finding in evictions for key in finding.workloads} | transition.after.victims
-    staying = [pods for pods in census.pods if pods.key not in stopped]
-    yield from _stranded(change, census, [pods for pods in staying if _needs_a_node(pods)])
-    yield from _daemons_kept_off(change, [pods for pods in staying if pods.maker is Maker.DAEMON_SET])
+    known = stopped | {pods.key for pods in nowhere}
+    crowded = without_room(change, [pods for pods in needy if pods.key not in known], census.used)
+    yield from _stranded(change, needy, [pods for pods in nowhere if pods.key not in stopped], crowded)
+    daemons = [pods for pods in census.pods if pods.maker is Maker.DAEMON_SET and pods.key not in stopped]
+    yield from _daemons_kept_off(change, daemons)
     if change.narrows and change.before.snapshot.lacks("Pod"):
         yield Finding(
             "not-judged",
@@ -54,10 +58,7 @@ def _needs_a_node(pods: Pods) -> bool:
     return pods.maker is not Maker.DAEMON_SET and (pods.maker is not Maker.NOTHING or pods.place is Place.WAITING)
 
 
-def _stranded(change: NodeChange, census: Census, needy: list[Pods]) -> Iterator[Finding]:
-    nowhere = without_a_node(change, needy)
-    known = {pods.key for pods in nowhere}
-    crowded = without_room(change, [pods for pods in needy if pods.key not in known], census.used)
+def _stranded(change: NodeChange, needy: list[Pods], nowhere: list[Pods], crowded: list[Pods]) -> Iterator[Finding]:
     started = {pods.key for pods in needy if pods.admitted or pods.node}
     groups: dict[tuple[bool, str], dict[str, tuple[Pods, str]]] = {}
     for stuck, outcome in ((nowhere, "no node, or too few"), (crowded, "no room on the nodes that are left")):
@@ -70,14 +71,14 @@ def _stranded(change: NodeChange, census: Census, needy: list[Pods]) -> Iterator
             verb = "may" if pods.place is Place.UNKNOWN else "would"
             by_fate.setdefault(f"{verb} find {outcome}: {change.cause(pods.was, pods.will)}", []).append(key)
         sentences = [f"The next pods of {listing(keys)} {fate}." for fate, keys in by_fate.items()]
+        if runs:
+            sentences.append("The pods that run now go on until they end or are replaced.")
         makers = {pods.maker for pods, _outcome in victims.values()}
         yield Finding(
             "strands-running-work" if runs else "strands-pending-work",
             "risk",
             str(Ref("Namespace", "", namespace)),
-            " ".join(
-                [*sentences, "The pods that run now go on until they end or are replaced."] if runs else sentences
-            ),
+            " ".join(sentences),
             " ".join(remedy for maker, remedy in _REMEDIES.items() if maker in makers),
         ).naming(*by_fate.values())
 

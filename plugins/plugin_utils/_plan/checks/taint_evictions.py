@@ -15,7 +15,7 @@ from ..pods.shapes import Patience
 from .gpu_driver import tolerations_from_policy
 
 
-def evictions_by_node(change: NodeChange, census: Census) -> Iterator[Finding]:
+def evictions_by_node(change: NodeChange, census: Census, stranded: set[str]) -> Iterator[Finding]:
     evicting = {
         node: found
         for node, taints in change.gained.items()
@@ -30,6 +30,8 @@ def evictions_by_node(change: NodeChange, census: Census) -> Iterator[Finding]:
         what = f"The taint {listing(evicting[node])}" if node in evicting else "The change of labels"
         fates = [f"{key} (after {counted(wait, 'second')})" if wait else key for key, wait in sorted(victims.items())]
         sentences = [f"{what} evicts the pods of {listing(fates)} from {node}."] if victims else []
+        if stuck := sorted(key for key in victims if key in stranded):
+            sentences.append(f"The next pods of {listing(stuck)} would then find no node, or too few.")
         if suspects:
             sentences.append(f"{what} evicts the pods on {node}, where {listing(suspects)} may run.")
         remedy = "Use the effect NoSchedule, or wait until that work has finished."
@@ -39,7 +41,9 @@ def evictions_by_node(change: NodeChange, census: Census) -> Iterator[Finding]:
         # Every node with every workload would be quadratic. The first of the nodes that share them has them all.
         listed = suspects[:MOST_LISTED] if id(suspects) in told else suspects
         told.add(id(suspects))
-        yield replace(finding, extent={"workloads": len(victims) + len(suspects)}).naming(sorted(victims), listed)
+        yield replace(finding, extent={"workloads": len(victims) + len(suspects)}).naming(
+            sorted(victims), listed, also=stuck[:MOST_LISTED]
+        )
 
 
 def _on_their_nodes(

@@ -66,7 +66,6 @@ class Pods:
     will: Shape  # and with it
     patience: Patience = _NO_PATIENCE
     node: str = ""
-    flavors: tuple[str, ...] = ()
     admitted: bool = False
 
 
@@ -95,7 +94,7 @@ class Census:
 
     def admitted(self, workload: Workload, each: Assigned, world: World) -> Shape:
         """A pod of it, if Kueue starts it with the flavors of that world."""
-        shape = self._on(each, world)
+        shape = on_flavors(each, world, self._before.hardware)
         return shape.given(tolerations=self.added_tolerations(workload.namespace, shape))
 
     def added_tolerations(self, namespace: str, shape: Shape) -> list[Toleration]:
@@ -140,19 +139,18 @@ class Census:
     def _existing(self, key: str) -> Iterator[Pods]:
         workload, seen = self._before.workloads.get(key), self._seen[key]
         given = assigned(workload) if workload else []
-        flavors = tuple(sorted({name for each in given for name in each.flavors}))
         staying = [entry for entry in seen if not is_terminating(entry[0])]
         # A pod that is on its way out shows what comes next only if nothing else does.
         for pod, shape, patience in staying or (seen[:1] if workload is None else ()):
             node, maker = dig(pod, "spec", "nodeName") or "", _maker(pod, bool(given))
             place = Place.NOWHERE if not staying else Place.BOUND if node else Place.WAITING
-            pods = Pods(key, 1, place, maker, shape, shape, patience, node, flavors, bool(given))
-            if maker is Maker.FLAVOR and (own := next((one for one in given if self._is_of(one, pod, shape)), None)):
-                if place is Place.WAITING:  # it has passed the gate, and keeps what it got there
-                    yield replace(pods, maker=Maker.NOTHING)
-                    continue
-                pods = replace(pods, was=self._on(own, self._before), will=self._readmitted(own))
-            yield pods
+            was = will = shape
+            if maker is Maker.FLAVOR and place is Place.WAITING:  # it has passed the gate, and keeps what it got there
+                maker = Maker.NOTHING
+            elif maker is Maker.FLAVOR and workload:
+                own = given if len(given) == 1 else [one for one in given if self._is_of(one, pod, shape)]
+                was, will = self._readmitted(workload, own[0]) if own else (was, will)
+            yield Pods(key, 1, place, maker, was, will, patience, node, bool(given))
 
     def _unseen(self, workload: Workload) -> Iterator[Pods]:
         """The pod sets of which the snapshot shows no pod."""
@@ -172,7 +170,7 @@ class Census:
             worst = self._worst(workload, each, siblings)
             pods = replace(pods, was=worst, will=worst, patience=self._patience(workload, each, []))
         if workload.key.startswith(_KINDS_TAKEN_AS_PODS):
-            was, will = self._on(each, self._before), self._readmitted(each)
+            was, will = self._readmitted(workload, each)
             return replace(pods, maker=Maker.FLAVOR, was=was, will=will)
         return pods
 
@@ -180,9 +178,7 @@ class Census:
         """As Kueue starts them with the flavors of that world."""
         was, will = self.admitted(workload, each, self._before), self.admitted(workload, each, world)
         patience = self._patience(workload, each, flavor_objects(world, each.flavors))
-        return Pods(
-            workload.key, each.count, Place.UNKNOWN, Maker.ADMISSION, was, will, patience, "", each.flavors, True
-        )
+        return Pods(workload.key, each.count, Place.UNKNOWN, Maker.ADMISSION, was, will, patience, admitted=True)
 
     def _worst(self, workload: Workload, each: Assigned, siblings: list[Shape]) -> Shape:
         """A flavor may have gained a toleration since the admission. The pods have it only where that shows."""
@@ -220,13 +216,10 @@ class Census:
         by_default = default_queue or world.installation.manage_jobs_without_queue_name
         return bool(world.manages(namespace) and (QUEUE_LABEL in labels_of(job) or by_default))
 
-    def _on(self, each: Assigned, world: World) -> Shape:
-        return on_flavors(each, world, self._before.hardware)
-
-    def _readmitted(self, each: Assigned) -> Shape:
-        """To delete a flavor that is in use is a risk of its own."""
-        stays = all(name in self._after.flavors for name in each.flavors)
-        return self._on(each, self._after if stays else self._before)
+    def _readmitted(self, workload: Workload, each: Assigned) -> tuple[Shape, Shape]:
+        """Without the change and with it. To delete a flavor that is in use is a risk of its own."""
+        world = self._after if all(name in self._after.flavors for name in each.flavors) else self._before
+        return self.admitted(workload, each, self._before), self.admitted(workload, each, world)
 
     def _is_of(self, each: Assigned, pod: Obj, shape: Shape) -> bool:
         if name := labels_of(pod).get(_POD_SET):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import takewhile
 
 from .census import Place, Pods
 from .node_change import NodeChange
@@ -57,12 +58,13 @@ def _unplaced(pools: NodePools, used: _Used, moving: Iterable[tuple[Pods, Shape]
     """With `rivals`, also those that got the last room only because they came first."""
     room, untouched = Room(pools.nodes.values(), used), Room(pools.nodes.values(), used)
     wanted = [(pods, pools.pool(shape.demand), shape.requests) for pods, shape in moving]
-    placed: list[tuple[Pods, Pool, Requests, set[str | None]]] = []
+    placed: list[tuple[Pods, Pool, Requests, list[str | None]]] = []
     contested: set[Pool] = set()
     # Those with the least choice go first, and the largest of them.
     for pods, pool, requests in sorted(wanted, key=lambda one: (len(one[1].nodes), [-n for _, n in one[2][::-1]])):
-        nodes = {room.take(pool, requests) for _ in range(pods.count)}
-        if None not in nodes:
+        count = pods.count if requests else 1  # pods that ask for nothing all fit where one does
+        nodes = list(takewhile(bool, (room.take(pool, requests) for _ in range(count))))
+        if len(nodes) == count:
             placed.append((pods, pool, requests, nodes))
             continue
         yield pods

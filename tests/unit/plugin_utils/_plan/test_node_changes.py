@@ -216,6 +216,14 @@ def test_no_execute_goes_by_the_real_pod(tolerations, words):
     assert words in finding(made, "evicts-running-work").message
 
 
+def test_an_eviction_says_whether_the_work_can_start_again():
+    def message(*names):
+        return finding(plan(queued_job(), taint(*names, effect="NoExecute")), "evicts-running-work").message
+
+    assert "next pods of Job/lab/train would then find no node" in message()
+    assert "no node" not in message("gpu-1")
+
+
 def test_no_execute_evicts_what_has_other_nodes_or_no_owner():
     work = [pod("bare", "gpu-1"), pod("web-0", "gpu-1", "StatefulSet/web"), pod("dns", "gpu-1", "DaemonSet/dns")]
     found = finding(plan(work, taint(effect="NoExecute")), "evicts-running-work")
@@ -242,6 +250,15 @@ def test_pods_that_kueue_takes_one_by_one_get_the_flavor_of_their_day():
     assert risks(serving(tolerations=[TOLERATION]), before=tolerant, after=layout(), nodes=tainted) == STRANDED
 
 
+def test_a_pod_finds_the_workload_of_its_group():
+    labels = {"kueue.x-k8s.io/managed": "true", "kueue.x-k8s.io/pod-group-name": "leaderworkerset-llm"}
+    workload = admitted("LeaderWorkerSet/llm")
+    workload["metadata"]["annotations"] = {"kueue.x-k8s.io/component-workload-index": "0"}
+    work = [workload, pod("llm-0", "gpu-1", "StatefulSet/llm", labels, gpus=2, nodeSelector=ON_GPU_NODES)]
+    assert finding(plan(work, taint()), "strands-running-work").workloads == ("LeaderWorkerSet/lab/llm/0",)
+    assert risks(work, taint(), after=layout(tolerations=[TOLERATION])) == []
+
+
 def test_a_rollout_that_adds_the_toleration_need_not_have_ended():
     old = pod("web-0", "gpu-1", "StatefulSet/web", gpus=1)
     old["metadata"]["deletionTimestamp"] = "2026-01-01T00:00:00Z"
@@ -256,6 +273,20 @@ def test_a_pod_set_that_has_no_pods_yet():
     work, tolerant = [workload, pod("first", "cpu-1", "JobSet/train", cpu=1)], layout(tolerations=[TOLERATION])
     assert risks(work, taint(), after=tolerant) == STRANDED
     assert risks(work, taint(), before=tolerant) == []
+
+
+@pytest.mark.parametrize(
+    ("labels", "spec", "expected"),
+    [
+        ({}, {}, ["strands-pending-work:Namespace/lab"]),
+        ({}, {"suspend": True}, []),
+        ({"kueue.x-k8s.io/queue-name": "a"}, {}, []),
+    ],
+)
+def test_a_cron_job_between_its_runs(labels, spec, expected):
+    template = {"metadata": {"labels": labels}, "spec": {"template": {"spec": pod_spec(gpus=1)}}}
+    nightly = thing("CronJob", "nightly", "lab", api="batch/v1", spec={"jobTemplate": template, **spec})
+    assert risks([nightly], taint(), after=layout(tolerations=[TOLERATION])) == expected
 
 
 def test_a_job_that_waits_to_try_again():
