@@ -286,7 +286,8 @@ def test_a_pod_set_that_has_no_pods_yet():
 def test_a_cron_job_between_its_runs(labels, spec, expected):
     template = {"metadata": {"labels": labels}, "spec": {"template": {"spec": pod_spec(gpus=1)}}}
     nightly = thing("CronJob", "nightly", "lab", api="batch/v1", spec={"jobTemplate": template, **spec})
-    assert risks([nightly], taint(), after=layout(tolerations=[TOLERATION])) == expected
+    saved = {"apiVersion": "gpuops.kueue/v1", "kind": "Snapshot", "format": 2, "items": [nightly]}
+    assert risks([saved], taint(), after=layout(tolerations=[TOLERATION])) == expected
 
 
 def test_a_job_that_waits_to_try_again():
