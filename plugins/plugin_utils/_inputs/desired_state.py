@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from ...module_utils._k8s.change import Change
 from ...module_utils._k8s.finding import Finding
 from ...module_utils._k8s.kinds import Obj, Ref
+from ...module_utils._k8s.merge_patch import patched
 from ...module_utils._kueue.installation import Installation
 
 
@@ -30,6 +31,12 @@ class Unwritten:
     settings: Obj = field(default_factory=dict)  # the fields of the Installation that they change
     objects: list[Obj] = field(default_factory=list)  # those that the plan can simulate, as the cluster would hold them
     changes: list[Change] = field(default_factory=list)  # one with no `after` could not be read
+
+    @property
+    def restarts(self) -> bool:
+        """Whether they set anything of Kueue's that the cluster has otherwise. What they leave out may be a default."""
+        edits = (change for change in self.changes if change.step == "settings" and change.before and change.after)
+        return any(patched(change.before, change.obj) != change.before for change in edits)
 
     def standing_in(self, installation: Installation) -> Installation:
         """What the cluster does not state is taken to be as the manifests say."""

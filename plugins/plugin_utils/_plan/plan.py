@@ -150,7 +150,8 @@ def _unapproved(request: Request, terms: Terms, released: list[str]) -> Iterator
 
 def _with_unwritten(proposal: Proposal, unwritten: Unwritten) -> Proposal:
     installation = replace(proposal.installation, **unwritten.settings)
-    return replace(proposal, installation=installation, upcoming=[*proposal.upcoming, *unwritten.objects])
+    upcoming, restarts = [*proposal.upcoming, *unwritten.objects], proposal.restarts or unwritten.restarts
+    return replace(proposal, installation=installation, upcoming=upcoming, restarts=restarts)
 
 
 def _variants(proposal: Proposal, installation: Installation, unwritten: Unwritten) -> Iterator[Proposal]:

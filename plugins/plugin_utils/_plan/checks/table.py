@@ -23,6 +23,7 @@ from . import (
     placement,
     policies,
     preemption,
+    replaced_pods,
     resource_quotas,
     shared_cohorts,
     sight,
@@ -90,7 +91,9 @@ OF_CHANGE: tuple[_OfTransition, ...] = (
     shared_cohorts.shared_cohorts,
     admission_checks.checked_anew,
     admission_checks.checks_assumed_active,
+    replaced_pods.replacements_never_admitted,
     unmodelled.unmodelled_preemptions,
+    unmodelled.unmodelled_release,
     openshift_ai.operator_made_queues,
     unjudged.unjudged_changes,
 )

@@ -1,4 +1,4 @@
-"""Preemptions that Kueue may make because of a feature that the model lacks."""
+"""What Kueue may do to running work because of a feature or a release that the model lacks."""
 
 from __future__ import annotations
 
@@ -8,10 +8,12 @@ from typing import NamedTuple
 
 from ....module_utils._k8s.finding import Finding
 from ....module_utils._k8s.wording import listing
+from ....module_utils._kueue.releases import NEWEST_KUEUE, version_text
 from ....module_utils._kueue.specs import ANY, LOWER_OR_NEWER, NEVER, ClusterQueueSpec, FlavorResource
 from ....module_utils._kueue.workload import Workload
 from ..._scheduler.requests import selects_labels
 from ..._scheduler.simulation import CUT_SHORT
+from ..doubts import may_have_work
 from ..estimates import touched_queues
 from ..world import Transition, World, charged_to, queue_ref
 
@@ -50,6 +52,14 @@ def unmodelled_preemptions(transition: Transition) -> Iterator[Finding]:
                     threats[victim.key] = threat
         if threats:
             yield _finding(queue, threats)
+
+
+def unmodelled_release(transition: Transition) -> Iterator[Finding]:
+    was, version = transition.before.installation.version, transition.after.installation.version
+    if was != version > NEWEST_KUEUE and may_have_work(transition.before):
+        message = f"Kueue moves to {version_text(version)} under work, and the model does not know what that changes."
+        remedy = "Update this collection first, or read that release's notes."
+        yield Finding("not-judged", "warning", "Kueue/cluster", message, remedy, doubt="the new Kueue is not modelled")
 
 
 def _preemptors(world: World, queues: set[str], running: set[str]) -> dict[str, list[_Preemptor]]:

@@ -15,6 +15,7 @@ MANIFESTS: dict[str, Rows] = {
         CREATE: harmless("A new node only adds room."),
         "spec.taints": _NODE,
         "metadata.labels.*": _NODE,
+        "metadata.labels.nvidia.com/*": not_judged("may make the GPU operator set the node up anew"),
         "spec.unschedulable": _NODE,
         **each("spec.", "podCIDR podCIDRs providerID", harmless("It cannot be changed.")),
     },

@@ -11,6 +11,7 @@ from ..checks import (
     openshift_ai,
     placement,
     preemption,
+    replaced_pods,
     shared_cohorts,
     unmodelled,
     unseen_work,
@@ -21,7 +22,13 @@ from ..checks import (
 from .rows import DELETE, Judge, Rows, by, each, harmless, not_judged
 
 # The model plays the change, and these read what came of it.
-_OUTCOME = (preemption.evictions, exposure.exposed_work, waiting.stranded_work, waiting.eviction_loops)
+_OUTCOME = (
+    preemption.evictions,
+    exposure.exposed_work,
+    waiting.stranded_work,
+    waiting.eviction_loops,
+    replaced_pods.replacements_never_admitted,
+)
 MODEL = by(*_OUTCOME, accounting.over_quota)
 INTAKE = by(*_OUTCOME, uptake.work_taken_on, uptake.work_let_go, uptake.next_runs_stranded, unseen_work.unseen_jobs)
 OPTING_IN = by(*INTAKE.checks, openshift_ai.operator_made_queues)

@@ -11,8 +11,7 @@ from plugins.module_utils._install import upstream
 from plugins.module_utils._install.changes import config_map_changes, resource_changes
 from plugins.module_utils._install.frameworks import Build, DesiredFrameworks
 from plugins.module_utils._install.options import SETTINGS_SPEC, DesiredSettings
-from plugins.module_utils._k8s.change import Change, delete, edit
-from plugins.module_utils._k8s.diff import changed_fields
+from plugins.module_utils._k8s.change import Change, delete, edit, with_fields
 from plugins.module_utils._k8s.kinds import OBSERVED_KINDS, PLACEHOLDER_QUEUE, WRITTEN_KINDS
 from plugins.module_utils._kueue.settings import _CONFIGURATION
 from plugins.module_utils._kueue.validation.shapes import ListOf, MapOf, Record
@@ -22,19 +21,24 @@ from plugins.module_utils._olm.packages import JOBSET, LWS, RHBOK, OperatorState
 from plugins.module_utils._openshift_ai.changes import AiState, DesiredAi, ai_changes
 from plugins.module_utils._openshift_ai.profiles import parse_profiles
 from plugins.module_utils._openshift_ai.queues import Queues
+from plugins.module_utils._parts.steps import STEPS, change_of, entry_of
+from plugins.plugin_utils._action.planning import PLAN_SPEC, request_of
+from plugins.plugin_utils._inputs.files.locating import Files
 from plugins.plugin_utils._inputs.schema.kueue_objects import WRITTEN
+from plugins.plugin_utils._inputs.snapshots import load_snapshot
 from plugins.plugin_utils._plan.checks import table
 from plugins.plugin_utils._plan.checks.unjudged import NO_ROW, gaps_in
 from plugins.plugin_utils._plan.judges.installation import INSTALLATION, SETTINGS
 from plugins.plugin_utils._plan.judges.manifests import MANIFESTS, OTHER_MANIFESTS
 from plugins.plugin_utils._plan.judges.queues import QUEUES
 from plugins.plugin_utils._plan.judges.rows import DELETE, judges_of
+from plugins.plugin_utils._plan.plan import make_plan
 from tests.sandbox.crd_sets import real_crds_folder
 from tests.sandbox.objects import deployment, kueue_resource, manifest, namespace
 from tests.unit.module_utils._nodes import test_changes as nodes
 from tests.unit.module_utils._olm import test_changes as olm
 from tests.unit.module_utils._openshift_ai import test_changes as ai
-from tests.unit.plugin_utils._plan.planning import finding, owned, plan_of, queue, running, site, thing
+from tests.unit.plugin_utils._plan.planning import finding, owned, plan_of, queue, running, said, site, thing
 
 ROOT = Path(__file__).parents[4]
 real_crds = pytest.mark.skipif(real_crds_folder() is None, reason="needs the real CRDs: set KUEUE_TEST_CRDS")
@@ -127,7 +131,7 @@ ALL_SETTINGS = DesiredSettings(
 
 
 def of_the_resource(live, desired=ALL_SETTINGS):
-    return resource_changes(live, desired, Build(True, (0, 18)), has_controller=bool).changes
+    return resource_changes(live, desired, Build(True, (0, 18)), has_controller=bool).for_plan()
 
 
 def of_the_file(api):
@@ -136,8 +140,7 @@ def of_the_file(api):
     live["metadata"]["resourceVersion"] = "7"
     desired = replace(ALL_SETTINGS, operator={}, frameworks=DesiredFrameworks(required=["SparkApplication"]))
     planned = config_map_changes(live, deployment("kueue", "home"), desired, Build(False, (0, 18)), bool)
-    inside = changed_fields({"config": planned.before}, {"config": planned.after})
-    return [replace(planned.changes[0], fields=tuple(inside)), *planned.changes[1:]]
+    return planned.for_plan()
 
 
 def of_an_operator():
@@ -195,9 +198,9 @@ def kinds_in_role(role):
 
 RELEASE_KINDS = [kind for _group, kind in upstream._KINDS]
 WRITES = {
-    "cert-manager": lambda: of_an_operator(),
-    "lws-cert-manager": lambda: of_an_operator(),
-    "operator": lambda: of_an_operator(),
+    "cert-manager": of_an_operator,
+    "lws-cert-manager": of_an_operator,
+    "operator": of_an_operator,
     "jobset": lambda: [*of_an_operator(), *operand_changes(Request(JOBSET), None)],
     "lws-operator": lambda: [*of_an_operator(), *operand_changes(Request(LWS), None)],
     "release": lambda: of_manifests(RELEASE_KINDS),
@@ -220,7 +223,7 @@ WRITES = {
 
 def test_the_writes_here_use_every_step_and_every_option():
     """A new option fails this. Add it to the writes above, so that its fields are held against the table."""
-    assert WRITES.keys() == INSTALLATION.keys()
+    assert WRITES.keys() == STEPS.keys() - {"queues"}
     assert OPERATOR_SETTINGS.keys() == SETTINGS_SPEC["operator_settings"]["options"].keys()
     assert [len(fields(options)) for options in (DesiredSettings, DesiredNodes, DesiredAi, Request)] == [5, 5, 9, 10]
 
@@ -229,6 +232,7 @@ def test_the_writes_here_use_every_step_and_every_option():
 def test_each_kind_and_field_that_a_step_writes_has_a_row(step):
     changes = [replace(change, step=step) for change in WRITES[step]()]
     assert changes
+    changes += [change_of(entry_of(change if change.fields else with_fields(change, step))) for change in changes]
     assert {str(change): gaps_in(change)[NO_ROW] for change in changes if NO_ROW in gaps_in(change)} == {}
 
 
@@ -253,3 +257,55 @@ def test_a_field_of_a_newer_kueue_that_the_write_would_drop(work, status):
 def test_a_namespaces_label_that_may_refuse_pods(name, status):
     strict = thing("Namespace", name, labels={"pod-security.kubernetes.io/enforce": "restricted"}, api="v1")
     assert verdict(plan_of([*BUSY, namespace("idle")], [strict])) == status
+
+
+def with_installation(cluster, changes, **options):
+    snapshot, _findings = load_snapshot(cluster, Files())
+    given = {name: spec.get("default") for name, spec in PLAN_SPEC.items()} | options
+    return make_plan(replace(request_of(given, snapshot, [], Files()), installation_changes=changes))
+
+
+def settings(**operator):
+    return of_the_resource(kueue_resource(), DesiredSettings(operator=operator))
+
+
+NEW_KIND = [replace(change, step="release") for change in list(of_manifests(["ValidatingAdmissionPolicy"]))[:1]]
+
+
+@pytest.mark.parametrize(
+    ("changes", "status"),
+    [
+        (settings(log_level="Debug"), "safe"),
+        (of_the_resource(None, DesiredSettings(DesiredFrameworks(required=["BatchJob"]))), "safe"),
+        (settings(admission_fair_sharing="Default"), "unverified"),
+        (settings(external_frameworks=EXTERNAL), "unverified"),
+        (settings(device_class_mappings=OPERATOR_SETTINGS["device_class_mappings"]), "unverified"),
+        (NEW_KIND, "unverified"),
+        ([replace(change, step="a-new-step") for change in settings(log_level="Debug")], "unverified"),
+    ],
+)
+def test_a_write_that_nothing_judges_is_safe_only_without_work(changes, status):
+    assert verdict(with_installation(BUSY, changes)) == status
+    assert verdict(with_installation(owned(*LAYOUT), changes)) == "safe"
+
+
+@pytest.mark.parametrize(("version", "status"), [("0.18", "safe"), ("0.99", "unverified")])
+def test_an_upgrade_beyond_the_model(version, status):
+    controller = deployment("kueue-controller-manager", "kueue-system", image="example.com/kueue:v0.16.6")
+    assert verdict(plan_of([*BUSY, controller, kueue_resource()], scheduler={"version": version})) == status
+
+
+@pytest.mark.parametrize(
+    ("component", "findings"),
+    [
+        ({"autoCreateQueues": True}, ["not-judged:DataScienceCluster/main"]),
+        ({"autoCreateQueues": False}, []),
+        ({"defaultLocalQueueName": PLACEHOLDER_QUEUE}, []),
+        ({"defaultLocalQueueName": "a"}, []),
+    ],
+)
+def test_the_queues_that_openshift_ai_would_make(component, findings):
+    cluster = manifest("DataScienceCluster", "main", apiVersion="x/v2", spec={})
+    (switch,) = edit(cluster, {"spec": {"components": {"kueue": {"managementState": "Unmanaged", **component}}}})
+    assert said(with_installation(BUSY, [with_fields(switch, "openshift-ai")])) == findings
+    assert said(with_installation(owned(*LAYOUT), [with_fields(switch, "openshift-ai")])) == []

@@ -126,7 +126,7 @@ SURROUNDINGS = [LIMITS, CLASS, RUNTIME, POLICY, node("one")]
         CLASS | {"globalDefault": True},
         RUNTIME | {"overhead": {"podFixed": {"cpu": "1"}}},
         thing("ResourceQuota", "cap", "lab", api="v1", spec={"hard": {"pods": "10"}}),
-        thing("Node", "one", api="v1", spec={"unschedulable": True}),
+        thing("Node", "one", labels={"nvidia.com/mig.config": "all-1g.5gb"}, api="v1"),
         thing("ClusterPolicy", "gpus", api="nvidia.com/v1", spec={"driver": {"version": "580"}}),
         thing("ConfigMap", "slices", "nvidia", api="v1", data={"any": "replicas: 2"}),
         thing("Subscription", "kueue", "operators", api="operators.coreos.com/v1alpha1", spec={"channel": "next"}),
@@ -165,6 +165,20 @@ def test_a_taint_in_the_manifests_is_judged():
     assert said(plan_of(cluster, [tainted]), "risk") == said(plan_of(cluster, upcoming=[patch]), "risk") != []
 
 
+def test_a_cordon_in_the_manifests_is_judged():
+    plan = plan_of([*BUSY, node("one")], [thing("Node", "one", api="v1", spec={"unschedulable": True})])
+    assert said(plan, "risk") == ["strands-running-work:Namespace/lab"]
+
+
 def test_malformed_settings_in_a_what_if_are_an_error():
     plan = plan_of(BUSY, what_if=[{"name": "x", "steps": [{"apply": resource(preemption="FairSharing")}]}])
     assert finding(plan, "invalid-value").place == "what_if[0].steps[0].apply"
+
+
+def test_any_new_setting_restarts_kueue_which_wakes_waiting_work():
+    layout = site(queue("a", 4, preemption={"withinClusterQueue": "LowerPriority"}))
+    cluster = [*owned(*layout), resource(), running("low", "a", 4), waiting("high", "a", 4, priority=1)]
+    verbose = resource()
+    verbose["spec"]["logLevel"] = "Debug"
+    assert said(plan_of(cluster, [resource()]), "risk") == []
+    assert said(plan_of(cluster, [verbose]), "risk") == ["evicts-running-work:ClusterQueue/a"]
