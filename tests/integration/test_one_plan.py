@@ -63,7 +63,7 @@ def test_a_job_that_arrives_during_a_wait_stops_the_next_step_and_the_run_says_w
 def test_an_approval_covers_the_settings_and_outlives_an_interruption(new_cluster, ansible):
     cluster = installed(new_cluster)
     audit = cluster.audit()
-    artifacts = ansible.playbook(PROPOSE, DEBUG).stats["_run"]
+    artifacts = ansible.playbook(PROPOSE, DEBUG).stats
     other = {"kueue_operator_settings": {"admission_fair_sharing": "Default"}}
     assert "stale-approval" in ansible.playbook(APPLY, DEBUG | artifacts | other, fails=True).failure["msg"]
     assert audit.writes == []
