@@ -14,7 +14,7 @@ from .._inputs.desired_state import Desired, Guard, Scenario, Unwritten
 from . import gate
 from .approval import Goal, Harm, Terms, partial_approval, risks_by_entry, stale_approval
 from .changes import Retirement, changes_for, deletions, owned
-from .checks.table import of_plan, risks_of, with_further
+from .checks.table import of_plan, risks_of
 from .checks.unjudged import unjudged_manifests
 from .cohort_depth import too_deep
 from .doubts import doubts_of
@@ -102,7 +102,7 @@ def make_plan(request: Request) -> Plan:
 
     of_change = of_plan(transition) + list(unjudged_manifests(request.unwritten.changes, transition))
     for variant in _variants(proposal, request.installation, request.unwritten):
-        of_change = with_further(of_change, risks_of(transition_of(variant, start, baseline)))
+        of_change += _further(risks_of(transition_of(variant, start, baseline)), of_change)
     if not request.needs_sight:
         of_change = [
             replace(one, severity="warning") if one.code == "incomplete-snapshot" else one for one in of_change
@@ -174,6 +174,17 @@ def _within_depth(request: Request) -> Request:
     nothing = Desired(findings=[*desired.findings, *refusal])
     emptied = replace(snapshot, objects={})
     return replace(request, snapshot=emptied, desired=nothing, upcoming=(), scenarios=(), approved_digest=None)
+
+
+def _further(risks: list[Finding], findings: list[Finding]) -> list[Finding]:
+    """Those of a variant that are new, or that have other victims."""
+    named = {entry: {key for one in said for key in one.workloads} for entry, said in risks_by_entry(findings).items()}
+    entries = map(gate.acceptance, risks)
+    return [
+        risk
+        for risk, entry in zip(risks, entries, strict=True)
+        if entry not in named or not named[entry].issuperset(risk.workloads)
+    ]
 
 
 def _empty_input(request: Request) -> Iterator[Finding]:
