@@ -19,7 +19,6 @@ from typing import NamedTuple
 from ...module_utils._k8s.change import Change
 from ...module_utils._k8s.finding import Finding
 from ...module_utils._k8s.wording import listing
-from .gate import acceptance
 from .harm import HOUR, Loss
 
 # In characters of base 64. A goal fixes all that is written; marks only tell which part of it was still to do.
@@ -166,14 +165,6 @@ class Terms:
             for measure in ("workloads", "gpus")
         }
         return spared if spared["workloads"] else {}
-
-
-def risks_by_entry(findings: Iterable[Finding]) -> dict[str, list[Finding]]:
-    risks: dict[str, list[Finding]] = {}
-    for finding in findings:
-        if finding.severity == "risk":
-            risks.setdefault(acceptance(finding), []).append(finding)
-    return risks
 
 
 def stale_approval(approved: str, terms: Terms) -> Iterator[Finding]:

@@ -30,6 +30,25 @@ def acceptance(risk: Finding) -> str:
     return f"{risk.code}:{risk.subject}"
 
 
+def risks_by_entry(findings: Iterable[Finding]) -> dict[str, list[Finding]]:
+    risks: dict[str, list[Finding]] = {}
+    for finding in findings:
+        if finding.severity == "risk":
+            risks.setdefault(acceptance(finding), []).append(finding)
+    return risks
+
+
+def further_risks(findings: Iterable[Finding], known: Iterable[Finding]) -> list[Finding]:
+    """The risks that are not among those known, or that have other victims."""
+    named = {entry: {key for one in said for key in one.workloads} for entry, said in risks_by_entry(known).items()}
+    return [
+        risk
+        for entry, risks in risks_by_entry(findings).items()
+        for risk in risks
+        if entry not in named or not named[entry].issuperset(risk.workloads)
+    ]
+
+
 def is_among(finding: Finding, entries: Collection[str]) -> bool:
     """Whether `allow`, or the doctor's `ignore`, names it."""
     return finding.code in entries or acceptance(finding) in entries

@@ -12,7 +12,7 @@ from ...module_utils._k8s.snapshot import Snapshot
 from ...module_utils._kueue.installation import Installation
 from .._inputs.desired_state import Desired, Guard, Scenario, Unwritten
 from . import gate
-from .approval import Goal, Harm, Terms, partial_approval, risks_by_entry, stale_approval
+from .approval import Goal, Harm, Terms, partial_approval, stale_approval
 from .changes import Retirement, changes_for, deletions, owned
 from .checks.table import of_plan, risks_of
 from .checks.unjudged import unjudged_manifests
@@ -102,7 +102,7 @@ def make_plan(request: Request) -> Plan:
 
     of_change = of_plan(transition) + list(unjudged_manifests(request.unwritten.changes, transition))
     for variant in _variants(proposal, request.installation, request.unwritten):
-        of_change += _further(risks_of(transition_of(variant, start, baseline)), of_change)
+        of_change += gate.further_risks(risks_of(transition_of(variant, start, baseline)), of_change)
     if not request.needs_sight:
         of_change = [
             replace(one, severity="warning") if one.code == "incomplete-snapshot" else one for one in of_change
@@ -124,7 +124,7 @@ def make_plan(request: Request) -> Plan:
 
 def _terms(request: Request, meter: Meter, transition: Transition, findings: list[Finding]) -> Terms:
     harm = {}
-    for entry, risks in risks_by_entry(findings).items():
+    for entry, risks in gate.risks_by_entry(findings).items():
         loss = meter.loss((key for risk in risks for key in risk.workloads), transition.before, transition.after)
         harm[entry] = Harm(loss, {part: amount for risk in risks for part, amount in risk.extent.items()})
     objects = sorted(request.desired.objects.items())
@@ -174,17 +174,6 @@ def _within_depth(request: Request) -> Request:
     nothing = Desired(findings=[*desired.findings, *refusal])
     emptied = replace(snapshot, objects={})
     return replace(request, snapshot=emptied, desired=nothing, upcoming=(), scenarios=(), approved_digest=None)
-
-
-def _further(risks: list[Finding], findings: list[Finding]) -> list[Finding]:
-    """Those of a variant that are new, or that have other victims."""
-    named = {entry: {key for one in said for key in one.workloads} for entry, said in risks_by_entry(findings).items()}
-    entries = map(gate.acceptance, risks)
-    return [
-        risk
-        for risk, entry in zip(risks, entries, strict=True)
-        if entry not in named or not named[entry].issuperset(risk.workloads)
-    ]
 
 
 def _empty_input(request: Request) -> Iterator[Finding]:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from ...module_utils._k8s.content import same_content
 from ...module_utils._k8s.finding import Finding
 from ...module_utils._k8s.kinds import Obj, annotations_of, labels_of, ref_of
-from .gate import acceptance
+from .gate import acceptance, further_risks
 from .plan import Plan
 
 
@@ -37,13 +37,7 @@ def obstacles_after_wait(first: Plan, fresh: Plan, allow: Sequence[str]) -> list
 
 def further_harm(first: Plan, fresh: Plan) -> list[Finding]:
     """The accepted risks that the first plan did not have, or that have new victims."""
-    victims = {acceptance(finding): set(finding.workloads) for finding in first.findings if finding.allowed}
-    return [
-        finding
-        for finding in fresh.findings
-        if finding.allowed
-        and not (acceptance(finding) in victims and victims[acceptance(finding)].issuperset(finding.workloads))
-    ]
+    return [finding for finding in further_risks(fresh.findings, first.findings) if finding.allowed]
 
 
 def _continues(earlier: Obj, write: Obj) -> bool:

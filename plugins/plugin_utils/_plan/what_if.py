@@ -57,8 +57,13 @@ def play(scenario: Scenario, meter: Meter, world: World) -> Played:
             message = f"Step {number} ({_title(step)}): {miss}"
             errors.append(Finding("expectation-failed", "error", subject, message, remedy, step.place))
         errors += _estimated(step, f"Step {number} ({_title(step)})", subject, transition)
-        errors += [replace(one, place=step.place) for one in findings if one.code == "invalid-value"]
+        errors += [replace(one, place=step.place) for one in findings if _bears_on_the_plan(one, step)]
     return Played({"name": scenario.name, "steps": steps}, errors)
+
+
+def _bears_on_the_plan(finding: Finding, step: Step) -> bool:
+    """A step that could not be played, or whose expectation rests on a doubt, must not pass for a test that held."""
+    return finding.code in ("invalid-value", "job-not-simulated") or bool(finding.doubt and step.expect)
 
 
 def _take(step: Step, world: World) -> Transition:
@@ -139,7 +144,7 @@ def _misses(expect: dict[str, list[str]], transition: Transition, outcome: Obj) 
             if wanted == "evicted" and world.victims.isdisjoint(keys):
                 yield f"{name} was expected to be evicted, and is not."
             for key in keys if wanted != "evicted" else ():
-                state = state_of(world, key) or {}
+                state = state_of(world, key) or {"state": "without a workload"}
                 if state["state"] != wanted:
                     why = f" {state['message']}" if "message" in state else ""
                     yield f"{key} was expected to be {wanted}, but is {state['state']}.{why}"

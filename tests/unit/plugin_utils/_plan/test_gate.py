@@ -5,7 +5,9 @@ import sys
 
 import pytest
 
+from plugins.module_utils._k8s.finding import Finding
 from plugins.plugin_utils._action.results import diff_of, refusal, with_plan
+from plugins.plugin_utils._plan.gate import further_risks
 from tests.sandbox.objects import node
 from tests.unit.plugin_utils._plan.planning import (
     RECLAIM,
@@ -199,3 +201,11 @@ def test_a_guard_fails_where_jmespath_is_missing(monkeypatch):
     monkeypatch.setitem(sys.modules, "jmespath.exceptions", None)
     plan = lent({"submit": job("train", "a", {"cpu": 4})}, guards=[{"name": "g", "query": "no_such_field"}])
     assert said(plan, "error") == ["guard-failed:Guard/g"]
+
+
+def test_a_risk_that_was_said_already_is_said_again_only_for_other_victims():
+    def risk(subject, *victims):
+        return Finding("evicts-running-work", "risk", subject, "", "", workloads=victims)
+
+    found = [risk("a", "one"), risk("a", "one", "three"), risk("b", "one"), risk("c")]
+    assert further_risks(found, [risk("a", "one"), risk("a", "two"), risk("c")]) == found[1:3]

@@ -142,3 +142,16 @@ def test_an_edit_of_a_runtime_is_not_safe_under_work(nodes, verdict):
     given["spec"]["mlPolicy"]["numNodes"] = nodes
     stored["spec"]["template"]["spec"]["replicatedJobs"][0]["replicas"] = 1
     assert status(plan_of([*cluster, stored], [given])) == verdict
+
+
+def test_a_what_if_whose_job_cannot_be_simulated_is_not_safe():
+    (*cluster, _runtime), (arriving,) = steps_of("trainjob-evicts-unseen")
+    assert status(plan_of(cluster, what_if=[{"name": "tune", "steps": [{"submit": arriving}]}])) == "unverified"
+
+
+def test_an_expectation_of_a_cron_job_that_makes_no_job_fails():
+    cluster, (cron_job,) = steps_of("cronjob-never-starts")
+    cron_job["spec"]["suspend"] = True
+    step = {"submit": cron_job, "expect": {"admitted": ["{namespace}/{name}".format(**cron_job["metadata"])]}}
+    plan = plan_of(cluster, what_if=[{"name": "night", "steps": [step]}])
+    assert "but is without a workload" in finding(plan, "expectation-failed").message
