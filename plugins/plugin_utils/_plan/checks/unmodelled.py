@@ -31,6 +31,21 @@ class _Preemptor(NamedTuple):
     in_cohort: bool  # it may take from other queues
 
 
+class _Load(NamedTuple):
+    """What runs in a queue."""
+
+    usage: Counter[FlavorResource]
+    lowest: Workload | None  # in priority
+
+    @classmethod
+    def of(cls, workloads: list[Workload]) -> _Load:
+        usage: Counter[FlavorResource] = Counter()
+        for workload in workloads:
+            for pod_set in workload.admission.pod_sets if workload.admission else ():
+                usage.update({(flavor, name): pod_set.usage.get(name, 0) for name, flavor in pod_set.flavors.items()})
+        return cls(usage, min(workloads, key=lambda one: one.priority, default=None))
+
+
 def unmodelled_preemptions(transition: Transition) -> Iterator[Finding]:
     before, after = transition.before, transition.after
     if transition.owner is None or not before.running or not after.simulation.unmodelled():
@@ -65,7 +80,7 @@ def unmodelled_release(transition: Transition) -> Iterator[Finding]:
 def _preemptors(world: World, queues: set[str], running: set[str]) -> dict[str, list[_Preemptor]]:
     """By ClusterQueue, the waiting workload of the highest priority among those that could take the same victims."""
     everywhere = set(world.installation.unmodelled) - _ON_REQUEST
-    held = {name: _usage(one for one in world.running.get(name, ()) if one.key in running) for name in queues}
+    loads = {name: _Load.of([one for one in world.running.get(name, ()) if one.key in running]) for name in queues}
     found: dict[str, dict[tuple[object, ...], _Preemptor]] = {}
     seen = set()
     for workload in sorted(world.workloads.values(), key=lambda one: -one.priority):
@@ -81,12 +96,12 @@ def _preemptors(world: World, queues: set[str], running: set[str]) -> dict[str, 
         if features:
             preemptor = _Preemptor(workload, features, frozenset(spec.flavors), in_cohort=True)
             found.setdefault(name, {}).setdefault(preemptor[1:], preemptor)
-        for preemptor in _for_a_domain(world, name, workload, held[name]):
+        for preemptor in _for_a_domain(world, name, workload, loads[name]):
             found.setdefault(name, {}).setdefault(preemptor[1:], preemptor)
     return {name: list(alike.values()) for name, alike in found.items()}
 
 
-def _for_a_domain(world: World, queue: str, workload: Workload, held: Counter[FlavorResource]) -> Iterator[_Preemptor]:
+def _for_a_domain(world: World, queue: str, workload: Workload, load: _Load) -> Iterator[_Preemptor]:
     """Kueue preempts to free a domain of a topology, or on the next flavor, but only where the quota would let it."""
     spec = world.queue_specs[queue]
     with_topology = {name for name in spec.flavors if name in world.flavors and world.flavors[name].topology}
@@ -97,9 +112,9 @@ def _for_a_domain(world: World, queue: str, workload: Workload, held: Counter[Fl
     is_nested = bool(world.cohort_parents.get(spec.parent))
     preempts_to_borrow = world.installation.fair_sharing or spec.borrow_within_cohort or is_nested
     # Victims in its own queue would make room under the nominal quota too.
-    policy, own = spec.within_cluster_queue, world.running.get(queue, ())
-    if policy != NEVER and any(_outranks(workload, one, policy) for one in own if one.key != workload.key):
-        held = Counter()
+    policy = spec.within_cluster_queue
+    makes_room = policy != NEVER and load.lowest is not None and _outranks(workload, load.lowest, policy)
+    held = Counter[FlavorResource]() if makes_room else load.usage
     for name, asked in requests.items():
         is_within = all(held[key] + amount <= spec.quotas[key].nominal for key, amount in asked.items())
         yield _Preemptor(workload, frozenset({_TOPOLOGY}), frozenset({name}), preempts_to_borrow or is_within)
@@ -131,14 +146,6 @@ def _threat(
 def _outranks(preemptor: Workload, victim: Workload, policy: str) -> bool:
     is_equal = policy == LOWER_OR_NEWER and victim.priority == preemptor.priority
     return policy == ANY or victim.priority < preemptor.priority or is_equal
-
-
-def _usage(workloads: Iterator[Workload]) -> Counter[FlavorResource]:
-    usage: Counter[FlavorResource] = Counter()
-    for workload in workloads:
-        for pod_set in workload.admission.pod_sets if workload.admission else ():
-            usage.update({(flavor, name): pod_set.usage.get(name, 0) for name, flavor in pod_set.flavors.items()})
-    return usage
 
 
 def _finding(queue: str, threats: dict[str, _Preemptor]) -> Finding:
