@@ -173,3 +173,31 @@ def test_it_looks_again_after_a_wait(new_cluster, arrival, said):
         run.result()
     assert cluster.api.get("ResourceFlavor", "cpu")
     assert cluster.api.get("Kueue", "cluster")
+
+
+def test_the_playbook_passes_the_gate(busy, ansible):
+    def run(fails=False, check=False, **variables):
+        variables = {f"kueue_{name}": value for name, value in variables.items()} | {"kueue_uninstall_confirm": True}
+        return ansible.playbook("playbooks/uninstall.yml", variables, fails=fails, check=check)
+
+    audit = busy.audit()
+    checked = run(check=True, approved_digest="")
+    plan = checked.result("quota_plan")["plan"]
+    risks = {one["code"]: one for one in plan["findings"] if one["severity"] == "risk"}
+    assert (plan["verdict"]["status"], plan["digest"] in checked.output) == ("refused", True)
+    assert "CronJob/team/nightly and Deployment/team/web" in risks["deletes-jobs"]["message"]
+    assert "2 GPUs" in risks["deletes-jobs"]["message"]
+    assert risks["strands-pending-work"]["workloads"] == ["Job/team/paused"]
+
+    assert "allow strands-pending-work:Namespace/team" in run(fails=True, allow="deletes-jobs").failure["msg"]
+    busy.api.apply(workload("late", "team"))
+    assert (
+        "stale-approval" in run(fails=True, uninstall_delete_jobs="yes", approved_digest=plan["digest"]).failure["msg"]
+    )
+    assert audit.writes == []
+
+    busy.api.delete("Workload", "late", "team")
+    done = run(allow=list(risks), approved_digest=plan["digest"]).result("uninstall")
+    places = ((one["action"], one["kind"], one["namespace"], one["name"]) for one in plan["installation_changes"])
+    assert sorted(done["changes"]) == sorted(f"{action} {'/'.join(filter(None, ref))}" for action, *ref in places)
+    assert busy.api.list("Kueue") == []

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 
@@ -13,9 +13,10 @@ from .._install.controller import installed_build
 from .._install.frameworks import DesiredFrameworks
 from .._install.options import INSTALL_SPEC, DesiredSettings
 from .._install.preview import preview_of
+from .._install.uninstalling import SURVEY_SPEC, survey, uninstall
 from .._k8s.change import Change, of_manifests, with_fields
 from .._k8s.errors import BadInput
-from .._k8s.kinds import Obj
+from .._k8s.kinds import Obj, ref_of
 from .._manifests.applying import absent_changes, present_changes
 from .._manifests.loading import load_manifests, objects_in
 from .._nodes.converging import NODES_SPEC, desired_nodes, planned_nodes
@@ -23,6 +24,7 @@ from .._openshift_ai.changes import ai_changes
 from .._openshift_ai.converging import read_state, readiness
 from .._openshift_ai.options import AI_SPEC, SKIPPED, desired_ai
 from .._write.results import entries_of, summary_of
+from .._write.writer import Writer
 from .steps import STEPS, add_on_frameworks, with_frameworks
 
 
@@ -34,6 +36,7 @@ class Previews:
     pending: set[str] = field(default_factory=set)  # the steps that have something to write or to wait for
     scheduler: Obj = field(default_factory=dict)
     openshift_ai: Obj | None = None  # its options and its state
+    uninstalled: Obj | None = None  # the jobs that it deletes or strands
     warnings: list[str] = field(default_factory=list)
 
     def add(self, parts: Mapping[str, Obj], steps: Collection[str]) -> None:
@@ -53,6 +56,8 @@ class Previews:
         for name in ("appwrapper", "viz"):
             if name in options:
                 self._objects(name, options[name], parts[name].get("absent") or ())
+        if "uninstall" in options:
+            self._uninstall(options["uninstall"])
 
     def _step(self, step: str, changes: Iterable[Change]) -> None:
         for change in changes:
@@ -113,6 +118,26 @@ class Previews:
             self.openshift_ai = {"options": options, "state": asdict(state)}
             if not ready or ai_changes(desired, state).changes:
                 self.pending.add("openshift-ai")
+
+    def _uninstall(self, given: Obj) -> None:
+        # Whether jobs may be deleted is for the gate to say.
+        removal = survey(self.client, _validated("uninstall", SURVEY_SPEC, given)["also"], delete_jobs=True)
+        writer, work = Writer(self.client), removal.work
+        uninstall(writer, removal)
+        # An approval covers a job's Workloads under any name, since those of a Deployment's pods come and go.
+        job_of = {ref_of(workload): str(ref) for ref, job in work.jobs.items() for workload in job.workloads}
+        changes = (replace(one, fingerprint=job_of.get(one.ref, "")) for one in writer.written)
+        self._step("uninstall", (with_fields(change, "uninstall") for change in changes))
+        self.answers["uninstall"] = {
+            "notes": [*(f"Lost: {line}" for line in removal.lost), *removal.staying, *removal.obstacles],
+            "planned": removal.subjects(),
+            "deletes_jobs": bool(work.jobs),
+        }
+        self.uninstalled = {
+            "jobs": {str(ref): job.keys for ref, job in work.jobs.items()},
+            "stranded": list(map(str, work.stranded)),
+            "unseen": work.unseen,
+        }
 
 
 def _validated(part: str, spec: Obj, options: Obj) -> Obj:

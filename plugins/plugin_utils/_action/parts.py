@@ -17,6 +17,7 @@ from ...module_utils._parts.steps import QUEUES, STEPS, change_of, steps_from
 from ...module_utils._write.results import summary_of
 from .._inputs.snapshots import parse_snapshot
 from .._plan.plan import Plan, Request, make_plan
+from .._plan.world import Uninstalled
 from .base import ClusterAction
 
 _WITHOUT_QUEUES: Obj = {"layout": None, "manifests": [], "prune": False, "what_if": [], "guards": []}
@@ -32,6 +33,7 @@ class Parts:
     pending: list[str] = field(default_factory=list)
     scheduler: Obj = field(default_factory=dict)
     openshift_ai: Obj | None = None
+    uninstalled: Obj | None = None
     warnings: list[str] = field(default_factory=list)
     given: Obj = field(default_factory=dict)  # the option _parts
     # A role alone may run with an account that has only its rights, or to mend a Kueue whose API is down.
@@ -54,6 +56,8 @@ class Parts:
         restarts = any(change.step in _RESTARTING for change in self.changes)
         goal = _less_waiting(self.given) or None
         request = replace(request, installation_goal=goal, restarts=restarts, needs_sight=self.plans_queues)
+        if self.uninstalled:
+            request = replace(request, uninstalled=Uninstalled(**self.uninstalled))
 
         def planned(of_ai: list[Change]) -> Plan:
             changes = [*self.changes, *(with_fields(change, "openshift-ai") for change in of_ai)]

@@ -35,6 +35,7 @@ _BY_SEVERITY: dict[Severity, tuple[str, ...]] = {
         "abandons-running-work",
         "blocked-by-resource-quota",
         "deletes-in-use",
+        "deletes-jobs",
         "enables-fair-sharing",
         "eviction-loop",
         "evicts-running-work",

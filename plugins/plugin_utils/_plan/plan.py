@@ -27,7 +27,7 @@ from .rehearsal import world_of
 from .released_digests import is_released, released_digests
 from .verification import queues_to_verify
 from .what_if import play
-from .world import Transition, World
+from .world import Transition, Uninstalled, World
 from .write_order import in_order, in_stages
 
 FORMAT = 1
@@ -52,6 +52,7 @@ class Request:
     installation_changes: Sequence[Change] = ()  # `intended` and `upcoming` have their effects already
     installation_goal: object = None  # the options that those come from
     restarts: bool = False
+    uninstalled: Uninstalled | None = None
     needs_sight: bool = True  # whether what cannot be read is a risk, or only makes the plan an estimate
     live: bool = False
     now: int = 0  # seconds since the epoch
@@ -97,6 +98,8 @@ def make_plan(request: Request) -> Plan:
         request.now,
     )
     transition = transition_of(_with_unwritten(proposal, request.unwritten), start, baseline)
+    if request.uninstalled:
+        transition = replace(transition, uninstalled=request.uninstalled)
     meter = Meter(start, request.now)
     played = [play(scenario, meter, transition.after) for scenario in request.scenarios]
 

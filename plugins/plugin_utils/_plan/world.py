@@ -181,6 +181,15 @@ class World:
 
 
 @dataclass(frozen=True)
+class Uninstalled:
+    """The work that uninstalling meets, as Kind/namespace/name."""
+
+    jobs: Mapping[str, Collection[str]] = field(default_factory=dict)  # deleted, each with the keys of its Workloads
+    stranded: Collection[str] = ()
+    unseen: Collection[str] = ()  # the kinds that could not be searched for those
+
+
+@dataclass(frozen=True)
 class Transition:
     """A change, with the world as it would be without it and with it."""
 
@@ -194,6 +203,7 @@ class Transition:
     installation_changes: Collection[Change] = ()  # of operators, settings, nodes, add-ons and OpenShift AI
     restarts: bool = False  # Kueue's controller starts anew
     woken: frozenset[str] = frozenset()  # the victims of inadmissible workloads that the writes have tried again
+    uninstalled: Uninstalled = field(default_factory=Uninstalled)
 
     @cached_property
     def rules(self) -> tuple[Rules, Rules]:

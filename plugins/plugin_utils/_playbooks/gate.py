@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+from ansible.module_utils.common.validation import check_type_list
+
 from ...module_utils._k8s.kinds import Obj, dig, pick
 from ...module_utils._parts.steps import QUEUES, STEPS
 from .._plan.released_digests import is_released
@@ -13,6 +15,7 @@ from .options import Read
 _HOLD = "hold_to_approval"
 # These have a playbook to themselves, so its digest and its reports are theirs.
 _WHOLE_RUNS = ("upgrade", "uninstall")
+_OF_DELETE_JOBS = ("deletes-jobs", "strands-pending-work")
 
 
 def enabled_parts(read: Read, enabled: Obj) -> Obj:
@@ -52,6 +55,13 @@ def before(read: Read, step: str, role_part: str) -> Obj:
     part = {STEPS[step] if role_part in _WHOLE_RUNS else role_part: _value(read, f"__kueue_{role_part}_part")}
     follows = pick(last, "_first_plan") if step in (dig(last, "_steps") or [])[1:] else {}
     return given | {"apply": True, "_parts": part, "_step": step} | follows
+
+
+def before_uninstall(read: Read, delete_jobs: bool) -> Obj:
+    """A check shows the risks without failing, unless it is to try an approval."""
+    given = before(read, "uninstall", "uninstall")
+    allow = check_type_list(given.get("allow") or []) + (list(_OF_DELETE_JOBS) if delete_jobs else [])
+    return given | {"allow": allow, "apply": "approved_digest" in given or not _value(read, "ansible_check_mode")}
 
 
 def _value(read: Read, name: str) -> Any:

@@ -27,6 +27,7 @@ from . import (
     resource_quotas,
     shared_cohorts,
     sight,
+    uninstalling,
     unjudged,
     unmodelled,
     unseen_work,
@@ -95,6 +96,8 @@ OF_CHANGE: tuple[_OfTransition, ...] = (
     unmodelled.unmodelled_preemptions,
     unmodelled.unmodelled_release,
     openshift_ai.operator_made_queues,
+    uninstalling.deleted_jobs,
+    uninstalling.stranded_jobs,
     unjudged.unjudged_changes,
 )
 # Of any event, a submission too.

@@ -10,6 +10,7 @@ from ..checks import (
     openshift_ai,
     placement,
     preemption,
+    uninstalling,
     unmodelled,
     unseen_work,
     uptake,
@@ -178,5 +179,9 @@ INSTALLATION: dict[str, dict[str, Rows]] = {
         _SHOWS,
     ),
     "openshift-ai": _OPENSHIFT_AI,
-    "uninstall": {EVERY_KIND: whole(_REMOVAL)},
+    "uninstall": {
+        "Namespace": whole(not_judged("goes with all that runs in it")),
+        # An operator or a release that something else still uses is not among these writes.
+        EVERY_KIND: whole(by(uninstalling.deleted_jobs, uninstalling.stranded_jobs)),
+    },
 }
