@@ -1,5 +1,6 @@
 import pytest
 
+from plugins.module_utils._kueue.releases import NEWER_KUEUE, parse_version
 from plugins.modules import install_info, kueue_config, uninstall, upstream_release
 from tests.integration.installing import (
     PATIENT,
@@ -79,3 +80,10 @@ def test_uninstall_takes_the_release_and_spares_a_namespace_that_was_there(new_c
     assert cluster.api.list("CustomResourceDefinition") == cluster.api.list("Deployment") == []
     assert cluster.api.get("Namespace", "lws-system") is None
     assert cluster.api.get("Namespace", "kueue-system")["status"]["phase"] == "Active"
+
+
+def test_an_upgrade_to_a_release_that_states_no_version_is_planned_as_newer_than_the_model(new_cluster, tmp_path):
+    cluster = brisk(new_cluster())
+    call(upstream_release, cluster, name="kueue", manifest=release_file(tmp_path))
+    preview = call(install_info, cluster, upgrade=True, manifest=release_file(tmp_path, version="-nightly"))
+    assert (preview["pending"], parse_version(preview["scheduler"]["version"])) == (["release"], NEWER_KUEUE)

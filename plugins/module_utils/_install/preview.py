@@ -10,7 +10,7 @@ from .._api.client import Client
 from .._k8s.change import Change, of_manifests
 from .._k8s.errors import BadInput
 from .._k8s.kinds import Obj, ref_of
-from .._kueue.releases import RED_HAT_UPGRADE_NOTES, version_numbers, version_text
+from .._kueue.releases import NEWER_KUEUE, RED_HAT_UPGRADE_NOTES, version_numbers, version_text
 from .._manifests.applying import present_changes
 from .._olm.operands import rollout_delay, serves_issuers
 from .._olm.operator import install_operator
@@ -209,6 +209,8 @@ class Preview:
         self.scheduler |= {key: getattr(planned.new, key) for key in (*POLICIES, "frameworks")}
         if build.version:
             self.scheduler["version"] = version_text(build.version)
+        elif any(change.step in ("operator", "release") and change.action != "create" for change in self.changes):
+            self.scheduler["version"] = version_text(NEWER_KUEUE)  # or the plan would take it for the one that runs
 
 
 def preview_of(client: Client, options: Mapping[str, Any]) -> Preview:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 
 from .._k8s.kinds import Obj, annotations_of, dig, labels_of, name_of, ref_of
 from .._k8s.snapshot import Snapshot
-from .releases import KUEUE_OF_RHBOK, NEWEST_KUEUE, OLDEST_KUEUE, RELEASES, Version, parse_version, since
+from .releases import KUEUE_OF_RHBOK, NEWER_KUEUE, NEWEST_KUEUE, OLDEST_KUEUE, RELEASES, Version, parse_version, since
 
 CONTROLLER = "kueue-controller-manager"
 CONFIG_MAP = "kueue-manager-config"
@@ -112,7 +112,7 @@ def _of_red_hat_build(version: Version) -> tuple[Version, bool]:
     if version in KUEUE_OF_RHBOK:
         return KUEUE_OF_RHBOK[version], True
     # All that is known of a later build is that its Kueue is newer.
-    return OLDEST_KUEUE if version < min(KUEUE_OF_RHBOK) else (NEWEST_KUEUE[0], NEWEST_KUEUE[1] + 1), False
+    return OLDEST_KUEUE if version < min(KUEUE_OF_RHBOK) else NEWER_KUEUE, False
 
 
 def _operator_namespaces(snapshot: Snapshot) -> set[str]:

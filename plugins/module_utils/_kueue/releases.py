@@ -31,6 +31,7 @@ RELEASES = (
     Release((0, 18), 6, red_hat=(1, 4)),
 )
 OLDEST_KUEUE, NEWEST_KUEUE = RELEASES[0].version, RELEASES[-1].version
+NEWER_KUEUE = (NEWEST_KUEUE[0], NEWEST_KUEUE[1] + 1)  # stands for any release that the table lacks
 KUEUE_OF_RHBOK = {release.red_hat: release.version for release in RELEASES if release.red_hat}
 # What an administrator must know before an upgrade, by the version of the Red Hat build that brings it.
 RED_HAT_UPGRADE_NOTES = {

@@ -49,7 +49,7 @@ def test_the_kueue_resource_is_judged_as_the_settings_that_it_states():
     plan = plan_of(cluster, [changed])
     assert (verdict(plan), plan.changes, plan.data["skipped"]) == ("refused", [], ["Kueue/cluster"])
     assert said(plan, "risk") == said(plan_of(cluster, scheduler=SAME), "risk")
-    assert FAIR[0] in said(plan, "risk")
+    assert said(plan, "risk") == [*FAIR, "suspends-unmanaged-jobs:Namespace/ledger"]
 
 
 SAME = {"preemption_policy": "FairSharing", "label_policy": "None"}
