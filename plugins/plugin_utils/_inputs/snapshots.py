@@ -18,6 +18,7 @@ from ...module_utils._kueue.validation.scalars import COUNT, IGNORED, TEXT, TEXT
 from ...module_utils._kueue.validation.shapes import Field, MapOf, Reading, Record
 from .files.documents import Document, Reader
 from .files.locating import MIB, Files
+from .files.sharing import sharing_hook
 from .manifests import ManifestReader
 from .schema.cluster_objects import SAVED_JOB, SAVED_POD
 
@@ -40,7 +41,7 @@ _HEADER = Record(
 
 def parse_snapshot(text: str) -> Snapshot:
     """The module's own output, which needs no checking."""
-    saved = json.loads(text)
+    saved = json.loads(text, object_hook=sharing_hook())
     objects: dict[str, dict[Ref, Obj]] = defaultdict(dict)
     for item in saved["items"]:
         kind, metadata = item["kind"], item["metadata"]

@@ -74,16 +74,19 @@ class _Namespace:
 
     def refusals(self, sees_pods: bool) -> Iterator[Refusal]:
         """Pods that exist keep their share. The others are created in the order of admission."""
+        reported = self._quotas.used
+        gone = self.earlier.keys() - {workload.key for workload in self.admitted}
         if sees_pods:
-            held = {job: self._sum((pod.get("spec") or {}, 1) for pod in pods) for job, pods in self.pods.items()}
+            jobs = gone & self.pods.keys() if reported.keys() == self._quotas.hard.keys() else self.pods.keys()
+            held = {job: self._sum((pod.get("spec") or {}, 1) for pod in self.pods[job]) for job in jobs}
         else:
             held = self._presumably_held()
             self.ready |= held.keys()
         used: Counter[Limit] = Counter()
         for amounts in held.values():
             used.update(amounts)
-        used |= Counter(self._quotas.used)
-        for key in self.earlier.keys() - {workload.key for workload in self.admitted}:
+        used |= Counter(reported)
+        for key in gone:
             used -= held.get(key, Counter())
         for workload in self.admitted:
             if workload.key in self.ready or _is_made_from_pods(workload):

@@ -285,7 +285,7 @@ class Repeated(Shape):
 
     def read(self, value: Any, path: KeyPath, reading: Reading) -> Any:
         try:
-            key = (id(self), _fingerprint(value))
+            key = (id(self), fingerprint(value))
         except RecursionError:
             return self.shape.read(value, path, reading)
         if key not in reading.memo:
@@ -297,7 +297,7 @@ class Repeated(Shape):
         return reading.memo[key]
 
 
-def _fingerprint(value: Any) -> bytes | str:
+def fingerprint(value: Any) -> bytes | str:
     try:
         return marshal.dumps(value, 2)  # several times as fast as repr; later formats depend on reference counts
     except ValueError:

@@ -16,6 +16,7 @@ from ....module_utils._kueue.validation.problems import UNREADABLE, InputError, 
 from ....module_utils._kueue.validation.scalars import MOST_LEVELS, Unquoted
 from . import kustomize
 from .locating import MOST_INPUT_BYTES, Files
+from .sharing import sharing_hook
 from .yaml_reader import Parsed, parse_yaml, too_deep
 
 _ENDINGS = (".yaml", ".yml", ".json")
@@ -174,8 +175,8 @@ def _parse_json(text: str) -> list[Any] | None:
     if not _JSON_START.match(text):
         return None
     # Looking for repeated keys doubles the time, and a file that cluster_info saved has none.
-    check = None if text.startswith(_SAVED_SNAPSHOT_START) else _unique_keys
-    decoder = json.JSONDecoder(object_pairs_hook=check, parse_float=Unquoted, parse_constant=str)
+    check, share = (None, sharing_hook()) if text.startswith(_SAVED_SNAPSHOT_START) else (_unique_keys, None)
+    decoder = json.JSONDecoder(object_hook=share, object_pairs_hook=check, parse_float=Unquoted, parse_constant=str)
     values, end = [], 0
     try:
         while (start := _SPACE.match(text, end).end()) < len(text):  # type: ignore[union-attr]  # it always matches

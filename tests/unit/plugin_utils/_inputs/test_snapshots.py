@@ -36,6 +36,31 @@ def test_saved_snapshot_reads_as_the_live_one(tmp_path):
     assert (queue["spec"]["cohortName"], queue["status"], snapshot.cluster_id) == ("c", STATUS, "1")
 
 
+def test_what_pods_have_alike_is_in_memory_once(tmp_path):
+    def pod(name, cpu):
+        spec = {"nodeName": name, "containers": [{"resources": {"requests": {"cpu": cpu}}}]}
+        return {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": name, "namespace": "a"}, "spec": spec}
+
+    pods = [pod("a", "1"), pod("b", "1"), pod("c", "2")]
+    text = json.dumps(SAVED | {"format": 2, "items": pods}, separators=(",", ":"))
+    (tmp_path / "saved.json").write_text(text)
+    for snapshot in (parse_snapshot(text), snapshot_of(str(tmp_path / "saved.json"))):
+        first, second, _third = read = list(snapshot.of("Pod").values())
+        assert read == pods
+        assert first["spec"]["containers"] is second["spec"]["containers"]
+
+
+@pytest.mark.parametrize(
+    ("fields", "words"),
+    [({"spec": {"tolerations": "all"}}, "spec.tolerations"), ({"metadata": {"namespace": "a"}}, "metadata.name")],
+)
+def test_a_damaged_pod_in_a_saved_snapshot_is_an_error_with_its_place(fields, words):
+    pod = {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "a", "namespace": "a"}} | fields
+    snapshot, (found,) = load_snapshot([SAVED | {"format": 2, "items": [pod]}], Files())
+    assert (found.severity, snapshot.of("Pod")) == ("error", {})
+    assert found.place == f"snapshot[0].items[0].{words}"
+
+
 def test_cluster_may_hold_what_its_webhooks_would_refuse():
     assert snapshot_of(kueue("ClusterQueue", {"resourceGroups": [group(lendingLimit=9), group()]})).of("ClusterQueue")
 
