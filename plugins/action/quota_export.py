@@ -23,7 +23,7 @@ class ActionModule(ClusterAction):
     ARGUMENT_SPEC = _SPEC
 
     def act(self, options: Obj) -> Obj:
-        snapshot, findings = self.read_snapshot(options["snapshot"])
+        snapshot, findings = self.read_snapshot(options["snapshot"], work=False)
         exported = export(snapshot, read_installation(snapshot), options["owner"])
         if findings := findings or exported.obstacles:
             raise ActionError(refusal(findings, "Nothing was exported."))

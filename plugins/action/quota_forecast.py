@@ -18,7 +18,9 @@ class ActionModule(ClusterAction):
     ARGUMENT_SPEC = FORECAST_SPEC
 
     def act(self, options: Obj) -> Obj:
-        snapshot, findings = self.read_snapshot(snapshot_entries(options), finished=options["history"] is None)
+        snapshot, findings = self.read_snapshot(
+            snapshot_entries(options), finished=options["history"] is None, work=False
+        )
         forecast, errors = make_forecast(request_of(options, snapshot, findings, self.files))
         if options["show"] and not errors:
             self.show(render_text(forecast, self.paint))

@@ -31,6 +31,10 @@ options:
     description: For M(gpuops.kueue.quota_plan) alone, and not part of the public interface. Use O(dest).
     type: bool
     default: false
+  _work:
+    description: Whether to read pods and jobs. Not part of the public interface.
+    type: bool
+    default: true
 attributes:
   check_mode:
     description: Reads the cluster as usual, and does not write O(dest).
@@ -101,13 +105,14 @@ ARGUMENT_SPEC = {
     "dest": {"type": "path"},
     "finished": {"type": "bool", "default": False},
     "_whole": {"type": "bool", "default": False},
+    "_work": {"type": "bool", "default": True},
 }
 
 
 def take_snapshot(module: AnsibleModule, client: Client) -> dict[str, Any]:
     if dest := module.params["dest"]:
         check_destination(dest)
-    text, summary = read_snapshot(client, module.params["finished"])
+    text, summary = read_snapshot(client, module.params["finished"], work=module.params["_work"])
     if module.params["_whole"]:
         return {"summary": summary, "snapshot": text}
     for kind, why in summary["unreadable"].items():

@@ -21,8 +21,8 @@ KEY, PRIVATE = "controller_manager_config.yaml", "nobody-may-see-this"
 POD = {"restartPolicy": "Never", "containers": [{"name": "main", "image": "example.com/train"}]}
 
 
-def kueue_named(prefix, home, version):
-    labels = {"app.kubernetes.io/name": "kueue"}
+def kueue_named(prefix, home, version, labels=None):
+    labels = labels or {"app.kubernetes.io/name": "kueue"}
     controller = deployment(f"{prefix}-controller-manager", home, f"example.com/kueue:v{version}", labels=labels)
     controller["spec"]["template"]["spec"]["volumes"] = [
         {"name": "cert", "secret": {"secretName": PRIVATE}},
@@ -69,6 +69,17 @@ def test_a_plan_sees_the_setting_that_kueue_config_changed_under_helms_names(hel
     )
     seen = run.result("quota_plan")["plan"]["cluster"]
     assert (seen["preemption_policy"], seen["kueue_version"]) == ("FairSharing", "0.16")
+
+
+def test_helms_name_override_leaves_the_chart_to_know_it_by(new_cluster):
+    cluster = brisk(new_cluster(crds=["kueue-0.18"]))
+    labels = {"app.kubernetes.io/name": "queues", "control-plane": "controller-manager"}
+    cluster.api.apply(*kueue_named("prod-queues", "gpus", "0.16.6", labels | {"helm.sh/chart": "kueue-0.16.6"}))
+    cluster.api.apply(*kueue_named("a-viz", "viz", "0.14.8", labels | {"helm.sh/chart": "kueue-viz-0.1.0"}))
+    cluster.stand_in.settle()
+    call(kueue_config, cluster, preemption_policy="FairSharing", **PATIENT)
+    installation = installation_of(client_for(cluster))
+    assert (installation.version, installation.fair_sharing, installation.assumed) == ((0, 16), True, ())
 
 
 def test_a_look_alike_is_neither_configured_nor_believed(helm):

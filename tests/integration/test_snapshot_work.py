@@ -122,6 +122,10 @@ def test_unfinished_work_is_kept_unless_a_workload_stands_for_it(new_cluster):
     assert [owner["name"] for owner in running["metadata"]["ownerReferences"]] == ["queued"]
     assert not any(map(snapshot.lacks, WORK_GROUPS))
 
+    audit = cluster.audit()
+    assert parse_snapshot(read_snapshot(client_for(cluster), work=False).text).lacks("Pod")
+    assert {"workloads", "pods", "jobs"} & {request.resource for request in audit.requests} == {"workloads"}
+
 
 def test_a_change_of_quota_is_safe_without_the_right_to_pods_or_with_a_broken_api_of_jobs(new_cluster, ansible):
     cluster = new_cluster(rhbok="1.4", crds=["ray/RayCluster"])

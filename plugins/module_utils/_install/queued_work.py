@@ -8,7 +8,8 @@ from functools import cache
 
 from .._api.client import Client
 from .._api.parallel import in_parallel
-from .._jobs.kinds import has_ended, is_suspended
+from .._jobs.endings import has_ended
+from .._jobs.kinds import is_suspended
 from .._k8s.errors import Forbidden
 from .._k8s.kinds import (
     KUEUE_GROUP,

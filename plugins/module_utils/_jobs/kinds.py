@@ -2,28 +2,13 @@
 
 from __future__ import annotations
 
-from .._k8s.kinds import KUEUE_GROUP, Obj, condition_of, dig, group_of, is_true
+from .._k8s.kinds import KUEUE_GROUP, Obj, group_of
 from .cursor import Cursor
 from .families import appwrapper, kserve, kubeflow, kubernetes, notebook, ray, sets, spark, trainer
 from .shapes import JobKind, ParentKind
 
 JOB_KINDS = kubernetes.KINDS | sets.KINDS | ray.KINDS | kubeflow.KINDS | trainer.KINDS | spark.KINDS | appwrapper.KINDS
 PARENT_KINDS = kubernetes.PARENTS | notebook.PARENTS | kserve.PARENTS
-_ENDED = ("Complete", "Completed", "Succeeded", "Failed")
-_SPARK_ENDED = ("COMPLETED", "FAILED", "SUBMISSION_FAILED")
-
-
-def end_of(job: Obj) -> Obj | None:
-    """The condition that says how it ended."""
-    return next(filter(is_true, (condition_of(job, ended) for ended in _ENDED)), None)
-
-
-def has_ended(job: Obj) -> bool:
-    return (
-        bool(end_of(job))
-        or any(dig(job, "status", key) in _ENDED for key in ("phase", "jobDeploymentStatus"))
-        or dig(job, "status", "applicationState", "state") in _SPARK_ENDED
-    )
 
 
 def is_suspended(job: Obj) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Iterable
 
 from .._k8s.kinds import Obj, annotations_of, dig, labels_of, name_of, ref_of
@@ -12,6 +13,7 @@ CONTROLLER = "kueue-controller-manager"
 CONFIG_MAP = "kueue-manager-config"
 CONFIG_KEY = "controller_manager_config.yaml"
 NAME_LABEL = "app.kubernetes.io/name"
+CHART_LABEL = "helm.sh/chart"
 UPSTREAM_NAMESPACE = "kueue-system"
 # Of the Red Hat build.
 OPERATOR = "openshift-kueue-operator"  # its Deployment, and its usual namespace
@@ -19,8 +21,13 @@ CSV_PREFIX = "kueue-operator."
 
 
 def is_controller(deployment: Obj, project: str = "kueue") -> bool:
-    """LeaderWorkerSet and JobSet name theirs as Kueue does. Helm puts the release's name in front."""
-    name, labelled = name_of(deployment), labels_of(deployment).get(NAME_LABEL) == project
+    """LeaderWorkerSet and JobSet name theirs as Kueue does. Helm puts the release's name in front.
+
+    With Helm's `nameOverride`, only the label of the chart still has the project's name.
+    """
+    name, labels = name_of(deployment), labels_of(deployment)
+    of_chart = re.match(f"{project}-v?[0-9]", labels.get(CHART_LABEL, "")) is not None
+    labelled = labels.get(NAME_LABEL) == project or of_chart
     return name == f"{project}-controller-manager" or (labelled and name.endswith("controller-manager"))
 
 

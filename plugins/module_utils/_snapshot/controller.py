@@ -8,6 +8,7 @@ from .._api.client import Client
 from .._k8s.errors import Forbidden
 from .._k8s.kinds import MUTATING_WEBHOOKS, RED_HAT_GROUP, Obj, dig, namespace_of, ref_of
 from .._kueue.controller import (
+    CHART_LABEL,
     CONFIG_KEY,
     NAME_LABEL,
     find_controller,
@@ -28,7 +29,10 @@ def deployments_named(client: Client, name: str) -> list[Obj]:
 def controller_candidates(client: Client, project: str = "kueue") -> list[Obj]:
     found = deployments_named(client, f"{project}-controller-manager")
     with suppress(Forbidden):  # an account may list that name alone
-        found += client.list(client.resource("apps", "Deployment"), labels=f"{NAME_LABEL}={project}")
+        deployments = client.resource("apps", "Deployment")
+        found += client.list(deployments, labels=f"{NAME_LABEL}={project}")
+        if not any(is_controller(each, project) for each in found):
+            found = client.list(deployments, labels=f"{CHART_LABEL},control-plane=controller-manager")
     return in_service(client, list({ref_of(each): each for each in found if is_controller(each, project)}.values()))
 
 

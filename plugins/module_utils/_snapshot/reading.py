@@ -52,9 +52,10 @@ class Reading(NamedTuple):
     summary: Obj
 
 
-def read_snapshot(client: Client, finished: bool = False, despite_outages: bool = False) -> Reading:
-    reader = _Reader(client, finished, despite_outages)
-    kinds = TRIMS | WORK_TRIMS
+def read_snapshot(client: Client, finished: bool = False, despite_outages: bool = False, work: bool = True) -> Reading:
+    """Without `work` it is as format 1 was, with no pods, jobs or ResourceQuotas."""
+    reader = _Reader(client, finished, despite_outages, work)
+    kinds = [kind for kind in TRIMS | WORK_TRIMS if work or kind not in FOR_SOME_PLANS]
     client.resource("", "ConfigMap")  # without a connection, this is what fails the task
     in_parallel(reader.read, [kind for kind in kinds if kind != "ConfigMap"])
     reader.read("ConfigMap")  # the controller says which
@@ -72,14 +73,14 @@ def read_snapshot(client: Client, finished: bool = False, despite_outages: bool 
 
 
 class _Reader:
-    def __init__(self, client: Client, finished: bool, despite_outages: bool) -> None:
+    def __init__(self, client: Client, finished: bool, despite_outages: bool, work: bool) -> None:
         self.cluster = {"id": "", "server": client.server}
         self.served: dict[str, str] = {}
         self.unreadable: dict[str, str] = {}
         self.unseen: dict[str, str] = {}
         self.found: dict[str, list[Any]] = {}  # for each object, its line of text and what a Workload would call it
         self._client = client
-        self._despite_outages = despite_outages
+        self._despite_outages, self._work = despite_outages, work
         self._trims = TRIMS | WORK_TRIMS | ({"Workload": trim_workload} if finished else {})
         self._controllers: list[Obj] = []
         self._queued: set[Owner] = set()
@@ -129,13 +130,16 @@ class _Reader:
             candidates[ref_of(obj)] = obj
             return None
 
+        others = None
         try:
-            others = self._client.list(resource, trim=entry_of)
-            self._controllers = in_service(self._client, list(candidates.values()))
+            others = self._client.list(resource, trim=entry_of) if self._work else None
         except Forbidden as error:  # an account may list the controller's name alone
             self.unseen[resource.kind] = error.message
-            others, self._controllers = [], controller_candidates(self._client)
-        return [(compact_json(trimming.trim_controller(each)), ()) for each in self._controllers] + others
+        if others is None:
+            self._controllers = controller_candidates(self._client)
+        else:
+            self._controllers = in_service(self._client, list(candidates.values()))
+        return [(compact_json(trimming.trim_controller(each)), ()) for each in self._controllers] + (others or [])
 
     def _entry(self, obj: Obj) -> _Entry | None:
         kind = obj["kind"]

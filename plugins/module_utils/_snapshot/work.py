@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 
-from .._jobs.kinds import has_ended
+from .._jobs.endings import has_ended
 from .._jobs.references import REFERENCED_KINDS
 from .._jobs.trimming import trim_job, trim_runtime
 from .._k8s.kinds import KUEUE_GROUP, WORK_GROUPS, Obj, owners_of, pick

@@ -87,11 +87,13 @@ class ClusterAction(ActionBase):  # type: ignore[misc]
             raise ActionError(failure_of(result))
         return result
 
-    def read_snapshot(self, entries: list[Any] | None, finished: bool = False) -> tuple[Snapshot, list[Finding]]:
+    def read_snapshot(
+        self, entries: list[Any] | None, finished: bool = False, work: bool = True
+    ) -> tuple[Snapshot, list[Finding]]:
         """From the `snapshot` option if it is given, even empty, and else from the cluster."""
         if entries is not None:
             return load_snapshot(entries, self.files)
-        result = self.read("cluster_info", finished=finished, _whole=True)
+        result = self.read("cluster_info", finished=finished, _whole=True, _work=work)
         return parse_snapshot(str.__str__(result.pop("snapshot"))), []
 
     def show(self, text: str) -> None:

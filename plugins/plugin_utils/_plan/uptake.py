@@ -6,9 +6,10 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from ...module_utils._jobs.endings import has_ended
 from ...module_utils._jobs.intake import DEFAULT_LOCAL_QUEUE, takes_on
 from ...module_utils._jobs.jobs import Submission, by_job, submit
-from ...module_utils._jobs.kinds import JOB_KINDS, has_ended, is_suspended, job_kind_of
+from ...module_utils._jobs.kinds import JOB_KINDS, is_suspended, job_kind_of
 from ...module_utils._k8s.kinds import (
     KUEUE_GROUP,
     NAMESPACE_NAME_LABEL,

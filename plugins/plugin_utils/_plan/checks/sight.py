@@ -70,7 +70,7 @@ def unknown_settings(transition: Transition) -> Iterator[Finding]:
 def unconfirmed_settings(transition: Transition) -> Iterator[Finding]:
     """Where Kueue's settings were not read, `scheduler` is taken to describe them. It may be a change instead.
 
-    A change to the defaults is left out: it takes on no job, and what it evicts shows as an eviction under way.
+    A change to the defaults takes on no job. It can only evict, and the model then has those evictions under way.
     """
     before, stated = transition.before, transition.after.installation
     snapshot, usual = before.snapshot, Installation()
@@ -80,7 +80,8 @@ def unconfirmed_settings(transition: Transition) -> Iterator[Finding]:
     unconfirmed = [
         option
         for name, option in _OPTIONS.items()
-        if name not in stated.assumed and getattr(stated, name) != getattr(usual, name)
+        if name not in stated.assumed
+        and (getattr(stated, name) != getattr(usual, name) or (name == "fair_sharing" and before.evictions))
     ]
     if unconfirmed and (before.running or may_run_unqueued):
         yield Finding(

@@ -196,6 +196,15 @@ def test_each_setting_that_could_be_a_harmful_change(scheduler, verdict):
     assert status(plan_of_fault(HELM, scheduler={"preemption_policy": "Classical"} | scheduler)) == verdict
 
 
+def test_classical_preemption_is_in_doubt_where_it_would_evict():
+    queues = site(queue("a", 1, "pool", preemption=RECLAIM), queue("b", 1, "pool"))
+    plan = plan_of(
+        [saved([*queues, running("borrower", "b", 2), waiting("owner", "a")])],
+        scheduler={"preemption_policy": "Classical"},
+    )
+    assert "`scheduler` changes its preemption_policy." in finding(plan, "not-judged").message
+
+
 def test_settings_may_be_stated_where_nothing_runs_or_the_files_are_the_whole_story():
     stated = {"preemption_policy": "FairSharing", "label_policy": "None"}
     assert status(raising([saved(A)], scheduler=stated)) == "safe"
