@@ -13,7 +13,7 @@ from .later_writes import on_top
 from .outcome import differing
 from .pods_ready import PODS_READY_TIMEOUT, timed_out
 from .rehearsal import Rehearsal, as_stored
-from .world import Transition, World
+from .world import Transition, World, queue_ref
 from .write_order import Write
 
 _UNSEEN_BY_THE_SCHEDULER = ("RoleBinding", "ProvisioningRequestConfig", "MultiKueueCluster", "MultiKueueConfig")
@@ -129,10 +129,10 @@ def _asleep(start: World, queues: Iterable[str]) -> World:
 def _stirred(proposal: Proposal, world: World) -> Iterator[str]:
     """The queues whose inadmissible workloads Kueue tries again after a write that means nothing to the model."""
     stored = [as_stored(change) for change in proposal.changes]
-    for change in stored:
-        spec = world.queue_specs.get(change.ref.name) if change.ref.kind == "ClusterQueue" else None
-        if spec and not world.snapshot.named("Cohort").keys().isdisjoint(world.ancestors(spec.parent)):
-            yield from (ref.name for ref, root in world.trees.items() if root == world.trees[change.ref])
+    cohorts = world.snapshot.named("Cohort").keys()
+    queues = (change.ref for change in stored if change.ref.kind == "ClusterQueue" and change.ref in world.trees)
+    roots = {world.trees[ref] for ref in queues if cohorts & set(world.ancestors(world.quota_specs[ref].parent))}
+    yield from (name for name in world.queue_specs if world.trees[queue_ref(name)] in roots)
     for obj in (*proposal.upcoming, *(change.after for change in stored if change.after)):
         was = world.namespace_labels(name_of(obj)) if obj["kind"] == "Namespace" else None
         if was and (labels := {**was, **labels_of(obj)}) != was:

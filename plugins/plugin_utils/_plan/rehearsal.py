@@ -8,7 +8,7 @@ from itertools import count, takewhile
 
 from ...module_utils._jobs.endings import has_ended
 from ...module_utils._jobs.jobs import Submission, by_job, is_job, submit_all
-from ...module_utils._jobs.kinds import JOB_KINDS, is_suspended
+from ...module_utils._jobs.kinds import is_suspended, job_kind_of
 from ...module_utils._k8s.change import Change
 from ...module_utils._k8s.finding import Finding
 from ...module_utils._k8s.kinds import Obj, Ref, labels_of, owners_of, pick, ref_of
@@ -148,15 +148,15 @@ class Rehearsal:
     def _look_again(self, job: SimulatedJob, before: Rules, after: Rules) -> None:
         """At a simulated job that got no Workload."""
         key, first = job.submission.key, job.manifests[0]
-        was_made = before.snapshot.get(Ref("Namespace", "", ref_of(first).namespace)) is not None
-        if not (job.submission.ignored and was_made):
-            self._enqueue(job.manifests)
-            return
-        submission = after.submission_of(job.manifests)
-        if after.takes(first) and not submission.ignored:
-            self._taken_on[key] = TakenOn(submission, not is_suspended(first), JOB_KINDS[first["kind"]].gates_pods)
-            self.add(submission.workloads)
-        if submission.ignored or key in self._taken_on:
+        kind, namespace = job_kind_of(first), Ref("Namespace", "", ref_of(first).namespace)
+        if not (kind and job.submission.ignored and before.snapshot.get(namespace)):
+            self._enqueue(job.manifests)  # it was never made, or only makes others
+        elif not (submission := after.submission_of(job.manifests)).ignored:
+            if after.takes(first) and not after.leaves_to_an_owner(self._work.owners(first)[1:]):
+                self._taken_on[key] = TakenOn(submission, not (kind.gates_pods or is_suspended(first)))
+                self._jobs[key] = SimulatedJob(job.manifests, submission)
+                self.add(submission.workloads)
+        elif submission.ignored != job.submission.ignored:
             self._jobs[key] = SimulatedJob(job.manifests, submission)
 
     def _enqueue(self, manifests: list[Obj]) -> bool:

@@ -39,8 +39,7 @@ class TakenOn:
     """A job that was there without a Workload."""
 
     submission: Submission
-    was_running: bool
-    gates_pods: bool  # its pods stop when they are next replaced, and not now
+    is_stopped: bool  # it ran, and Kueue suspends it
 
 
 @dataclass(frozen=True)
@@ -85,6 +84,10 @@ class Rules:
         if job["kind"] == "Pod" and _GATED_BY_KUEUE not in labels_of(job):
             return False
         return takes_on(_by_itself(job), self._without_defaults, self.installation)
+
+    def gates_pods_of(self, job: Obj) -> bool:
+        """Some sets are charged in any namespace, but no webhook holds their pods back there."""
+        return ref_of(job).namespace in self.managed and self.takes(job)
 
     def takes_new(self, job: Obj) -> bool:
         return takes_on(_by_itself(job), self.snapshot, self.installation)
@@ -156,8 +159,26 @@ def jobs_taken_on(work: Work, before: Rules, after: Rules, restarts: bool) -> It
         was_taken = before.takes(first) and not before.leaves_to_an_owner(owners)
         was_overlooked = was_taken and restarts and not kind.gates_pods
         if not was_taken or was_overlooked or (submission.workloads and not before.submission_of(job).workloads):
-            held = was_taken or dig(first, "spec", "schedulingGates") if kind.gates_pods else is_suspended(first)
-            yield TakenOn(submission, not held, kind.gates_pods)
+            is_running = not (kind.gates_pods or is_suspended(first))
+            yield TakenOn(submission, is_running)
+
+
+def rolled_out(work: Work, before: Rules, after: Rules) -> Iterator[Ref]:
+    """The running Deployments and sets whose pod template Kueue's webhook alters at their next update."""
+    for job in _unsuspendable(before.snapshot, after.changed_namespaces(before)):
+        if (
+            after.gates_pods_of(job)
+            and not before.gates_pods_of(job)
+            and not after.leaves_to_an_owner(work.owners(job)[1:])
+        ):
+            yield ref_of(job)
+
+
+def refused_updates(work: Work, before: Rules, after: Rules) -> Iterator[Ref]:
+    """One webhook gives a Deployment or set the default queue at each update, and the next refuses that change."""
+    for job in _unsuspendable(before.snapshot, after.defaulting - before.defaulting):
+        if after.takes_new(job) and not after.takes(job) and not after.leaves_to_an_owner(work.owners(job)[1:]):
+            yield ref_of(job)
 
 
 def next_pods_taken_on(work: Work, before: Rules, after: Rules) -> Iterator[tuple[Ref, list[Submission]]]:
@@ -184,6 +205,15 @@ def as_running(snapshot: Snapshot, installation: Installation) -> Installation:
     has_controller = any(map(is_controller, snapshot.of("Deployment").values()))
     is_absent = snapshot.served is not None and not (has_controller or snapshot.of("Workload"))
     return replace(installation, frameworks=frozenset()) if is_absent else installation
+
+
+def _unsuspendable(snapshot: Snapshot, namespaces: Collection[str]) -> Iterator[Obj]:
+    """The jobs that ask for pods and cannot be suspended."""
+    for kind in (name for name, kind in JOB_KINDS.items() if namespaces and kind.gates_pods and name != "Pod"):
+        for ref, job in sorted(snapshot.of(kind).items()):
+            is_work = ref.namespace in namespaces and not (is_terminating(job) or is_controller(job))
+            if is_work and dig(job, "spec", "replicas") != 0:
+                yield job
 
 
 def _without_workloads(work: Work, snapshot: Snapshot, namespaces: Collection[str]) -> list[Obj]:

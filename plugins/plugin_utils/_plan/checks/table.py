@@ -80,6 +80,7 @@ OF_CHANGE: tuple[_OfTransition, ...] = (
     driver_upgrades.evictions_by_driver_upgrade,
     uptake.work_taken_on,
     uptake.work_let_go,
+    uptake.updates_refused,
     uptake.next_runs_stranded,
     unseen_work.unseen_jobs,
     unseen_work.unseen_preemptors,

@@ -8,12 +8,12 @@ from dataclasses import dataclass, field
 from ....module_utils._jobs.jobs import Submission
 from ....module_utils._jobs.kinds import JOB_KINDS, is_suspended
 from ....module_utils._k8s.finding import Finding
-from ....module_utils._k8s.kinds import QUEUE_LABEL, dig
+from ....module_utils._k8s.kinds import QUEUE_LABEL, Obj, dig
 from ....module_utils._k8s.wording import listing
 from ....module_utils._kueue.workload import Workload
 from ....module_utils._kueue.workload_objects import key_of
 from ..rehearsal import Rehearsal
-from ..uptake import next_pods_taken_on
+from ..uptake import Rules, next_pods_taken_on, refused_updates, rolled_out
 from ..world import Transition, World
 
 
@@ -29,15 +29,21 @@ class _Taken:
 
 def work_taken_on(transition: Transition) -> Iterator[Finding]:
     before, after = transition.before, transition.after
+    if after is before:
+        return
     by_namespace: dict[str, _Taken] = {}
     for key, job in after.taken_on.items():
         if before.taken_on.get(key) is job:
             continue
         yield from (finding for finding in job.submission.findings if finding.doubt)
-        if job.was_running:
+        if job.is_stopped:
             taken = by_namespace.setdefault(_namespace_of(key), _Taken())
-            (taken.rolled_out if job.gates_pods else taken.suspended).append(key)
+            taken.suspended.append(key)
             taken.stuck |= _stuck(key, [job.submission], after)
+    for key in map(str, rolled_out(before.work, *transition.rules)):
+        taken = by_namespace.setdefault(_namespace_of(key), _Taken())
+        taken.rolled_out.append(key)
+        taken.stuck |= _stuck(key, [after.taken_on[key].submission] if key in after.taken_on else [], after)
 
     later, next_pods = _with_next_pods(transition)
     for key, submissions in next_pods.items():
@@ -50,31 +56,40 @@ def work_taken_on(transition: Transition) -> Iterator[Finding]:
     yield from _evictions_by_next_pods(after, later)
 
 
+def updates_refused(transition: Transition) -> Iterator[Finding]:
+    for namespace, keys in _by_namespace(map(str, refused_updates(transition.before.work, *transition.rules))):
+        message = (
+            f"Kueue refuses every update of {listing(keys)} while pods are ready: it adds the LocalQueue default "
+            "to what names no queue, and the queue of running work cannot change."
+        )
+        remedy = "Give the LocalQueue another name, or make that work anew once the LocalQueue is there."
+        yield Finding("job-refused", "warning", f"Namespace/{namespace}", message, remedy).naming(keys)
+
+
 def next_runs_stranded(transition: Transition) -> Iterator[Finding]:
     """A CronJob's runs are new jobs. They may have to wait their turn, but not for ever."""
-    cron_jobs = transition.before.snapshot.of("CronJob")
-    if not cron_jobs or transition.after is transition.before:
-        return
-    before, after = transition.rules
-    namespaces = after.changed_namespaces(before)
-    runs = {
-        str(ref): (before.submission_of_new(job), after.submission_of_new(job), dig(job, "spec", "jobTemplate") or {})
-        for ref, job in sorted(cron_jobs.items())
-        if ref.namespace in namespaces and not dig(job, "spec", "suspend")
-    }
-    rehearsal = Rehearsal(transition.after)
-    rehearsal.add(one for was, now, _run in runs.values() if was.ignored for one in now.workloads)
-    later = rehearsal.world()
+    before, after = transition.before, transition.after
+    found = before.snapshot.of("CronJob").items() if after is not before else ()
+    cron_jobs = {str(ref): job for ref, job in found if not dig(job, "spec", "suspend") and str(ref) not in after.jobs}
+    if stuck := _stuck_runs(cron_jobs, after, transition.rules[1]):
+        already = _stuck_runs({key: cron_jobs[key] for key in stuck}, before, transition.rules[0])
+        for key in sorted(stuck.keys() - already.keys()):
+            message = f"After this change, the next runs of {key} will not start. {stuck[key]}"
+            remedy = "Correct its job template first, or suspend the CronJob."
+            yield Finding("strands-pending-work", "risk", key, message, remedy).naming([key])
+
+
+def _stuck_runs(cron_jobs: dict[str, Obj], world: World, rules: Rules) -> dict[str, str]:
+    runs = {key: rules.submission_of_new(job) for key, job in cron_jobs.items()}
+    if workloads := [workload for run in runs.values() for workload in run.workloads]:
+        rehearsal = Rehearsal(world)
+        rehearsal.add(workloads)
+        world = rehearsal.world()
     stuck: dict[str, str] = {}
-    for key, (was, now, run) in runs.items():
-        if was.ignored and not is_suspended(run):
-            stuck |= _stuck(key, [now], later)
-        elif was.workloads and now.ignored and is_suspended(run):
-            stuck[key] = now.ignored[1]
-    for namespace, keys in _by_namespace(stuck):
-        message = f"After this change, the next runs of {listing(keys)} will not start. {stuck[keys[0]]}"
-        remedy = "Correct the job template first, or suspend the CronJob."
-        yield Finding("strands-pending-work", "risk", f"CronJob/{namespace}", message, remedy).naming(keys)
+    for key, run in runs.items():
+        never_resumed = is_suspended(dig(cron_jobs[key], "spec", "jobTemplate") or {})
+        stuck |= {key: run.ignored[1]} if run.ignored and never_resumed else _stuck(key, [run], world)
+    return stuck
 
 
 def work_let_go(transition: Transition) -> Iterator[Finding]:
@@ -112,7 +127,7 @@ def _let_go(subject: str, workloads: list[Workload], causes: dict[str, str]) -> 
 def _with_next_pods(transition: Transition) -> tuple[World, dict[str, list[Submission]]]:
     """The world once every pod that Kueue would now queue has been replaced."""
     after = transition.after
-    found = next_pods_taken_on(transition.before.work, *transition.rules) if after is not transition.before else ()
+    found = next_pods_taken_on(transition.before.work, *transition.rules)
     next_pods = {str(job): submissions for job, submissions in found if str(job) not in after.taken_on}
     if not next_pods:
         return after, {}

@@ -1,18 +1,12 @@
 """Changes in what Kueue takes on, lets go or tries again."""
 
 import json
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
 import yaml
 
 from plugins.module_utils._k8s.kinds import MANAGED_LABEL, QUEUE_LABEL
-from plugins.plugin_utils._action.planning import PLAN_SPEC, request_of
-from plugins.plugin_utils._inputs.files.locating import Files
-from plugins.plugin_utils._inputs.snapshots import load_snapshot
-from plugins.plugin_utils._plan.impact import Proposal, left_alone, transition_of
-from plugins.plugin_utils._plan.rehearsal import world_of
 from tests.unit.plugin_utils._plan.clusters import (
     FRAMEWORKS,
     GATED,
@@ -72,12 +66,9 @@ def gpu_job(name, namespace, **more):
 
 
 def restart(snapshot):
-    read, findings = load_snapshot(snapshot, Files())
-    options = {name: spec.get("default") for name, spec in PLAN_SPEC.items()}
-    installation = request_of(options, read, findings, Files()).installation
-    start = world_of(read, installation)
-    proposal = replace(Proposal(installation, (), (), [], (), "default"), restarts=True)
-    return transition_of(proposal, start, left_alone(start))
+    """By a setting that changes no decision."""
+    (kueue,) = [obj for obj in snapshot[0]["items"] if obj["kind"] == "Kueue"]
+    return plan_of(snapshot, [kueue | {"spec": kueue["spec"] | {"logLevel": "Debug"}}])
 
 
 @pytest.mark.parametrize(
@@ -241,6 +232,21 @@ def test_a_default_queue_holds_the_next_pods_where_it_has_no_room():
     assert verdict(plan_of(cluster(*SITE, old=True), [local_queue("default", "a")])) == "unverified"
 
 
+def test_a_default_queue_blocks_the_updates_of_a_deployment_that_names_none():
+    work = [deployment("web"), replica("web"), deployment("idle", replicas=0)]
+    plan = plan_of(cluster(*SITE, *work), [local_queue("default", "a")])
+    assert finding(plan, "job-refused").workloads == ("Deployment/lab/web",)
+
+
+def test_a_stateful_set_is_charged_anywhere_but_stopped_only_where_its_namespace_opts_in():
+    work = [deployment("db", "a") | {"kind": "StatefulSet"}, of("StatefulSet", "db", pod("db-0"))]
+    plan = plan_of(cluster(*OUTSIDE, *work), scheduler={"frameworks": ["Pod", "StatefulSet"]})
+    assert (risks(plan), list(plan.data["impact"]["workloads"])) == ({}, ["StatefulSet/lab/db"])
+    charged = of("StatefulSet", "db", running("statefulset-db", "a"))
+    plan = plan_of(cluster(*OUTSIDE, *work, charged, frameworks=["Pod", "StatefulSet"]), SITE)
+    assert risks(plan) == {SUSPENDS: ["StatefulSet/lab/db"]}
+
+
 def test_the_next_pods_may_evict():
     labels = {"kueue.x-k8s.io/priority-class": "urgent"}
     work = [URGENT, TRAIN, of("DaemonSet", "agent", pod("agent-0", labels=labels))]
@@ -254,6 +260,24 @@ def test_a_default_queue_takes_the_runs_of_a_cron_job(cpu, stranded):
     cron_job = thing("CronJob", "cleanup", "lab", api="batch/v1", spec=spec)
     plan = plan_of(cluster(*SITE, TRAIN, cron_job), [local_queue("default", "a")])
     assert risks(plan) == ({STRANDS: ["CronJob/lab/cleanup"]} if stranded else {})
+
+
+@pytest.mark.parametrize(
+    ("suspend", "options", "stranded"),
+    [
+        (True, {"scheduler": {"frameworks": ["Pod"]}}, True),
+        (False, {"scheduler": {"frameworks": ["Pod"]}}, False),
+        (False, {"manifests": [queue("a", 1)]}, True),
+        (False, {"manifests": [queue("a", 2)]}, False),
+    ],
+)
+def test_the_runs_of_a_cron_job_that_names_a_queue(suspend, options, stranded):
+    run = batch_job("x", "a", 2, suspend=suspend)
+    template = {"metadata": {"labels": run["metadata"]["labels"]}, "spec": run["spec"]}
+    cron_job = thing("CronJob", "nightly", "lab", api="batch/v1", spec={"jobTemplate": template})
+    assert risks(plan_of(cluster(*SITE, cron_job), **options)) == (
+        {STRANDS: ["CronJob/lab/nightly"]} if stranded else {}
+    )
 
 
 def test_a_new_class_gives_a_gated_pod_its_workload():
@@ -274,7 +298,7 @@ def test_a_what_if_that_opts_in_suspends_a_job_that_an_earlier_step_started():
 def test_a_restart_finds_a_job_that_kueue_had_overlooked():
     snapshot = cluster(*SITE, batch_job("train", "a"), batch_job("free"))
     assert risks(plan_of(snapshot, [queue("a", 8)])) == {}
-    assert {key: job.was_running for key, job in restart(snapshot).after.taken_on.items()} == {"Job/lab/train": True}
+    assert risks(restart(snapshot)) == {SUSPENDS: ["Job/lab/train"]}
 
 
 def parked(strategy="BestEffortFIFO"):
@@ -311,9 +335,8 @@ def test_a_write_that_wakes_inadmissible_work_owns_its_evictions(objects, manife
 
 
 def test_a_restart_tries_all_inadmissible_work():
-    assert [one.victim for one in restart(cluster(*parked())).evictions] == ["Workload/lab/borrower"]
-    calm = restart(cluster(*SITE, TRAIN, waiting("next", "a")))
-    assert (calm.evictions, calm.transient_evictions, dict(calm.after.taken_on)) == ((), (), {})
+    assert risks(restart(cluster(*parked()))) == {EVICTS: ["Workload/lab/borrower"]}
+    assert verdict(restart(cluster(*SITE, TRAIN, waiting("next", "a"), batch_job("free")))) == "safe"
 
 
 def test_gang_scheduling_evicts_jobs_that_have_run_for_longer_than_its_timeout():
@@ -340,6 +363,12 @@ def test_gang_scheduling_spares_young_work_whose_pods_are_ready(age, conditions,
     workload = admitted_ago(age, of("Job", "train", running("job-train", "a")), **conditions)
     plan = plan_of(cluster(*SITE, workload, of("Job", "train", pod("train-0", phase=phase))), scheduler=GANGS)
     assert (verdict(plan), risks(plan)) == (("refused", {EVICTS: ["Job/lab/train"]}) if evicted else ("safe", {}))
+
+
+def test_gang_scheduling_is_not_safe_where_the_settings_were_not_found():
+    (snapshot,) = cluster(*SITE, TRAIN)
+    snapshot["items"] = [obj for obj in snapshot["items"] if obj["kind"] != "Kueue"]
+    assert verdict(plan_of([snapshot], scheduler=GANGS | {"preemption_policy": "Classical"})) != "safe"
 
 
 def test_gang_scheduling_needs_the_pods_of_young_work():
