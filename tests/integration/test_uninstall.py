@@ -186,6 +186,7 @@ def test_the_playbook_passes_the_gate(busy, ansible):
     risks = {one["code"]: one for one in plan["findings"] if one["severity"] == "risk"}
     assert (plan["verdict"]["status"], plan["digest"] in checked.output) == ("refused", True)
     assert "CronJob/team/nightly and Deployment/team/web" in risks["deletes-jobs"]["message"]
+    assert plan["quota"] == []
     assert "2 GPUs" in risks["deletes-jobs"]["message"]
     assert risks["strands-pending-work"]["workloads"] == ["Job/team/paused"]
 

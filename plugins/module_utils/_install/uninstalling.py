@@ -93,7 +93,7 @@ def _queue_objects(client: Client) -> list[list[Obj]]:
 
 def _delete_jobs(writer: Writer, work: QueuedWork) -> None:
     """Kueue would make a deleted Workload again for as long as its job is there."""
-    jobs = [job.obj for job in work.jobs.values() if job.obj["kind"] != "Workload"]
+    jobs = [job.obj for ref, job in sorted(work.jobs.items()) if ref.kind != "Workload"]
     writer.write_together(delete(*jobs, force=True))
     writer.write_together(delete(*work.workloads, force=True))
 

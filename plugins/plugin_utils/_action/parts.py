@@ -65,6 +65,8 @@ class Parts:
             return make_plan(replace(request, installation_changes=changes))
 
         plan = self._with_openshift_ai(planned, self.openshift_ai) if self.openshift_ai else planned([])
+        if self.uninstalled:  # the model does not play a removal, so these would show the queues as staying
+            plan.data.update(quota=[], cohorts=[], capacity=[])
         answers = self.answers.values()
         plan.data["notes"] = [line for one in answers for line in (*one.get("summary", ()), *one.get("notes", ()))]
         return plan
