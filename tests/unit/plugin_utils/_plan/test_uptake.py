@@ -365,6 +365,13 @@ def test_gang_scheduling_spares_young_work_whose_pods_are_ready(age, conditions,
     assert (verdict(plan), risks(plan)) == (("refused", {EVICTS: ["Job/lab/train"]}) if evicted else ("safe", {}))
 
 
+def test_gang_scheduling_evicts_a_pod_that_runs_and_is_not_ready():
+    workload = admitted_ago(10, of("Job", "train", running("job-train", "a")))
+    status = {"phase": "Running", "conditions": [{"type": "Ready", "status": "False"}]}
+    unready = of("Job", "train", pod("train-0")) | {"status": status}
+    assert risks(plan_of(cluster(*SITE, workload, unready), scheduler=GANGS)) == {EVICTS: ["Job/lab/train"]}
+
+
 def test_gang_scheduling_is_not_safe_where_the_settings_were_not_found():
     (snapshot,) = cluster(*SITE, TRAIN)
     snapshot["items"] = [obj for obj in snapshot["items"] if obj["kind"] != "Kueue"]
