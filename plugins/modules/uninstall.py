@@ -33,8 +33,8 @@ options:
   delete_jobs:
     description:
       - Delete the jobs that have unfinished Workloads. Otherwise they stop the run before it writes.
-      - A job is what would make the work again, such as the Deployment of a pod or the CronJob of a Job. An owner of a
-        kind that Kueue does not run stays. So does a suspended job that has no Workload. RV(kept) names both.
+      - A job is what would make the work again, such as the Deployment of a pod. A CronJob stays, as does an owner of
+        a kind that Kueue does not run, and a suspended job that has no Workload. RV(kept) names them.
     type: bool
     default: false
   also:

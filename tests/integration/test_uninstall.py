@@ -145,9 +145,11 @@ def busy(new_cluster):
 def test_what_would_make_the_work_again_is_deleted_and_what_stays_suspended_is_named(busy):
     result = call(uninstall, busy, confirm=True, delete_jobs=True, **PATIENT)
 
-    assert sorted(result["changes"][:2]) == ["delete CronJob/team/nightly", "delete Deployment/team/web"]
-    assert result["lost"][0].endswith("with their jobs: CronJob/team/nightly and Deployment/team/web.")
-    assert result["kept"][0].endswith("until someone resumes or deletes them: Job/team/paused.")
+    assert sorted(result["changes"][:2]) == ["delete Deployment/team/web", "delete Job/team/nightly-1"]
+    assert result["lost"][0].endswith("with their jobs: Deployment/team/web and Job/team/nightly-1.")
+    assert any(line.endswith("until someone resumes or deletes them: Job/team/paused.") for line in result["kept"])
+    assert any(line.endswith("may make them again: CronJob/team/nightly.") for line in result["kept"])
+    assert busy.api.get("CronJob", "nightly", "team")
     assert busy.api.get("Job", "paused", "team")
 
 
@@ -185,7 +187,7 @@ def test_the_playbook_passes_the_gate(busy, ansible):
     plan = checked.result("quota_plan")["plan"]
     risks = {one["code"]: one for one in plan["findings"] if one["severity"] == "risk"}
     assert (plan["verdict"]["status"], plan["digest"] in checked.output) == ("refused", True)
-    assert "CronJob/team/nightly and Deployment/team/web" in risks["deletes-jobs"]["message"]
+    assert "Deployment/team/web and Job/team/nightly-1" in risks["deletes-jobs"]["message"]
     assert plan["quota"] == []
     assert "2 GPUs" in risks["deletes-jobs"]["message"]
     assert risks["strands-pending-work"]["workloads"] == ["Job/team/paused"]

@@ -30,8 +30,8 @@ from .._k8s.kinds import (
 from .._kueue.workload_objects import is_finished, key_of
 
 _MANAGED = f"{KUEUE_GROUP}/managed"  # Kueue's label and its finalizer on a pod
-# Deleting goes up through these alone: whatever else owns a job may be far more than that job.
-_MAKERS = {(group, kind) for kind, group in WORK_GROUPS.items()} | {("apps", "ReplicaSet")}
+# Deleting goes up through these alone: whatever else owns a job may be far more than that job, as a CronJob is.
+_MAKERS = {(group, kind) for kind, group in WORK_GROUPS.items() if kind != "CronJob"} | {("apps", "ReplicaSet")}
 _DEEPEST = 10
 
 

@@ -25,6 +25,7 @@ STEPS = {
     "appwrapper": "appwrapper",
     "viz": "viz",
     "openshift-ai": "openshift_ai",
+    "projects": "openshift_ai",
     "frameworks": "frameworks",
     "uninstall": "uninstall",
 }

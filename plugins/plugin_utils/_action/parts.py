@@ -85,6 +85,8 @@ class Parts:
         self.answers["openshift_ai"] |= summary_of(last.changes) | {"notes": last.notes}
         self.warnings += last.warnings
         self.pending += ["openshift-ai"] if last.changes else []
+        # They opt in once the operator has seen its settings, which takes a wait and so a gate of its own.
+        self.pending += ["projects"] if "openshift-ai" in self.pending and read["options"]["projects"] else []
         return plan if last.changes == first.changes else planned(last.changes)
 
 

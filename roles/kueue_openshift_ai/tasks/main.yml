@@ -4,6 +4,21 @@
   vars: {__kueue_step: openshift-ai, __kueue_part: openshift_ai}
   when: __kueue_openshift_ai_is_due
 
+- name: Wait for the operator before any project opts in
+  when: __kueue_openshift_ai_is_due and kueue_openshift_ai_projects | length > 0 and not ansible_check_mode
+  block:
+    - name: Hand queueing to Kueue, and wait until the operator agrees
+      gpuops.kueue.openshift_ai:
+        projects: []
+        hardware_profiles: []
+      module_defaults:
+        gpuops.kueue.openshift_ai: "{{ __kueue_openshift_ai_options }}"
+      register: __kueue_openshift_ai_switch
+
+    - name: Pass the gate for the projects
+      ansible.builtin.include_role: {name: gpuops.kueue.kueue_queues, tasks_from: _gate}
+      vars: {__kueue_step: projects, __kueue_part: openshift_ai}
+
 - name: Connect OpenShift AI to Kueue
   gpuops.kueue.openshift_ai:
     queue_plan: "{{ kueue_queues_result.plan | default(omit) if ansible_check_mode else omit }}"
@@ -11,6 +26,13 @@
     gpuops.kueue.openshift_ai: "{{ __kueue_openshift_ai_options }}"
   register: kueue_openshift_ai_result
   when: __kueue_openshift_ai_is_due
+
+- name: Keep all that was written in the result
+  ansible.builtin.set_fact:
+    kueue_openshift_ai_result: >-
+      {{ kueue_openshift_ai_result
+         | combine({'changed': true, 'changes': __kueue_openshift_ai_switch.changes + kueue_openshift_ai_result.changes}) }}
+  when: __kueue_openshift_ai_switch is changed
 
 - name: Add the frameworks that OpenShift AI needs
   when:

@@ -22,7 +22,7 @@
 
 - name: Require a yes
   ansible.builtin.fail:
-    msg: Nothing was written. If you accept the above, run again with kueue_upgrade_confirm=yes.
+    msg: Nothing was upgraded. If you accept the above, run again with kueue_upgrade_confirm=yes.
   when:
     - __kueue_operator_upgrade.pending | intersect(['operator', 'release']) | length > 0
     - not (ansible_check_mode or kueue_upgrade_confirm | default(false, true) | bool)
