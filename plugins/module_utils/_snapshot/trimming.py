@@ -85,9 +85,12 @@ def trim_daemon_set(obj: Obj) -> Obj | None:
 
 
 def trim_cluster_policy(obj: Obj) -> Obj:
+    driver = dig(obj, "spec", "driver")
     spec = {
         "daemonsets": pick(dig(obj, "spec", "daemonsets"), "tolerations"),
         "devicePlugin": pick(dig(obj, "spec", "devicePlugin"), "config"),
+        "driver": pick(driver, "enabled", "useNvidiaDriverCRD")
+        | {"upgradePolicy": pick(dig(driver, "upgradePolicy"), "autoUpgrade")},
     }
     return _head(obj, "uid") | {"spec": spec}
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from .._jobs.endings import has_ended
 from .._jobs.references import REFERENCED_KINDS
 from .._jobs.trimming import trim_job, trim_runtime
-from .._k8s.kinds import KUEUE_GROUP, WORK_GROUPS, Obj, owners_of, pick
+from .._k8s.kinds import KUEUE_GROUP, WORK_GROUPS, Obj, condition_of, is_true, owners_of, pick
 from .._kueue.workload_objects import is_finished, trim_pod_spec
 
 UNFINISHED_PODS = "status.phase!=Succeeded,status.phase!=Failed"
@@ -36,12 +36,15 @@ def trim_pod(pod: Obj) -> Obj:
             metadata[section] = kept
     if owners := owners_of(pod):
         metadata["ownerReferences"] = [pick(owner, "apiVersion", "kind", "name", "controller") for owner in owners]
+    status = pick(pod.get("status"), "phase")
+    if (ready := condition_of(pod, "Ready")) and not is_true(ready):  # most are ready, and say so by saying nothing
+        status["conditions"] = [pick(ready, "type", "status")]
     return {
         "apiVersion": pod["apiVersion"],
         "kind": "Pod",
         "metadata": metadata,
         "spec": trim_pod_spec(spec) | pick(spec, "nodeName", "schedulingGates"),
-        "status": pick(pod.get("status"), "phase"),
+        "status": status,
     }
 
 

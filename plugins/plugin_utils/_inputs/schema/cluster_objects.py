@@ -127,7 +127,7 @@ _POD = _open(
 )
 
 # In a saved snapshot. A job is as its server took it, however little sense it makes, and must not spoil the file.
-SAVED_POD = _observed(spec=_POD, status=Repeated(_open(phase=TEXT)))
+SAVED_POD = _observed(spec=_POD, status=Repeated(_open(phase=TEXT, conditions=_CONDITIONS)))
 SAVED_JOB = _observed(spec=Repeated(_open()), status=_open(conditions=ListOf(_open())))
 
 OBSERVED = {
@@ -147,7 +147,11 @@ OBSERVED = {
     "Deployment": _observed(spec=_open(template=_POD_TEMPLATE), status=_open(conditions=_CONDITIONS)),
     "ConfigMap": _observed(data=TEXTS),
     "ClusterPolicy": _observed(
-        spec=_open(daemonsets=_open(tolerations=_TOLERATIONS), devicePlugin=_open(config=_open(name=TEXT))),
+        spec=_open(
+            daemonsets=_open(tolerations=_TOLERATIONS),
+            devicePlugin=_open(config=_open(name=TEXT)),
+            driver=_open(upgradePolicy=_open()),
+        ),
     ),
     "Kueue": _observed(spec=_open(config=_OPERATOR_CONFIG), status=_open(conditions=_CONDITIONS)),
     "ClusterServiceVersion": _observed(spec=_open(version=TEXT), status=_open(phase=TEXT, reason=TEXT)),
