@@ -24,7 +24,7 @@ class ClusterQueue(Node):
         self.pending = pending
         self.inactive: Inactivity | None = None  # then it still lends and uses quota, but nothing in it is preempted
         self.below_cohort_object = False
-        self.memo: dict[Any, Any] = {}  # see shortcuts
+        self.requests_by_flavor: dict[int, Any] = {}  # see shortcuts
         self.requests: dict[Any, Any] = {}  # see requests.requests_of
 
     def can_preempt_while_borrowing(self) -> bool:

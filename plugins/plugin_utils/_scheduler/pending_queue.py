@@ -5,7 +5,7 @@ from __future__ import annotations
 from bisect import bisect_left, insort
 from collections.abc import Set
 from heapq import heappop, heappush
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 SchedulingHash = tuple[int, int]  # priority, and the id of its pod sets
 NextFlavors = tuple[tuple[tuple[int, int], int], ...]  # by pod set and resource group: the next flavor to try
@@ -93,7 +93,7 @@ class _Batches(dict[SchedulingHash, list[QueuedWorkload]]):
 class PendingQueue:
     """Active workloads take turns as the head. Inadmissible ones sit out until they are requeued."""
 
-    __slots__ = ("active", "inadmissible", "next_flavors", "no_fit_hashes", "preemptor")
+    __slots__ = ("active", "inadmissible", "next_flavors", "no_fit_hashes", "preemptor", "proof")
 
     def __init__(self) -> None:
         self.active = _Batches()
@@ -101,12 +101,13 @@ class PendingQueue:
         self.no_fit_hashes: Set[SchedulingHash] = set()  # newcomers with these are inadmissible without a try
         self.preemptor: QueuedWorkload | None = None  # goes first whenever it is active
         self.next_flavors: dict[str, NextFlavors] = {}
+        self.proof: Any = None  # see shortcuts
 
     def copy(self) -> PendingQueue:
         twin = PendingQueue()
         twin.active, twin.inadmissible = self.active.copy(), self.inadmissible.copy()
         twin.no_fit_hashes, twin.preemptor = set(self.no_fit_hashes), self.preemptor
-        twin.next_flavors = dict(self.next_flavors)
+        twin.next_flavors, twin.proof = dict(self.next_flavors), self.proof
         return twin
 
     def add(self, workload: QueuedWorkload, inadmissible: bool = False) -> None:

@@ -26,12 +26,13 @@ class ReservingWorkload(NamedTuple):
 class Reservations(list[ReservingWorkload]):
     """Sorted, and altered only by `reserve` and `release`. Each index is made when it is first needed."""
 
-    __slots__ = ("_ages", "_usage_by_priority", "_users")
+    __slots__ = ("_ages", "_amounts", "_ranked_usage", "_users")
 
     def __init__(self, in_order: Iterable[ReservingWorkload] = ()) -> None:
         super().__init__(in_order)
         self._users: dict[tuple[FlavorResource, ...], list[ReservingWorkload]] = {}
-        self._usage_by_priority: dict[FlavorResource, dict[int, int]] = {}
+        self._ranked_usage: dict[FlavorResource, dict[tuple[bool, int], int]] = {}  # by not_evicted and priority
+        self._amounts: dict[tuple[tuple[FlavorResource, ...], FlavorResource], list[int]] = {}  # sorted
         self._ages: list[tuple[int, int]] | None = None  # priority and queued_at, sorted
 
     def reserve(self, workload: ReservingWorkload) -> None:
@@ -39,8 +40,11 @@ class Reservations(list[ReservingWorkload]):
         for keys, users in self._users.items():
             if not workload.usage.keys().isdisjoint(keys):
                 insort(users, workload)
-        for key, by_priority in self._usage_by_priority.items():
-            _count(by_priority, workload, workload.usage.get(key, 0))
+        for key, by_rank in self._ranked_usage.items():
+            _count(by_rank, workload, workload.usage.get(key, 0))
+        for (keys, key), amounts in self._amounts.items():
+            if not workload.usage.keys().isdisjoint(keys):
+                insort(amounts, workload.usage.get(key, 0))
         if self._ages is not None:
             insort(self._ages, (workload.priority, workload.queued_at))
 
@@ -49,8 +53,11 @@ class Reservations(list[ReservingWorkload]):
         for keys, users in self._users.items():
             if not workload.usage.keys().isdisjoint(keys):
                 del users[bisect_left(users, workload)]
-        for key, by_priority in self._usage_by_priority.items():
-            _count(by_priority, workload, -workload.usage.get(key, 0))
+        for key, by_rank in self._ranked_usage.items():
+            _count(by_rank, workload, -workload.usage.get(key, 0))
+        for (keys, key), amounts in self._amounts.items():
+            if not workload.usage.keys().isdisjoint(keys):
+                del amounts[bisect_left(amounts, workload.usage.get(key, 0))]
         if self._ages is not None:
             del self._ages[bisect_left(self._ages, (workload.priority, workload.queued_at))]
 
@@ -60,14 +67,22 @@ class Reservations(list[ReservingWorkload]):
             self._users[keys] = [workload for workload in self if not workload.usage.keys().isdisjoint(keys)]
         return self._users[keys]
 
-    def usage_up_to(self, priority: int, key: FlavorResource) -> int:
-        """Of those with at most this priority."""
-        by_priority = self._usage_by_priority.get(key)
-        if by_priority is None:
-            by_priority = self._usage_by_priority[key] = {}
+    def least(self, keys: tuple[FlavorResource, ...], key: FlavorResource) -> int:
+        """The least of `key` that one of those is charged for. There must be one."""
+        if (keys, key) not in self._amounts:
+            self._amounts[keys, key] = sorted(workload.usage.get(key, 0) for workload in self.using(keys))
+        return self._amounts[keys, key][0]
+
+    def usage_up_to(self, priority: int, key: FlavorResource, all_evicted: bool) -> int:
+        """Of those with at most this priority, and perhaps of all that are marked for eviction."""
+        by_rank = self._ranked_usage.get(key)
+        if by_rank is None:
+            by_rank = self._ranked_usage[key] = {}
             for workload in self:
-                _count(by_priority, workload, workload.usage.get(key, 0))
-        return sum([amount for each, amount in by_priority.items() if each <= priority])
+                _count(by_rank, workload, workload.usage.get(key, 0))
+        return sum(
+            [amount for (stays, each), amount in by_rank.items() if each <= priority or (all_evicted and not stays)]
+        )
 
     def has_newer(self, priority: int, queued_at: int) -> bool:
         """Whether one of just this priority was queued later."""
@@ -84,6 +99,7 @@ class Reservations(list[ReservingWorkload]):
         return total
 
 
-def _count(by_priority: dict[int, int], workload: ReservingWorkload, amount: int) -> None:
-    if total := by_priority.pop(workload.priority, 0) + amount:
-        by_priority[workload.priority] = total
+def _count(by_rank: dict[tuple[bool, int], int], workload: ReservingWorkload, amount: int) -> None:
+    rank = (workload.not_evicted, workload.priority)
+    if total := by_rank.pop(rank, 0) + amount:
+        by_rank[rank] = total

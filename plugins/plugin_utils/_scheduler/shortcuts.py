@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ...module_utils._kueue.quota_tree import ResourceNode
-from ...module_utils._kueue.specs import ANY, LOWER_OR_NEWER, NEVER
+from ...module_utils._kueue.specs import ANY, LOWER_OR_NEWER, NEVER, FlavorResource
 from ...module_utils._kueue.workload import PodSet
 from .cache import ClusterQueue
 from .pending_queue import SchedulingHash
@@ -25,11 +25,9 @@ _FEW = 4  # scheduling hashes, which are sooner judged one by one
 class _Proof(NamedTuple):
     """Why many workloads of a queue are inadmissible. Where an amount is out of reach, so is a larger one."""
 
+    basis: object  # it outlives any change of the configuration that leaves this as it is
     hashes: frozenset[SchedulingHash]
-    smallest: dict[tuple[int, ResourceNode], int]  # of the amounts that kept them out, by priority and quota
-
-
-_NO_PROOF = _Proof(frozenset(), {})
+    smallest: dict[tuple[int, FlavorResource], int]  # of the amounts that kept them out, by priority and quota
 
 
 def is_surely_inadmissible(queue: ClusterQueue, scheduling_hash: SchedulingHash, pod_sets_by_id: _PodSetsById) -> bool:
@@ -40,12 +38,20 @@ def is_surely_inadmissible(queue: ClusterQueue, scheduling_hash: SchedulingHash,
 def are_surely_inadmissible(
     queue: ClusterQueue, hashes: frozenset[SchedulingHash], pod_sets_by_id: _PodSetsById, lasting: bool
 ) -> bool:
-    """The same for all of these. A lasting proof holds whatever other queues go on to admit."""
+    """The same for all of these. A lasting proof must hold in later cycles too, so it has fewer ways."""
     if len(hashes) <= _FEW:
         return all(_obstacles(queue, each, pod_sets_by_id, lasting) is not None for each in hashes)
-    proof: _Proof = queue.memo.get(_Proof, _NO_PROOF)
-    if not all(_is_out_of_reach(queue, *key, amount, lasting) for key, amount in proof.smallest.items()):
-        proof = _NO_PROOF
+    basis = _basis_of(queue)
+    proof: _Proof | None = queue.pending.proof
+    if not (
+        proof
+        and proof.basis == basis
+        and all(
+            _is_out_of_reach(queue, priority, queue.resource(key), amount, lasting)
+            for (priority, key), amount in proof.smallest.items()
+        )
+    ):
+        proof = _Proof(basis, frozenset(), {})
     elif hashes is proof.hashes:
         return True
     smallest = dict(proof.smallest)
@@ -54,9 +60,9 @@ def are_surely_inadmissible(
         if obstacles is None:
             return False
         for quota, amount in obstacles:
-            key = (scheduling_hash[0], quota)
+            key = (scheduling_hash[0], quota.key)
             smallest[key] = min(amount, smallest.get(key, amount))
-    queue.memo[_Proof] = _Proof(hashes, smallest)
+    queue.pending.proof = _Proof(basis, hashes, smallest)
     return True
 
 
@@ -65,9 +71,11 @@ def _obstacles(
 ) -> list[_Request] | None:
     """For each flavor, a request that is out of reach. None if some flavor has none."""
     priority, pod_sets_id = scheduling_hash
-    flavors: Sequence[Sequence[_Request]] | None = queue.memo.get(pod_sets_id)
+    flavors: Sequence[Sequence[_Request]] | None = queue.requests_by_flavor.get(pod_sets_id)
     if flavors is None:
-        flavors = queue.memo[pod_sets_id] = _requests_by_flavor(queue, pod_sets_id, pod_sets_by_id[pod_sets_id])
+        flavors = queue.requests_by_flavor[pod_sets_id] = _requests_by_flavor(
+            queue, pod_sets_id, pod_sets_by_id[pod_sets_id]
+        )
     obstacles = []
     for requests in flavors:
         for quota, amount in requests:
@@ -77,6 +85,13 @@ def _obstacles(
         else:
             return None
     return obstacles
+
+
+def _basis_of(queue: ClusterQueue) -> object:
+    """All that `_requests_by_flavor` goes by."""
+    tree, spec = queue.tree, queue.spec
+    flavors = [tree.configuration.flavors[name] for name in spec.flavors]
+    return spec, flavors, tree.features, tree.fair_sharing and tree.root.height > 1
 
 
 def _requests_by_flavor(queue: ClusterQueue, pod_sets_id: int, pod_sets: Sequence[PodSet]) -> list[Sequence[_Request]]:
@@ -112,7 +127,7 @@ def _is_out_of_reach(queue: ClusterQueue, priority: int, quota: ResourceNode, am
     beyond_candidates = amount
     if spec.within_cluster_queue != NEVER:  # at most this much of its own usage gives way
         highest = priority - (spec.within_cluster_queue != LOWER_OR_NEWER)
-        beyond_candidates -= queue.workloads.usage_up_to(highest, quota.key)
+        beyond_candidates -= queue.workloads.usage_up_to(highest, quota.key, all_evicted=lasting)
     if beyond_candidates <= available or queue.parent is None:
         return beyond_candidates > available
     # What is left to prove is that it takes no target from another queue.

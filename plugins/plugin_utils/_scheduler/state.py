@@ -106,7 +106,7 @@ class State:
         # The old trees are cycles, which are not collected during a task, and their caches are most of their size.
         for queue in old_queues.values():
             queue.requests.clear()
-            queue.memo.clear()
+            queue.requests_by_flavor.clear()
         self._build_trees()
         to_requeue = {name for name, queue in self.queues.items() if _is_retried(queue, old_queues.get(name), before)}
         for tree in self.trees_of(self.queues):

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterable, Iterator
 from heapq import heappop, heappush
 from typing import Any
 
-from ....module_utils._kueue.quota_tree import Node
+from ....module_utils._kueue.quota_tree import Node, Usage
 from ....module_utils._kueue.specs import ANY, NEVER
 from ..cache import ClusterQueue
 from ..reservations import ReservingWorkload
@@ -98,24 +98,29 @@ class _FairPreemption:
                     return True
         return False
 
-    def _take_by_share(self, queue: Node, strategy: str) -> bool:
+    def _take_by_share(self, queue: ClusterQueue, strategy: str) -> bool:
         ours, theirs = self._almost_lcas(queue)
         preemptor_share = dominant_resource_share(ours, self.features)
         target_share = dominant_resource_share(theirs, self.features)
         untried, refused = self.untried[queue], None
         by_initial_share = strategy == "LessThanInitialShare"
         possible = preemptor_share < target_share if by_initial_share else preemptor_share <= target_share
+
+        def is_fair_without(usage: Usage) -> bool:
+            queue.add_usage(usage, -1)
+            fair = preemptor_share <= dominant_resource_share(theirs, self.features)
+            queue.add_usage(usage)
+            return fair
+
         while untried.first and possible:
             candidate = untried.pop()
-            fair = by_initial_share
-            if not fair and refused != candidate.usage:
-                queue.add_usage(candidate.usage, -1)
-                fair = preemptor_share <= dominant_resource_share(theirs, self.features)
-                queue.add_usage(candidate.usage)
-            if fair:
+            if by_initial_share or (refused != candidate.usage and is_fair_without(candidate.usage)):
                 self.context.take(candidate, FAIR_SHARING)
                 return True
             self.spared.setdefault(queue, candidate)
+            if refused is None:  # perhaps even the smallest is too large
+                keys = self.context.need_preemption
+                possible = is_fair_without({key: queue.workloads.least(keys, key) for key in candidate.usage})
             refused = candidate.usage
         if untried.first:
             self.spared.setdefault(queue, untried.first)
@@ -134,7 +139,7 @@ class _FairPreemption:
             queue = queue.parent
         return self.branches[queue.parent or queue], queue
 
-    def _turns(self) -> Iterator[Node]:
+    def _turns(self) -> Iterator[ClusterQueue]:
         """Again and again, the queue that is next to lose a workload. Each is found from the root down."""
         children: dict[Node, Iterator[Node]] = {}
         exhausted: set[Node] = set()

@@ -40,6 +40,15 @@ def test_equals_can_become_inadmissible_together():
     assert (drained(queue), queue.no_fit_hashes) == ([OTHER], {OLD.scheduling_hash})
 
 
+def test_a_whole_backlog_sits_out_and_returns_in_order():
+    queue = queue_of(OLD, OTHER, URGENT)
+    queue.mark_all_inadmissible(with_equals=True)
+    assert (queue.head(), len(queue.no_fit_hashes)) == (None, 3)
+    queue.add(YOUNG)
+    queue.requeue_inadmissible()
+    assert (drained(queue), queue.no_fit_hashes) == ([URGENT, OLD, YOUNG, OTHER], set())
+
+
 def test_a_preemptor_stays_the_head():
     queue = queue_of(YOUNG, URGENT)
     queue.preemptor = YOUNG

@@ -3,6 +3,7 @@
 import copy
 import itertools
 from collections import Counter
+from contextlib import contextmanager
 from dataclasses import replace
 from unittest import mock
 
@@ -106,12 +107,8 @@ def test_a_fork_and_its_origin_go_their_own_ways(seed):
     assert (list(cluster.history(tame)), view(tame)) == expected
 
 
-@seeded(300)
-def test_shortcuts_and_memos_change_no_decision(seed):
-    cluster = Cluster(seed)
-    quick, slow = cluster.empty(), cluster.empty()
-    expected = [(settled, view(quick)) for settled in cluster.history(quick)]
-
+@contextmanager
+def without_shortcuts():
     def forgetful(queue, *arguments, **options):
         for table in (queue.tree.memo, queue.tree.indexes, queue.tree._unseen):
             table.clear()
@@ -121,7 +118,37 @@ def test_shortcuts_and_memos_change_no_decision(seed):
         mock.patch.object(cycle, "is_surely_inadmissible", forgetful),
         mock.patch.object(state, "are_surely_inadmissible", forgetful),
     ):
+        yield
+
+
+@seeded(300)
+def test_shortcuts_and_memos_change_no_decision(seed):
+    cluster = Cluster(seed)
+    quick, slow = cluster.empty(), cluster.empty()
+    expected = [(settled, view(quick)) for settled in cluster.history(quick)]
+    with without_shortcuts():
         assert [(settled, view(slow)) for settled in cluster.history(slow)] == expected
+
+
+@seeded(40)
+def test_skipping_a_backlog_changes_no_decision(seed):
+    cluster = Cluster(seed)
+    backlog = [cluster.job(f"backlog-{number}") for number in range(60)]
+    other_quotas = [each for each in Cluster(seed + 1).objects if each["kind"] in ("ClusterQueue", "ResourceFlavor")]
+
+    def story():
+        simulation = cluster.busy()
+        for workload in backlog:
+            simulation.submit(replace(workload, pod_sets=workload.pod_sets[:1]))
+        told = [simulation.settle()]
+        for obj in other_quotas:
+            simulation.apply([obj])
+            told.append(simulation.settle())
+        return told, view(simulation)
+
+    expected = story()
+    with without_shortcuts():
+        assert story() == expected
 
 
 @seeded(150)
