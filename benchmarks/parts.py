@@ -10,7 +10,7 @@ from pathlib import Path
 
 import yaml
 
-from benchmarks import population
+from benchmarks import population, scaling
 from benchmarks.measuring import Bench, Cost, median_of
 from benchmarks.tools import K8S, KUBECTL, OURS, playbook_of, run_k8s, run_kubectl, run_quota_plan
 from plugins.module_utils._api.client import PAGE_SIZE
@@ -23,11 +23,11 @@ from tests.sandbox.runner import PROGRAMS
 from tests.sandbox.serve import become_lab
 
 FIRST_APPLY, NO_CHANGE, PLAN, LAB = "First apply", "No change", "Plan", "No change on the lab"
-RAW, SITE, EMPTY = "raw JSON", "site.yml", "empty playbook"
+RAW, SITE, EMPTY, PURE = "raw JSON", "site.yml", "empty playbook", "the plan alone"
 LAB_TEAMS = 2
 SLOW_ABOVE = 100  # teams
 
-Costs = dict[tuple[str, int, str], Cost]  # by work, teams and tool
+Costs = dict[tuple[str, int, str], Cost]  # by work, size and tool
 
 
 def teams(bench: Bench, sizes: Sequence[int], repeats: int, slow_repeats: int) -> Costs:
@@ -45,10 +45,10 @@ def plan(bench: Bench, sizes: Sequence[int], repeats: int, slow_repeats: int) ->
     plane, runs = bench.plane, defaultdict(list)
     for size in sizes:
         plane.wipe()
-        population.store(plane, [*population.objects_of(population.layout_of(size)), *population.workloads_of(size)])
+        population.store(plane, [*population.objects_of(population.layout_of(size)), *population.running_of(size)])
         population.activate_queues(plane)
         layout = _saved(bench, "layout.yml", population.layout_of(size, moved=4))
-        expected = size * (2 + population.WORKLOADS_OF_TEAM)
+        expected = size * (2 + population.NODES_OF_TEAM + 3 * population.WORKLOADS_OF_TEAM)
         read = [sys.executable, "-m", "benchmarks.raw_read", plane.url, plane.ca, str(PAGE_SIZE), str(expected)]
         for _repeat in range(slow_repeats if size > SLOW_ABOVE else repeats):
             title = f"{PLAN}, {size} teams"
@@ -77,6 +77,12 @@ def site(bench: Bench, repeats: int) -> Costs:
         for tool, command in commands.items():
             runs[LAB, LAB_TEAMS, tool].append(bench.run(f"{LAB}, {tool}", command))
     return {key: median_of(costs) for key, costs in runs.items()}
+
+
+def growth(repeats: int) -> Costs:
+    return {
+        (name, size, PURE): cost for name in scaling.SHAPES for size, cost in scaling.measure(name, repeats).items()
+    }
 
 
 def _apply_twice(bench: Bench, size: int, repeats: dict[str, int]) -> Costs:

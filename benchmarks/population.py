@@ -5,33 +5,35 @@ from __future__ import annotations
 import json
 import uuid
 from collections.abc import Iterable, Iterator
-from datetime import datetime, timedelta
+from itertools import cycle, islice
 
 from benchmarks.tools import SCHEDULER
+from benchmarks.work import FLAVOR, GPU, condition, moment, queued_job, service, team_name
 from plugins.module_utils._k8s.kinds import KUEUE_GROUP, Obj
 from plugins.plugin_utils._action.planning import PLAN_SPEC, request_of
 from plugins.plugin_utils._inputs.files.locating import Files
 from plugins.plugin_utils._inputs.snapshots import load_snapshot
 from plugins.plugin_utils._plan.plan import make_plan
 from tests.sandbox.control_plane import SET_UP, ControlPlane
+from tests.sandbox.objects import node
 
-GPU = "nvidia.com/gpu"
-FLAVOR = "gpu"
 TEAMS_IN_COHORT = 100
 WORKLOADS_OF_TEAM = 50
-_START = datetime(2026, 1, 1)
+NODES_OF_TEAM = 2
+_SERVICE_PODS = 34  # of each team, which makes as many pods as Workloads
+_FOLDERS = {"Namespace": "namespaces", "Node": "minions", "Pod": "pods", "Job": "jobs", "Deployment": "deployments"}
 
 
-def layout_of(teams: int, moved: int = 0) -> Obj:
-    """Each team has 16 GPUs. In each cohort, `moved` of them go from the first team to the second."""
+def layout_of(teams: int, moved: int = 0, gpus: int = 16) -> Obj:
+    """`gpus` is each team's quota. In each cohort, `moved` of them go from the first team to the second."""
 
     def team(number: int) -> Obj:
         cohort, seat = divmod(number, TEAMS_IN_COHORT)
-        gpus = 16 + {0: -moved, 1: moved}.get(seat, 0)
+        resources = {"cpu": 16 * gpus, "memory": f"{128 * gpus}Gi", GPU: gpus + {0: -moved, 1: moved}.get(seat, 0)}
         return {
-            "name": _team(number),
+            "name": team_name(number),
             "cohort": f"cohort-{cohort}",
-            "quota": [{"flavor": FLAVOR, "resources": {"cpu": 256, "memory": "2Ti", GPU: gpus}}],
+            "quota": [{"flavor": FLAVOR, "resources": resources}],
             "preemption": {"reclaim_within_cohort": "Any", "within_cluster_queue": "LowerPriority"},
         }
 
@@ -45,13 +47,21 @@ def objects_of(layout: Obj) -> list[Obj]:
     return [write["object"] for write in make_plan(request_of(options, *load_snapshot([], Files()), Files())).writes]
 
 
-def workloads_of(teams: int) -> Iterator[Obj]:
+def running_of(teams: int) -> Iterator[Obj]:
     """Every GPU is in use. Even teams run 20 jobs, so they borrow; odd ones run 12, and wait with jobs of 8 GPUs."""
+    nodes = [f"node-{number:04}" for number in range(NODES_OF_TEAM * teams)]
+    yield from (node(name, cpu=128, memory="1Ti", gpus=8) for name in nodes)
+    places = cycle(nodes)
     for team in range(teams):
         running, waiting_size = (12, 8) if team % 2 else (20, 1)
         for number in range(WORKLOADS_OF_TEAM):
-            runs = number < running
-            yield _workload(team, number, 1 if runs else waiting_size, runs)
+            requests = {"cpu": str(1 + number % 8), "memory": f"{8 + (team + number) % 32}Gi"}
+            if number < running:
+                yield from queued_job(team, number, requests | {GPU: "1"}, 100, next(places))
+            else:
+                yield from queued_job(team, number, requests | {GPU: str(waiting_size)}, number % 3 * 50)
+    for team in range(teams):
+        yield from service(team, list(islice(places, _SERVICE_PODS)))
 
 
 def store(plane: ControlPlane, objects: Iterable[Obj]) -> None:
@@ -64,7 +74,7 @@ def store(plane: ControlPlane, objects: Iterable[Obj]) -> None:
             sort = (obj["kind"], "admission" in obj.get("status", {}))
             if sort not in managed:
                 managed[sort] = api.create(obj)["metadata"]["managedFields"]
-            given = {"uid": str(uuid.uuid4()), "generation": 1, "creationTimestamp": _moment(0)}
+            given = {"uid": str(uuid.uuid4()), "generation": 1, "creationTimestamp": moment(0)}
             metadata = {**given, **obj["metadata"], "managedFields": managed[sort]}
             yield _key(obj), json.dumps({**obj, "metadata": metadata})
 
@@ -77,56 +87,11 @@ def activate_queues(plane: ControlPlane) -> None:
     queues = [*api.list("ClusterQueue"), *api.list("LocalQueue")]
     for queue in queues:
         del queue["metadata"]["resourceVersion"]
-        active = _condition("Active", "True", "Ready", "Can admit new workloads", _moment(0))
+        active = condition("Active", "True", "Ready", "Can admit new workloads", moment(0))
         queue["status"] = {"conditions": [active], "pendingWorkloads": 0, "admittedWorkloads": 0}
     plane.etcd.put_all((_key(queue), json.dumps(queue)) for queue in queues)
 
 
 def _key(obj: Obj) -> str:
-    folder = "namespaces" if obj["kind"] == "Namespace" else f"{KUEUE_GROUP}/{obj['kind'].lower()}s"
+    folder = _FOLDERS.get(obj["kind"]) or f"{KUEUE_GROUP}/{obj['kind'].lower()}s"
     return "/".join(filter(None, ("/registry", folder, obj["metadata"].get("namespace"), obj["metadata"]["name"])))
-
-
-def _workload(team: int, number: int, gpus: int, runs: bool) -> Obj:
-    job, job_uid, created = f"train-{number}", str(uuid.uuid4()), _moment(number * 60 + team % 60)
-    requests = {"cpu": str(1 + number % 8), "memory": f"{8 + (team + number) % 32}Gi", GPU: str(gpus)}
-    container = {
-        "name": "main",
-        "image": f"example.com/{_team(team)}/trainer:1.0",
-        "command": ["python", "train.py", f"--run={job_uid}"],
-        "env": [{"name": "OUTPUT", "value": f"/data/{job}"}],
-        "resources": {"requests": requests, "limits": {GPU: str(gpus)}},
-    }
-    pod_set = {"name": "main", "count": 1, "template": {"spec": {"restartPolicy": "Never", "containers": [container]}}}
-    assignment = {"name": "main", "count": 1, "flavors": dict.fromkeys(requests, FLAVOR), "resourceUsage": requests}
-    admitted = {
-        "admission": {"clusterQueue": f"{_team(team)}-cq", "podSetAssignments": [assignment]},
-        "conditions": [_condition(state, "True", state, state, created) for state in ("QuotaReserved", "Admitted")],
-    }
-    why = f"couldn't assign flavors to pod set main: insufficient unused quota for {GPU} in flavor {FLAVOR}"
-    return {
-        "apiVersion": f"{KUEUE_GROUP}/v1beta2",
-        "kind": "Workload",
-        "metadata": {
-            "name": f"job-{job}-{job_uid[:5]}",
-            "namespace": _team(team),
-            "creationTimestamp": created,
-            "labels": {f"{KUEUE_GROUP}/job-uid": job_uid},
-            "ownerReferences": [{"apiVersion": "batch/v1", "kind": "Job", "name": job, "uid": job_uid}],
-        },
-        "spec": {"queueName": "local-queue", "priority": 100 if runs else number % 3 * 50, "podSets": [pod_set]},
-        "status": admitted if runs else {"conditions": [_condition("QuotaReserved", "False", "Pending", why, created)]},
-    }
-
-
-def _condition(kind: str, status: str, reason: str, message: str, since: str) -> Obj:
-    said = {"type": kind, "status": status, "reason": reason, "message": message}
-    return {**said, "lastTransitionTime": since, "observedGeneration": 1}
-
-
-def _team(number: int) -> str:
-    return f"team-{number:04}"
-
-
-def _moment(seconds: int) -> str:
-    return f"{(_START + timedelta(seconds=seconds)).isoformat()}Z"

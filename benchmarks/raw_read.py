@@ -1,4 +1,4 @@
-"""The least that any plan must do: fetch the queues and Workloads page by page, parse each page and drop it."""
+"""The least that any plan must do: fetch the queues, nodes and work page by page, parse each page and drop it."""
 
 import gc
 import json
@@ -25,8 +25,9 @@ def main(server: str, ca: str, page_size: str, expected: str) -> None:
     gc.disable()  # as the collection does
     tls = ssl.create_default_context(cafile=ca)
     tls.verify_flags &= ~ssl.VERIFY_X509_STRICT  # the API server's self-made authority does not pass it
-    kinds = ("clusterqueues", "localqueues", "workloads")
-    found = sum(count(f"{server}/apis/kueue.x-k8s.io/v1beta2/{kind}", tls, page_size) for kind in kinds)
+    paths = [f"apis/kueue.x-k8s.io/v1beta2/{kind}" for kind in ("clusterqueues", "localqueues", "workloads")]
+    paths += ["apis/batch/v1/jobs", "api/v1/pods", "api/v1/nodes"]
+    found = sum(count(f"{server}/{path}", tls, page_size) for path in paths)
     if found != int(expected):
         sys.exit(f"Read {found} objects, not {expected}")
 

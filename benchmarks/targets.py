@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
 
-from benchmarks.parts import EMPTY, FIRST_APPLY, LAB, LAB_TEAMS, NO_CHANGE, PLAN, RAW, SITE, Costs
+from benchmarks.parts import EMPTY, FIRST_APPLY, LAB, LAB_TEAMS, NO_CHANGE, PLAN, PURE, RAW, SITE, Costs
+from benchmarks.scaling import GROWTH, SHAPES
 from benchmarks.tools import K8S, KUBECTL, OURS
 
 Key = tuple[str, int, str]
@@ -42,10 +43,17 @@ def _faster(work: str, teams: int, peer: str, times: int) -> Target:
     return Target(f"{work}, {teams:,} teams", f"Times as fast as {peer}", "seconds", theirs, ours, "at least", times)
 
 
+def _grown(work: str, workloads: int) -> Target:
+    measure = f"Times the CPU at {GROWTH * workloads:,} Workloads as at {workloads:,}"
+    return Target(
+        work, measure, "cpu_seconds", (work, GROWTH * workloads, PURE), (work, workloads, PURE), "at most", 13
+    )
+
+
 _IDLE, _LARGE, _TENTH = (NO_CHANGE, 1000, OURS), (PLAN, 1000, OURS), (PLAN, 100, OURS)
 _SITE, _EMPTY = (LAB, LAB_TEAMS, SITE), (LAB, LAB_TEAMS, EMPTY)
 _idle = partial(Target, "No change, 1,000 teams")
-_large = partial(Target, "Plan, 1,000 queues and 50,000 Workloads")
+_large = partial(Target, "Plan, 1,000 queues, 50,000 Workloads and as many pods")
 _scaled = partial(Target, "That plan against one of a tenth the size")
 TARGETS = (
     _faster(NO_CHANGE, 1000, K8S, 10),
@@ -55,11 +63,12 @@ TARGETS = (
     _faster(FIRST_APPLY, 1000, K8S, 3),
     _faster(FIRST_APPLY, 1000, KUBECTL, 1),
     _faster(NO_CHANGE, 10, K8S, 1),
-    Target("No change, site.yml on the lab", "Empty playbooks", "seconds", _SITE, _EMPTY, "at most", 10),
+    Target("No change, site.yml on the lab", "Empty playbooks", "seconds", _SITE, _EMPTY, "at most", 5),
     _large("Times as long as reading raw JSON", "seconds", _LARGE, (PLAN, 1000, RAW), "at most", 2),
     _large("MiB", "mebibytes", _LARGE, None, "under", 1024),
     _scaled("Times as long", "seconds", _LARGE, _TENTH, "at most", 12),
     _scaled("Times the memory", "mebibytes", _LARGE, _TENTH, "at most", 12),
+    *(_grown(name, shape.workloads) for name, shape in SHAPES.items()),
 )
 
 

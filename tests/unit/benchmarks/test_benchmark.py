@@ -5,6 +5,7 @@ from benchmarks.measuring import Cost, median_of
 from benchmarks.parts import NO_CHANGE
 from benchmarks.targets import verdicts
 from benchmarks.tools import K8S, KUBECTL, OURS
+from benchmarks.work import GPU
 from tests.unit.plugin_utils._plan.planning import plan_of
 
 
@@ -27,11 +28,13 @@ def test_times_are_medians_and_counts_are_the_worst_run():
 
 
 def test_the_busy_cluster_is_at_rest_until_quota_moves():
-    cluster = [*population.objects_of(population.layout_of(4)), *population.workloads_of(4)]
+    cluster = [*population.objects_of(population.layout_of(4)), *population.running_of(4)]
+    assert [sum(obj["kind"] == kind for obj in cluster) for kind in ("Workload", "Job", "Pod")] == [200] * 3
+    cluster = [obj for obj in cluster if obj["kind"] not in ("Job", "Deployment")]
     unchanged = plan_of(cluster, layout=population.layout_of(4)).data
     moved = plan_of(cluster, layout=population.layout_of(4, moved=4)).data
 
     assert (unchanged["changes"], unchanged["findings"], unchanged["impact"]["workloads"]) == ([], [], {})
-    gpus = [row["before"]["used"] for row in unchanged["quota"] if row["resource"] == population.GPU]
+    gpus = [row["before"]["used"] for row in unchanged["quota"] if row["resource"] == GPU]
     assert gpus == ["20", "12", "20", "12"]
     assert len(moved["impact"]["evictions"]) == 8

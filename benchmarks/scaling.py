@@ -1,0 +1,130 @@
+"""Plans whose work grows with the cluster, each made at two sizes. They need no API server."""
+
+from __future__ import annotations
+
+import gc
+import sys
+import time
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+from benchmarks import population
+from benchmarks.measuring import Cost
+from benchmarks.tools import SCHEDULER
+from benchmarks.work import GPU, queued_job
+from plugins.module_utils._k8s.kinds import Obj
+from plugins.module_utils._k8s.snapshot import Snapshot
+from plugins.module_utils._snapshot.reading import TRIMS
+from plugins.module_utils._snapshot.work import WORK_TRIMS
+from plugins.plugin_utils._action.planning import PLAN_SPEC, request_of
+from plugins.plugin_utils._inputs.files.locating import Files
+from plugins.plugin_utils._plan.plan import Plan, make_plan
+
+GROWTH = 10
+_QUEUES = 10
+_TAINT = {"key": "example.com/maintenance", "effect": "NoExecute"}
+
+Planning = Callable[[], Plan]
+
+
+class Shape(NamedTuple):
+    planning: Callable[[int], Planning]  # for this many Workloads
+    workloads: int  # in the smaller of the two
+    finds: str  # the code that shows that the plan had this work to do
+
+
+def quota_move(workloads: int, varied: bool = False, nested: bool = False, **scheduler: str) -> Planning:
+    """Ten full queues, in which as much waits as runs. Half of the first one's quota goes to the second."""
+    quota = workloads // _QUEUES // 2
+
+    def layout(moved: int) -> Obj:
+        made = population.layout_of(_QUEUES, moved, gpus=quota)
+        for number, team in enumerate(made["teams"] if nested else ()):
+            team["cohort"] = f"half-{number % 2}"
+        return made | {"cohorts": [{"name": f"half-{side}", "parent": "all"} for side in (0, 1) if nested]}
+
+    work = []
+    for team in range(_QUEUES):
+        for number in range(2 * quota):
+            requests = {GPU: "1", "cpu": "1", "memory": f"{1024 + number * varied}Mi"}
+            work += queued_job(team, number, requests, 0, node="somewhere" if number < quota else "")
+    cluster = [*population.objects_of(layout(0)), *(obj for obj in work if obj["kind"] == "Workload")]
+    return _planning(cluster, layout=layout(quota // 2), scheduler=SCHEDULER | scheduler)
+
+
+def no_execute_taint(workloads: int, pods: bool = True) -> Planning:
+    """On every node of a cluster that has more nodes the more work it has."""
+    teams = workloads // population.WORKLOADS_OF_TEAM
+    cluster = [obj for obj in _busy_cluster(teams) if pods or obj["kind"] not in ("Pod", "Deployment")]
+    names = [obj["metadata"]["name"] for obj in cluster if obj["kind"] == "Node"]
+    taint = {"kind": "Node", "names": names, "spec": {"taints": [_TAINT]}}
+    return _planning(cluster, layout=population.layout_of(teams), upcoming=[taint], scheduler=SCHEDULER)
+
+
+def fair_sharing_switch(workloads: int) -> Planning:
+    teams = workloads // population.WORKLOADS_OF_TEAM
+    scheduler = SCHEDULER | {"preemption_policy": "FairSharing"}
+    return _planning(_busy_cluster(teams), True, layout=population.layout_of(teams), scheduler=scheduler)
+
+
+_EVICTS = "evicts-running-work"
+SHAPES = {
+    "Quota move among ten full queues": Shape(quota_move, 3000, _EVICTS),
+    "That move, with no two requests alike": Shape(partial(quota_move, varied=True), 3000, _EVICTS),
+    "That move, in nested cohorts": Shape(partial(quota_move, nested=True), 3000, _EVICTS),
+    "That move, under fair sharing": Shape(partial(quota_move, preemption_policy="FairSharing"), 3000, _EVICTS),
+    "That move, on Kueue 0.14": Shape(partial(quota_move, version="0.14"), 3000, _EVICTS),
+    "NoExecute taint": Shape(no_execute_taint, 400, _EVICTS),
+    "That taint, from a snapshot without pods": Shape(partial(no_execute_taint, pods=False), 400, _EVICTS),
+    "Switch to fair sharing": Shape(fair_sharing_switch, 1000, "enables-fair-sharing"),
+}
+
+
+def measure(name: str, repeats: int) -> dict[int, Cost]:
+    """By the number of Workloads. The sizes take turns, and noise only adds time, so the best run of each counts."""
+    shape = SHAPES[name]
+    plannings = {size: shape.planning(size) for size in (shape.workloads, GROWTH * shape.workloads)}
+    runs: dict[int, list[Cost]] = {size: [] for size in plannings}
+    for size in [*plannings] * repeats:
+        gc.collect()
+        gc.disable()  # as in the action
+        try:
+            started, cpu = time.perf_counter(), time.process_time()
+            plan = plannings[size]()
+            runs[size].append(Cost(time.perf_counter() - started, time.process_time() - cpu, 0, 0, 0, repeats))
+        finally:
+            gc.enable()
+        require_whole(plan, shape)
+        print(f"{name}, {size:,} Workloads: {runs[size][-1].cpu_seconds:.2f} s of CPU", file=sys.stderr, flush=True)
+    return {size: min(costs, key=lambda cost: cost.cpu_seconds) for size, costs in runs.items()}
+
+
+def require_whole(plan: Plan, shape: Shape) -> None:
+    """A plan that is invalid, or that gives up, would be fast for no good reason."""
+    codes = {finding.code for finding in plan.findings}
+    if shape.finds not in codes or plan.obstacles(applying=False) or plan.data["impact"]["unmodelled"]:
+        raise RuntimeError(f"The plan is not the one to be measured: it found {', '.join(sorted(codes)) or 'nothing'}")
+
+
+def _busy_cluster(teams: int) -> list[Obj]:
+    """A snapshot leaves out the Jobs that have a Workload."""
+    running = (obj for obj in population.running_of(teams) if obj["kind"] != "Job")
+    return [*population.objects_of(population.layout_of(teams)), *running]
+
+
+def _planning(cluster: Iterable[Obj], classical_today: bool = False, **options: object) -> Planning:
+    """As the action makes it from what it has read."""
+    trims = TRIMS | WORK_TRIMS
+    objects = list(filter(None, (trims[obj["kind"]](obj) for obj in cluster)))
+    snapshot = Snapshot(served={obj["kind"]: obj["apiVersion"] for obj in objects}).changed(put=objects)
+    given = {name: spec.get("default") for name, spec in PLAN_SPEC.items()} | options
+
+    def planning() -> Plan:
+        request = request_of(given, snapshot, [], Files())
+        if classical_today:
+            request = replace(request, installation=replace(request.installation, fair_sharing=False))
+        return make_plan(request)
+
+    return planning
