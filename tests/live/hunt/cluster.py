@@ -19,7 +19,8 @@ from tests.sandbox.api import ApiError
 from tests.sandbox.control_plane import SET_UP, STAND_IN, TESTER, ControlPlane
 from tests.sandbox.waiting import eventually
 
-CONTROLLERS = "job,deployment,replicaset,statefulset,garbagecollector,taint-eviction-controller"
+# The taint eviction controller evicts nothing without an index that the DaemonSet controller makes.
+CONTROLLERS = "job,daemonset,deployment,replicaset,statefulset,garbagecollector,taint-eviction-controller"
 # The Job controller and Kueue each gather events for a second before they act.
 QUIET_SECONDS = 1.4
 LONGEST_UNREST = 40

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta, timezone
 
 from tests.live.hunt.cluster import LONG_AGO, QUIET_SECONDS, PodCluster
-from tests.live.hunt.kueue import NAMESPACE, NODE
+from tests.live.hunt.kueue import NODE
 from tests.live.hunt.manifests import ABOVE_ALL, RUSH, gpu_driver, gpu_nodes, layout_objects, rush_workload, work_object
 from tests.live.hunt.mirror import Obj
 from tests.live.hunt.observing import condition, holds_quota, is_pending, is_running, key_of, last_words, work_name
@@ -40,7 +40,7 @@ class Life:
         cluster.reset()
         self._api.apply(node(NODE), *gpu_nodes(), gpu_driver(), manifest("Namespace", OUTSIDE))
         self._api.apply(*cluster.kueue.objects(scenario.installation))
-        eventually(lambda: any(map(is_running, self._mirror.of("Pod"))), f"the pod in {NAMESPACE}", timeout=120)
+        eventually(lambda: any(condition(each, "Available") for each in self._mirror.of("Deployment")), "Kueue", 120)
         first = layout_objects(scenario.layout, scenario.late)
         self._api.apply(*first)
         eventually(lambda: all(condition(each, "Active") for each in self._mirror.of("ClusterQueue", "LocalQueue")))

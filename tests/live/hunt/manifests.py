@@ -20,7 +20,7 @@ def gpu_nodes() -> list[Obj]:
 
 
 def gpu_driver() -> Obj:
-    """It tolerates every taint. No DaemonSet controller runs, and the nodes offer their GPUs without it."""
+    """It tolerates every taint, as the nodes would offer their GPUs even without it."""
     labels = {"app": "nvidia-driver"}
     pod = _pod_spec("driver", 0) | {"nodeSelector": {f"{GPU}.present": "true"}, "tolerations": [EVERYTHING]}
     spec = {"selector": {"matchLabels": labels}, "template": {"metadata": {"labels": labels}, "spec": pod}}
