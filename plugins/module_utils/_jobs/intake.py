@@ -131,7 +131,7 @@ class Intake:
         return NotQueuedError(reason, f"{cause}. {self._title} {fate}.", remedy, ignored=True)
 
     def _how_to_name_a_queue(self) -> str:
-        queues = sorted(ref.name for ref in self._snapshot.of("LocalQueue") if ref.namespace == self._namespace)
+        queues = self._snapshot.local_queue_names.get(self._namespace, ())
         return f"Label it {QUEUE_LABEL}={queues[0] if len(queues) == 1 else '<LocalQueue>'}."
 
     def _queue_of(self, labels: dict[str, str], annotations: dict[str, str]) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from .kinds import Obj, Ref, ref_of
 
@@ -36,6 +37,14 @@ class Snapshot:
     def named(self, kind: str) -> dict[str, Obj]:
         """The objects of a cluster-scoped kind, by name."""
         return {ref.name: obj for ref, obj in self.of(kind).items()}
+
+    @cached_property
+    def local_queue_names(self) -> dict[str, list[str]]:
+        """By namespace, sorted."""
+        names: dict[str, list[str]] = {}
+        for ref in sorted(self.of("LocalQueue")):
+            names.setdefault(ref.namespace, []).append(ref.name)
+        return names
 
     def changed(self, put: Iterable[Obj] = (), removed: Iterable[Ref] = ()) -> Snapshot:
         """A snapshot with these objects put in and those taken out. Other kinds are shared, not copied."""
