@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gc
+import statistics
 import sys
 import time
 from collections.abc import Callable, Iterable
@@ -11,7 +12,7 @@ from functools import partial
 from typing import NamedTuple
 
 from benchmarks import population
-from benchmarks.measuring import Cost
+from benchmarks.measuring import Cost, median_of
 from benchmarks.tools import SCHEDULER
 from benchmarks.work import GPU, queued_job
 from plugins.module_utils._k8s.kinds import Obj
@@ -83,22 +84,32 @@ SHAPES = {
 
 
 def measure(name: str, repeats: int) -> dict[int, Cost]:
-    """By the number of Workloads. The sizes take turns, and noise only adds time, so the best run of each counts."""
+    """By the number of Workloads. The sizes take turns, and the smaller runs so often that a turn is the same work."""
     shape = SHAPES[name]
-    plannings = {size: shape.planning(size) for size in (shape.workloads, GROWTH * shape.workloads)}
-    runs: dict[int, list[Cost]] = {size: [] for size in plannings}
-    for size in [*plannings] * repeats:
-        gc.collect()
-        gc.disable()  # as in the action
-        try:
-            started, cpu = time.perf_counter(), time.process_time()
-            plan = plannings[size]()
-            runs[size].append(Cost(time.perf_counter() - started, time.process_time() - cpu, 0, 0, 0, repeats))
-        finally:
-            gc.enable()
-        require_whole(plan, shape)
-        print(f"{name}, {size:,} Workloads: {runs[size][-1].cpu_seconds:.2f} s of CPU", file=sys.stderr, flush=True)
-    return {size: min(costs, key=lambda cost: cost.cpu_seconds) for size, costs in runs.items()}
+    turns = {shape.workloads: GROWTH, GROWTH * shape.workloads: 1}
+    plannings = {size: shape.planning(size) for size in turns}
+    gc.freeze()  # or each collection would go through both clusters
+    runs: dict[int, list[Cost]] = {size: [] for size in turns}
+    for size in [*turns] * repeats:
+        times = [_timed(plannings[size], shape) for _run in range(turns[size])]
+        seconds, cpu_seconds = map(statistics.mean, zip(*times, strict=True))
+        runs[size].append(Cost(seconds, cpu_seconds, 0, 0, 0))
+        print(f"{name}, {size:,} Workloads: {cpu_seconds:.2f} s of CPU", file=sys.stderr, flush=True)
+    gc.unfreeze()
+    return {size: median_of(costs) for size, costs in runs.items()}
+
+
+def _timed(planning: Planning, shape: Shape) -> tuple[float, float]:
+    gc.collect()
+    gc.disable()  # as in the action
+    try:
+        started, cpu = time.perf_counter(), time.process_time()
+        plan = planning()
+        times = time.perf_counter() - started, time.process_time() - cpu
+    finally:
+        gc.enable()
+    require_whole(plan, shape)
+    return times
 
 
 def require_whole(plan: Plan, shape: Shape) -> None:
