@@ -19,7 +19,7 @@ from ...module_utils._kueue.workload import Workload
 from ...module_utils._kueue.workload_reading import read_workloads
 from .._scheduler.simulation import Eviction, Simulation
 from .job_edits import JOB_EDITED, as_its_pods, edits_of, refusal_of, suspension_note
-from .uptake import Rules, TakenOn, as_running, jobs_taken_on
+from .uptake import Rules, TakenOn, as_running, is_stopped_when_taken, jobs_taken_on
 from .world import CONFIGURATION_KINDS, SimulatedJob, World
 
 
@@ -152,8 +152,8 @@ class Rehearsal:
         if not (kind and job.submission.ignored and before.snapshot.get(namespace)):
             self._enqueue(job.manifests)  # it was never made, or only makes others
         elif not (submission := after.submission_of(job.manifests)).ignored:
-            if after.takes(first) and not after.leaves_to_an_owner(self._work.owners(first)[1:]):
-                self._taken_on[key] = TakenOn(submission, not (kind.gates_pods or is_suspended(first)))
+            if after.takes(first) and not after.leaves_to_an_owner(first, self._work):
+                self._taken_on[key] = TakenOn(submission, is_stopped_when_taken(first))
                 self._jobs[key] = SimulatedJob(job.manifests, submission)
                 self.add(submission.workloads)
         elif submission.ignored != job.submission.ignored:

@@ -13,8 +13,11 @@ from ...module_utils._jobs.kinds import JOB_KINDS, is_suspended, job_kind_of
 from ...module_utils._k8s.kinds import (
     KUEUE_GROUP,
     NAMESPACE_NAME_LABEL,
+    QUEUE_LABEL,
     Obj,
     Ref,
+    annotations_of,
+    controlling_owner,
     dig,
     is_terminating,
     labels_of,
@@ -31,6 +34,8 @@ from ...module_utils._kueue.workload import Workload
 from .work import Work
 
 _GATED_BY_KUEUE = f"{KUEUE_GROUP}/managed"
+_GATED_BY_PARENT = f"{KUEUE_GROUP}/pod-suspending-parent"
+_ADMISSION_GATE = {"name": f"{KUEUE_GROUP}/admission"}
 _DECIDING_KINDS = ("Namespace", "LocalQueue", WORKLOAD_PRIORITY_CLASS, POD_PRIORITY_CLASS)
 
 
@@ -72,6 +77,13 @@ class Rules:
         given = self.installation.frameworks
         return frozenset(FRAMEWORKS if given is None else given)
 
+    @cached_property
+    def implies_pods(self) -> bool:
+        """The framework Pod is on only for others' sake. Its webhook gates any pod, and only theirs are released."""
+        is_needed = any(FRAMEWORKS[name].needs_pod for name in self.frameworks & FRAMEWORKS.keys())
+        is_listed = "Pod" in self.frameworks
+        return is_needed and not is_listed and features_of(self.installation.version).pod_framework_is_implied
+
     def changed_namespaces(self, earlier: Rules) -> Collection[str]:
         """Those that were there, and in which Kueue may now take on something that it did not."""
         known = earlier.snapshot.named("Namespace").keys()
@@ -81,28 +93,36 @@ class Rules:
 
     def takes(self, job: Obj) -> bool:
         """Of one that exists. A webhook marks the pods that are Kueue's, and does so only when they are made."""
-        if job["kind"] == "Pod" and _GATED_BY_KUEUE not in labels_of(job):
+        if job["kind"] == "Pod" and (_GATED_BY_KUEUE not in labels_of(job) or self._never_releases(job)):
             return False
-        return takes_on(_by_itself(job), self._without_defaults, self.installation)
+        return takes_on(_by_itself(job), self._without_defaults, self._with_implied)
 
     def gates_pods_of(self, job: Obj) -> bool:
         """Some sets are charged in any namespace, but no webhook holds their pods back there."""
         return ref_of(job).namespace in self.managed and self.takes(job)
 
     def takes_new(self, job: Obj) -> bool:
-        return takes_on(_by_itself(job), self.snapshot, self.installation)
+        return takes_on(_by_itself(job), self.snapshot, self._with_implied)
 
     def submission_of(self, job: list[Obj]) -> Submission:
         """Of one that exists."""
         first, *others = map(_by_itself, job)
-        return submit(first, self._without_defaults, self.installation, *others)
+        return submit(first, self._without_defaults, self._with_implied, *others)
 
     def submission_of_new(self, job: Obj) -> Submission:
-        return submit(_by_itself(job), self.snapshot, self.installation)
+        if job["kind"] == "Pod" and self._never_releases(job):
+            why = "Without the framework Pod, Kueue gates such a pod and never releases it. Add that framework."
+            return Submission(str(ref_of(job)), refused=("FrameworkDisabled", why))
+        return submit(_by_itself(job), self.snapshot, self._with_implied)
 
-    def leaves_to_an_owner(self, owners: list[Ref]) -> bool:
-        """Whether Kueue queues one of these as a whole. A snapshot has only the Workload of a job that has one."""
-        for ref in owners:
+    def queues_successor(self, pod: Obj, work: Work) -> bool:
+        """Whether this pod runs outside the queues, and one that replaces it is queued by itself."""
+        is_outside = _GATED_BY_KUEUE not in labels_of(pod) and controlling_owner(pod) and not is_terminating(pod)
+        return bool(is_outside) and not self.leaves_to_an_owner(pod, work) and self.takes_new(pod)
+
+    def leaves_to_an_owner(self, obj: Obj, work: Work) -> bool:
+        """Whether Kueue queues one of its owners as a whole. A snapshot has only the Workload of a job that has one."""
+        for ref in () if _has_namesake_owner(obj) else work.owners(obj)[1:]:
             if ref.kind in JOB_KINDS and JOB_KINDS[ref.kind].framework in self.frameworks:
                 owner = self.snapshot.get(ref)
                 if owner is None or self.takes(owner):
@@ -117,7 +137,7 @@ class Rules:
         """Why no controller of Kueue's looks after this Workload's job, as a clause. Empty if one does."""
         features = features_of(self.installation.version)
         framework = JOB_KINDS[kind].framework
-        is_implied = framework == "Pod" and features.pod_framework_is_implied and self._queues_pods
+        is_implied = framework == "Pod" and self.implies_pods and self._may_have_a_parent(workload)
         if framework not in self.frameworks and not is_implied:
             return f"the framework {framework} is off"
         if not (workload.local_queue or self.installation.manage_jobs_without_queue_name):
@@ -128,9 +148,17 @@ class Rules:
             return f"namespace {workload.namespace} is not opted in"
         return ""
 
+    def _never_releases(self, pod: Obj) -> bool:
+        return self.implies_pods and _GATED_BY_PARENT not in annotations_of(pod)
+
+    def _may_have_a_parent(self, workload: Workload) -> bool:
+        pod = self.snapshot.get(Ref(*workload.key.split("/")[:3]))
+        return not self._never_releases(pod) if pod else self.snapshot.lacks("Pod") or not self.snapshot.of("Pod")
+
     @cached_property
-    def _queues_pods(self) -> bool:
-        return any(FRAMEWORKS[name].needs_pod for name in self.frameworks & FRAMEWORKS.keys())
+    def _with_implied(self) -> Installation:
+        installation = self.installation
+        return replace(installation, frameworks=self.frameworks | {"Pod"}) if self.implies_pods else installation
 
     @cached_property
     def _default_queues(self) -> list[Ref]:
@@ -150,54 +178,71 @@ def jobs_taken_on(work: Work, before: Rules, after: Rules, restarts: bool) -> It
     namespaces = before.snapshot.named("Namespace").keys() if restarts else after.changed_namespaces(before)
     for job in by_job(_without_workloads(work, before.snapshot, namespaces)):
         first, kind = job[0], JOB_KINDS[job[0]["kind"]]
-        owners = [] if first["kind"] == "Pod" else work.owners(first)[1:]
-        if not after.takes(first) or after.leaves_to_an_owner(owners):
+        if not _takes_as_a_whole(first, work, after):
             continue
         submission = after.submission_of(job)
         if submission.ignored or not (submission.workloads or submission.refused):
             continue
-        was_taken = before.takes(first) and not before.leaves_to_an_owner(owners)
+        was_taken = _takes_as_a_whole(first, work, before)
         was_overlooked = was_taken and restarts and not kind.gates_pods
         if not was_taken or was_overlooked or (submission.workloads and not before.submission_of(job).workloads):
-            is_running = not (kind.gates_pods or is_suspended(first))
-            yield TakenOn(submission, is_running)
+            yield TakenOn(submission, any(map(is_stopped_when_taken, job)))
+
+
+def is_stopped_when_taken(job: Obj) -> bool:
+    """Kueue suspends a job that has no Workload, and deletes such a pod unless it is gated."""
+    if job["kind"] == "Pod":
+        return _GATED_BY_KUEUE in labels_of(job) and _ADMISSION_GATE not in (dig(job, "spec", "schedulingGates") or ())
+    return not (JOB_KINDS[job["kind"]].gates_pods or is_suspended(job))
+
+
+def overlooked(work: Work, rules: Rules) -> Iterator[Obj]:
+    """The jobs that are Kueue's by these rules and have no Workload. They get one at their next update."""
+    for kind in (name for name, kind in JOB_KINDS.items() if not kind.gates_pods):
+        jobs = (job for _ref, job in sorted(rules.snapshot.of(kind).items()))
+        yield from (job for job in jobs if _takes_as_a_whole(job, work, rules) and _is_unqueued(job, work))
+
+
+def with_queued_successors(work: Work, rules: Rules) -> Iterator[Obj]:
+    """The pods that run outside the queues, and whose successors go to a LocalQueue."""
+    for ref, pod in rules.snapshot.of("Pod").items() if "Pod" in rules.frameworks else ():
+        if (ref.namespace in rules.defaulting or QUEUE_LABEL in labels_of(pod)) and rules.queues_successor(pod, work):
+            yield pod
 
 
 def rolled_out(work: Work, before: Rules, after: Rules) -> Iterator[Ref]:
     """The running Deployments and sets whose pod template Kueue's webhook alters at their next update."""
     for job in _unsuspendable(before.snapshot, after.changed_namespaces(before)):
-        if (
-            after.gates_pods_of(job)
-            and not before.gates_pods_of(job)
-            and not after.leaves_to_an_owner(work.owners(job)[1:])
-        ):
+        is_new = after.gates_pods_of(job) and not before.gates_pods_of(job)
+        if is_new and not after.leaves_to_an_owner(job, work) and not _was_rolled_out(job, work):
             yield ref_of(job)
 
 
 def refused_updates(work: Work, before: Rules, after: Rules) -> Iterator[Ref]:
     """One webhook gives a Deployment or set the default queue at each update, and the next refuses that change."""
     for job in _unsuspendable(before.snapshot, after.defaulting - before.defaulting):
-        if after.takes_new(job) and not after.takes(job) and not after.leaves_to_an_owner(work.owners(job)[1:]):
+        if after.takes_new(job) and not after.takes(job) and not after.leaves_to_an_owner(job, work):
             yield ref_of(job)
 
 
 def next_pods_taken_on(work: Work, before: Rules, after: Rules) -> Iterator[tuple[Ref, list[Submission]]]:
     """The jobs whose pods run outside the queues, and would be queued one by one when they are replaced."""
-    namespaces = after.changed_namespaces(before) if "Pod" in after.frameworks else ()
+    namespaces = after.changed_namespaces(before) if "Pod" in after.frameworks or after.implies_pods else ()
     for job, pods in work.pods.items() if namespaces else ():
-        if job.namespace not in namespaces or job.kind in ("Pod", "Node"):
+        if job.namespace not in namespaces or job.kind == "Node":
             continue
-        submissions = []
-        for pod in pods:
-            owners = work.owners(pod)[1:]
-            was, will_be = (
-                _GATED_BY_KUEUE not in labels_of(pod) and rules.takes_new(pod) and not rules.leaves_to_an_owner(owners)
-                for rules in (before, after)
-            )
-            if will_be and not was and not is_terminating(pod):
-                submissions.append(after.submission_of_new(pod))
-        if submissions:
-            yield job, submissions
+        if new := [pod for pod in pods if after.queues_successor(pod, work) and not before.queues_successor(pod, work)]:
+            yield job, list(map(after.submission_of_new, new))
+
+
+def waits_for_nodes(key: str, work: Work, snapshot: Snapshot) -> bool:
+    """It has pods and none of them has started, so it loses nothing by queueing."""
+    job = Ref(*key.split("/")[:3])
+    obj = snapshot.get(job)
+    pods = _pods_of(obj, work) if obj else work.pods.get(job, [])
+    return bool(pods) and all(
+        dig(pod, "status", "phase") == "Pending" and not dig(pod, "spec", "nodeName") for pod in pods
+    )
 
 
 def as_running(snapshot: Snapshot, installation: Installation) -> Installation:
@@ -205,6 +250,28 @@ def as_running(snapshot: Snapshot, installation: Installation) -> Installation:
     has_controller = any(map(is_controller, snapshot.of("Deployment").values()))
     is_absent = snapshot.served is not None and not (has_controller or snapshot.of("Workload"))
     return replace(installation, frameworks=frozenset()) if is_absent else installation
+
+
+def _takes_as_a_whole(job: Obj, work: Work, rules: Rules) -> bool:
+    """A pod that bears Kueue's mark is queued whatever made it."""
+    return rules.takes(job) and (job["kind"] == "Pod" or not rules.leaves_to_an_owner(job, work))
+
+
+def _has_namesake_owner(obj: Obj) -> bool:
+    """Other projects have a Job or a StatefulSet too, of which Kueue knows nothing."""
+    owner = controlling_owner(obj) or {}
+    kind, api_version = JOB_KINDS.get(str(owner.get("kind"))), str(owner.get("apiVersion"))
+    return kind is not None and "." in api_version and api_version != kind.api_version
+
+
+def _was_rolled_out(job: Obj, work: Work) -> bool:
+    """Its template has what the webhook adds, from a time when Kueue managed it."""
+    pods = _pods_of(job, work)
+    return bool(pods) and all(_GATED_BY_PARENT in annotations_of(pod) and work.workload_of(pod) for pod in pods)
+
+
+def _pods_of(job: Obj, work: Work) -> list[Obj]:
+    return [pod for pod in work.pods.get(work.owners(job)[-1], []) if ref_of(job) in work.owners(pod)]
 
 
 def _unsuspendable(snapshot: Snapshot, namespaces: Collection[str]) -> Iterator[Obj]:
@@ -241,8 +308,7 @@ def _is_unqueued(job: Obj, work: Work) -> bool:
         or not work.workloads.keys().isdisjoint((str(ref), f"{ref}/0"))
     ):
         return False
-    pods = work.pods.get(work.owners(job)[-1], []) if kind.gates_pods else []
-    pods = [pod for pod in pods if ref in work.owners(pod)]
+    pods = _pods_of(job, work) if kind.gates_pods else []
     if ref.kind == "Deployment":
         return not is_controller(job) and not any(_GATED_BY_KUEUE in labels_of(pod) for pod in pods)
     return not any(map(work.workload_of, pods))

@@ -82,6 +82,7 @@ OF_CHANGE: tuple[_OfTransition, ...] = (
     uptake.work_let_go,
     uptake.updates_refused,
     uptake.next_runs_stranded,
+    uptake.unqueued_work_stranded,
     unseen_work.unseen_jobs,
     unseen_work.unseen_preemptors,
     unseen_work.unseen_readiness,

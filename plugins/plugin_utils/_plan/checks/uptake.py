@@ -2,19 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
 from ....module_utils._jobs.jobs import Submission
 from ....module_utils._jobs.kinds import JOB_KINDS, is_suspended
 from ....module_utils._k8s.finding import Finding
-from ....module_utils._k8s.kinds import QUEUE_LABEL, Obj, dig
+from ....module_utils._k8s.kinds import QUEUE_LABEL, Obj, dig, ref_of
 from ....module_utils._k8s.wording import listing
 from ....module_utils._kueue.workload import Workload
 from ....module_utils._kueue.workload_objects import key_of
 from ..rehearsal import Rehearsal
-from ..uptake import Rules, next_pods_taken_on, refused_updates, rolled_out
+from ..uptake import (
+    Rules,
+    jobs_taken_on,
+    next_pods_taken_on,
+    overlooked,
+    refused_updates,
+    rolled_out,
+    waits_for_nodes,
+    with_queued_successors,
+)
 from ..world import Transition, World
+
+_Submit = Callable[[Rules, Obj], Submission]
 
 
 @dataclass
@@ -25,6 +36,16 @@ class _Taken:
     rolled_out: list[str] = field(default_factory=list)
     next_pods_wait: list[str] = field(default_factory=list)
     stuck: dict[str, str] = field(default_factory=dict)  # why those of them never start again
+
+    @property
+    def keys(self) -> set[str]:
+        return {*self.suspended, *self.rolled_out, *self.next_pods_wait}
+
+    def without(self, keys: set[str]) -> _Taken:
+        suspended, rolled_out, waiting = (
+            [key for key in each if key not in keys] for each in (self.suspended, self.rolled_out, self.next_pods_wait)
+        )
+        return _Taken(suspended, rolled_out, waiting, self.stuck)
 
 
 def work_taken_on(transition: Transition) -> Iterator[Finding]:
@@ -40,6 +61,10 @@ def work_taken_on(transition: Transition) -> Iterator[Finding]:
             taken = by_namespace.setdefault(_namespace_of(key), _Taken())
             taken.suspended.append(key)
             taken.stuck |= _stuck(key, [job.submission], after)
+    for key in _suspended_then_let_go(transition):
+        taken = by_namespace.setdefault(_namespace_of(key), _Taken())
+        taken.suspended.append(key)
+        taken.stuck[key] = "The settings are written before its namespace opts out. Opt it out in an earlier run."
     for key in map(str, rolled_out(before.work, *transition.rules)):
         taken = by_namespace.setdefault(_namespace_of(key), _Taken())
         taken.rolled_out.append(key)
@@ -52,8 +77,13 @@ def work_taken_on(transition: Transition) -> Iterator[Finding]:
             taken = by_namespace.setdefault(_namespace_of(key), _Taken())
             taken.next_pods_wait.append(key)
             taken.stuck |= _stuck(key, submissions, later)
-    yield from (_suspension(namespace, taken) for namespace, taken in sorted(by_namespace.items()))
-    yield from _evictions_by_next_pods(after, later)
+    for namespace, taken in sorted(by_namespace.items()):
+        idle = {key for key in taken.keys - taken.stuck.keys() if waits_for_nodes(key, before.work, before.snapshot)}
+        if idle:
+            yield _not_started(namespace, sorted(idle))
+        if taken.keys - idle:
+            yield _suspension(namespace, taken.without(idle))
+    yield from _later_evictions(after, later, _with_next_runs(transition, later))
 
 
 def updates_refused(transition: Transition) -> Iterator[Finding]:
@@ -68,26 +98,55 @@ def updates_refused(transition: Transition) -> Iterator[Finding]:
 
 def next_runs_stranded(transition: Transition) -> Iterator[Finding]:
     """A CronJob's runs are new jobs. They may have to wait their turn, but not for ever."""
+    for key, why in _newly_stuck(_cron_jobs(transition), transition, Rules.submission_of_new):
+        message = f"After this change, the next runs of {key} will not start. {why}"
+        remedy = "Correct its job template first, or suspend the CronJob."
+        yield Finding("strands-pending-work", "risk", key, message, remedy).naming([key])
+
+
+def unqueued_work_stranded(transition: Transition) -> Iterator[Finding]:
+    """Work that is older than the rules runs outside the queues, but has to get through one some day."""
     before, after = transition.before, transition.after
-    found = before.snapshot.of("CronJob").items() if after is not before else ()
-    cron_jobs = {str(ref): job for ref, job in found if not dig(job, "spec", "suspend") and str(ref) not in after.jobs}
-    if stuck := _stuck_runs(cron_jobs, after, transition.rules[1]):
-        already = _stuck_runs({key: cron_jobs[key] for key in stuck}, before, transition.rules[0])
-        for key in sorted(stuck.keys() - already.keys()):
-            message = f"After this change, the next runs of {key} will not start. {stuck[key]}"
-            remedy = "Correct its job template first, or suspend the CronJob."
-            yield Finding("strands-pending-work", "risk", key, message, remedy).naming([key])
+    if after is before:
+        return
+    work, rules = before.work, transition.rules[0]
+    jobs = {str(ref_of(job)): job for job in overlooked(work, rules)}
+    jobs = {key: job for key, job in jobs.items() if key not in after.taken_on and key not in after.workloads}
+    remedy = "Make this change when that work has ended, or leave its queue open to it."
+    for key, why in _newly_stuck(jobs, transition, lambda rules, job: rules.submission_of([job])):
+        message = f"{key} has no Workload yet. Kueue suspends it at its next update, and then never admits it. {why}"
+        code = "strands-pending-work" if is_suspended(jobs[key]) else "strands-running-work"
+        yield Finding(code, "risk", key, message, remedy).naming([key])
+    pods = {str(ref_of(pod)): pod for pod in with_queued_successors(work, rules)}
+    stuck = _newly_stuck(pods, transition, Rules.submission_of_new)
+    for key, why in {str(work.owners(pods[key])[-1]): why for key, why in stuck}.items():
+        message = f"The pods of {key} run outside the queues. One that replaces them is queued, and never admitted."
+        yield Finding("strands-running-work", "risk", key, f"{message} {why}", remedy).naming([key])
 
 
-def _stuck_runs(cron_jobs: dict[str, Obj], world: World, rules: Rules) -> dict[str, str]:
-    runs = {key: rules.submission_of_new(job) for key, job in cron_jobs.items()}
+def _cron_jobs(transition: Transition) -> dict[str, Obj]:
+    """Those that go on making runs, less those that the manifests have too."""
+    before, after = transition.before, transition.after
+    found = sorted(before.snapshot.of("CronJob").items()) if after is not before else ()
+    return {str(ref): job for ref, job in found if not dig(job, "spec", "suspend") and str(ref) not in after.jobs}
+
+
+def _newly_stuck(jobs: dict[str, Obj], transition: Transition, submit: _Submit) -> list[tuple[str, str]]:
+    """Those that only the change keeps from ever starting, each with the reason."""
+    stuck = _stuck_if_submitted(jobs, transition.after, transition.rules[1], submit)
+    already = _stuck_if_submitted({key: jobs[key] for key in stuck}, transition.before, transition.rules[0], submit)
+    return sorted((key, why) for key, why in stuck.items() if key not in already)
+
+
+def _stuck_if_submitted(jobs: dict[str, Obj], world: World, rules: Rules, submit: _Submit) -> dict[str, str]:
+    runs = {key: submit(rules, job) for key, job in jobs.items()}
     if workloads := [workload for run in runs.values() for workload in run.workloads]:
         rehearsal = Rehearsal(world)
         rehearsal.add(workloads)
         world = rehearsal.world()
     stuck: dict[str, str] = {}
     for key, run in runs.items():
-        never_resumed = is_suspended(dig(cron_jobs[key], "spec", "jobTemplate") or {})
+        never_resumed = is_suspended(dig(jobs[key], "spec", "jobTemplate") or {})
         stuck |= {key: run.ignored[1]} if run.ignored and never_resumed else _stuck(key, [run], world)
     return stuck
 
@@ -137,18 +196,50 @@ def _with_next_pods(transition: Transition) -> tuple[World, dict[str, list[Submi
     return rehearsal.world(), next_pods
 
 
-def _evictions_by_next_pods(after: World, later: World) -> Iterator[Finding]:
-    running = {one.key for one in after.reserving} if later is not after else set()
-    preemptors = {one.victim: one.preemptor for one in later.evictions if one.victim in running}
+def _with_next_runs(transition: Transition, world: World) -> World:
+    """Once every CronJob whose runs got no Workload until now has made one."""
+    before, after = transition.rules
+    cron_jobs = _cron_jobs(transition)
+    namespaces = after.changed_namespaces(before) if cron_jobs else ()
+    jobs = (job for key, job in cron_jobs.items() if _namespace_of(key) in namespaces)
+    runs = (after.submission_of_new(job) for job in jobs if not before.submission_of_new(job).workloads)
+    if not (workloads := [workload for run in runs for workload in run.workloads]):
+        return world
+    rehearsal = Rehearsal(world)
+    rehearsal.add(workloads)
+    rehearsal.settle()
+    return rehearsal.world()
+
+
+def _suspended_then_let_go(transition: Transition) -> list[str]:
+    """Kueue restarts with its new settings before the namespaces are written."""
+    before, after = transition.rules
+    between = Rules(before.snapshot, after.installation)
+    leaving = between.managed - after.managed if transition.restarts else frozenset()
+    jobs = jobs_taken_on(transition.before.work, before, between, restarts=True) if leaving else ()
+    keys = (job.submission.key for job in jobs if job.is_stopped)
+    return [key for key in keys if _namespace_of(key) in leaving and key not in transition.after.taken_on]
+
+
+def _later_evictions(after: World, *later: World) -> Iterator[Finding]:
+    evictions = [one for world in later if world is not after for one in world.evictions]
+    running = {one.key for one in after.reserving} if evictions else set()
+    preemptors = {one.victim: one.preemptor for one in evictions if one.victim in running}
     for namespace, keys in _by_namespace(preemptors):
         yield Finding(
             "exposes-running-work",
             "risk",
             f"Namespace/{namespace}",
-            f"Pods that run outside the queues are queued when they are replaced, and then evict {listing(keys)}: "
-            f"the successor of {preemptors[keys[0]]} does, for one.",
+            f"The next pods or runs of work that is outside the queues are queued, and then evict {listing(keys)}: "
+            f"what follows {preemptors[keys[0]]} does, for one.",
             "Give their queue room for them first, or move them to a namespace that has not opted in.",
         ).naming(keys)
+
+
+def _not_started(namespace: str, keys: list[str]) -> Finding:
+    message = f"Kueue starts to manage {listing(keys)}, whose pods wait for nodes. The next ones must queue."
+    remedy = "Update or restart that work right after this change, before its pods start."
+    return Finding("suspends-unmanaged-jobs", "warning", f"Namespace/{namespace}", message, remedy).naming(keys)
 
 
 def _suspension(namespace: str, taken: _Taken) -> Finding:

@@ -28,6 +28,7 @@ _OUTCOME = (
     waiting.stranded_work,
     waiting.eviction_loops,
     replaced_pods.replacements_never_admitted,
+    uptake.unqueued_work_stranded,
 )
 MODEL = by(*_OUTCOME, accounting.over_quota)
 INTAKE = by(*_OUTCOME, uptake.work_taken_on, uptake.work_let_go, uptake.next_runs_stranded, unseen_work.unseen_jobs)

@@ -223,7 +223,7 @@ WRITES = {
 
 def test_the_writes_here_use_every_step_and_every_option():
     """A new option fails this. Add it to the writes above, so that its fields are held against the table."""
-    assert WRITES.keys() == STEPS.keys() - {"queues"}
+    assert WRITES.keys() == STEPS.keys() - {"queues", "projects"}  # the writes of the last are openshift-ai's
     assert OPERATOR_SETTINGS.keys() == SETTINGS_SPEC["operator_settings"]["options"].keys()
     assert [len(fields(options)) for options in (DesiredSettings, DesiredNodes, DesiredAi, Request)] == [5, 5, 9, 10]
 

@@ -288,6 +288,91 @@ def test_a_new_class_gives_a_gated_pod_its_workload():
     assert [one["preemptor"] for one in plan.data["impact"]["evictions"]] == ["Pod/lab/web-abc-0"]
 
 
+def made_by(parent, one):
+    return one | {"metadata": one["metadata"] | {"annotations": {"kueue.x-k8s.io/pod-suspending-parent": parent}}}
+
+
+def queued(one):
+    """The pod, as Kueue's, and its admitted Workload."""
+    name = one["metadata"]["name"]
+    return [changed(one, {GATED: "true", QUEUE_LABEL: "a"}), of("Pod", name, running(f"pod-{name}", "a"))]
+
+
+@pytest.mark.parametrize(
+    "change", [{"manifests": [local_queue("default", "a")]}, {"scheduler": {"label_policy": "None"}}]
+)
+def test_an_implied_pod_framework_gates_other_pods_for_ever(change):
+    plan = plan_of(cluster(*SITE, of("DaemonSet", "agent", pod("agent-0")), frameworks=["Deployment"]), **change)
+    assert risks(plan) == {SUSPENDS: ["DaemonSet/lab/agent"]}
+    assert "never releases it" in finding(plan, SUSPENDS).message
+
+
+def test_an_implied_pod_framework_keeps_only_the_pods_of_its_parents():
+    work = [deployment("web", "a"), *queued(made_by("deployment", replica("web"))), *queued(pod("lone"))]
+    plan = plan_of(cluster(*SITE, *work), scheduler={"frameworks": ["Deployment"]})
+    assert risks(plan) == {ABANDONS: ["Pod/lab/lone"]}
+
+
+def test_a_running_pod_with_kueues_label_is_deleted_when_kueue_takes_it_on():
+    marked = replica("web", labels={GATED: "true", QUEUE_LABEL: "a"})
+    snapshot = cluster(*SITE, deployment("web", "a"), marked, frameworks=["BatchJob"])
+    plan = plan_of(snapshot, scheduler={"frameworks": ["BatchJob", "Pod"]})
+    assert risks(plan) == {SUSPENDS: ["Pod/lab/web-abc-0"]}
+
+
+def test_a_framework_that_comes_back_rolls_nothing_out():
+    work = [deployment("web", "a"), *queued(made_by("deployment", replica("web")))]
+    assert verdict(plan_of(cluster(*SITE, *work, frameworks=["Pod"]), scheduler={"frameworks": FRAMEWORKS})) == "safe"
+
+
+def test_the_pods_of_another_projects_job_are_queued_one_by_one():
+    worker = of("Job", "volcano", pod("volcano-0"))
+    worker["metadata"]["ownerReferences"][0]["apiVersion"] = "batch.volcano.sh/v1alpha1"
+    assert risks(plan_of(cluster(*SITE, worker), scheduler={"label_policy": "None"})) == {SUSPENDS: ["Job/lab/volcano"]}
+
+
+def test_a_bare_pod_may_replace_pods_of_its_own():
+    work = [pod("driver"), of("Pod", "driver", pod("executor"))]
+    assert risks(plan_of(cluster(*SITE, *work), scheduler={"label_policy": "None"})) == {SUSPENDS: ["Pod/lab/driver"]}
+
+
+def test_new_settings_suspend_a_job_before_its_namespace_opts_out():
+    out = thing("Namespace", "lab", labels={MANAGED_LABEL: "false"}, api="v1")
+    plan = plan_of(cluster(*SITE, batch_job("free")), [out], scheduler={"label_policy": "None"})
+    assert risks(plan)[SUSPENDS] == ["Job/lab/free"]
+    assert "Opt it out in an earlier run" in finding(plan, SUSPENDS).message
+
+
+@pytest.mark.parametrize(("priority_class", "victims"), [("urgent", ["Job/lab/train"]), (None, None)])
+def test_the_runs_of_a_cron_job_may_evict_once_they_get_a_workload(priority_class, victims):
+    run = batch_job("x", "a", 4, priority_class)
+    template = {"metadata": {"labels": run["metadata"]["labels"]}, "spec": run["spec"]}
+    cron_job = thing("CronJob", "nightly", "lab", api="batch/v1", spec={"jobTemplate": template})
+    assert risks(plan_of(cluster(*SITE, TRAIN, cron_job), [URGENT])).get("exposes-running-work") == victims
+
+
+@pytest.mark.parametrize(("cpu", "stranded"), [(2, []), (1, ["Job/lab/old", "Deployment/lab/web"])])
+def test_a_quota_cut_strands_work_that_is_older_than_the_rules(cpu, stranded):
+    work = [batch_job("old", "a", 2), deployment("web", cpu=2), replica("web", cpu=2), batch_job("free", cpu=2)]
+    plan = plan_of(cluster(*SITE, local_queue("default", "a"), *work), [queue("a", cpu, preemption=PREEMPTS)])
+    assert risks(plan) == ({"strands-running-work": stranded} if stranded else {})
+
+
+@pytest.mark.parametrize(
+    ("to", "state", "status"),
+    [
+        ("a", {"phase": "Pending"}, "safe"),
+        ("a", {"phase": "Pending", "nodeName": "one"}, "refused"),
+        ("nowhere", {"phase": "Pending"}, "refused"),
+    ],
+)
+def test_work_whose_pods_wait_for_nodes_loses_nothing_by_queueing(to, state, status):
+    work = [deployment("web", to), replica("web", **state), batch_job("new", to), of("Job", "new", pod("n", **state))]
+    plan = plan_of(cluster(*OUTSIDE, *work), SITE)
+    assert verdict(plan) == status
+    assert set(finding(plan, SUSPENDS).workloads) == {"Deployment/lab/web", "Job/lab/new"}
+
+
 def test_a_what_if_that_opts_in_suspends_a_job_that_an_earlier_step_started():
     steps = [{"submit": [batch_job("train", "a")]}, {"apply": [lab()]}]
     started, opted_in = plan_of(OUTSIDE, what_if=[{"name": "x", "steps": steps}]).data["what_if"][0]["steps"]
