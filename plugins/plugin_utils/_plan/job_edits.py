@@ -12,7 +12,7 @@ from ...module_utils._k8s.finding import Finding
 from ...module_utils._k8s.kinds import Obj, dig, ref_of
 from ...module_utils._kueue.priorities import POD_PRIORITY_CLASS, priority_class_of
 from ...module_utils._kueue.workload import Workload
-from .uptake import Rules
+from .uptake_rules import Rules
 from .work import Work
 
 JOB_EDITED = "JobEdited"  # as the reason of an eviction

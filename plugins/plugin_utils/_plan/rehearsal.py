@@ -19,7 +19,8 @@ from ...module_utils._kueue.workload import Workload
 from ...module_utils._kueue.workload_reading import read_workloads
 from .._scheduler.simulation import Eviction, Simulation
 from .job_edits import JOB_EDITED, as_its_pods, edits_of, refusal_of, suspension_note
-from .uptake import Rules, TakenOn, as_running, is_stopped_when_taken, jobs_taken_on
+from .uptake import TakenOn, is_stopped_when_taken, jobs_taken_on
+from .uptake_rules import Rules, as_running
 from .world import CONFIGURATION_KINDS, SimulatedJob, World
 
 

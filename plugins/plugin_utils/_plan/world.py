@@ -20,7 +20,8 @@ from .._explain.explainer import Explainer
 from .._scheduler.simulation import Eviction, Exposure, QueueStatus, Simulation
 from .hardware import Hardware
 from .references import references
-from .uptake import Rules, TakenOn, as_running
+from .uptake import TakenOn
+from .uptake_rules import Rules, as_running
 from .work import Work
 
 _Spec = TypeVar("_Spec", ClusterQueueSpec, FlavorSpec)

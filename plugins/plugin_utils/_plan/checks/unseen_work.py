@@ -10,7 +10,7 @@ from ....module_utils._k8s.snapshot import Snapshot
 from ....module_utils._k8s.wording import listing
 from ....module_utils._kueue.priorities import PriorityClassRef, value_of_class
 from ..pods_ready import admitted, is_tightened, sees_pods
-from ..uptake import Rules
+from ..uptake_rules import Rules
 from ..world import Transition
 
 _CODE = "suspends-unmanaged-jobs"

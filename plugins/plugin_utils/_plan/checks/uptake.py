@@ -14,7 +14,7 @@ from ....module_utils._kueue.workload import Workload
 from ....module_utils._kueue.workload_objects import key_of
 from ..rehearsal import Rehearsal
 from ..uptake import (
-    Rules,
+    edited_into_a_queue,
     jobs_taken_on,
     next_pods_taken_on,
     overlooked,
@@ -23,6 +23,7 @@ from ..uptake import (
     waits_for_nodes,
     with_queued_successors,
 )
+from ..uptake_rules import Rules
 from ..world import Transition, World
 
 _Submit = Callable[[Rules, Obj], Submission]
@@ -61,6 +62,12 @@ def work_taken_on(transition: Transition) -> Iterator[Finding]:
             taken = by_namespace.setdefault(_namespace_of(key), _Taken())
             taken.suspended.append(key)
             taken.stuck |= _stuck(key, [job.submission], after)
+    for key, edited in after.jobs.items():
+        manifest = edited.manifests[0]
+        if before.jobs.get(key) is not edited and edited_into_a_queue(manifest, transition.rules[1]):
+            taken = by_namespace.setdefault(_namespace_of(key), _Taken())
+            (taken.rolled_out if JOB_KINDS[manifest["kind"]].gates_pods else taken.suspended).append(key)
+            taken.stuck |= _stuck(key, [edited.submission], after)
     for key in _suspended_then_let_go(transition):
         taken = by_namespace.setdefault(_namespace_of(key), _Taken())
         taken.suspended.append(key)
@@ -98,7 +105,7 @@ def updates_refused(transition: Transition) -> Iterator[Finding]:
 
 def next_runs_stranded(transition: Transition) -> Iterator[Finding]:
     """A CronJob's runs are new jobs. They may have to wait their turn, but not for ever."""
-    for key, why in _newly_stuck(_cron_jobs(transition), transition, Rules.submission_of_new):
+    for key, why in _newly_stuck(_cron_jobs(transition), transition, Rules.next_run_of):
         message = f"After this change, the next runs of {key} will not start. {why}"
         remedy = "Correct its job template first, or suspend the CronJob."
         yield Finding("strands-pending-work", "risk", key, message, remedy).naming([key])

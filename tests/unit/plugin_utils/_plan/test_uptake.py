@@ -373,6 +373,20 @@ def test_work_whose_pods_wait_for_nodes_loses_nothing_by_queueing(to, state, sta
     assert set(finding(plan, SUSPENDS).workloads) == {"Deployment/lab/web", "Job/lab/new"}
 
 
+def test_the_pods_of_a_cron_job_are_held_where_kueue_passes_its_jobs_over():
+    cron_job = thing("CronJob", "x", "lab", api="batch/v1", spec={"jobTemplate": {"spec": batch_job("x")["spec"]}})
+    snapshot = cluster(*SITE, cron_job, frameworks=["Pod"])
+    assert risks(plan_of(snapshot, scheduler={"label_policy": "None"})) == {STRANDS: ["CronJob/lab/x"]}
+    assert verdict(plan_of(snapshot, [local_queue("default", "a")])) == "safe"
+
+
+def test_a_manifest_that_gives_running_work_a_queue_stops_it():
+    work = [batch_job("free"), deployment("web"), replica("web")]
+    plan = plan_of(cluster(*SITE, *work), [batch_job("free", "a", suspend=True), deployment("web", "a")])
+    assert risks(plan) == {SUSPENDS: ["Job/lab/free", "Deployment/lab/web"]}
+    assert verdict(plan_of(cluster(*SITE, *work), work[:2])) == "safe"
+
+
 def test_a_what_if_that_opts_in_suspends_a_job_that_an_earlier_step_started():
     steps = [{"submit": [batch_job("train", "a")]}, {"apply": [lab()]}]
     started, opted_in = plan_of(OUTSIDE, what_if=[{"name": "x", "steps": steps}]).data["what_if"][0]["steps"]
