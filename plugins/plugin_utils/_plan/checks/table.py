@@ -101,6 +101,7 @@ OF_CHANGE: tuple[_OfTransition, ...] = (
     uninstalling.deleted_jobs,
     uninstalling.stranded_jobs,
     unjudged.unjudged_changes,
+    unjudged.controller_in_manifests,
 )
 # Of any event, a submission too.
 OF_EVENT: tuple[_OfTransition, ...] = (

@@ -7,8 +7,9 @@ from functools import cache, partial
 
 from ....module_utils._k8s.change import Change
 from ....module_utils._k8s.finding import Finding
-from ....module_utils._k8s.kinds import OBSERVED_KINDS, Obj, Ref, dig, group_of
+from ....module_utils._k8s.kinds import OBSERVED_KINDS, Obj, Ref, dig, group_of, ref_of
 from ....module_utils._k8s.wording import listing
+from ....module_utils._kueue.controller import containers_of, controller_in
 from ..doubts import may_have_work
 from ..judges.installation import INSTALLATION, SETTINGS
 from ..judges.manifests import MANIFESTS, OTHER_MANIFESTS
@@ -35,6 +36,23 @@ def unjudged_manifests(changes: Iterable[Change], transition: Transition) -> Ite
     found = ((change, _gaps_of_manifest(change, transition.before)) for change in changes)
     remedy = "Check the effect yourself, or leave it out of `manifests`."
     return _findings(found, transition.before, "The plan does not write {}, and cannot judge applying that", remedy)
+
+
+def controller_in_manifests(transition: Transition) -> Iterator[Finding]:
+    """As a Deployment it is simulated like any job, which says nothing of what another Kueue does."""
+    before = transition.before
+    live = controller_in(before.snapshot) if transition.after.jobs else None
+    job = transition.after.jobs.get(str(ref_of(live))) if live else None
+    if live and job and not job.submission.refused and _runs(job.manifests[0]) != _runs(live) and may_have_work(before):
+        message = f"The manifests give Kueue's controller, {ref_of(live)}, another image or number of replicas."
+        remedy = "Plan an upgrade with upgrade.yml, or leave the controller out of `manifests`."
+        subject = str(ref_of(live))
+        yield Finding("not-judged", "warning", subject, message, remedy, doubt=f"{subject} is not judged")
+
+
+def _runs(controller: Obj) -> tuple[object, ...]:
+    replicas = dig(controller, "spec", "replicas")
+    return 1 if replicas is None else replicas, [container.get("image") for container in containers_of(controller)]
 
 
 def gaps_in(change: Change) -> _Gaps:

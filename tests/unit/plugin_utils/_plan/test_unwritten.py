@@ -182,3 +182,15 @@ def test_any_new_setting_restarts_kueue_which_wakes_waiting_work():
     verbose["spec"]["logLevel"] = "Debug"
     assert said(plan_of(cluster, [resource()]), "risk") == []
     assert said(plan_of(cluster, [verbose]), "risk") == ["evicts-running-work:ClusterQueue/a"]
+
+
+@pytest.mark.parametrize(
+    ("image", "replicas", "status"),
+    [("v0.17.8", 1, "safe"), ("v0.18.6", 1, "unverified"), ("v0.17.8", 0, "unverified")],
+)
+def test_another_controller_in_the_manifests_is_not_safe(image, replicas, status):
+    def controller(tag, **spec):
+        spec["template"] = {"spec": {"containers": [{"name": "manager", "image": f"kueue:{tag}"}]}}
+        return thing("Deployment", "kueue-controller-manager", "kueue-system", api="apps/v1", spec=spec)
+
+    assert verdict(plan_of([*BUSY, controller("v0.17.8")], [controller(image, replicas=replicas)])) == status
