@@ -149,22 +149,17 @@ class Life:
         for _, local_queue in sorted(entrances.items()):
             for number in range(total):
                 workload = rush_workload(local_queue, number, values.get(self._scenario.rush_class, ABOVE_ALL))
-                name = self._api.create(workload)["metadata"]["name"]
-                if not self._gets_quota(name, local_queue["metadata"]["namespace"]):
+                if not self._gets_quota(workload):
+                    self._delete(workload)  # or it would race the next queue for what that one frees
                     break
 
-    def _gets_quota(self, name: str, namespace: str) -> bool:
-        def verdict() -> Obj | None:
-            workloads = [each for each in self._mirror.of("Workload") if key_of(each) == f"Workload/{namespace}/{name}"]
-            return next((each for each in workloads if each.get("status", {}).get("conditions")), None)
+    def _gets_quota(self, workload: Obj) -> bool:
+        def has_it() -> bool:
+            return any(key_of(each) == key_of(workload) and holds_quota(each) for each in self._mirror.of("Workload"))
 
-        with suppress(TimeoutError):
-            if holds_quota(eventually(verdict, timeout=3, interval=0.02)):
-                return True
-        self._cluster.settle(BRIEFLY)
-        if any(holds_quota(each) and condition(each, "Evicted") for each in self._mirror.of("Workload")):
-            self._cluster.settle()
-        return holds_quota(verdict() or {})
+        self._api.create(workload)
+        self._cluster.settle(until=has_it)
+        return has_it()
 
     def _end_all(self, is_announced: Callable[[Work], bool]) -> None:
         """Announced work that is stuck is then cleared away, as its owner was told, and with it what it holds up."""
