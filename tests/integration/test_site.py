@@ -99,7 +99,11 @@ def test_plain_kubernetes_with_no_layout(new_cluster, ansible, tmp_path):
         "kueue_lws_manifest": release_file(tmp_path, "lws", "0.9.0"),
         "kueue_scheduler": {"preemption_policy": "FairSharing"},
     }
-    assert "No queues were asked for" in ansible.playbook(SITE, wanted).output
+    audit = cluster.audit()
+    run = ansible.playbook(SITE, wanted)
+    assert ("No queues were asked for" in run.output, run.output.count("Digest: ")) == (True, 1)
+    listed = [change["name"] for change in run.results("quota_plan")[0]["plan"]["installation_changes"]]
+    assert sorted(change.rpartition("/")[2] for change in audit.changes) == sorted(listed)
     config = upstream_config_of(cluster)
     assert config["fairSharing"]["preemptionStrategies"]
     assert "leaderworkerset.x-k8s.io/leaderworkerset" in config["integrations"]["frameworks"]

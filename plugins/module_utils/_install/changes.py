@@ -88,7 +88,8 @@ def config_map_changes(
     after = write_configuration(before, desired, frameworks, build)
     changes, warnings, revision = [], [], annotations_of(config_map).get(_REVISION)
     if after != before:
-        revision = config_map["metadata"].get("resourceVersion")
+        # A plan also sees the ConfigMap of a release that is yet to be applied, and must list that restart too.
+        revision = config_map["metadata"].get("resourceVersion", "unknown")
         documents = [after, *parse_yaml(config_map["data"][CONFIG_KEY], str(ref))[1:]]
         data = {CONFIG_KEY: yaml.safe_dump_all(documents, sort_keys=False)}
         changes += edit(config_map, {"metadata": {"annotations": {_REVISION: revision}}, "data": data})

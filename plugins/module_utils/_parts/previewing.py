@@ -67,7 +67,9 @@ class Previews:
     def _installation(self, name: str, given: Obj) -> None:
         preview = preview_of(self.client, _validated(name, INSTALL_SPEC, given))
         self.answers[name] = preview.as_result()
-        self.changes += preview.changes
+        # LeaderWorkerSet and Kueue both ask for cert-manager, and the first of them installs it.
+        listed = {(change.ref, change.fingerprint) for change in self.changes}
+        self.changes += [change for change in preview.changes if (change.ref, change.fingerprint) not in listed]
         self.warnings += preview.warnings
         if name == "lws":
             self.pending.update(f"lws-{step}" for step in preview.pending)
