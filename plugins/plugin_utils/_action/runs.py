@@ -26,9 +26,9 @@ def handed_on(plan: Plan, parts: Parts, result: Obj, options: Obj) -> Obj:
 
 
 def is_news(plan: Plan, obstacles: Collection[Finding], options: Obj) -> bool:
-    """A later plan is shown and saved only if it stops the run, or has harm that the first did not announce."""
+    """A later plan is shown and saved only if it stops the run, or has writes or harm that the first did not."""
     first = options["_first_plan"] and Approval.parse(options["_first_plan"]["digest"])
-    return bool(not first or obstacles or plan.terms.greater_harm(first))
+    return bool(not first or obstacles or plan.terms.differences(first) or plan.terms.greater_harm(first))
 
 
 def shows(options: Obj) -> bool:

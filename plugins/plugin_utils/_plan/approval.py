@@ -113,6 +113,7 @@ class Terms:
         if self._exactly() == approval.changes:
             return []
         goal = self._goal()
+        uninstalls = any(change.step == "uninstall" for change in self.installation_changes)
         covered = {
             QUEUES: not self.changes
             or (
@@ -121,7 +122,7 @@ class Terms:
                 and _creations(self.changes) <= approval.creations
             ),
             INSTALLATION: not self.installation_changes
-            or self.is_of_queues_alone(approval)
+            or (self.is_of_queues_alone(approval) and not uninstalls)
             or (
                 goal.installation == approval.goal.installation and _marks(self.installation_changes) <= approval.marks
             ),

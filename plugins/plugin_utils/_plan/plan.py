@@ -12,7 +12,7 @@ from ...module_utils._k8s.snapshot import Snapshot
 from ...module_utils._kueue.installation import Installation
 from .._inputs.desired_state import Desired, Guard, Scenario, Unwritten
 from . import gate
-from .approval import Goal, Harm, Terms, partial_approval, stale_approval
+from .approval import INSTALLATION, Goal, Harm, Terms, partial_approval, stale_approval
 from .changes import Retirement, changes_for, deletions, owned
 from .checks.table import of_plan, risks_of
 from .checks.unjudged import unjudged_manifests
@@ -141,14 +141,15 @@ def _unapproved(request: Request, terms: Terms, released: list[str]) -> Iterator
     digest = request.approved_digest
     if digest is None:
         return
-    if digest in released:
-        if terms.harm:
-            yield partial_approval("is of release 1.0, and says which risks were approved but not how much of each")
-        return
     alters = terms.changes or request.upcoming or request.intended.decides_unlike(request.installation)
-    # A digest of release 1.0 says nothing of the installation.
-    if alters or (request.installation_changes and not is_released(digest)):
+    # A digest of release 1.0 knows the installation's writes only by their risks.
+    installs = request.installation_changes and (terms.harm or not is_released(digest))
+    if digest not in released and (alters or installs):
         yield from stale_approval(digest, terms)
+    elif digest in released and terms.harm:
+        yield partial_approval("is of release 1.0, and says which risks were approved but not how much of each")
+    elif request.installation_changes:
+        yield partial_approval(f"is of release 1.0, so nobody has approved the writes of {INSTALLATION}")
 
 
 def _with_unwritten(proposal: Proposal, unwritten: Unwritten) -> Proposal:

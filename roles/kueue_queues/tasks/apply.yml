@@ -1,5 +1,5 @@
 ---
-# Follows plan.yml, which showed the plan. This one is shown only if it has more harm.
+# Follows plan.yml, which showed the plan. This one is shown only if it has other writes or more harm.
 - name: Plan the queues afresh, apply them, and wait until they are active
   gpuops.kueue.quota_plan:
     apply: true

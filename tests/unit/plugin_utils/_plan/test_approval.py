@@ -7,11 +7,13 @@ from pathlib import Path
 import pytest
 import yaml
 
-from plugins.module_utils._k8s.change import Change, edit, of_manifests, with_fields
+from plugins.module_utils._k8s.change import Change, delete, edit, of_manifests, with_fields
 from plugins.plugin_utils._action.planning import PLAN_SPEC, request_of
+from plugins.plugin_utils._action.runs import is_news
 from plugins.plugin_utils._inputs.files.locating import Files
 from plugins.plugin_utils._inputs.snapshots import load_snapshot
 from plugins.plugin_utils._plan.plan import make_plan
+from plugins.plugin_utils._plan.world import Uninstalled
 from plugins.plugin_utils._report.html import render_html
 from plugins.plugin_utils._report.markdown import render_markdown
 from plugins.plugin_utils._report.text import render_text
@@ -198,6 +200,41 @@ def test_a_digest_of_release_1_0_is_accepted_with_a_warning_that_it_bounds_no_ha
     released = drain(victim("one", 4, since=9)).released_digests[0]
     plan = drain(victim("one", 4, since=9), digest=released)
     assert (is_stale(plan), "not how much" in finding(plan, "partial-approval").message) == (False, True)
+
+
+@pytest.mark.parametrize("fits", [True, False])
+def test_a_digest_of_release_1_0_never_lets_an_installation_through_in_silence(fits):
+    digest = planned([]).released_digests[0] if fits else f"sha256:{'0' * 64}"
+    plan = planned([], digest=digest, installation_changes=viz("a"), installation_goal="goal")
+    assert (is_stale(plan), "add-ons" in finding(plan, "partial-approval").message) == (False, True)
+
+
+def uninstall(digest=None, jobs=()):
+    changes = [with_fields(change, "uninstall") for change in delete(kueue_resource())]
+    uninstalled = Uninstalled(jobs=dict.fromkeys(jobs, ()), stranded=[], unseen=[])
+    return planned([], digest=digest, installation_changes=changes, installation_goal="goal", uninstalled=uninstalled)
+
+
+def test_a_digest_that_has_lost_its_amounts_approves_no_harm():
+    jobs = ["Job/lab/train"]
+    digest = uninstall(jobs=jobs).data["digest"]
+    assert [is_stale(uninstall(one, jobs)) for one in (digest, digest[:71])] == [False, True]
+
+
+def test_a_digest_of_the_queues_approves_no_uninstall():
+    digests = (uninstall().data["digest"], planned([], AFTER).data["digest"])
+    assert [is_stale(uninstall(digest)) for digest in digests] == [False, True]
+
+
+def test_a_later_plan_is_shown_if_it_has_a_write_that_the_first_did_not_list():
+    def is_shown(first, objects, **fields):
+        later = planned(objects, AFTER, options={"prune": True}, **fields)
+        return is_news(later, [], {"_first_plan": {"digest": first.data["digest"]}})
+
+    first = planned(owned(*BEFORE), AFTER, options={"prune": True}, installation_changes=APPROVED, installation_goal=1)
+    assert not is_shown(first, after_writes(2)[1], installation_changes=APPROVED[2:], installation_goal=1)
+    assert is_shown(first, owned(*BEFORE, queue("others", 1)), installation_goal=1)
+    assert is_shown(first, owned(*AFTER), installation_changes=taints("three", "gpu"), installation_goal=1)
 
 
 def test_every_report_has_a_long_digest_whole_and_lists_the_installation():
