@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 from ...module_utils._jobs.kinds import is_bare_workload, job_kind_of, parent_kind_of
 from ...module_utils._jobs.references import REFERENCED_KINDS, is_referenced
-from ...module_utils._jobs.trimming import trim_runtime
+from ...module_utils._jobs.trimming import trim_job, trim_runtime
 from ...module_utils._jobs.unknown_kinds import has_containers, unknown_job
 from ...module_utils._k8s.finding import Finding
 from ...module_utils._k8s.kinds import (
@@ -40,7 +40,7 @@ from ...module_utils._kueue.validation.scalars import (
 )
 from ...module_utils._kueue.validation.shapes import Field, MapOf, Reading, Record
 from .files.documents import Document
-from .schema.cluster_objects import JOB, METADATA, OBSERVED, QUEUE_STATUS
+from .schema.cluster_objects import CRON_JOB, JOB, METADATA, OBSERVED, QUEUE_STATUS
 from .schema.kueue_objects import WRITTEN
 
 Use = Literal["written", "job", "referenced", "other"]
@@ -151,6 +151,10 @@ class ManifestReader:
             obj, namespaced = JOB.read(value, (), reading), False
         elif is_referenced(value):
             return _referenced(value, ref, reading)
+        elif ref.kind == "CronJob" and parent_kind_of(value):
+            # One that no server would hold makes no runs, and does not spoil the file.
+            obj = CRON_JOB.read(value, (), reading)
+            return _named(trim_job(obj), ref) if ref.namespace and not reading.problems else None
         else:
             return None
         if namespaced:

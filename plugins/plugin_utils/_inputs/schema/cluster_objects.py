@@ -129,6 +129,8 @@ _POD = _open(
 # In a saved snapshot. A job is as its server took it, however little sense it makes, and must not spoil the file.
 SAVED_POD = _observed(spec=_POD, status=Repeated(_open(phase=TEXT, conditions=_CONDITIONS)))
 SAVED_JOB = _observed(spec=Repeated(_open()), status=_open(conditions=ListOf(_open())))
+_CRON_TEMPLATE = _open(metadata=_open(labels=TEXTS, annotations=TEXTS), spec=_open(template=_POD_TEMPLATE))
+CRON_JOB = _observed(spec=_open(suspend=BOOLEAN, jobTemplate=_CRON_TEMPLATE))
 
 OBSERVED = {
     "Workload": _observed("spec", spec=Repeated(_WORKLOAD_SPEC), status=_WORKLOAD_STATUS),

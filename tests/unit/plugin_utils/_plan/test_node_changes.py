@@ -423,3 +423,14 @@ def test_ten_times_the_work_costs_about_ten_times_the_cpu(effect, with_pods):
 
     small, large = min(cost(400) for _ in range(3)), cost(4000)
     assert large < 20 * small, "A busy machine needs the margin. Pods times nodes costs over 50 times as much."
+
+
+def cron_job(labels=None, **spec):
+    template = {"metadata": {"labels": labels or {}}, "spec": {"template": {"spec": pod_spec(gpus=1) | spec}}}
+    return thing("CronJob", "nightly", "lab", api="batch/v1", spec={"jobTemplate": template})
+
+
+def test_a_cron_job_in_plain_files_is_judged_if_it_is_sound():
+    assert risks([cron_job()], taint()) == ["strands-pending-work:Namespace/lab"]
+    assert risks([cron_job(tolerations=[TOLERATION])], taint()) == []
+    assert risks([cron_job(containers="none")], taint()) == []
