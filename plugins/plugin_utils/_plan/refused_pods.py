@@ -59,7 +59,9 @@ def refusals(world: World) -> dict[str, Refusal]:
                 namespace.ready.add(key)
     for job, pods in world.work.pods.items():
         if namespace := namespaces.get(job.namespace):
-            namespace.pods[str(job)] = pods
+            for pod in pods:  # the Workload may be of a job in between, as of a Notebook's StatefulSet
+                key = world.work.workload_of(pod) or str(job)
+                namespace.pods.setdefault(str(job) if _is_made_from_pods(key) else key, []).append(pod)
     sees_pods = not snapshot.lacks("Pod") and (snapshot.served is not None or bool(snapshot.of("Pod")))
     return {refusal.workload.key: refusal for each in namespaces.values() for refusal in each.refusals(sees_pods)}
 
@@ -89,7 +91,7 @@ class _Namespace:
         for key in gone:
             used -= held.get(key, Counter())
         for workload in self.admitted:
-            if workload.key in self.ready or _is_made_from_pods(workload):
+            if workload.key in self.ready or _is_made_from_pods(workload.key):
                 continue
             # Where some pods run, those that would fit and are not there are not wanted.
             if refusal := self._create(workload, used.copy() if workload.key in self.pods else used):
@@ -153,6 +155,6 @@ def _order_of_admission(workload: Workload) -> tuple[int, str]:
     return workload.admission.reserved_at if workload.admission else 0, workload.key
 
 
-def _is_made_from_pods(workload: Workload) -> bool:
+def _is_made_from_pods(key: str) -> bool:
     """Then they exist before it is admitted, behind a gate, and are charged already."""
-    return workload.key.partition("/")[0] in ("Pod", "Deployment", "LeaderWorkerSet")
+    return key.partition("/")[0] in ("Pod", "Deployment", "LeaderWorkerSet")

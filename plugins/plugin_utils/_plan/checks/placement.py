@@ -53,7 +53,7 @@ def work_that_loses_its_nodes(transition: Transition) -> Iterator[Finding]:
     """Kueue would still admit it, and it would then hold its quota without running."""
     before, after = transition.before, transition.after
     change = NodeChange(before, after)
-    wanted = list(_possible_admissions(change)) if change else []
+    wanted = list(_possible_admissions(transition)) if change else []
     if before.hardware and (change or transition.changes):
         wanted += _admissions_on_other_flavors(change)
     if not wanted:
@@ -72,15 +72,31 @@ def work_that_loses_its_nodes(transition: Transition) -> Iterator[Finding]:
         yield Finding("strands-pending-work", "risk", subject, message, remedy).naming(victims)
 
 
-def _possible_admissions(change: NodeChange) -> Iterator[_Admission]:
-    """Of what waits, or is sent back to wait, on each flavor that its queue has for it."""
-    before, after = change.before, change.after
+def _possible_admissions(transition: Transition) -> Iterator[_Admission]:
+    """Of what waits, is sent back to wait or is a CronJob's next run, on each flavor that its queue has for it."""
+    before, after = transition.before, transition.after
+    runs, with_runs = _next_runs(transition), before
+    if runs:
+        rehearsal = Rehearsal(before)
+        rehearsal.add(runs)
+        with_runs = rehearsal.world()
     evicted = [before.workloads[key] for key in sorted(after.victims) if key in before.workloads]
-    for workload in (*before.pending, *evicted):
-        for each in _on_each_flavor(before, workload):
+    for workload in (*before.pending, *evicted, *runs):
+        for each in _on_each_flavor(with_runs, workload):
             flavor = after.flavors.get(each.flavors[0])
             if not (flavor and untolerated(flavor.taints, (*each.pod_set.tolerations, *flavor.tolerations))):
                 yield _Admission(workload, (each, before), each)
+
+
+def _next_runs(transition: Transition) -> list[Workload]:
+    """Each under the name of its CronJob."""
+    before, rules = transition.before, transition.rules[1]
+    return [
+        replace(workload, key=str(ref))
+        for ref, job in sorted(before.snapshot.of("CronJob").items())
+        if str(ref) not in before.workloads
+        for workload in rules.next_run_of(job).workloads[:1]
+    ]
 
 
 def _admissions_on_other_flavors(change: NodeChange) -> Iterator[_Admission]:

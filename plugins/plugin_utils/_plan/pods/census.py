@@ -14,7 +14,6 @@ from functools import cached_property
 from ....module_utils._jobs.endings import has_ended
 from ....module_utils._k8s.kinds import (
     KUEUE_GROUP,
-    QUEUE_LABEL,
     Obj,
     Ref,
     controlling_owner,
@@ -26,6 +25,7 @@ from ....module_utils._k8s.kinds import (
 from ....module_utils._k8s.selectors import Taint, Toleration
 from ....module_utils._kueue.workload import Workload
 from ....module_utils._kueue.workload_objects import pod_spec_of
+from ..uptake_rules import Rules
 from ..world import World, flavor_tolerations
 from .node_change import NodeChange
 from .node_pools import Shape
@@ -200,21 +200,16 @@ class Census:
     def _between_runs(self) -> Iterator[Pods]:
         """CronJobs, and Jobs that wait to try again, where Kueue has no say."""
         snapshot, work = self._before.snapshot, self._before.work
+        rules = Rules(self._after.snapshot, self._after.installation)
         for ref, job in sorted([*snapshot.of("Job").items(), *snapshot.of("CronJob").items()]):
             made = dig(job, "spec", "jobTemplate") if ref.kind == "CronJob" else job
             keys = list(map(str, work.owners(job)))
             idle = not any(key in self._seen or key in self._before.workloads for key in keys)
             rests = dig(job, "spec", "suspend") or dig(made, "spec", "suspend") or has_ended(job) or is_terminating(job)
-            if idle and made and not rests and not (ref.kind == "CronJob" and self._is_queued(made, ref.namespace)):
+            if idle and made and not rests and (ref.kind == "Job" or rules.next_run_of(job).ignored):
                 shape, _patience = self._reader.read(dig(made, "spec", "template", "spec") or {})
                 shape = shape.given(tolerations=self.added_tolerations(ref.namespace, shape))
                 yield Pods(keys[-1], 1, Place.NOWHERE, Maker.TEMPLATE, shape, shape)
-
-    def _is_queued(self, job: Obj, namespace: str) -> bool:
-        world = self._after
-        default_queue = world.snapshot.get(Ref("LocalQueue", namespace, "default"))
-        by_default = default_queue or world.installation.manage_jobs_without_queue_name
-        return bool(world.manages(namespace) and (QUEUE_LABEL in labels_of(job) or by_default))
 
     def _readmitted(self, workload: Workload, each: Assigned) -> tuple[Shape, Shape]:
         """Without the change and with it. To delete a flavor that is in use is a risk of its own."""

@@ -9,6 +9,7 @@ import pytest
 import yaml
 
 from tests.sandbox.objects import node
+from tests.unit.plugin_utils._plan.clusters import changed, cluster
 from tests.unit.plugin_utils._plan.planning import (
     finding,
     flavor,
@@ -434,3 +435,18 @@ def test_a_cron_job_in_plain_files_is_judged_if_it_is_sound():
     assert risks([cron_job()], taint()) == ["strands-pending-work:Namespace/lab"]
     assert risks([cron_job(tolerations=[TOLERATION])], taint()) == []
     assert risks([cron_job(containers="none")], taint()) == []
+
+
+def test_a_queued_cron_job_needs_a_flavor_that_suits_the_nodes():
+    nightly = cron_job({"kueue.x-k8s.io/queue-name": "a"})
+    for made in (plan([nightly], taint()), plan([nightly], after=layout(nodeLabels={"pool": "none"}))):
+        assert said(made, "risk") == ["strands-pending-work:ResourceFlavor/gpu"]
+        assert finding(made, "strands-pending-work").workloads == ("CronJob/lab/nightly",)
+    assert risks([nightly], taint("gpu-1")) == []
+    assert risks([changed(nightly, suspend=True)], taint()) == []
+
+
+def test_a_queue_label_does_not_help_a_cron_job_whose_framework_is_off():
+    objects = *layout(), *NODES, POLICY, cron_job({"kueue.x-k8s.io/queue-name": "a"})
+    made = plan_of(cluster(*objects, frameworks=["JobSet"]), layout(tolerations=[TOLERATION]), upcoming=[taint()])
+    assert said(made, "risk") == ["strands-pending-work:Namespace/lab"]

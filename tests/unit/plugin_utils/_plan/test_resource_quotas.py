@@ -126,3 +126,15 @@ def test_a_what_if_can_add_and_delete_the_quota():
     messages = [[one["message"] for one in step["findings"]] for step in played["steps"]]
     assert list(map(len, messages)) == [0, 1, 0, 0]
     assert "refuses 1 pod of it: a pod needs 2 of requests.cpu, and 1 of 3 are left" in messages[1][0]
+
+
+def test_a_workbench_that_has_its_pod_is_not_blocked():
+    stateful_set = thing("StatefulSet", "bench", "lab", api="apps/v1", spec={})
+    items = [
+        with_metadata(stateful_set, ownerReferences=owner("Notebook", "bench")),
+        with_metadata(pod("bench-0", 4), ownerReferences=owner("StatefulSet", "bench")),
+    ]
+    saved = {"apiVersion": "gpuops.kueue/v1", "kind": "Snapshot", "format": 2, "items": items}
+    work = of_job(running("bench", "a", 4), "StatefulSet"), cap(4, 4)
+    assert BLOCKED not in said(resized(4, 8, *work, saved), "warning")
+    assert BLOCKED in said(resized(4, 8, *work, saved | {"items": items[:1]}), "warning")
