@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Collection
 
 from ...module_utils._k8s.finding import Finding
-from ...module_utils._k8s.kinds import Obj, dig, owners_of
+from ...module_utils._k8s.kinds import Obj, owners_of
 from .hardware import is_accelerator
+from .work import requests_of
 from .world import Transition, World
 
 
@@ -35,6 +36,4 @@ def _is_managed(pod: Obj, namespace: str, world: World) -> bool:
 
 
 def _uses_gpus(pod: Obj) -> bool:
-    containers = dig(pod, "spec", "containers") or ()
-    amounts = (dig(container, "resources", side) or () for container in containers for side in ("requests", "limits"))
-    return any(is_accelerator(resource) for one in amounts for resource in one)
+    return any(map(is_accelerator, requests_of(pod)))

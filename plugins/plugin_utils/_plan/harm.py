@@ -9,9 +9,9 @@ from typing import NamedTuple
 from ...module_utils._k8s.capacity import GPU_RESOURCES
 from ...module_utils._k8s.finding import Finding
 from ...module_utils._k8s.kinds import Obj, Ref, dig
-from ...module_utils._k8s.quantity import amount_of
 from ...module_utils._kueue.workload_objects import seconds_of
 from .._scheduler.simulation import Eviction
+from .work import requests_of
 from .world import World
 
 HOUR = 3600
@@ -73,10 +73,7 @@ class Meter:
 
 
 def _gpus_of(pod: Obj) -> int:
-    """A pod's limits and requests of GPUs are equal where it has both."""
-    resources = (container.get("resources") or {} for container in dig(pod, "spec", "containers") or ())
-    amounts = ((one.get("limits") or {}) | (one.get("requests") or {}) for one in resources)
-    return sum(amount_of(name, amount) for one in amounts for name, amount in one.items() if _is_gpu(name))
+    return sum(amount for name, amount in requests_of(pod).items() if _is_gpu(name))
 
 
 def _made_at(pod: Obj) -> int:

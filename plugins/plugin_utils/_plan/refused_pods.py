@@ -78,6 +78,8 @@ class _Namespace:
         """Pods that exist keep their share. The others are created in the order of admission."""
         reported = self._quotas.used
         gone = self.earlier.keys() - {workload.key for workload in self.admitted}
+        # An evicted StatefulSet makes its pods again at once. They are gated, and charged all the same.
+        gone = {key for key in gone if not key.startswith("StatefulSet/")}
         if sees_pods:
             jobs = gone & self.pods.keys() if reported.keys() == self._quotas.hard.keys() else self.pods.keys()
             held = {job: self._sum((pod.get("spec") or {}, 1) for pod in self.pods[job]) for job in jobs}

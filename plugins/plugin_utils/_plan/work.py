@@ -6,6 +6,7 @@ from functools import cached_property
 
 from ...module_utils._k8s.kinds import KUEUE_GROUP, Obj, Ref, annotations_of, controlling_owner, labels_of, ref_of
 from ...module_utils._k8s.snapshot import Snapshot
+from ...module_utils._kueue.pod_sets import pod_set_of
 from ...module_utils._kueue.workload_objects import is_finished, unique_keys
 
 _TEMPLATE_HASH = "pod-template-hash"
@@ -55,3 +56,8 @@ class Work:
             chain.append(ref)
             made = self._snapshot.get(ref)
         return chain
+
+
+def requests_of(pod: Obj) -> dict[str, int]:
+    """What it takes of its node, with its sidecars and init containers."""
+    return {name: amount for name, amount in pod_set_of("", 1, pod.get("spec") or {}).requests if amount}

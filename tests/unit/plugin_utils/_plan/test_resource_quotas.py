@@ -138,3 +138,14 @@ def test_a_workbench_that_has_its_pod_is_not_blocked():
     work = of_job(running("bench", "a", 4), "StatefulSet"), cap(4, 4)
     assert BLOCKED not in said(resized(4, 8, *work, saved), "warning")
     assert BLOCKED in said(resized(4, 8, *work, saved | {"items": items[:1]}), "warning")
+
+
+@pytest.mark.parametrize(("kind", "blocked"), [("Job", False), ("StatefulSet", True)])
+def test_an_evicted_stateful_set_keeps_its_share(kind, blocked):
+    its_pod = with_metadata(pod("low-0", 4), ownerReferences=owner(kind, "low"))
+    work = of_job(running("low", "a", 4), kind), its_pod, of_job(waiting("high", "a", 4, priority=10)), cap(4, 4)
+    preempting = queue("a", 4, preemption={"withinClusterQueue": "LowerPriority"})
+    snapshot = [*owned(*site(queue("a", 4))), *work]
+    plan = plan_of(snapshot, [preempting], CLUSTER, scheduler={"preemption_policy": "Classical"})
+    assert [one["victim"] for one in plan.data["impact"]["evictions"]] == [f"{kind}/lab/low"]
+    assert (BLOCKED in said(plan, "risk")) == blocked
