@@ -47,6 +47,8 @@ Use = Literal["written", "job", "referenced", "other"]
 
 _KUEUE_KINDS = ("Workload", *(kind for kind, known in WRITTEN_KINDS.items() if known.group == KUEUE_GROUP))
 _KINDS_OF_OTHERS_TOO = ("Workload", "Topology", "Cohort")
+# Manifests with these, or with a parent of jobs, opened before they were simulated. What a server takes still does.
+_ONCE_SKIPPED = ("TrainJob", "RayService", "JAXJob", "SparkApplication")
 _SET_BY_SERVER = (
     "uid",
     "resourceVersion",
@@ -120,6 +122,11 @@ class ManifestReader:
             return Manifest("written", ref, to_internal(obj) if self._passes(document, ref, reading) else None)
         if _is_queued(value) or parent_kind_of(value):
             obj = JOB.read(value, (), reading)
+            if reading.problems and (parent_kind_of(value) or ref.kind in _ONCE_SKIPPED):
+                found = document.findings(reading.problems, shortened(str(ref)))
+                if all(finding.code == AMBIGUOUS for finding in found):
+                    self.findings += [replace(finding, severity="warning") for finding in found]
+                    return Manifest("job", ref, _named(value, ref))
             return Manifest("job", ref, _named(obj, ref) if self._passes(document, ref, reading) else None)
         if unknown_job(value):
             return Manifest("job", ref, _named(value, ref))
