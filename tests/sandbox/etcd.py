@@ -8,6 +8,7 @@ import urllib3
 
 EVERY_KEY = {"key": "AA==", "range_end": "AA=="}
 OPERATIONS_PER_TRANSACTION = 128
+KEYS_PER_PAGE = 10_000  # an answer may have 4 MiB
 
 
 def encode(text):
@@ -34,8 +35,13 @@ class Etcd:
 
     def revisions(self):
         """The revision at which each key last changed."""
-        entries = self._call("range", {**EVERY_KEY, "keys_only": True}).get("kvs", [])
-        return {decode(entry["key"]): int(entry["mod_revision"]) for entry in entries}
+        revisions, request = {}, {**EVERY_KEY, "keys_only": True, "limit": KEYS_PER_PAGE}
+        while True:
+            page = self._call("range", request)
+            revisions |= {decode(entry["key"]): int(entry["mod_revision"]) for entry in page.get("kvs", [])}
+            if not page.get("more"):
+                return revisions
+            request["key"] = encode(decode(page["kvs"][-1]["key"]) + "\0")
 
     def dump(self):
         """The current revision, and every entry as a watch would give it."""
