@@ -31,6 +31,7 @@ build_ignore:
   - tests/README.md
   - tests/cases
   - tests/conformance
+  - tests/faults
   - tests/integration
   - tests/live
   - tests/output

@@ -10,6 +10,7 @@ action_groups:
     - objects
     - olm_operator
     - openshift_ai
+    - plan_info
     - quota_export
     - quota_forecast
     - quota_plan

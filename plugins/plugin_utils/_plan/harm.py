@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ...module_utils._k8s.capacity import GPU_RESOURCES
 from ...module_utils._k8s.finding import Finding
-from ...module_utils._k8s.kinds import Obj, Ref, dig
+from ...module_utils._k8s.kinds import Obj, Ref, condition_of, dig
 from ...module_utils._kueue.workload_objects import seconds_of
 from .._scheduler.simulation import Eviction
 from .work import requests_of
@@ -60,7 +60,9 @@ class Meter:
             return Loss(1, sum(asked), 0)
         admission = workload.admission
         gpus = sum(amount for one in admission.pod_sets for name, amount in one.usage.items() if _is_gpu(name))
-        since = admission.reserved_at if read and read.admission == admission and key not in self.start.touched else 0
+        # The model gives a time to work that has none, and to what it admits, but only to put it in order.
+        reserved = condition_of(self.start.work.workloads.get(key) or {}, "QuotaReserved") or {}
+        since = seconds_of(reserved.get("lastTransitionTime")) if read and read.admission == admission else 0
         return Loss(1, gpus, gpus * max(self.now - since, 0) if since else 0)
 
     def _of_pods(self, key: str) -> Loss:

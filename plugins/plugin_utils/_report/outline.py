@@ -226,7 +226,7 @@ def eviction_cause(eviction: Data) -> str:
 
 def loss_of(harm: Data) -> str:
     gpus, hours = harm.get("gpus"), harm.get("gpu_hours")
-    return counted(gpus, "GPU") + (f" and {hours:,g} GPU-hours" if hours else "") if gpus else ""
+    return counted(gpus, "GPU") + (f" and {hours:,.1f} GPU-hours" if hours else "") if gpus else ""
 
 
 def whole_digest(plan: Data) -> str:

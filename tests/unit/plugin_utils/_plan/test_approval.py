@@ -18,7 +18,7 @@ from plugins.plugin_utils._report.html import render_html
 from plugins.plugin_utils._report.markdown import render_markdown
 from plugins.plugin_utils._report.text import render_text
 from tests.sandbox.objects import kueue_resource, node
-from tests.unit.plugin_utils._plan.planning import finding, owned, plan_of, queue, running, said, site, thing
+from tests.unit.plugin_utils._plan.planning import finding, job, owned, plan_of, queue, running, said, site, thing
 
 FAULT = Path(__file__).parents[3] / "faults" / "approval"
 GPU = "nvidia.com/gpu"
@@ -76,7 +76,12 @@ def test_evictions_carry_their_gpus_and_gpu_hours_and_the_plan_sums_them():
     losses = {one["victim"]: (one["gpus"], one["gpu_hours"]) for one in plan["impact"]["evictions"]}
     assert losses == {"Workload/lab/one": (4, 96), "Workload/lab/two": (2, 96)}
     assert plan["harm"] == {"a": {"evictions": 2, "gpus": 6, "gpu_hours": 192}}
-    assert "losing 4 GPUs and 96 GPU-hours" in " ".join(render_text(plan, lambda text, role: text).split())
+    assert "losing 4 GPUs and 96.0 GPU-hours" in " ".join(render_text(plan, lambda text, role: text).split())
+
+
+def test_work_whose_admission_has_no_time_has_no_gpu_hours():
+    (eviction,) = drain(job("train", "a", {GPU: 4})).data["impact"]["evictions"]
+    assert (eviction["gpus"], eviction["gpu_hours"]) == (4, 0)
 
 
 @pytest.mark.parametrize(
