@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ...module_utils._k8s.capacity import GPU_RESOURCES
@@ -30,6 +30,8 @@ class Loss(NamedTuple):
 class Meter:
     start: World  # as it was read: only there is the time of an admission a real one
     now: int
+    # A job with a pod on every node is in the risk of each.
+    _losses_of_pods: dict[str, Loss] = field(default_factory=dict, init=False, compare=False)
 
     def loss(self, keys: Iterable[str], *worlds: World) -> Loss:
         """`worlds` have the workloads that came after the snapshot, the one in which they run first."""
@@ -54,7 +56,9 @@ class Meter:
         read = self.start.workloads.get(key)
         workload = next(filter(None, (world.workloads.get(key) for world in worlds)), read)
         if workload is None:
-            return self._of_pods(key)
+            if key not in self._losses_of_pods:
+                self._losses_of_pods[key] = self._of_pods(key)
+            return self._losses_of_pods[key]
         if workload.admission is None:
             asked = (one.count * amount for one in workload.pod_sets for name, amount in one.requests if _is_gpu(name))
             return Loss(1, sum(asked), 0)
