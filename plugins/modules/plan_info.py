@@ -29,8 +29,9 @@ options:
 """
 
 EXAMPLES = r"""
-- name: Plan an installation, which calls this module
-  ansible.builtin.import_playbook: gpuops.kueue.propose
+- name: Run a role, whose gate calls this module
+  ansible.builtin.include_role:
+    name: gpuops.kueue.kueue_gpu_nodes
 """
 
 RETURN = r"""

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 
 from ...module_utils._k8s.change import Change, with_fields
 from ...module_utils._k8s.finding import Finding
-from ...module_utils._k8s.kinds import Obj
+from ...module_utils._k8s.kinds import Obj, dig
 from ...module_utils._k8s.snapshot import Snapshot
 from ...module_utils._openshift_ai.changes import AiState, ai_changes
 from ...module_utils._openshift_ai.options import desired_ai
@@ -95,9 +95,8 @@ def read_parts(action: ClusterAction, options: Obj) -> tuple[Parts, Snapshot, li
     if not options["_parts"]:
         return Parts(), *action.read_snapshot(options["snapshot"])
     is_live = options["snapshot"] is None
-    plans_queues = options["_step"] is None or (
-        _has_queues(options) and bool(options["layout"] or options["manifests"])
-    )
+    # Every plan of site.yml must see what its first had to, also once the queues are written.
+    plans_queues = options["_step"] is None or bool(dig(options["_first_plan"], "plans_queues"))
     result = action.read(
         "plan_info", parts=options["_parts"], step=options["_step"], plans_queues=is_live and plans_queues
     )

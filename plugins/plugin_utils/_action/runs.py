@@ -21,6 +21,7 @@ def handed_on(plan: Plan, parts: Parts, result: Obj, options: Obj) -> Obj:
         "released_digests": plan.released_digests,
         "steps": steps,
         "show": options["show"],
+        "plans_queues": parts.plans_queues,
     }
     return {"_first_plan": first, "_steps": steps} | ({"_parts": parts.answers} if parts.answers else {})
 

@@ -141,7 +141,9 @@ def _unapproved(request: Request, terms: Terms, released: list[str]) -> Iterator
     digest = request.approved_digest
     if digest is None:
         return
-    alters = terms.changes or request.upcoming or request.intended.decides_unlike(request.installation)
+    # An upgrade took no digest in release 1.0, so one that is left in an inventory must not stop it.
+    reschedules = request.needs_sight and request.intended.decides_unlike(request.installation)
+    alters = terms.changes or request.upcoming or reschedules
     # A digest of release 1.0 knows the installation's writes only by their risks.
     installs = request.installation_changes and (terms.harm or not is_released(digest))
     if digest not in released and (alters or installs):

@@ -7,14 +7,16 @@ from typing import Any
 from ansible.module_utils.common.validation import check_type_list
 
 from ...module_utils._k8s.kinds import Obj, dig, pick
-from ...module_utils._parts.steps import QUEUES, STEPS
+from ...module_utils._parts.steps import QUEUES
 from .._plan.released_digests import is_released
 from . import approval, options
 from .options import Read
 
 _HOLD = "hold_to_approval"
 # These have a playbook to themselves, so its digest and its reports are theirs.
-_WHOLE_RUNS = ("upgrade", "uninstall")
+_WHOLE_RUNS = ("operator_upgrade", "uninstall")
+# The parts whose roles name them otherwise.
+_PARTS = {"operator_upgrade": "operator", "gpu_nodes": "nodes"}
 _OF_DELETE_JOBS = ("deletes-jobs", "strands-pending-work")
 
 
@@ -39,10 +41,11 @@ def to_apply_queues(read: Read) -> Obj:
 
 
 def is_due(read: Read, step: str) -> bool:
-    """The plan of site.yml has just gated its first step."""
+    """The plan of site.yml has just gated its first step. With no step at all, no time passes."""
     if not _value(read, "__kueue_site_parts"):
         return True
-    return not _value(read, "ansible_check_mode") and step in _value(read, "__kueue_site_plan")["_steps"][1:]
+    first = _value(read, "__kueue_site_plan")["_steps"][:1]
+    return not _value(read, "ansible_check_mode") and first not in ([], [step])
 
 
 def before(read: Read, step: str, role_part: str) -> Obj:
@@ -52,7 +55,7 @@ def before(read: Read, step: str, role_part: str) -> Obj:
     last = _value(read, "__kueue_gate") or {}
     names = ("allow", "show", *(("approved_digest", "reports") if role_part in _WHOLE_RUNS else ()))
     given = options.answered(pick(options.of_queues(read, names), *names))
-    part = {STEPS[step] if role_part in _WHOLE_RUNS else role_part: _value(read, f"__kueue_{role_part}_part")}
+    part = {_PARTS.get(role_part, role_part): _value(read, f"__kueue_{role_part}_part")}
     follows = pick(last, "_first_plan") if step in (dig(last, "_steps") or [])[1:] else {}
     return given | {"apply": True, "_parts": part, "_step": step} | follows
 

@@ -4,7 +4,7 @@ __kueue_gpu_nodes_options: >-
      | combine({'nodes': kueue_gpu_nodes_names, 'node_labels': kueue_gpu_nodes_labels}) }}
 
 # What the gate plans.
-__kueue_nodes_part:
+__kueue_gpu_nodes_part:
   options: "{{ __kueue_gpu_nodes_options }}"
 
 # A plan that found nothing to do saves the calls, if it had these options and nothing has run since.

@@ -32,7 +32,7 @@
     kueue_openshift_ai_result: >-
       {{ kueue_openshift_ai_result
          | combine({'changed': true, 'changes': __kueue_openshift_ai_switch.changes + kueue_openshift_ai_result.changes}) }}
-  when: __kueue_openshift_ai_switch is changed
+  when: __kueue_openshift_ai_switch.changes | default([]) | length > 0
 
 - name: Add the frameworks that OpenShift AI needs
   when:

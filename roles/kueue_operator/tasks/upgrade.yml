@@ -17,7 +17,7 @@
 
 - name: Pass the gate
   ansible.builtin.include_role: {name: gpuops.kueue.kueue_queues, tasks_from: _gate}
-  vars: {__kueue_step: operator, __kueue_part: upgrade}
+  vars: {__kueue_step: operator, __kueue_part: operator_upgrade}
   when: __kueue_operator_upgrade.pending | intersect(['operator', 'release']) | length > 0
 
 - name: Require a yes

@@ -4,7 +4,7 @@ __kueue_operator_options: "{{ lookup('gpuops.kueue.playbook', 'options.of_role',
 # What the gate plans.
 __kueue_operator_part:
   options: "{{ __kueue_operator_options | combine({'operator_settings': kueue_operator_settings}) }}"
-__kueue_upgrade_part:
+__kueue_operator_upgrade_part:
   options: >-
     {{ __kueue_operator_options | dict2items
        | selectattr('key', 'in', ['method', 'channel', 'starting_csv', 'approval', 'source', 'source_namespace', 'manifest'])

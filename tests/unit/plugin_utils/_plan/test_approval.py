@@ -8,6 +8,7 @@ import pytest
 import yaml
 
 from plugins.module_utils._k8s.change import Change, delete, edit, of_manifests, with_fields
+from plugins.module_utils._kueue.installation import Installation
 from plugins.plugin_utils._action.planning import PLAN_SPEC, request_of
 from plugins.plugin_utils._action.runs import is_news
 from plugins.plugin_utils._inputs.files.locating import Files
@@ -248,3 +249,10 @@ def test_every_report_has_a_long_digest_whole_and_lists_the_installation():
     assert len(plan["digest"]) > 2_000
     for report in (render_text(plan, lambda text, role: text), render_markdown(plan), render_html(plan)):
         assert [words in report for words in (plan["digest"], "Kueue/cluster", "spec.logLevel")] == [True] * 3
+
+
+def test_a_digest_of_release_1_0_that_was_left_in_an_inventory_does_not_stop_a_harmless_upgrade():
+    upgrade = {"installation_changes": APPROVED, "installation_goal": "goal", "needs_sight": False}
+    older = replace(Installation(), version=(0, 14))
+    plan = planned([], digest=f"sha256:{'0' * 64}", installation=older, **upgrade)
+    assert (plan.obstacles(True), finding(plan, "partial-approval").severity) == ([], "warning")
