@@ -48,4 +48,5 @@ argument_specs:
     options: *options
   _part:
     short_description: For site.yml alone, and not part of the public interface
+    description: Hands the role's options to the plan of site.yml.
     options: *options
