@@ -10,6 +10,7 @@ from itertools import cycle, islice
 from benchmarks.tools import SCHEDULER
 from benchmarks.work import FLAVOR, GPU, condition, moment, queued_job, service, team_name
 from plugins.module_utils._k8s.kinds import KUEUE_GROUP, Obj
+from plugins.module_utils._k8s.quantity import format_amount
 from plugins.plugin_utils._action.planning import PLAN_SPEC, request_of
 from plugins.plugin_utils._inputs.files.locating import Files
 from plugins.plugin_utils._inputs.snapshots import load_snapshot
@@ -29,7 +30,8 @@ def layout_of(teams: int, moved: int = 0, gpus: int = 16) -> Obj:
 
     def team(number: int) -> Obj:
         cohort, seat = divmod(number, TEAMS_IN_COHORT)
-        resources = {"cpu": 16 * gpus, "memory": f"{128 * gpus}Gi", GPU: gpus + {0: -moved, 1: moved}.get(seat, 0)}
+        memory = format_amount("memory", 128 * gpus * 2**30)  # as we write it, so that every tool leaves the same
+        resources = {"cpu": 16 * gpus, "memory": memory, GPU: gpus + {0: -moved, 1: moved}.get(seat, 0)}
         return {
             "name": team_name(number),
             "cohort": f"cohort-{cohort}",
