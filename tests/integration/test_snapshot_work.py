@@ -104,8 +104,11 @@ def test_unfinished_work_is_kept_unless_a_workload_stands_for_it(new_cluster):
     names = ("queued", "outside", "just-ended", "name-used-again")
     failed = {"type": "Failed", "status": "True", "reason": "BackoffLimitExceeded"}
     ended = {"startTime": "2026-01-01T00:00:00Z", "conditions": [failed | {"type": "FailureTarget"}, failed]}
-    cluster.api.apply(namespace("a"), *map(job, names), job("failed", status=ended))
+    annotated = job("annotated")
+    annotated["metadata"]["annotations"]["kueue.x-k8s.io/queue-name"] = "a"
+    cluster.api.apply(namespace("a"), *map(job, names), job("failed", status=ended), annotated)
     cluster.api.apply(
+        owned_by(cluster, workload("fourth", "a", "a"), "Job", "annotated"),
         owned_by(cluster, workload("first", "a", "a"), "Job", "queued"),
         owned_by(cluster, workload("second", "a", finished=True), "Job", "just-ended"),
         owned_by(cluster, workload("third", "a", finished=True), "Job", "name-used-again", uid="of-an-earlier-job"),
@@ -116,7 +119,7 @@ def test_unfinished_work_is_kept_unless_a_workload_stands_for_it(new_cluster):
 
     snapshot = parse_snapshot(read_snapshot(client_for(cluster)).text)
 
-    assert [ref.name for ref in snapshot.of("Job")] == ["name-used-again", "outside"]
+    assert [ref.name for ref in snapshot.of("Job")] == ["annotated", "name-used-again", "outside"]
     gated, running = snapshot.of("Pod").values()
     assert gated["spec"]["schedulingGates"] == [{"name": "kueue.x-k8s.io/admission"}]
     assert [owner["name"] for owner in running["metadata"]["ownerReferences"]] == ["queued"]

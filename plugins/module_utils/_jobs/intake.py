@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from .._k8s.finding import Finding
-from .._k8s.kinds import MANAGED_LABEL, NAMESPACE_NAME_LABEL, QUEUE_LABEL, Obj, Ref, labels_of
+from .._k8s.kinds import GATED_BY_PARENT, MANAGED_LABEL, NAMESPACE_NAME_LABEL, QUEUE_LABEL, Obj, Ref, labels_of
 from .._k8s.selectors import selects
 from .._k8s.snapshot import Snapshot
 from .._kueue.frameworks import FRAMEWORKS
@@ -44,6 +44,8 @@ class Intake:
         """Raises NotQueuedError where there is none."""
         if passed_over := self._passed_over():
             raise passed_over
+        if self._kind.framework == "Pod":
+            self._check_release(self._title, self._job["metadata"]["annotations"].texts())
         if not self._queue:
             raise NotQueuedError(
                 "NoQueueName",
@@ -61,7 +63,14 @@ class Intake:
         """Where the Pod framework queues the pods of a job that Kueue passes over; empty if it does not."""
         if not (self.leaves_children_to_kueue() and self.opted_in and self._enabled("Pod")):
             return ""
-        return self._queue_of(role.labels, role.annotations)
+        if queue := self._queue_of(role.labels, role.annotations):
+            self._check_release(f"the pods of {self._title}", role.annotations)
+        return queue
+
+    def _check_release(self, pods: str, annotations: dict[str, str]) -> None:
+        if never_releases(self._installation, annotations):
+            cause = f"Without the framework Pod, Kueue gates {pods} and never lifts the gate."
+            raise NotQueuedError("FrameworkDisabled", cause, "Add that framework.")
 
     def _passed_over(self) -> NotQueuedError | None:
         metadata, kind = self._job["metadata"], self._kind
@@ -145,7 +154,20 @@ class Intake:
     def _enabled(self, framework: str) -> bool:
         if self._installation.frameworks is None:
             return self._installation.version >= FRAMEWORKS[framework].since
-        return framework in self._installation.frameworks
+        return framework in self._installation.frameworks or (framework == "Pod" and implies_pods(self._installation))
+
+
+def implies_pods(installation: Installation) -> bool:
+    """The framework Pod is on only for others' sake."""
+    listed = installation.frameworks
+    if listed is None or "Pod" in listed or not features_of(installation.version).pod_framework_is_implied:
+        return False
+    return any(FRAMEWORKS[name].needs_pod for name in listed if name in FRAMEWORKS)
+
+
+def never_releases(installation: Installation, pod_annotations: dict[str, str]) -> bool:
+    """An implied framework's webhook gates any pod, and its controller passes over all but those others'."""
+    return implies_pods(installation) and GATED_BY_PARENT not in pod_annotations
 
 
 def takes_on(job: Obj, snapshot: Snapshot, installation: Installation) -> bool:

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import Any, TypeAlias
 
-from .._k8s.kinds import KUEUE_GROUP, Obj
+from .._k8s.kinds import GATED_BY_KUEUE, KUEUE_GROUP, Obj
 from .._kueue.workload_objects import ELASTIC_ANNOTATION, GATED_ANNOTATION, REQUIRED_AFFINITY, TOPOLOGY_DEMANDS
 from .references import STEP_LABEL
 
@@ -50,7 +50,7 @@ def _of_kueue(*names: str) -> list[str]:
 
 
 _LABELS = _fields(
-    *_of_kueue("queue-name", "priority-class", "prebuilt-workload-name", "pod-group-name", "managed"), STEP_LABEL
+    *_of_kueue("queue-name", "priority-class", "prebuilt-workload-name", "pod-group-name"), GATED_BY_KUEUE, STEP_LABEL
 )
 _ANNOTATIONS = _fields(
     ELASTIC_ANNOTATION,

@@ -15,6 +15,9 @@ OWNER_LABEL = "gpuops.kueue/owner"
 MANAGED_LABEL = "kueue.openshift.io/managed"
 QUEUE_LABEL = "kueue.x-k8s.io/queue-name"
 PRIORITY_CLASS_LABEL = "kueue.x-k8s.io/priority-class"
+POD_SET_LABEL = "kueue.x-k8s.io/podset"
+GATED_BY_KUEUE = "kueue.x-k8s.io/managed"  # the label and the finalizer of a pod that is queued by itself
+GATED_BY_PARENT = "kueue.x-k8s.io/pod-suspending-parent"  # the annotation of such a pod of a Deployment or set
 NAMESPACE_NAME_LABEL = "kubernetes.io/metadata.name"
 LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 BATCH_USER_ROLE = "kueue-batch-user-role"
@@ -154,6 +157,15 @@ def controlling_owner(obj: Obj) -> Obj | None:
 
 def is_terminating(obj: Obj) -> bool:
     return bool(dig(obj, "metadata", "deletionTimestamp"))
+
+
+def awaits_admission(pod: Obj) -> bool:
+    return {"name": f"{KUEUE_GROUP}/admission"} in (dig(pod, "spec", "schedulingGates") or ())
+
+
+def names_queue_by_annotation(job: Obj) -> bool:
+    """And not by the label, which is all that later releases read."""
+    return bool(annotations_of(job).get(QUEUE_LABEL)) and not labels_of(job).get(QUEUE_LABEL)
 
 
 def namespace_of(obj: Obj) -> str:

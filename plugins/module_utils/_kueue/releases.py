@@ -78,8 +78,7 @@ class Features:
     ray_jobs_on_existing_clusters: bool = _since(0, 14)
     queue_annotation_is_ignored: bool = _since(0, 15)
     pod_framework_is_implied: bool = _since(0, 15)
-    namespace_selector_gate_is_on: bool = _since(0, 15)  # ManagedJobsNamespaceSelectorAlwaysRespected
-    jobs_need_a_managed_namespace: bool = _since(0, 16)
+    jobs_need_a_managed_namespace: bool = _since(0, 15)  # ManagedJobsNamespaceSelectorAlwaysRespected
     stateful_sets_have_own_workloads: bool = _since(0, 16)  # and not those of their pods
     ray_services: bool = _since(0, 17)
     spark_applications: bool = _since(0, 17)

@@ -7,7 +7,18 @@ from collections.abc import Callable, Iterator
 from .._jobs.endings import has_ended
 from .._jobs.references import REFERENCED_KINDS
 from .._jobs.trimming import trim_job, trim_runtime
-from .._k8s.kinds import KUEUE_GROUP, WORK_GROUPS, Obj, condition_of, is_true, owners_of, pick
+from .._k8s.kinds import (
+    GATED_BY_PARENT,
+    KUEUE_GROUP,
+    POD_SET_LABEL,
+    WORK_GROUPS,
+    Obj,
+    condition_of,
+    is_true,
+    names_queue_by_annotation,
+    owners_of,
+    pick,
+)
 from .._kueue.workload_objects import is_finished, trim_pod_spec
 
 UNFINISHED_PODS = "status.phase!=Succeeded,status.phase!=Failed"
@@ -19,10 +30,12 @@ Owner = tuple[str, ...]
 _KEPT_WITH_WORKLOADS = ("Pod", "Deployment", "StatefulSet", "LeaderWorkerSet")
 _POD_LABELS = (
     "pod-template-hash",
-    *(f"{KUEUE_GROUP}/{name}" for name in ("podset", "cluster-queue-name", "local-queue-name")),
+    POD_SET_LABEL,
+    *(f"{KUEUE_GROUP}/{name}" for name in ("cluster-queue-name", "local-queue-name")),
 )
-_POD_ANNOTATIONS = tuple(
-    f"{KUEUE_GROUP}/{name}" for name in ("workload", "pod-suspending-parent", "pod-group-serving", "role-hash")
+_POD_ANNOTATIONS = (
+    GATED_BY_PARENT,
+    *(f"{KUEUE_GROUP}/{name}" for name in ("workload", "pod-group-serving", "role-hash")),
 )
 
 
@@ -67,8 +80,8 @@ def jobs_of(workload: Obj) -> Iterator[Owner]:
 
 
 def as_owner(obj: Obj) -> tuple[Owner, ...]:
-    """What `jobs_of` calls it, if a Workload can stand for it."""
+    """What `jobs_of` calls it, if a Workload can stand for it. None shows how its job names the queue."""
     kind, metadata = obj["kind"], obj["metadata"]
-    if kind not in WORK_TRIMS or kind in _KEPT_WITH_WORKLOADS:
+    if kind not in WORK_TRIMS or kind in _KEPT_WITH_WORKLOADS or names_queue_by_annotation(obj):
         return ()
     return (metadata["uid"],), (kind, metadata.get("namespace", ""), metadata["name"])

@@ -89,7 +89,7 @@ def _gate_arguments(controller: Obj | None) -> dict[str, bool]:
 def _unmodelled_gates(gates: dict[str, bool], version: Version, snapshot: Snapshot) -> Iterator[str]:
     departures = _UNMODELLED_GATES | {
         "LocalQueueDefaulting": not features_of(version).local_queue_defaulting,
-        "ManagedJobsNamespaceSelectorAlwaysRespected": not features_of(version).namespace_selector_gate_is_on,
+        "ManagedJobsNamespaceSelectorAlwaysRespected": not features_of(version).jobs_need_a_managed_namespace,
     }
     # The older Red Hat builds turn this off, and install no Cohort kind either.
     if snapshot.of("Cohort"):

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from ...module_utils._k8s.kinds import KUEUE_GROUP, Obj, Ref, condition_of, dig, is_true, labels_of
+from ...module_utils._k8s.kinds import POD_SET_LABEL, Obj, Ref, condition_of, dig, is_true, labels_of
 from ...module_utils._kueue.pod_sets import PodRules
 from ...module_utils._kueue.priorities import default_priority_class
 from ...module_utils._kueue.resource_quotas import Charge, Limit, ResourceQuotas
@@ -14,8 +14,6 @@ from ...module_utils._kueue.workload import Workload
 from ...module_utils._kueue.workload_objects import is_finished, key_of
 from ...module_utils._kueue.workload_reading import WorkloadReader
 from .world import World
-
-_POD_SET_LABEL = f"{KUEUE_GROUP}/podset"
 
 
 class Refusal(NamedTuple):
@@ -61,7 +59,7 @@ def refusals(world: World) -> dict[str, Refusal]:
         if namespace := namespaces.get(job.namespace):
             for pod in pods:  # the Workload may be of a job in between, as of a Notebook's StatefulSet
                 key = world.work.workload_of(pod) or str(job)
-                namespace.pods.setdefault(str(job) if _is_made_from_pods(key) else key, []).append(pod)
+                namespace.pods.setdefault(str(job) if is_made_from_pods(key) else key, []).append(pod)
     sees_pods = not snapshot.lacks("Pod") and (snapshot.served is not None or bool(snapshot.of("Pod")))
     return {refusal.workload.key: refusal for each in namespaces.values() for refusal in each.refusals(sees_pods)}
 
@@ -93,7 +91,7 @@ class _Namespace:
         for key in gone:
             used -= held.get(key, Counter())
         for workload in self.admitted:
-            if workload.key in self.ready or _is_made_from_pods(workload.key):
+            if workload.key in self.ready or is_made_from_pods(workload.key):
                 continue
             # Where some pods run, those that would fit and are not there are not wanted.
             if refusal := self._create(workload, used.copy() if workload.key in self.pods else used):
@@ -136,7 +134,7 @@ class _Namespace:
     def _missing_pods(self, workload: Workload) -> list[tuple[Obj, int]]:
         """Each pod set's spec and number. Older releases do not label a pod with its pod set."""
         counts = {each.name: each.count for each in (workload.admission.pod_sets if workload.admission else ())}
-        there = Counter(labels_of(pod).get(_POD_SET_LABEL) for pod in self.pods.get(workload.key, ()))
+        there = Counter(labels_of(pod).get(POD_SET_LABEL) for pod in self.pods.get(workload.key, ()))
         unlabelled = sum(number for name, number in there.items() if name not in counts)
         missing = []
         for pod_set in workload.pod_sets:
@@ -157,6 +155,6 @@ def _order_of_admission(workload: Workload) -> tuple[int, str]:
     return workload.admission.reserved_at if workload.admission else 0, workload.key
 
 
-def _is_made_from_pods(key: str) -> bool:
+def is_made_from_pods(key: str) -> bool:
     """Then they exist before it is admitted, behind a gate, and are charged already."""
     return key.partition("/")[0] in ("Pod", "Deployment", "LeaderWorkerSet")

@@ -9,11 +9,13 @@ from ...module_utils._jobs.endings import has_ended
 from ...module_utils._jobs.jobs import Submission, by_job
 from ...module_utils._jobs.kinds import JOB_KINDS, is_suspended, job_kind_of
 from ...module_utils._k8s.kinds import (
-    KUEUE_GROUP,
+    GATED_BY_KUEUE,
+    GATED_BY_PARENT,
     QUEUE_LABEL,
     Obj,
     Ref,
     annotations_of,
+    awaits_admission,
     dig,
     is_terminating,
     labels_of,
@@ -21,10 +23,8 @@ from ...module_utils._k8s.kinds import (
 )
 from ...module_utils._k8s.snapshot import Snapshot
 from ...module_utils._kueue.controller import is_controller
-from .uptake_rules import GATED_BY_KUEUE, GATED_BY_PARENT, Rules
+from .uptake_rules import Rules
 from .work import Work
-
-_ADMISSION_GATE = {"name": f"{KUEUE_GROUP}/admission"}
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ def jobs_taken_on(work: Work, before: Rules, after: Rules, restarts: bool) -> It
 def is_stopped_when_taken(job: Obj) -> bool:
     """Kueue suspends a job that has no Workload, and deletes such a pod unless it is gated."""
     if job["kind"] == "Pod":
-        return GATED_BY_KUEUE in labels_of(job) and _ADMISSION_GATE not in (dig(job, "spec", "schedulingGates") or ())
+        return GATED_BY_KUEUE in labels_of(job) and not awaits_admission(job)
     return not (JOB_KINDS[job["kind"]].gates_pods or is_suspended(job))
 
 

@@ -6,12 +6,13 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from ...module_utils._jobs.intake import DEFAULT_LOCAL_QUEUE, takes_on
+from ...module_utils._jobs.intake import DEFAULT_LOCAL_QUEUE, implies_pods, never_releases, takes_on
 from ...module_utils._jobs.jobs import Submission, submit
 from ...module_utils._jobs.kinds import JOB_KINDS, is_suspended
 from ...module_utils._k8s.kinds import (
-    KUEUE_GROUP,
+    GATED_BY_KUEUE,
     NAMESPACE_NAME_LABEL,
+    QUEUE_LABEL,
     Obj,
     Ref,
     annotations_of,
@@ -19,6 +20,7 @@ from ...module_utils._k8s.kinds import (
     dig,
     is_terminating,
     labels_of,
+    names_queue_by_annotation,
     pick,
     ref_of,
 )
@@ -32,8 +34,6 @@ from ...module_utils._kueue.releases import features_of
 from ...module_utils._kueue.workload import Workload
 from .work import Work
 
-GATED_BY_KUEUE = f"{KUEUE_GROUP}/managed"
-GATED_BY_PARENT = f"{KUEUE_GROUP}/pod-suspending-parent"
 _DECIDING_KINDS = ("Namespace", "LocalQueue", WORKLOAD_PRIORITY_CLASS, POD_PRIORITY_CLASS)
 
 
@@ -69,10 +69,7 @@ class Rules:
 
     @cached_property
     def implies_pods(self) -> bool:
-        """The framework Pod is on only for others' sake. Its webhook gates any pod, and only theirs are released."""
-        is_needed = any(FRAMEWORKS[name].needs_pod for name in self.frameworks & FRAMEWORKS.keys())
-        is_listed = "Pod" in self.frameworks
-        return is_needed and not is_listed and features_of(self.installation.version).pod_framework_is_implied
+        return implies_pods(self.installation)
 
     def changed_namespaces(self, earlier: Rules) -> Collection[str]:
         """Those that were there, and in which Kueue may now take on something that it did not."""
@@ -85,25 +82,22 @@ class Rules:
         """Of one that exists. A webhook marks the pods that are Kueue's, and does so only when they are made."""
         if job["kind"] == "Pod" and (GATED_BY_KUEUE not in labels_of(job) or self._never_releases(job)):
             return False
-        return takes_on(_by_itself(job), self._without_defaults, self._with_implied)
+        return takes_on(_by_itself(job), self._without_defaults, self.installation)
 
     def gates_pods_of(self, job: Obj) -> bool:
         """Some sets are charged in any namespace, but no webhook holds their pods back there."""
         return ref_of(job).namespace in self.managed and self.takes(job)
 
     def takes_new(self, job: Obj) -> bool:
-        return takes_on(_by_itself(job), self.snapshot, self._with_implied)
+        return takes_on(_by_itself(job), self.snapshot, self.installation)
 
     def submission_of(self, job: list[Obj]) -> Submission:
         """Of one that exists."""
         first, *others = map(_by_itself, job)
-        return submit(first, self._without_defaults, self._with_implied, *others)
+        return submit(first, self._without_defaults, self.installation, *others)
 
     def submission_of_new(self, job: Obj) -> Submission:
-        if job["kind"] == "Pod" and self._never_releases(job):
-            why = "Without the framework Pod, Kueue gates such a pod and never releases it. Add that framework."
-            return Submission(str(ref_of(job)), refused=("FrameworkDisabled", why))
-        return submit(_by_itself(job), self.snapshot, self._with_implied)
+        return submit(_by_itself(job), self.snapshot, self.installation)
 
     def next_run_of(self, cron_job: Obj) -> Submission:
         """Where Kueue passes its Job over, it may still hold the pods."""
@@ -140,23 +134,26 @@ class Rules:
             return f"the framework {framework} is off"
         if not (workload.local_queue or self.installation.manage_jobs_without_queue_name):
             return "the label policy is QueueName"
+        if features.queue_annotation_is_ignored and self._goes_by_annotation(workload):
+            return f"it reads {QUEUE_LABEL} only as a label, and that work has it as an annotation"
         needs_opt_in = features.jobs_need_a_managed_namespace or not workload.local_queue
         is_known = self.snapshot.get(Ref("Namespace", "", workload.namespace)) is not None
         if needs_opt_in and is_known and workload.namespace not in self.managed:
             return f"namespace {workload.namespace} is not opted in"
         return ""
 
+    def _goes_by_annotation(self, workload: Workload) -> bool:
+        """Under the label policy None, admitted work needs no queue's name any more."""
+        job = self.snapshot.get(Ref(*workload.key.split("/")[:3]))
+        is_kept = self.installation.manage_jobs_without_queue_name and workload.admission
+        return job is not None and names_queue_by_annotation(job) and not is_kept
+
     def _never_releases(self, pod: Obj) -> bool:
-        return self.implies_pods and GATED_BY_PARENT not in annotations_of(pod)
+        return never_releases(self.installation, annotations_of(pod))
 
     def _may_have_a_parent(self, workload: Workload) -> bool:
         pod = self.snapshot.get(Ref(*workload.key.split("/")[:3]))
         return not self._never_releases(pod) if pod else self.snapshot.lacks("Pod") or not self.snapshot.of("Pod")
-
-    @cached_property
-    def _with_implied(self) -> Installation:
-        installation = self.installation
-        return replace(installation, frameworks=self.frameworks | {"Pod"}) if self.implies_pods else installation
 
     @cached_property
     def _default_queues(self) -> list[Ref]:

@@ -9,7 +9,7 @@ from ....module_utils._k8s.finding import Finding, Severity
 from ....module_utils._k8s.kinds import Ref
 from ....module_utils._k8s.quantity import format_amount
 from ....module_utils._k8s.wording import counted, listing
-from ..refused_pods import Refusal, refusals
+from ..refused_pods import Refusal, is_made_from_pods, refusals
 from ..rehearsal import Rehearsal
 from ..world import Transition, World
 
@@ -25,19 +25,38 @@ def newly_blocked_work(transition: Transition) -> Iterator[Finding]:
     now = refusals(after)
     earlier = refusals(before) if now and before is not after else now
     is_plan = transition.owner is not None
-    writes = transition.changes or transition.installation_changes
-    reconfigures = writes or transition.restarts or before.installation != after.installation
     for refused in _by_quota(now.values()):
         behind = _waiting_behind(after, refused)
         new = [one for one in refused if one.workload.key not in earlier]
         admitted = [one for one in new if _was_waiting(before, one.workload.key)]
         displaced = [key for key in behind if key in before.workloads and before.workloads[key].admission]
-        if reconfigures and (admitted or displaced):
+        if _reconfigures(transition) and (admitted or displaced):
             yield _finding(admitted + [one for one in refused if one not in admitted], behind, "risk")
         elif new or any(key not in before.workloads for key in behind):
             yield _finding(new + [one for one in refused if one not in new], behind, "warning")
         elif is_plan:
             yield replace(_finding(refused, behind, "warning"), old=True)
+
+
+def unseen_quotas(transition: Transition) -> Iterator[Finding]:
+    before, after = transition.before, transition.after
+    may_refuse = after is not before and before.snapshot.lacks("ResourceQuota") and _reconfigures(transition)
+    admitted = (one.key for one in (after.reserving if may_refuse else ()) if not is_made_from_pods(one.key))
+    if keys := [key for key in admitted if _was_waiting(before, key)]:
+        yield Finding(
+            "not-judged",
+            "warning",
+            "ResourceQuota",
+            f"This change gets {listing(keys)} admitted, and the plan cannot see whether a ResourceQuota refuses "
+            "the pods. That work would then hold quota and not run.",
+            "Plan against the cluster or a new snapshot, with the right to list ResourceQuotas.",
+            doubt="the ResourceQuotas could not be seen",
+        ).naming(keys)
+
+
+def _reconfigures(transition: Transition) -> bool:
+    writes = transition.changes or transition.installation_changes
+    return bool(writes) or transition.restarts or transition.before.installation != transition.after.installation
 
 
 def _was_waiting(world: World, key: str) -> bool:

@@ -6,9 +6,11 @@ from collections.abc import Collection, Iterator
 
 from ....module_utils._jobs.kinds import JOB_KINDS
 from ....module_utils._k8s.finding import Finding
+from ....module_utils._k8s.kinds import QUEUE_LABEL
 from ....module_utils._k8s.snapshot import Snapshot
 from ....module_utils._k8s.wording import listing
 from ....module_utils._kueue.priorities import PriorityClassRef, value_of_class
+from ....module_utils._kueue.releases import features_of
 from ..pods_ready import admitted, is_tightened, sees_pods
 from ..uptake_rules import Rules
 from ..world import Transition
@@ -70,6 +72,20 @@ def unseen_preemptors(transition: Transition) -> Iterator[Finding]:
                 "The plan cannot see whether there is such a job."
             )
             yield Finding("not-judged", "warning", str(ref), message, _REMEDY, doubt=_DOUBT).naming(keys)
+
+
+def unseen_annotations(transition: Transition) -> Iterator[Finding]:
+    """A Workload does not show whether its job names the queue by the label."""
+    before = transition.before
+    was, now = (features_of(one.installation.version).queue_annotation_is_ignored for one in (before, transition.after))
+    unseen = _unseen(before.snapshot, transition.rules[1].frameworks) if now and not was else []
+    if keys := [key for key in (before.workloads if unseen else ()) if key.partition("/")[0] in unseen]:
+        message = (
+            f"The new Kueue lets go of a job that has {QUEUE_LABEL} as an annotation and not as a label. "
+            f"The plan cannot see whether that is true of {listing(keys)}."
+        )
+        doubt = "the jobs of the Workloads could not be seen"
+        yield Finding("not-judged", "warning", "Kueue/cluster", message, _REMEDY, doubt=doubt).naming(keys)
 
 
 def unseen_readiness(transition: Transition) -> Iterator[Finding]:

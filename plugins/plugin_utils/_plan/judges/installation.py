@@ -20,7 +20,7 @@ from .rows import CREATE, DELETE, EVERY_FIELD, EVERY_KIND, Judge, Rows, by, each
 
 _MARKS = each("metadata.", "labels.* annotations.*", harmless("They only say who made the object, and when."))
 _RESTART = by(*MODEL.checks, uptake.work_taken_on)
-_VERSION = by(*INTAKE.checks, unmodelled.unmodelled_release)
+_VERSION = by(*INTAKE.checks, unmodelled.unmodelled_release, unseen_work.unseen_annotations)
 _POLICY = by(*MODEL.checks, preemption.fair_sharing_turned_on)
 _GANGS = by(*MODEL.checks, unseen_work.unseen_readiness)
 _ORDER = not_judged("changes the order in which Kueue admits work, and so what it preempts")

@@ -13,9 +13,11 @@ from functools import cached_property
 
 from ....module_utils._jobs.endings import has_ended
 from ....module_utils._k8s.kinds import (
-    KUEUE_GROUP,
+    GATED_BY_KUEUE,
+    POD_SET_LABEL,
     Obj,
     Ref,
+    awaits_admission,
     controlling_owner,
     dig,
     is_terminating,
@@ -31,8 +33,6 @@ from .node_change import NodeChange
 from .node_pools import Shape
 from .shapes import Assigned, Patience, PodReader, assigned, flavor_labels, flavor_objects, on_flavors
 
-_ADMISSION_GATE = {"name": f"{KUEUE_GROUP}/admission"}
-_TAKEN_AS_POD, _POD_SET = f"{KUEUE_GROUP}/managed", f"{KUEUE_GROUP}/podset"
 _KINDS_TAKEN_AS_PODS = ("Pod/", "StatefulSet/", "LeaderWorkerSet/")
 _NO_PATIENCE = Patience(())
 
@@ -131,7 +131,7 @@ class Census:
                 used[resource] = used.get(resource, 0) + amount
         owner = controlling_owner(pod) or {}
         # A Node owns the mirror of a static pod, which no taint touches. A pod behind the gate is its Workload's.
-        if owner.get("kind") != "Node" and _ADMISSION_GATE not in (spec.get("schedulingGates") or ()):
+        if owner.get("kind") != "Node" and not awaits_admission(pod):
             daemon_set = owner.get("kind") == "DaemonSet" and Ref("DaemonSet", job.namespace, owner["name"])
             key = self._before.work.workload_of(pod) or str(daemon_set or job)
             self._seen.setdefault(key, []).append((pod, shape, patience))
@@ -217,7 +217,7 @@ class Census:
         return self.admitted(workload, each, self._before), self.admitted(workload, each, world)
 
     def _is_of(self, each: Assigned, pod: Obj, shape: Shape) -> bool:
-        if name := labels_of(pod).get(_POD_SET):
+        if name := labels_of(pod).get(POD_SET_LABEL):
             return name == each.pod_set.name
         own = Shape.of(each.pod_set, self._before.hardware)
         return own.requests == shape.requests and set(own.demand.node_selector) <= set(shape.demand.node_selector)
@@ -240,7 +240,7 @@ def _maker(pod: Obj, admitted: bool) -> Maker:
         return Maker.DAEMON_SET
     if not admitted:
         return Maker.TEMPLATE
-    return Maker.FLAVOR if labels_of(pod).get(_TAKEN_AS_POD) == "true" else Maker.ADMISSION
+    return Maker.FLAVOR if labels_of(pod).get(GATED_BY_KUEUE) == "true" else Maker.ADMISSION
 
 
 def _for_resource(resource: str) -> Toleration:

@@ -149,3 +149,12 @@ def test_an_evicted_stateful_set_keeps_its_share(kind, blocked):
     plan = plan_of(snapshot, [preempting], CLUSTER, scheduler={"preemption_policy": "Classical"})
     assert [one["victim"] for one in plan.data["impact"]["evictions"]] == [f"{kind}/lab/low"]
     assert (BLOCKED in said(plan, "risk")) == blocked
+
+
+@pytest.mark.parametrize("seen", [CLUSTER | {"unseen": {"ResourceQuota": "403"}}, {"served": {"ClusterQueue": API}}])
+def test_quotas_that_cannot_be_seen_matter_only_where_the_change_admits_work(seen):
+    work = of_job(running("runs", "a", 2)), of_job(waiting("next", "a", 2))
+    made = resized(2, 4, *work, seen=seen)
+    assert (made.data["verdict"]["status"], finding(made, "not-judged").workloads) == ("unverified", ("Job/lab/next",))
+    assert resized(2, 3, *work, seen=seen).data["verdict"]["status"] == "safe"
+    assert resized(2, 4, *work).data["verdict"]["status"] == "safe"

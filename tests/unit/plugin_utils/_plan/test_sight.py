@@ -156,10 +156,11 @@ def test_a_kind_that_was_cut_out_of_a_saved_snapshot(kind, version):
     assert said(plan, "risk") == [f"incomplete-snapshot:{kind}"]
 
 
-@pytest.mark.parametrize("version", [1, 2])
-def test_work_that_waits_for_a_clusters_first_queue_shows_no_gap(version):
+@pytest.mark.parametrize(("version", "doubts"), [(1, ["the ResourceQuotas could not be seen"]), (2, [])])
+def test_work_that_waits_for_a_clusters_first_queue_shows_no_gap(version, doubts):
     plan = plan_of([saved([lab(), waiting("early", "a")], version)], without(A, "Namespace"))
-    assert status(plan) == "safe"
+    assert [one.doubt for one in plan.findings if one.doubt] == doubts
+    assert status(plan) == ("unverified" if doubts else "safe")
 
 
 @pytest.mark.parametrize("header", [{"version": 1}, {"unseen": {"Pod": "403", "Job": "503"}}, {"counts": {"Pod": 3}}])

@@ -219,7 +219,7 @@ def test_gated_pods_need_the_pod_framework_or_one_that_implies_it(frameworks, ve
     assert risks(plan) == ({STRANDS: ["Pod/lab/web-0"]} if stranded else {})
 
 
-@pytest.mark.parametrize(("version", "let_go"), [("0.18", True), ("0.14", False)])
+@pytest.mark.parametrize(("version", "let_go"), [("0.18", True), ("0.15", True), ("0.14", False)])
 def test_a_namespace_that_opts_out_keeps_its_quota(version, let_go):
     out = thing("Namespace", "lab", labels={MANAGED_LABEL: "false"}, api="v1")
     plan = plan_of(cluster(*SITE, TRAIN), [out], scheduler={"version": version})
@@ -304,7 +304,44 @@ def queued(one):
 def test_an_implied_pod_framework_gates_other_pods_for_ever(change):
     plan = plan_of(cluster(*SITE, of("DaemonSet", "agent", pod("agent-0")), frameworks=["Deployment"]), **change)
     assert risks(plan) == {SUSPENDS: ["DaemonSet/lab/agent"]}
-    assert "never releases it" in finding(plan, SUSPENDS).message
+    assert "never lifts the gate" in finding(plan, SUSPENDS).message
+
+
+def test_an_implied_pod_framework_gates_a_cron_jobs_pods_for_ever():
+    template = {"spec": {"template": batch_job("run")["spec"]["template"]}}
+    nightly = thing("CronJob", "nightly", "lab", api="batch/v1", spec={"jobTemplate": template})
+    for frameworks, expected in ((["Deployment"], {STRANDS: ["CronJob/lab/nightly"]}), (["Deployment", "Pod"], {})):
+        assert risks(plan_of(cluster(*SITE, nightly, frameworks=frameworks), [local_queue("default", "a")])) == expected
+
+
+@pytest.mark.parametrize(("version", "state"), [("0.18", "pending"), ("0.14", "ignored")])
+def test_a_new_pod_does_not_run_under_an_implied_pod_framework(version, state):
+    snapshot, lone = cluster(*SITE, frameworks=["Deployment"]), pod("lone", labels={QUEUE_LABEL: "a"})
+    outcome = plan_of(snapshot, [lone], scheduler={"version": version}).data["impact"]["workloads"]["Pod/lab/lone"]
+    assert (outcome["state"], outcome["reason"]) == (state, "FrameworkDisabled")
+
+
+def upgraded(version, *work, **seen):
+    csv = thing("ClusterServiceVersion", "kueue-operator.v1.2.0", "kueue", api="operators.coreos.com/v1alpha1")
+    return plan_of(cluster(*SITE, csv, *work, **seen), scheduler={"version": version})
+
+
+def test_an_upgrade_lets_go_of_jobs_that_name_their_queue_by_annotation():
+    def annotated(one):
+        return one | {"metadata": one["metadata"] | {"annotations": {QUEUE_LABEL: "a"}}}
+
+    workloads = TRAIN, of("Job", "next", waiting("job-next", "a"))
+    jobs = annotated(batch_job("train", cpu=4)), annotated(batch_job("next", suspend=True))
+    plan = upgraded("0.15", *workloads, *jobs)
+    assert risks(plan) == {ABANDONS: ["Job/lab/train"], STRANDS: ["Job/lab/next"]}
+    assert "as an annotation" in finding(plan, ABANDONS).message
+    assert verdict(upgraded("0.15", *workloads, *(changed(one, {QUEUE_LABEL: "a"}) for one in jobs))) == "safe"
+    assert verdict(upgraded("0.14", *workloads, *jobs)) == "safe"
+
+
+def test_an_upgrade_that_cannot_see_how_jobs_name_their_queue():
+    assert verdict(upgraded("0.16", TRAIN, unseen=["Job"])) == "unverified"
+    assert verdict(upgraded("0.16", TRAIN, unseen=["RayJob"])) == verdict(upgraded("0.16", TRAIN)) == "safe"
 
 
 def test_an_implied_pod_framework_keeps_only_the_pods_of_its_parents():
