@@ -10,6 +10,7 @@ from random import Random
 from tests.live.hunt.mirror import Obj
 from tests.live.hunt.scenario import (
     ANY_EFFECT,
+    CLASSES,
     EVERYTHING,
     FOR_A_WHILE,
     FRAMEWORK_OF,
@@ -154,7 +155,10 @@ def new_priority_class(draft: Draft) -> None:
 def class_value(draft: Draft) -> None:
     changed = draft.rng.choice(draft.layout["priority_classes"][:3])
     old, changed["value"] = changed["value"], draft.rng.choice([1, 50, 500, 5000])
-    draft.scenario.rush, draft.scenario.rush_class = True, changed["name"] if changed["value"] > old else None
+    # The rush is of a class that outranks more work than it did, if there is one.
+    overtaking = (name for name, value in CLASSES.items() if changed["value"] < value < old)
+    draft.scenario.rush = True
+    draft.scenario.rush_class = changed["name"] if changed["value"] > old else next(overtaking, None)
 
 
 def gang_scheduling(draft: Draft) -> None:

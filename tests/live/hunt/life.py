@@ -12,7 +12,7 @@ from tests.live.hunt.kueue import NODE
 from tests.live.hunt.manifests import ABOVE_ALL, RUSH, gpu_driver, gpu_nodes, layout_objects, rush_workload, work_object
 from tests.live.hunt.mirror import Obj
 from tests.live.hunt.observing import condition, holds_quota, is_pending, is_running, key_of, last_words, work_name
-from tests.live.hunt.oracle import DELAYED, KEPT_QUOTA, STOPPED, STRANDED, Harm
+from tests.live.hunt.oracle import DELAYED, KEPT_QUOTA, RUSH_OF, STOPPED, STRANDED, Harm
 from tests.live.hunt.scenario import BEYOND_ALL_QUOTA, GPU, GPU_TAINT, OUTSIDE, POOLS, Scenario, Work
 from tests.sandbox.api import ApiError
 from tests.sandbox.objects import manifest, node
@@ -77,13 +77,16 @@ class Life:
         with self.step("edits"):
             self._let_hours_pass()
             self._edit_all()
-        if rush:
-            with self.step("rush"):
-                self._rush()
+        entrances = {each["spec"]["clusterQueue"]: each for each in sorted(self._mirror.of("LocalQueue"), key=key_of)}
+        # One queue at a time, or the order of the queues would decide which of them borrows, and so who is evicted.
+        for name, local_queue in sorted(entrances.items()) if rush else ():
+            with self.step(RUSH_OF + name):
+                self._rush(local_queue)
             with self.step("rush ends"):
                 for workload in self._mirror.of("Workload"):
                     if work_name(workload) == RUSH:
                         self._delete(workload)
+            self._let_hours_pass()
         whole = [work for work in self._work.values() if work.kind != "Pod" and self._is_whole(work)]
         with self.step("pods replaced"):
             for work in whole:
@@ -137,21 +140,19 @@ class Life:
                 self.diary.append(f"{work.key} could not be edited: {error}")
             self._cluster.settle(BRIEFLY / 2)
 
-    def _rush(self) -> None:
-        """One queue after another asks for every GPU that there is quota for."""
+    def _rush(self, local_queue: Obj) -> None:
+        """Asks for every GPU that there is quota for."""
         holders = self._mirror.of("ClusterQueue", "Cohort")
         flavors = [
             one for each in holders for group in each["spec"].get("resourceGroups", ()) for one in group["flavors"]
         ]
         total = sum(int(each["nominalQuota"]) for one in flavors for each in one["resources"] if each["name"] == GPU)
         values = {each["metadata"]["name"]: each["value"] for each in self._mirror.of("WorkloadPriorityClass")}
-        entrances = {each["spec"]["clusterQueue"]: each for each in sorted(self._mirror.of("LocalQueue"), key=key_of)}
-        for _, local_queue in sorted(entrances.items()):
-            for number in range(total):
-                workload = rush_workload(local_queue, number, values.get(self._scenario.rush_class, ABOVE_ALL))
-                if not self._gets_quota(workload):
-                    self._delete(workload)  # or it would race the next queue for what that one frees
-                    break
+        for number in range(total):
+            workload = rush_workload(local_queue, number, values.get(self._scenario.rush_class, ABOVE_ALL))
+            if not self._gets_quota(workload):
+                self._delete(workload)  # or it would be admitted as the rush ends
+                break
 
     def _gets_quota(self, workload: Obj) -> bool:
         def has_it() -> bool:

@@ -12,6 +12,7 @@ STRANDED = "stranded"  # work could not run to its end, though all other work ha
 KEPT_QUOTA = "kept quota"  # work ended, and its quota never came back
 DELAYED = "delayed"  # a deleted pod's replacement had to wait
 AT_ONCE = "change"  # the step of a harm that needed nothing but the change
+RUSH_OF = "rush of "  # and a ClusterQueue's name: the step in which that queue submits all that it can get
 
 HARMLESS, ANNOUNCED, NEEDLESS = "harmless", "announced", "needless refusal"
 WRONG_SAFE, UNNAMED = "wrong safe", "unnamed victim"
@@ -63,11 +64,18 @@ def caused_by_change(harms: Iterable[Harm], without_change: Iterable[Harm]) -> l
     return [harm for harm in harms if harm.step == AT_ONCE or (harm.kind, harm.work) not in anyway]
 
 
+def by_new_preemptors(harms: Iterable[Harm], without_change: Iterable[Harm]) -> list[Harm]:
+    """What a queue's rush does only after the change, even if another queue's does it anyway."""
+    anyway = {(harm.step, harm.work) for harm in without_change}
+    return [harm for harm in harms if harm.step.startswith(RUSH_OF) and (harm.step, harm.work) not in anyway]
+
+
 def judge(
-    said: Announcement, harms: Iterable[Harm], without_change: Iterable[Harm], pods: Mapping[str, Collection[str]]
+    said: Announcement, harms: Sequence[Harm], without_change: Sequence[Harm], pods: Mapping[str, Collection[str]]
 ) -> Judgement:
     caused = caused_by_change(harms, without_change)
-    named = [harm for harm in caused if said.names(harm.work, pods.get(harm.work, ()), harm.pod)]
+    reasons = dict.fromkeys([*caused, *by_new_preemptors(harms, without_change)])
+    named = [harm for harm in reasons if said.names(harm.work, pods.get(harm.work, ()), harm.pod)]
     # Waiting for one's turn is what queues are for: a plan may warn of a delay, and need not.
     unnamed = [harm for harm in caused if harm not in named and harm.kind != DELAYED]
     if unnamed:

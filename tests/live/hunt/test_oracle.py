@@ -4,10 +4,11 @@ from pathlib import Path
 import pytest
 
 from tests.live.hunt import oracle
-from tests.live.hunt.oracle import AT_ONCE, DELAYED, KEPT_QUOTA, STOPPED, STRANDED, Announcement, Harm, judge
+from tests.live.hunt.oracle import AT_ONCE, DELAYED, KEPT_QUOTA, RUSH_OF, STOPPED, STRANDED, Announcement, Harm, judge
 
 TRAIN, SERVE = "Job/a/train", "Deployment/a/serve"
 PODS = {TRAIN: ["Pod/a/train-1", "Pod/a/train-2"], SERVE: ["Pod/a/serve-1"]}
+BY_A, BY_B = RUSH_OF + "a", RUSH_OF + "b"
 SAFE = Announcement("safe", frozenset(), frozenset())
 
 
@@ -49,6 +50,10 @@ def test_only_risks_and_evictions_name_work():
         pytest.param(refusal(), [stop()], [], oracle.UNNAMED, id="a risk that names nobody"),
         pytest.param(SAFE, [stop("rush")], [stop("edits", "Pod/a/x")], oracle.HARMLESS, id="life does it too"),
         pytest.param(refusal(TRAIN), [stop("rush")], [stop("rush")], oracle.NEEDLESS, id="life is no reason"),
+        pytest.param(SAFE, [stop(BY_A)], [], oracle.WRONG_SAFE, id="a rush evicts what none could"),
+        pytest.param(refusal(TRAIN), [stop(BY_A)], [stop(BY_A)], oracle.NEEDLESS, id="the same preemptor"),
+        pytest.param(refusal(TRAIN), [stop(BY_B)], [stop(BY_A)], oracle.ANNOUNCED, id="a new preemptor is a reason"),
+        pytest.param(SAFE, [stop(BY_B)], [stop(BY_A)], oracle.HARMLESS, id="a new preemptor need not be named"),
         pytest.param(SAFE, [stop()], [stop("rush")], oracle.WRONG_SAFE, id="the change brought it forward"),
         pytest.param(SAFE, [Harm(STRANDED, TRAIN, "end")], [stop("rush")], oracle.WRONG_SAFE, id="life does less"),
     ],
