@@ -115,7 +115,7 @@ def make_plan(request: Request) -> Plan:
     findings += [error for scenario in played for error in scenario.findings if valid]
     data = _describe(request, meter, transition, findings) | {"what_if": [scenario.data for scenario in played]}
     terms = _terms(request, meter, transition, findings)
-    released = released_digests(terms.cluster, transition, terms.harm, request.allow)
+    released = released_digests(terms.cluster, transition, findings, request.allow)
     data["digest"] = terms.digest
     _conclude(data, findings, request, transition)
     late = list(gate.broken_guards(request.guards if valid else (), data))

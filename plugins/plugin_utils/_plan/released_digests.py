@@ -5,22 +5,30 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterator
 
+from ...module_utils._k8s.finding import Finding
 from .approval import sha256_of
+from .gate import acceptance, risks_by_entry
 from .world import Transition
+
+_ALWAYS_RISKS = ("enables-fair-sharing", "exposes-running-work")  # in release 1.0; now they can be warnings
 
 
 def is_released(digest: str) -> bool:
     return re.fullmatch("sha256:[0-9a-f]{64}", digest) is not None
 
 
-def released_digests(cluster: str, transition: Transition, risks: Collection[str], allow: Collection[str]) -> list[str]:
+def released_digests(
+    cluster: str, transition: Transition, findings: Collection[Finding], allow: Collection[str]
+) -> list[str]:
     """Release 1.0 could not see pods, and so feared some harm that is now ruled out. Approving that did no harm."""
     changes = sorted(
         (change.as_data() for change in transition.changes),
         key=lambda one: (one["kind"], one["namespace"] or "", one["name"], one["action"]),
     )
     of_changes = f"sha256:{sha256_of(cluster, transition.owner, changes)}"
-    feared = ((), _feared(transition), (entry for entry in allow if ":" in entry))
+    risks = risks_by_entry(findings)
+    lowered = [acceptance(finding) for finding in findings if finding.code in _ALWAYS_RISKS]
+    feared = ((), [*lowered, *_feared(transition)], (entry for entry in allow if ":" in entry))
     return list(dict.fromkeys(f"sha256:{sha256_of(of_changes, sorted({*risks, *more}))}" for more in feared))
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Iterator
 
 from ....module_utils._k8s.finding import Finding
@@ -33,8 +34,13 @@ def exposed_work(transition: Transition) -> Iterator[Finding]:
     threats = _Threats(before, after)
     for queue, workloads in after.running.items():
         found = {one.key: new for one in workloads if (new := threats.new_to(one, queue))}
-        if found:
-            yield _exposed(after, queue, list(found), sorted(frozenset().union(*set(found.values()))))
+        at_risk = {
+            key: new for key, by in found.items() if (new := by & {queue} if threats.is_shielded(key, queue) else by)
+        }
+        if at_risk:
+            yield _exposed(after, queue, list(at_risk), sorted(frozenset().union(*set(at_risk.values()))))
+        elif found:
+            yield _admitted_on_loan(after, queue, [one.key for one in threats.admitted[queue]])
 
 
 def unreclaimable_loans(transition: Transition) -> Iterator[Finding]:
@@ -69,6 +75,9 @@ class _Threats:
         self._raised_classes = list(_raised_classes(before, after))
         self._known: dict[tuple[object, ...], frozenset[str]] = {}
         self._sharper = self._sharpened()
+        self.admitted = _newly_admitted(before, after)
+        self._highest_admitted = {name: max(one.priority for one in new) for name, new in self.admitted.items()}
+        self._fit_without_admitted = {name for name, new in self.admitted.items() if _fits_without(after, name, new)}
 
     def new_to(self, workload: Workload, queue: str) -> frozenset[str]:
         """The queues that can evict the workload and could not, or can more easily."""
@@ -81,20 +90,31 @@ class _Threats:
             low <= was.priority and workload.priority <= high and name != workload.priority_class
             for name, low, high in self._raised_classes
         )
+        goes_first = queue in self.admitted and not self._goes_after_admitted(workload, queue)
         # Workloads of a queue share their tuples of threats, which can be as long as the cohort.
-        case = (queue, id(old), id(now.by), outranked, frozenset(charged_to(workload)))
+        case = (queue, id(old), id(now.by), outranked, goes_first, frozenset(charged_to(workload)))
         if case not in self._known:
-            self._known[case] = self._judge(queue, set(old), set(now.by), outranked, charged_to(workload))
+            self._known[case] = self._judge(queue, set(old), set(now.by), outranked, goes_first, charged_to(workload))
         return self._known[case]
 
+    def is_shielded(self, key: str, queue: str) -> bool:
+        """Whether its queue borrows only for work that the change admits, and that a lender would evict first."""
+        return queue in self._fit_without_admitted and self._goes_after_admitted(self._after.workloads[key], queue)
+
+    def _goes_after_admitted(self, workload: Workload, queue: str) -> bool:
+        """Victims go by priority, then youngest first. But fair sharing passes over one that is too big."""
+        in_order = not (self._after.installation.fair_sharing or self._specs(queue)[1].unmodelled)
+        return in_order and workload.priority >= self._highest_admitted[queue]
+
     def _judge(
-        self, queue: str, old: set[str], now: set[str], outranked: bool, used: set[FlavorResource]
+        self, queue: str, old: set[str], now: set[str], outranked: bool, goes_first: bool, used: set[FlavorResource]
     ) -> frozenset[str]:
         outsiders = now - {queue}
         new = outsiders - old
         if old - {queue}:
             new = {name for name in new if not self._only_reclaims_its_own(name)}
-        if self._is_squeezed(queue, used) or self._has_lost_standing(queue):
+        pays_for_admitted = goes_first and self._owes_more(queue, used)
+        if pays_for_admitted or self._is_squeezed(queue, used) or self._has_lost_standing(queue):
             new |= outsiders
         new |= outsiders & self._sharper
         if outranked:
@@ -158,6 +178,14 @@ class _Threats:
         _was, spec = self._specs(name)
         return spec.reclaim_within_cohort != ANY or spec.borrow_within_cohort
 
+    def _owes_more(self, queue: str, used: set[FlavorResource]) -> bool:
+        """Whether the queue borrows more, and lenders can ask more back."""
+        was, now = self._before.queues.get(queue), self._after.queues[queue]
+        return was is not None and any(
+            now.borrowed[key] > was.borrowed.get(key, 0) and now.contested[key] > was.contested.get(key, 0)
+            for key in used & now.borrowed.keys()
+        )
+
     def _is_squeezed(self, queue: str, used: set[FlavorResource]) -> bool:
         """Whether more of what the queue borrows can be asked back, because somebody has less quota to lend."""
         was, now = self._before.queues.get(queue), self._after.queues[queue]
@@ -171,6 +199,21 @@ class _Threats:
             for key in used & self._cuts.get(tree, set())
             if now.borrowed.get(key)
         )
+
+
+def _newly_admitted(before: World, after: World) -> dict[str, list[Workload]]:
+    held = {workload.key for workload in before.reserving}
+    by_queue = {name: [one for one in running if one.key not in held] for name, running in after.running.items()}
+    return {name: workloads for name, workloads in by_queue.items() if workloads and name in after.queues}
+
+
+def _fits_without(world: World, queue: str, workloads: list[Workload]) -> bool:
+    """Whether the rest of the queue's work is within its nominal quota."""
+    status = world.queues[queue]
+    usage = Counter(status.usage)
+    for pod_set in (each for one in workloads if one.admission for each in one.admission.pod_sets):
+        usage.subtract({(flavor, name): pod_set.usage.get(name, 0) for name, flavor in pod_set.flavors.items()})
+    return all(usage[key] <= nominal for key, nominal in status.nominal.items())
 
 
 def _cuts(before: World, after: World) -> dict[Ref, set[FlavorResource]]:
@@ -247,4 +290,15 @@ def _exposed(world: World, queue: str, keys: list[str], threats: list[str]) -> F
         f"After this change, a submission to {' or to '.join(culprits)} can evict running work of ClusterQueue "
         f"{queue} that was safer before: {listing(keys)}.{cause}",
         "Wait until that work has finished, or leave the queue the quota and the policies that protect it until then.",
+    ).naming(keys)
+
+
+def _admitted_on_loan(world: World, queue: str, keys: list[str]) -> Finding:
+    return Finding(
+        "exposes-running-work",
+        "warning",
+        str(queue_ref(queue)),
+        f"After this change ClusterQueue {queue} borrows {_borrowed(world, queue)} to admit {listing(keys)}. "
+        "Its lenders can evict that work again. The work that runs now would keep its quota.",
+        "Give the queue a borrowing limit, if its work should wait rather than be evicted.",
     ).naming(keys)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 
 from ....module_utils._k8s.finding import MOST_LISTED, Finding
+from ....module_utils._k8s.snapshot import Snapshot
 from ....module_utils._k8s.wording import listing, plural
 from ..._scheduler.simulation import CUT_SHORT, Eviction
 from ..job_edits import JOB_EDITED
@@ -57,16 +58,30 @@ def cut_short(transition: Transition) -> Iterator[Finding]:
 
 def fair_sharing_turned_on(transition: Transition) -> Iterator[Finding]:
     before, after = transition.before, transition.after
+    if not (before.reserving and after.installation.fair_sharing) or before.installation.fair_sharing:
+        return
     keys = [workload.key for workload in before.reserving]
-    if keys and after.installation.fair_sharing and not before.installation.fair_sharing:
-        yield Finding(
-            "enables-fair-sharing",
-            "risk",
-            "Kueue/cluster",
-            f"Fair sharing is turned on under running work ({listing(keys)}). From then on a queue can lose "
-            "borrowed quota to any queue of its cohort that has a smaller share and may reclaim.",
-            "Switch while the cluster is idle, or try the submissions that you fear as what-ifs.",
-        ).naming(keys)
+    if _was_read_whole(before.snapshot):
+        keys = [key for key in keys if key in after.victims or _is_reclaimable(key, after)]
+    work = f"running work ({listing(keys)})" if keys else "running work, none of which another queue could evict now"
+    yield Finding(
+        "enables-fair-sharing",
+        "risk" if keys else "warning",
+        "Kueue/cluster",
+        f"Fair sharing is turned on under {work}. From then on a queue can lose "
+        "borrowed quota to any queue of its cohort that has a smaller share and may reclaim.",
+        ("Switch while no queue borrows, or try" if keys else "Try") + " the submissions that you fear as what-ifs.",
+    ).naming(keys)
+
+
+def _was_read_whole(snapshot: Snapshot) -> bool:
+    """Plain files, and a snapshot that lacks the pods, may not show all the work that makes a queue borrow."""
+    return snapshot.served is not None and not snapshot.lacks("Pod")
+
+
+def _is_reclaimable(key: str, world: World) -> bool:
+    exposure = world.exposures.get(key)
+    return exposure is not None and exposure.by != (world.simulation.queue_of(key),)
 
 
 def _remedy(found: list[Eviction], transition: Transition) -> str:

@@ -4,6 +4,7 @@ import pytest
 
 from tests.unit.plugin_utils._plan.planning import (
     RECLAIM,
+    finding,
     flavor,
     many,
     owned,
@@ -113,3 +114,62 @@ def test_holding_a_borrower_keeps_its_lender_waiting():
     cluster = [*owned(*cohort(8, preemption=RECLAIM)), running("one", "b", 8)]
     plan = plan_of(cluster, cohort(8, preemption=RECLAIM, of_b={"stopPolicy": "Hold"}))
     assert said(plan) == ["loan-not-reclaimable:ClusterQueue/b"]
+
+
+def with_a_new_lender(work, policy="Classical", a=0, **of_b):
+    """The plan, and whom the lender then evicts to have its quota back."""
+    queues = [queue("a", a, "all", preemption=RECLAIM), queue("b", 4, "all", **of_b)]
+    after = site(*queues, queue("new", 4, "all", preemption=RECLAIM))
+    what_if = [{"name": "probe", "steps": [{"submit": waiting("probe", "new", 4, 1000)}]}]
+    plan = plan_of([*owned(*site(*queues)), *work], after, what_if=what_if, scheduler={"preemption_policy": policy})
+    return plan, [one["victim"] for one in plan.data["what_if"][0]["steps"][0]["evictions"]]
+
+
+@pytest.mark.parametrize(("priority", "victim", "risks"), [(4, "late", []), (5, "late", []), (6, "old", [EXPOSED])])
+def test_a_backlog_that_borrows_a_new_teams_quota_exposes_only_work_that_it_outranks(priority, victim, risks):
+    plan, evicted = with_a_new_lender([running("old", "b", 4, priority=5), waiting("late", "b", 4, priority)])
+    assert (evicted, said(plan, "risk")) == ([f"Workload/lab/{victim}"], risks)
+    assert finding(plan, "exposes-running-work").workloads == tuple(evicted)
+
+
+@pytest.mark.parametrize(
+    "otherwise", [{"policy": "FairSharing"}, {"admissionScope": {"admissionMode": "UsageBasedAdmissionFairSharing"}}]
+)
+def test_the_backlog_shields_nothing_where_victims_are_taken_in_another_order(otherwise):
+    plan, _ = with_a_new_lender([running("old", "b", 4, priority=5), waiting("late", "b", 4, 5)], **otherwise)
+    assert EXPOSED in said(plan, "risk")
+
+
+@pytest.mark.parametrize(("priority", "victim", "risks"), [(5, "late", []), (6, "old", [EXPOSED])])
+def test_a_borrower_that_admits_more_on_a_new_teams_quota(priority, victim, risks):
+    work = [running("old", "b", 5, priority=5), waiting("late", "b", 4, priority)]
+    plan, evicted = with_a_new_lender(work, a=1)
+    assert (evicted, said(plan, "risk")) == ([f"Workload/lab/{victim}"], risks)
+
+
+READ_WHOLE = {"served": {"Workload": "kueue.x-k8s.io/v1beta2", "Pod": "v1"}}
+
+
+def turning_on_fair_sharing(cpu, preemption, seen=READ_WHOLE, **options):
+    config = {"integrations": {"frameworks": ["BatchJob"]}}
+    classical = thing("Kueue", "cluster", api="kueue.openshift.io/v1", spec={"config": config})
+    queues = cohort(4, b=4, preemption=preemption, of_b={"preemption": WITHIN})
+    cluster = [classical, *owned(*queues), running("one", "b", cpu), running("own", "a", 1)]
+    return plan_of(cluster, seen=seen, scheduler={"preemption_policy": "FairSharing"}, **options)
+
+
+@pytest.mark.parametrize(
+    ("cpu", "preemption", "severity", "named"),
+    [(5, RECLAIM, "risk", ("Workload/lab/one",)), (4, RECLAIM, "warning", ()), (5, {}, "warning", ())],
+)
+def test_fair_sharing_is_a_risk_to_the_work_that_another_queue_could_evict(cpu, preemption, severity, named):
+    plan = turning_on_fair_sharing(cpu, preemption)
+    found = finding(plan, "enables-fair-sharing")
+    assert (found.severity, found.workloads) == (severity, named)
+    assert plan.data["verdict"]["status"] == ("refused" if named else "safe")
+
+
+def test_what_release_1_0_approved_as_a_risk_is_approved_as_a_warning():
+    feared = turning_on_fair_sharing(4, RECLAIM, seen=None)
+    assert said(feared, "risk") == ["enables-fair-sharing:Kueue/cluster"]
+    assert feared.released_digests[0] in turning_on_fair_sharing(4, RECLAIM).released_digests
