@@ -38,7 +38,7 @@ items:
           - workloads
         verbs: [get, list]
       - apiGroups: [""]
-        resources: [limitranges, namespaces, nodes, resourcequotas]
+        resources: [limitranges, namespaces, nodes, persistentvolumes, resourcequotas]
         verbs: [get, list]
       - apiGroups: [""]
         resources: [configmaps]

@@ -138,7 +138,8 @@ def test_a_change_of_quota_is_safe_without_the_right_to_pods_or_with_a_broken_ap
     (rules,) = [
         each["rules"] for each in RBAC if (each["kind"], each["metadata"]["name"]) == ("ClusterRole", "gpu-queues-plan")
     ]
-    released = [rule | {"resources": [one for one in rule["resources"] if one != "resourcequotas"]} for rule in rules]
+    since = ("resourcequotas", "persistentvolumes")
+    released = [rule | {"resources": [one for one in rule["resources"] if one not in since]} for rule in rules]
     token = cluster.account("released", released)
     plan = {"manifests": [queue("a", 9)]}
 
@@ -155,7 +156,15 @@ def test_a_change_of_quota_is_safe_without_the_right_to_pods_or_with_a_broken_ap
     assert [kind for kind in WORK_GROUPS if outage.lacks(kind)] == ["RayCluster"]
     summary = read_snapshot(client_for(cluster, api_key=token)).summary
     assert summary["unreadable"] == {}
-    assert summary["unseen"].keys() == {"Pod", "Job", "CronJob", "StatefulSet", "RayCluster", "ResourceQuota"}
+    assert summary["unseen"].keys() == {
+        "Pod",
+        "Job",
+        "CronJob",
+        "StatefulSet",
+        "RayCluster",
+        "ResourceQuota",
+        "PersistentVolume",
+    }
 
 
 def test_an_account_that_may_list_only_the_controller_still_finds_it(new_cluster):

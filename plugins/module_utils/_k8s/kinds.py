@@ -54,6 +54,7 @@ OBSERVED_KINDS = {
     "PriorityClass": Kind("scheduling.k8s.io", "priorityclasses", False),
     "LimitRange": Kind("", "limitranges", True),
     "ResourceQuota": Kind("", "resourcequotas", True),
+    "PersistentVolume": Kind("", "persistentvolumes", False),
     "RuntimeClass": Kind("node.k8s.io", "runtimeclasses", False),
     "DaemonSet": Kind("apps", "daemonsets", True),
     "ClusterPolicy": Kind("nvidia.com", "clusterpolicies", False),
@@ -80,7 +81,7 @@ WORK_GROUPS = {
     "HardwareProfile": "infrastructure.opendatahub.io",
 }
 # Most plans can do without these. A Deployment may be Kueue's controller, which every plan needs.
-FOR_SOME_PLANS = frozenset({"ResourceQuota", *WORK_GROUPS} - {"Deployment"})
+FOR_SOME_PLANS = frozenset({"ResourceQuota", "PersistentVolume", *WORK_GROUPS} - {"Deployment"})
 
 # Others, by group and kind.
 CRD = ("apiextensions.k8s.io", "CustomResourceDefinition")

@@ -24,7 +24,7 @@ class Snapshot:
         return self.objects.get(kind, {})
 
     def lacks(self, kind: str) -> bool:
-        """Whether the cluster may have pods, jobs or ResourceQuotas of this kind that are not here.
+        """Whether the cluster may have pods, jobs, volumes or ResourceQuotas of this kind that are not here.
 
         Format 1 had none of them. Plain files are taken to hold all that there is.
         """

@@ -15,6 +15,7 @@ from .._kueue.controller import CONFIG_MAP, CSV_PREFIX, find_controller, is_cont
 from .._kueue.workload_objects import is_finished, trim_workload
 from . import trimming
 from .controller import controller_candidates, in_service, read_config_map
+from .ties import trim_volume
 from .work import UNFINISHED_PODS, WORK_TRIMS, Owner, as_owner, jobs_of
 
 SNAPSHOT_HEADER = {"apiVersion": "gpuops.kueue/v1", "kind": "Snapshot", "format": 2}
@@ -33,6 +34,7 @@ TRIMS: dict[str, Callable[[Obj], Obj | None]] = {
     "PriorityClass": trimming.trim_priority_class,
     "LimitRange": trimming.trim_limit_range,
     "ResourceQuota": trimming.trim_resource_quota,
+    "PersistentVolume": trim_volume,
     "RuntimeClass": trimming.trim_runtime_class,
     "DaemonSet": trimming.trim_daemon_set,
     "ClusterPolicy": trimming.trim_cluster_policy,
@@ -53,7 +55,7 @@ class Reading(NamedTuple):
 
 
 def read_snapshot(client: Client, finished: bool = False, despite_outages: bool = False, work: bool = True) -> Reading:
-    """Without `work` it is as format 1 was, with no pods, jobs or ResourceQuotas."""
+    """Without `work` it is as format 1 was, with no pods, jobs, volumes or ResourceQuotas."""
     reader = _Reader(client, finished, despite_outages, work)
     kinds = [kind for kind in TRIMS | WORK_TRIMS if work or kind not in FOR_SOME_PLANS]
     client.resource("", "ConfigMap")  # without a connection, this is what fails the task

@@ -20,6 +20,7 @@ from .._k8s.kinds import (
     pick,
 )
 from .._kueue.workload_objects import is_finished, trim_pod_spec
+from .ties import selected_labels, with_ties
 
 UNFINISHED_PODS = "status.phase!=Succeeded,status.phase!=Failed"
 
@@ -47,6 +48,8 @@ def trim_pod(pod: Obj) -> Obj:
     for section, keys in (("labels", _POD_LABELS), ("annotations", _POD_ANNOTATIONS)):
         if kept := of_job.get(section, {}) | pick(marks.get(section), *keys):
             metadata[section] = kept
+    if selected := selected_labels(pod):
+        metadata["labels"] = metadata.get("labels", {}) | selected
     if owners := owners_of(pod):
         metadata["ownerReferences"] = [pick(owner, "apiVersion", "kind", "name", "controller") for owner in owners]
     status = pick(pod.get("status"), "phase")
@@ -56,7 +59,7 @@ def trim_pod(pod: Obj) -> Obj:
         "apiVersion": pod["apiVersion"],
         "kind": "Pod",
         "metadata": metadata,
-        "spec": trim_pod_spec(spec) | pick(spec, "nodeName", "schedulingGates"),
+        "spec": with_ties(trim_pod_spec(spec), pod) | pick(spec, "nodeName", "schedulingGates"),
         "status": status,
     }
 

@@ -22,6 +22,7 @@ from ....module_utils._kueue.validation.scalars import (
 )
 from ....module_utils._kueue.validation.scalars import open_record as _open
 from ....module_utils._kueue.validation.shapes import ListOf, Reading, Record, Repeated, Shape
+from ....module_utils._kueue.workload_objects import REQUIRED_AFFINITY
 
 
 class _ConditionStatus(Text):
@@ -117,9 +118,33 @@ def _observed(*required: str, **shapes: Shape) -> Record:
 
 _SCOPE = _open("scopeName", "operator", scopeName=TEXT, operator=TEXT, values=WORDS)
 _QUOTA_SPEC = _open(hard=AMOUNTS, scopes=WORDS, scopeSelector=_open(matchExpressions=ListOf(_SCOPE)))
+_REQUIRED = REQUIRED_AFFINITY[-1]
+_REQUIREMENTS = ListOf(_open("key", "operator", key=TEXT, operator=TEXT, values=WORDS))
+_NODE_TERMS = _open(nodeSelectorTerms=ListOf(_open(matchExpressions=_REQUIREMENTS, matchFields=_REQUIREMENTS)))
+_POD_TERMS = ListOf(
+    _open(
+        "topologyKey",
+        topologyKey=TEXT,
+        labelSelector=_open(matchLabels=TEXTS, matchExpressions=_REQUIREMENTS),
+        matchLabelKeys=WORDS,
+        namespaces=WORDS,
+    )
+)
+_TIES: dict[str, Shape] = {
+    "affinity": _open(
+        nodeAffinity=_open(**{_REQUIRED: _NODE_TERMS}),
+        **dict.fromkeys(("podAffinity", "podAntiAffinity"), _open(**{_REQUIRED: _POD_TERMS})),
+    ),
+    "containers": ListOf(
+        _open(resources=_POD_SPEC.fields["resources"].shape, ports=ListOf(_open(hostPort=COUNT, protocol=TEXT)))
+    ),
+    "topologySpreadConstraints": _POD_TERMS,
+    "volumes": ListOf(_open(persistentVolumeClaim=_open(claimName=TEXT))),
+}
 # Thousands of pods differ in nothing but their names and nodes.
 _POD = _open(
-    **{name: Repeated(field.shape) for name, field in _POD_SPEC.fields.items()},
+    **{name: Repeated(field.shape) for name, field in _POD_SPEC.fields.items() if name not in _TIES},
+    **{name: Repeated(shape) for name, shape in _TIES.items()},
     nodeName=TEXT,
     priorityClassName=TEXT,
     activeDeadlineSeconds=INT64,
@@ -141,6 +166,10 @@ OBSERVED = {
     "PriorityClass": _observed(value=INT32, globalDefault=BOOLEAN),
     "LimitRange": _observed(spec=_open(limits=ListOf(_LIMIT))),
     "ResourceQuota": _observed(spec=_QUOTA_SPEC, status=_open(hard=AMOUNTS, used=AMOUNTS)),
+    "PersistentVolume": _observed(
+        spec=_open(claimRef=_open(namespace=TEXT, name=TEXT), nodeAffinity=_open(required=_NODE_TERMS)),
+        status=_open(phase=TEXT),
+    ),
     "RuntimeClass": _observed(
         overhead=_open(podFixed=AMOUNTS),
         scheduling=_open(nodeSelector=TEXTS, tolerations=_TOLERATIONS),

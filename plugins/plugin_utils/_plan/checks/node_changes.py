@@ -10,7 +10,8 @@ from ....module_utils._k8s.wording import listing
 from ..hardware import is_accelerator
 from ..pods.census import Census, Maker, Place, Pods
 from ..pods.node_change import NodeChange
-from ..pods.stranding import without_a_node, without_room
+from ..pods.stranding import held_back, without_a_node, without_room
+from ..pods.ties import Tie
 from ..world import Transition
 from .gpu_driver import is_judged_as_driver
 from .taint_evictions import evictions_by_node
@@ -39,7 +40,15 @@ def harm_to_pods(transition: Transition) -> Iterator[Finding]:
     stopped = {key for finding in evictions for key in finding.workloads} | transition.after.victims
     known = stopped | {pods.key for pods in nowhere}
     crowded = without_room(change, [pods for pods in needy if pods.key not in known], census.used)
-    yield from _stranded(change, needy, [pods for pods in nowhere if pods.key not in stopped], crowded)
+    known |= {pods.key for pods in crowded}
+    held = [(pods, tie) for pods, tie in held_back(change, needy, census.used) if pods.key not in known]
+    outcomes = [
+        *((pods, "no node, or too few") for pods in nowhere if pods.key not in stopped),
+        *((pods, "no room on the nodes that are left") for pods in crowded),
+        *((pods, f"no node left that suits pods with {tie.what}") for pods, tie in held if tie.is_strict),
+    ]
+    yield from _stranded(change, needy, outcomes)
+    yield from _perhaps_stranded([(pods, tie) for pods, tie in held if not tie.is_strict])
     daemons = [pods for pods in census.pods if pods.maker is Maker.DAEMON_SET and pods.key not in stopped]
     yield from _daemons_kept_off(change, daemons)
     if change.narrows and change.before.snapshot.lacks("Pod"):
@@ -58,18 +67,18 @@ def _needs_a_node(pods: Pods) -> bool:
     return pods.maker is not Maker.DAEMON_SET and (pods.maker is not Maker.NOTHING or pods.place is Place.WAITING)
 
 
-def _stranded(change: NodeChange, needy: list[Pods], nowhere: list[Pods], crowded: list[Pods]) -> Iterator[Finding]:
+def _stranded(change: NodeChange, needy: list[Pods], outcomes: list[tuple[Pods, str]]) -> Iterator[Finding]:
     started = {pods.key for pods in needy if pods.admitted or pods.node}
     groups: dict[tuple[bool, str], dict[str, tuple[Pods, str]]] = {}
-    for stuck, outcome in ((nowhere, "no node, or too few"), (crowded, "no room on the nodes that are left")):
-        for pods in stuck:
-            namespace = pods.key.split("/")[1]
-            groups.setdefault((pods.key in started, namespace), {}).setdefault(pods.key, (pods, outcome))
+    for pods, outcome in outcomes:
+        namespace = pods.key.split("/")[1]
+        groups.setdefault((pods.key in started, namespace), {}).setdefault(pods.key, (pods, outcome))
     for (runs, namespace), victims in sorted(groups.items()):
         by_fate: dict[str, list[str]] = {}
         for key, (pods, outcome) in sorted(victims.items()):
             verb = "may" if pods.place is Place.UNKNOWN else "would"
-            by_fate.setdefault(f"{verb} find {outcome}: {change.cause(pods.was, pods.will)}", []).append(key)
+            volume = ", and only some nodes have their volume" if pods.has_local_volume else ""
+            by_fate.setdefault(f"{verb} find {outcome}: {change.cause(pods.was, pods.will)}{volume}", []).append(key)
         sentences = [f"The next pods of {listing(keys)} {fate}." for fate, keys in by_fate.items()]
         if runs:
             sentences.append("The pods that run now go on until they end or are replaced.")
@@ -81,6 +90,22 @@ def _stranded(change: NodeChange, needy: list[Pods], nowhere: list[Pods], crowde
             " ".join(sentences),
             " ".join(remedy for maker, remedy in _REMEDIES.items() if maker in makers),
         ).naming(*by_fate.values())
+
+
+def _perhaps_stranded(held: list[tuple[Pods, Tie]]) -> Iterator[Finding]:
+    by_tie: dict[str, set[str]] = {}
+    for pods, tie in held:
+        by_tie.setdefault(tie.what, set()).add(pods.key)
+    for what, keys in sorted(by_tie.items()):
+        yield Finding(
+            "not-judged",
+            "warning",
+            "Node",
+            f"The next pods of {listing(sorted(keys))} must go to other nodes. They have {what}, and the plan "
+            "cannot tell whether that lets them.",
+            "Check that they can run on the nodes that are left, or first let them stay on theirs.",
+            doubt="some pods may be tied to the nodes that change",
+        ).naming(sorted(keys))
 
 
 def _daemons_kept_off(change: NodeChange, daemons: list[Pods]) -> Iterator[Finding]:

@@ -25,6 +25,7 @@ MANIFESTS: dict[str, Rows] = {
         **each("", "value preemptionPolicy globalDefault", not_judged("bears on which pods the scheduler preempts")),
     },
     **{kind: {**_NOTES, EVERY_FIELD: _PODS} for kind in ("LimitRange", "ResourceQuota", "RuntimeClass")},
+    "PersistentVolume": whole(harmless("A volume that is in use keeps its claim and its nodes.")),
     "DaemonSet": {**_NOTES, EVERY_FIELD: not_judged("runs pods on the nodes, which may be the GPU driver's")},
     "ClusterPolicy": {**_NOTES, EVERY_FIELD: not_judged("may restart the GPU driver, or change what the nodes offer")},
     "DataScienceCluster": {
@@ -46,7 +47,6 @@ OTHER_MANIFESTS: dict[tuple[str, str], Rows] = {
             "Service",
             "Endpoints",
             "ServiceAccount",
-            "PersistentVolume",
             "PersistentVolumeClaim",
         ]
     },

@@ -32,6 +32,7 @@ from ..world import World, flavor_tolerations
 from .node_change import NodeChange
 from .node_pools import Shape
 from .shapes import Assigned, Patience, PodReader, assigned, flavor_labels, flavor_objects, on_flavors
+from .ties import Tie, TieReader
 
 _KINDS_TAKEN_AS_PODS = ("Pod/", "StatefulSet/", "LeaderWorkerSet/")
 _NO_PATIENCE = Patience(())
@@ -67,12 +68,15 @@ class Pods:
     patience: Patience = _NO_PATIENCE
     node: str = ""
     admitted: bool = False
+    ties: tuple[Tie, ...] = ()
+    has_local_volume: bool = False  # its nodes are part of both shapes
 
 
 class Census:
     def __init__(self, change: NodeChange) -> None:
         self._change, self._before, self._after = change, change.before, change.after
         self._reader = PodReader(change.before.hardware)
+        self._ties = TieReader(change.before.snapshot)
         self.used: dict[str, dict[str, int]] = {}  # by node and resource
         self._seen: dict[str, list[tuple[Obj, Shape, Patience]]] = {}
         work = change.before.work
@@ -150,7 +154,9 @@ class Census:
             elif maker is Maker.FLAVOR and workload:
                 own = given if len(given) == 1 else [one for one in given if self._is_of(one, pod, shape)]
                 was, will = self._readmitted(workload, own[0]) if own else (was, will)
-            yield Pods(key, 1, place, maker, was, will, patience, node, bool(given))
+            volumes, ties = self._ties.volumes(pod), tuple(self._ties.ties(pod))
+            was, will = was.within(*volumes), will.within(*volumes)
+            yield Pods(key, 1, place, maker, was, will, patience, node, bool(given), ties, bool(volumes))
 
     def _unseen(self, workload: Workload) -> Iterator[Pods]:
         """The pod sets of which the snapshot shows no pod."""

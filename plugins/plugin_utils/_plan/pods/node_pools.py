@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
+from ....module_utils._k8s.kinds import Obj, dig
 from ....module_utils._k8s.selectors import Requirement, Toleration, untolerated
 from ....module_utils._kueue.workload import PodSet
 from ..._scheduler.requests import selects_labels
@@ -17,13 +18,14 @@ ANY_TAINT = (Toleration("", "Exists", "", ""),)
 _SIGNIFICANT_BITS = 4
 
 Requests = tuple[tuple[str, int], ...]
+Affinity = tuple[tuple[Requirement, ...], ...]  # one of the terms must hold, if there is any
 
 
 class Demand(NamedTuple):
     """What a pod needs of a node, whatever the amounts."""
 
     node_selector: tuple[tuple[str, str], ...]
-    affinity: tuple[tuple[Requirement, ...], ...]
+    affinity: Affinity
     tolerations: tuple[Toleration, ...]
     resources: tuple[str, ...]
 
@@ -43,6 +45,13 @@ class Shape(NamedTuple):
     def given(self, labels: Iterable[tuple[str, str]] = (), tolerations: Iterable[Toleration] = ()) -> Shape:
         selector, affinity, own, resources = self.demand
         return Shape(Demand((*selector, *labels), affinity, (*own, *tolerations), resources), self.requests)
+
+    def within(self, *affinities: Affinity) -> Shape:
+        """Only on the nodes that these allow too."""
+        terms = self.demand.affinity
+        for affinity in affinities:
+            terms = tuple(dict.fromkeys(tuple(dict.fromkeys((*a, *b))) for a in terms or ((),) for b in affinity))
+        return self._replace(demand=self.demand._replace(affinity=terms)) if affinities else self
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,21 +134,28 @@ class Room:
         }
         self._full: dict[tuple[Pool, Requests], int] = {}
 
-    def find(self, pool: Pool, requests: Requests) -> str | None:
+    def find(self, pool: Pool, requests: Requests, suits: Callable[[Node], object] = bool) -> str | None:
         # Room only shrinks, so the nodes that were too full for a slightly smaller pod need no second look.
         smaller = tuple((resource, _rounded_down(amount)) for resource, amount in requests)
         nodes, first = pool.nodes, self._full.get((pool, smaller), 0)
         while first < len(nodes) and not _times(self._free[nodes[first].name], smaller, 1):
             first += 1
         self._full[pool, smaller] = first
-        names = (nodes[at].name for at in range(first, len(nodes)))
-        return next((name for name in names if _times(self._free[name], requests, 1)), None)
+        others = (nodes[at] for at in range(first, len(nodes)))
+        return next((node.name for node in others if _times(self._free[node.name], requests, 1) and suits(node)), None)
 
-    def take(self, pool: Pool, requests: Requests) -> str | None:
-        if node := self.find(pool, requests):
+    def take(self, pool: Pool, requests: Requests, suits: Callable[[Node], object] = bool) -> str | None:
+        if node := self.find(pool, requests, suits):
             for resource, amount in requests:
                 self._free[node][resource] -= amount
         return node
+
+
+def affinity_of(node_selector: Obj | None) -> Affinity:
+    return tuple(
+        tuple(map(Requirement.of, [*(term.get("matchExpressions") or ()), *(term.get("matchFields") or ())]))
+        for term in dig(node_selector, "nodeSelectorTerms") or ()
+    )
 
 
 def selects(demand: Demand, node: Node) -> bool:

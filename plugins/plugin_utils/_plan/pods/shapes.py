@@ -7,13 +7,13 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from ....module_utils._k8s.kinds import Obj, Ref, dig
-from ....module_utils._k8s.selectors import Requirement, Taint, Toleration
+from ....module_utils._k8s.selectors import Taint, Toleration
 from ....module_utils._kueue.pod_sets import pod_set_of
 from ....module_utils._kueue.workload import PodSet, Workload
 from ....module_utils._kueue.workload_objects import REQUIRED_AFFINITY
 from ..hardware import Hardware
 from ..world import World, flavor_tolerations
-from .node_pools import Shape
+from .node_pools import Shape, affinity_of
 
 
 class Patience(NamedTuple):
@@ -47,13 +47,9 @@ class PodReader:
         self._read: dict[str, tuple[Shape, Patience]] = {}
 
     def read(self, spec: Obj) -> tuple[Shape, Patience]:
-        same = repr({**spec, "nodeName": None})
+        same = repr({**spec, "nodeName": None, "volumes": None})
         if same not in self._read:
-            affinity = tuple(
-                tuple(map(Requirement.of, [*(term.get("matchExpressions") or ()), *(term.get("matchFields") or ())]))
-                for term in dig(spec, *REQUIRED_AFFINITY, "nodeSelectorTerms") or ()
-            )
-            pod_set = replace(pod_set_of("", 1, spec), affinity=affinity)
+            pod_set = replace(pod_set_of("", 1, spec), affinity=affinity_of(dig(spec, *REQUIRED_AFFINITY)))
             self._read[same] = Shape.of(pod_set, self._hardware), Patience.of(spec)
         return self._read[same]
 

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Mapping
+from functools import cache, partial
 from itertools import takewhile
 
+from ..hardware import Node
 from .census import Place, Pods
 from .node_change import NodeChange
 from .node_pools import NodePools, Pool, Requests, Room, Shape
+from .ties import Tie
 
 _Used = Mapping[str, Mapping[str, int]]  # by node and resource
 
@@ -52,6 +55,51 @@ def without_room(change: NodeChange, census: list[Pods], used: _Used) -> list[Po
             for resource, amount in pods.will.requests:
                 left[pods.node][resource] = left[pods.node].get(resource, 0) - amount
     return list(_unplaced(after, left, moving, rivals=True))
+
+
+def held_back(change: NodeChange, census: list[Pods], used: _Used) -> list[tuple[Pods, Tie]]:
+    """Those that must move to other nodes, each with the tie that holds on none of them, or may not."""
+    before, after = change.present
+    tied = [pods for pods in census if pods.ties and pods.place in (Place.BOUND, Place.WAITING)]
+    stuck = dict(_untied(after, used, [(pods, pods.will) for pods in tied]))
+    hopeless = dict(_untied(before, used, [(pods, pods.was) for pods in tied])) if stuck else {}
+    return [(pods, tie) for pods, tie in stuck.items() if pods not in hopeless]
+
+
+def _untied(pools: NodePools, used: _Used, tied: list[tuple[Pods, Shape]]) -> Iterator[tuple[Pods, Tie]]:
+    room = Room(pools.nodes.values(), used)
+    taken: dict[Hashable, set[str | None]] = defaultdict(set)  # the values of the label, by rivals
+
+    def value(tie: Tie, node: str) -> str | None:
+        return pools.nodes[node].labels.get(tie.label) if node in pools.nodes else None
+
+    def hold(ties: Iterable[Tie], home: str, node: Node) -> bool:
+        return all(
+            tie.is_strict
+            if (there := node.labels.get(tie.label)) is None
+            else there == value(tie, home) or (tie.rivals is not None and there not in taken[tie.rivals])
+            for tie in ties
+        )
+
+    def settle(pods: Pods, node: str) -> None:
+        for tie in pods.ties:
+            taken[tie.rivals].add(value(tie, node))
+
+    values = cache(lambda pool, label: {node.labels.get(label) for node in pool.nodes})
+    for pods, _shape in tied:
+        settle(pods, pods.node)
+    for pods, shape in tied:
+        pool = pools.pool(shape.demand)
+        if pods.node in pool.names:
+            continue
+        # Many pods may share such a tie, so they must not each look at every node.
+        is_lost = any(tie.rivals is None and value(tie, pods.node) not in values(pool, tie.label) for tie in pods.ties)
+        if not is_lost and (node := room.take(pool, shape.requests, partial(hold, pods.ties, pods.node))):
+            settle(pods, node)
+            continue
+        strict = [tie for tie in pods.ties if tie.is_strict]
+        is_certain = strict and not room.find(pool, shape.requests, partial(hold, strict, pods.node))
+        yield pods, next((tie for tie in pods.ties if tie.is_strict == bool(is_certain)), pods.ties[0])
 
 
 def _unplaced(pools: NodePools, used: _Used, moving: Iterable[tuple[Pods, Shape]], rivals: bool) -> Iterator[Pods]:
