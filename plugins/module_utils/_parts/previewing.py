@@ -15,7 +15,7 @@ from .._install.options import INSTALL_SPEC, DesiredSettings
 from .._install.preview import preview_of
 from .._install.uninstalling import SURVEY_SPEC, survey, uninstall
 from .._k8s.change import Change, of_manifests, with_fields
-from .._k8s.errors import BadInput
+from .._k8s.errors import BadInput, NotInstalled
 from .._k8s.kinds import Obj, ref_of
 from .._manifests.applying import absent_changes, present_changes
 from .._manifests.loading import load_manifests, objects_in
@@ -68,8 +68,8 @@ class Previews:
         preview = preview_of(self.client, _validated(name, INSTALL_SPEC, given))
         self.answers[name] = preview.as_result()
         # LeaderWorkerSet and Kueue both ask for cert-manager, and the first of them installs it.
-        listed = {(change.ref, change.fingerprint) for change in self.changes}
-        self.changes += [change for change in preview.changes if (change.ref, change.fingerprint) not in listed]
+        listed = {("cert-manager", change.ref) for change in self.changes if change.step == "lws-cert-manager"}
+        self.changes += [change for change in preview.changes if (change.step, change.ref) not in listed]
         self.warnings += preview.warnings
         if name == "lws":
             self.pending.update(f"lws-{step}" for step in preview.pending)
@@ -80,8 +80,12 @@ class Previews:
 
     def _frameworks(self, required: list[str], if_available: list[str]) -> None:
         """Of an add-on's role that runs alone."""
+        try:
+            build = installed_build(self.client)
+        except NotInstalled:  # an add-on may come before Kueue, whose own role then writes the frameworks
+            return
         desired = DesiredSettings(DesiredFrameworks(if_known=required, if_available=if_available))
-        planned = settings_changes(self.client, desired, installed_build(self.client))
+        planned = settings_changes(self.client, desired, build)
         self._step("frameworks", planned.for_plan())
         self.scheduler = {"frameworks": planned.new.frameworks}
 

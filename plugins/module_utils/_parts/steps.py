@@ -38,7 +38,7 @@ def steps_from(step: str | None) -> list[str]:
 
 def add_on_frameworks(parts: Mapping[str, Obj], has_openshift_ai: bool) -> tuple[list[str], list[str]]:
     """Those that the add-ons need, and those that they want where their controllers are installed."""
-    names = ["lws", "appwrapper", *(["openshift_ai"] if has_openshift_ai else [])]
+    names = ["lws", "appwrapper", *(["openshift_ai"] if has_openshift_ai else []), "operator"]
     required, if_available = (
         [framework for name in names for framework in parts.get(name, {}).get(key, ())]
         for key in ("frameworks", "frameworks_if_available")

@@ -41,11 +41,12 @@ def to_apply_queues(read: Read) -> Obj:
 
 
 def is_due(read: Read, step: str) -> bool:
-    """The plan of site.yml has just gated its first step. With no step at all, no time passes."""
+    """The plan of site.yml has just gated its first step, unless an add-on with nothing to write has waited since."""
     if not _value(read, "__kueue_site_parts"):
         return True
     first = _value(read, "__kueue_site_plan")["_steps"][:1]
-    return not _value(read, "ansible_check_mode") and first not in ([], [step])
+    is_fresh = first == [step] and "_steps" not in (_value(read, "__kueue_gate") or {})
+    return bool(first) and not (is_fresh or _value(read, "ansible_check_mode"))
 
 
 def before(read: Read, step: str, role_part: str) -> Obj:
@@ -55,9 +56,12 @@ def before(read: Read, step: str, role_part: str) -> Obj:
     last = _value(read, "__kueue_gate") or {}
     names = ("allow", "show", *(("approved_digest", "reports") if role_part in _WHOLE_RUNS else ()))
     given = options.answered(pick(options.of_queues(read, names), *names))
-    part = {_PARTS.get(role_part, role_part): _value(read, f"__kueue_{role_part}_part")}
+    part = _value(read, f"__kueue_{role_part}_part")
+    if role_part == "openshift_ai" and _value(read, "ansible_check_mode"):
+        # The queues may be only planned. The role's own task checks against that plan.
+        part = part | {"options": part["options"] | {"check_queues": False}}
     follows = pick(last, "_first_plan") if step in (dig(last, "_steps") or [])[1:] else {}
-    return given | {"apply": True, "_parts": part, "_step": step} | follows
+    return given | {"apply": True, "_parts": {_PARTS.get(role_part, role_part): part}, "_step": step} | follows
 
 
 def before_uninstall(read: Read, delete_jobs: bool) -> Obj:
