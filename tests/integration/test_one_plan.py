@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from plugins.module_utils._k8s.kinds import QUEUE_LABEL
 from tests.integration.installing import brisk
+from tests.integration.planned_writes import queue
 from tests.sandbox.objects import manifest, namespace, node
 from tests.sandbox.waiting import eventually
 
@@ -58,6 +59,30 @@ def test_a_job_that_arrives_during_a_wait_stops_the_next_step_and_the_run_says_w
     assert "What these steps wrote stays: settings." in message
     assert "Nothing was written" not in run.output
     assert audit.changes == ["patch kueues/cluster"]
+
+
+def test_a_prune_does_not_delete_what_another_run_has_made_since_the_plan_was_printed(new_cluster, ansible):
+    cluster = installed(new_cluster)
+    cluster.stand_in.pause("rhbok")
+    audit = cluster.audit()
+    with ThreadPoolExecutor() as pool:
+        running = pool.submit(ansible.playbook, SITE, DEBUG | {"kueue_prune": True}, fails=True)
+        eventually(lambda: audit.changes, timeout=200)
+        cluster.api.apply(queue("theirs"))
+        cluster.stand_in.resume()
+        message = running.result().failure["msg"]
+    assert "did not delete ClusterQueue/theirs" in message
+    assert "What these steps wrote stays: settings." in message
+    assert audit.changes == ["patch kueues/cluster"]
+
+
+def test_an_approval_covers_what_a_subscription_says(new_cluster, ansible):
+    cluster = brisk(new_cluster(olm=True))
+    audit = cluster.audit()
+    artifacts = ansible.playbook(PROPOSE).stats
+    other = {"kueue_operator_starting_csv": "kueue-operator.v1.4.1"}
+    assert "stale-approval" in ansible.playbook(APPLY, artifacts | other, fails=True).failure["msg"]
+    assert audit.writes == []
 
 
 def test_an_approval_covers_the_settings_and_outlives_an_interruption(new_cluster, ansible):

@@ -165,3 +165,14 @@ def test_a_plain_module_ends_with_the_run_that_started_it(cluster, ansible, tmp_
         )
 
     assert cluster.api.get("ServiceAccount", "later", "a")
+
+
+def test_a_prune_that_was_approved_with_release_1_0_goes_on_after_its_wait(cluster, ansible):
+    ((action, options),) = prune(team("a")).items()
+    checked = ansible.tasks([{action: options}], check=True).result("quota_plan")
+    approved = prune(team("a"), approved_digest=checked["_first_plan"]["released_digests"][0])
+    with while_it_waits(cluster, ansible, approved) as run:
+        cluster.api.delete("Workload", "train", "b")
+
+    assert run.result().returncode == 0, run.result().failure["msg"]
+    assert local_queues(cluster) == ["a/local-queue"]

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from .._api.client import Client
@@ -106,7 +107,8 @@ class Preview:
         operator = install_operator(writer, request)
         what = f"{operator.csv} from the channel {operator.channel or '(default)'} in {operator.namespace}"
         # OLM leads on from a Subscription to further writes, and an approval of the version covers those too.
-        self.changes += [replace(change, step=self._named(step), fingerprint=what) for change in writer.written]
+        fingerprint = json.dumps([what, asdict(request)], sort_keys=True)
+        self.changes += [replace(change, step=self._named(step), fingerprint=fingerprint) for change in writer.written]
         if writer.written:
             self.summary.append(f"{what}: {', '.join(map(str, writer.written))}.")
         else:

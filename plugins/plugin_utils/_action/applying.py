@@ -19,18 +19,26 @@ from .._report.text import render_text
 from .arguments import entries_of
 from .base import ActionError, ClusterAction, failure_of
 from .results import diff_of, refusal
+from .runs import require_listed_deletions
 
 _MOST_WAITS_IN_VAIN = 5  # a queue that is not held may take new work whenever it is found empty
 
 
 def apply_plan(action: ClusterAction, plan: Plan, plan_afresh: Callable[[], Plan], options: Obj) -> Obj:
-    """For a plan that has passed the gate. `plan_afresh` reads the cluster again, and prints and saves nothing."""
+    """For a plan that has passed the gate.
+
+    `plan_afresh` reads the cluster again and plans by these very `options`. It prints and saves nothing.
+    """
     result: Obj = {"diff": diff_of(plan.changes)} if action.diff_mode and plan.changes else {}
     verify = plan.verify if options["wait"] else []
     if action.check_mode or not (plan.writes or verify):
         return result | {"changed": bool(plan.writes), "written": [], "unverified": len(verify)}
+    # A digest of release 1.0 fits only the whole plan, whose own digest then holds what is left after a wait.
+    if (options["approved_digest"] or "").strip() in plan.released_digests:
+        options["approved_digest"] = plan.data["digest"]
     run = _Apply(action, plan, plan_afresh, options)
     try:
+        require_listed_deletions(plan, options)
         run.carry_out()
     except ActionError as error:
         result |= {"failed": True, "msg": str(error)}

@@ -10,6 +10,7 @@ from ...module_utils._k8s.wording import listing
 from ...module_utils._parts.steps import steps_from
 from .._plan.approval import Approval
 from .._plan.plan import Plan
+from .base import ActionError
 from .parts import Parts
 
 
@@ -30,6 +31,16 @@ def is_news(plan: Plan, obstacles: Collection[Finding], options: Obj) -> bool:
     """A later plan is shown and saved only if it stops the run, or has writes or harm that the first did not."""
     first = options["_first_plan"] and Approval.parse(options["_first_plan"]["digest"])
     return bool(not first or obstacles or plan.terms.differences(first) or plan.terms.greater_harm(first))
+
+
+def require_listed_deletions(plan: Plan, options: Obj) -> None:
+    """What has come to be prunable since site.yml printed its plan may be the work of a run with newer input."""
+    first = options["_parts"] and options["_first_plan"] and Approval.parse(options["_first_plan"]["digest"])
+    if first and (unlisted := plan.terms.unlisted_deletions(first)):
+        raise ActionError(
+            f"The plan that this run began with did not delete {listing((one.ref for one in unlisted), 10)}, and it "
+            f"now would. Check that the input is still what you want, and run again.{written_so_far(options)}"
+        )
 
 
 def shows(options: Obj) -> bool:

@@ -129,6 +129,9 @@ class Terms:
         }
         return [part for part, is_covered in covered.items() if not is_covered]
 
+    def unlisted_deletions(self, approval: Approval) -> list[Change]:
+        return [change for change in self.changes if change.action == "delete" and _marks([change]) - approval.marks]
+
     def is_of_queues_alone(self, approval: Approval) -> bool:
         """As a digest of plan.yml is. It bounds the harm of the installation's writes, and does not list them."""
         return approval.goal.installation == _short(_GOAL, self.cluster, self.owner, None)
