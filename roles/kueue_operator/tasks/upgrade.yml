@@ -46,6 +46,12 @@
     wait_timeout: "{{ kueue_operator_wait_timeout }}"
   when: "'release' in __kueue_operator_upgrade.pending"
 
+# The next task also makes any write that the settings still need, such as the restart that a broken run left out.
+- name: Pass the gate for the settings
+  ansible.builtin.include_role: {name: gpuops.kueue.kueue_queues, tasks_from: _gate}
+  vars: {__kueue_step: settings, __kueue_part: operator_upgrade}
+  when: "'settings' in __kueue_operator_upgrade.pending"
+
 - name: Wait until the new controller runs and serves the queues
   gpuops.kueue.kueue_config:
     operator_version: "{{ __kueue_operator_upgrade.operator_version or omit }}"
