@@ -18,7 +18,7 @@ def test_site_yml_gates_again_once_time_has_passed(steps, check, due):
 def test_the_first_step_is_gated_again_if_an_add_on_with_nothing_to_write_has_waited_before_it():
     site = {"__kueue_site_parts": {"viz": PART}, "__kueue_site_plan": {"_steps": ["openshift-ai"]}}
     gates = ({"skipped": True}, {"_steps": ["openshift-ai"]})
-    assert [is_due(reading(**site, **{"__kueue_gate": last}), "openshift-ai") for last in gates] == [False, True]
+    assert [is_due(reading(**site, __kueue_gate=last), "openshift-ai") for last in gates] == [False, True]
 
 
 @pytest.mark.parametrize(
