@@ -6,7 +6,9 @@ from typing import Any, Literal, NamedTuple
 
 from .._jobs.pod_groups import group_name_of
 from .._k8s.kinds import (
+    GATED_BY_KUEUE,
     KUEUE_GROUP,
+    POD_SET_LABEL,
     Obj,
     annotations_of,
     condition_of,
@@ -27,7 +29,7 @@ DOCTOR_SPEC: dict[str, dict[str, Any]] = {
 }
 
 _PULL_FAILURES = ("ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull", "RegistryUnavailable")
-_ADMISSION_MARKS = (f"{KUEUE_GROUP}/podset", f"{KUEUE_GROUP}/managed")
+_ADMISSION_MARKS = (POD_SET_LABEL, GATED_BY_KUEUE)
 # Before 0.14 Kueue does not mark a job's pods, and these jobs do not own theirs directly.
 _JOB_LABELS = {
     "JobSet": "jobset.sigs.k8s.io/jobset-name",

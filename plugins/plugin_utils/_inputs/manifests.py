@@ -40,7 +40,7 @@ from ...module_utils._kueue.validation.scalars import (
 )
 from ...module_utils._kueue.validation.shapes import Field, MapOf, Reading, Record
 from .files.documents import Document
-from .schema.cluster_objects import CRON_JOB, JOB, METADATA, OBSERVED, QUEUE_STATUS
+from .schema.cluster_objects import CRON_JOB, JOB, METADATA, OBSERVED, PLACED, QUEUE_STATUS
 from .schema.kueue_objects import WRITTEN
 
 Use = Literal["written", "job", "referenced", "other"]
@@ -156,6 +156,8 @@ class ManifestReader:
             obj, namespaced = OBSERVED[ref.kind].read(value, (), reading), ref.kind in ("Workload", "LimitRange")
         elif _is_queued(value):
             obj, namespaced = JOB.read(value, (), reading), False
+            if ref.kind in PLACED and not reading.problems:
+                PLACED[ref.kind].read(value, (), reading)
         elif is_referenced(value):
             return _referenced(value, ref, reading)
         elif ref.kind == "CronJob" and parent_kind_of(value):

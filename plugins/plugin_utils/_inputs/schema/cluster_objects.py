@@ -157,6 +157,13 @@ SAVED_JOB = _observed(spec=Repeated(_open()), status=_open(conditions=ListOf(_op
 _CRON_TEMPLATE = _open(metadata=_open(labels=TEXTS, annotations=TEXTS), spec=_open(template=_POD_TEMPLATE))
 CRON_JOB = _observed(spec=_open(suspend=BOOLEAN, jobTemplate=_CRON_TEMPLATE))
 
+# In plain files, of the kinds whose pods are tried against the nodes even if Kueue passes them over.
+_MARKS = _open(labels=TEXTS, annotations=TEXTS, ownerReferences=METADATA.fields["ownerReferences"].shape)
+PLACED = {
+    "Pod": _open(metadata=_MARKS, spec=_POD),
+    "Job": _open(metadata=_MARKS, spec=_open(template=_POD_TEMPLATE)),
+}
+
 OBSERVED = {
     "Workload": _observed("spec", spec=Repeated(_WORKLOAD_SPEC), status=_WORKLOAD_STATUS),
     "Node": _observed(

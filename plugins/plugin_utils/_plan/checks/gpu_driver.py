@@ -39,8 +39,9 @@ def taints_before_the_driver(transition: Transition) -> Iterator[Finding]:
         for name, node in after.hardware.nodes.items()
         if name in was
     )
-    remedy = "No ClusterPolicy was found. Make sure that the GPU driver's DaemonSets tolerate the taint."
-    yield from _shut_out("ClusterPolicy/default", _NVIDIA_DEFAULT, list(gains), remedy)
+    remedy = "Make sure that the GPU driver's DaemonSets tolerate the taint."
+    title = "No ClusterPolicy or GPU driver was found. As it comes, NVIDIA's GPU operator"
+    yield from _shut_out("ClusterPolicy/default", _NVIDIA_DEFAULT, list(gains), remedy, title)
 
 
 def is_judged_as_driver(world: World, daemon_set: str) -> bool:
@@ -59,7 +60,7 @@ def tolerations_from_policy(world: World, daemon_set: str) -> list[Toleration]:
     return [toleration for policy in policies if policy for toleration in tolerations_of(policy)]
 
 
-def _shut_out(agent: str, pods: PodSet, nodes: list[Node], remedy: str) -> Iterator[Finding]:
+def _shut_out(agent: str, pods: PodSet, nodes: list[Node], remedy: str, title: str = "") -> Iterator[Finding]:
     blocked = [
         (node.name, str(taint))
         for node in nodes
@@ -72,8 +73,9 @@ def _shut_out(agent: str, pods: PodSet, nodes: list[Node], remedy: str) -> Itera
             "taint-blocks-gpu-driver",
             "risk",
             agent,
-            f"{agent} does not tolerate {listing(taints)}. A driver pod that runs already stays, unless the effect "
-            f"is NoExecute, but a new or replaced one cannot land on {listing(names)}, which then offers no GPUs.",
+            f"{title or agent} does not tolerate {listing(taints)}. A driver pod that runs already stays, unless the "
+            f"effect is NoExecute, but a new or replaced one cannot land on {listing(names)}, which then offers no "
+            "GPUs.",
             remedy,
             extent={" ".join(pair): 1 for pair in blocked},
         )

@@ -61,6 +61,16 @@ def harm_to_pods(transition: Transition) -> Iterator[Finding]:
             "Take a new snapshot, with the right to list pods in the whole cluster.",
             doubt="the pods on the nodes that change could not be seen",
         )
+    elif change.narrows and (unseen := [kind for kind in ("CronJob", "Job") if change.before.snapshot.lacks(kind)]):
+        yield Finding(
+            "not-judged",
+            "warning",
+            "Node",
+            f"The nodes change, and the snapshot has no {listing(unseen)} objects. One that has no pod just now may "
+            "find no node for its next.",
+            "Take a new snapshot, with the right to list them in the whole cluster.",
+            doubt="the jobs that are between two pods could not be seen",
+        )
 
 
 def _needs_a_node(pods: Pods) -> bool:

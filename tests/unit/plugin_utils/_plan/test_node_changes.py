@@ -450,3 +450,17 @@ def test_a_queue_label_does_not_help_a_cron_job_whose_framework_is_off():
     objects = *layout(), *NODES, POLICY, cron_job({"kueue.x-k8s.io/queue-name": "a"})
     made = plan_of(cluster(*objects, frameworks=["JobSet"]), layout(tolerations=[TOLERATION]), upcoming=[taint()])
     assert said(made, "risk") == ["strands-pending-work:Namespace/lab"]
+
+
+@pytest.mark.parametrize(("kind", "status"), [("CronJob", "unverified"), ("Job", "unverified"), ("RayJob", "safe")])
+def test_a_taint_needs_sight_of_the_jobs_that_may_be_between_two_pods(kind, status):
+    assert plan([], taint(), seen=WITH_PODS | {"unseen": {kind: "403"}}).data["verdict"]["status"] == status
+
+
+@pytest.mark.parametrize("spec", [{"tolerations": "all"}, {"containers": ["main"]}, {"nodeSelector": ["gpu"]}])
+def test_a_malformed_pod_or_job_in_plain_files_is_an_error_with_its_place(spec):
+    retrying = thing("Job", "retry", "lab", api="batch/v1", spec={"template": {"spec": pod_spec() | spec}})
+    for work in (pod("x-0", "gpu-1", "Job/x", **spec), retrying):
+        (error,) = [one for one in plan([work], taint()).findings if one.severity == "error"]
+        assert next(iter(spec)) in error.message
+        assert error.place.startswith("snapshot[")

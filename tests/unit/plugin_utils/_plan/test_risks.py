@@ -238,6 +238,12 @@ def test_a_taint_that_shuts_out_the_driver(key, present, upcoming, risks):
     assert said(plan_of([node("gpu-1", gpus=4), *present], upcoming=[tainted, *upcoming])) == risks
 
 
+def test_a_driver_that_was_not_seen_is_not_spoken_of_as_if_it_were_there():
+    tainted = thing("Node", "gpu-1", api="v1", spec={"taints": [{"key": "tenant", "effect": "NoSchedule"}]})
+    (found,) = plan_of([node("gpu-1", gpus=4)], upcoming=[tainted]).findings
+    assert found.message.startswith("No ClusterPolicy or GPU driver was found.")
+
+
 @pytest.mark.parametrize(
     ("kind", "severity", "status"),
     [("Workload", "risk", "refused"), ("Node", "risk", "refused"), ("LimitRange", "warning", "unverified")],
