@@ -50,6 +50,7 @@ class Hardware:
         objects = [node for _ref, node in sorted(snapshot.of("Node").items())]
         self.nodes = {node.name: node for node in map(Node.of, objects)}
         self.offered = {resource for node in self.nodes.values() for resource, n in node.allocatable.items() if n}
+        self.runtimes = {name: obj.get("scheduling") or {} for name, obj in snapshot.named("RuntimeClass").items()}
         self.of_flavor = {
             name: [self.nodes[node["metadata"]["name"]] for node in nodes_of(flavor, objects)]
             for name, flavor in sorted(snapshot.named("ResourceFlavor").items())

@@ -21,13 +21,12 @@ def pod_spec_shape(submitted: bool) -> Record:
         # It takes no other key, since a misspelt one would make the pod look free of charge.
         resources = record(requests=amounts, limits=amounts, claims=IGNORED)
         container = open_record(resources=resources, restartPolicy=TEXT)
-        term = open_record(matchExpressions=requirements)
         required, more = ["containers"], {"priorityClassName": TEXT}
     else:
         amounts, resources = AMOUNTS, open_record(requests=AMOUNTS, limits=AMOUNTS)
         container = open_record(resources=resources, restartPolicy=TEXT, name=TEXT, image=TEXT, args=WORDS)
-        term = open_record(matchExpressions=requirements, matchFields=requirements)
         required, more = [], {}
+    term = open_record(matchExpressions=requirements, matchFields=requirements)
     node_terms = open_record(nodeSelectorTerms=ListOf(term))
     return open_record(
         *required,

@@ -201,7 +201,14 @@ class _Faults:
         self._world, self._pools = world, pools
         self._of_flavors = cache(self._flavor_fault)
         self._of_taints = cache(self._taint_fault)
-        self.of = cache(self._fault)
+        self._known: dict[tuple[Assigned, int], _Fault | None] = {}
+
+    def of(self, each: Assigned) -> _Fault | None:
+        """Pod sets that are equal to Kueue may differ in their RuntimeClass. Those that are alike share one spec."""
+        same = each, id(each.pod_set.pod_spec)
+        if same not in self._known:
+            self._known[same] = self._fault(each)
+        return self._known[same]
 
     def _fault(self, each: Assigned) -> _Fault | None:
         world, pools = self._world, self._pools

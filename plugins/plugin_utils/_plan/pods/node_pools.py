@@ -10,6 +10,7 @@ from typing import NamedTuple
 from ....module_utils._k8s.kinds import Obj, dig
 from ....module_utils._k8s.selectors import Requirement, Toleration, untolerated
 from ....module_utils._kueue.workload import PodSet
+from ....module_utils._kueue.workload_objects import REQUIRED_AFFINITY
 from ..._scheduler.requests import selects_labels
 from ..hardware import Hardware, Node
 
@@ -40,7 +41,13 @@ class Shape(NamedTuple):
     def of(cls, pod_set: PodSet, hardware: Hardware) -> Shape:
         requests = tuple((name, n) for name, n in pod_set.requests if n and not hardware.is_counter(name))
         resources = tuple(name for name, _amount in requests)
-        return cls(Demand(pod_set.node_selector, pod_set.affinity, pod_set.tolerations, resources), requests)
+        # Kueue reads neither an affinity's matchFields nor what a RuntimeClass adds to a pod when it is made.
+        affinity = affinity_of(dig(pod_set.pod_spec, *REQUIRED_AFFINITY)) if pod_set.affinity else ()
+        shape = cls(Demand(pod_set.node_selector, affinity, pod_set.tolerations, resources), requests)
+        if added := hardware.runtimes.get(pod_set.pod_spec.get("runtimeClassName") or ""):
+            labels = sorted((added.get("nodeSelector") or {}).items())
+            return shape.given(labels, map(Toleration.of, added.get("tolerations") or ()))
+        return shape
 
     def given(self, labels: Iterable[tuple[str, str]] = (), tolerations: Iterable[Toleration] = ()) -> Shape:
         selector, affinity, own, resources = self.demand

@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from ....module_utils._k8s.kinds import Obj, Ref, dig
 from ....module_utils._k8s.selectors import Taint, Toleration
 from ....module_utils._kueue.pod_sets import pod_set_of
 from ....module_utils._kueue.workload import PodSet, Workload
-from ....module_utils._kueue.workload_objects import REQUIRED_AFFINITY
 from ..hardware import Hardware
 from ..world import World, flavor_tolerations
-from .node_pools import Shape, affinity_of
+from .node_pools import Shape
 
 
 class Patience(NamedTuple):
@@ -49,8 +48,7 @@ class PodReader:
     def read(self, spec: Obj) -> tuple[Shape, Patience]:
         same = repr({**spec, "nodeName": None, "volumes": None})
         if same not in self._read:
-            pod_set = replace(pod_set_of("", 1, spec), affinity=affinity_of(dig(spec, *REQUIRED_AFFINITY)))
-            self._read[same] = Shape.of(pod_set, self._hardware), Patience.of(spec)
+            self._read[same] = Shape.of(pod_set_of("", 1, spec), self._hardware), Patience.of(spec)
         return self._read[same]
 
 

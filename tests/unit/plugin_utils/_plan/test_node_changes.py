@@ -464,3 +464,35 @@ def test_a_malformed_pod_or_job_in_plain_files_is_an_error_with_its_place(spec):
         (error,) = [one for one in plan([work], taint()).findings if one.severity == "error"]
         assert next(iter(spec)) in error.message
         assert error.place.startswith("snapshot[")
+
+
+def next_up(**spec):
+    workload = waiting("next", "a", requests={GPU: 2})
+    workload["spec"]["podSets"][0]["template"]["spec"] |= spec
+    return workload
+
+
+def test_pods_that_are_yet_to_be_made_get_what_their_runtime_class_adds():
+    def runtime(**scheduling):
+        return thing("RuntimeClass", "gpu", api="node.k8s.io/v1", handler="nvidia", scheduling=scheduling)
+
+    of_class, tolerant = {"runtimeClassName": "gpu"}, runtime(tolerations=[TOLERATION])
+    assert risks([tolerant, cron_job(**of_class), next_up(**of_class)], taint(), before=layout(0), after=layout()) == []
+    without_gpus = cron_job(containers=[{"name": "main"}], **of_class)
+    assert risks([tolerant, without_gpus], taint()) == []
+    assert risks([runtime(nodeSelector=ON_GPU_NODES), without_gpus], taint()) == ["strands-pending-work:Namespace/lab"]
+
+
+def test_only_the_workload_without_the_runtime_class_fits_no_node():
+    runtime = thing("RuntimeClass", "gpu", api="node.k8s.io/v1", scheduling={"tolerations": [TOLERATION]})
+    work = [runtime, next_up(runtimeClassName="gpu"), waiting("plain", "a", requests={GPU: 2})]
+    made = plan(work, taint(), before=layout(0), after=layout())
+    assert finding(made, "pod-fits-no-node").workloads == ("Workload/lab/plain",)
+
+
+def test_a_waiting_workload_that_names_its_node():
+    by_name = {"matchFields": [{"key": "metadata.name", "operator": "In", "values": ["gpu-1"]}]}
+    affinity = {"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": [by_name]}}}
+    work, raised = [next_up(affinity=affinity)], {"before": layout(0), "after": layout()}
+    assert risks(work, taint("gpu-1"), **raised) == ["strands-pending-work:ResourceFlavor/gpu"]
+    assert risks(work, taint("gpu-2"), **raised) == []
