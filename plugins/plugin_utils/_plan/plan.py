@@ -25,6 +25,7 @@ from .outcome import cluster_of, differing, outcome_of
 from .quota_table import capacity_rows, cohort_rows, quota_rows
 from .rehearsal import world_of
 from .released_digests import is_released, released_digests
+from .retirement import risks_after_the_wait
 from .verification import queues_to_verify
 from .what_if import play
 from .world import Transition, Uninstalled, World
@@ -106,6 +107,7 @@ def make_plan(request: Request) -> Plan:
     of_change = of_plan(transition) + list(unjudged_manifests(request.unwritten.changes, transition))
     for variant in _variants(proposal, request.installation, request.unwritten):
         of_change += gate.further_risks(risks_of(transition_of(variant, start, baseline)), of_change)
+    later = gate.further_risks(risks_after_the_wait(proposal, baseline), of_change)
     if not request.needs_sight:
         of_change = [
             replace(one, severity="warning") if one.code == "incomplete-snapshot" else one for one in of_change
@@ -113,9 +115,10 @@ def make_plan(request: Request) -> Plan:
     findings = [*of_input, *_placed(of_change, request.desired), *gate.unknown_allowances(request.allow)]
     # With part of the input missing, a failed expectation says nothing new.
     findings += [error for scenario in played for error in scenario.findings if valid]
+    known_to_1_0, findings = findings, [*findings, *_placed(later, request.desired)]
     data = _describe(request, meter, transition, findings) | {"what_if": [scenario.data for scenario in played]}
     terms = _terms(request, meter, transition, findings)
-    released = released_digests(terms.cluster, transition, findings, request.allow)
+    released = released_digests(terms.cluster, transition, known_to_1_0, request.allow)
     data["digest"] = terms.digest
     _conclude(data, findings, request, transition)
     late = list(gate.broken_guards(request.guards if valid else (), data))
@@ -129,7 +132,8 @@ def _terms(request: Request, meter: Meter, transition: Transition, findings: lis
     harm = {}
     for entry, risks in gate.risks_by_entry(findings).items():
         loss = meter.loss((key for risk in risks for key in risk.workloads), transition.before, transition.after)
-        harm[entry] = Harm(loss, {part: amount for risk in risks for part, amount in risk.extent.items()})
+        # Sorted, so that the greatest amount of each part counts.
+        harm[entry] = Harm(loss, dict(sorted(part for risk in risks for part in risk.extent.items())))
     objects = sorted(request.desired.objects.items())
     goal = Goal([objects, request.prune and request.retire], request.installation_goal)
     cluster = request.snapshot.cluster_id or request.snapshot.server

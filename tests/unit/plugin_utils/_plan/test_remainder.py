@@ -2,7 +2,18 @@ import pytest
 
 from plugins.plugin_utils._plan.gate import acceptance
 from plugins.plugin_utils._plan.remainder import continuation, further_harm, obstacles_after_wait
-from tests.unit.plugin_utils._plan.planning import flavor, lab, local_queue, owned, plan_of, queue, running, waiting
+from tests.unit.plugin_utils._plan.planning import (
+    flavor,
+    lab,
+    local_queue,
+    owned,
+    plan_of,
+    queue,
+    running,
+    said,
+    site,
+    waiting,
+)
 
 KEPT = [flavor(), queue("a", 4), local_queue("a")]
 HELD = queue("b", 4, stopPolicy="Hold")
@@ -75,3 +86,18 @@ def test_what_a_drain_has_evicted_is_no_new_harm():
 
     assert continuation(first.writes[1:], fresh.writes)[1] == []
     assert (obstacles_after_wait(first, fresh, allow), further_harm(first, fresh)) == ([], [])
+
+
+@pytest.mark.parametrize("borrows_in_time", [True, False])
+def test_the_first_plan_names_what_the_cohort_loses_after_the_wait_and_its_digest_covers_that(borrows_in_time):
+    def plan(lender, *work, **options):
+        cluster = [*owned(*site(queue("a", 2, "all"), lender)), running("borrower", "a", 4), *work]
+        return plan_of(cluster, site(queue("a", 2, "all")), prune=True, allow=allow, **options)
+
+    allow = ["deletes-in-use", "over-quota", "strands-pending-work"]
+    first = plan(queue("b", 8, "all"), running("last", "b", 4), waiting("large", "a", 6))
+    assert {"over-quota:ClusterQueue/a", "strands-pending-work:ClusterQueue/a"} <= set(said(first, "risk"))
+
+    large = (running if borrows_in_time else waiting)("large", "a", 6)
+    fresh = plan(queue("b", 8, "all", stopPolicy="Hold"), large, apply=True, approved_digest=first.data["digest"])
+    assert (bool(said(fresh, "risk")), obstacles_after_wait(first, fresh, allow)) == (True, [])
