@@ -21,11 +21,11 @@ from .doubts import doubts_of
 from .estimates import unmodelled
 from .harm import Meter
 from .impact import Proposal, left_alone, transition_of
+from .later_gates import risks_at_later_gates
 from .outcome import cluster_of, differing, outcome_of
 from .quota_table import capacity_rows, cohort_rows, quota_rows
 from .rehearsal import world_of
 from .released_digests import is_released, released_digests
-from .retirement import risks_after_the_wait
 from .verification import queues_to_verify
 from .what_if import play
 from .world import Transition, Uninstalled, World
@@ -107,7 +107,7 @@ def make_plan(request: Request) -> Plan:
     of_change = of_plan(transition) + list(unjudged_manifests(request.unwritten.changes, transition))
     for variant in _variants(proposal, request.installation, request.unwritten):
         of_change += gate.further_risks(risks_of(transition_of(variant, start, baseline)), of_change)
-    later = gate.further_risks(risks_after_the_wait(proposal, baseline), of_change)
+    later = gate.further_risks(risks_at_later_gates(proposal, baseline), of_change)
     if not request.needs_sight:
         of_change = [
             replace(one, severity="warning") if one.code == "incomplete-snapshot" else one for one in of_change

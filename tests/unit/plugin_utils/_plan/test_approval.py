@@ -19,7 +19,19 @@ from plugins.plugin_utils._report.html import render_html
 from plugins.plugin_utils._report.markdown import render_markdown
 from plugins.plugin_utils._report.text import render_text
 from tests.sandbox.objects import kueue_resource, node
-from tests.unit.plugin_utils._plan.planning import finding, job, owned, plan_of, queue, running, said, site, thing
+from tests.unit.plugin_utils._plan.planning import (
+    finding,
+    flavor,
+    job,
+    owned,
+    plan_of,
+    queue,
+    running,
+    said,
+    site,
+    thing,
+    waiting,
+)
 
 FAULT = Path(__file__).parents[3] / "faults" / "approval"
 GPU = "nvidia.com/gpu"
@@ -256,3 +268,22 @@ def test_a_digest_of_release_1_0_that_was_left_in_an_inventory_does_not_stop_a_h
     older = replace(Installation(), version=(0, 14))
     plan = planned([], digest=f"sha256:{'0' * 64}", installation=older, **upgrade)
     assert (plan.obstacles(True), finding(plan, "partial-approval").severity) == ([], "warning")
+
+
+@pytest.mark.parametrize("tolerated", [False, True])
+def test_the_digest_covers_the_gate_of_the_taints_when_the_queues_have_admitted_a_job(tolerated):
+    taint = {"key": "gpu", "effect": "NoSchedule"}
+    tainting = [with_fields(one, "nodes") for one in edit(node("one", gpus=8), {"spec": {"taints": [taint]}})]
+    options = {"upcoming": [{"kind": "Node", "metadata": {"name": "one"}, "spec": {"taints": [taint]}}]}
+    flavors = [flavor(tolerations=[{"key": "gpu", "operator": "Exists"}] * tolerated)]
+
+    def queues(gpus):
+        return [*without(site(queue("a", quota={"plain": {GPU: gpus}})), "ResourceFlavor", "plain"), *flavors]
+
+    def plan(gpus, work, digest=None):
+        snapshot = [node("one", gpus=8), *owned(*queues(gpus)), work("train", "a", requests={GPU: 2})]
+        return planned(snapshot, queues(4), digest, options, installation_changes=tainting, installation_goal="goal")
+
+    first = plan(0, waiting)
+    assert ("strands-running-work:Namespace/lab" in said(first, "risk")) != tolerated
+    assert not is_stale(plan(4, running, first.data["digest"]))

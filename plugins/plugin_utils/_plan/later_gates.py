@@ -1,0 +1,78 @@
+"""The risks that a run's own first writes bring about for its later gates, so that the first plan has them too."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from ...module_utils._k8s.finding import Finding
+from ...module_utils._k8s.kinds import Obj, dig, ref_of
+from ...module_utils._k8s.merge_patch import patched
+from ...module_utils._k8s.wording import listing
+from .checks.table import risks_of
+from .gate import further_risks
+from .impact import Proposal, left_alone, transition_of
+from .rehearsal import Rehearsal, as_stored
+from .world import World
+
+
+def risks_at_later_gates(proposal: Proposal, baseline: World) -> list[Finding]:
+    return _of_deletions(proposal, baseline) + _of_taints(proposal, baseline)
+
+
+def _of_deletions(proposal: Proposal, baseline: World) -> list[Finding]:
+    """A busy ClusterQueue is deleted when its work has ended. Until then it still lends its quota."""
+    deletions = [change for change in proposal.changes if change.action == "delete"]
+    queues = [change.ref.name for change in deletions if change.ref.kind == "ClusterQueue"]
+    if not any(map(baseline.running.get, queues)):
+        return []
+    held = _written(replace(proposal, changes=[one for one in proposal.changes if one.action != "delete"]), baseline)
+    busy = [queue for queue in queues if held.running.get(queue)]
+    if not busy:  # a drain, which the plan itself plays to its end
+        return []
+    ended = {workload.key for queue in busy for workload in held.running[queue]}
+    rehearsal = Rehearsal(held)
+    rehearsal.end(ended)
+    emptied = rehearsal.world()
+    settled = left_alone(emptied)
+    stages = [stage for stage in proposal.stages if stage[0].change.action == "delete"]
+    rest = Proposal(proposal.installation, (), deletions, stages, (), proposal.owner, now=proposal.now)
+    # Waiting work may borrow the freed quota before the deletion, or come too late for it.
+    risks = risks_of(transition_of(rest, settled, settled))
+    risks += further_risks(risks_of(transition_of(rest, emptied, settled)), risks)
+    # The snapshot still has the pods of the work that ended.
+    of_others = [risk for risk in risks if ended.isdisjoint(risk.workloads)]
+    return _led_by(f"Once the work in {listing(busy)} has ended and the prune goes on", of_others)
+
+
+def _of_taints(proposal: Proposal, baseline: World) -> list[Finding]:
+    """site.yml taints after the queues, so what those admit is running by then."""
+    if not (
+        proposal.changes and baseline.pending and any(one.step == "nodes" for one in proposal.installation_changes)
+    ):
+        return []
+    untainted = [_with_taints_of(baseline, obj) for obj in proposal.upcoming]
+    queued = left_alone(_written(replace(proposal, upcoming=untainted), baseline))
+    started = {workload.key for workload in queued.reserving} - {workload.key for workload in baseline.reserving}
+    if not started:
+        return []
+    rest = Proposal(proposal.installation, proposal.upcoming, (), [], (), proposal.owner, now=proposal.now)
+    risks = [risk for risk in risks_of(transition_of(rest, queued, queued)) if not started.isdisjoint(risk.workloads)]
+    return _led_by("Once the queues are written and have admitted more work", risks)
+
+
+def _written(proposal: Proposal, baseline: World) -> World:
+    rehearsal = Rehearsal(baseline)
+    rehearsal.reconfigure(proposal.installation, proposal.restarts)
+    rehearsal.put(proposal.upcoming)
+    rehearsal.write([as_stored(change) for change in proposal.changes])
+    rehearsal.settle()
+    return rehearsal.world()
+
+
+def _with_taints_of(world: World, obj: Obj) -> Obj:
+    taints = dig(world.snapshot.get(ref_of(obj)), "spec", "taints")
+    return patched(obj, {"spec": {"taints": taints}}) if obj["kind"] == "Node" else obj
+
+
+def _led_by(when: str, risks: list[Finding]) -> list[Finding]:
+    return [replace(risk, message=f"{when}: {risk.message}") for risk in risks]
