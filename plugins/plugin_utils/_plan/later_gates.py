@@ -46,9 +46,8 @@ def _of_deletions(proposal: Proposal, baseline: World) -> list[Finding]:
 
 def _of_taints(proposal: Proposal, baseline: World) -> list[Finding]:
     """site.yml taints after the queues, so what those admit is running by then."""
-    if not (
-        proposal.changes and baseline.pending and any(one.step == "nodes" for one in proposal.installation_changes)
-    ):
+    changes_nodes = any(change.step == "nodes" for change in proposal.installation_changes)
+    if not (changes_nodes and proposal.changes and baseline.pending):
         return []
     untainted = [_with_taints_of(baseline, obj) for obj in proposal.upcoming]
     queued = left_alone(_written(replace(proposal, upcoming=untainted), baseline))
