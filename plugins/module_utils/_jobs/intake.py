@@ -69,7 +69,7 @@ class Intake:
 
     def _check_release(self, pods: str, annotations: dict[str, str]) -> None:
         if never_releases(self._installation, annotations):
-            cause = f"Without the framework Pod, Kueue gates {pods} and never lifts the gate."
+            cause = f"The framework Pod is off but for Deployments and sets, so Kueue gates {pods} for ever."
             raise NotQueuedError("FrameworkDisabled", cause, "Add that framework.")
 
     def _passed_over(self) -> NotQueuedError | None:

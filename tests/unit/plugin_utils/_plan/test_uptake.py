@@ -304,7 +304,7 @@ def queued(one):
 def test_an_implied_pod_framework_gates_other_pods_for_ever(change):
     plan = plan_of(cluster(*SITE, of("DaemonSet", "agent", pod("agent-0")), frameworks=["Deployment"]), **change)
     assert risks(plan) == {SUSPENDS: ["DaemonSet/lab/agent"]}
-    assert "never lifts the gate" in finding(plan, SUSPENDS).message
+    assert "gates Pod agent-0 for ever" in finding(plan, SUSPENDS).message
 
 
 def test_an_implied_pod_framework_gates_a_cron_jobs_pods_for_ever():
