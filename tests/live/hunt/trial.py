@@ -16,6 +16,8 @@ from tests.sandbox.runner import Ansible
 
 # Life repeats itself only nearly, so it has this many runs without the change to do a harm that the plan did not name.
 CONTROLS = 2
+# An eviction after a restart is a race in Kueue, so the change is made this often more before its refusal is needless.
+REPLAYS = 4
 # The harm of these needs a later submission.
 CONDITIONAL = {"exposes-running-work", "enables-fair-sharing", "over-quota", "uncounts-running-work"}
 WAITS = {"kueue_wait_timeout": 90, "kueue_operator_wait_timeout": 120}
@@ -66,6 +68,9 @@ class Trial:
             judgement = judge(said, life.harms, anyway, life.pods)
             if judgement.outcome not in FAILURES:
                 break
+        for _ in range(REPLAYS if "evicts-running-work" in said.risks else 0):
+            if judgement.outcome == NEEDLESS:
+                judgement = self._replay()
         if judgement.outcome in (*FAILURES, NEEDLESS):
             self._save_snapshot()
         shutil.rmtree(self._folder / "runs")
@@ -86,6 +91,15 @@ class Trial:
         if not said or bool(run.returncode) != (said.verdict == "refused" and not allowed):
             raise RuntimeError(f"site.yml ended with status {run.returncode}: see {log}\n{run.output[-1500:]}")
         return said
+
+    def _replay(self) -> Judgement:
+        """Only the change, on the cluster built anew."""
+        life = Life(self._cluster, self._scenario)
+        life.begin()
+        with life.step(AT_ONCE):
+            said = self._change()
+        self._keep_diary("last-replay", life)
+        return judge(said, life.harms, (), life.pods)
 
     def _control(self, number: int, rush: bool) -> list[Harm]:
         life = Life(self._cluster, self._scenario)
