@@ -12,14 +12,6 @@
       ansible.builtin.include_tasks: tasks/canary.yml
       when: kueue_serial is defined
 
-    - name: Take in LeaderWorkerSet
-      ansible.builtin.include_role: {name: gpuops.kueue.kueue_lws, tasks_from: _part}
-      when: __kueue_enabled.lws
-
-    - name: Take in AppWrapper
-      ansible.builtin.include_role: {name: gpuops.kueue.kueue_appwrapper, tasks_from: _part}
-      when: __kueue_enabled.appwrapper
-
     - name: Take in OpenShift AI
       ansible.builtin.import_role: {name: gpuops.kueue.kueue_openshift_ai, tasks_from: _part}
       when: __kueue_enabled.openshift_ai
@@ -27,13 +19,13 @@
     - name: Take in the operators and Kueue's settings
       ansible.builtin.import_role: {name: gpuops.kueue.kueue_operator, tasks_from: _part}
 
-    - name: Take in KueueViz
-      ansible.builtin.include_tasks: tasks/viz_part.yml
-      when: __kueue_enabled.viz
-
     - name: Take in the GPU nodes
       ansible.builtin.import_role: {name: gpuops.kueue.kueue_gpu_nodes, tasks_from: _part}
       when: __kueue_enabled.nodes
+
+    - name: Take in the add-ons
+      ansible.builtin.include_tasks: tasks/add_on_parts.yml
+      when: __kueue_enabled.lws or __kueue_enabled.appwrapper or __kueue_enabled.viz
 
     # It writes nothing, so bad input and refused risks end the run before its first write.
     - name: Plan all that, and the queues
@@ -46,9 +38,11 @@
       ansible.builtin.include_tasks: tasks/{{ __kueue_approval_step }}.yml
       when: __kueue_approval_step is defined
 
-    - name: Stop here if only a plan was asked for
+    - name: Stop here if only a plan was asked for, or nothing is left to do
       ansible.builtin.meta: end_host
-      when: not kueue_queues_apply | default(kueue_apply) | default(true) | bool
+      when: >-
+        not kueue_queues_apply | default(kueue_apply) | default(true) | bool
+        or not (__kueue_site_plan['_steps'] or __kueue_enabled.appwrapper or __kueue_enabled.viz)
 
     # From here on it writes. Before each step but the first, it reads the cluster and passes the gate again.
     - name: Install LeaderWorkerSet
