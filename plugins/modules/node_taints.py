@@ -8,13 +8,13 @@ DOCUMENTATION = r"""
 module: node_taints
 short_description: Taint and time-slice GPU nodes
 version_added: 1.0.0
-  - It has no gate. The roles and C(site.yml) first plan what its writes do to running work.
 author: The gpuops.kueue maintainers (!UNKNOWN)
 description:
   - Finds GPU nodes and adds or removes taints. All other taints stay, also if someone else writes at the same time.
   - Their MachineSets get the same taints, so that new nodes start with them.
   - A taint that NVIDIA's GPU operator does not tolerate is first added to the tolerations in its ClusterPolicy.
   - Without O(nodes), O(node_labels) or O(resource), every GPU node of O(vendors) is selected.
+  - It has no gate. The roles and C(site.yml) first plan what its writes do to running work.
 extends_documentation_fragment: [gpuops.kueue.connection, gpuops.kueue._common, gpuops.kueue._common.wait]
 options:
   vendors:

@@ -8,7 +8,6 @@ DOCUMENTATION = r"""
 module: olm_operator
 short_description: Install or remove an operator through the Operator Lifecycle Manager
 version_added: 1.0.0
-  - It has no gate. The roles and C(site.yml) first plan what its writes do to running work.
 author: The gpuops.kueue maintainers (!UNKNOWN)
 description:
   - Makes the namespace, exactly one OperatorGroup and the Subscription, and waits for the ClusterServiceVersion (CSV).
@@ -16,6 +15,7 @@ description:
   - The catalog, channel, starting CSV and install mode are checked before the first write. Whatever else stops OLM is
     reported with its cause and remedy, at once where waiting cannot help.
   - What it makes has the label C(gpuops.kueue/installed).
+  - It has no gate. The roles and C(site.yml) first plan what its writes do to running work.
 extends_documentation_fragment: [gpuops.kueue.connection, gpuops.kueue._common, gpuops.kueue._common.wait]
 attributes:
   check_mode:

@@ -8,13 +8,13 @@ DOCUMENTATION = r"""
 module: openshift_ai
 short_description: Connect OpenShift AI to the Red Hat build of Kueue
 version_added: 1.0.0
-  - It has no gate. The roles and C(site.yml) first plan what its writes do to running work.
 author: The gpuops.kueue maintainers (!UNKNOWN)
 description:
   - Sets the Kueue component of the DataScienceCluster, whatever its name, to C(Unmanaged), turns on the dashboard's
     Kueue features, opts projects in, and writes hardware profiles that name a queue.
   - Where OpenShift AI is absent it changes nothing and says so.
   - Kueue must be installed first. Check mode also works before that.
+  - It has no gate. The roles and C(site.yml) first plan what its writes do to running work.
 extends_documentation_fragment: [gpuops.kueue.connection, gpuops.kueue._common, gpuops.kueue._common.wait]
 options:
   queues:

@@ -8,13 +8,13 @@ DOCUMENTATION = r"""
 module: upstream_release
 short_description: Install upstream Kueue or LeaderWorkerSet from a release manifest
 version_added: 1.0.0
-  - It has no gate. The roles and C(site.yml) first plan what its writes do to running work.
 author: The gpuops.kueue maintainers (!UNKNOWN)
 description:
   - For clusters without the Operator Lifecycle Manager. Applies what differs, and waits for the controller.
   - Kueue's ConfigMap is made once and then left to M(gpuops.kueue.kueue_config), so settings outlive a new manifest.
   - What it applies has the label C(gpuops.kueue/installed). A controller installed by other means is left alone.
   - A manifest of an older minor version than the installed one is refused.
+  - It has no gate. The roles and C(site.yml) first plan what its writes do to running work.
 extends_documentation_fragment: [gpuops.kueue.connection, gpuops.kueue._common, gpuops.kueue._common.wait]
 attributes:
   check_mode:

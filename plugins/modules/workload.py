@@ -17,6 +17,7 @@ description:
     read is not checked.
   - A job that exists is never changed. It is an error if this module made it from another manifest, or if its labels
     or queue differ.
+  - It has no gate. To see whom the job would evict, try it in a what-if of M(gpuops.kueue.quota_plan).
 extends_documentation_fragment: [gpuops.kueue.connection, gpuops.kueue._common, gpuops.kueue._common.wait]
 attributes:
   check_mode:

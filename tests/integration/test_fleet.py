@@ -79,6 +79,14 @@ def test_a_cluster_that_is_down_stops_the_rest_only_as_a_canary(fleet, ansible):
     assert [spec["cohort"] for spec in specs(fleet["production"]).values()] == ["company", "company"]
 
 
+def test_a_canary_with_nothing_to_do_lets_the_rest_go_on(fleet, ansible):
+    env = with_the_canary_down(fleet) | {"CANARY_KUBECONFIG": fleet["canary"].kubeconfig}
+    inventory = ["-i", FLEET / "inventory.yml"]
+    ansible.playbook(SITE, QUEUES_ONLY, args=[*inventory, "--limit", "canary"], env=env)
+    run = ansible.playbook(SITE, QUEUES_ONLY | {"kueue_serial": "1"}, args=inventory, env=env)
+    assert (run.recap["canary"]["changed"], len(specs(fleet["production"]))) == (0, 2)
+
+
 def test_job_slices_hand_on_a_digest_for_each_cluster(fleet, tmp_path):
     aap = Aap(tmp_path, {})
     hosts = {

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -168,6 +169,11 @@ class World:
     def namespace_labels(self, name: str) -> Mapping[str, str] | None:
         return self.simulation.configuration.namespaces.get(name)
 
+    def is_reclaimable(self, key: str) -> bool:
+        """Whether a submission to another queue could evict the workload."""
+        exposure = self.exposures.get(key)
+        return exposure is not None and exposure.by != (self.simulation.queue_of(key),)
+
     def manages(self, namespace: str) -> bool | None:
         """Whether Kueue manages the jobs there. None if the snapshot does not have the namespace."""
         labels = self.namespace_labels(namespace)
@@ -230,3 +236,10 @@ def flavor_tolerations(world: World, names: Iterable[str]) -> list[Toleration]:
 def charged_to(workload: Workload) -> set[FlavorResource]:
     pod_sets = workload.admission.pod_sets if workload.admission else ()
     return {(flavor, resource) for pod_set in pod_sets for resource, flavor in pod_set.flavors.items()}
+
+
+def usage_of(workloads: Iterable[Workload]) -> Counter[FlavorResource]:
+    usage: Counter[FlavorResource] = Counter()
+    for pod_set in (each for workload in workloads if workload.admission for each in workload.admission.pod_sets):
+        usage.update({(flavor, name): pod_set.usage.get(name, 0) for name, flavor in pod_set.flavors.items()})
+    return usage

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections import Counter
 from collections.abc import Iterator
 
 from ....module_utils._k8s.finding import Finding
@@ -20,7 +19,7 @@ from ....module_utils._kueue.specs import (
     QuotaSpec,
 )
 from ....module_utils._kueue.workload import Workload
-from ..world import Transition, World, charged_to, cohort_ref, queue_ref
+from ..world import Transition, World, charged_to, cohort_ref, queue_ref, usage_of
 
 _RANKS = {NEVER: 0, "LowerPriority": 1, LOWER_OR_NEWER: 2, ANY: 3}  # how far a policy of preemption goes
 _NO_QUEUE = ClusterQueueSpec.of({})
@@ -209,11 +208,8 @@ def _newly_admitted(before: World, after: World) -> dict[str, list[Workload]]:
 
 def _fits_without(world: World, queue: str, workloads: list[Workload]) -> bool:
     """Whether the rest of the queue's work is within its nominal quota."""
-    status = world.queues[queue]
-    usage = Counter(status.usage)
-    for pod_set in (each for one in workloads if one.admission for each in one.admission.pod_sets):
-        usage.subtract({(flavor, name): pod_set.usage.get(name, 0) for name, flavor in pod_set.flavors.items()})
-    return all(usage[key] <= nominal for key, nominal in status.nominal.items())
+    status, theirs = world.queues[queue], usage_of(workloads)
+    return all(status.usage[key] - theirs[key] <= nominal for key, nominal in status.nominal.items())
 
 
 def _cuts(before: World, after: World) -> dict[Ref, set[FlavorResource]]:

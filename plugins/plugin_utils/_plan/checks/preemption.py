@@ -19,7 +19,9 @@ def evictions(transition: Transition) -> Iterator[Finding]:
     for queue in sorted(certain.keys() | possible.keys()):
         sentences = []
         if queue in certain:
-            sentences.append(f"Kueue evicts {_count(certain[queue])} of ClusterQueue {queue}: {_told(certain[queue])}.")
+            victims = certain[queue]
+            evicts = "may evict" if all(one.reason == PODS_READY_TIMEOUT for one in victims) else "evicts"
+            sentences.append(f"Kueue {evicts} {_count(victims)} of ClusterQueue {queue}: {_told(victims)}.")
         if queue in possible:
             sentences.append(
                 f"If Kueue acts between two of the writes, it evicts {_count(possible[queue])} of ClusterQueue {queue} "
@@ -62,7 +64,7 @@ def fair_sharing_turned_on(transition: Transition) -> Iterator[Finding]:
         return
     keys = [workload.key for workload in before.reserving]
     if _was_read_whole(before.snapshot):
-        keys = [key for key in keys if key in after.victims or _is_reclaimable(key, after)]
+        keys = [key for key in keys if key in after.victims or after.is_reclaimable(key)]
     work = f"running work ({listing(keys)})" if keys else "running work, none of which another queue could evict now"
     yield Finding(
         "enables-fair-sharing",
@@ -77,11 +79,6 @@ def fair_sharing_turned_on(transition: Transition) -> Iterator[Finding]:
 def _was_read_whole(snapshot: Snapshot) -> bool:
     """Plain files, and a snapshot that lacks the pods, may not show all the work that makes a queue borrow."""
     return snapshot.served is not None and not snapshot.lacks("Pod")
-
-
-def _is_reclaimable(key: str, world: World) -> bool:
-    exposure = world.exposures.get(key)
-    return exposure is not None and exposure.by != (world.simulation.queue_of(key),)
 
 
 def _remedy(found: list[Eviction], transition: Transition) -> str:

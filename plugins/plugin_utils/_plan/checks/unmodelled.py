@@ -15,7 +15,7 @@ from ..._scheduler.requests import selects_labels
 from ..._scheduler.simulation import CUT_SHORT
 from ..doubts import may_have_work
 from ..estimates import touched_queues
-from ..world import Transition, World, charged_to, queue_ref
+from ..world import Transition, World, charged_to, queue_ref, usage_of
 
 _TOPOLOGY = "TopologyAwareScheduling"
 # They only delay a workload, so Kueue preempts no more than the model does.
@@ -39,11 +39,7 @@ class _Load(NamedTuple):
 
     @classmethod
     def of(cls, workloads: list[Workload]) -> _Load:
-        usage: Counter[FlavorResource] = Counter()
-        for workload in workloads:
-            for pod_set in workload.admission.pod_sets if workload.admission else ():
-                usage.update({(flavor, name): pod_set.usage.get(name, 0) for name, flavor in pod_set.flavors.items()})
-        return cls(usage, min(workloads, key=lambda one: one.priority, default=None))
+        return cls(usage_of(workloads), min(workloads, key=lambda one: one.priority, default=None))
 
 
 def unmodelled_preemptions(transition: Transition) -> Iterator[Finding]:

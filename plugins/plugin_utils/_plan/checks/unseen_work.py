@@ -63,8 +63,8 @@ def unseen_preemptors(transition: Transition) -> Iterator[Finding]:
         value = value_of_class(PriorityClassRef(ref.kind, ref.name), after.snapshot) or 0
         keys = [
             key
-            for key, exposure in sorted(world.exposures.items())
-            if world.workloads[key].priority <= value or exposure.by != (world.simulation.queue_of(key),)
+            for key in sorted(world.exposures)
+            if world.workloads[key].priority <= value or world.is_reclaimable(key)
         ]
         if keys:
             message = (

@@ -483,6 +483,7 @@ def test_gang_scheduling_evicts_jobs_that_have_run_for_longer_than_its_timeout()
     plan = plan_of([snapshot], scheduler=GANGS)
     assert risks(plan) == {EVICTS: ["Job/gang/not-ready", *(f"Job/gang/train-{index}" for index in range(8))]}
     assert {one["reason"] for one in plan.data["impact"]["evictions"]} == {"PodsReadyTimeout"}
+    assert finding(plan, "evicts-running-work").message.startswith("Kueue may evict ")
 
 
 @pytest.mark.parametrize(
