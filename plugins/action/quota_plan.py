@@ -12,8 +12,6 @@ from ..plugin_utils._action.planning import PLAN_SPEC, request_of
 from ..plugin_utils._action.reports import save_reports
 from ..plugin_utils._action.results import conclusion, with_plan
 from ..plugin_utils._plan.plan import Plan
-from ..plugin_utils._report.html import render_html
-from ..plugin_utils._report.markdown import render_markdown
 from ..plugin_utils._report.text import render_text
 
 
@@ -26,7 +24,8 @@ class ActionModule(ClusterAction):
         if parts.needs_gate and runs.is_news(plan, obstacles, options):
             if runs.shows(options):
                 self.show(render_text(plan.data, self.paint))
-            save_reports(options["reports"], plan.data, {".md": render_markdown, ".html": render_html})
+            if options["reports"]:
+                _save_reports(options["reports"], plan.data)
 
         result = conclusion(plan.data, obstacles, runs.written_so_far(options))
         if options["apply"] and not obstacles:
@@ -40,3 +39,11 @@ class ActionModule(ClusterAction):
         plan = parts.plan(request_of(parts.options_under(options), snapshot, findings, self.files))
         self.warn(parts.warnings)
         return plan, parts
+
+
+def _save_reports(paths: list[str], data: Obj) -> None:
+    """Ansible compiles a collection's code anew in every run, so what few runs need is imported late."""
+    from ..plugin_utils._report.html import render_html
+    from ..plugin_utils._report.markdown import render_markdown
+
+    save_reports(paths, data, {".md": render_markdown, ".html": render_html})

@@ -185,3 +185,11 @@ def test_a_role_keeps_the_play_s_connection_and_its_variables_beat_the_play_s_de
     )
     assert run.result("install_info")["pending"] == ["cert-manager", "operator", "settings"]
     assert "from the channel stable-v1.3" in run.output
+
+
+def test_bad_variables_of_every_role_are_named_at_once_and_before_any_request(new_cluster, ansible):
+    audit = new_cluster(olm=True).audit()
+    variables = {"kueue_operator_preemption_policy": "Fair", "kueue_gpu_nodes_wait_timeout": "soon"}
+    run = ansible.playbook(SITE, variables | {"kueue_lws_enabled": True, "kueue_lws_method": "helm"}, fails=True)
+    assert [name for name in (*variables, "kueue_lws_method") if name not in run.failure["msg"]] == []
+    assert audit.requests == []

@@ -8,10 +8,10 @@ from functools import cache
 
 from .._api.client import Client
 from .._api.parallel import in_parallel
-from .._jobs.endings import has_ended
-from .._jobs.kinds import is_suspended
+from .._jobs.status import has_ended, is_suspended
 from .._k8s.errors import Forbidden
 from .._k8s.kinds import (
+    GATED_BY_KUEUE,
     KUEUE_GROUP,
     QUEUE_LABEL,
     WORK_GROUPS,
@@ -29,7 +29,6 @@ from .._k8s.kinds import (
 )
 from .._kueue.workload_objects import is_finished, key_of
 
-_MANAGED = f"{KUEUE_GROUP}/managed"  # Kueue's label and its finalizer on a pod
 # Deleting goes up through these alone: whatever else owns a job may be far more than that job, as a CronJob is.
 _MAKERS = {(group, kind) for kind, group in WORK_GROUPS.items() if kind != "CronJob"} | {("apps", "ReplicaSet")}
 _DEEPEST = 10
@@ -115,10 +114,12 @@ def remains_of(client: Client, jobs: Iterable[QueuedJob]) -> list[Ref]:
         return is_orphan or any(map(descends, [[workload], *chains]))
 
     try:
-        pods = client.list(client.resource("", "Pod"), labels=_MANAGED, metadata_only=True)
+        pods = client.list(client.resource("", "Pod"), labels=GATED_BY_KUEUE, metadata_only=True)
     except Forbidden:  # which the survey has said
         pods = []
-    held = (pod for pod in pods if _MANAGED in pod["metadata"].get("finalizers", ()) and descends(owners.chain(pod)))
+    held = (
+        pod for pod in pods if GATED_BY_KUEUE in pod["metadata"].get("finalizers", ()) and descends(owners.chain(pod))
+    )
     return list(map(ref_of, (*filter(is_left, _unfinished_workloads(client)), *held)))
 
 

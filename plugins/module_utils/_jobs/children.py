@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from .._k8s.kinds import Obj, Ref, dig, owners_of
 from .._k8s.snapshot import Snapshot
 from .._kueue.workload_objects import is_finished
-from .endings import has_ended
+from .status import has_ended
 
 # What the CronJob controller and KubeRay add to the name of the parent.
 _SUFFIXES = {"Job": "[0-9]{8,}", "RayCluster": "(raycluster-)?[a-z0-9]{5}"}

@@ -10,9 +10,10 @@ from .._kueue.frameworks import FRAMEWORKS
 from .._kueue.installation import Installation, opted_in_selector
 from .._kueue.releases import features_of
 from .cursor import Cursor, MalformedJobError
-from .kinds import JOB_KINDS, is_suspended, job_kind_of
+from .kinds import JOB_KINDS, job_kind_of
 from .pod_templates import Role
 from .shapes import JobKind
+from .status import is_suspended
 
 DEFAULT_LOCAL_QUEUE = "default"
 _PREBUILT_LABEL = "kueue.x-k8s.io/prebuilt-workload-name"

@@ -3,17 +3,11 @@
 from __future__ import annotations
 
 from .._k8s.kinds import KUEUE_GROUP, Obj, group_of
-from .cursor import Cursor
 from .families import appwrapper, kserve, kubeflow, kubernetes, notebook, ray, sets, spark, trainer
 from .shapes import JobKind, ParentKind
 
 JOB_KINDS = kubernetes.KINDS | sets.KINDS | ray.KINDS | kubeflow.KINDS | trainer.KINDS | spark.KINDS | appwrapper.KINDS
 PARENT_KINDS = kubernetes.PARENTS | notebook.PARENTS | kserve.PARENTS
-
-
-def is_suspended(job: Obj) -> bool:
-    spec = Cursor(job)["spec"]
-    return any(holder["suspend"].flag() for holder in (spec, spec["runPolicy"], spec["rayClusterConfig"]))
 
 
 def is_bare_workload(obj: Obj) -> bool:

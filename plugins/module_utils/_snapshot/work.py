@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 
-from .._jobs.endings import has_ended
 from .._jobs.references import REFERENCED_KINDS
+from .._jobs.status import has_ended
 from .._jobs.trimming import trim_job, trim_runtime
 from .._k8s.kinds import (
     GATED_BY_PARENT,

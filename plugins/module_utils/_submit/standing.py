@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from .._jobs.endings import end_of
+from .._jobs.status import end_of
 from .._k8s.kinds import Obj, condition_of, dig, is_true, name_of
 from .._k8s.wording import listing
 from .._kueue.workload_objects import is_finished

@@ -8,8 +8,8 @@ from typing import Any
 
 from .._api.client import Client
 from .._api.waiting import wait_until
-from .._jobs.endings import end_of
 from .._jobs.kinds import is_bare_workload
+from .._jobs.status import end_of
 from .._k8s.change import Change
 from .._k8s.errors import BadInput, ClusterError, Conflict, Forbidden, NotInstalled
 from .._k8s.kinds import (

@@ -18,7 +18,7 @@ from ...module_utils._write.results import summary_of
 from .._inputs.snapshots import parse_snapshot
 from .._plan.plan import Plan, Request, make_plan
 from .._plan.world import Uninstalled
-from .base import ClusterAction
+from .base import ActionError, ClusterAction
 
 _WITHOUT_QUEUES: Obj = {"layout": None, "manifests": [], "prune": False, "what_if": [], "guards": []}
 _RESTARTING = ("operator", "release", "settings")
@@ -94,6 +94,8 @@ def read_parts(action: ClusterAction, options: Obj) -> tuple[Parts, Snapshot, li
     """One module call reads the cluster for all the parts and for the snapshot."""
     if not options["_parts"]:
         return Parts(), *action.read_snapshot(options["snapshot"])
+    if refusals := [part["refusal"] for part in options["_parts"].values() if "refusal" in part]:
+        raise ActionError("\n".join([*refusals, "Nothing was written by this task."]))
     is_live = options["snapshot"] is None
     # Every plan of site.yml must see what its first had to, also once the queues are written.
     plans_queues = options["_step"] is None or bool(dig(options["_first_plan"], "plans_queues"))
@@ -103,6 +105,8 @@ def read_parts(action: ClusterAction, options: Obj) -> tuple[Parts, Snapshot, li
     told = json.loads(result["previews"])
     told["changes"] = list(map(change_of, told["changes"]))
     parts = Parts(**told, given=options["_parts"], plans_queues=plans_queues)
+    if options["_step"] is None and not (options["layout"] or options["manifests"]):
+        parts.answers[QUEUES] = {"notes": ["No queues were asked for. Give kueue_layout or kueue_manifests for some."]}
     if not is_live:
         return parts, *action.read_snapshot(options["snapshot"])
     return parts, parse_snapshot(str.__str__(result.pop("snapshot"))) if parts.needs_gate else Snapshot(), []

@@ -87,4 +87,5 @@ def _made_at(pod: Obj) -> int:
 
 
 def _is_gpu(resource: str) -> bool:
-    return resource in GPU_RESOURCES
+    """A slice counts as a whole one, or an approval would not bound how many are lost."""
+    return resource in (*GPU_RESOURCES, "nvidia.com/gpu.shared") or resource.startswith("nvidia.com/mig-")

@@ -6,9 +6,9 @@ from collections.abc import Collection, Iterable
 from dataclasses import replace
 from itertools import count, takewhile
 
-from ...module_utils._jobs.endings import has_ended
 from ...module_utils._jobs.jobs import Submission, by_job, is_job, submit_all
-from ...module_utils._jobs.kinds import is_suspended, job_kind_of
+from ...module_utils._jobs.kinds import job_kind_of
+from ...module_utils._jobs.status import has_ended, is_suspended
 from ...module_utils._k8s.change import Change
 from ...module_utils._k8s.finding import Finding
 from ...module_utils._k8s.kinds import Obj, Ref, labels_of, owners_of, pick, ref_of

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
-from ...module_utils._jobs.endings import has_ended
 from ...module_utils._jobs.jobs import Submission, by_job
-from ...module_utils._jobs.kinds import JOB_KINDS, is_suspended, job_kind_of
+from ...module_utils._jobs.kinds import JOB_KINDS, job_kind_of
+from ...module_utils._jobs.status import has_ended, is_suspended
 from ...module_utils._k8s.kinds import (
     GATED_BY_KUEUE,
     GATED_BY_PARENT,

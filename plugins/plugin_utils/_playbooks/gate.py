@@ -20,6 +20,14 @@ _PARTS = {"operator_upgrade": "operator", "gpu_nodes": "nodes"}
 _OF_DELETE_JOBS = ("deletes-jobs", "strands-pending-work")
 
 
+def part_of(read: Read, role: str) -> Any:
+    """A fault is left for the plan to tell, since Ansible buries what a lookup raises."""
+    if faults := options.faults_of_role(read, role):
+        remedy = f"`ansible-doc -t role gpuops.kueue.{role}` describes them."
+        return {"refusal": f"Bad variables for {role}: {'; '.join(faults)}. {remedy}"}
+    return _value(read, f"__{role}_part")
+
+
 def enabled_parts(read: Read, enabled: Obj) -> Obj:
     return {name: _value(read, f"__kueue_site_{name}") for name, is_enabled in enabled.items() if is_enabled}
 

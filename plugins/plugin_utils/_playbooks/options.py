@@ -4,10 +4,14 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable, Collection
+from functools import cache
 from pathlib import Path
+
+from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 
 from ...module_utils._k8s.kinds import Obj
 from ...module_utils._k8s.yaml_documents import parse_yaml
+from .._action.arguments import plain
 
 # Gives those of the named variables that exist. One that names an undefined variable is an error: default(omit)
 # would drop it, and so aim at another cluster or prune what it lists.
@@ -42,11 +46,23 @@ def of_queues(read: Read, only: Collection[str] = ()) -> Obj:
 
 def of_role(read: Read, role: str, module: str) -> Obj:
     """From the <role>_<option> that the role declares. Empty text with no default leaves the setting alone."""
-    (specs,) = parse_yaml((_COLLECTION / "roles" / role / "meta" / "argument_specs.yml").read_text("utf-8"), role)
-    declared, documented = specs["argument_specs"]["main"]["options"], _documented(module)
+    declared, documented = _declared(role), _documented(module)
     given = _given(read, f"{role}_", [name for name in documented if f"{role}_{name}" in declared])
     optional = {name for name, spec in documented.items() if spec["type"] == "str" and "default" not in spec}
     return {name: value for name, value in given.items() if name not in optional or value}
+
+
+def faults_of_role(read: Read, role: str) -> list[str]:
+    """As Ansible checks a role's variables, but without a task of its own."""
+    declared = _declared(role)
+    given = {name: plain(value) for name, value in read(*declared).items() if not _is_omitted(value)}
+    return list(ArgumentSpecValidator(declared).validate(given).error_messages)
+
+
+@cache
+def _declared(role: str) -> Obj:
+    (specs,) = parse_yaml((_COLLECTION / "roles" / role / "meta" / "argument_specs.yml").read_text("utf-8"), role)
+    return dict(specs["argument_specs"]["main"]["options"])
 
 
 def _is_omitted(value: object) -> bool:

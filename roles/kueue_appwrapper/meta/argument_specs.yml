@@ -40,7 +40,3 @@ argument_specs:
     short_description: Read the manifest, write nothing, and set kueue_appwrapper_frameworks
     description: It reads the release manifest, so that a bad one can end a run before any write.
     options: *options
-  _part:
-    short_description: For site.yml alone, and not part of the public interface
-    description: Hands the role's options to the plan of site.yml.
-    options: *options

@@ -1,4 +1,4 @@
 ---
 - name: Hand this role's options to the plan of site.yml
   ansible.builtin.set_fact:
-    __kueue_site_appwrapper: "{{ __kueue_appwrapper_part }}"
+    __kueue_site_appwrapper: "{{ lookup('gpuops.kueue.playbook', 'gate.part_of', 'kueue_appwrapper') }}"

@@ -58,7 +58,3 @@ argument_specs:
     short_description: Work out the changes, write nothing, and set kueue_gpu_nodes_upcoming
     description: It finds the nodes and checks the taints, so that a mistake can end a run before any write.
     options: *options
-  _part:
-    short_description: For site.yml alone, and not part of the public interface
-    description: Hands the role's options to the plan of site.yml.
-    options: *options

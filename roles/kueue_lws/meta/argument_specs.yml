@@ -6,7 +6,7 @@ argument_specs:
       - With OLM, installs cert-manager unless one is there, the operator and its operand. Without OLM, installs the
         upstream release. Then adds the framework to Kueue, which must be installed.
       - A variable without a default here takes that of the role P(gpuops.kueue.kueue_operator#role) with the same ending.
-    options: &options
+    options:
       kueue_lws_method:
         description: How to install. V(auto) keeps to the way it was installed, and otherwise uses OLM if it is there.
         type: str
@@ -41,7 +41,3 @@ argument_specs:
         description: Seconds to wait for each operator, and for Kueue's rollout.
         type: int
   plan: *entry
-  _part:
-    short_description: For site.yml alone, and not part of the public interface
-    description: Hands the role's options to the plan of site.yml.
-    options: *options

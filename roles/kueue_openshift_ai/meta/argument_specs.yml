@@ -46,7 +46,3 @@ argument_specs:
     short_description: Work out the changes, write nothing, and set kueue_openshift_ai_frameworks
     description: It looks at OpenShift AI, so that a mistake can end a run before any write.
     options: *options
-  _part:
-    short_description: For site.yml alone, and not part of the public interface
-    description: Hands the role's options to the plan of site.yml.
-    options: *options

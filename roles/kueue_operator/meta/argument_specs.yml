@@ -6,7 +6,7 @@ argument_specs:
       - With OLM, installs cert-manager unless one is there, the JobSet operator if that framework is asked for,
         and the Red Hat build of Kueue. Without OLM, installs upstream Kueue from its release manifest.
       - A variable that is left empty leaves the cluster's setting alone.
-    options: &options
+    options:
       kueue_operator_method:
         description: How to install. V(auto) keeps to the way Kueue was installed, and otherwise uses OLM if it is there.
         type: str
@@ -89,7 +89,3 @@ argument_specs:
         default: 900
   plan: *entry
   upgrade: *entry
-  _part:
-    short_description: For site.yml alone, and not part of the public interface
-    description: Hands the role's options to the plan of site.yml.
-    options: *options

@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
 from ....module_utils._jobs.jobs import Submission
-from ....module_utils._jobs.kinds import JOB_KINDS, is_suspended
+from ....module_utils._jobs.kinds import JOB_KINDS
+from ....module_utils._jobs.status import is_suspended
 from ....module_utils._k8s.finding import Finding
 from ....module_utils._k8s.kinds import QUEUE_LABEL, Obj, dig, ref_of
 from ....module_utils._k8s.wording import listing

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import cached_property
 
-from ....module_utils._jobs.endings import has_ended
+from ....module_utils._jobs.status import has_ended
 from ....module_utils._k8s.kinds import (
     GATED_BY_KUEUE,
     POD_SET_LABEL,

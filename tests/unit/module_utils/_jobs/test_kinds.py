@@ -1,7 +1,7 @@
 import pytest
 
-from plugins.module_utils._jobs.endings import has_ended
 from plugins.module_utils._jobs.kinds import JOB_KINDS, job_kind_of
+from plugins.module_utils._jobs.status import has_ended
 from plugins.module_utils._k8s.kinds import group_of
 from plugins.module_utils._kueue.frameworks import FRAMEWORKS
 

@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from plugins.module_utils._jobs.endings import has_ended
 from plugins.module_utils._jobs.kinds import JOB_KINDS
 from plugins.module_utils._jobs.references import is_referenced
+from plugins.module_utils._jobs.status import has_ended
 from plugins.module_utils._jobs.trimming import SPEC_FIELDS, trim_job, trim_runtime
 from tests.conformance.test_pod_sets import RECORDINGS
 

@@ -75,6 +75,16 @@ def victim(name, gpus, since):
     return workload
 
 
+@pytest.mark.parametrize(
+    ("resource", "gpus"), [("nvidia.com/mig-3g.40gb", 4), ("nvidia.com/gpu.shared", 4), ("nvidia.com/gpumem", 0)]
+)
+def test_a_slice_counts_as_a_gpu_and_memory_does_not(resource, gpus):
+    quota = {"plain": {resource: 8}}
+    snapshot = [*owned(*site(queue("a", quota=quota))), running("one", "a", requests={resource: 4})]
+    plan = planned(snapshot, site(queue("a", quota=quota, stopPolicy="HoldAndDrain")))
+    assert plan.data["harm"]["a"]["gpus"] == gpus
+
+
 def drain(*work, digest=None, day=10):
     quota = {"plain": {GPU: 16}}
     snapshot, stopped = (

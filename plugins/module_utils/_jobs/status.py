@@ -1,11 +1,17 @@
-"""Whether a job has ended. Apart from kinds.py, so that taking a snapshot does not load the families."""
+"""Whether a job is suspended or has ended. Apart from kinds.py, so that modules need not load the families."""
 
 from __future__ import annotations
 
 from .._k8s.kinds import Obj, condition_of, dig, is_true
+from .cursor import Cursor
 
 _ENDED = ("Complete", "Completed", "Succeeded", "Failed")
 _SPARK_ENDED = ("COMPLETED", "FAILED", "SUBMISSION_FAILED")
+
+
+def is_suspended(job: Obj) -> bool:
+    spec = Cursor(job)["spec"]
+    return any(holder["suspend"].flag() for holder in (spec, spec["runPolicy"], spec["rayClusterConfig"]))
 
 
 def end_of(job: Obj) -> Obj | None:
