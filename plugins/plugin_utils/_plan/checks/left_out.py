@@ -35,7 +35,7 @@ def objects_left_out(transition: Transition) -> Iterator[Finding]:
     world = transition.before
     snapshot = world.snapshot
     if snapshot.served is None:
-        gaps = [gap for find in _SIGNS for gap in find(world)]
+        gaps = [*(gap for find in _SIGNS for gap in find(world)), *_nodes_taken_for_new(transition)]
     elif "Pod" not in snapshot.served:  # format 1 does not count its items, so a whole kind may have been cut out
         gaps = [gap for find in _SIGNS for gap in find(world) if gap.certain and not snapshot.of(gap.kind)]
     else:
@@ -130,6 +130,13 @@ def _priority_classes(world: World) -> Iterator[_Gap]:
 def _nodes(world: World) -> Iterator[_Gap]:
     if not world.snapshot.of("Node") and any(dig(pod, "spec", "nodeName") for pod in world.snapshot.of("Pod").values()):
         yield _Gap("Node", "The snapshot has pods that run on nodes, but no Node")
+
+
+def _nodes_taken_for_new(transition: Transition) -> Iterator[_Gap]:
+    before, after = (world.snapshot.named("Node").keys() for world in (transition.before, transition.after))
+    pods = transition.before.snapshot.of("Pod").values() if after - before else ()
+    if busy := sorted((after - before) & {dig(pod, "spec", "nodeName") for pod in pods}):
+        yield _Gap("Node", f"Pods run on {listing(busy)}, which the input has and the snapshot lacks")
 
 
 _SIGNS = (_workloads, _namespaces, _queues_and_flavors, _named_objects, _cohorts, _priority_classes, _nodes)
