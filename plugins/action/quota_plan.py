@@ -29,7 +29,7 @@ class ActionModule(ClusterAction):
 
         result = conclusion(plan.data, obstacles, runs.written_so_far(options))
         if options["apply"] and not obstacles:
-            result |= apply_plan(self, plan, lambda: self._plan(options)[0], options)
+            result |= apply_plan(self, plan, lambda given: self._plan(given)[0], options)
         if self.check_mode:
             result |= runs.handed_on(plan, parts, result, options)
         return with_plan(result, plan.data)

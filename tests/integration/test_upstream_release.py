@@ -1,5 +1,6 @@
 import pytest
 
+from plugins.module_utils._k8s.kinds import QUEUE_LABEL
 from plugins.module_utils._kueue.releases import NEWER_KUEUE, parse_version
 from plugins.modules import install_info, kueue_config, uninstall, upstream_release
 from tests.integration.installing import (
@@ -15,7 +16,7 @@ from tests.integration.installing import (
 )
 from tests.integration.planned_writes import flavor, queue
 from tests.sandbox.in_process import call
-from tests.sandbox.objects import namespace
+from tests.sandbox.objects import manifest, namespace
 
 
 def controller(cluster):
@@ -44,12 +45,12 @@ def test_settings_restart_kueue_and_outlive_a_new_release(new_cluster, tmp_path)
     assert upstream_config_of(cluster) == config
     assert call(install_info, cluster, manifest=newer, preemption_policy="FairSharing")["pending"] == []
 
-    for manifest, words in [
+    for file, words in [
         (release_file(tmp_path, version="0.17.2"), "Give a newer manifest"),
         (release_file(tmp_path, "lws"), "no Deployment kueue-controller-manager"),
         (str(tmp_path / "missing.yaml"), "missing.yaml"),
     ]:
-        assert words in refusal(upstream_release, cluster, name="kueue", manifest=manifest)
+        assert words in refusal(upstream_release, cluster, name="kueue", manifest=file)
 
 
 def test_a_kueue_that_was_there_is_configured_but_neither_replaced_nor_removed(new_cluster, tmp_path):
@@ -87,3 +88,16 @@ def test_an_upgrade_to_a_release_that_states_no_version_is_planned_as_newer_than
     call(upstream_release, cluster, name="kueue", manifest=release_file(tmp_path))
     preview = call(install_info, cluster, upgrade=True, manifest=release_file(tmp_path, version="-nightly"))
     assert (preview["pending"], parse_version(preview["scheduler"]["version"])) == (["release"], NEWER_KUEUE)
+
+
+def test_an_upgrade_gates_the_restart_that_a_broken_run_left_out(new_cluster, ansible, tmp_path):
+    cluster, release = brisk(new_cluster()), release_file(tmp_path)
+    call(upstream_release, cluster, name="kueue", manifest=release)
+    unrolled = {"metadata": {"annotations": {"gpuops.kueue/config-revision": "1"}}}
+    cluster.api.patch("ConfigMap", "kueue-manager-config", unrolled, "kueue-system")
+    pod = {"restartPolicy": "Never", "containers": [{"name": "main", "image": "x"}]}
+    overlooked = manifest("Job", "train", "lab", labels={QUEUE_LABEL: "gone"}, spec={"template": {"spec": pod}})
+    cluster.api.apply(namespace("lab", managed=True), overlooked)
+    audit = cluster.audit()
+    run = ansible.playbook("playbooks/upgrade.yml", {"kueue_operator_manifest": release}, fails=True)
+    assert ("Job/lab/train" in run.failure["msg"], audit.writes) == (True, [])

@@ -24,18 +24,15 @@ from .runs import require_listed_deletions
 _MOST_WAITS_IN_VAIN = 5  # a queue that is not held may take new work whenever it is found empty
 
 
-def apply_plan(action: ClusterAction, plan: Plan, plan_afresh: Callable[[], Plan], options: Obj) -> Obj:
-    """For a plan that has passed the gate.
-
-    `plan_afresh` reads the cluster again and plans by these very `options`. It prints and saves nothing.
-    """
+def apply_plan(action: ClusterAction, plan: Plan, plan_afresh: Callable[[Obj], Plan], options: Obj) -> Obj:
+    """For a plan that has passed the gate. `plan_afresh` reads the cluster again, and prints and saves nothing."""
     result: Obj = {"diff": diff_of(plan.changes)} if action.diff_mode and plan.changes else {}
     verify = plan.verify if options["wait"] else []
     if action.check_mode or not (plan.writes or verify):
         return result | {"changed": bool(plan.writes), "written": [], "unverified": len(verify)}
     # A digest of release 1.0 fits only the whole plan, whose own digest then holds what is left after a wait.
     if (options["approved_digest"] or "").strip() in plan.released_digests:
-        options["approved_digest"] = plan.data["digest"]
+        options = options | {"approved_digest": plan.data["digest"]}
     run = _Apply(action, plan, plan_afresh, options)
     try:
         require_listed_deletions(plan, options)
@@ -50,7 +47,7 @@ def apply_plan(action: ClusterAction, plan: Plan, plan_afresh: Callable[[], Plan
 
 
 class _Apply:
-    def __init__(self, action: ClusterAction, plan: Plan, plan_afresh: Callable[[], Plan], options: Obj) -> None:
+    def __init__(self, action: ClusterAction, plan: Plan, plan_afresh: Callable[[Obj], Plan], options: Obj) -> None:
         self.written: list[Obj] = []
         self.further_harm: dict[str, Finding] = {}
         self._action, self._first, self._plan_afresh, self._options = action, plan, plan_afresh, options
@@ -86,7 +83,7 @@ class _Apply:
     def _gate_again(self, left: list[Obj]) -> tuple[list[Obj], list[Ref]]:
         gc.collect()  # the last plan's worlds, or each round would add them to the memory in use
         try:
-            fresh = self._plan_afresh()
+            fresh = self._plan_afresh(self._options)
         except ActionError as error:
             raise self._stop(f"The cluster could not be read again after a wait: {error}") from error
         writes, unplanned = continuation(left, fresh.writes)
