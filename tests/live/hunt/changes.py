@@ -28,6 +28,7 @@ from tests.live.hunt.scenario import (
 )
 
 SECOND_CHANGE = 0.2
+CROWD = 10
 
 
 @dataclass
@@ -168,6 +169,9 @@ def gang_scheduling(draft: Draft) -> None:
     )
     if draft.chance(0.3):
         draft.work(kind="Job", never_ready=True)
+    # Kueue mostly wins the race for a few Jobs, and loses it once it has more of them than workers.
+    for _ in range(CROWD):
+        draft.work(kind="Job", queue=QUEUE, gpus=0, pods=1, priority_class=None, never_ready=False)
 
 
 def preemption_policy(draft: Draft) -> None:

@@ -27,6 +27,10 @@ class Harm:
     pod: str = ""  # Pod/namespace/name, of one that was stopped
     detail: str = field(default="", compare=False)
 
+    @property
+    def is_of_a_rush(self) -> bool:
+        return self.step.startswith(RUSH_OF)
+
     def __str__(self) -> str:
         return f"{self.work} {self.kind} at '{self.step}'" + (f" ({self.detail})" if self.detail else "")
 
@@ -59,15 +63,18 @@ class Judgement:
 
 
 def caused_by_change(harms: Iterable[Harm], without_change: Iterable[Harm]) -> list[Harm]:
-    """The cluster was at rest, so what came at once is the change's. The rest is, unless life alone does the same."""
-    anyway = {(harm.kind, harm.work) for harm in without_change}
-    return [harm for harm in harms if harm.step == AT_ONCE or (harm.kind, harm.work) not in anyway]
+    """The cluster was at rest, so what came at once is the change's. The rest is, unless life alone does the same.
+
+    What only a rush does without the change is no excuse for harm that needed none.
+    """
+    anyway = {(harm.kind, harm.work, rushed) for harm in without_change for rushed in (True, harm.is_of_a_rush)}
+    return [harm for harm in harms if harm.step == AT_ONCE or (harm.kind, harm.work, harm.is_of_a_rush) not in anyway]
 
 
 def by_new_preemptors(harms: Iterable[Harm], without_change: Iterable[Harm]) -> list[Harm]:
     """What a queue's rush does only after the change, even if another queue's does it anyway."""
     anyway = {(harm.step, harm.work) for harm in without_change}
-    return [harm for harm in harms if harm.step.startswith(RUSH_OF) and (harm.step, harm.work) not in anyway]
+    return [harm for harm in harms if harm.is_of_a_rush and (harm.step, harm.work) not in anyway]
 
 
 def judge(

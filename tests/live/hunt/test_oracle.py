@@ -50,6 +50,8 @@ def test_only_risks_and_evictions_name_work():
         pytest.param(refusal(), [stop()], [], oracle.UNNAMED, id="a risk that names nobody"),
         pytest.param(SAFE, [stop("rush")], [stop("edits", "Pod/a/x")], oracle.HARMLESS, id="life does it too"),
         pytest.param(refusal(TRAIN), [stop("rush")], [stop("rush")], oracle.NEEDLESS, id="life is no reason"),
+        pytest.param(SAFE, [stop("edits")], [stop(BY_A)], oracle.WRONG_SAFE, id="it took a rush before"),
+        pytest.param(SAFE, [stop(BY_A)], [stop("edits")], oracle.HARMLESS, id="it took no rush before"),
         pytest.param(SAFE, [stop(BY_A)], [], oracle.WRONG_SAFE, id="a rush evicts what none could"),
         pytest.param(refusal(TRAIN), [stop(BY_A)], [stop(BY_A)], oracle.NEEDLESS, id="the same preemptor"),
         pytest.param(refusal(TRAIN), [stop(BY_B)], [stop(BY_A)], oracle.ANNOUNCED, id="a new preemptor is a reason"),
