@@ -26,10 +26,8 @@ def _of_deletions(proposal: Proposal, baseline: World) -> list[Finding]:
     if not any(map(baseline.running.get, queues)):
         return []
     held = _written(replace(proposal, changes=[one for one in proposal.changes if one.action != "delete"]), baseline)
-    busy = [queue for queue in queues if held.running.get(queue)]
-    if not busy:  # a drain, which the plan itself plays to its end
-        return []
-    ended = {workload.key for queue in busy for workload in held.running[queue]}
+    busy = [queue for queue in queues if baseline.running.get(queue)]
+    ended = {workload.key for queue in busy for workload in held.running.get(queue, ())}  # none after a drain
     rehearsal = Rehearsal(held)
     rehearsal.end(ended)
     emptied = rehearsal.world()
@@ -40,7 +38,8 @@ def _of_deletions(proposal: Proposal, baseline: World) -> list[Finding]:
     risks = risks_of(transition_of(rest, settled, settled))
     risks += further_risks(risks_of(transition_of(rest, emptied, settled)), risks)
     # The snapshot still has the pods of the work that ended.
-    of_others = [risk for risk in risks if ended.isdisjoint(risk.workloads)]
+    gone = ended | held.victims
+    of_others = [risk for risk in risks if gone.isdisjoint(risk.workloads)]
     return _led_by(f"Once the work in {listing(busy)} has ended and the prune goes on", of_others)
 
 

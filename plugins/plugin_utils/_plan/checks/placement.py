@@ -9,7 +9,7 @@ from functools import cache
 from typing import NamedTuple
 
 from ....module_utils._k8s.finding import Finding
-from ....module_utils._k8s.kinds import WRITTEN_KINDS
+from ....module_utils._k8s.kinds import WRITTEN_KINDS, ref_of
 from ....module_utils._k8s.quantity import format_amount
 from ....module_utils._k8s.selectors import Toleration, untolerated
 from ....module_utils._k8s.wording import listing
@@ -22,6 +22,7 @@ from ..pods.node_pools import ANY_TAINT, Demand, NodePools, Pool, Requests
 from ..pods.shapes import Assigned, assigned, flavor_labels, on_flavors
 from ..pods.stranding import loses_its_nodes
 from ..rehearsal import Rehearsal, as_stored
+from ..uptake import overlooked, with_queued_successors
 from ..world import Transition, World, charged_to
 from .flavors import label_mismatch
 
@@ -67,15 +68,15 @@ def work_that_loses_its_nodes(transition: Transition) -> Iterator[Finding]:
     for flavor, victims in sorted(stuck.items()):
         cause, remedy = next(filter(None, map(faults.of, victims.values())), _NO_NODE)
         keys = listing(victims)
-        message = f"After this change, the waiting {keys} can be admitted on flavor {flavor} but not run: {cause}."
+        message = f"After this change, {keys} can be admitted on flavor {flavor} but not run: {cause}."
         subject = f"ResourceFlavor/{flavor}"
         yield Finding("strands-pending-work", "risk", subject, message, remedy).naming(victims)
 
 
 def _possible_admissions(transition: Transition) -> Iterator[_Admission]:
-    """Of what waits, is sent back to wait or is a CronJob's next run, on each flavor that its queue has for it."""
+    """Of what waits, is sent back to wait or has yet to queue, on each flavor that its queue has for it."""
     before, after = transition.before, transition.after
-    runs, with_runs = _next_runs(transition), before
+    runs, with_runs = _yet_to_queue(transition), before
     if runs:
         rehearsal = Rehearsal(before)
         rehearsal.add(runs)
@@ -88,14 +89,20 @@ def _possible_admissions(transition: Transition) -> Iterator[_Admission]:
                 yield _Admission(workload, (each, before), each)
 
 
-def _next_runs(transition: Transition) -> list[Workload]:
-    """Each under the name of its CronJob."""
+def _yet_to_queue(transition: Transition) -> list[Workload]:
+    """A CronJob's next run, and work that runs outside the queues until it is updated or replaced. Each by its job."""
     before, rules = transition.before, transition.rules[1]
+    work = before.work
+    submissions = {
+        **{ref: rules.next_run_of(job) for ref, job in sorted(before.snapshot.of("CronJob").items())},
+        **{ref_of(job): rules.submission_of([job]) for job in overlooked(work, rules)},
+        **{work.owners(pod)[-1]: rules.submission_of_new(pod) for pod in with_queued_successors(work, rules)},
+    }
     return [
         replace(workload, key=str(ref))
-        for ref, job in sorted(before.snapshot.of("CronJob").items())
-        if str(ref) not in before.workloads
-        for workload in rules.next_run_of(job).workloads[:1]
+        for ref, submission in submissions.items()
+        if str(ref) not in before.workloads and str(ref) not in transition.after.taken_on
+        for workload in submission.workloads[:1]
     ]
 
 

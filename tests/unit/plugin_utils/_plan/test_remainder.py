@@ -101,3 +101,16 @@ def test_the_first_plan_names_what_the_cohort_loses_after_the_wait_and_its_diges
     large = (running if borrows_in_time else waiting)("large", "a", 6)
     fresh = plan(queue("b", 8, "all", stopPolicy="Hold"), large, apply=True, approved_digest=first.data["digest"])
     assert (bool(said(fresh, "risk")), obstacles_after_wait(first, fresh, allow)) == (True, [])
+
+
+def test_the_first_plan_of_a_drain_names_what_the_later_gate_finds():
+    stays = [queue("a", 4, "all", preemption={"reclaimWithinCohort": "LowerPriority"}), queue("c", 0, "all")]
+    borrower, large = running("borrower", "c", 2, priority=9), {"to": "a", "cpu": 4, "priority": 5}
+
+    def plan(lender, *work):
+        return plan_of([*owned(*site(*stays, lender)), borrower, *work], site(*stays), prune=True, retire="drain")
+
+    first = plan(queue("b", 4, "all"), running("last", "b", 4, priority=9), waiting("large", **large))
+    fresh = plan(queue("b", 4, "all", stopPolicy="HoldAndDrain"), running("large", **large))
+    assert "exposes-running-work:ClusterQueue/c" in said(fresh, "risk")
+    assert set(said(fresh, "risk")) <= set(said(first, "risk"))

@@ -7,6 +7,7 @@ import pytest
 import yaml
 
 from plugins.module_utils._k8s.kinds import MANAGED_LABEL, QUEUE_LABEL
+from tests.sandbox.objects import node
 from tests.unit.plugin_utils._plan.clusters import (
     FRAMEWORKS,
     GATED,
@@ -536,3 +537,11 @@ def test_a_long_timeout_spares_old_work(timeout, evicted):
     }
     work = [admitted_ago(3600, of("Job", "train", running("job-train", "a"))), of("Job", "train", pod("train-0"))]
     assert risks(plan_of(cluster(*SITE, *work), [configuration])) == ({EVICTS: ["Job/lab/train"]} if evicted else {})
+
+
+@pytest.mark.parametrize(("pool", "stranded"), [("none", ["Job/lab/old", "Deployment/lab/web"]), ("spare", [])])
+def test_a_flavor_without_nodes_strands_work_that_is_older_than_the_rules(pool, stranded):
+    nodes = [node(name, labels={"pool": name}) for name in ("main", "spare")]
+    work = [batch_job("old", "a", 2), deployment("web", cpu=2), replica("web", cpu=2)]
+    plan = plan_of(cluster(*SITE, *nodes, local_queue("default", "a"), *work), [flavor(nodeLabels={"pool": pool})])
+    assert risks(plan) == ({"strands-pending-work": stranded} if stranded else {})
