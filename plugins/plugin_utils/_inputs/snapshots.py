@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
+from ...module_utils._jobs.status import has_ended
 from ...module_utils._k8s.finding import Finding
 from ...module_utils._k8s.kinds import FOR_SOME_PLANS, WORK_GROUPS, Obj, Ref, dig, group_of, ref_of
 from ...module_utils._k8s.snapshot import Snapshot
@@ -129,7 +130,7 @@ class _Loader:
     def add(self, document: Document, from_server: bool = False) -> None:
         is_work = from_server and _is_work(document.value)
         obj = self._work(document) if is_work else self._manifests.observed(document, from_server)
-        if obj is None:
+        if obj is None or (obj["kind"] == "Pod" and has_ended(obj)):  # as when a cluster is read
             return
         ref = ref_of(obj)
         known = self.objects[ref.kind].setdefault(ref, obj)

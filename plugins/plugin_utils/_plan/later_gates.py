@@ -39,7 +39,7 @@ def _of_deletions(proposal: Proposal, baseline: World) -> list[Finding]:
     risks += further_risks(risks_of(transition_of(rest, emptied, settled)), risks)
     # The snapshot still has the pods of the work that ended.
     gone = ended | held.victims
-    of_others = [risk for risk in risks if gone.isdisjoint(risk.workloads)]
+    of_others = [risk for risk in risks if not risk.workloads or not gone.issuperset(risk.workloads)]
     return _led_by(f"Once the work in {listing(busy)} has ended and the prune goes on", of_others)
 
 

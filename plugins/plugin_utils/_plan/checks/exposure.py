@@ -19,7 +19,8 @@ from ....module_utils._kueue.specs import (
     QuotaSpec,
 )
 from ....module_utils._kueue.workload import Workload
-from ..world import Transition, World, charged_to, cohort_ref, queue_ref, usage_of
+from ..world import Transition, World, charged_to, cohort_ref, queue_ref
+from .backlog import Backlog
 
 _RANKS = {NEVER: 0, "LowerPriority": 1, LOWER_OR_NEWER: 2, ANY: 3}  # how far a policy of preemption goes
 _NO_QUEUE = ClusterQueueSpec.of({})
@@ -30,16 +31,19 @@ def exposed_work(transition: Transition) -> Iterator[Finding]:
     altered = any(change.alters_content or change.ref.kind == "Namespace" for change in transition.changes)
     if not (before.running and after.running and (altered or after.installation.decides_unlike(before.installation))):
         return
-    threats = _Threats(before, after)
+    backlog = Backlog(before, after)
+    threats = _Threats(before, after, backlog)
     for queue, workloads in after.running.items():
         found = {one.key: new for one in workloads if (new := threats.new_to(one, queue))}
         at_risk = {
-            key: new for key, by in found.items() if (new := by & {queue} if threats.is_shielded(key, queue) else by)
+            key: new
+            for key, by in found.items()
+            if (new := by & {queue} if backlog.shields(after.workloads[key], queue) else by)
         }
         if at_risk:
             yield _exposed(after, queue, list(at_risk), sorted(frozenset().union(*set(at_risk.values()))))
         elif found:
-            yield _admitted_on_loan(after, queue, [one.key for one in threats.admitted[queue]])
+            yield _admitted_on_loan(after, queue, [one.key for one in backlog.admitted[queue]])
 
 
 def unreclaimable_loans(transition: Transition) -> Iterator[Finding]:
@@ -62,8 +66,8 @@ def unreclaimable_loans(transition: Transition) -> Iterator[Finding]:
 
 
 class _Threats:
-    def __init__(self, before: World, after: World) -> None:
-        self._before, self._after = before, after
+    def __init__(self, before: World, after: World, backlog: Backlog) -> None:
+        self._before, self._after, self._backlog = before, after, backlog
         self._cuts = _cuts(before, after)
         self._deep = {
             world.trees[cohort_ref(name)]
@@ -74,9 +78,6 @@ class _Threats:
         self._raised_classes = list(_raised_classes(before, after))
         self._known: dict[tuple[object, ...], frozenset[str]] = {}
         self._sharper = self._sharpened()
-        self.admitted = _newly_admitted(before, after)
-        self._highest_admitted = {name: max(one.priority for one in new) for name, new in self.admitted.items()}
-        self._fit_without_admitted = {name for name, new in self.admitted.items() if _fits_without(after, name, new)}
 
     def new_to(self, workload: Workload, queue: str) -> frozenset[str]:
         """The queues that can evict the workload and could not, or can more easily."""
@@ -89,21 +90,12 @@ class _Threats:
             low <= was.priority and workload.priority <= high and name != workload.priority_class
             for name, low, high in self._raised_classes
         )
-        goes_first = queue in self.admitted and not self._goes_after_admitted(workload, queue)
+        goes_first = self._backlog.is_paid_for_by(workload, queue)
         # Workloads of a queue share their tuples of threats, which can be as long as the cohort.
         case = (queue, id(old), id(now.by), outranked, goes_first, frozenset(charged_to(workload)))
         if case not in self._known:
             self._known[case] = self._judge(queue, set(old), set(now.by), outranked, goes_first, charged_to(workload))
         return self._known[case]
-
-    def is_shielded(self, key: str, queue: str) -> bool:
-        """Whether its queue borrows only for work that the change admits, and that a lender would evict first."""
-        return queue in self._fit_without_admitted and self._goes_after_admitted(self._after.workloads[key], queue)
-
-    def _goes_after_admitted(self, workload: Workload, queue: str) -> bool:
-        """Victims go by priority, then youngest first. But fair sharing passes over one that is too big."""
-        in_order = not (self._after.installation.fair_sharing or self._specs(queue)[1].unmodelled)
-        return in_order and workload.priority >= self._highest_admitted[queue]
 
     def _judge(
         self, queue: str, old: set[str], now: set[str], outranked: bool, goes_first: bool, used: set[FlavorResource]
@@ -112,8 +104,7 @@ class _Threats:
         new = outsiders - old
         if old - {queue}:
             new = {name for name in new if not self._only_reclaims_its_own(name)}
-        pays_for_admitted = goes_first and self._owes_more(queue, used)
-        if pays_for_admitted or self._is_squeezed(queue, used) or self._has_lost_standing(queue):
+        if goes_first or self._is_squeezed(queue, used) or self._has_lost_standing(queue):
             new |= outsiders
         new |= outsiders & self._sharper
         if outranked:
@@ -177,14 +168,6 @@ class _Threats:
         _was, spec = self._specs(name)
         return spec.reclaim_within_cohort != ANY or spec.borrow_within_cohort
 
-    def _owes_more(self, queue: str, used: set[FlavorResource]) -> bool:
-        """Whether the queue borrows more, and lenders can ask more back."""
-        was, now = self._before.queues.get(queue), self._after.queues[queue]
-        return was is not None and any(
-            now.borrowed[key] > was.borrowed.get(key, 0) and now.contested[key] > was.contested.get(key, 0)
-            for key in used & now.borrowed.keys()
-        )
-
     def _is_squeezed(self, queue: str, used: set[FlavorResource]) -> bool:
         """Whether more of what the queue borrows can be asked back, because somebody has less quota to lend."""
         was, now = self._before.queues.get(queue), self._after.queues[queue]
@@ -198,18 +181,6 @@ class _Threats:
             for key in used & self._cuts.get(tree, set())
             if now.borrowed.get(key)
         )
-
-
-def _newly_admitted(before: World, after: World) -> dict[str, list[Workload]]:
-    held = {workload.key for workload in before.reserving}
-    by_queue = {name: [one for one in running if one.key not in held] for name, running in after.running.items()}
-    return {name: workloads for name, workloads in by_queue.items() if workloads and name in after.queues}
-
-
-def _fits_without(world: World, queue: str, workloads: list[Workload]) -> bool:
-    """Whether the rest of the queue's work is within its nominal quota."""
-    status, theirs = world.queues[queue], usage_of(workloads)
-    return all(status.usage[key] - theirs[key] <= nominal for key, nominal in status.nominal.items())
 
 
 def _cuts(before: World, after: World) -> dict[Ref, set[FlavorResource]]:
@@ -295,6 +266,6 @@ def _admitted_on_loan(world: World, queue: str, keys: list[str]) -> Finding:
         "warning",
         str(queue_ref(queue)),
         f"After this change ClusterQueue {queue} borrows {_borrowed(world, queue)} to admit {listing(keys)}. "
-        "Its lenders can evict that work again. The work that runs now would keep its quota.",
+        "Its lenders can evict that work again. The work that runs in the queue now would keep its quota.",
         "Give the queue a borrowing limit, if its work should wait rather than be evicted.",
     ).naming(keys)

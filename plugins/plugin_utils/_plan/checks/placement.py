@@ -76,22 +76,26 @@ def work_that_loses_its_nodes(transition: Transition) -> Iterator[Finding]:
 def _possible_admissions(transition: Transition) -> Iterator[_Admission]:
     """Of what waits, is sent back to wait or has yet to queue, on each flavor that its queue has for it."""
     before, after = transition.before, transition.after
-    runs, with_runs = _yet_to_queue(transition), before
-    if runs:
-        rehearsal = Rehearsal(before)
-        rehearsal.add(runs)
-        with_runs = rehearsal.world()
     evicted = [before.workloads[key] for key in sorted(after.victims) if key in before.workloads]
-    for workload in (*before.pending, *evicted, *runs):
-        for each in _on_each_flavor(with_runs, workload):
-            flavor = after.flavors.get(each.flavors[0])
-            if not (flavor and untolerated(flavor.taints, (*each.pod_set.tolerations, *flavor.tolerations))):
-                yield _Admission(workload, (each, before), each)
+    offers = [
+        (workload, each) for workload in (*before.pending, *evicted) for each in _on_each_flavor(before, workload)
+    ]
+    if runs := _yet_to_queue(transition):
+        rehearsal = Rehearsal(after)  # the change may bring their queue
+        rehearsal.add(runs)
+        world = rehearsal.world()
+        offers += [
+            (run, each) for run in runs for each in _on_each_flavor(world, run) if each.flavors[0] in before.flavors
+        ]
+    for workload, each in offers:
+        flavor = after.flavors.get(each.flavors[0])
+        if not (flavor and untolerated(flavor.taints, (*each.pod_set.tolerations, *flavor.tolerations))):
+            yield _Admission(workload, (each, before), each)
 
 
 def _yet_to_queue(transition: Transition) -> list[Workload]:
     """A CronJob's next run, and work that runs outside the queues until it is updated or replaced. Each by its job."""
-    before, rules = transition.before, transition.rules[1]
+    before, after, rules = transition.before, transition.after, transition.rules[1]
     work = before.work
     submissions = {
         **{ref: rules.next_run_of(job) for ref, job in sorted(before.snapshot.of("CronJob").items())},
@@ -101,7 +105,7 @@ def _yet_to_queue(transition: Transition) -> list[Workload]:
     return [
         replace(workload, key=str(ref))
         for ref, submission in submissions.items()
-        if str(ref) not in before.workloads and str(ref) not in transition.after.taken_on
+        if str(ref) not in before.workloads and str(ref) not in after.workloads and str(ref) not in after.taken_on
         for workload in submission.workloads[:1]
     ]
 

@@ -81,7 +81,7 @@ class Census:
         self._seen: dict[str, list[tuple[Obj, Shape, Patience]]] = {}
         work = change.before.work
         for job, pods in work.pods.items():
-            for pod in (pod for pod in pods if dig(pod, "status", "phase") not in ("Succeeded", "Failed")):
+            for pod in pods:
                 self._see(job, pod)
 
     @cached_property

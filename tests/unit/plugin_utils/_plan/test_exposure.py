@@ -147,6 +147,47 @@ def test_a_borrower_that_admits_more_on_a_new_teams_quota(priority, victim, risk
     assert (evicted, said(plan, "risk")) == ([f"Workload/lab/{victim}"], risks)
 
 
+def submitting_to_a_new_lender(queues, work, cpu):
+    """Who is then evicted, and whom the plan's risks name."""
+    after = site(*queues, queue("new", 4, "all", preemption=RECLAIM))
+    what_if = [{"name": "probe", "steps": [{"submit": waiting("probe", "new", cpu, 1000)}]}]
+    plan = plan_of([*owned(*site(*queues)), *work], after, what_if=what_if)
+    evicted = {one["victim"].rpartition("/")[2] for one in plan.data["what_if"][0]["steps"][0]["evictions"]}
+    named = {key.rpartition("/")[2] for one in plan.findings if one.severity == "risk" for key in one.workloads}
+    return evicted, named
+
+
+@pytest.mark.parametrize(("policy", "lost"), [("LowerOrNewerEqualPriority", {"second"}), ("LowerPriority", set())])
+def test_a_backlog_that_is_evicted_again_may_preempt_its_newer_equals(policy, lost):
+    work = [running("first", "b", 2), waiting("big", "b", 4), running("second", "b", 2)]
+    queues = [queue("b", 4, "all", preemption={"withinClusterQueue": policy})]
+    assert submitting_to_a_new_lender(queues, work, 2) == ({"big", *lost}, lost)
+
+
+@pytest.mark.parametrize(("priority", "victim", "named"), [(6, "old", {"old"}), (5, "late", set())])
+def test_a_backlog_on_loan_exposes_the_other_borrowers_that_it_outranks(priority, victim, named):
+    queues = [queue("a", 1, "all", preemption=RECLAIM), queue("b", 4, "all"), queue("c", 4, "all")]
+    work = [
+        running("old", "c", 5, priority=5),
+        running("steady", "b", 4, priority=6),
+        waiting("late", "b", 4, priority),
+    ]
+    assert submitting_to_a_new_lender(queues, work, 4) == ({victim}, named)
+
+
+@pytest.mark.parametrize(("cpu", "of_a"), [(4, 0), (5, 1)])
+def test_a_backlog_that_asks_for_another_resource_exposes_nothing(cpu, of_a):
+    def layout(gpus, *more):
+        of_b = {"plain": {"cpu": 4}, "gpus": {"example.com/gpu": gpus}}
+        return [*site(queue("a", of_a, "all", preemption=RECLAIM), queue("b", 4, "all", of_b), *more), flavor("gpus")]
+
+    urgent = waiting("urgent", "b", priority=9, requests={"example.com/gpu": 1})
+    work = [running("old", "b", cpu, priority=5), waiting("late", "b", 4, 5), urgent]
+    plan = plan_of([*owned(*layout(0)), *work], layout(1, queue("new", 4, "all", preemption=RECLAIM)))
+    assert said(plan, "risk") == []
+    assert [one["state"] for one in plan.data["impact"]["workloads"].values()] == ["admitted"] * 2
+
+
 READ_WHOLE = {"served": {"Workload": "kueue.x-k8s.io/v1beta2", "Pod": "v1"}}
 
 

@@ -114,3 +114,14 @@ def test_the_first_plan_of_a_drain_names_what_the_later_gate_finds():
     fresh = plan(queue("b", 4, "all", stopPolicy="HoldAndDrain"), running("large", **large))
     assert "exposes-running-work:ClusterQueue/c" in said(fresh, "risk")
     assert set(said(fresh, "risk")) <= set(said(first, "risk"))
+
+
+def test_a_later_risk_is_named_although_the_first_writes_evict_one_of_its_workloads():
+    work = [running("last", "b", 2, priority=9), waiting("urgent", "a", 4, 5), running("stays", "c", 2)]
+    work += [running("goes", "c", 1), waiting("next", "a", 4)]
+    cluster = [*owned(*site(queue("a", 4, "all"), queue("b", 4, "all"), queue("c", 0, "all"))), *work]
+    reclaiming = queue("a", 4, "all", preemption={"reclaimWithinCohort": "Any"})
+    plan = plan_of(cluster, site(reclaiming, queue("c", 0, "all")), prune=True)
+    named = {one.code: one.workloads for one in plan.findings if one.severity == "risk"}
+    assert named["evicts-running-work"] == ("Workload/lab/goes",)
+    assert "Workload/lab/stays" in named["over-quota"]

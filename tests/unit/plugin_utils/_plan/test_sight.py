@@ -214,8 +214,12 @@ def test_settings_may_be_stated_where_nothing_runs_or_the_files_are_the_whole_st
     assert status(raising([saved(A, version=1)], scheduler=stated)) == "unverified"
 
 
-@pytest.mark.parametrize(("name", "risks"), [("gpu-1", ["incomplete-snapshot:Node"]), ("gpu-3", [])])
-def test_a_node_of_the_input_is_not_new_if_pods_run_on_it(name, risks):
-    pod = thing("Pod", "db", "lab", api="v1", spec={"nodeName": "gpu-1", "containers": [{"name": "db"}]})
+@pytest.mark.parametrize(
+    ("name", "phase", "risks"),
+    [("gpu-1", "Running", ["incomplete-snapshot:Node"]), ("gpu-3", "Running", []), ("gpu-1", "Succeeded", [])],
+)
+def test_a_node_of_the_input_is_not_new_if_pods_run_on_it(name, phase, risks):
+    spec = {"nodeName": "gpu-1", "containers": [{"name": "db"}]}
+    pod = thing("Pod", "db", "lab", api="v1", spec=spec, status={"phase": phase})
     tainted = thing("Node", name, api="v1", spec={"taints": [{"key": "a", "effect": "NoExecute"}]})
     assert said(plan_of([thing("Node", "gpu-2", api="v1"), pod], [tainted]), "risk") == risks

@@ -545,3 +545,18 @@ def test_a_flavor_without_nodes_strands_work_that_is_older_than_the_rules(pool, 
     work = [batch_job("old", "a", 2), deployment("web", cpu=2), replica("web", cpu=2)]
     plan = plan_of(cluster(*SITE, *nodes, local_queue("default", "a"), *work), [flavor(nodeLabels={"pool": pool})])
     assert risks(plan) == ({"strands-pending-work": stranded} if stranded else {})
+
+
+@pytest.mark.parametrize(("phase", "stranded"), [("Running", ["Workflow/lab/flow"]), ("Succeeded", [])])
+def test_a_pod_that_has_ended_has_no_successor_to_strand(phase, stranded):
+    work = [node("main", labels={"pool": "main"}), of("Workflow", "flow", pod("step", phase=phase))]
+    plan = plan_of(cluster(*SITE, local_queue("default", "a"), *work), [flavor(nodeLabels={"pool": "none"})])
+    assert risks(plan) == ({"strands-pending-work": stranded} if stranded else {})
+
+
+@pytest.mark.parametrize(("pool", "stranded"), [("none", ["Workflow/lab/flow"]), ("spare", [])])
+def test_one_change_brings_the_default_queue_and_takes_the_nodes_of_its_flavor(pool, stranded):
+    nodes = [node(name, labels={"pool": name}) for name in ("main", "spare")]
+    change = [flavor(nodeLabels={"pool": pool}), local_queue("default", "a")]
+    plan = plan_of(cluster(*SITE, *nodes, of("Workflow", "flow", pod("step"))), change)
+    assert risks(plan) == ({"strands-pending-work": stranded} if stranded else {})
