@@ -19,6 +19,7 @@ class Snapshot:
     served: Mapping[str, str] | None = None  # apiVersion by kind, less those not installed; None if unknown
     unreadable: Mapping[str, str] = field(default_factory=dict)  # why, by kind
     unseen: Mapping[str, str] = field(default_factory=dict)  # the same for kinds that only some plans need: see `lacks`
+    had_ended_pods: bool = False  # files had some, which are left out
 
     def of(self, kind: str) -> Mapping[Ref, Obj]:
         return self.objects.get(kind, {})
@@ -30,6 +31,11 @@ class Snapshot:
         """
         is_format_1 = self.served is not None and "Pod" not in self.served
         return is_format_1 or kind in self.unseen or kind in self.unreadable
+
+    @property
+    def lists_pods(self) -> bool:
+        """Plain files without a single pod were more likely saved without them than from an idle cluster."""
+        return not self.lacks("Pod") and (self.served is not None or self.had_ended_pods or bool(self.of("Pod")))
 
     def get(self, ref: Ref) -> Obj | None:
         return self.of(ref.kind).get(ref)

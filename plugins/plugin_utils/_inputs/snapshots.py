@@ -62,7 +62,8 @@ def load_snapshot(entries: Any, files: Files) -> tuple[Snapshot, list[Finding]]:
                 loader.add(item, from_server=True)
         else:
             loader.add(document)
-    return _noting_what_was_cut(replace(loader.header, objects=dict(loader.objects)), loader.counts), reader.findings
+    snapshot = replace(loader.header, objects=dict(loader.objects), had_ended_pods=loader.had_ended_pods)
+    return _noting_what_was_cut(snapshot, loader.counts), reader.findings
 
 
 def _noting_what_was_cut(snapshot: Snapshot, counts: Mapping[str, int]) -> Snapshot:
@@ -100,6 +101,7 @@ class _Loader:
     def __init__(self, findings: list[Finding]) -> None:
         self.header = Snapshot()
         self.counts: dict[str, int] = {}
+        self.had_ended_pods = False
         self.objects: dict[str, dict[Ref, Obj]] = defaultdict(dict)
         self._findings = findings
         self._manifests = ManifestReader(NEWEST_KUEUE, findings)
@@ -130,7 +132,10 @@ class _Loader:
     def add(self, document: Document, from_server: bool = False) -> None:
         is_work = from_server and _is_work(document.value)
         obj = self._work(document) if is_work else self._manifests.observed(document, from_server)
-        if obj is None or (obj["kind"] == "Pod" and has_ended(obj)):  # as when a cluster is read
+        if obj is None:
+            return
+        if obj["kind"] == "Pod" and has_ended(obj):  # as when a cluster is read
+            self.had_ended_pods = True
             return
         ref = ref_of(obj)
         known = self.objects[ref.kind].setdefault(ref, obj)

@@ -16,7 +16,18 @@ from .world import World
 
 
 def risks_at_later_gates(proposal: Proposal, baseline: World) -> list[Finding]:
-    return _of_deletions(proposal, baseline) + _of_taints(proposal, baseline)
+    return _of_queues(proposal, baseline) + _of_deletions(proposal, baseline) + _of_taints(proposal, baseline)
+
+
+def _of_queues(proposal: Proposal, baseline: World) -> list[Finding]:
+    """site.yml restarts Kueue before it writes the queues, so what the new settings admit is running by then."""
+    restarts = proposal.restarts or proposal.installation != baseline.installation
+    if not (restarts and proposal.installation_changes and proposal.changes):
+        return []
+    configured = _written(replace(proposal, upcoming=(), changes=()), baseline)
+    rest = Proposal(proposal.installation, (), proposal.changes, proposal.stages, (), proposal.owner, now=proposal.now)
+    risks = _to_work_started(rest, baseline, replace(configured, taken_on={}))
+    return _led_by("Once Kueue's settings are in force and have admitted more work", risks)
 
 
 def _of_deletions(proposal: Proposal, baseline: World) -> list[Finding]:
@@ -49,13 +60,17 @@ def _of_taints(proposal: Proposal, baseline: World) -> list[Finding]:
     if not (changes_nodes and proposal.changes and baseline.pending):
         return []
     untainted = [_with_taints_of(baseline, obj) for obj in proposal.upcoming]
-    queued = left_alone(_written(replace(proposal, upcoming=untainted), baseline))
-    started = {workload.key for workload in queued.reserving} - {workload.key for workload in baseline.reserving}
-    if not started:
-        return []
+    queued = _written(replace(proposal, upcoming=untainted), baseline)
     rest = Proposal(proposal.installation, proposal.upcoming, (), [], (), proposal.owner, now=proposal.now)
-    risks = [risk for risk in risks_of(transition_of(rest, queued, queued)) if not started.isdisjoint(risk.workloads)]
-    return _led_by("Once the queues are written and have admitted more work", risks)
+    return _led_by("Once the queues are written and have admitted more work", _to_work_started(rest, baseline, queued))
+
+
+def _to_work_started(rest: Proposal, baseline: World, midway: World) -> list[Finding]:
+    """The risks of the rest of a run to the work that its first writes got admitted."""
+    midway = left_alone(midway)
+    started = {workload.key for workload in midway.reserving} - {workload.key for workload in baseline.reserving}
+    risks = risks_of(transition_of(rest, midway, midway)) if started else []
+    return [risk for risk in risks if not started.isdisjoint(risk.workloads)]
 
 
 def _written(proposal: Proposal, baseline: World) -> World:

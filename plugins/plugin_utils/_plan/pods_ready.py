@@ -35,7 +35,8 @@ def timed_out(world: World, installation: Installation, now: int) -> Iterator[st
         age = now - seconds_of(dig(condition_of(obj, "Admitted"), "lastTransitionTime"))
         # Nothing reports on the pods of a Workload that has no job.
         is_overdue = age + RESTART_SECONDS >= installation.pods_ready_timeout or not owners_of(obj)
-        if (is_overdue and not was_ready) or (sees_pods(world) and _lacks_pods(workload, pods.get(workload.key, []))):
+        lacks_pods = world.snapshot.lists_pods and _lacks_pods(workload, pods.get(workload.key, []))
+        if (is_overdue and not was_ready) or lacks_pods:
             yield workload.key
 
 
@@ -45,11 +46,6 @@ def admitted(world: World) -> Iterator[tuple[Workload, Obj]]:
         obj = world.work.workloads.get(workload.key)
         if obj and is_true(condition_of(obj, "Admitted")) and workload.key not in world.victims:
             yield workload, obj
-
-
-def sees_pods(world: World) -> bool:
-    snapshot = world.snapshot
-    return bool(snapshot.of("Pod")) if snapshot.served is None else not snapshot.lacks("Pod")
 
 
 def _lacks_pods(workload: Workload, pods: list[Obj]) -> bool:

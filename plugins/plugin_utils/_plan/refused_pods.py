@@ -60,7 +60,7 @@ def refusals(world: World) -> dict[str, Refusal]:
             for pod in pods:  # the Workload may be of a job in between, as of a Notebook's StatefulSet
                 key = world.work.workload_of(pod) or str(job)
                 namespace.pods.setdefault(str(job) if is_made_from_pods(key) else key, []).append(pod)
-    sees_pods = not snapshot.lacks("Pod") and (snapshot.served is not None or bool(snapshot.of("Pod")))
+    sees_pods = snapshot.lists_pods
     return {refusal.workload.key: refusal for each in namespaces.values() for refusal in each.refusals(sees_pods)}
 
 

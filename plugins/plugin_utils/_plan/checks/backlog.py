@@ -23,7 +23,7 @@ class Backlog:
         self._fit_without = {name for name, new in self.admitted.items() if _fits_without(after, name, new)}
         self._highest_in_queue: dict[tuple[str, str], _Rank] = {}  # by resource, as a victim may try another flavor
         self._highest_on_loan: dict[tuple[Ref | None, FlavorResource], _Rank] = {}  # by cohort tree
-        self._unordered = {self._tree(name) for name in self.admitted if not self._is_in_order(name)}
+        self._unordered: set[Ref | None] = set()
         for queue, workloads in self.admitted.items():
             for workload in workloads:
                 self._add(workload, queue)
@@ -58,6 +58,8 @@ class Backlog:
                 _keep_highest(self._highest_in_queue, (queue, _ON_LOAN), rank)
             if self._borrows_more(queue, key):
                 _keep_highest(self._highest_on_loan, (self._tree(queue), key), rank)
+                if not self._is_in_order(queue):
+                    self._unordered.add(self._tree(queue))
 
     def _yields(self, workload: Workload, queue: str, resource: str) -> bool:
         highest = self._highest_in_queue.get((queue, resource))

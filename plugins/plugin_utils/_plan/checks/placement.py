@@ -4,37 +4,28 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Collection, Iterator
-from dataclasses import replace
 from functools import cache
-from typing import NamedTuple
 
 from ....module_utils._k8s.finding import Finding
-from ....module_utils._k8s.kinds import WRITTEN_KINDS, ref_of
+from ....module_utils._k8s.kinds import WRITTEN_KINDS
 from ....module_utils._k8s.quantity import format_amount
 from ....module_utils._k8s.selectors import Toleration, untolerated
 from ....module_utils._k8s.wording import listing
 from ....module_utils._kueue.specs import FlavorResource
 from ....module_utils._kueue.workload import Workload
-from ..._scheduler.requests import smallest_counts
+from ..pods.admissions import admissions_to_come
 from ..pods.census import Census
 from ..pods.node_change import NodeChange
 from ..pods.node_pools import ANY_TAINT, Demand, NodePools, Pool, Requests
 from ..pods.shapes import Assigned, assigned, flavor_labels, on_flavors
 from ..pods.stranding import loses_its_nodes
 from ..rehearsal import Rehearsal, as_stored
-from ..uptake import overlooked, with_queued_successors
 from ..world import Transition, World, charged_to
 from .flavors import label_mismatch
 
 _Fault = tuple[str, str]  # the cause and the remedy
 _NO_NODE = "no node of the flavor takes the pods", "Check the flavor against its nodes."
 _WRITTEN_BEFORE_FLAVORS = tuple(WRITTEN_KINDS)[: tuple(WRITTEN_KINDS).index("ResourceFlavor")]
-
-
-class _Admission(NamedTuple):
-    workload: Workload
-    was: tuple[Assigned, World]  # what would have run on the nodes as they were, and whose flavors it goes by
-    will: Assigned
 
 
 def pods_without_a_node(world: World, workloads: Collection[Workload]) -> Iterator[Finding]:
@@ -54,9 +45,7 @@ def work_that_loses_its_nodes(transition: Transition) -> Iterator[Finding]:
     """Kueue would still admit it, and it would then hold its quota without running."""
     before, after = transition.before, transition.after
     change = NodeChange(before, after)
-    wanted = list(_possible_admissions(transition)) if change else []
-    if before.hardware and (change or transition.changes):
-        wanted += _admissions_on_other_flavors(change)
+    wanted = admissions_to_come(transition, change)
     if not wanted:
         return
     census, faults = Census(change), _Faults(after, change.lasting[1])
@@ -71,57 +60,6 @@ def work_that_loses_its_nodes(transition: Transition) -> Iterator[Finding]:
         message = f"After this change, {keys} can be admitted on flavor {flavor} but not run: {cause}."
         subject = f"ResourceFlavor/{flavor}"
         yield Finding("strands-pending-work", "risk", subject, message, remedy).naming(victims)
-
-
-def _possible_admissions(transition: Transition) -> Iterator[_Admission]:
-    """Of what waits, is sent back to wait or has yet to queue, on each flavor that its queue has for it."""
-    before, after = transition.before, transition.after
-    evicted = [before.workloads[key] for key in sorted(after.victims) if key in before.workloads]
-    offers = [
-        (workload, each) for workload in (*before.pending, *evicted) for each in _on_each_flavor(before, workload)
-    ]
-    if runs := _yet_to_queue(transition):
-        rehearsal = Rehearsal(after)  # the change may bring their queue
-        rehearsal.add(runs)
-        world = rehearsal.world()
-        offers += [
-            (run, each) for run in runs for each in _on_each_flavor(world, run) if each.flavors[0] in before.flavors
-        ]
-    for workload, each in offers:
-        flavor = after.flavors.get(each.flavors[0])
-        if not (flavor and untolerated(flavor.taints, (*each.pod_set.tolerations, *flavor.tolerations))):
-            yield _Admission(workload, (each, before), each)
-
-
-def _yet_to_queue(transition: Transition) -> list[Workload]:
-    """A CronJob's next run, and work that runs outside the queues until it is updated or replaced. Each by its job."""
-    before, after, rules = transition.before, transition.after, transition.rules[1]
-    work = before.work
-    submissions = {
-        **{ref: rules.next_run_of(job) for ref, job in sorted(before.snapshot.of("CronJob").items())},
-        **{ref_of(job): rules.submission_of([job]) for job in overlooked(work, rules)},
-        **{work.owners(pod)[-1]: rules.submission_of_new(pod) for pod in with_queued_successors(work, rules)},
-    }
-    return [
-        replace(workload, key=str(ref))
-        for ref, submission in submissions.items()
-        if str(ref) not in before.workloads and str(ref) not in after.workloads and str(ref) not in after.taken_on
-        for workload in submission.workloads[:1]
-    ]
-
-
-def _admissions_on_other_flavors(change: NodeChange) -> Iterator[_Admission]:
-    """Of what the change gets admitted on a flavor that is new to it. One with no nodes may get them on demand."""
-    before, after = change.before, change.after
-    for workload in change.newcomers:
-        had = list(_on_each_flavor(before, workload)) if workload.key in before.workloads else []
-        for each in assigned(workload):
-            earlier = [one for one in had if one.pod_set.name == each.pod_set.name]
-            new = tuple(name for name in each.flavors if all(one.flavors != (name,) for one in earlier))
-            if new and all(after.hardware.of_flavor.get(name) for name in new):
-                will = replace(each, flavors=new)
-                yield _Admission(workload, (will, after), will)
-                yield from (_Admission(workload, (one, before), will) for one in earlier)
 
 
 def admitted_before_its_flavor(transition: Transition) -> Iterator[Finding]:
@@ -161,14 +99,6 @@ def _misses(change: NodeChange, census: Census, workload: Workload, each: Assign
         return True
     taints = {one for name in pools.pool(new.demand).names for one in change.gained.get(name, ())}
     return any(one.effect == "NoExecute" for one in untolerated(taints, old.demand.tolerations))
-
-
-def _on_each_flavor(world: World, workload: Workload) -> Iterator[Assigned]:
-    queue = world.queues.get(world.simulation.queue_of(workload.key) or "")
-    for pod_set, count in zip(workload.pod_sets, smallest_counts(workload.pod_sets), strict=True):
-        asked = {resource for resource, amount in pod_set.requests if amount and count}
-        for flavor in {flavor for flavor, resource in (queue.nominal if queue else ()) if resource in asked}:
-            yield Assigned(pod_set, count, (flavor,))
 
 
 def admitted_above_capacity(world: World, workloads: Collection[Workload]) -> Iterator[Finding]:

@@ -11,7 +11,7 @@ from ....module_utils._k8s.snapshot import Snapshot
 from ....module_utils._k8s.wording import listing
 from ....module_utils._kueue.priorities import PriorityClassRef, value_of_class
 from ....module_utils._kueue.releases import features_of
-from ..pods_ready import admitted, is_tightened, sees_pods
+from ..pods_ready import admitted, is_tightened
 from ..uptake_rules import Rules
 from ..world import Transition
 
@@ -28,9 +28,9 @@ def unseen_jobs(transition: Transition) -> Iterator[Finding]:
     snapshot = before.snapshot
     unseen = _unseen(snapshot, after.frameworks)
     # Plain files that hold no job at all were more likely saved without them than from an idle cluster.
-    has_jobs = transition.before.jobs or any(map(snapshot.of, JOB_KINDS))
+    has_jobs = transition.before.jobs or snapshot.lists_pods or any(map(snapshot.of, JOB_KINDS))
     if _takes_all(after):  # and so were files that hold only queued jobs
-        has_jobs = transition.before.jobs or bool(snapshot.of("Pod"))
+        has_jobs = transition.before.jobs or snapshot.lists_pods
     if not (unseen or (snapshot.served is None and not has_jobs)):
         return
     had_queues = {ref.namespace for ref in snapshot.of("LocalQueue")}
@@ -90,7 +90,7 @@ def unseen_annotations(transition: Transition) -> Iterator[Finding]:
 
 def unseen_readiness(transition: Transition) -> Iterator[Finding]:
     before = transition.before
-    if is_tightened(before.installation, transition.after.installation) and not sees_pods(before):
+    if is_tightened(before.installation, transition.after.installation) and not before.snapshot.lists_pods:
         evicted = {eviction.victim for eviction in transition.evictions}
         if keys := [workload.key for workload, _obj in admitted(before) if workload.key not in evicted]:
             message = f"Gang scheduling evicts {listing(keys)} unless all pods are ready, which the plan cannot see."

@@ -19,6 +19,7 @@ from plugins.plugin_utils._report.html import render_html
 from plugins.plugin_utils._report.markdown import render_markdown
 from plugins.plugin_utils._report.text import render_text
 from tests.sandbox.objects import kueue_resource, node
+from tests.unit.plugin_utils._plan.clusters import batch_job, cluster
 from tests.unit.plugin_utils._plan.planning import (
     finding,
     flavor,
@@ -297,3 +298,16 @@ def test_the_digest_covers_the_gate_of_the_taints_when_the_queues_have_admitted_
     first = plan(0, waiting)
     assert ("strands-running-work:Namespace/lab" in said(first, "risk")) != tolerated
     assert not is_stale(plan(4, running, first.data["digest"]))
+
+
+@pytest.mark.parametrize(("value", "evicted"), [(1000, [("Job/lab/usual",)]), (-1, [])])
+def test_the_first_plan_names_work_that_new_settings_admit_and_the_queues_then_evict(value, evicted):
+    queues = site(queue("a", 2, preemption={"withinClusterQueue": "LowerPriority"}))
+    work = [batch_job("usual", "a", 2), batch_job("special", "a", 2, priority_class="new")]
+    plan = planned(
+        cluster(*queues, *work, frameworks=["Pod"]),
+        [thing("WorkloadPriorityClass", "new", value=value)],
+        options={"scheduler": {"frameworks": ["Pod", "BatchJob"]}},
+        installation_changes=settings(integrations={"frameworks": ["Pod", "BatchJob"]}),
+    )
+    assert [one.workloads for one in plan.findings if one.code == "evicts-running-work"] == evicted
