@@ -21,13 +21,12 @@ def risks_at_later_gates(proposal: Proposal, baseline: World) -> list[Finding]:
 
 def _of_queues(proposal: Proposal, baseline: World) -> list[Finding]:
     """site.yml restarts Kueue before it writes the queues, so what the new settings admit is running by then."""
-    restarts = proposal.restarts or proposal.installation != baseline.installation
-    if not (restarts and proposal.installation_changes and proposal.changes):
+    if not (_restarts(proposal, baseline) and proposal.installation_changes and proposal.changes):
         return []
     configured = _written(replace(proposal, upcoming=(), changes=()), baseline)
     rest = Proposal(proposal.installation, (), proposal.changes, proposal.stages, (), proposal.owner, now=proposal.now)
-    risks = _to_work_started(rest, baseline, replace(configured, taken_on={}))
-    return _led_by("Once Kueue's settings are in force and have admitted more work", risks)
+    risks = _to_work_started(rest, baseline, configured)
+    return _led_by("Once Kueue's settings are in force and it has taken on more work", risks)
 
 
 def _of_deletions(proposal: Proposal, baseline: World) -> list[Finding]:
@@ -55,22 +54,27 @@ def _of_deletions(proposal: Proposal, baseline: World) -> list[Finding]:
 
 
 def _of_taints(proposal: Proposal, baseline: World) -> list[Finding]:
-    """site.yml taints after the queues, so what those admit is running by then."""
+    """site.yml taints after the settings and the queues, so what those admit is running by then."""
     changes_nodes = any(change.step == "nodes" for change in proposal.installation_changes)
-    if not (changes_nodes and proposal.changes and baseline.pending):
+    if not (changes_nodes and (_restarts(proposal, baseline) or (proposal.changes and baseline.pending))):
         return []
     untainted = [_with_taints_of(baseline, obj) for obj in proposal.upcoming]
     queued = _written(replace(proposal, upcoming=untainted), baseline)
     rest = Proposal(proposal.installation, proposal.upcoming, (), [], (), proposal.owner, now=proposal.now)
-    return _led_by("Once the queues are written and have admitted more work", _to_work_started(rest, baseline, queued))
+    return _led_by("Once the earlier steps have admitted more work", _to_work_started(rest, baseline, queued))
 
 
 def _to_work_started(rest: Proposal, baseline: World, midway: World) -> list[Finding]:
-    """The risks of the rest of a run to the work that its first writes got admitted."""
-    midway = left_alone(midway)
+    """The risks of the rest of a run to the work that its first writes got queued or admitted."""
+    midway = left_alone(replace(midway, taken_on={}))
     started = {workload.key for workload in midway.reserving} - {workload.key for workload in baseline.reserving}
+    started |= midway.workloads.keys() - baseline.workloads.keys()
     risks = risks_of(transition_of(rest, midway, midway)) if started else []
     return [risk for risk in risks if not started.isdisjoint(risk.workloads)]
+
+
+def _restarts(proposal: Proposal, baseline: World) -> bool:
+    return proposal.restarts or proposal.installation != baseline.installation
 
 
 def _written(proposal: Proposal, baseline: World) -> World:

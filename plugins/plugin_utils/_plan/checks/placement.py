@@ -53,13 +53,18 @@ def work_that_loses_its_nodes(transition: Transition) -> Iterator[Finding]:
     for workload, was, will in wanted:
         shapes = census.admitted(workload, *was), census.admitted(workload, will, after)
         if loses_its_nodes(change, *shapes, will.count):
-            stuck.setdefault(will.flavors[0], {})[workload.key] = will
+            stuck.setdefault(_to_blame(change, will.flavors), {})[workload.key] = will
     for flavor, victims in sorted(stuck.items()):
         cause, remedy = next(filter(None, map(faults.of, victims.values())), _NO_NODE)
         keys = listing(victims)
         message = f"After this change, {keys} can be admitted on flavor {flavor} but not run: {cause}."
         subject = f"ResourceFlavor/{flavor}"
         yield Finding("strands-pending-work", "risk", subject, message, remedy).naming(victims)
+
+
+def _to_blame(change: NodeChange, flavors: tuple[str, ...]) -> str:
+    """One that the change alters, or else one that chooses the nodes."""
+    return max(flavors, key=lambda name: (name in change.flavors, bool(flavor_labels(change.after, [name]))))
 
 
 def admitted_before_its_flavor(transition: Transition) -> Iterator[Finding]:

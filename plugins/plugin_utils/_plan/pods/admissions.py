@@ -4,17 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain, product
+from math import inf, prod
 from typing import NamedTuple
 
-from ....module_utils._k8s.kinds import ref_of
+from ....module_utils._k8s.kinds import Ref, ref_of
 from ....module_utils._k8s.selectors import untolerated
 from ....module_utils._kueue.workload import Workload
-from ..._scheduler.requests import smallest_counts
-from ..rehearsal import Rehearsal
+from ..._scheduler.requests import selects_labels, smallest_counts
 from ..uptake import overlooked, with_queued_successors
 from ..world import Transition, World
 from .node_change import NodeChange
 from .shapes import Assigned, assigned
+
+_MOST_CHOICES = 256
 
 
 class Prospect(NamedTuple):
@@ -24,12 +27,11 @@ class Prospect(NamedTuple):
 
 
 def admissions_to_come(transition: Transition, change: NodeChange) -> list[Prospect]:
-    before, after = transition.before, transition.after
     wanted = list(_possible_admissions(transition)) if change else []
-    if before.hardware and (change or transition.changes):
+    if transition.before.hardware and (change or transition.changes):
         wanted += _admissions_on_other_flavors(change)
-    if change or (transition.changes and before.hardware and _takes_a_flavor_away(before, after)):
-        wanted += _later_admissions(transition)
+        if change or any(one.before and one.ref.kind in ("ClusterQueue", "LocalQueue") for one in transition.changes):
+            wanted += _later_admissions(transition)
     return wanted
 
 
@@ -38,54 +40,35 @@ def _possible_admissions(transition: Transition) -> Iterator[Prospect]:
     before, after = transition.before, transition.after
     evicted = [before.workloads[key] for key in sorted(after.victims) if key in before.workloads]
     for workload in (*before.pending, *evicted):
-        for each in _on_each_flavor(before, workload):
-            if _may_get(after, each):
+        for each in _choices(before, workload):
+            if _tolerates_its_flavors(after, each):
                 yield Prospect(workload, (each, before), each)
 
 
 def _later_admissions(transition: Transition) -> Iterator[Prospect]:
-    """Of what has yet to queue. The change may bring its queue, or give that another flavor."""
+    """Of what has yet to queue. The change may bring its queue, or give that other flavors."""
     before, after = transition.before, transition.after
-    if not (runs := _yet_to_queue(transition)):
-        return
-    then, now = (_with_waiting(world, runs) for world in (before, after))
-    for run in runs:
-        had, has = list(_on_each_flavor(then, run)), list(_on_each_flavor(now, run))
-        for each in (one for one in has if _may_get(after, one)):
-            if each.flavors[0] in before.flavors:
+    for run in _yet_to_queue(transition):
+        for each in _choices(after, run):
+            if before.flavors.keys() >= set(each.flavors) and _tolerates_its_flavors(after, each):
                 yield Prospect(run, (each, before), each)
-            if each not in had and after.hardware.of_flavor.get(each.flavors[0]):
-                replaced = (one for one in had if one not in has and one.pod_set.name == each.pod_set.name)
+        had, has = _within_reach(before, run), _within_reach(after, run)
+        for each in (one for one in has if all(map(after.hardware.of_flavor.get, one.flavors))):
+            earlier, left = ([one for one in some if one.pod_set == each.pod_set] for some in (had, has))
+            if each not in earlier or len(left) == 1:
                 yield Prospect(run, (each, after), each)
-                yield from (Prospect(run, (one, before), each) for one in replaced)
-
-
-def _may_get(world: World, each: Assigned) -> bool:
-    flavor = world.flavors.get(each.flavors[0])
-    return not (flavor and untolerated(flavor.taints, (*each.pod_set.tolerations, *flavor.tolerations)))
-
-
-def _with_waiting(world: World, workloads: list[Workload]) -> World:
-    rehearsal = Rehearsal(world)
-    rehearsal.add(workloads)
-    return rehearsal.world()
-
-
-def _takes_a_flavor_away(before: World, after: World) -> bool:
-    return any(
-        spec.quotas.keys() - after.queue_specs.get(name, spec).quotas.keys()
-        for name, spec in before.queue_specs.items()
-    )
+                yield from (Prospect(run, (one, before), each) for one in earlier if one not in left)
 
 
 def _yet_to_queue(transition: Transition) -> list[Workload]:
     """A CronJob's next run, and work that runs outside the queues until it is updated or replaced. Each by its job."""
     before, after, rules = transition.before, transition.after, transition.rules[1]
     work = before.work
+    pods = {work.owners(pod)[-1]: pod for pod in with_queued_successors(work, rules)}
     submissions = {
         **{ref: rules.next_run_of(job) for ref, job in sorted(before.snapshot.of("CronJob").items())},
         **{ref_of(job): rules.submission_of([job]) for job in overlooked(work, rules)},
-        **{work.owners(pod)[-1]: rules.submission_of_new(pod) for pod in with_queued_successors(work, rules)},
+        **{ref: rules.submission_of_new(pod) for ref, pod in pods.items()},
     }
     return [
         replace(workload, key=str(ref))
@@ -99,19 +82,51 @@ def _admissions_on_other_flavors(change: NodeChange) -> Iterator[Prospect]:
     """Of what the change gets admitted on a flavor that is new to it. One with no nodes may get them on demand."""
     before, after = change.before, change.after
     for workload in change.newcomers:
-        had = list(_on_each_flavor(before, workload)) if workload.key in before.workloads else []
+        had = list(_choices(before, workload)) if workload.key in before.workloads else []
         for each in assigned(workload):
             earlier = [one for one in had if one.pod_set.name == each.pod_set.name]
-            new = tuple(name for name in each.flavors if all(one.flavors != (name,) for one in earlier))
-            if new and all(after.hardware.of_flavor.get(name) for name in new):
-                will = replace(each, flavors=new)
-                yield Prospect(workload, (will, after), will)
-                yield from (Prospect(workload, (one, before), will) for one in earlier)
+            new = set(each.flavors).difference(*(one.flavors for one in earlier))
+            if new and all(map(after.hardware.of_flavor.get, new)):
+                yield Prospect(workload, (each, after), each)
+                yield from (Prospect(workload, (one, before), each) for one in earlier)
 
 
-def _on_each_flavor(world: World, workload: Workload) -> Iterator[Assigned]:
-    queue = world.queues.get(world.simulation.queue_of(workload.key) or "")
+def _choices(world: World, workload: Workload) -> Iterator[Assigned]:
+    """A pod gets one flavor of each resource group that it asks of, and the tolerations of them all."""
+    spec = world.queue_specs.get(_queue_of(world, workload))
     for pod_set, count in zip(workload.pod_sets, smallest_counts(workload.pod_sets), strict=True):
         asked = {resource for resource, amount in pod_set.requests if amount and count}
-        for flavor in {flavor for flavor, resource in (queue.nominal if queue else ()) if resource in asked}:
-            yield Assigned(pod_set, count, (flavor,))
+        groups = [one.flavors for one in (spec.resource_groups if spec else ()) if not asked.isdisjoint(one.resources)]
+        if prod(map(len, groups)) > _MOST_CHOICES:  # each flavor alone then, which errs towards a risk
+            groups = [tuple(chain(*groups))]
+        for flavors in product(*groups) if groups else ():
+            yield Assigned(pod_set, count, tuple(sorted(flavors)))
+
+
+def _within_reach(world: World, workload: Workload) -> list[Assigned]:
+    """The choices that Kueue could make, were the cohort idle."""
+    queue = world.queues.get(_queue_of(world, workload))
+    most = queue.potential_available if queue else {}
+
+    def suits(each: Assigned, name: str) -> bool:
+        flavor = world.flavors.get(name)
+        fits = all(amount * each.count <= most.get((name, resource), inf) for resource, amount in each.pod_set.requests)
+        return fits and flavor is not None and selects_labels(each.pod_set, flavor.labels, flavor.labels)
+
+    return [
+        each
+        for each in _choices(world, workload)
+        if _tolerates_its_flavors(world, each) and all(suits(each, name) for name in each.flavors)
+    ]
+
+
+def _tolerates_its_flavors(world: World, each: Assigned) -> bool:
+    flavors = (world.flavors[name] for name in each.flavors if name in world.flavors)
+    return not any(untolerated(one.taints, (*each.pod_set.tolerations, *one.tolerations)) for one in flavors)
+
+
+def _queue_of(world: World, workload: Workload) -> str:
+    if workload.admission:
+        return workload.admission.cluster_queue
+    local = world.local_queues.get(Ref("LocalQueue", workload.namespace, workload.local_queue))
+    return local.cluster_queue if local else ""

@@ -19,7 +19,7 @@ from plugins.plugin_utils._report.html import render_html
 from plugins.plugin_utils._report.markdown import render_markdown
 from plugins.plugin_utils._report.text import render_text
 from tests.sandbox.objects import kueue_resource, node
-from tests.unit.plugin_utils._plan.clusters import batch_job, cluster
+from tests.unit.plugin_utils._plan.clusters import batch_job, cluster, of, pod
 from tests.unit.plugin_utils._plan.planning import (
     finding,
     flavor,
@@ -311,3 +311,40 @@ def test_the_first_plan_names_work_that_new_settings_admit_and_the_queues_then_e
         installation_changes=settings(integrations={"frameworks": ["Pod", "BatchJob"]}),
     )
     assert [one.workloads for one in plan.findings if one.code == "evicts-running-work"] == evicted
+
+
+def across_the_settings(before, between, manifests, later=(), **options):
+    """The first plan of a run that turns on BatchJob, and the gate after that step, under the first one's digest."""
+    frameworks = ["Pod", "BatchJob"]
+    options["scheduler"] = {"frameworks": frameworks}
+
+    def plan(snapshot, digest, changes):
+        return planned(snapshot, manifests, digest, options, installation_changes=changes, installation_goal="goal")
+
+    first = plan(
+        cluster(*before, frameworks=["Pod"]), None, [*settings(integrations={"frameworks": frameworks}), *later]
+    )
+    return first, plan(cluster(*between, frameworks=frameworks), first.data["digest"], list(later))
+
+
+def test_an_approval_covers_work_that_new_settings_queue_and_the_queues_then_strand():
+    queues, large = site(queue("a", 4)), batch_job("large", "a", 3, suspend=True)
+    made = [of("Job", "first", running("first", "a", 2)), of("Job", "large", waiting("large", "a", 3))]
+    before = [*queues, batch_job("first", "a", 2, suspend=True), large]
+    first, later = across_the_settings(before, [*queues, *made], [queue("a", 2)])
+    assert said(first, "risk") == said(later, "risk") == ["strands-pending-work:ClusterQueue/a"]
+    assert not is_stale(later)
+
+
+@pytest.mark.parametrize("manifests", [[], [queue("a", 8)]])
+def test_an_approval_covers_work_that_new_settings_admit_and_a_taint_then_strands(manifests):
+    objects, taint = [*site(queue("a", 2)), node("one")], {"spec": {"taints": [{"key": "gpu", "effect": "NoSchedule"}]}}
+    started = [of("Job", "train", running("train", "a", 2)), of("Job", "train", pod("train-0", 2, nodeName="one"))]
+    _, later = across_the_settings(
+        [*objects, batch_job("train", "a", 2, suspend=True)],
+        [*objects, *started],
+        manifests,
+        [with_fields(one, "nodes") for one in edit(node("one"), taint)],
+        upcoming=[{"kind": "Node", "metadata": {"name": "one"}, **taint}],
+    )
+    assert (said(later, "risk"), is_stale(later)) == (["strands-running-work:Namespace/lab"], False)

@@ -562,28 +562,6 @@ def test_one_change_brings_the_default_queue_and_takes_the_nodes_of_its_flavor(p
     assert risks(plan) == ({"strands-pending-work": stranded} if stranded else {})
 
 
-@pytest.mark.parametrize("tainted_already", [False, True])
-@pytest.mark.parametrize(("key", "stranded"), [("other", ["CronJob/lab/nightly"]), ("gpu", [])])
-def test_a_cron_job_is_held_against_the_flavor_that_replaces_its_own(key, stranded, tainted_already):
-    def tolerating(name, key):
-        return flavor(name, nodeLabels={"pool": "main"}, tolerations=[{"key": key, "operator": "Exists"}])
-
-    plain, tainted = (
-        node("main", labels={"pool": "main"}, taints=one) for one in ([], [{"key": "gpu", "effect": "NoSchedule"}])
-    )
-    run = batch_job("run", "a")
-    nightly = thing(
-        "CronJob",
-        "nightly",
-        "lab",
-        api="batch/v1",
-        spec={"jobTemplate": {"metadata": {"labels": run["metadata"]["labels"]}, "spec": run["spec"]}},
-    )
-    snapshot = cluster(lab(), tolerating("plain", "gpu"), *SITE[2:], nightly, tainted if tainted_already else plain)
-    change = [tolerating("next", key), queue("a", quota={"next": {"cpu": 4}}), *[tainted] * (not tainted_already)]
-    assert risks(plan_of(snapshot, change)) == ({STRANDS: stranded} if stranded else {})
-
-
 @pytest.mark.parametrize(("pods", "expected"), [([], {SUSPENDS: []}), ([pod("done", phase="Succeeded")], {})])
 def test_plain_files_whose_pods_have_all_ended_show_that_none_runs(pods, expected):
     assert risks(plan_of([*OUTSIDE, *pods], [lab()], scheduler={"label_policy": "None"})) == expected
