@@ -13,9 +13,9 @@ from ....module_utils._k8s.selectors import untolerated
 from ....module_utils._kueue.workload import Workload
 from ..._scheduler.requests import selects_labels, smallest_counts
 from ..uptake import overlooked, with_queued_successors
-from ..world import Transition, World
+from ..world import Transition, World, flavor_tolerations
 from .node_change import NodeChange
-from .shapes import Assigned, assigned
+from .shapes import Assigned, assigned, flavor_labels
 
 _MOST_CHOICES = 256
 
@@ -53,11 +53,22 @@ def _later_admissions(transition: Transition) -> Iterator[Prospect]:
             if before.flavors.keys() >= set(each.flavors) and _tolerates_its_flavors(after, each):
                 yield Prospect(run, (each, before), each)
         had, has = _within_reach(before, run), _within_reach(after, run)
-        for each in (one for one in has if all(map(after.hardware.of_flavor.get, one.flavors))):
-            earlier, left = ([one for one in some if one.pod_set == each.pod_set] for some in (had, has))
-            if each not in earlier or len(left) == 1:
-                yield Prospect(run, (each, after), each)
-                yield from (Prospect(run, (one, before), each) for one in earlier if one not in left)
+        for pod_set in run.pod_sets:
+            earlier, left = (
+                {_placement(world, one): one for one in some if one.pod_set is pod_set}
+                for world, some in ((before, had), (after, has))
+            )
+            for placement, each in left.items():
+                if all(map(after.hardware.of_flavor.get, each.flavors)):
+                    yield Prospect(run, (each, after), each)
+                    now_comes_first = placement == next(iter(left)) != next(iter(earlier), None)
+                    if now_comes_first or placement not in earlier:
+                        yield from (Prospect(run, (one, before), each) for one in earlier.values())
+
+
+def _placement(world: World, each: Assigned) -> object:
+    """Equal for flavors that differ only in name."""
+    return frozenset(flavor_labels(world, each.flavors)), frozenset(flavor_tolerations(world, each.flavors))
 
 
 def _yet_to_queue(transition: Transition) -> list[Workload]:
@@ -82,7 +93,7 @@ def _admissions_on_other_flavors(change: NodeChange) -> Iterator[Prospect]:
     """Of what the change gets admitted on a flavor that is new to it. One with no nodes may get them on demand."""
     before, after = change.before, change.after
     for workload in change.newcomers:
-        had = list(_choices(before, workload)) if workload.key in before.workloads else []
+        had = list(_choices(before, before.workloads[workload.key])) if workload.key in before.workloads else []
         for each in assigned(workload):
             earlier = [one for one in had if one.pod_set.name == each.pod_set.name]
             new = set(each.flavors).difference(*(one.flavors for one in earlier))

@@ -37,11 +37,13 @@ def offering(name="a", **gpus):
     [
         ({"old": 4}, [offering(next=4)]),
         ({"old": 4}, [offering(next=4, old=0)]),
+        ({"old": 4}, [offering(next=4, old=4)]),
+        ({"old": 4, "next": 4}, [offering(next=4, old=4)]),
         ({"old": 4}, [offering("b", next=4), local_queue("a", "b")]),
         ({"old": 4, "next": 4}, [offering(next=4)]),
     ],
 )
-def test_a_cron_job_is_held_against_the_flavor_that_replaces_its_own(had, change, tolerations, expected):
+def test_a_cron_job_is_held_against_a_flavor_that_is_new_to_it(had, change, tolerations, expected):
     flavors = [on("old"), on("next", tolerations=tolerations)]
     snapshot = cluster(lab(), *flavors, offering(**had), local_queue("a"), pool("main"), nightly())
     assert risks(plan_of(snapshot, change)) == expected
@@ -70,3 +72,28 @@ def test_a_pod_has_the_tolerations_of_all_its_flavors(work, tolerations, expecte
     flavors = [flavor("c"), on("g", tolerations=tolerations)]
     snapshot = cluster(lab(), *flavors, held, local_queue("a"), pool("main", tainted=False), work)
     assert said(plan_of(snapshot, [pool("main")]), "risk") == expected
+
+
+@pytest.mark.parametrize(
+    ("tolerations", "expected"), [([], ["strands-pending-work:ResourceFlavor/next"]), (TOLERANT, [])]
+)
+def test_waiting_work_that_is_admitted_in_another_queue(tolerations, expected):
+    held = offering(old=4)
+    held["spec"]["stopPolicy"] = "Hold"
+    flavors, work = [on("old"), on("next", tolerations=tolerations)], waiting("w", "a", requests={GPU: 4})
+    snapshot = cluster(lab(), *flavors, held, local_queue("a"), pool("main"), work)
+    assert said(plan_of(snapshot, [offering("b", next=4), local_queue("a", "b")]), "risk") == expected
+
+
+def test_waiting_work_whose_local_queue_comes_with_the_taint():
+    work = waiting("w", "a", requests={GPU: 4})
+    snapshot = cluster(lab(), on("old", tolerations=[]), offering(old=4), pool("main", tainted=False), work)
+    assert risks(plan_of(snapshot, [local_queue("a"), pool("main")])) == {"strands-pending-work": ["Workload/lab/w"]}
+
+
+@pytest.mark.parametrize(
+    "change", [[on("big2"), on("small2", "small"), offering(small2=8, big2=8)], [offering(small=8, big=2)]]
+)
+def test_a_flavor_that_stranded_the_job_before_is_no_new_harm(change):
+    objects = [on("big"), on("small", "small"), offering(small=8, big=8), pool("main"), pool("small", gpus=1)]
+    assert risks(plan_of(cluster(lab(), *objects, local_queue("a"), nightly()), change)) == {}

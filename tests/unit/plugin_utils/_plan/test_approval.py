@@ -345,6 +345,6 @@ def test_an_approval_covers_work_that_new_settings_admit_and_a_taint_then_strand
         [*objects, *started],
         manifests,
         [with_fields(one, "nodes") for one in edit(node("one"), taint)],
-        upcoming=[{"kind": "Node", "metadata": {"name": "one"}, **taint}],
+        upcoming=[node("one") | taint],
     )
     assert (said(later, "risk"), is_stale(later)) == (["strands-running-work:Namespace/lab"], False)
