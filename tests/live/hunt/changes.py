@@ -232,6 +232,8 @@ def new_team(draft: Draft) -> None:
 def pruned_team(draft: Draft) -> None:
     team = draft.team()
     draft.layout["teams"].remove(team)
+    if any(one["metadata"]["namespace"] == team["name"] for one in draft.variables.get("kueue_manifests", ())):
+        del draft.variables["kueue_manifests"]  # a LocalQueue of the pruned queue would be bad input
     draft.variables |= {"kueue_prune": True, "kueue_retire": draft.rng.choice(["hold", "drain"])}
     if draft.chance(0.5):
         draft.drop_work("namespace", team["name"])

@@ -16,3 +16,9 @@ def test_no_name_is_given_twice():
         layout = scenario.variables["kueue_layout"]
         for names in ([work.name for work in scenario.work], [team["name"] for team in layout["teams"]]):
             assert len(set(names)) == len(names)
+
+
+def test_no_manifest_names_a_pruned_queue():
+    for variables in (scenario_of(seed).variables for seed in range(5000)):
+        queues = {f"{team['name']}-cq" for team in variables["kueue_layout"]["teams"]}
+        assert {one["spec"]["clusterQueue"] for one in variables.get("kueue_manifests", ())} <= queues
