@@ -39,7 +39,7 @@ def left_alone(start: World) -> World:
 
 
 def transition_of(proposal: Proposal, start: World, baseline: World) -> Transition:
-    proposal = replace(proposal, restarts=_restarts(proposal, start))
+    proposal = replace(proposal, restarts=restarts_kueue(proposal, start))
     writes = proposal.changes or proposal.upcoming or proposal.installation_changes or proposal.restarts
     if not (writes or proposal.jobs):
         return Transition(baseline, baseline, owner=proposal.owner)
@@ -70,7 +70,7 @@ def transition_of(proposal: Proposal, start: World, baseline: World) -> Transiti
     )
 
 
-def _restarts(proposal: Proposal, start: World) -> bool:
+def restarts_kueue(proposal: Proposal, start: World) -> bool:
     """Kueue reads its settings only when it starts, and queues can be written only once it is installed."""
     served = start.snapshot.served
     installs = bool(proposal.changes) and served is not None and not ("ClusterQueue" in served or start.queue_specs)

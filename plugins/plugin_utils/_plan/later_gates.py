@@ -10,18 +10,19 @@ from ...module_utils._k8s.merge_patch import patched
 from ...module_utils._k8s.wording import listing
 from .checks.table import risks_of
 from .gate import further_risks
-from .impact import Proposal, left_alone, transition_of
+from .impact import Proposal, left_alone, restarts_kueue, transition_of
 from .rehearsal import Rehearsal, as_stored
 from .world import World
 
 
 def risks_at_later_gates(proposal: Proposal, baseline: World) -> list[Finding]:
+    proposal = replace(proposal, restarts=restarts_kueue(proposal, baseline))
     return _of_queues(proposal, baseline) + _of_deletions(proposal, baseline) + _of_taints(proposal, baseline)
 
 
 def _of_queues(proposal: Proposal, baseline: World) -> list[Finding]:
     """site.yml restarts Kueue before it writes the queues, so what the new settings admit is running by then."""
-    if not (_restarts(proposal, baseline) and proposal.installation_changes and proposal.changes):
+    if not (proposal.restarts and proposal.installation_changes and proposal.changes):
         return []
     configured = _written(replace(proposal, upcoming=(), changes=()), baseline)
     rest = Proposal(proposal.installation, (), proposal.changes, proposal.stages, (), proposal.owner, now=proposal.now)
@@ -56,7 +57,7 @@ def _of_deletions(proposal: Proposal, baseline: World) -> list[Finding]:
 def _of_taints(proposal: Proposal, baseline: World) -> list[Finding]:
     """site.yml taints after the settings and the queues, so what those admit is running by then."""
     changes_nodes = any(change.step == "nodes" for change in proposal.installation_changes)
-    if not (changes_nodes and (_restarts(proposal, baseline) or (proposal.changes and baseline.pending))):
+    if not (changes_nodes and (proposal.restarts or (proposal.changes and baseline.pending))):
         return []
     untainted = [_with_taints_of(baseline, obj) for obj in proposal.upcoming]
     queued = _written(replace(proposal, upcoming=untainted), baseline)
@@ -71,10 +72,6 @@ def _to_work_started(rest: Proposal, baseline: World, midway: World) -> list[Fin
     started |= midway.workloads.keys() - baseline.workloads.keys()
     risks = risks_of(transition_of(rest, midway, midway)) if started else []
     return [risk for risk in risks if not started.isdisjoint(risk.workloads)]
-
-
-def _restarts(proposal: Proposal, baseline: World) -> bool:
-    return proposal.restarts or proposal.installation != baseline.installation
 
 
 def _written(proposal: Proposal, baseline: World) -> World:

@@ -348,3 +348,15 @@ def test_an_approval_covers_work_that_new_settings_admit_and_a_taint_then_strand
         upcoming=[node("one") | taint],
     )
     assert (said(later, "risk"), is_stale(later)) == (["strands-running-work:Namespace/lab"], False)
+
+
+def test_the_first_plan_names_work_that_a_first_installation_admits_and_a_taint_then_strands():
+    queues, taint = site(queue("a", 2)), {"spec": {"taints": [{"key": "gpu", "effect": "NoSchedule"}]}}
+    namespaces = [one for one in queues if one["kind"] == "Namespace"]
+    plan = planned(
+        cluster(*namespaces, node("one"), batch_job("train", "a", 2, suspend=True), installed=False),
+        [one for one in queues if one not in namespaces],
+        options={"upcoming": [node("one") | taint]},
+        installation_changes=[with_fields(one, "nodes") for one in edit(node("one"), taint)],
+    )
+    assert "strands-running-work:Namespace/lab" in said(plan, "risk")
