@@ -1,4 +1,4 @@
-"""Importing this first spares a module a sixth of its start.
+"""Importing this first makes a module start sooner.
 
 Ansible ships a module's source in a zip file. Python compiles each file of a zip twice: once only to learn its name.
 """

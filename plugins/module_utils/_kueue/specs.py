@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from .._k8s.content import quotas_of
 from .._k8s.kinds import Obj, condition_of, dig, is_terminating, is_true
 from .._k8s.quantity import amount_of, value_of
-from .._k8s.selectors import Requirement, Taint, Toleration, requirements_of
+from .._k8s.selectors import Requirement, Taint, Toleration, requirements_of, untolerated
 
 FlavorResource = tuple[str, str]  # flavor and resource
 
@@ -49,6 +49,10 @@ class FlavorSpec:
             topology=spec.get("topologyName") or "",
             terminating=is_terminating(obj),
         )
+
+    def untolerated_by(self, tolerations: Iterable[Toleration]) -> list[Taint]:
+        """The flavor's own tolerations count too, since Kueue adds them to the pods."""
+        return untolerated(self.taints, (*tolerations, *self.tolerations)) if self.taints else []
 
 
 @dataclass(frozen=True, slots=True)

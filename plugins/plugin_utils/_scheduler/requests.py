@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from ...module_utils._k8s.selectors import Taint, untolerated
+from ...module_utils._k8s.selectors import Taint
 from ...module_utils._kueue.quota_tree import ResourceNode
 from ...module_utils._kueue.specs import ResourceGroup
 from ...module_utils._kueue.workload import PodSet
@@ -130,8 +130,7 @@ def _options(
 
 
 def untolerated_taints(queue: ClusterQueue, name: str, pod_set: PodSet) -> list[Taint]:
-    flavor = queue.tree.configuration.flavors[name]
-    return untolerated(flavor.taints, (*pod_set.tolerations, *flavor.tolerations)) if flavor.taints else []
+    return queue.tree.configuration.flavors[name].untolerated_by(pod_set.tolerations)
 
 
 def matches_node_labels(queue: ClusterQueue, group: ResourceGroup, name: str, pod_set: PodSet) -> bool:

@@ -9,7 +9,6 @@ from math import inf, prod
 from typing import NamedTuple
 
 from ....module_utils._k8s.kinds import Ref, ref_of
-from ....module_utils._k8s.selectors import untolerated
 from ....module_utils._kueue.workload import Workload
 from ..._scheduler.requests import selects_labels, smallest_counts
 from ..uptake import overlooked, with_queued_successors
@@ -133,7 +132,7 @@ def _within_reach(world: World, workload: Workload) -> list[Assigned]:
 
 def _tolerates_its_flavors(world: World, each: Assigned) -> bool:
     flavors = (world.flavors[name] for name in each.flavors if name in world.flavors)
-    return not any(untolerated(one.taints, (*each.pod_set.tolerations, *one.tolerations)) for one in flavors)
+    return not any(one.untolerated_by(each.pod_set.tolerations) for one in flavors)
 
 
 def _queue_of(world: World, workload: Workload) -> str:
