@@ -50,9 +50,9 @@ def work_that_loses_its_nodes(transition: Transition) -> Iterator[Finding]:
         return
     census, faults = Census(change), _Faults(after, change.lasting[1])
     stuck: dict[str, dict[str, Assigned]] = {}
-    for workload, was, will in wanted:
-        shapes = census.admitted(workload, *was), census.admitted(workload, will, after)
-        if loses_its_nodes(change, *shapes, will.count):
+    for workload, was, will, or_else in wanted:
+        old, new = census.admitted(workload, *was), (census.admitted(workload, one, after) for one in (will, *or_else))
+        if all(loses_its_nodes(change, old, shape, will.count) for shape in new):
             stuck.setdefault(_to_blame(change, will.flavors), {})[workload.key] = will
     for flavor, victims in sorted(stuck.items()):
         cause, remedy = next(filter(None, map(faults.of, victims.values())), _NO_NODE)

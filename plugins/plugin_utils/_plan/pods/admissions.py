@@ -1,142 +1,133 @@
-"""The admissions still to come that a change of nodes or flavors could leave without a node."""
+"""The admissions still to come that a change of nodes, flavors or queues could leave without a node."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
-from itertools import chain, product
-from math import inf, prod
 from typing import NamedTuple
 
-from ....module_utils._k8s.kinds import Ref, ref_of
+from ....module_utils._k8s.kinds import ref_of
 from ....module_utils._kueue.workload import Workload
-from ..._scheduler.requests import selects_labels, smallest_counts
 from ..uptake import overlooked, with_queued_successors
 from ..world import Transition, World, flavor_tolerations
+from .flavor_choices import Choice, FlavorChoices, unassigned
 from .node_change import NodeChange
 from .shapes import Assigned, assigned, flavor_labels
 
-_MOST_CHOICES = 256
+_NO_FLAVOR: Choice = ()
 
 
 class Prospect(NamedTuple):
     workload: Workload
     was: tuple[Assigned, World]  # what would have run on the nodes as they were, and whose flavors it goes by
     will: Assigned
+    or_else: tuple[Assigned, ...] = ()  # nothing is lost if one of these runs
 
 
 def admissions_to_come(transition: Transition, change: NodeChange) -> list[Prospect]:
-    wanted = list(_possible_admissions(transition)) if change else []
-    if transition.before.hardware and (change or transition.changes):
-        wanted += _admissions_on_other_flavors(change)
-        if change or any(one.before and one.ref.kind in ("ClusterQueue", "LocalQueue") for one in transition.changes):
-            wanted += _later_admissions(transition)
-    return wanted
+    if not (transition.before.hardware and (change or transition.changes or transition.restarts)):
+        return []
+    admissions = _Admissions(transition, change)
+    return [*admissions.of_waiting_work(), *admissions.of_newcomers(), *admissions.of_work_yet_to_queue()]
 
 
-def _possible_admissions(transition: Transition) -> Iterator[Prospect]:
-    """Of what waits or is sent back to wait, on each flavor that its queue has for it."""
-    before, after = transition.before, transition.after
-    evicted = [before.workloads[key] for key in sorted(after.victims) if key in before.workloads]
-    for workload in (*before.pending, *evicted):
-        for each in _choices(before, workload):
-            if _tolerates_its_flavors(after, each):
-                yield Prospect(workload, (each, before), each)
+class _Admissions:
+    def __init__(self, transition: Transition, change: NodeChange) -> None:
+        self._transition, self._change = transition, change
+        self._before, self._after = transition.before, transition.after
+        self._had, self._has = FlavorChoices(self._before), FlavorChoices(self._after)
+
+    def of_waiting_work(self) -> Iterator[Prospect]:
+        """Of what waits or is sent back to wait."""
+        before, after = self._before, self._after
+        evicted = [before.workloads[key] for key in sorted(after.victims) if key in before.workloads]
+        for workload in (*before.pending, *evicted):
+            queue = self._had.queue_of(workload)
+            yield from self._on_the_same_flavors(workload, self._had, queue)
+            if (later := after.workloads.get(workload.key)) and not later.admission:
+                yield from self._on_other_flavors(later, queue)
+
+    def of_newcomers(self) -> Iterator[Prospect]:
+        """Of what the change gets admitted, against each flavor that it might have had by waiting."""
+        before, had = self._before, self._had
+        for workload in (one for one in self._change.newcomers if one.key in before.workloads):
+            queue = had.queue_of(before.workloads[workload.key])
+            asked = {pods.pod_set.name: pods for pods in unassigned(workload)}
+            for each in (one for one in assigned(workload) if self._has.have_nodes(one.flavors)):
+                pods = asked[each.pod_set.name]
+                earlier = had.within_reach(queue, pods) or had.listed(queue, pods)
+                if each.flavors not in earlier:
+                    yield Prospect(workload, (each, self._after), each)
+                yield from (Prospect(workload, (replace(pods, flavors=one), before), each) for one in earlier)
+
+    def of_work_yet_to_queue(self) -> Iterator[Prospect]:
+        """The change may bring its queue, or give that other flavors."""
+        for run, was_queued in _yet_to_queue(self._transition):
+            yield from self._on_the_same_flavors(run, self._has, self._has.queue_of(run))
+            yield from self._on_other_flavors(run, self._had.queue_of(run) if was_queued else None)
+
+    def _on_the_same_flavors(self, workload: Workload, choices: FlavorChoices, queue: str) -> Iterator[Prospect]:
+        for pods in unassigned(workload) if self._change else ():
+            for choice in choices.listed(queue, pods):
+                if self._before.flavors.keys() >= set(choice) and self._has.is_tolerated(choice, pods.pod_set):
+                    each = replace(pods, flavors=choice)
+                    yield Prospect(workload, (each, self._before), each)
+
+    def _on_other_flavors(self, workload: Workload, earlier_queue: str | None) -> Iterator[Prospect]:
+        """With no earlier queue it would have run outside Kueue. A flavor with no nodes may get them on demand."""
+        queue = self._has.queue_of(workload)
+        for pods in unassigned(workload):
+            earlier = [_NO_FLAVOR] if earlier_queue is None else self._had.within_reach(earlier_queue, pods)
+            if (later := self._has.within_reach(queue, pods)) != earlier:
+                yield from self._compared(workload, pods, earlier, list(filter(self._has.have_nodes, later)))
+
+    def _compared(
+        self, workload: Workload, pods: Assigned, earlier: list[Choice], later: list[Choice]
+    ) -> Iterator[Prospect]:
+        """A flavor on which the pods never ran is no new harm, unless it comes first now or no better one is left."""
+        left = [replace(pods, flavors=choice) for choice in later]
+        was = [(replace(pods, flavors=choice), self._before) for choice in earlier]
+        for each in left:
+            yield Prospect(workload, (each, self._after), each)
+            place = self._place_among(earlier, each.flavors)
+            rivals = was if place is None else was[: place + 1] if each is left[0] else [was[place]]
+            yield from (Prospect(workload, one, each) for one in rivals)
+        gone = (one for one in was if left and one[0] not in left)
+        yield from (Prospect(workload, one, left[0], tuple(left[1:])) for one in gone)
+
+    def _place_among(self, earlier: list[Choice], choice: Choice) -> int | None:
+        """That of the same flavors, or else of those that these stand in for under new names."""
+        for trait in _TRAITS:
+            traits = [trait(self._before, one) for one in earlier]
+            if (its := trait(self._after, choice)) in traits:
+                return traits.index(its)
+        return None
 
 
-def _later_admissions(transition: Transition) -> Iterator[Prospect]:
-    """Of what has yet to queue. The change may bring its queue, or give that other flavors."""
-    before, after = transition.before, transition.after
-    for run in _yet_to_queue(transition):
-        for each in _choices(after, run):
-            if before.flavors.keys() >= set(each.flavors) and _tolerates_its_flavors(after, each):
-                yield Prospect(run, (each, before), each)
-        had, has = _within_reach(before, run), _within_reach(after, run)
-        for pod_set in run.pod_sets:
-            earlier, left = (
-                {_placement(world, one): one for one in some if one.pod_set is pod_set}
-                for world, some in ((before, had), (after, has))
-            )
-            for placement, each in left.items():
-                if all(map(after.hardware.of_flavor.get, each.flavors)):
-                    yield Prospect(run, (each, after), each)
-                    now_comes_first = placement == next(iter(left)) != next(iter(earlier), None)
-                    if now_comes_first or placement not in earlier:
-                        yield from (Prospect(run, (one, before), each) for one in earlier.values())
+_TRAITS: tuple[Callable[[World, Choice], object], ...] = (
+    lambda _world, choice: choice,
+    lambda world, choice: (set(flavor_labels(world, choice)), set(flavor_tolerations(world, choice))),
+    lambda world, choice: set(flavor_labels(world, choice)),
+)
 
 
-def _placement(world: World, each: Assigned) -> object:
-    """Equal for flavors that differ only in name."""
-    return frozenset(flavor_labels(world, each.flavors)), frozenset(flavor_tolerations(world, each.flavors))
+def _yet_to_queue(transition: Transition) -> list[tuple[Workload, bool]]:
+    """A CronJob's next run, and work that runs outside the queues until it is updated or replaced.
 
-
-def _yet_to_queue(transition: Transition) -> list[Workload]:
-    """A CronJob's next run, and work that runs outside the queues until it is updated or replaced. Each by its job."""
-    before, after, rules = transition.before, transition.after, transition.rules[1]
+    Each by its job, with whether Kueue would queue it without the change too.
+    """
+    before, after, (old, new) = transition.before, transition.after, transition.rules
     work = before.work
-    pods = {work.owners(pod)[-1]: pod for pod in with_queued_successors(work, rules)}
+    pods = {work.owners(pod)[-1]: pod for pod in with_queued_successors(work, new)}
+    crons = sorted(before.snapshot.of("CronJob").items())
     submissions = {
-        **{ref: rules.next_run_of(job) for ref, job in sorted(before.snapshot.of("CronJob").items())},
-        **{ref_of(job): rules.submission_of([job]) for job in overlooked(work, rules)},
-        **{ref: rules.submission_of_new(pod) for ref, pod in pods.items()},
+        **{ref: [rules.next_run_of(job) for rules in (old, new)] for ref, job in crons},
+        **{ref_of(job): [rules.submission_of([job]) for rules in (old, new)] for job in overlooked(work, new)},
+        **{ref: [rules.submission_of_new(pod) for rules in (old, new)] for ref, pod in pods.items()},
     }
     return [
-        replace(workload, key=str(ref))
-        for ref, submission in submissions.items()
+        (replace(workload, key=str(ref)), bool(without.workloads))
+        for ref, (without, submission) in submissions.items()
         if str(ref) not in before.workloads and str(ref) not in after.workloads and str(ref) not in after.taken_on
         for workload in submission.workloads[:1]
     ]
-
-
-def _admissions_on_other_flavors(change: NodeChange) -> Iterator[Prospect]:
-    """Of what the change gets admitted on a flavor that is new to it. One with no nodes may get them on demand."""
-    before, after = change.before, change.after
-    for workload in change.newcomers:
-        had = list(_choices(before, before.workloads[workload.key])) if workload.key in before.workloads else []
-        for each in assigned(workload):
-            earlier = [one for one in had if one.pod_set.name == each.pod_set.name]
-            new = set(each.flavors).difference(*(one.flavors for one in earlier))
-            if new and all(map(after.hardware.of_flavor.get, new)):
-                yield Prospect(workload, (each, after), each)
-                yield from (Prospect(workload, (one, before), each) for one in earlier)
-
-
-def _choices(world: World, workload: Workload) -> Iterator[Assigned]:
-    """A pod gets one flavor of each resource group that it asks of, and the tolerations of them all."""
-    spec = world.queue_specs.get(_queue_of(world, workload))
-    for pod_set, count in zip(workload.pod_sets, smallest_counts(workload.pod_sets), strict=True):
-        asked = {resource for resource, amount in pod_set.requests if amount and count}
-        groups = [one.flavors for one in (spec.resource_groups if spec else ()) if not asked.isdisjoint(one.resources)]
-        if prod(map(len, groups)) > _MOST_CHOICES:  # each flavor alone then, which errs towards a risk
-            groups = [tuple(chain(*groups))]
-        for flavors in product(*groups) if groups else ():
-            yield Assigned(pod_set, count, tuple(sorted(flavors)))
-
-
-def _within_reach(world: World, workload: Workload) -> list[Assigned]:
-    """The choices that Kueue could make, were the cohort idle."""
-    queue = world.queues.get(_queue_of(world, workload))
-    most = queue.potential_available if queue else {}
-
-    def suits(each: Assigned, name: str) -> bool:
-        flavor = world.flavors.get(name)
-        fits = all(amount * each.count <= most.get((name, resource), inf) for resource, amount in each.pod_set.requests)
-        return fits and flavor is not None and selects_labels(each.pod_set, flavor.labels, flavor.labels)
-
-    return [
-        each
-        for each in _choices(world, workload)
-        if _tolerates_its_flavors(world, each) and all(suits(each, name) for name in each.flavors)
-    ]
-
-
-def _tolerates_its_flavors(world: World, each: Assigned) -> bool:
-    flavors = (world.flavors[name] for name in each.flavors if name in world.flavors)
-    return not any(one.untolerated_by(each.pod_set.tolerations) for one in flavors)
-
-
-def _queue_of(world: World, workload: Workload) -> str:
-    if workload.admission:
-        return workload.admission.cluster_queue
-    local = world.local_queues.get(Ref("LocalQueue", workload.namespace, workload.local_queue))
-    return local.cluster_queue if local else ""

@@ -4,7 +4,18 @@ import pytest
 
 from tests.sandbox.objects import node
 from tests.unit.plugin_utils._plan.clusters import cluster, risks
-from tests.unit.plugin_utils._plan.planning import flavor, job, lab, local_queue, plan_of, queue, said, thing, waiting
+from tests.unit.plugin_utils._plan.planning import (
+    flavor,
+    job,
+    lab,
+    local_queue,
+    plan_of,
+    queue,
+    running,
+    said,
+    thing,
+    waiting,
+)
 
 GPU = "nvidia.com/gpu"
 STRANDED = {"strands-pending-work": ["CronJob/lab/nightly"]}
@@ -29,6 +40,17 @@ def on(name, selected="main", tolerations=TOLERANT):
 def offering(name="a", **gpus):
     flavors = [{"name": one, "resources": [{"name": GPU, "nominalQuota": str(quota)}]} for one, quota in gpus.items()]
     return queue(name, resourceGroups=[{"coveredResources": [GPU], "flavors": flavors}])
+
+
+def on_hold(cluster_queue):
+    return cluster_queue | {"spec": cluster_queue["spec"] | {"stopPolicy": "Hold"}}
+
+
+def mixed(tolerations=TOLERANT, tainted=True):
+    """A pod of four GPUs runs on big, and on neither small nor tiny."""
+    flavors = [on("big", "main", tolerations), on("small", "small", tolerations), on("tiny", "tiny", tolerations)]
+    nodes = [pool("main", 8, tainted), pool("small", 2, tainted), pool("tiny", 1, tainted)]
+    return [lab(), local_queue("a"), *flavors, *nodes]
 
 
 @pytest.mark.parametrize(("tolerations", "expected"), [([], STRANDED), (TOLERANT, {})])
@@ -78,10 +100,8 @@ def test_a_pod_has_the_tolerations_of_all_its_flavors(work, tolerations, expecte
     ("tolerations", "expected"), [([], ["strands-pending-work:ResourceFlavor/next"]), (TOLERANT, [])]
 )
 def test_waiting_work_that_is_admitted_in_another_queue(tolerations, expected):
-    held = offering(old=4)
-    held["spec"]["stopPolicy"] = "Hold"
     flavors, work = [on("old"), on("next", tolerations=tolerations)], waiting("w", "a", requests={GPU: 4})
-    snapshot = cluster(lab(), *flavors, held, local_queue("a"), pool("main"), work)
+    snapshot = cluster(lab(), *flavors, on_hold(offering(old=4)), local_queue("a"), pool("main"), work)
     assert said(plan_of(snapshot, [offering("b", next=4), local_queue("a", "b")]), "risk") == expected
 
 
@@ -92,8 +112,63 @@ def test_waiting_work_whose_local_queue_comes_with_the_taint():
 
 
 @pytest.mark.parametrize(
-    "change", [[on("big2"), on("small2", "small"), offering(small2=8, big2=8)], [offering(small=8, big=2)]]
+    ("had", "change", "expected"),
+    [
+        ({"small": 8, "big": 8}, [on("big2"), on("small2", "small"), offering(small2=8, big2=8)], {}),
+        ({"tiny": 8, "small": 8, "big": 8}, [offering(small=8, big=8)], {}),
+        ({"small": 8, "tiny": 8}, [offering(tiny=8)], {}),
+        ({"small": 8, "big": 8}, [offering(small=8, big=2)], STRANDED),
+        ({"small": 8, "big": 8}, [offering(small=8)], STRANDED),
+        ({"small": 8, "tiny": 8, "big": 8}, [offering(small=8, tiny=8)], STRANDED),
+    ],
 )
-def test_a_flavor_that_stranded_the_job_before_is_no_new_harm(change):
-    objects = [on("big"), on("small", "small"), offering(small=8, big=8), pool("main"), pool("small", gpus=1)]
-    assert risks(plan_of(cluster(lab(), *objects, local_queue("a"), nightly()), change)) == {}
+def test_a_flavor_that_stranded_the_job_before_is_no_new_harm_while_a_better_one_is_left(had, change, expected):
+    assert risks(plan_of(cluster(*mixed(), offering(**had), nightly()), change)) == expected
+
+
+@pytest.mark.parametrize("tainting", [[], [pool("main"), pool("small", 2)]])
+@pytest.mark.parametrize(
+    "change",
+    [[on("big"), on("small", "small")], [on("big2"), on("small2", "small"), offering(big2=8, small2=8)]],
+)
+def test_giving_the_flavors_the_toleration_is_harmless(change, tainting):
+    snapshot = cluster(*mixed([], tainted=False), offering(big=8, small=8), nightly())
+    assert risks(plan_of(snapshot, [*change, *tainting])) == {}
+
+
+def test_each_of_two_like_flavors_is_named():
+    snapshot = cluster(*mixed(), offering(big=4), nightly())
+    plan = plan_of(snapshot, [on("x", tolerations=[]), on("y", tolerations=[]), offering(x=4, y=4)])
+    assert said(plan, "risk") == [f"strands-pending-work:ResourceFlavor/{name}" for name in "xy"]
+
+
+@pytest.mark.parametrize(("tolerations", "expected"), [([], ["Workload/lab/w"]), (TOLERANT, None)])
+@pytest.mark.parametrize(
+    "change", [[on_hold(offering(next=4))], [on_hold(offering("b", next=4)), local_queue("a", "b")]]
+)
+def test_work_that_still_waits_is_held_against_its_new_flavor(change, tolerations, expected):
+    snapshot = cluster(*mixed(), on_hold(offering(big=4)), waiting("w", "a", requests={GPU: 4}))
+    assert (
+        risks(plan_of(snapshot, [on("next", tolerations=tolerations), *change])).get("strands-pending-work") == expected
+    )
+
+
+@pytest.mark.parametrize(("gpus", "expected"), [(4, {"strands-pending-work": ["Workload/lab/w"]}), (2, {})])
+@pytest.mark.parametrize("quota", [0, 4])
+def test_more_quota_on_a_listed_flavor_admits_work_that_cannot_run_there(quota, gpus, expected):
+    busy = [running("one", "a", on="big", requests={GPU: 4}), running("two", "a", on="small", requests={GPU: quota})]
+    work = [*busy[: 1 + bool(quota)], waiting("w", "a", requests={GPU: gpus})]
+    snapshot = cluster(*mixed(), offering(big=4, small=quota), *work)
+    assert risks(plan_of(snapshot, [offering(big=4, small=8)])) == expected
+
+
+@pytest.mark.parametrize(("selected", "expected"), [("small", STRANDED), ("main", {})])
+def test_a_first_installation_gives_a_cron_job_a_flavor(selected, expected):
+    snapshot = cluster(lab(), pool("main", 8, False), pool("small", 2, False), nightly(), installed=False)
+    assert risks(plan_of(snapshot, [on("only", selected), offering(only=8), local_queue("a")])) == expected
+
+
+@pytest.mark.parametrize(("name", "expected"), [("small", STRANDED), ("big", {})])
+def test_a_new_framework_gives_a_cron_job_a_flavor(name, expected):
+    snapshot = cluster(*mixed(tainted=False), offering(**{name: 8}), nightly(), frameworks=["RayJob"])
+    assert risks(plan_of(snapshot, [local_queue("a")], scheduler={"frameworks": ["RayJob", "BatchJob"]})) == expected
