@@ -41,6 +41,16 @@ def world_of(snapshot: Snapshot, installation: Installation) -> World:
     return World(snapshot, installation, made.simulation, unqueued)
 
 
+def unstopped(world: World) -> World:
+    """With every stop policy lifted, before Kueue has acted on that."""
+    stopped = [world.snapshot.of(ref.kind)[ref] for ref in sorted(world.stopped)]
+    if not stopped:
+        return world
+    rehearsal = Rehearsal(world)
+    rehearsal.put([{**queue, "spec": {**queue["spec"], "stopPolicy": "None"}} for queue in stopped])
+    return rehearsal.world()
+
+
 class Rehearsal:
     def __init__(self, start: World) -> None:
         self._snapshot = start.snapshot

@@ -50,10 +50,11 @@ def work_that_loses_its_nodes(transition: Transition) -> Iterator[Finding]:
         return
     census, faults = Census(change), _Faults(after, change.lasting[1])
     stuck: dict[str, dict[str, Assigned]] = {}
-    for workload, was, will, or_else in wanted:
+    for workloads, was, will, or_else in wanted:
+        workload = workloads[0]
         old, new = census.admitted(workload, *was), (census.admitted(workload, one, after) for one in (will, *or_else))
         if all(loses_its_nodes(change, old, shape, will.count) for shape in new):
-            stuck.setdefault(_to_blame(change, will.flavors), {})[workload.key] = will
+            stuck.setdefault(_to_blame(change, will.flavors), {}).update((one.key, will) for one in workloads)
     for flavor, victims in sorted(stuck.items()):
         cause, remedy = next(filter(None, map(faults.of, victims.values())), _NO_NODE)
         keys = listing(victims)
@@ -173,7 +174,8 @@ class _Faults:
         untainted = shape.demand._replace(tolerations=ANY_TAINT)
         selected = pools.pool(untainted._replace(resources=()))
         if not selected.nodes:
-            return f"no node {where} matches the pods' own node selector and affinity", "Correct the job's selector."
+            remedy = "Correct the job's selector, or put a flavor for the nodes that it selects first in its queue."
+            return f"no node {where} matches the pods' own node selector and affinity", remedy
         if not pools.pool(untainted).holds(shape.requests, 1):
             return _too_large(selected, shape.requests, where), "Ask for less in each pod, or add a larger node."
         return self._of_taints(pools.pool(untainted), shape.demand.tolerations, where)

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from ....module_utils._k8s.finding import Finding, Severity
 from ....module_utils._k8s.wording import listing
 from ....module_utils._kueue.workload import Workload
-from ..rehearsal import Rehearsal
+from ..rehearsal import unstopped
 from ..world import Transition, World
 
 _STRANDS: tuple[str, Severity] = ("strands-pending-work", "risk")
@@ -22,7 +22,7 @@ def stranded_work(transition: Transition) -> Iterator[Finding]:
     yield from never_starting(after, (one for one in stranded if not _is_stranded(before, one.key)), *_STRANDS)
     if old and after is not before:
         # A hold that was there already must not hide that the work could not start once it is lifted.
-        was, will_be = _unstopped(before), _unstopped(after)
+        was, will_be = unstopped(before), unstopped(after)
         hidden = {one.key for one in old if _is_stranded(will_be, one.key) and not _is_stranded(was, one.key)}
         yield from never_starting(will_be, (one for one in old if one.key in hidden), *_STRANDS)
         old = [workload for workload in old if workload.key not in hidden]
@@ -80,13 +80,3 @@ def queue_subject(world: World, workload: Workload) -> str:
 
 def _is_stranded(world: World, key: str) -> bool:
     return not world.workloads[key].admission and world.simulation.never_admissible(key)
-
-
-def _unstopped(world: World) -> World:
-    """With every stop policy lifted, before Kueue has acted on that."""
-    stopped = [world.snapshot.of(ref.kind)[ref] for ref in sorted(world.stopped)]
-    if not stopped:
-        return world
-    rehearsal = Rehearsal(world)
-    rehearsal.put([{**queue, "spec": {**queue["spec"], "stopPolicy": "None"}} for queue in stopped])
-    return rehearsal.world()

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import replace
+from functools import cached_property
 from typing import NamedTuple
 
 from ....module_utils._k8s.kinds import ref_of
 from ....module_utils._kueue.workload import Workload
+from ..rehearsal import unstopped
 from ..uptake import overlooked, with_queued_successors
 from ..world import Transition, World, flavor_tolerations
 from .flavor_choices import Choice, FlavorChoices, unassigned
@@ -16,9 +18,16 @@ from .shapes import Assigned, assigned, flavor_labels
 
 _NO_FLAVOR: Choice = ()
 
+# What makes two choices of flavors the same one, from the strictest to the loosest.
+_LIKENESSES: tuple[Callable[[World, Choice], object], ...] = (
+    lambda _world, choice: choice,
+    lambda world, choice: (set(flavor_labels(world, choice)), set(flavor_tolerations(world, choice))),
+    lambda world, choice: set(flavor_labels(world, choice)),
+)
+
 
 class Prospect(NamedTuple):
-    workload: Workload
+    workloads: list[Workload]  # that are alike
     was: tuple[Assigned, World]  # what would have run on the nodes as they were, and whose flavors it goes by
     will: Assigned
     or_else: tuple[Assigned, ...] = ()  # nothing is lost if one of these runs
@@ -32,6 +41,8 @@ def admissions_to_come(transition: Transition, change: NodeChange) -> list[Prosp
 
 
 class _Admissions:
+    """A flavor with no nodes may get them on demand, so work that is new to one is not held against it."""
+
     def __init__(self, transition: Transition, change: NodeChange) -> None:
         self._transition, self._change = transition, change
         self._before, self._after = transition.before, transition.after
@@ -41,74 +52,107 @@ class _Admissions:
         """Of what waits or is sent back to wait."""
         before, after = self._before, self._after
         evicted = [before.workloads[key] for key in sorted(after.victims) if key in before.workloads]
-        for workload in (*before.pending, *evicted):
-            queue = self._had.queue_of(workload)
-            yield from self._on_the_same_flavors(workload, self._had, queue)
-            if (later := after.workloads.get(workload.key)) and not later.admission:
-                yield from self._on_other_flavors(later, queue)
+        for alike in self._grouped((*before.pending, *evicted) if self._change else ()):
+            yield from self._on_the_same_flavors(alike, self._had)
+        for alike in self._grouped(one for one in after.pending if one.key in before.workloads):
+            prospects = list(self._on_other_flavors(alike, self._earlier_queue(alike[0])))
+            if prospects and not self._is_never_admissible(alike[0].key):
+                yield from prospects
 
     def of_newcomers(self) -> Iterator[Prospect]:
         """Of what the change gets admitted, against each flavor that it might have had by waiting."""
-        before, had = self._before, self._had
-        for workload in (one for one in self._change.newcomers if one.key in before.workloads):
-            queue = had.queue_of(before.workloads[workload.key])
-            asked = {pods.pod_set.name: pods for pods in unassigned(workload)}
+        for workload in self._change.newcomers:
+            queue, asked = self._earlier_queue(workload), {pods.pod_set.name: pods for pods in unassigned(workload)}
             for each in (one for one in assigned(workload) if self._has.have_nodes(one.flavors)):
                 pods = asked[each.pod_set.name]
-                earlier = had.within_reach(queue, pods) or had.listed(queue, pods)
-                if each.flavors not in earlier:
-                    yield Prospect(workload, (each, self._after), each)
-                yield from (Prospect(workload, (replace(pods, flavors=one), before), each) for one in earlier)
+                earlier = self._had.within_reach(queue, pods) or self._had.listed(queue, pods)
+                yield self._on_the_old_nodes([workload], each)
+                yield from (Prospect([workload], self._as_before(pods, choice), each) for choice in earlier)
 
     def of_work_yet_to_queue(self) -> Iterator[Prospect]:
         """The change may bring its queue, or give that other flavors."""
         for run, was_queued in _yet_to_queue(self._transition):
-            yield from self._on_the_same_flavors(run, self._has, self._has.queue_of(run))
-            yield from self._on_other_flavors(run, self._had.queue_of(run) if was_queued else None)
+            yield from self._on_the_same_flavors([run], self._has) if self._change else ()
+            yield from self._on_other_flavors([run], self._had.queue_of(run) if was_queued else None)
 
-    def _on_the_same_flavors(self, workload: Workload, choices: FlavorChoices, queue: str) -> Iterator[Prospect]:
-        for pods in unassigned(workload) if self._change else ():
-            for choice in choices.listed(queue, pods):
+    def _on_the_same_flavors(self, alike: list[Workload], choices: FlavorChoices) -> Iterator[Prospect]:
+        for pods in unassigned(alike[0]):
+            for choice in choices.listed(choices.queue_of(alike[0]), pods):
                 if self._before.flavors.keys() >= set(choice) and self._has.is_tolerated(choice, pods.pod_set):
-                    each = replace(pods, flavors=choice)
-                    yield Prospect(workload, (each, self._before), each)
+                    yield Prospect(alike, self._as_before(pods, choice), replace(pods, flavors=choice))
 
-    def _on_other_flavors(self, workload: Workload, earlier_queue: str | None) -> Iterator[Prospect]:
-        """With no earlier queue it would have run outside Kueue. A flavor with no nodes may get them on demand."""
-        queue = self._has.queue_of(workload)
-        for pods in unassigned(workload):
-            earlier = [_NO_FLAVOR] if earlier_queue is None else self._had.within_reach(earlier_queue, pods)
-            if (later := self._has.within_reach(queue, pods)) != earlier:
-                yield from self._compared(workload, pods, earlier, list(filter(self._has.have_nodes, later)))
+    def _on_other_flavors(self, alike: list[Workload], earlier_queue: str | None) -> Iterator[Prospect]:
+        """With no earlier queue it would have run outside Kueue."""
+        had, has = self._had, self._has
+        for pods in unassigned(alike[0]):
+            later = has.within_reach(has.queue_of(alike[0]), pods)
+            earlier, known = [_NO_FLAVOR], later
+            if earlier_queue is not None:
+                earlier = had.with_nodes(had.within_reach(earlier_queue, pods))
+                known = had.with_nodes(had.listed(earlier_queue, pods))
+            if has.with_nodes(later) != earlier:
+                yield from self._on_each(alike, pods, earlier, later, known)
+                yield from self._on_what_is_left(alike, pods, earlier, later)
 
-    def _compared(
-        self, workload: Workload, pods: Assigned, earlier: list[Choice], later: list[Choice]
+    def _on_each(
+        self, alike: list[Workload], pods: Assigned, earlier: list[Choice], later: list[Choice], known: list[Choice]
     ) -> Iterator[Prospect]:
-        """A flavor on which the pods never ran is no new harm, unless it comes first now or no better one is left."""
-        left = [replace(pods, flavors=choice) for choice in later]
-        was = [(replace(pods, flavors=choice), self._before) for choice in earlier]
-        for each in left:
-            yield Prospect(workload, (each, self._after), each)
-            place = self._place_among(earlier, each.flavors)
-            rivals = was if place is None else was[: place + 1] if each is left[0] else [was[place]]
-            yield from (Prospect(workload, one, each) for one in rivals)
-        gone = (one for one in was if left and one[0] not in left)
-        yield from (Prospect(workload, one, left[0], tuple(left[1:])) for one in gone)
+        """A fallback on which the pods never ran is no new harm, if it is among the `known` or only has a new name."""
+        for choice in self._has.with_nodes(later):
+            place = self._place_among(earlier, choice)
+            if choice == later[0]:
+                replaced = earlier if place is None else earlier[: place + 1]
+            elif place is None:
+                replaced = [] if choice in known else earlier
+            else:
+                replaced = [earlier[place]]
+            each = replace(pods, flavors=choice)
+            yield self._on_the_old_nodes(alike, each)
+            yield from (Prospect(alike, self._as_before(pods, one), each) for one in replaced)
+
+    def _on_what_is_left(
+        self, alike: list[Workload], pods: Assigned, earlier: list[Choice], later: list[Choice]
+    ) -> Iterator[Prospect]:
+        """A flavor that goes may be the last on which the pods run."""
+        if later and all(map(self._has.have_nodes, later)):
+            first, *others = (replace(pods, flavors=choice) for choice in later)
+            for gone in (choice for choice in earlier if choice not in later):
+                yield Prospect(alike, self._as_before(pods, gone), first, tuple(others))
+
+    def _on_the_old_nodes(self, alike: list[Workload], each: Assigned) -> Prospect:
+        """What the change of the nodes alone does to pods on a flavor that is new to them."""
+        return Prospect(alike, (each, self._after), each)
+
+    def _as_before(self, pods: Assigned, choice: Choice) -> tuple[Assigned, World]:
+        return replace(pods, flavors=choice), self._before
 
     def _place_among(self, earlier: list[Choice], choice: Choice) -> int | None:
-        """That of the same flavors, or else of those that these stand in for under new names."""
-        for trait in _TRAITS:
-            traits = [trait(self._before, one) for one in earlier]
-            if (its := trait(self._after, choice)) in traits:
-                return traits.index(its)
+        """The index of the earlier choice that is most like this one, if any is."""
+        for likeness in _LIKENESSES:
+            theirs = [likeness(self._before, one) for one in earlier]
+            if (its := likeness(self._after, choice)) in theirs:
+                return theirs.index(its)
         return None
 
+    def _earlier_queue(self, workload: Workload) -> str:
+        earlier = self._before.workloads.get(workload.key)
+        return self._had.queue_of(earlier) if earlier else ""
 
-_TRAITS: tuple[Callable[[World, Choice], object], ...] = (
-    lambda _world, choice: choice,
-    lambda world, choice: (set(flavor_labels(world, choice)), set(flavor_tolerations(world, choice))),
-    lambda world, choice: set(flavor_labels(world, choice)),
-)
+    def _grouped(self, workloads: Iterable[Workload]) -> Iterable[list[Workload]]:
+        """Pod sets that are equal to Kueue may differ in their RuntimeClass. Those that are alike share one spec."""
+        groups: dict[Hashable, list[Workload]] = {}
+        for one in workloads:
+            pods = one.pod_sets, *(id(pod_set.pod_spec) for pod_set in one.pod_sets)
+            groups.setdefault((one.namespace, one.local_queue, self._earlier_queue(one), pods), []).append(one)
+        return groups.values()
+
+    def _is_never_admissible(self, key: str) -> bool:
+        """Even once every hold is lifted."""
+        return self._after.simulation.never_admissible(key) and self._unstopped.simulation.never_admissible(key)
+
+    @cached_property
+    def _unstopped(self) -> World:
+        return unstopped(self._after)
 
 
 def _yet_to_queue(transition: Transition) -> list[tuple[Workload, bool]]:

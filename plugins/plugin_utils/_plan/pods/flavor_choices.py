@@ -12,9 +12,8 @@ from ..._scheduler.requests import selects_labels, smallest_counts
 from ..world import World
 from .shapes import Assigned
 
-Choice = tuple[
-    str, ...
-]  # a pod gets one flavor of each resource group that it asks of, and the tolerations of them all
+# A pod gets one flavor of each resource group that it asks of, and the tolerations of them all.
+Choice = tuple[str, ...]
 
 _MOST_CHOICES = 256
 
@@ -45,6 +44,9 @@ class FlavorChoices:
 
     def have_nodes(self, choice: Choice) -> bool:
         return all(map(self._world.hardware.of_flavor.get, choice))
+
+    def with_nodes(self, choices: list[Choice]) -> list[Choice]:
+        return list(filter(self.have_nodes, choices))
 
     def _listed(self, queue: str, pods: Assigned) -> list[Choice]:
         spec = self._world.queue_specs.get(queue)

@@ -172,3 +172,46 @@ def test_a_first_installation_gives_a_cron_job_a_flavor(selected, expected):
 def test_a_new_framework_gives_a_cron_job_a_flavor(name, expected):
     snapshot = cluster(*mixed(tainted=False), offering(**{name: 8}), nightly(), frameworks=["RayJob"])
     assert risks(plan_of(snapshot, [local_queue("a")], scheduler={"frameworks": ["RayJob", "BatchJob"]})) == expected
+
+
+@pytest.mark.parametrize(("tolerations", "expected"), [([], {"strands-pending-work": ["Job/lab/j"]}), (TOLERANT, {})])
+def test_a_job_that_a_first_installation_admits_is_held_against_the_taint(tolerations, expected):
+    snapshot = cluster(lab(), pool("main", tainted=False), job("j", "a", {GPU: 4}), installed=False)
+    change = [on("only", tolerations=tolerations), offering(only=8), local_queue("a"), pool("main")]
+    assert risks(plan_of(snapshot, change)) == expected
+
+
+@pytest.mark.parametrize("had", [{"x": 8, "big": 8}, {"big": 8, "x": 8}])
+@pytest.mark.parametrize(
+    ("edit", "expected"), [(on("x", "small"), STRANDED), (on("x", "main", []), STRANDED), (on("x"), {})]
+)
+def test_a_flavor_is_judged_when_it_first_selects_nodes(had, edit, expected):
+    assert risks(plan_of(cluster(*mixed(), on("x", "on-demand"), offering(**had), nightly()), [edit])) == expected
+
+
+def test_a_flavor_whose_nodes_come_on_demand_keeps_the_fallback_behind_it():
+    snapshot = cluster(*mixed(), offering(big=8, small=8), nightly())
+    assert risks(plan_of(snapshot, [on("auto", "on-demand"), offering(auto=8, small=8)])) == {}
+
+
+def test_work_that_kueue_never_admits_is_held_against_no_flavor():
+    stray = waiting("w", "a", requests={"cpu": 1, GPU: 4})
+    assert risks(plan_of(cluster(*mixed(), offering(big=8), stray), [offering(small=8)])) == {}
+
+
+def test_all_of_a_backlog_is_named_and_no_smaller_job():
+    backlog = [waiting(name, "a", requests={GPU: gpus}) for name, gpus in (("one", 4), ("two", 4), ("fits", 2))]
+    plan = plan_of(cluster(*mixed(), on_hold(offering(big=8)), *backlog), [on_hold(offering(small=8))])
+    assert risks(plan) == {"strands-pending-work": ["Workload/lab/one", "Workload/lab/two"]}
+
+
+@pytest.mark.parametrize(("quota", "expected"), [({"big": 8, "small": 8}, {}), ({"small": 8, "big": 8}, STRANDED)])
+def test_a_first_installation_is_not_refused_over_a_fallback(quota, expected):
+    snapshot = cluster(lab(), pool("main", 8, False), pool("small", 2, False), nightly(), installed=False)
+    assert risks(plan_of(snapshot, [on("big"), on("small", "small"), offering(**quota), local_queue("a")])) == expected
+
+
+def test_a_new_team_is_not_refused_over_the_fallback_of_another():
+    ours, theirs = offering(big=8, small=0), offering("b", small=4)
+    ours["spec"]["cohortName"] = theirs["spec"]["cohortName"] = "all"
+    assert risks(plan_of(cluster(*mixed(), ours, nightly()), [theirs, local_queue("b")])) == {}
