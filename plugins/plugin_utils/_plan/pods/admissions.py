@@ -60,12 +60,12 @@ class _Admissions:
                 yield from prospects
 
     def of_newcomers(self) -> Iterator[Prospect]:
-        """Of what the change gets admitted, against each flavor that it might have had by waiting."""
+        """Of what the change gets admitted, against each flavor of the queue in which it waited."""
         for workload in self._change.newcomers:
             queue, asked = self._earlier_queue(workload), {pods.pod_set.name: pods for pods in unassigned(workload)}
             for each in (one for one in assigned(workload) if self._has.have_nodes(one.flavors)):
                 pods = asked[each.pod_set.name]
-                earlier = self._had.within_reach(queue, pods) or self._had.listed(queue, pods)
+                earlier = self._had.listed(queue, pods)
                 yield self._on_the_old_nodes([workload], each)
                 yield from (Prospect([workload], self._as_before(pods, choice), each) for choice in earlier)
 

@@ -215,3 +215,9 @@ def test_a_new_team_is_not_refused_over_the_fallback_of_another():
     ours, theirs = offering(big=8, small=0), offering("b", small=4)
     ours["spec"]["cohortName"] = theirs["spec"]["cohortName"] = "all"
     assert risks(plan_of(cluster(*mixed(), ours, nightly()), [theirs, local_queue("b")])) == {}
+
+
+def test_work_that_waited_for_nodes_on_demand_is_admitted_where_it_cannot_run():
+    objects = [*mixed(), on("auto", "on-demand"), on_hold(offering(auto=8, big=0))]
+    plan = plan_of(cluster(*objects, waiting("w", "a", requests={GPU: 4})), [offering(small=8)])
+    assert risks(plan) == {"strands-pending-work": ["Workload/lab/w"]}
