@@ -53,8 +53,7 @@ class _Admissions:
         before, after = self._before, self._after
         evicted = [before.workloads[key] for key in sorted(after.victims) if key in before.workloads]
         for alike in self._grouped((*before.pending, *evicted) if self._change else ()):
-            if not self._is_never_admissible(alike[0].key):
-                yield from self._on_the_same_flavors(alike, self._had)
+            yield from self._on_the_same_flavors(alike, self._had)
         for alike in self._grouped(one for one in after.pending if one.key in before.workloads):
             prospects = list(self._on_other_flavors(alike, self._earlier_queue(alike[0])))
             if prospects and not self._is_never_admissible(alike[0].key):
@@ -149,9 +148,7 @@ class _Admissions:
 
     def _is_never_admissible(self, key: str) -> bool:
         """Even once every hold is lifted."""
-        later = self._after.workloads.get(key)
-        is_stranded = later is not None and not later.admission and self._after.simulation.never_admissible(key)
-        return is_stranded and self._unstopped.simulation.never_admissible(key)
+        return self._after.simulation.never_admissible(key) and self._unstopped.simulation.never_admissible(key)
 
     @cached_property
     def _unstopped(self) -> World:

@@ -221,16 +221,3 @@ def test_work_that_waited_for_nodes_on_demand_is_admitted_where_it_cannot_run():
     objects = [*mixed(), on("auto", "on-demand"), on_hold(offering(auto=8, big=0))]
     plan = plan_of(cluster(*objects, waiting("w", "a", requests={GPU: 4})), [offering(small=8)])
     assert risks(plan) == {"strands-pending-work": ["Workload/lab/w"]}
-
-
-@pytest.mark.parametrize(
-    ("had", "has", "expected"),
-    [
-        (2, 2, {}),
-        (4, 4, {"strands-pending-work": ["Workload/lab/w"]}),
-        (2, 4, {"strands-pending-work": ["Workload/lab/w"]}),
-    ],
-)
-def test_a_flavor_may_lose_its_toleration_under_work_that_is_larger_than_all_quota(had, has, expected):
-    snapshot = cluster(*mixed(), on_hold(offering(big=had)), waiting("w", "a", requests={GPU: 4}))
-    assert risks(plan_of(snapshot, [on("big", tolerations=[]), on_hold(offering(big=has))])) == expected
