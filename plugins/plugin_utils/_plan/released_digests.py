@@ -10,7 +10,8 @@ from .approval import sha256_of
 from .gate import acceptance, risks_by_entry
 from .world import Transition
 
-_ALWAYS_RISKS = ("enables-fair-sharing", "exposes-running-work")  # in release 1.0; now they can be warnings
+# In release 1.0. Now they can be warnings.
+_ALWAYS_RISKS = ("enables-fair-sharing", "exposes-running-work", "strands-pending-work")
 
 
 def is_released(digest: str) -> bool:
@@ -27,7 +28,7 @@ def released_digests(
     )
     of_changes = f"sha256:{sha256_of(cluster, transition.owner, changes)}"
     risks = risks_by_entry(findings)
-    lowered = [acceptance(finding) for finding in findings if finding.code in _ALWAYS_RISKS]
+    lowered = [acceptance(finding) for finding in findings if finding.code in _ALWAYS_RISKS and not finding.old]
     feared = ((), [*lowered, *_feared(transition)], (entry for entry in allow if ":" in entry))
     return list(dict.fromkeys(f"sha256:{sha256_of(of_changes, sorted({*risks, *more}))}" for more in feared))
 

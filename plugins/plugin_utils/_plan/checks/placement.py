@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from functools import cache
 
-from ....module_utils._k8s.finding import Finding
+from ....module_utils._k8s.finding import Finding, Severity
 from ....module_utils._k8s.kinds import WRITTEN_KINDS
 from ....module_utils._k8s.quantity import format_amount
 from ....module_utils._k8s.selectors import Toleration, untolerated
@@ -49,18 +49,24 @@ def work_that_loses_its_nodes(transition: Transition) -> Iterator[Finding]:
     if not wanted:
         return
     census, faults = Census(change), _Faults(after, change.lasting[1])
-    stuck: dict[str, dict[str, Assigned]] = {}
-    for workloads, was, will, or_else in wanted:
+    stuck: dict[tuple[str, bool], dict[str, Assigned]] = {}
+    for workloads, was, will, or_else, is_remote in wanted:
         workload = workloads[0]
         old, new = census.admitted(workload, *was), (census.admitted(workload, one, after) for one in (will, *or_else))
         if all(loses_its_nodes(change, old, shape, will.count) for shape in new):
-            stuck.setdefault(_to_blame(change, will.flavors), {}).update((one.key, will) for one in workloads)
-    for flavor, victims in sorted(stuck.items()):
+            case = _to_blame(change, will.flavors), is_remote
+            stuck.setdefault(case, {}).update((one.key, will) for one in workloads)
+    for (flavor, is_remote), victims in sorted(stuck.items()):
         cause, remedy = next(filter(None, map(faults.of, victims.values())), _NO_NODE)
         keys = listing(victims)
-        message = f"After this change, {keys} can be admitted on flavor {flavor} but not run: {cause}."
+        message = (
+            f"Kueue cannot admit {keys} as things stand. Should it do so on flavor {flavor}, the pods would not run"
+            if is_remote
+            else f"After this change, {keys} can be admitted on flavor {flavor} but not run"
+        )
+        severity: Severity = "warning" if is_remote else "risk"
         subject = f"ResourceFlavor/{flavor}"
-        yield Finding("strands-pending-work", "risk", subject, message, remedy).naming(victims)
+        yield Finding("strands-pending-work", severity, subject, f"{message}: {cause}.", remedy).naming(victims)
 
 
 def _to_blame(change: NodeChange, flavors: tuple[str, ...]) -> str:

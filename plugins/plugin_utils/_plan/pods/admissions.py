@@ -31,6 +31,7 @@ class Prospect(NamedTuple):
     was: tuple[Assigned, World]  # what would have run on the nodes as they were, and whose flavors it goes by
     will: Assigned
     or_else: tuple[Assigned, ...] = ()  # nothing is lost if one of these runs
+    is_remote: bool = False  # Kueue can admit them neither with the change nor without it
 
 
 def admissions_to_come(transition: Transition, change: NodeChange) -> list[Prospect]:
@@ -53,7 +54,8 @@ class _Admissions:
         before, after = self._before, self._after
         evicted = [before.workloads[key] for key in sorted(after.victims) if key in before.workloads]
         for alike in self._grouped((*before.pending, *evicted) if self._change else ()):
-            yield from self._on_the_same_flavors(alike, self._had)
+            is_remote = self._was_never_admissible(alike[0].key) and self._is_never_admissible(alike[0].key)
+            yield from (one._replace(is_remote=is_remote) for one in self._on_the_same_flavors(alike, self._had))
         for alike in self._grouped(one for one in after.pending if one.key in before.workloads):
             prospects = list(self._on_other_flavors(alike, self._earlier_queue(alike[0])))
             if prospects and not self._is_never_admissible(alike[0].key):
@@ -145,6 +147,11 @@ class _Admissions:
             pods = one.pod_sets, *(id(pod_set.pod_spec) for pod_set in one.pod_sets)
             groups.setdefault((one.namespace, one.local_queue, self._earlier_queue(one), pods), []).append(one)
         return groups.values()
+
+    def _was_never_admissible(self, key: str) -> bool:
+        """And it still waits."""
+        states = (world.workloads.get(key) for world in (self._before, self._after))
+        return all(one and not one.admission for one in states) and self._before.simulation.never_admissible(key)
 
     def _is_never_admissible(self, key: str) -> bool:
         """Even once every hold is lifted."""

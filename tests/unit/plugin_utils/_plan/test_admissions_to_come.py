@@ -221,3 +221,26 @@ def test_work_that_waited_for_nodes_on_demand_is_admitted_where_it_cannot_run():
     objects = [*mixed(), on("auto", "on-demand"), on_hold(offering(auto=8, big=0))]
     plan = plan_of(cluster(*objects, waiting("w", "a", requests={GPU: 4})), [offering(small=8)])
     assert risks(plan) == {"strands-pending-work": ["Workload/lab/w"]}
+
+
+@pytest.mark.parametrize(
+    ("had", "has", "expected"),
+    [
+        (2, 2, {}),
+        (4, 4, {"strands-pending-work": ["Workload/lab/w"]}),
+        (2, 4, {"strands-pending-work": ["Workload/lab/w"]}),
+    ],
+)
+def test_a_flavor_may_lose_its_toleration_under_work_that_is_larger_than_all_quota(had, has, expected):
+    snapshot = cluster(*mixed(), on_hold(offering(big=had)), waiting("w", "a", requests={GPU: 4}))
+    assert risks(plan_of(snapshot, [on("big", tolerations=[]), on_hold(offering(big=has))])) == expected
+
+
+def test_work_that_is_larger_than_all_quota_gets_a_warning_which_release_1_0_approved_as_a_risk():
+    def planned(gpus):
+        snapshot = cluster(*mixed(), on_hold(offering(big=2)), waiting("w", "a", requests={GPU: gpus}))
+        return plan_of(snapshot, [on("big", tolerations=[])])
+
+    assert "strands-pending-work:ResourceFlavor/big" in said(planned(4), "warning")
+    assert said(planned(2), "risk") == ["strands-pending-work:ResourceFlavor/big"]
+    assert planned(2).released_digests[0] in planned(4).released_digests
