@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterator
+from itertools import combinations
 
 from ...module_utils._k8s.finding import Finding
 from .approval import sha256_of
@@ -12,6 +13,7 @@ from .world import Transition
 
 # In release 1.0. Now they can be warnings.
 _ALWAYS_RISKS = ("enables-fair-sharing", "exposes-running-work", "strands-pending-work")
+_MOST_COMBINED = 6
 
 
 def is_released(digest: str) -> bool:
@@ -28,8 +30,12 @@ def released_digests(
     )
     of_changes = f"sha256:{sha256_of(cluster, transition.owner, changes)}"
     risks = risks_by_entry(findings)
-    lowered = [acceptance(finding) for finding in findings if finding.code in _ALWAYS_RISKS and not finding.old]
-    feared = ((), [*lowered, *_feared(transition)], (entry for entry in allow if ":" in entry))
+    lowered = [acceptance(finding) for finding in findings if finding.code in _ALWAYS_RISKS]
+    doubtful = sorted({*lowered, *_feared(transition)}.difference(risks))
+    # Release 1.0 did not see every case of these, so it may have had any of them.
+    sizes = range(len(doubtful) + 1) if len(doubtful) <= _MOST_COMBINED else (0, len(doubtful))
+    feared = [some for size in sizes for some in combinations(doubtful, size)]
+    feared.append(tuple(entry for entry in allow if ":" in entry))
     return list(dict.fromkeys(f"sha256:{sha256_of(of_changes, sorted({*risks, *more}))}" for more in feared))
 
 

@@ -52,7 +52,8 @@ def work_that_loses_its_nodes(transition: Transition) -> Iterator[Finding]:
     stuck: dict[tuple[str, bool], dict[str, Assigned]] = {}
     for workloads, was, will, or_else, is_remote in wanted:
         workload = workloads[0]
-        old, new = census.admitted(workload, *was), (census.admitted(workload, one, after) for one in (will, *or_else))
+        old = census.admitted(workload, *was) if was else None
+        new = (census.admitted(workload, one, after) for one in (will, *or_else))
         if all(loses_its_nodes(change, old, shape, will.count) for shape in new):
             case = _to_blame(change, will.flavors), is_remote
             stuck.setdefault(case, {}).update((one.key, will) for one in workloads)

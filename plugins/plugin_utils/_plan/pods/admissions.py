@@ -28,10 +28,11 @@ _LIKENESSES: tuple[Callable[[World, Choice], object], ...] = (
 
 class Prospect(NamedTuple):
     workloads: list[Workload]  # that are alike
-    was: tuple[Assigned, World]  # what would have run on the nodes as they were, and whose flavors it goes by
+    # What would have run on the nodes as they were, and whose flavors it goes by. None for nodes that come on demand.
+    was: tuple[Assigned, World] | None
     will: Assigned
     or_else: tuple[Assigned, ...] = ()  # nothing is lost if one of these runs
-    is_remote: bool = False  # Kueue can admit them neither with the change nor without it
+    is_remote: bool = False  # they are deactivated, or fit no flavor with the change or without it
 
 
 def admissions_to_come(transition: Transition, change: NodeChange) -> list[Prospect]:
@@ -42,24 +43,27 @@ def admissions_to_come(transition: Transition, change: NodeChange) -> list[Prosp
 
 
 class _Admissions:
-    """A flavor with no nodes may get them on demand, so work that is new to one is not held against it."""
+    """A flavor with no nodes may get them on demand, so it is taken to suit any work."""
 
     def __init__(self, transition: Transition, change: NodeChange) -> None:
         self._transition, self._change = transition, change
         self._before, self._after = transition.before, transition.after
         self._had, self._has = FlavorChoices(self._before), FlavorChoices(self._after)
+        self._taken_on = {one.key for job in self._after.taken_on.values() for one in job.submission.workloads}
 
     def of_waiting_work(self) -> Iterator[Prospect]:
-        """Of what waits or is sent back to wait."""
+        """Of what waits, is sent back to wait, or gets its first Workload and waits."""
         before, after = self._before, self._after
+        waited = [one for one in before.workloads.values() if not one.admission]
         evicted = [before.workloads[key] for key in sorted(after.victims) if key in before.workloads]
-        for alike in self._grouped((*before.pending, *evicted) if self._change else ()):
-            is_remote = self._was_never_admissible(alike[0].key) and self._is_never_admissible(alike[0].key)
-            yield from (one._replace(is_remote=is_remote) for one in self._on_the_same_flavors(alike, self._had))
-        for alike in self._grouped(one for one in after.pending if one.key in before.workloads):
+        waiting = [one for one in after.workloads.values() if not one.admission and self._earlier_state(one)]
+        new = [one for one in waiting if one.key not in before.workloads]
+        for alike in self._grouped((*waited, *evicted, *new) if self._change else ()):
+            yield from self._weighed(self._on_the_same_flavors(alike, self._had))
+        for alike in self._grouped(waiting):
             prospects = list(self._on_other_flavors(alike, self._earlier_queue(alike[0])))
-            if prospects and not self._is_never_admissible(alike[0].key):
-                yield from prospects
+            if prospects and not all(self._is_newly_stranded(one.key) for one in alike):
+                yield from self._weighed(prospects)
 
     def of_newcomers(self) -> Iterator[Prospect]:
         """Of what the change gets admitted, against each flavor of the queue in which it waited."""
@@ -95,6 +99,8 @@ class _Admissions:
             if has.with_nodes(later) != earlier:
                 yield from self._on_each(alike, pods, earlier, later, known)
                 yield from self._on_what_is_left(alike, pods, earlier, later)
+            if earlier_queue is not None:
+                yield from self._instead_of_nodes_on_demand(alike, pods, had.within_reach(earlier_queue, pods), later)
 
     def _on_each(
         self, alike: list[Workload], pods: Assigned, earlier: list[Choice], later: list[Choice], known: list[Choice]
@@ -107,7 +113,8 @@ class _Admissions:
             elif place is None:
                 replaced = [] if choice in known else earlier
             else:
-                replaced = [earlier[place]]
+                overtaken = later[later.index(choice) :]
+                replaced = [earlier[place], *(one for one in earlier[:place] if one in overtaken)]
             each = replace(pods, flavors=choice)
             yield self._on_the_old_nodes(alike, each)
             yield from (Prospect(alike, self._as_before(pods, one), each) for one in replaced)
@@ -120,6 +127,13 @@ class _Admissions:
             first, *others = (replace(pods, flavors=choice) for choice in later)
             for gone in (choice for choice in earlier if choice not in later):
                 yield Prospect(alike, self._as_before(pods, gone), first, tuple(others))
+
+    def _instead_of_nodes_on_demand(
+        self, alike: list[Workload], pods: Assigned, earlier: list[Choice], later: list[Choice]
+    ) -> Iterator[Prospect]:
+        is_another_first = earlier and later and earlier[0] != later[0]
+        if is_another_first and not self._had.have_nodes(earlier[0]) and self._has.have_nodes(later[0]):
+            yield Prospect(alike, None, replace(pods, flavors=later[0]))
 
     def _on_the_old_nodes(self, alike: list[Workload], each: Assigned) -> Prospect:
         """What the change of the nodes alone does to pods on a flavor that is new to them."""
@@ -136,8 +150,14 @@ class _Admissions:
                 return theirs.index(its)
         return None
 
+    def _earlier_state(self, workload: Workload) -> Workload | None:
+        """A job that is taken on counts as having waited in the queue that it names."""
+        if workload.key in self._taken_on and workload.key not in self._before.workloads:
+            return replace(workload, admission=None)
+        return self._before.workloads.get(workload.key)
+
     def _earlier_queue(self, workload: Workload) -> str:
-        earlier = self._before.workloads.get(workload.key)
+        earlier = self._earlier_state(workload)
         return self._had.queue_of(earlier) if earlier else ""
 
     def _grouped(self, workloads: Iterable[Workload]) -> Iterable[list[Workload]]:
@@ -145,21 +165,28 @@ class _Admissions:
         groups: dict[Hashable, list[Workload]] = {}
         for one in workloads:
             pods = one.pod_sets, *(id(pod_set.pod_spec) for pod_set in one.pod_sets)
-            groups.setdefault((one.namespace, one.local_queue, self._earlier_queue(one), pods), []).append(one)
+            state = one.namespace, one.local_queue, self._earlier_queue(one), one.active, bool(one.admission)
+            groups.setdefault((state, pods), []).append(one)
         return groups.values()
 
-    def _was_never_admissible(self, key: str) -> bool:
-        """And it still waits."""
-        states = (world.workloads.get(key) for world in (self._before, self._after))
-        return all(one and not one.admission for one in states) and self._before.simulation.never_admissible(key)
+    def _weighed(self, prospects: Iterable[Prospect]) -> Iterator[Prospect]:
+        """What holds up work that fits, such as the head of its queue, can go with no plan to judge that."""
+        for prospect in prospects:
+            one = prospect.workloads[0]
+            is_hopeless = not one.admission and self._had.fits_nowhere(one) and self._has.fits_nowhere(one)
+            yield prospect._replace(is_remote=is_hopeless or not one.active)
 
-    def _is_never_admissible(self, key: str) -> bool:
-        """Even once every hold is lifted."""
-        return self._after.simulation.never_admissible(key) and self._unstopped.simulation.never_admissible(key)
+    def _is_newly_stranded(self, key: str) -> bool:
+        """Even once every hold is lifted. That is a risk of its own."""
+        earlier = self._before.workloads.get(key)
+        if not (earlier and self._after.simulation.never_admissible(key)):
+            return False
+        was, will_be = (world.simulation for world in self._unstopped)
+        return will_be.never_admissible(key) and bool(earlier.admission or not was.never_admissible(key))
 
     @cached_property
-    def _unstopped(self) -> World:
-        return unstopped(self._after)
+    def _unstopped(self) -> tuple[World, World]:
+        return unstopped(self._before), unstopped(self._after)
 
 
 def _yet_to_queue(transition: Transition) -> list[tuple[Workload, bool]]:

@@ -25,11 +25,11 @@ def without_a_node(change: NodeChange, census: list[Pods]) -> list[Pods]:
     return [pods for pods in census if (pods.key, pods.was, pods.will) in stuck]
 
 
-def loses_its_nodes(change: NodeChange, was: Shape, will: Shape, count: int) -> bool:
-    """Pods that never had room all at once lose only with the last node."""
+def loses_its_nodes(change: NodeChange, was: Shape | None, will: Shape, count: int) -> bool:
+    """Pods that never had room all at once lose only with the last node. With no `was`, they all had room."""
     before, after = change.lasting
     left = after.holds(will, count)
-    return left < count and (had := before.holds(was, count)) > 0 and (had == count or not left)
+    return left < count and (had := before.holds(was, count) if was else count) > 0 and (had == count or not left)
 
 
 def without_room(change: NodeChange, census: list[Pods], used: _Used) -> list[Pods]:

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.sandbox.objects import node
-from tests.unit.plugin_utils._plan.clusters import cluster, risks
+from tests.unit.plugin_utils._plan.clusters import FRAMEWORKS, cluster, risks
 from tests.unit.plugin_utils._plan.planning import (
     flavor,
     job,
@@ -42,8 +42,12 @@ def offering(name="a", **gpus):
     return queue(name, resourceGroups=[{"coveredResources": [GPU], "flavors": flavors}])
 
 
+def with_spec(obj, **fields):
+    return obj | {"spec": obj["spec"] | fields}
+
+
 def on_hold(cluster_queue):
-    return cluster_queue | {"spec": cluster_queue["spec"] | {"stopPolicy": "Hold"}}
+    return with_spec(cluster_queue, stopPolicy="Hold")
 
 
 def mixed(tolerations=TOLERANT, tainted=True):
@@ -244,3 +248,79 @@ def test_work_that_is_larger_than_all_quota_gets_a_warning_which_release_1_0_app
     assert "strands-pending-work:ResourceFlavor/big" in said(planned(4), "warning")
     assert said(planned(2), "risk") == ["strands-pending-work:ResourceFlavor/big"]
     assert planned(2).released_digests[0] in planned(4).released_digests
+
+
+def test_release_1_0_may_have_approved_only_some_of_the_warnings_as_risks():
+    def planned(*work):
+        queues = [on_hold(offering(big=2)), on_hold(offering("b", other=2)), local_queue("b"), on("other")]
+        return plan_of(cluster(*mixed(), *queues, *work), [on("big", tolerations=[]), on("other", tolerations=[])])
+
+    warned = planned(waiting("w", "a", requests={GPU: 4}), waiting("x", "b", requests={GPU: 4}))
+    assert planned(waiting("w", "a", requests={GPU: 2})).released_digests[0] in warned.released_digests
+
+
+BAD_FLAVORS = [
+    pytest.param(lambda **spec: on("big", tolerations=[]), id="a toleration goes"),
+    pytest.param(lambda **spec: with_spec(offering(small=8), **spec), id="another flavor"),
+]
+
+
+@pytest.mark.parametrize("bad", BAD_FLAVORS)
+def test_work_that_waits_only_for_the_head_of_its_queue_is_at_risk(bad):
+    strict = {"queueingStrategy": "StrictFIFO"}
+    work = [waiting("head", "a", requests={GPU: 16}), waiting("next", "a", requests={GPU: 4})]
+    plan = plan_of(cluster(*mixed(), with_spec(offering(big=8), **strict), *work), [bad(**strict)])
+    assert risks(plan) == {"strands-pending-work": ["Workload/lab/next"]}
+
+
+@pytest.mark.parametrize("bad", BAD_FLAVORS)
+def test_deactivated_work_gets_a_warning_and_its_like_a_risk(bad):
+    paused, alike = (waiting(name, "a", requests={GPU: 4}) for name in ("paused", "unpaused"))
+    snapshot = cluster(*mixed(), on_hold(offering(big=8)), with_spec(paused, active=False), alike)
+    plan = plan_of(snapshot, [bad(stopPolicy="Hold")])
+    named = {one.severity: one.workloads for one in plan.findings if one.code == "strands-pending-work"}
+    assert named == {"risk": ("Workload/lab/unpaused",), "warning": ("Workload/lab/paused",)}
+
+
+def test_work_that_fitted_until_the_change_is_at_risk_on_its_flavor():
+    snapshot = cluster(*mixed(), on_hold(offering(big=4)), waiting("w", "a", requests={GPU: 4}))
+    plan = plan_of(snapshot, [on("big", tolerations=[]), on_hold(offering(big=2))])
+    assert "strands-pending-work:ResourceFlavor/big" in said(plan, "risk")
+
+
+@pytest.mark.parametrize("is_held", [False, True])
+@pytest.mark.parametrize(
+    ("flavors", "offered", "is_stranded"),
+    [([on("big", tolerations=[])], {"big": 8}, True), ([], {"small": 8}, True), ([], {"big": 4, "small": 0}, False)],
+)
+def test_a_job_that_the_change_takes_on_is_held_against_its_flavor(flavors, offered, is_stranded, is_held):
+    was, will_be = (
+        with_spec(offering(**one), stopPolicy="Hold" if is_held else "None") for one in ({"big": 8}, offered)
+    )
+    snapshot = cluster(*mixed(), was, job("late", "a", {GPU: 4}))
+    plan = plan_of(snapshot, [*flavors, will_be], scheduler={"frameworks": [*FRAMEWORKS, "RayJob"]})
+    assert risks(plan) == ({"strands-pending-work": ["Job/lab/late"]} if is_stranded else {})
+
+
+@pytest.mark.parametrize(
+    ("had", "has", "expected"),
+    [
+        (["auto"], ["small"], STRANDED),
+        (["auto"], ["small", "auto"], STRANDED),
+        (["auto"], ["big"], {}),
+        (["auto", "small"], ["auto", "small", "big"], {}),
+        (["auto", "big", "small"], ["auto", "small", "big"], STRANDED),
+        (["auto", "small", "big"], ["auto", "big", "small"], {}),
+    ],
+)
+def test_nodes_on_demand_are_taken_to_suit_the_work(had, has, expected):
+    was, will_be = (offering(**dict.fromkeys(names, 8)) for names in (had, has))
+    assert risks(plan_of(cluster(*mixed(), on("auto", "on-demand"), was, nightly()), [will_be])) == expected
+
+
+def test_work_that_differs_only_in_its_runtime_class_is_judged_apart():
+    pinned, free = (waiting(name, "a", requests={GPU: 1}) for name in ("pinned", "free"))
+    pinned["spec"]["podSets"][0]["template"]["spec"]["runtimeClassName"] = "main"
+    runtime = thing("RuntimeClass", "main", api="node.k8s.io/v1", scheduling={"nodeSelector": {"pool": "main"}})
+    snapshot = cluster(*mixed(), runtime, on_hold(offering(big=8)), free, pinned)
+    assert risks(plan_of(snapshot, [on_hold(offering(small=8))])) == {"strands-pending-work": ["Workload/lab/pinned"]}
