@@ -165,15 +165,16 @@ class _Admissions:
         groups: dict[Hashable, list[Workload]] = {}
         for one in workloads:
             pods = one.pod_sets, *(id(pod_set.pod_spec) for pod_set in one.pod_sets)
-            state = one.namespace, one.local_queue, self._earlier_queue(one), one.active, bool(one.admission)
-            groups.setdefault((state, pods), []).append(one)
+            state = one.active, bool(one.admission), one.key in self._before.workloads
+            groups.setdefault((one.namespace, one.local_queue, self._earlier_queue(one), state, pods), []).append(one)
         return groups.values()
 
     def _weighed(self, prospects: Iterable[Prospect]) -> Iterator[Prospect]:
         """What holds up work that fits, such as the head of its queue, can go with no plan to judge that."""
         for prospect in prospects:
             one = prospect.workloads[0]
-            is_hopeless = not one.admission and self._had.fits_nowhere(one) and self._has.fits_nowhere(one)
+            had_a_chance = one.key in self._before.workloads and (one.admission or not self._had.fits_nowhere(one))
+            is_hopeless = not had_a_chance and self._has.fits_nowhere(one)
             yield prospect._replace(is_remote=is_hopeless or not one.active)
 
     def _is_newly_stranded(self, key: str) -> bool:

@@ -291,7 +291,12 @@ def test_work_that_fitted_until_the_change_is_at_risk_on_its_flavor():
 @pytest.mark.parametrize("is_held", [False, True])
 @pytest.mark.parametrize(
     ("flavors", "offered", "is_stranded"),
-    [([on("big", tolerations=[])], {"big": 8}, True), ([], {"small": 8}, True), ([], {"big": 4, "small": 0}, False)],
+    [
+        ([on("big", tolerations=[])], {"big": 8}, True),
+        ([on("big", tolerations=[])], {"big": 2}, False),
+        ([], {"small": 8}, True),
+        ([], {"big": 4, "small": 0}, False),
+    ],
 )
 def test_a_job_that_the_change_takes_on_is_held_against_its_flavor(flavors, offered, is_stranded, is_held):
     was, will_be = (
