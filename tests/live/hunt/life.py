@@ -3,22 +3,26 @@
 from __future__ import annotations
 
 import time
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta, timezone
 
 from tests.live.hunt.cluster import LONG_AGO, QUIET_SECONDS, PodCluster
+from tests.live.hunt.gpu_books import GpuBooks
 from tests.live.hunt.kueue import NODE
-from tests.live.hunt.manifests import ABOVE_ALL, RUSH, gpu_driver, gpu_nodes, layout_objects, rush_workload, work_object
+from tests.live.hunt.manifests import gpu_driver, gpu_nodes, layout_objects, work_object
 from tests.live.hunt.mirror import Obj
 from tests.live.hunt.observing import condition, holds_quota, is_pending, is_running, key_of, last_words, work_name
-from tests.live.hunt.oracle import DELAYED, KEPT_QUOTA, RUSH_OF, STOPPED, STRANDED, Harm
-from tests.live.hunt.scenario import BEYOND_ALL_QUOTA, GPU, GPU_TAINT, OUTSIDE, POOLS, Scenario, Work
+from tests.live.hunt.oracle import DELAYED, FULL_HOUSE, KEPT_QUOTA, OVERBOOKED, RUSH_OF, STOPPED, STRANDED, Harm
+from tests.live.hunt.rushes import Rushes
+from tests.live.hunt.scenario import BEYOND_ALL_QUOTA, GPU_TAINT, OUTSIDE, POOLS, Scenario, Work
 from tests.sandbox.api import ApiError
 from tests.sandbox.objects import manifest, node
 from tests.sandbox.waiting import eventually
 
 BRIEFLY = 0.2
+EDIT = {"metadata": {"annotations": {"example.com/note": "edited"}}}
 
 
 class Life:
@@ -32,6 +36,7 @@ class Life:
         self._deleted: set[str] = set()  # the UIDs of the pods that life itself took
         self._ended: set[str] = set()
         self._hopeless: list[Work] = []  # stranded before the change
+        self._first_quota: Counter[str] = Counter()  # of GPUs, by flavor
         self._began = time.monotonic()
 
     def begin(self) -> None:
@@ -58,6 +63,7 @@ class Life:
         self.pods = {work.key: [key_of(pod) for pod in self._pods(work)] for work in scenario.work}
         self.running = {work.key for work in scenario.work if self._running(work)}
         self._hopeless = [work for work in scenario.work if not (self._running(work) or self._waits_for_quota(work))]
+        self._first_quota = GpuBooks(self._mirror).quota_by_flavor()
         self._write_diary("at rest")
 
     @contextmanager
@@ -77,16 +83,9 @@ class Life:
         with self.step("edits"):
             self._let_hours_pass()
             self._edit_all()
-        entrances = {each["spec"]["clusterQueue"]: each for each in sorted(self._mirror.of("LocalQueue"), key=key_of)}
-        # One queue at a time, or the order of the queues would decide which of them borrows, and so who is evicted.
-        for name, local_queue in sorted(entrances.items()) if rush else ():
-            with self.step(RUSH_OF + name):
-                self._rush(local_queue)
-            with self.step("rush ends"):
-                for workload in self._mirror.of("Workload"):
-                    if work_name(workload) == RUSH:
-                        self._delete(workload)
-            self._let_hours_pass()
+            self._skip_retries()
+        if rush:
+            self._submit_more()
         whole = [work for work in self._work.values() if work.kind != "Pod" and self._is_whole(work)]
         with self.step("pods replaced"):
             for work in whole:
@@ -132,35 +131,46 @@ class Life:
                     self._api.request("PUT", path, live)
 
     def _edit_all(self) -> None:
-        note = {"metadata": {"annotations": {"example.com/note": "edited"}}}
         for work in self._work.values():
             try:
-                self._api.patch(work.kind, work.name, note, work.namespace)
+                self._api.patch(work.kind, work.name, EDIT, work.namespace)
             except ApiError as error:
                 self.diary.append(f"{work.key} could not be edited: {error}")
             self._cluster.settle(BRIEFLY / 2)
 
-    def _rush(self, local_queue: Obj) -> None:
-        """Asks for every GPU that there is quota for."""
-        holders = self._mirror.of("ClusterQueue", "Cohort")
-        flavors = [
-            one for each in holders for group in each["spec"].get("resourceGroups", ()) for one in group["flavors"]
-        ]
-        total = sum(int(each["nominalQuota"]) for one in flavors for each in one["resources"] if each["name"] == GPU)
-        values = {each["metadata"]["name"]: each["value"] for each in self._mirror.of("WorkloadPriorityClass")}
-        for number in range(total):
-            workload = rush_workload(local_queue, number, values.get(self._scenario.rush_class, ABOVE_ALL))
-            if not self._gets_quota(workload):
-                self._delete(workload)  # or it would be admitted as the rush ends
-                break
+    def _skip_retries(self) -> None:
+        """Kueue tries ever more seldom to make the Workload of a gated pod, and would do so in the middle of a rush."""
+        for pod in self._mirror.of("Pod"):
+            if pod["spec"].get("schedulingGates"):
+                with suppress(ApiError):  # it went meanwhile
+                    self._api.patch("Pod", pod["metadata"]["name"], EDIT, pod["metadata"]["namespace"])
 
-    def _gets_quota(self, workload: Obj) -> bool:
-        def has_it() -> bool:
-            return any(key_of(each) == key_of(workload) and holds_quota(each) for each in self._mirror.of("Workload"))
+    def _submit_more(self) -> None:
+        rushes = Rushes(self._cluster, self._scenario.rush_class)
+        # One queue at a time, or the order of the queues would decide which of them borrows, and so who is evicted.
+        for name in rushes.queues:
+            with self.step(RUSH_OF + name):
+                rushes.take_all(name)
+            self._withdraw(rushes)
+        with self.step(FULL_HOUSE):
+            rushes.take_nominal_quotas()
+        self._note_overbooking()
+        self._withdraw(rushes)
 
-        self._api.create(workload)
-        self._cluster.settle(until=has_it)
-        return has_it()
+    def _withdraw(self, rushes: Rushes) -> None:
+        with self.step("rush ends"):
+            rushes.withdraw()
+        self._let_hours_pass()
+
+    def _note_overbooking(self) -> None:
+        """A plan names it by naming work that is beyond its queue's nominal quota on that flavor."""
+        books = GpuBooks(self._mirror)
+        for flavor, admitted in books.admitted_by_flavor().items():
+            if admitted > (most := max(books.quota_by_flavor()[flavor], self._first_quota[flavor])):
+                key, names = f"ResourceFlavor/{flavor}", set(map(work_name, books.beyond_nominal(flavor)))
+                holders = [work.key for work in self._work.values() if work.name in names]
+                self.pods[key] = [*holders, *(pod for holder in holders for pod in self.pods[holder])]
+                self.harms.append(Harm(OVERBOOKED, key, FULL_HOUSE, detail=f"{admitted} GPUs on a quota of {most}"))
 
     def _end_all(self, is_announced: Callable[[Work], bool]) -> None:
         """Announced work that is stuck is then cleared away, as its owner was told, and with it what it holds up."""

@@ -66,9 +66,9 @@ def work_object(work: Work) -> Obj:
     return manifest(work.kind, work.name, work.namespace, labels=labels, spec=spec)
 
 
-def rush_workload(local_queue: Obj, number: int, priority: int) -> Obj:
+def rush_workload(local_queue: Obj, number: int, priority: int, node_labels: Obj) -> Obj:
     """A bare Workload of one GPU, which needs no framework."""
-    pod_set = {"name": "main", "count": 1, "template": {"spec": _pod_spec(RUSH, 1)}}
+    pod_set = {"name": "main", "count": 1, "template": {"spec": _pod_spec(RUSH, 1) | {"nodeSelector": node_labels}}}
     queue = local_queue["metadata"]
     spec = {"queueName": queue["name"], "priority": priority, "podSets": [pod_set]}
     return manifest("Workload", f"{RUSH}-{number}", queue["namespace"], spec=spec)

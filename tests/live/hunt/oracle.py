@@ -10,9 +10,11 @@ from typing import Any
 STOPPED = "stopped"  # a pod of work that ran before the change was told to stop
 STRANDED = "stranded"  # work could not run to its end, though all other work had ended
 KEPT_QUOTA = "kept quota"  # work ended, and its quota never came back
+OVERBOOKED = "overbooked"  # more GPUs of a flavor were admitted than there is quota, before the change or after it
 DELAYED = "delayed"  # a deleted pod's replacement had to wait
 AT_ONCE = "change"  # the step of a harm that needed nothing but the change
 RUSH_OF = "rush of "  # and a ClusterQueue's name: the step in which that queue submits all that it can get
+FULL_HOUSE = "full house"  # the step in which every queue asks for its nominal quota, and keeps what it gets
 
 HARMLESS, ANNOUNCED, NEEDLESS = "harmless", "announced", "needless refusal"
 WRONG_SAFE, UNNAMED = "wrong safe", "unnamed victim"
@@ -22,14 +24,15 @@ FAILURES = (WRONG_SAFE, UNNAMED)
 @dataclass(frozen=True)
 class Harm:
     kind: str
-    work: str  # Kind/namespace/name
+    work: str  # Kind/namespace/name, or the ResourceFlavor/name that is overbooked
     step: str
     pod: str = ""  # Pod/namespace/name, of one that was stopped
     detail: str = field(default="", compare=False)
 
     @property
-    def is_of_a_rush(self) -> bool:
-        return self.step.startswith(RUSH_OF)
+    def pressure(self) -> int:
+        """How much it took: no later submission, those of one queue, or those of all."""
+        return 2 if self.step == FULL_HOUSE else int(self.step.startswith(RUSH_OF))
 
     def __str__(self) -> str:
         return f"{self.work} {self.kind} at '{self.step}'" + (f" ({self.detail})" if self.detail else "")
@@ -65,16 +68,16 @@ class Judgement:
 def caused_by_change(harms: Iterable[Harm], without_change: Iterable[Harm]) -> list[Harm]:
     """The cluster was at rest, so what came at once is the change's. The rest is, unless life alone does the same.
 
-    What only a rush does without the change is no excuse for harm that needed none.
+    What takes more pressure without the change is no excuse for harm that needed less.
     """
-    anyway = {(harm.kind, harm.work, rushed) for harm in without_change for rushed in (True, harm.is_of_a_rush)}
-    return [harm for harm in harms if harm.step == AT_ONCE or (harm.kind, harm.work, harm.is_of_a_rush) not in anyway]
+    anyway = {(harm.kind, harm.work, more) for harm in without_change for more in range(harm.pressure, 3)}
+    return [harm for harm in harms if harm.step == AT_ONCE or (harm.kind, harm.work, harm.pressure) not in anyway]
 
 
 def by_new_preemptors(harms: Iterable[Harm], without_change: Iterable[Harm]) -> list[Harm]:
     """What a queue's rush does only after the change, even if another queue's does it anyway."""
     anyway = {(harm.step, harm.work) for harm in without_change}
-    return [harm for harm in harms if harm.is_of_a_rush and (harm.step, harm.work) not in anyway]
+    return [harm for harm in harms if harm.pressure and (harm.step, harm.work) not in anyway]
 
 
 def judge(

@@ -4,10 +4,22 @@ from pathlib import Path
 import pytest
 
 from tests.live.hunt import oracle
-from tests.live.hunt.oracle import AT_ONCE, DELAYED, KEPT_QUOTA, RUSH_OF, STOPPED, STRANDED, Announcement, Harm, judge
+from tests.live.hunt.oracle import (
+    AT_ONCE,
+    DELAYED,
+    FULL_HOUSE,
+    KEPT_QUOTA,
+    RUSH_OF,
+    STOPPED,
+    STRANDED,
+    Announcement,
+    Harm,
+    judge,
+)
 
 TRAIN, SERVE = "Job/a/train", "Deployment/a/serve"
-PODS = {TRAIN: ["Pod/a/train-1", "Pod/a/train-2"], SERVE: ["Pod/a/serve-1"]}
+PODS = {TRAIN: ["Pod/a/train-1", "Pod/a/train-2"], SERVE: ["Pod/a/serve-1"], "ResourceFlavor/big": [TRAIN]}
+OVERBOOKING = Harm(oracle.OVERBOOKED, "ResourceFlavor/big", FULL_HOUSE)
 BY_A, BY_B = RUSH_OF + "a", RUSH_OF + "b"
 SAFE = Announcement("safe", frozenset(), frozenset())
 
@@ -56,6 +68,12 @@ def test_only_risks_and_evictions_name_work():
         pytest.param(refusal(TRAIN), [stop(BY_A)], [stop(BY_A)], oracle.NEEDLESS, id="the same preemptor"),
         pytest.param(refusal(TRAIN), [stop(BY_B)], [stop(BY_A)], oracle.ANNOUNCED, id="a new preemptor is a reason"),
         pytest.param(SAFE, [stop(BY_B)], [stop(BY_A)], oracle.HARMLESS, id="a new preemptor need not be named"),
+        pytest.param(SAFE, [stop(FULL_HOUSE)], [], oracle.WRONG_SAFE, id="a full house evicts what none could"),
+        pytest.param(SAFE, [stop(BY_A)], [stop(FULL_HOUSE)], oracle.WRONG_SAFE, id="it took a full house before"),
+        pytest.param(SAFE, [stop(FULL_HOUSE)], [stop(BY_A)], oracle.HARMLESS, id="one queue could do it before"),
+        pytest.param(SAFE, [OVERBOOKING], [], oracle.WRONG_SAFE, id="overbooked"),
+        pytest.param(refusal(TRAIN), [OVERBOOKING], [], oracle.ANNOUNCED, id="overbooked by named work"),
+        pytest.param(refusal(SERVE), [OVERBOOKING], [], oracle.UNNAMED, id="overbooked by other work"),
         pytest.param(SAFE, [stop()], [stop("rush")], oracle.WRONG_SAFE, id="the change brought it forward"),
         pytest.param(SAFE, [Harm(STRANDED, TRAIN, "end")], [stop("rush")], oracle.WRONG_SAFE, id="life does less"),
     ],
