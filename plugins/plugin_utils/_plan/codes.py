@@ -52,6 +52,7 @@ _BY_SEVERITY: dict[Severity, tuple[str, ...]] = {
     ),
     "warning": (
         "admitted-above-capacity",
+        "admitted-at-restart",
         "admitted-between-writes",
         "admitted-without-flavor",
         "adopts-object",

@@ -59,6 +59,32 @@ def admitted_between_writes(transition: Transition) -> Iterator[Finding]:
             ).naming(keys)
 
 
+def admitted_at_restart(transition: Transition) -> Iterator[Finding]:
+    """Kueue starts to schedule while it still loads its queues, and until it has a borrower, the loan looks free."""
+    before = transition.before
+    if not transition.restarts and before.installation == transition.after.installation:
+        return
+    borrowers: dict[Ref | None, set[str]] = {}
+    for name in (name for name, status in before.queues.items() if any(status.borrowed.values())):
+        borrowers.setdefault(before.trees.get(queue_ref(name)), set()).add(name)
+    waiting: dict[str, list[str]] = {}
+    for workload in before.pending if borrowers else ():
+        name = before.simulation.queue_of(workload.key) or ""
+        others = borrowers.get(before.trees.get(queue_ref(name)), set())
+        if len(others) > (name in others) and not before.simulation.never_admissible(workload.key):
+            waiting.setdefault(name, []).append(workload.key)
+    for name, keys in sorted(waiting.items()):
+        yield Finding(
+            "admitted-at-restart",
+            "warning",
+            str(queue_ref(name)),
+            f"This change restarts Kueue. If it schedules before it has loaded every queue, it may admit "
+            f"{listing(keys)} on quota that another queue has borrowed. The cohort then stays above its quota until "
+            "work ends, and some pods may find no node.",
+            "To rule that out, hold the queue in an earlier run, and lift the hold in a later one.",
+        ).naming(keys)
+
+
 def uncounted_work(world: World) -> Iterator[Finding]:
     for name, workloads in world.running.items():
         if queue_ref(name) not in world.trees:

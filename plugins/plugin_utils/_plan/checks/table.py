@@ -75,6 +75,7 @@ OF_CHANGE: tuple[_OfTransition, ...] = (
     preemption.fair_sharing_turned_on,
     accounting.cuts_below_usage,
     accounting.admitted_between_writes,
+    accounting.admitted_at_restart,
     accounting.redirected_work,
     gpu_driver.taints_before_the_driver,
     driver_upgrades.evictions_by_driver_upgrade,

@@ -38,16 +38,6 @@ class FlavorChoices:
         local = self._world.local_queues.get(Ref("LocalQueue", workload.namespace, workload.local_queue))
         return local.cluster_queue if local else ""
 
-    def fits_nowhere(self, workload: Workload) -> bool:
-        """Its queue does not cover all that it asks for, or could give one of its pod sets no flavor."""
-        queue = self.queue_of(workload)
-        spec = self._world.queue_specs.get(queue)
-        return spec is not None and any(
-            not _asked(pods) <= {resource for _flavor, resource in spec.quotas} or not self.within_reach(queue, pods)
-            for pods in unassigned(workload)
-            if _asked(pods)
-        )
-
     def is_tolerated(self, choice: Choice, pod_set: PodSet) -> bool:
         flavors = (self._world.flavors[name] for name in choice if name in self._world.flavors)
         return not any(one.untolerated_by(pod_set.tolerations) for one in flavors)
@@ -60,7 +50,7 @@ class FlavorChoices:
 
     def _listed(self, queue: str, pods: Assigned) -> list[Choice]:
         spec = self._world.queue_specs.get(queue)
-        asked = _asked(pods)
+        asked = {resource for resource, amount in pods.pod_set.requests if amount and pods.count}
         groups = [one.flavors for one in (spec.resource_groups if spec else ()) if not asked.isdisjoint(one.resources)]
         if prod(map(len, groups)) > _MOST_CHOICES:  # each flavor alone then, which errs towards a risk
             groups = [tuple(chain(*groups))]
@@ -77,7 +67,3 @@ class FlavorChoices:
             return fits and flavor is not None and selects_labels(pod_set, flavor.labels, flavor.labels)
 
         return [one for one in self.listed(queue, pods) if self.is_tolerated(one, pod_set) and all(map(suits, one))]
-
-
-def _asked(pods: Assigned) -> set[str]:
-    return {resource for resource, amount in pods.pod_set.requests if amount and pods.count}

@@ -565,3 +565,20 @@ def test_one_change_brings_the_default_queue_and_takes_the_nodes_of_its_flavor(p
 @pytest.mark.parametrize(("pods", "expected"), [([], {SUSPENDS: []}), ([pod("done", phase="Succeeded")], {})])
 def test_plain_files_whose_pods_have_all_ended_show_that_none_runs(pods, expected):
     assert risks(plan_of([*OUTSIDE, *pods], [lab()], scheduler={"label_policy": "None"})) == expected
+
+
+@pytest.mark.parametrize(
+    ("borrowed", "waits", "named"),
+    [
+        pytest.param(2, waiting("w", "a", 4), ("Workload/lab/w",), id="a lender's work"),
+        pytest.param(2, waiting("w", "b", 4), None, id="the only borrower's own"),
+        pytest.param(2, waiting("w", "a", 9), None, id="above all quota"),
+        pytest.param(0, waiting("w", "a", 6), None, id="nothing is borrowed"),
+    ],
+)
+def test_a_restart_may_admit_work_on_quota_that_is_lent_out(borrowed, waits, named):
+    queues = site(queue("a", 4, "all"), queue("b", 4, "all"))
+    snapshot = cluster(*queues, running("loan", "b", 4 + borrowed), waits)
+    warned = {one.code: one.workloads for one in restart(snapshot).findings if one.severity == "warning"}
+    assert warned.get("admitted-at-restart") == named
+    assert "admitted-at-restart" not in [one.code for one in plan_of(snapshot, [URGENT]).findings]
