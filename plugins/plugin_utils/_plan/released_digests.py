@@ -11,9 +11,8 @@ from .approval import sha256_of
 from .gate import acceptance, risks_by_entry
 from .world import Transition
 
-# In release 1.0. Now they can be warnings.
-_ALWAYS_RISKS = ("enables-fair-sharing", "exposes-running-work", "strands-pending-work")
-_MOST_COMBINED = 6
+_ALWAYS_RISKS = ("enables-fair-sharing", "exposes-running-work")  # in release 1.0; now they can be warnings
+_MOST_COMBINED = 5
 
 
 def is_released(digest: str) -> bool:
@@ -30,13 +29,17 @@ def released_digests(
     )
     of_changes = f"sha256:{sha256_of(cluster, transition.owner, changes)}"
     risks = risks_by_entry(findings)
-    lowered = [acceptance(finding) for finding in findings if finding.code in _ALWAYS_RISKS]
-    doubtful = sorted({*lowered, *_feared(transition)}.difference(risks))
-    # Release 1.0 did not see every case of these, so it may have had any of them.
-    sizes = range(len(doubtful) + 1) if len(doubtful) <= _MOST_COMBINED else (0, len(doubtful))
-    feared = [some for size in sizes for some in combinations(doubtful, size)]
+    lowered = [*(acceptance(one) for one in findings if one.code in _ALWAYS_RISKS), *_feared(transition)]
+    strandings = sorted({acceptance(one) for one in findings if one.code == "strands-pending-work"}.difference(risks))
+    feared = [(*some, *more) for some in _some_of(strandings) for more in ((), lowered)]
     feared.append(tuple(entry for entry in allow if ":" in entry))
     return list(dict.fromkeys(f"sha256:{sha256_of(of_changes, sorted({*risks, *more}))}" for more in feared))
+
+
+def _some_of(warnings: list[str]) -> Iterator[tuple[str, ...]]:
+    """Release 1.0 took some of them for risks, and did not see the others."""
+    for size in range(len(warnings) + 1) if len(warnings) <= _MOST_COMBINED else (0, len(warnings)):
+        yield from combinations(warnings, size)
 
 
 def _feared(transition: Transition) -> Iterator[str]:

@@ -114,6 +114,10 @@ class Simulation:
         """Whether it waits, and would still do so were all running work to end."""
         return self._finding().is_permanent(self._state.workloads[key])
 
+    def is_unfit(self, key: str) -> bool:
+        """Whether its queue is active and would not admit it even with nothing else in the cluster."""
+        return self._finding().is_unfit(self._state.workloads[key])
+
     def queue_statuses(self) -> dict[str, QueueStatus]:
         """By ClusterQueue, in order of name."""
         trees = self._state.trees_of(self._state.queues)

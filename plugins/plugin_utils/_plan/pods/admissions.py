@@ -32,7 +32,7 @@ class Prospect(NamedTuple):
     was: tuple[Assigned, World] | None
     will: Assigned
     or_else: tuple[Assigned, ...] = ()  # nothing is lost if one of these runs
-    is_remote: bool = False  # they are deactivated, or fit no flavor with the change or without it
+    is_remote: bool = False  # they are deactivated, or their queue does not take them with the change or without it
 
 
 def admissions_to_come(transition: Transition, change: NodeChange) -> list[Prospect]:
@@ -74,6 +74,7 @@ class _Admissions:
                 earlier = self._had.listed(queue, pods)
                 yield self._on_the_old_nodes([workload], each)
                 yield from (Prospect([workload], self._as_before(pods, choice), each) for choice in earlier)
+                yield from self._instead_of_nodes_on_demand([workload], pods, queue, [each.flavors])
 
     def of_work_yet_to_queue(self) -> Iterator[Prospect]:
         """The change may bring its queue, or give that other flavors."""
@@ -100,7 +101,7 @@ class _Admissions:
                 yield from self._on_each(alike, pods, earlier, later, known)
                 yield from self._on_what_is_left(alike, pods, earlier, later)
             if earlier_queue is not None:
-                yield from self._instead_of_nodes_on_demand(alike, pods, had.within_reach(earlier_queue, pods), later)
+                yield from self._instead_of_nodes_on_demand(alike, pods, earlier_queue, later)
 
     def _on_each(
         self, alike: list[Workload], pods: Assigned, earlier: list[Choice], later: list[Choice], known: list[Choice]
@@ -129,11 +130,18 @@ class _Admissions:
                 yield Prospect(alike, self._as_before(pods, gone), first, tuple(others))
 
     def _instead_of_nodes_on_demand(
-        self, alike: list[Workload], pods: Assigned, earlier: list[Choice], later: list[Choice]
+        self, alike: list[Workload], pods: Assigned, earlier_queue: str, later: list[Choice]
     ) -> Iterator[Prospect]:
-        is_another_first = earlier and later and earlier[0] != later[0]
-        if is_another_first and not self._had.have_nodes(earlier[0]) and self._has.have_nodes(later[0]):
-            yield Prospect(alike, None, replace(pods, flavors=later[0]))
+        """They come first no longer, or none are left."""
+        had, has = self._had, self._has
+        earlier = had.within_reach(earlier_queue, pods)
+        if not (earlier and later and has.have_nodes(later[0])):
+            return
+        first, *others = (replace(pods, flavors=choice) for choice in later)
+        if not had.have_nodes(earlier[0]) and (earlier[0] != later[0] or self._change.flavors & set(later[0])):
+            yield Prospect(alike, None, first)
+        elif all(map(has.have_nodes, later)) and any(not had.have_nodes(one) and one not in later for one in earlier):
+            yield Prospect(alike, None, first, tuple(others))
 
     def _on_the_old_nodes(self, alike: list[Workload], each: Assigned) -> Prospect:
         """What the change of the nodes alone does to pods on a flavor that is new to them."""
@@ -170,12 +178,17 @@ class _Admissions:
         return groups.values()
 
     def _weighed(self, prospects: Iterable[Prospect]) -> Iterator[Prospect]:
-        """What holds up work that fits, such as the head of its queue, can go with no plan to judge that."""
         for prospect in prospects:
             one = prospect.workloads[0]
-            had_a_chance = one.key in self._before.workloads and (one.admission or not self._had.fits_nowhere(one))
-            is_hopeless = not had_a_chance and self._has.fits_nowhere(one)
-            yield prospect._replace(is_remote=is_hopeless or not one.active)
+            yield prospect._replace(is_remote=not one.active or self._is_hopeless(one))
+
+    def _is_hopeless(self, workload: Workload) -> bool:
+        """By its own fault. What else holds work up, such as the head of its queue, can go with no plan to judge it."""
+        was, will_be = self._unstopped
+        key, is_estimate = workload.key, workload.unmodelled or will_be.installation.unmodelled
+        if is_estimate or key not in will_be.workloads or not will_be.simulation.is_unfit(key):
+            return False
+        return key not in was.workloads or was.simulation.is_unfit(key)
 
     def _is_newly_stranded(self, key: str) -> bool:
         """Even once every hold is lifted. That is a risk of its own."""

@@ -26,10 +26,12 @@ def without_a_node(change: NodeChange, census: list[Pods]) -> list[Pods]:
 
 
 def loses_its_nodes(change: NodeChange, was: Shape | None, will: Shape, count: int) -> bool:
-    """Pods that never had room all at once lose only with the last node. With no `was`, they all had room."""
+    """Pods that never had room all at once lose only with the last node. So do those whose nodes came on demand."""
     before, after = change.lasting
     left = after.holds(will, count)
-    return left < count and (had := before.holds(was, count) if was else count) > 0 and (had == count or not left)
+    if was is None:
+        return left < min(count, 1)
+    return left < count and (had := before.holds(was, count)) > 0 and (had == count or not left)
 
 
 def without_room(change: NodeChange, census: list[Pods], used: _Used) -> list[Pods]:

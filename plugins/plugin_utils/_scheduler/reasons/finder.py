@@ -41,6 +41,14 @@ class ReasonFinder:
         head = self._head_before(queue, workload) if queue.spec.strict_fifo else None
         return bool(self._why_no_fit(queue, workload) or (head and self._why_no_fit(queue, head)))
 
+    def is_unfit(self, workload: Workload) -> bool:
+        local_key = (workload.namespace, workload.local_queue)
+        if workload.admission:
+            return False
+        if reason := self._on_route(local_key):
+            return reason == NoRoute("NamespaceNotSelected", local_key)
+        return bool(self._why_no_fit(self.state.queues[self.state.routes[local_key]], workload))
+
     def reason_of(self, workload: Workload) -> Reason:
         if workload.admission:
             return _ADMITTED if workload.admission.checks_passed else _CHECKS_PENDING

@@ -1,5 +1,7 @@
 """Work that is yet to be admitted, against the flavors that it could then get."""
 
+import json
+
 import pytest
 
 from tests.sandbox.objects import node
@@ -313,6 +315,7 @@ def test_a_job_that_the_change_takes_on_is_held_against_its_flavor(flavors, offe
         (["auto"], ["small"], STRANDED),
         (["auto"], ["small", "auto"], STRANDED),
         (["auto"], ["big"], {}),
+        (["small", "auto"], ["small"], STRANDED),
         (["auto", "small"], ["auto", "small", "big"], {}),
         (["auto", "big", "small"], ["auto", "small", "big"], STRANDED),
         (["auto", "small", "big"], ["auto", "big", "small"], {}),
@@ -329,3 +332,48 @@ def test_work_that_differs_only_in_its_runtime_class_is_judged_apart():
     runtime = thing("RuntimeClass", "main", api="node.k8s.io/v1", scheduling={"nodeSelector": {"pool": "main"}})
     snapshot = cluster(*mixed(), runtime, on_hold(offering(big=8)), free, pinned)
     assert risks(plan_of(snapshot, [on_hold(offering(small=8))])) == {"strands-pending-work": ["Workload/lab/pinned"]}
+
+
+@pytest.mark.parametrize(("selected", "expected"), [("small", STRANDED), ("main", {}), ("elsewhere", {})])
+def test_a_flavor_for_nodes_on_demand_gets_other_labels(selected, expected):
+    snapshot = cluster(*mixed(), on("auto", "on-demand"), offering(auto=8), nightly())
+    assert risks(plan_of(snapshot, [on("auto", selected)])) == expected
+
+
+def test_work_may_leave_nodes_on_demand_for_a_pool_that_takes_some_of_its_pods():
+    wide = nightly({GPU: 8})
+    wide["spec"]["jobTemplate"]["spec"]["parallelism"] = 2
+    snapshot = cluster(*mixed(), on("auto", "on-demand"), offering(auto=32, big=32), wide)
+    assert risks(plan_of(snapshot, [offering(big=32)])) == {}
+
+
+@pytest.mark.parametrize(
+    ("spec", "pod_sets"),
+    [({"namespaceSelector": {"matchLabels": {"team": "other"}}}, ["main"]), ({}, ["head", "workers"])],
+    ids=["its namespace is not selected", "its pod sets are too large together"],
+)
+def test_work_that_its_queue_does_not_take_gets_a_warning(spec, pod_sets):
+    stray = waiting("w", "a", requests={GPU: 4})
+    stray = with_spec(stray, podSets=[stray["spec"]["podSets"][0] | {"name": name} for name in pod_sets])
+    plan = plan_of(cluster(*mixed(), with_spec(offering(big=6), **spec), stray), [with_spec(offering(small=6), **spec)])
+    assert risks(plan) == {}
+    assert "strands-pending-work:ResourceFlavor/small" in said(plan, "warning")
+
+
+@pytest.mark.parametrize(
+    ("resources", "is_stranded"), [({}, False), ({"quotaCheckStrategy": "IgnoreUndeclared"}, True)]
+)
+def test_an_estimate_that_work_is_never_admitted_lowers_no_risk(resources, is_stranded):
+    settings = {"apiVersion": "config.kueue.x-k8s.io/v1beta2", "kind": "Configuration", "resources": resources}
+    data = {"controller_manager_config.yaml": json.dumps(settings)}
+    config = thing("ConfigMap", "kueue-manager-config", "kueue-system", api="v1", data=data)
+    (snapshot,) = cluster(*mixed(), offering(big=8), waiting("w", "a", requests={"cpu": 1, GPU: 4}))
+    snapshot["items"] = [config, *(obj for obj in snapshot["items"] if obj["kind"] != "Kueue")]
+    plan = plan_of([snapshot], [on("big", tolerations=[])])
+    assert "strands-pending-work:ResourceFlavor/big" in said(plan, "risk" if is_stranded else "warning")
+
+
+@pytest.mark.parametrize(("name", "expected"), [("small", {"strands-pending-work": ["Workload/lab/w"]}), ("big", {})])
+def test_work_that_had_only_nodes_on_demand_is_admitted_on_another_flavor(name, expected):
+    objects = [*mixed(), on("auto", "on-demand"), on_hold(offering(auto=8)), waiting("w", "a", requests={GPU: 4})]
+    assert risks(plan_of(cluster(*objects), [offering(**{name: 8})])) == expected
