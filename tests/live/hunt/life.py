@@ -77,6 +77,7 @@ class Life:
             if work and work.key in self.running - self._ended and pod["metadata"]["uid"] not in self._deleted:
                 detail = last_words(pod) or self._why(work)
                 self.harms.append(Harm(STOPPED, work.key, name, key_of(pod), detail))
+        self._note_overbooking(name)
         self._write_diary(name)
 
     def go_on(self, rush: bool, is_announced: Callable[[Work], bool]) -> None:
@@ -154,7 +155,6 @@ class Life:
             self._withdraw(rushes)
         with self.step(FULL_HOUSE):
             rushes.take_nominal_quotas()
-        self._note_overbooking()
         self._withdraw(rushes)
 
     def _withdraw(self, rushes: Rushes) -> None:
@@ -162,15 +162,16 @@ class Life:
             rushes.withdraw()
         self._let_hours_pass()
 
-    def _note_overbooking(self) -> None:
-        """A plan names it by naming work that is beyond its queue's nominal quota on that flavor."""
+    def _note_overbooking(self, step: str) -> None:
+        """Once for each flavor, as it lasts until work ends."""
         books = GpuBooks(self._mirror)
         for flavor, admitted in books.admitted_by_flavor().items():
-            if admitted > (most := max(books.quota_by_flavor()[flavor], self._first_quota[flavor])):
-                key, names = f"ResourceFlavor/{flavor}", set(map(work_name, books.beyond_nominal(flavor)))
+            key, most = f"ResourceFlavor/{flavor}", max(books.quota_by_flavor()[flavor], self._first_quota[flavor])
+            if admitted > most and key not in self.pods:
+                names = set(map(work_name, books.beyond_nominal(flavor)))
                 holders = [work.key for work in self._work.values() if work.name in names]
                 self.pods[key] = [*holders, *(pod for holder in holders for pod in self.pods[holder])]
-                self.harms.append(Harm(OVERBOOKED, key, FULL_HOUSE, detail=f"{admitted} GPUs on a quota of {most}"))
+                self.harms.append(Harm(OVERBOOKED, key, step, detail=f"{admitted} GPUs on a quota of {most}"))
 
     def _end_all(self, is_announced: Callable[[Work], bool]) -> None:
         """Announced work that is stuck is then cleared away, as its owner was told, and with it what it holds up."""
@@ -245,7 +246,8 @@ class Life:
         )
 
     def _note(self, kind: str, step: str, victims: Collection[Work]) -> None:
-        harms = [Harm(kind, work.key, step, detail=self._why(work)) for work in victims]
+        stops = {harm.work: harm.step for harm in reversed(self.harms) if harm.kind == STOPPED and kind != DELAYED}
+        harms = [Harm(kind, work.key, step, "", self._why(work), stops.get(work.key, "")) for work in victims]
         self.harms += [harm for harm in harms if harm not in self.harms]
 
     def _why(self, work: Work) -> str:

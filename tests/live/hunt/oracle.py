@@ -20,6 +20,9 @@ HARMLESS, ANNOUNCED, NEEDLESS = "harmless", "announced", "needless refusal"
 WRONG_SAFE, UNNAMED = "wrong safe", "unnamed victim"
 FAILURES = (WRONG_SAFE, UNNAMED)
 
+OVERBOOKING_RISKS = ("over-quota", "uncounts-running-work")
+OVERBOOKING_RACES = ("admitted-at-restart", "admitted-between-writes")  # warnings
+
 
 @dataclass(frozen=True)
 class Harm:
@@ -28,11 +31,13 @@ class Harm:
     step: str
     pod: str = ""  # Pod/namespace/name, of one that was stopped
     detail: str = field(default="", compare=False)
+    stopped_at: str = ""  # of what shows at the end: the step that first stopped the work, if any did
 
     @property
     def pressure(self) -> int:
         """How much it took: no later submission, those of one queue, or those of all."""
-        return 2 if self.step == FULL_HOUSE else int(self.step.startswith(RUSH_OF))
+        step = self.stopped_at or self.step
+        return 2 if step == FULL_HOUSE else int(step.startswith(RUSH_OF))
 
     def __str__(self) -> str:
         return f"{self.work} {self.kind} at '{self.step}'" + (f" ({self.detail})" if self.detail else "")
@@ -45,13 +50,32 @@ class Announcement:
     verdict: str
     risks: frozenset[str]
     named: frozenset[str]
+    above_quota: frozenset[str] = frozenset()  # the work that it names as such
+    warns_of_a_race: bool = False
 
     @classmethod
     def of(cls, plan: Mapping[str, Any]) -> Announcement:
         risks = [finding for finding in plan["findings"] if finding["severity"] == "risk"]
         named = {key for finding in risks for key in finding.get("workloads", ())}
         named |= {eviction["victim"] for eviction in (plan.get("impact") or {}).get("evictions", ())}
-        return cls(plan["verdict"]["status"], frozenset(finding["code"] for finding in risks), frozenset(named))
+        above_quota = (key for one in risks if one["code"] in OVERBOOKING_RISKS for key in one.get("workloads", ()))
+        return cls(
+            plan["verdict"]["status"],
+            frozenset(finding["code"] for finding in risks),
+            frozenset(named),
+            frozenset(above_quota),
+            any(finding["code"] in OVERBOOKING_RACES for finding in plan["findings"]),
+        )
+
+    def foresees(self, harm: Harm, pods: Collection[str]) -> bool:
+        """For an overbooked flavor, `pods` is the work on it in queues that hold more than their nominal quota."""
+        if harm.kind == OVERBOOKED:
+            return not self.above_quota.isdisjoint(pods)
+        return self.names(harm.work, pods, harm.pod)
+
+    def need_not_name(self, harm: Harm) -> bool:
+        """Waiting for one's turn is what queues are for. A race that stops no pod is worth a warning."""
+        return harm.kind == DELAYED or (harm.kind == OVERBOOKED and harm.step == AT_ONCE and self.warns_of_a_race)
 
     def names(self, work: str, pods: Collection[str], pod: str = "") -> bool:
         """`pods` are the work's when it was planned. One of them stands for a later pod, but not for its sibling."""
@@ -85,9 +109,8 @@ def judge(
 ) -> Judgement:
     caused = caused_by_change(harms, without_change)
     reasons = dict.fromkeys([*caused, *by_new_preemptors(harms, without_change)])
-    named = [harm for harm in reasons if said.names(harm.work, pods.get(harm.work, ()), harm.pod)]
-    # Waiting for one's turn is what queues are for: a plan may warn of a delay, and need not.
-    unnamed = [harm for harm in caused if harm not in named and harm.kind != DELAYED]
+    named = [harm for harm in reasons if said.foresees(harm, pods.get(harm.work, ()))]
+    unnamed = [harm for harm in caused if harm not in named and not said.need_not_name(harm)]
     if unnamed:
         outcome = UNNAMED if said.risks else WRONG_SAFE
     else:

@@ -1,4 +1,5 @@
 import ast
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -26,6 +27,14 @@ SAFE = Announcement("safe", frozenset(), frozenset())
 
 def refusal(*named):
     return Announcement("refused", frozenset({"evicts-running-work"}), frozenset(named))
+
+
+def said_of(code, work, severity="risk"):
+    findings = [{"code": code, "severity": severity, "workloads": [work]}]
+    return Announcement.of({"verdict": {"status": "refused" if severity == "risk" else "safe"}, "findings": findings})
+
+
+RACE = said_of("admitted-at-restart", SERVE, "warning")
 
 
 def stop(step=AT_ONCE, pod="Pod/a/train-1"):
@@ -72,8 +81,18 @@ def test_only_risks_and_evictions_name_work():
         pytest.param(SAFE, [stop(BY_A)], [stop(FULL_HOUSE)], oracle.WRONG_SAFE, id="it took a full house before"),
         pytest.param(SAFE, [stop(FULL_HOUSE)], [stop(BY_A)], oracle.HARMLESS, id="one queue could do it before"),
         pytest.param(SAFE, [OVERBOOKING], [], oracle.WRONG_SAFE, id="overbooked"),
-        pytest.param(refusal(TRAIN), [OVERBOOKING], [], oracle.ANNOUNCED, id="overbooked by named work"),
-        pytest.param(refusal(SERVE), [OVERBOOKING], [], oracle.UNNAMED, id="overbooked by other work"),
+        pytest.param(said_of("over-quota", TRAIN), [OVERBOOKING], [], oracle.ANNOUNCED, id="overbooked by named work"),
+        pytest.param(said_of("over-quota", SERVE), [OVERBOOKING], [], oracle.UNNAMED, id="overbooked by other work"),
+        pytest.param(refusal(TRAIN), [OVERBOOKING], [], oracle.UNNAMED, id="overbooked, named for another harm"),
+        pytest.param(RACE, [replace(OVERBOOKING, step=AT_ONCE)], [], oracle.HARMLESS, id="a race that was warned of"),
+        pytest.param(RACE, [OVERBOOKING], [], oracle.WRONG_SAFE, id="overbooked later than the race"),
+        pytest.param(
+            SAFE,
+            [Harm(STRANDED, TRAIN, "end")],
+            [stop(BY_A), Harm(STRANDED, TRAIN, "end", stopped_at=BY_A)],
+            oracle.WRONG_SAFE,
+            id="it took a rush to strand it before",
+        ),
         pytest.param(SAFE, [stop()], [stop("rush")], oracle.WRONG_SAFE, id="the change brought it forward"),
         pytest.param(SAFE, [Harm(STRANDED, TRAIN, "end")], [stop("rush")], oracle.WRONG_SAFE, id="life does less"),
     ],
