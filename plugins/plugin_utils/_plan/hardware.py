@@ -2,43 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-
-from ...module_utils._k8s.capacity import PASSING_TAINTS, is_accelerator, nodes_of
-from ...module_utils._k8s.kinds import Obj, dig, labels_of
-from ...module_utils._k8s.quantity import amount_of
-from ...module_utils._k8s.selectors import Taint
+from ...module_utils._k8s.capacity import is_accelerator, nodes_of
+from ...module_utils._k8s.node import Node
 from ...module_utils._k8s.snapshot import Snapshot
-
-CORDON = Taint("node.kubernetes.io/unschedulable", "", "NoSchedule")
-
-
-@dataclass(frozen=True, eq=False)
-class Node:
-    name: str
-    labels: Mapping[str, str]
-    taints: tuple[Taint, ...]
-    allocatable: Mapping[str, int]
-    passing_taints: tuple[Taint, ...] = ()  # a cordon is one; none of them is among `taints`
-
-    @classmethod
-    def of(cls, node: Obj) -> Node:
-        taints = list(map(Taint.of, dig(node, "spec", "taints") or ()))
-        if dig(node, "spec", "unschedulable") and CORDON not in taints:
-            taints.append(CORDON)
-        allocatable = dig(node, "status", "allocatable") or {}
-        return cls(
-            node["metadata"]["name"],
-            labels_of(node),
-            tuple(taint for taint in taints if not taint.key.startswith(PASSING_TAINTS)),
-            {resource: amount_of(resource, quantity) for resource, quantity in allocatable.items()},
-            tuple(taint for taint in taints if taint.key.startswith(PASSING_TAINTS)),
-        )
-
-    @property
-    def all_taints(self) -> tuple[Taint, ...]:
-        return self.taints + self.passing_taints
 
 
 class Hardware:

@@ -8,13 +8,13 @@ from dataclasses import replace
 from ....module_utils._k8s.capacity import is_accelerator
 from ....module_utils._k8s.finding import Finding
 from ....module_utils._k8s.kinds import Obj, Ref, dig, owners_of, ref_of
+from ....module_utils._k8s.node import Node
 from ....module_utils._k8s.selectors import Toleration, untolerated
 from ....module_utils._k8s.wording import listing
 from ....module_utils._kueue.pod_sets import pod_set_of
 from ....module_utils._kueue.workload import PodSet
 from ....module_utils._snapshot.trimming import is_gpu_stack
 from ..._scheduler.requests import selects_labels
-from ..hardware import Node
 from ..world import Transition, World
 
 _NVIDIA_NODE = ("nvidia.com/gpu.present", "true")

@@ -7,10 +7,10 @@ from dataclasses import replace
 from functools import cached_property
 
 from ....module_utils._k8s.kinds import Ref
+from ....module_utils._k8s.node import CORDON, Node
 from ....module_utils._k8s.selectors import BLOCKING_EFFECTS, Taint, untolerated
 from ....module_utils._k8s.wording import listing
 from ....module_utils._kueue.workload import Workload
-from ..hardware import CORDON, Node
 from ..world import World
 from .node_pools import Demand, NodePools, Pool, Shape, selects
 

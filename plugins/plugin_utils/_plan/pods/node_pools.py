@@ -8,11 +8,12 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ....module_utils._k8s.kinds import Obj, dig
+from ....module_utils._k8s.node import Node
 from ....module_utils._k8s.selectors import Requirement, Toleration, untolerated
 from ....module_utils._kueue.workload import PodSet
 from ....module_utils._kueue.workload_objects import REQUIRED_AFFINITY
 from ..._scheduler.requests import selects_labels
-from ..hardware import Hardware, Node
+from ..hardware import Hardware
 
 NODE_NAME = "metadata.name"  # the one field that an affinity can match; here it counts as a label
 ANY_TAINT = (Toleration("", "Exists", "", ""),)

@@ -7,7 +7,7 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping
 from functools import cache, partial
 from itertools import takewhile
 
-from ..hardware import Node
+from ....module_utils._k8s.node import Node
 from .census import Place, Pods
 from .node_change import NodeChange
 from .node_pools import NodePools, Pool, Requests, Room, Shape
