@@ -79,8 +79,13 @@ def _workload_state(workload):
     return {
         "state": "admitted",
         "clusterQueue": admission.cluster_queue,
-        "podSets": {each.name: {"count": each.count, "flavors": dict(each.flavors)} for each in admission.pod_sets},
+        "podSets": {each.name: _pod_set_state(each) for each in admission.pod_sets},
     }
+
+
+def _pod_set_state(assignment):
+    placement = {} if assignment.placement is None else {"placement": dict(assignment.placement)}
+    return {"count": assignment.count, "flavors": dict(assignment.flavors), **placement}
 
 
 def _queue_state(status):

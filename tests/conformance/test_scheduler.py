@@ -13,6 +13,7 @@ SCENARIOS = {
     "kueue-0.16.1.jsonl.xz": 9,
     "kueue-0.18.jsonl.xz": 427,
     "kueue-0.18-livelock.jsonl.xz": 3,
+    "kueue-0.18-topology.jsonl.xz": 179,
     "kueue-0.19.jsonl.xz": 60,
 }
 

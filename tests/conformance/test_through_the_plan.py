@@ -44,6 +44,7 @@ def as_recorded(outcome):
         if one["state"] == "pending"
         else {"state": one["state"], "clusterQueue": one["cluster_queue"], "podSets": one["pod_sets"]}
         for key, one in outcome["workloads"].items()
+        if key.startswith("Workload/")  # and not a pod that only takes room
     }
     queues = {
         name: {"terminating": True}

@@ -2,6 +2,7 @@
 
 from plugins.module_utils._k8s.kinds import condition_of, dig
 from plugins.module_utils._k8s.quantity import value_of
+from plugins.module_utils._kueue.topology import placement_of
 from tests.live.referee import has_quota, holds
 from tests.sandbox.stand_in.world import name_of
 
@@ -24,9 +25,15 @@ def state_of(obj):
     admission = obj["status"]["admission"]
     pod_sets = {
         each["name"]: {"count": each["count"], "flavors": each.get("flavors", {})}
+        | ({"placement": dict(placement_of(each["topologyAssignment"]))} if "topologyAssignment" in each else {})
         for each in admission["podSetAssignments"]
     }
     return {"state": "admitted", "clusterQueue": admission["clusterQueue"], "podSets": pod_sets}
+
+
+def domains_in_use(workloads):
+    pod_sets = (each for obj in workloads for each in state_of(obj).get("podSets", {}).values())
+    return sorted({domain for each in pod_sets for domain in each.get("placement", ())})
 
 
 def _status_of(queue):

@@ -14,7 +14,13 @@ from tests.sandbox.waiting import eventually
 
 RISKS = "{{ planned.plan.findings | selectattr('severity', 'eq', 'risk') | map(attribute='code') | unique }}"
 # Users before what they use, so that Kueue's finalizers come off by themselves.
-REMOVAL_ORDER = ("RayCluster", "Workload", *(kind for kind in reversed(WRITTEN_KINDS) if kind != "RoleBinding"))
+REMOVAL_ORDER = (
+    "RayCluster",
+    "Workload",
+    "Pod",
+    "Node",
+    *(kind for kind in reversed(WRITTEN_KINDS) if kind != "RoleBinding"),
+)
 
 
 def connect(kubeconfig):
@@ -59,6 +65,12 @@ class LiveCluster:
         tasks = [self.plan_task(**options), self.plan_task(**options, apply=True, allow=RISKS)]
         return self.ansible.tasks(tasks).result("quota_plan")["plan"]
 
+    def put(self, obj):
+        """A server gives a new Node the taint not-ready, which no kubelet is there to take off."""
+        self.api.apply(obj)
+        if obj["kind"] == "Node":
+            self.api.patch("Node", obj["metadata"]["name"], {"spec": {"taints": obj["spec"]["taints"]}})
+
     def save(self, objects):
         with tempfile.NamedTemporaryFile("w", dir=self.folder, suffix=".json", delete=False) as file:
             json.dump({"apiVersion": "v1", "kind": "List", "items": objects}, file)
@@ -72,6 +84,6 @@ class LiveCluster:
     def clean_up(self):
         for kind in filter(self.served.__contains__, REMOVAL_ORDER):
             for obj in self.own(kind):
-                self.api.delete(kind, obj["metadata"]["name"], obj["metadata"].get("namespace"))
+                self.api.delete(kind, obj["metadata"]["name"], obj["metadata"].get("namespace"), grace=0)
             if kind in ("ClusterQueue", "ResourceFlavor"):
                 eventually(lambda kind=kind: not self.own(kind), f"every {kind} of the test to go", 180, 0.5)

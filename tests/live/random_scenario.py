@@ -12,10 +12,17 @@ PRIORITIES = (0, 100, 100, 500, 1000)
 class RandomScenario:
     """All its names start with `prefix`, and it shares no cohort or flavor, so that many can run side by side."""
 
+    # The steps after the snapshot, which are predicted.
+    AFTER = ("work", "work", "work", "change", "work", "work", "change", "work", "work")
+
     def __init__(self, seed, prefix, has_cohort_kind):
         self.seed, self.prefix = seed, prefix
         self._random = random.Random(seed)
         self._submitted = 0
+        self._add_objects(has_cohort_kind)
+
+    def _add_objects(self, has_cohort_kind):
+        prefix = self.prefix
         self._models = ["a100", "t4"][: self._random.choice([1, 1, 2])]
         self._has_cpu = self._chance(0.5)
         self.objects = [kueue_object("ResourceFlavor", prefix + "plain")]

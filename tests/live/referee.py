@@ -131,7 +131,7 @@ class Referee:
 def released(obj):
     cause = condition_of(obj, "Evicted")
     return [
-        condition(obj, "Requeued", cause["reason"] == "Preempted", cause["reason"], cause["message"]),
+        condition(obj, "Requeued", cause["reason"] in ("Preempted", "NodeFailures"), cause["reason"], cause["message"]),
         condition(obj, "QuotaReserved", False, "Pending", cause["message"]),
         condition(obj, "Admitted", False, "NoReservation", "The workload has no reservation"),
     ]

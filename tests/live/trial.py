@@ -1,18 +1,22 @@
 """Plays scenarios side by side on the cluster, and asks the collection what it would have foretold."""
 
 import json
+import time
 from dataclasses import dataclass, field
 
 from plugins.module_utils._kueue.api_versions import to_served
-from tests.live.facts import differences, expect_of, undecided_victims
+from plugins.module_utils._kueue.releases import features_of, version_numbers
+from tests.live.facts import differences, domains_in_use, expect_of, undecided_victims
 from tests.live.manifests import kueue_object
 from tests.live.random_scenario import RandomScenario
 from tests.live.referee import has_quota
+from tests.live.topology_scenario import TopologyScenario
 from tests.sandbox.stand_in.world import name_of, namespace_of
 
-# The steps before the snapshot make running work; those after it are predicted.
+# The steps before the snapshot make running work.
 BEFORE = ("submit",) * 5
-AFTER = ("work", "work", "work", "change", "work", "work", "change", "work", "work")
+HARDWARE = ("Node", "Pod")
+NODE_DELAY = 3  # seconds, in which Kueue gathers the changes of nodes and then retries
 
 
 @dataclass
@@ -48,14 +52,17 @@ class Trial:
         return json.loads(json.dumps(self.steps).replace(self.scenario.prefix, ""))
 
 
-def play(cluster, referee, seeds, last_step=None):
+def play(cluster, referee, seeds, last_step=None, with_topology=False):
     """Returns the trials, and the plans' description of the cluster."""
-    has_cohorts = "Cohort" in cluster.served
-    trials = [Trial(RandomScenario(seed, f"{cluster.prefix}{seed}-", has_cohorts)) for seed in seeds]
+    kind, known = RandomScenario, "Cohort" in cluster.served
+    if with_topology:
+        kind, known = TopologyScenario, features_of(version_numbers(cluster.plan()["cluster"]["kueue_version"]))
+    trials = [Trial(kind(seed, f"{cluster.prefix}{seed}-", known)) for seed in seeds]
     plan = _take(cluster, referee, trials, lambda trial: {"op": "apply", "objects": trial.scenario.objects})
     moves = {
         "submit": lambda trial: trial.scenario.submission(),
         "change": lambda trial: trial.scenario.change(),
+        "nodes": lambda trial: trial.scenario.nodes(domains_in_use(trial.workloads)),
         "work": lambda trial: trial.scenario.work(
             sorted((namespace_of(obj), name_of(obj)) for obj in trial.workloads if has_quota(obj))
         ),
@@ -63,7 +70,7 @@ def play(cluster, referee, seeds, last_step=None):
     for move in BEFORE:
         _take(cluster, referee, trials, moves[move])
     snapshot = cluster.snapshot()
-    for move in AFTER[: last_step and last_step - len(BEFORE)]:
+    for move in kind.AFTER[: last_step and last_step - len(BEFORE)]:
         _take(cluster, referee, trials, moves[move])
     _predict(cluster, snapshot, [trial for trial in trials if trial.predicted_steps])
     return trials, plan["cluster"]
@@ -73,14 +80,20 @@ def _take(cluster, referee, trials, move):
     """One step of every scenario. Changes of configuration go through the collection."""
     taken = [(trial, _in_served_version(cluster, move(trial))) for trial in trials if not trial.cut_short]
     objects = [obj for _, step in taken for obj in step.get("objects", [])]
-    plan = cluster.apply(manifests=[cluster.save(objects)]) if objects else None
+    written = [obj for obj in objects if obj["kind"] not in HARDWARE]
+    plan = cluster.apply(manifests=[cluster.save(written)]) if written else None
+    for obj in objects:
+        if obj["kind"] in HARDWARE:
+            cluster.put(obj)
     for _, step in taken:
         if step["op"] == "submit":
             referee.submit(step["workload"])
         elif step["op"] == "finish":
             referee.finish(step["object"]["namespace"], step["object"]["name"])
         elif step["op"] == "delete":
-            cluster.api.delete("Workload", step["object"]["name"], step["object"]["namespace"])
+            cluster.api.delete(step["object"]["kind"], step["object"]["name"], step["object"].get("namespace"))
+    if any(step.get("change", "").startswith("node-") for _, step in taken):
+        time.sleep(NODE_DELAY)
     all_evictions = referee.settle()
     all_workloads, all_queues = referee.workloads(), cluster.own("ClusterQueue")
     for trial, step in taken:
@@ -125,6 +138,8 @@ def _predict(cluster, snapshot, trials):
 def _what_if_step(cluster, step):
     if step["op"] in ("apply", "submit"):
         return {step["op"]: step.get("objects") or step["workload"]}
+    if step["object"]["kind"] == "Node":
+        return {"delete": [step["object"]]}
     name, namespace = step["object"]["name"], step["object"]["namespace"]
     if step["op"] == "finish":
         return {"finish": f"Workload/{namespace}/{name}"}

@@ -149,9 +149,10 @@ class Api:
     def patch_status(self, kind, name, status, namespace=None):
         return self.request("PATCH", self.resource(kind).path(namespace, name, "status"), {"status": status})
 
-    def delete(self, kind, name, namespace=None):
+    def delete(self, kind, name, namespace=None, grace=None):
+        options = {"propagationPolicy": "Background", "gracePeriodSeconds": grace}
         try:
-            self.request("DELETE", self.resource(kind).path(namespace, name), {"propagationPolicy": "Background"})
+            self.request("DELETE", self.resource(kind).path(namespace, name), options)
         except ApiError as error:
             if error.status != 404:
                 raise

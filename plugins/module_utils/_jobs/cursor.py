@@ -81,6 +81,11 @@ class Cursor:
             return {key: self[key].read(shape.value) for key in self.mapping()}
         return shape.read(self.value if self.present or isinstance(shape, Quantity) else "", self.keys, _READING)
 
+    def read_as_given(self, shape: Record) -> Obj:
+        """Only the fields that are there."""
+        read: Obj = shape.read(self.mapping(), self.keys, _READING)
+        return read
+
     def text(self) -> str:
         return str(TEXT.read(self.value, self.keys, _READING)) if self.present else ""
 

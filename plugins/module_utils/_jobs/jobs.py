@@ -21,7 +21,9 @@ from .._kueue.priorities import (
     priority_class_of,
     value_of_class,
 )
+from .._kueue.releases import features_of
 from .._kueue.validation.scalars import INT32
+from .._kueue.validation.topology import TOPOLOGY_REQUEST
 from .._kueue.workload import Workload
 from .._kueue.workload_objects import ELASTIC_ANNOTATION, key_of
 from .._kueue.workload_reading import WorkloadReader
@@ -34,6 +36,7 @@ from .kinds import is_bare_workload, job_kind_of, parent_kind_of
 from .pod_groups import group_name_of, shape_of_group
 from .pod_templates import Role
 from .shapes import JobKind, JobShape, NotSimulatedError, ParentKind, is_elastic, most_pod_sets
+from .topology import Annotated, topology_objections
 from .unknown_kinds import unknown_job
 
 MOST_REPLICAS = 50_000
@@ -169,7 +172,10 @@ class _Job:
             raise NotQueuedError("NotManaged", f"Kueue leaves {self.title} alone: {shape.unmanaged}.", ignored=True)
         if kind.framework == "Pod":
             shape = shape_of_group(self.members, shape, self.installation.version)
-        objections = list(shape.objections)
+        templates = [
+            Annotated(one.name, None if kind.framework == "Pod" else one.count, one.annotations) for one in shape.roles
+        ]
+        objections = [*shape.objections, *topology_objections(templates, features_of(self.installation.version))]
         if is_elastic(self.job, self.installation.version) and not (kind.elastic or kind.gates_pods):
             objections.append(f"a {self.job['kind'].text()} cannot have the annotation {ELASTIC_ANNOTATION}")
         if objections and intake.opted_in:
@@ -313,8 +319,7 @@ def _checked_pod_set(entry: Cursor, installation: Installation) -> Obj:
     least = entry["minCount"].integer(0, least=1) or None
     if least and least > role.count:
         raise entry["minCount"].wrong(f"at most the count, {role.count}")
-    topology = entry["topologyRequest"]
-    request = topology.mapping() | {"podSetGroupName": topology["podSetGroupName"].text()}
+    request = entry["topologyRequest"].read_as_given(TOPOLOGY_REQUEST)
     return replace(role, min_count=least).as_pod_set(installation.version) | {"topologyRequest": request}
 
 

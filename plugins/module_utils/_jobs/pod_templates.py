@@ -9,12 +9,11 @@ from .._kueue.pod_sets import PodRules
 from .._kueue.releases import Version, features_of
 from .._kueue.validation.pods import pod_spec_shape
 from .._kueue.validation.scalars import Amount
-from .._kueue.workload_objects import TOPOLOGY_DEMANDS
 from .cursor import Cursor
+from .topology import topology_request
 
 AMOUNT = Amount(tiny=True)
 _POD_SPEC = pod_spec_shape(submitted=True)
-_ANNOTATION = "kueue.x-k8s.io/podset-"
 _DEFAULT_TOLERATIONS = [
     {"key": f"node.kubernetes.io/{condition}", "operator": "Exists", "effect": "NoExecute"}
     for condition in ("not-ready", "unreachable")
@@ -43,18 +42,11 @@ class Role:
 
     def as_pod_set(self, version: Version) -> Obj:
         """The entry of a Workload's spec.podSets."""
-        topology = {
-            key: self.annotations[_ANNOTATION + suffix]
-            for key, suffix in TOPOLOGY_DEMANDS.items()
-            if _ANNOTATION + suffix in self.annotations
-        }
-        if features_of(version).pod_set_groups and ("required" in topology or "preferred" in topology):
-            topology["podSetGroupName"] = self.annotations.get(_ANNOTATION + "group-name", "")
         return {
             "name": self.name,
             "count": self.count,
             "minCount": self.min_count,
-            "topologyRequest": topology,
+            "topologyRequest": topology_request(self.annotations, features_of(version)),
             "template": {"spec": self.spec},
         }
 

@@ -10,7 +10,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, TypeAlias
 
 from .._k8s.kinds import GATED_BY_KUEUE, KUEUE_GROUP, Obj
-from .._kueue.workload_objects import ELASTIC_ANNOTATION, GATED_ANNOTATION, REQUIRED_AFFINITY, TOPOLOGY_DEMANDS
+from .._kueue.workload_objects import ELASTIC_ANNOTATION, GATED_ANNOTATION, REQUIRED_AFFINITY, TOPOLOGY_ANNOTATIONS
 from .references import STEP_LABEL
 
 # The fields to keep of a mapping, or of each entry of a list; or a function that trims a value.
@@ -56,7 +56,7 @@ _ANNOTATIONS = _fields(
     ELASTIC_ANNOTATION,
     GATED_ANNOTATION,
     *_of_kueue("queue-name", "job-min-parallelism", "pod-group-total-count", "pod-group-fast-admission"),
-    *_of_kueue(*(f"podset-{suffix}" for suffix in (*TOPOLOGY_DEMANDS.values(), "group-name"))),
+    *TOPOLOGY_ANNOTATIONS.values(),
     "ray.io/ft-enabled",
 )
 _MARKS = _fields(labels=_LABELS, annotations=_ANNOTATIONS)

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from .._k8s.kinds import MANAGED_LABEL, Obj
-from .releases import DEFAULT_KUEUE, Version, features_of
+from .releases import DEFAULT_KUEUE, Features, Version, features_of
 
 PREEMPTION_STRATEGIES = ("LessThanOrEqualToFinalShare", "LessThanInitialShare")
+TOPOLOGIES_OFF = "TopologyAwareScheduling=false"  # in `unmodelled`
 PODS_READY_SECONDS = 300  # fixed in the Red Hat build, until gang scheduling became the default
 
 
@@ -30,6 +31,11 @@ class Installation:
     excluded_resource_prefixes: tuple[str, ...] = ()
     unmodelled: tuple[str, ...] = ()  # settings that change decisions and that the model lacks
     assumed: tuple[str, ...] = ()  # names of the fields above that were neither read nor given
+
+    @property
+    def features(self) -> Features:
+        features = features_of(self.version)
+        return replace(features, topologies=False) if TOPOLOGIES_OFF in self.unmodelled else features
 
     def decides_unlike(self, other: Installation) -> bool:
         """Whether the two schedulers could treat the same Workloads differently."""

@@ -13,6 +13,7 @@ from .._k8s.selectors import Requirement, Toleration
 from .._k8s.snapshot import Snapshot
 from .installation import Installation
 from .releases import DEFAULT_KUEUE, Version, features_of
+from .topology import TopologyRequest
 from .workload import PodSet
 from .workload_objects import REQUIRED_AFFINITY
 
@@ -87,7 +88,7 @@ def pod_set_of(
     namespace: str = "",
     *,
     min_count: int | None = None,
-    group: str = "",
+    topology_request: Obj | None = None,
 ) -> PodSet:
     per_container = rules.bounds.get((namespace, "Container"), _NO_BOUNDS)
     per_pod = rules.bounds.get((namespace, "Pod"), _NO_BOUNDS)
@@ -103,24 +104,24 @@ def pod_set_of(
         *_violations("the pod", whole, _NO_BOUNDS),
         *_violations("the pod", _Container(total, {}, False), per_pod),
     ]
+    on_node = tuple((resource, _amount(resource, max(value, 0))) for resource, value in sorted(total.items()))
+    charged = tuple(each for each in on_node if not each[0].startswith(rules.excluded_resource_prefixes))
+    terms = dig(pod_spec, *REQUIRED_AFFINITY, "nodeSelectorTerms") or ()
+    fields = tuple(tuple(map(Requirement.of, term.get("matchFields") or ())) for term in terms)
     return PodSet(
         name=name,
         count=count,
-        requests=tuple(
-            (resource, _amount(resource, max(value, 0)))
-            for resource, value in sorted(total.items())
-            if not resource.startswith(rules.excluded_resource_prefixes)
-        ),
+        requests=charged,
         min_count=min_count,
         node_selector=tuple(sorted((pod_spec.get("nodeSelector") or {}).items())),
-        affinity=tuple(
-            tuple(map(Requirement.of, term.get("matchExpressions") or ()))
-            for term in dig(pod_spec, *REQUIRED_AFFINITY, "nodeSelectorTerms") or ()
-        ),
+        affinity=tuple(tuple(map(Requirement.of, term.get("matchExpressions") or ())) for term in terms),
         tolerations=tuple(map(Toleration.of, pod_spec.get("tolerations") or ())),
-        group=group,
+        group=dig(topology_request, "podSetGroupName") or "",
         violation=violations[0] if violations else "",
         pod_spec=pod_spec,
+        topology=TopologyRequest.of(topology_request) if topology_request else None,
+        node_requests=None if charged == on_node else on_node,
+        node_fields=fields if any(fields) else (),
     )
 
 

@@ -56,6 +56,16 @@ class FlavorSpec:
 
 
 @dataclass(frozen=True, slots=True)
+class TopologySpec:
+    levels: tuple[str, ...]  # node labels, from the widest to the narrowest
+    terminating: bool
+
+    @classmethod
+    def of(cls, obj: Obj) -> TopologySpec:
+        return cls(tuple(level["nodeLabel"] for level in dig(obj, "spec", "levels") or ()), is_terminating(obj))
+
+
+@dataclass(frozen=True, slots=True)
 class CheckSpec:
     controller: str
     active: bool

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from .._k8s.kinds import Obj
 from .._k8s.selectors import Requirement, Toleration
+from .topology import Placement, TopologyRequest
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +24,9 @@ class PodSet:
     group: str = ""  # pod sets of one group get the same flavors
     violation: str = ""  # why Kueue never admits it, whatever the quota: a request above its limit, or a LimitRange
     pod_spec: Obj = field(default_factory=dict, compare=False, repr=False)  # for what Kueue does not look at
+    topology: TopologyRequest | None = None
+    node_requests: tuple[tuple[str, int], ...] | None = None  # what one pod takes of a node, if that is not `requests`
+    node_fields: tuple[tuple[Requirement, ...], ...] = ()  # the matchFields of each term of `affinity`, if any has some
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +35,8 @@ class PodSetAssignment:
     count: int
     flavors: Mapping[str, str]  # by resource
     usage: Mapping[str, int]  # by resource, for all pods that still hold quota
+    placement: Placement | None = None  # on a topology-aware flavor, if it is known
+    placed_later: bool = False  # only once its admission checks have passed
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +45,7 @@ class Admission:
     pod_sets: tuple[PodSetAssignment, ...]
     reserved_at: int  # on the clock of Workload.queued_at
     checks_passed: bool = True
+    unhealthy_nodes: tuple[str, ...] = ()  # of its placement, for which Kueue is to find others
 
 
 @dataclass(frozen=True, slots=True)

@@ -26,6 +26,7 @@ _POD_FIELDS = (
 )
 _STATUS_FIELDS = (
     "reclaimablePods",
+    "unhealthyNodes",
     "requeueState",
     "schedulingStats",
     "accumulatedPastExecutionTimeSeconds",
@@ -33,13 +34,16 @@ _STATUS_FIELDS = (
 )
 # Messages are left out: they quote the job's own failure, which may hold anything.
 _CONDITION_FIELDS = ("type", "status", "reason", "lastTransitionTime")
-# The fields of a pod set's topologyRequest, and the annotation kueue.x-k8s.io/podset-... that each comes from.
-TOPOLOGY_DEMANDS = {
-    "required": "required-topology",
-    "preferred": "preferred-topology",
-    "unconstrained": "unconstrained-topology",
-    "podSetSliceRequiredTopology": "slice-required-topology",
-    "podsetSliceRequiredTopologyConstraints": "slice-required-topology-constraints",
+_ASSIGNMENT_FIELDS = ("name", "count", "flavors", "resourceUsage", "topologyAssignment", "delayedTopologyRequest")
+# The fields of a pod set's topologyRequest, and the annotation that each comes from.
+TOPOLOGY_ANNOTATIONS = {
+    "required": "kueue.x-k8s.io/podset-required-topology",
+    "preferred": "kueue.x-k8s.io/podset-preferred-topology",
+    "unconstrained": "kueue.x-k8s.io/podset-unconstrained-topology",
+    "podSetSliceRequiredTopology": "kueue.x-k8s.io/podset-slice-required-topology",
+    "podSetSliceSize": "kueue.x-k8s.io/podset-slice-size",
+    "podsetSliceRequiredTopologyConstraints": "kueue.x-k8s.io/podset-slice-required-topology-constraints",
+    "podSetGroupName": "kueue.x-k8s.io/podset-group-name",
 }
 _REPLICA_IN_NAME = re.compile(r"-([0-9]+)-[0-9a-f]{5}$")
 
@@ -104,7 +108,7 @@ def seconds_of(timestamp: str | None) -> int:
 
 def _trim_pod_set(entry: Obj) -> Obj:
     trimmed = pick(entry, "name", "count", "minCount")
-    if topology := pick(entry.get("topologyRequest"), *TOPOLOGY_DEMANDS, "podSetGroupName"):
+    if topology := pick(entry.get("topologyRequest"), *TOPOLOGY_ANNOTATIONS):
         trimmed["topologyRequest"] = topology
     trimmed["template"] = {"spec": trim_pod_spec(pod_spec_of(entry))}
     return trimmed
@@ -135,10 +139,7 @@ def _trim_status(status: Obj) -> Obj:
     if admission := status.get("admission"):
         trimmed["admission"] = {
             "clusterQueue": admission.get("clusterQueue"),
-            "podSetAssignments": [
-                pick(entry, "name", "count", "flavors", "resourceUsage")
-                for entry in admission.get("podSetAssignments") or ()
-            ],
+            "podSetAssignments": [pick(each, *_ASSIGNMENT_FIELDS) for each in admission.get("podSetAssignments") or ()],
         }
     return trimmed
 

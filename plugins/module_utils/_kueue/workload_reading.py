@@ -10,11 +10,11 @@ from .._k8s.snapshot import Snapshot
 from .installation import Installation
 from .pod_sets import PodRules, pod_set_of
 from .priorities import WORKLOAD_PRIORITY_CLASS, priority_class_of, value_of_class
+from .topology import placement_of
 from .workload import Admission, PodSet, PodSetAssignment, Workload
 from .workload_objects import (
     ELASTIC_ANNOTATION,
     GATED_ANNOTATION,
-    TOPOLOGY_DEMANDS,
     is_finished,
     pod_spec_of,
     seconds_of,
@@ -96,7 +96,7 @@ class WorkloadReader:
             self._rules,
             namespace,
             min_count=entry.get("minCount"),
-            group=(entry.get("topologyRequest") or {}).get("podSetGroupName") or "",
+            topology_request=entry.get("topologyRequest"),
         )
 
     def _admission(
@@ -114,6 +114,7 @@ class WorkloadReader:
             pod_sets=assignments,
             reserved_at=seconds_of(reserved.get("lastTransitionTime")) or created_at,
             checks_passed=is_true(conditions.get("Admitted")) or _check_states(status) <= {"Ready"},
+            unhealthy_nodes=tuple([node["name"] for node in status.get("unhealthyNodes") or ()]),
         )
 
 
@@ -124,7 +125,9 @@ def _assignment(entry: Obj, counts: dict[str, int]) -> PodSetAssignment:
     usage = {resource: amount_of(resource, used) for resource, used in (entry.get("resourceUsage") or {}).items()}
     if left < granted:
         usage = {resource: used // granted * left for resource, used in usage.items()}
-    return PodSetAssignment(name, left, entry.get("flavors") or {}, usage)
+    placement = placement_of(entry["topologyAssignment"]) if entry.get("topologyAssignment") else None
+    placed_later = entry.get("delayedTopologyRequest") == "Pending"
+    return PodSetAssignment(name, left, entry.get("flavors") or {}, usage, placement, placed_later)
 
 
 def _less_reclaimable(pod_sets: tuple[PodSet, ...], reclaimable: list[Obj]) -> tuple[PodSet, ...]:
@@ -151,10 +154,4 @@ def _check_states(status: Obj) -> set[str]:
 
 
 def _unmodelled(entries: list[Obj]) -> tuple[str, ...]:
-    features = {
-        "DynamicResourceAllocation": any(pod_spec_of(entry).get("resourceClaims") for entry in entries),
-        "TopologyAwareScheduling": any(
-            demand in (entry.get("topologyRequest") or ()) for entry in entries for demand in TOPOLOGY_DEMANDS
-        ),
-    }
-    return tuple(feature for feature, used in features.items() if used)
+    return ("DynamicResourceAllocation",) * any(pod_spec_of(entry).get("resourceClaims") for entry in entries)

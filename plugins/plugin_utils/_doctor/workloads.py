@@ -19,7 +19,13 @@ OVERDUE = "admission-overdue"
 
 _ON_PURPOSE = ("LocalQueueStopped", "ClusterQueueStopped")
 # Reasons that rest on the model's arithmetic, and so are in doubt where it lacks a feature in play.
-_OF_REQUEST = ("ExceedsMaximumQuota", "NoMatchingFlavor", "BehindStrictFIFOHead", "ResourceNotCovered")
+_OF_REQUEST = (
+    "ExceedsMaximumQuota",
+    "NoMatchingFlavor",
+    "BehindStrictFIFOHead",
+    "ResourceNotCovered",
+    "ExceedsTopology",
+)
 _ADMISSIBLE = Explanation(
     "Admissible",
     "The model would admit it now, if need be by preempting, and Kueue has not done so yet.",

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from .._scheduler.reasons import values as reasons
 from .._scheduler.simulation import Simulation
-from . import no_fit, queues, shortage
+from . import no_fit, no_room, queues, shortage
 from .explanation import MOST_BLOCKERS, Explanation, never, some_of
 
 
@@ -41,6 +41,12 @@ class Explainer:
                 return no_fit.no_flavor(reason, queue)
             case reasons.PodSetsExceedTogether():
                 return no_fit.exceed_together(reason, queue)
+            case reasons.NeverPlaced():
+                return no_room.never_placed(reason)
+            case reasons.NoOneTopology():
+                return no_room.no_one_topology(reason, queue)
+            case reasons.NoRoom():
+                return no_room.no_room(reason, self._configuration.queues[queue])
             case reasons.InsufficientQuota():
                 return shortage.insufficient_quota(reason, queue, self._configuration.queues[queue])
             case reasons.BehindHead(head, of_head):

@@ -6,6 +6,21 @@ from ...module_utils._k8s.quantity import format_amount
 from .._scheduler.reasons.values import Excess, NoFlavor, NotCovered, PodSetsExceedTogether
 from .explanation import Explanation, never, some_of
 
+_TOPOLOGY_MISMATCHES = {
+    "NoTopology": (
+        "it asks for a topology, and flavor {flavor} has no topologyName",
+        "Take the topology annotations off the job, or add a flavor that has a topology.",
+    ),
+    "NoSuchLevel": (
+        "the Topology of flavor {flavor} lacks the level {levels}",
+        "Name one of the Topology's levels in the job's annotation.",
+    ),
+    "NotRequested": (
+        "flavor {flavor} has a topology, which a job must ask for in a queue that also has flavors without one",
+        'Give its pod template the annotation kueue.x-k8s.io/podset-unconstrained-topology: "true".',
+    ),
+}
+
 
 def not_covered(reason: NotCovered, queue: str) -> Explanation:
     if names := some_of(reason.resources):
@@ -35,8 +50,11 @@ def no_flavor(reason: NoFlavor, queue: str) -> Explanation:
             remedies["list"] = (
                 f"A queue borrows only flavors that it lists: add flavor {unlisted} to it with a nominalQuota of 0."
             )
-    for flavor, taint in reason.mismatches:
-        if taint:
+    for flavor, taint, topology, levels in reason.mismatches:
+        if topology:
+            cause, remedies["topology"] = _TOPOLOGY_MISMATCHES[topology]
+            causes.append(cause.format(flavor=flavor, levels=" and ".join(filter(None, levels)) or "that it names"))
+        elif taint:
             causes.append(f"it does not tolerate {taint} in the nodeTaints of flavor {flavor}")
             remedies["taint"] = (
                 "Give the flavor or the job a toleration: Kueue adds a flavor's tolerations to pods, "
@@ -49,7 +67,8 @@ def no_flavor(reason: NoFlavor, queue: str) -> Explanation:
     cause = f"ClusterQueue {queue} has no flavor for {who}: {some_of(causes, separator='; ')}."
     if "list" in remedies:
         cause += " Its cohort has enough in a flavor that the queue does not list."
-    remedy = " ".join(remedies[topic] for topic in ("list", "taint", "lend", "quota", "label") if topic in remedies)
+    topics = ("list", "taint", "topology", "lend", "quota", "label")
+    remedy = " ".join(remedies[topic] for topic in topics if topic in remedies)
     return never("ExceedsMaximumQuota" if reason.excesses else "NoMatchingFlavor", cause, remedy)
 
 

@@ -66,25 +66,38 @@ _PROTECTIONS = {
         "Raise maxPriorityThreshold.",
     ),
     Protection.TOO_FEW_CANDIDATES: ("evicting all that it may preempt would not make enough room", ""),
+    Protection.OTHER_COHORT: (
+        "ClusterQueue {blockers.queue} shares the nodes but no cohort, so it is not preempted",
+        "",
+    ),
+    Protection.OTHER_FLAVOR: ("that work is in another flavor of the same nodes, so it is not preempted", ""),
 }
 
 
 def insufficient_quota(reason: InsufficientQuota, queue: str, spec: ClusterQueueSpec) -> Explanation:
     shortages = reason.shortages[:MOST_NAMED]
     sentences = [f"ClusterQueue {queue} is {some_of(list(map(_amounts, shortages)), len(reason.shortages), '; ')}."]
+    blockers = [(alike, shortage.key[1]) for shortage in shortages for alike in shortage.blockers]
+    causes, remedies, keys = in_the_way(blockers, reason.priority, spec)
+    remedy = " ".join(["Wait for running work to end, or raise the quota.", *remedies])
+    return Explanation("InsufficientQuota", " ".join(sentences + causes), remedy, keys)
+
+
+def in_the_way(
+    blockers: list[tuple[Blockers, str]], priority: int, spec: ClusterQueueSpec
+) -> tuple[list[str], list[str], tuple[str, ...]]:
+    """Sentences, remedies and keys. Each of the blockers comes with the resource that it holds."""
     protected: dict[tuple[str, str], dict[str, None]] = {}
-    for shortage in shortages:
-        for alike in shortage.blockers:
-            words = _protection(alike, shortage.key[1], reason.priority, spec)
-            protected.setdefault(words, {}).update(dict.fromkeys(alike.keys))
-    remedies = ["Wait for running work to end, or raise the quota."]
+    for alike, resource in blockers:
+        protected.setdefault(_protection(alike, resource, priority, spec), {}).update(dict.fromkeys(alike.keys))
+    sentences, remedies = [], list[str]()
     for (cause, remedy), keys in islice(protected.items(), MOST_NAMED + 1):
         more = " and others" if len(keys) > MOST_NAMED else ""
         sentences.append(f"In the way: {', '.join(islice(keys, MOST_NAMED))}{more}; {cause}.")
         if remedy and remedy not in remedies:
             remedies.append(remedy)
-    blockers = tuple(islice(dict.fromkeys(key for keys in protected.values() for key in keys), MOST_BLOCKERS))
-    return Explanation("InsufficientQuota", " ".join(sentences), " ".join(remedies), blockers)
+    named = dict.fromkeys(key for keys in protected.values() for key in keys)
+    return sentences, remedies, tuple(islice(named, MOST_BLOCKERS))
 
 
 def _amounts(shortage: Shortage) -> str:

@@ -16,6 +16,7 @@ from ...module_utils._kueue.validation.problems import AMBIGUOUS, INVALID, quote
 from .._inputs.history.records import History, Work
 from .._plan.rehearsal import world_of
 from .._plan.world import CONFIGURATION_KINDS
+from .._scheduler.topology.nodes import is_lasting
 
 SIDES = ("baseline", "proposed")
 LAYOUT_KINDS = ("Namespace", WORKLOAD_PRIORITY_CLASS, *CONFIGURATION_KINDS)
@@ -43,7 +44,9 @@ class Side:
 
     def __init__(self, snapshot: Snapshot, installation: Installation, teams: Mapping[str, str]) -> None:
         kinds = (*LAYOUT_KINDS, POD_PRIORITY_CLASS, "Node")
-        self.world = world_of(replace(snapshot, objects={kind: snapshot.of(kind) for kind in kinds}), installation)
+        pods = {ref: pod for ref, pod in snapshot.of("Pod").items() if is_lasting(pod)}
+        objects = {kind: snapshot.of(kind) for kind in kinds} | {"Pod": pods}
+        self.world = world_of(replace(snapshot, objects=objects), installation)
         self.teams = teams  # by ClusterQueue
         self.priorities = {
             name: int(priority_class.get("value") or 0)

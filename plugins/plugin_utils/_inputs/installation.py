@@ -51,6 +51,9 @@ _UNMODELLED_GATES = {
     "RecomputeAssignmentUponPreemptionTargetsOverlap": True,
     "SchedulerTimestampPreemptionBuffer": True,
     "WorkloadPriorityClassDefaulting": True,
+    "TASBalancedPlacement": True,
+    "TASProfileLeastFreeCapacity": True,
+    "TASRespectNodeAffinityPreferred": True,
 }
 
 
@@ -82,9 +85,19 @@ def read_installation(snapshot: Snapshot) -> Installation:
 
 
 def _unmodelled_gates(gates: dict[str, bool], version: Version, snapshot: Snapshot) -> Iterator[str]:
+    features = features_of(version)
     departures = _UNMODELLED_GATES | {
-        "LocalQueueDefaulting": not features_of(version).local_queue_defaulting,
-        "ManagedJobsNamespaceSelectorAlwaysRespected": not features_of(version).jobs_need_a_managed_namespace,
+        "LocalQueueDefaulting": not features.local_queue_defaulting,
+        "ManagedJobsNamespaceSelectorAlwaysRespected": not features.jobs_need_a_managed_namespace,
+        "TopologyAwareScheduling": not features.topologies,
+        "TASFailedNodeReplacement": not features.topologies,
+        "TASFailedNodeReplacementFailFast": not features.topologies,
+        "TASReplaceNodeOnPodTermination": not features.topologies,
+        "TASProfileMixed": not features.unconstrained_fills_gaps,
+        "TASReplaceNodeOnNodeTaints": not features.taints_fail_nodes,
+        "TASHandleOverlappingFlavors": not features.flavors_share_nodes,
+        "TASRecomputeAssignmentWithinSchedulingCycle": not features.placement_is_retried,
+        "TASMultiLayerTopology": not features.slices_nest,
     }
     # The older Red Hat builds turn this off, and install no Cohort kind either.
     if snapshot.of("Cohort"):

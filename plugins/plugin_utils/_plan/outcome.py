@@ -11,7 +11,7 @@ from ...module_utils._k8s.snapshot import Snapshot
 from ...module_utils._kueue.installation import Installation
 from ...module_utils._kueue.releases import version_text
 from ...module_utils._kueue.specs import FlavorResource
-from ...module_utils._kueue.workload import Workload
+from ...module_utils._kueue.workload import PodSetAssignment, Workload
 from .._scheduler.simulation import QueueStatus
 from .world import World
 
@@ -76,7 +76,14 @@ def _placement(world: World, key: str) -> object:
 
 def _pod_sets(workload: Workload) -> Obj:
     assignments = workload.admission.pod_sets if workload.admission else ()
-    return {one.name: {"count": one.count, "flavors": dict(sorted(one.flavors.items()))} for one in assignments}
+    return {one.name: _pod_set(one) for one in assignments}
+
+
+def _pod_set(assignment: PodSetAssignment) -> Obj:
+    pod_set: Obj = {"count": assignment.count, "flavors": dict(sorted(assignment.flavors.items()))}
+    if assignment.placement is not None:
+        pod_set["placement"] = dict(assignment.placement)
+    return pod_set
 
 
 def _unqueued(world: World, key: str) -> Obj | None:

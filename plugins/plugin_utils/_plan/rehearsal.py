@@ -11,24 +11,28 @@ from ...module_utils._jobs.kinds import job_kind_of
 from ...module_utils._jobs.status import has_ended, is_suspended
 from ...module_utils._k8s.change import Change
 from ...module_utils._k8s.finding import Finding
-from ...module_utils._k8s.kinds import Obj, Ref, labels_of, owners_of, pick, ref_of
+from ...module_utils._k8s.kinds import Obj, Ref, dig, labels_of, owners_of, pick, ref_of
 from ...module_utils._k8s.snapshot import Snapshot
 from ...module_utils._kueue.controller import is_controller
 from ...module_utils._kueue.installation import Installation
 from ...module_utils._kueue.workload import Workload
 from ...module_utils._kueue.workload_reading import read_workloads
-from .._scheduler.simulation import Eviction, Simulation
+from .._scheduler.simulation import Eviction, Nodes, Pods, Simulation
 from .job_edits import JOB_EDITED, as_its_pods, edits_of, refusal_of, suspension_note
 from .recounting import NO_MATCHING_WORKLOAD, recounted, with_requests_of
 from .uptake import TakenOn, is_stopped_when_taken, jobs_taken_on
 from .uptake_rules import Rules, as_running
+from .work import Work
 from .world import CONFIGURATION_KINDS, SimulatedJob, World
 
 
 def world_of(snapshot: Snapshot, installation: Installation) -> World:
     """The cluster as it was read, before Kueue has had its next turn."""
     objects = [obj for kind in ("Namespace", *CONFIGURATION_KINDS) for obj in snapshot.of(kind).values()]
-    world = World(snapshot, installation, Simulation(installation, objects, read_workloads(snapshot, installation)))
+    nodes = Nodes(snapshot.of("Node"), bool(snapshot.of("Node")) or _has_listed_nodes(snapshot))
+    pods = Pods(snapshot.of("Pod"), not snapshot.lacks("Pod"), Work(snapshot).workload_of)
+    simulation = Simulation(installation, objects, read_workloads(snapshot, installation), nodes, pods)
+    world = World(snapshot, installation, simulation)
     if snapshot.served is not None:  # a cluster's job without a Workload is one that Kueue has not taken
         return world
     jobs = [obj for kind in snapshot.objects if kind != "Workload" for obj in _jobs_of(snapshot, kind)]
@@ -40,6 +44,10 @@ def world_of(snapshot: Snapshot, installation: Installation) -> World:
     made = rehearsal.world()
     unqueued = {key: job for key, job in made.jobs.items() if not job.submission.workloads}
     return World(snapshot, installation, made.simulation, unqueued)
+
+
+def _has_listed_nodes(snapshot: Snapshot) -> bool:
+    return "Node" in (snapshot.served or ()) and "Node" not in snapshot.unreadable
 
 
 def unstopped(world: World) -> World:
@@ -134,7 +142,8 @@ class Rehearsal:
         for key in keys:
             if key in self._simulation.keys():  # noqa: SIM118
                 self._simulation.remove(key)
-            self._jobs.pop(key, None)
+            if (job := self._jobs.pop(key, None)) and (pods := _bound_pods(job.manifests)):
+                self._simulation.delete(map(ref_of, pods))
 
     def add(self, workloads: Iterable[Workload]) -> None:
         for workload in workloads:
@@ -194,6 +203,8 @@ class Rehearsal:
         edited, notes = self._edit(job, submission) if present else ([], [])
         self.end(surplus)
         self.add(new)
+        if submission.ignored and (pods := _bound_pods(manifests)):
+            self._simulation.apply(pods)
         if new or edited or notes or not present:
             # It keeps the Workload that it has, whatever a new job would get.
             kept = Submission(whole.key, findings=submission.findings) if present else submission
@@ -236,6 +247,10 @@ def as_stored(change: Change) -> Change:
     # Queues may select a namespace by its other labels.
     metadata = {**change.before["metadata"], "labels": labels_of(change.before) | labels_of(change.after)}
     return replace(change, after=change.after | {"metadata": metadata} | pick(change.before, "status"))
+
+
+def _bound_pods(manifests: list[Obj]) -> list[Obj]:
+    return [obj for obj in manifests if obj["kind"] == "Pod" and dig(obj, "spec", "nodeName")]
 
 
 def _jobs_of(snapshot: Snapshot, kind: str) -> list[Obj]:

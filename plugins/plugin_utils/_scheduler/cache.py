@@ -7,11 +7,11 @@ from typing import Any
 
 from ...module_utils._kueue.installation import PREEMPTION_STRATEGIES, Installation
 from ...module_utils._kueue.quota_tree import Node, add_up_quotas
-from ...module_utils._kueue.releases import features_of
 from ...module_utils._kueue.specs import NEVER, ClusterQueueSpec
 from .configuration import ClusterConfiguration, Inactivity
 from .pending_queue import PendingQueue
 from .reservations import Reservations, ReservingWorkload
+from .topology.rooms import Topologies
 
 
 class ClusterQueue(Node):
@@ -24,6 +24,8 @@ class ClusterQueue(Node):
         self.pending = pending
         self.inactive: Inactivity | None = None  # then it still lends and uses quota, but nothing in it is preempted
         self.below_cohort_object = False
+        self.has_topology = False  # in any of its flavors
+        self.topology_only = False  # then Kueue also places the pods that do not ask for it
         self.requests_by_flavor: dict[int, Any] = {}  # see shortcuts
         self.requests: dict[Any, Any] = {}  # see requests.requests_of
 
@@ -38,9 +40,12 @@ class ClusterQueue(Node):
 class CohortTree:
     """A root cohort and all below it, or a ClusterQueue that has no cohort."""
 
-    def __init__(self, root: Node, installation: Installation, configuration: ClusterConfiguration) -> None:
+    def __init__(
+        self, root: Node, installation: Installation, configuration: ClusterConfiguration, topologies: Topologies
+    ) -> None:
         self.root = root
-        self.features = features_of(installation.version)
+        self.topologies = topologies  # of the whole cluster
+        self.features = topologies.features
         self.fair_sharing = installation.fair_sharing
         self.preemption_strategies = installation.preemption_strategies or PREEMPTION_STRATEGIES
         self.configuration = configuration
@@ -50,6 +55,9 @@ class CohortTree:
             queue.tree = self
             queue.inactive = configuration.inactivity_of(queue.spec, self.features)
             queue.below_cohort_object = any(node.name in configuration.cohorts for node in queue.path()[1:])
+            if aware := [name in topologies.flavors for name in (queue.spec.flavors if topologies else ())]:
+                queue.has_topology, queue.topology_only = any(aware), all(aware)
+        self.has_topology = any(queue.has_topology for queue in self.queues.values())
         self.active = [queue for queue in self.queues.values() if queue.inactive is None]
         self.with_heads = {queue.name: queue for queue in self.active if queue.pending.active}
         self.memo: dict[Any, Any] = {}  # results that hold until a workload gains or loses quota here
@@ -66,6 +74,8 @@ class CohortTree:
     def add_workload(self, workload: ReservingWorkload, sign: int = 1) -> None:
         """Only its usage. With a sign of -1 this simulates its preemption."""
         self.queues[workload.queue].add_usage(workload.usage, sign)
+        if self.has_topology:
+            self.topologies.simulate(workload.key, sign)
 
     def note_change(self, queue: ClusterQueue) -> None:
         """Called whenever a queue's reserving workloads have changed."""

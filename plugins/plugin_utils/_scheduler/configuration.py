@@ -6,10 +6,17 @@ from collections.abc import Container, Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from ...module_utils._k8s.kinds import NAMESPACE_NAME_LABEL, Obj, Ref, is_terminating, labels_of
+from ...module_utils._k8s.kinds import NAMESPACE_NAME_LABEL, Obj, Ref, labels_of
 from ...module_utils._kueue.quota_tree import cycle_above
 from ...module_utils._kueue.releases import Features
-from ...module_utils._kueue.specs import CheckSpec, ClusterQueueSpec, FlavorSpec, LocalQueueSpec, QuotaSpec
+from ...module_utils._kueue.specs import (
+    CheckSpec,
+    ClusterQueueSpec,
+    FlavorSpec,
+    LocalQueueSpec,
+    QuotaSpec,
+    TopologySpec,
+)
 
 LocalQueueKey = tuple[str, str]  # namespace and LocalQueue
 
@@ -32,7 +39,7 @@ class ClusterConfiguration:
     queues: dict[str, ClusterQueueSpec] = field(default_factory=dict)
     local_queues: dict[LocalQueueKey, LocalQueueSpec] = field(default_factory=dict)
     checks: dict[str, CheckSpec] = field(default_factory=dict)
-    topologies: dict[str, bool] = field(default_factory=dict)  # whether it is terminating
+    topologies: dict[str, TopologySpec] = field(default_factory=dict)
 
     def copy(self) -> ClusterConfiguration:
         return ClusterConfiguration(**{name: dict(table) for name, table in vars(self).items()})
@@ -54,7 +61,7 @@ class ClusterConfiguration:
         elif kind == "AdmissionCheck":
             self.checks[name] = CheckSpec.of(obj, self.checks.get(name))
         elif kind == "Topology":
-            self.topologies[name] = is_terminating(obj)
+            self.topologies[name] = TopologySpec.of(obj)
 
     def delete(self, ref: Ref) -> None:
         """Kinds that have a finalizer only begin to terminate: see finalize."""
@@ -73,7 +80,7 @@ class ClusterConfiguration:
         elif kind == "AdmissionCheck" and name in self.checks:
             self.checks[name] = replace(self.checks[name], terminating=True)
         elif kind == "Topology" and name in self.topologies:
-            self.topologies[name] = True
+            self.topologies[name] = replace(self.topologies[name], terminating=True)
 
     def finalize(self, occupied_queues: Container[str]) -> None:
         """Drop the terminating objects that nothing uses any more."""
@@ -85,7 +92,7 @@ class ClusterConfiguration:
         used = {check for spec in self.queues.values() for check in spec.admission_checks}
         self.checks = {name: spec for name, spec in self.checks.items() if not spec.terminating or name in used}
         used = {spec.topology for spec in self.flavors.values()}
-        self.topologies = {name: ending for name, ending in self.topologies.items() if not ending or name in used}
+        self.topologies = {name: spec for name, spec in self.topologies.items() if not spec.terminating or name in used}
 
     def labels(self, namespace: str) -> Mapping[str, str]:
         return self.namespaces.get(namespace) or {NAMESPACE_NAME_LABEL: namespace}
@@ -135,10 +142,19 @@ class ClusterConfiguration:
             return Inactivity("MultiKueueWithProvisioningRequest", tuple(spec.admission_checks))
         return None
 
+    def places_later(self, spec: ClusterQueueSpec, flavor: str) -> bool:
+        """Whether an admission check has to bring the nodes first, or the pods are to run in another cluster."""
+        return any(
+            check.controller == MULTIKUEUE or (check.controller == PROVISIONING and flavor in (flavors or [flavor]))
+            for name, flavors in spec.admission_checks.items()
+            if (check := self.checks.get(name))
+        )
+
+    def has_topology(self, spec: ClusterQueueSpec) -> bool:
+        return any(self.flavors[name].topology for name in spec.flavors if name in self.flavors)
+
     def unmodelled_in(self, spec: ClusterQueueSpec) -> set[str]:
         features = set(spec.unmodelled)
-        if any(self.flavors[name].topology for name in spec.flavors if name in self.flavors):
-            features.add("TopologyAwareScheduling")
         for name in spec.admission_checks:
             remote = name in self.checks and self.checks[name].controller == MULTIKUEUE
             features.add("MultiKueue" if remote else "AdmissionChecks")

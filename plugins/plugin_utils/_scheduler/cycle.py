@@ -1,19 +1,20 @@
-"""One scheduling cycle in one tree: nominate every queue's head, then commit them in turn."""
+"""One scheduling cycle: nominate every queue's head, then commit them in turn."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from heapq import heappop, heappush
 from typing import NamedTuple
 
 from ...module_utils._kueue.quota_tree import Node, Usage
 from ...module_utils._kueue.specs import ANY, FlavorResource
 from .cache import ClusterQueue, CohortTree
-from .flavor_assigner import FIT, NO_CANDIDATES, NO_FIT, PREEMPT, Assignment, assign_flavors
+from .flavor_assigner import FIT, NO_CANDIDATES, NO_FIT, PREEMPT, Assignment, assign_again, assign_flavors
 from .pending_queue import QueuedWorkload
 from .resource_shares import dominant_resource_share
 from .shortcuts import is_surely_inadmissible
 from .state import State
+from .topology.rooms import Occupancy
 
 _Head = tuple[ClusterQueue, QueuedWorkload]
 
@@ -48,11 +49,13 @@ def nominate(state: State, queues: Iterable[ClusterQueue]) -> tuple[list[Entry],
     return entries, inadmissible
 
 
-def run_cycle(state: State, tree: CohortTree, queues: Iterable[ClusterQueue]) -> Cycle:
+def run_cycle(state: State, queues: Iterable[ClusterQueue]) -> Cycle:
     entries, inadmissible = nominate(state, queues)
     proved = [queue for queue, _head in inadmissible]
-    accepted = commit(tree, entries) if entries else {}
-    features = tree.features
+    accepted, features = {}, state.features
+    if entries:
+        commitment = Commitment(entries)
+        accepted, entries = commitment.accepted, [commitment.revised.get(one.head.key, one) for one in entries]
     for _borrowing, head, queue, assignment in entries:
         failed = assignment.mode < PREEMPT
         if assignment.next_flavors and head.key not in accepted and (failed or features.flavor_search_resumes):
@@ -80,37 +83,94 @@ def run_cycle(state: State, tree: CohortTree, queues: Iterable[ClusterQueue]) ->
     return Cycle(progress or bool(proved), [] if progress else proved)
 
 
-def commit(tree: CohortTree, entries: list[Entry]) -> dict[str, Entry]:
-    """The heads that may be admitted or evict their targets, by key. Leaves the tree as it was."""
-    accepted: dict[str, Entry] = {}
-    preempted: set[str] = set()
-    vacated: dict[ClusterQueue, dict[FlavorResource, int]] = {}  # what the preempted workloads use
-    promised: list[tuple[ClusterQueue, Usage]] = []
-    in_turn = _by_share(tree, entries) if tree.fair_sharing and len(entries) > 1 else sorted(entries)
-    for entry in in_turn:
+class Commitment:
+    """The heads that may be admitted or evict their targets. It leaves the trees as they were."""
+
+    def __init__(self, entries: list[Entry]) -> None:
+        self.accepted: dict[str, Entry] = {}  # by key
+        self.revised: dict[str, Entry] = {}  # those that were assigned again
+        self._preempted: set[str] = set()
+        self._vacated: dict[ClusterQueue, dict[FlavorResource, int]] = {}  # what the preempted workloads use
+        self._promised: list[tuple[ClusterQueue, Usage, Sequence[Occupancy]]] = []
+        self._noted = 0  # how many of those the trees' indexes know of
+        for entry in _in_turn(entries):
+            self._commit(entry)
+        for queue, usage, occupancies in self._promised:
+            _use(queue, usage, occupancies, -1)
+        for queue, _usage, _occupancies in self._promised if self.revised else ():
+            queue.tree.note_change(queue)
+        for entry in self.revised.values():
+            entry.queue.tree.note_change(entry.queue)
+
+    def _commit(self, entry: Entry) -> None:
         queue, assignment = entry.queue, entry.assignment
+        has_room = self._has_room(queue, assignment)
+        if not has_room and queue.tree.features.placement_is_retried and self._has_quota(queue, assignment):
+            entry = self._revise(entry)
+            assignment, has_room = entry.assignment, self._has_room(queue, entry.assignment)
         if assignment.mode == NO_FIT or (assignment.mode == NO_CANDIDATES and queue.spec.reclaim_within_cohort == ANY):
-            continue
+            return
         if assignment.mode == NO_CANDIDATES:
             usage = _quota_to_reserve(queue, assignment)
         else:
             targets = [each.workload for each in assignment.targets]
-            if preempted and not preempted.isdisjoint([target.key for target in targets]):
-                continue
-            gone = [*vacated.items(), *[(tree.queues[target.queue], target.usage) for target in targets]]
-            if not _still_fits(queue, assignment.usage, gone):
-                continue
+            if self._preempted and not self._preempted.isdisjoint([target.key for target in targets]):
+                return
+            if not (has_room and self._has_quota(queue, assignment)):
+                return
             for target in targets:
-                preempted.add(target.key)
-                total = vacated.setdefault(tree.queues[target.queue], {})
+                self._preempted.add(target.key)
+                total = self._vacated.setdefault(queue.tree.queues[target.queue], {})
                 total.update({key: total.get(key, 0) + amount for key, amount in target.usage.items()})
-            accepted[entry.head.key] = entry
+            self.accepted[entry.head.key] = entry
             usage = assignment.usage
-        queue.add_usage(usage)
-        promised.append((queue, usage))
-    for queue, usage in promised:
-        queue.add_usage(usage, -1)
-    return accepted
+        _use(queue, usage, assignment.occupancies)
+        self._promised.append((queue, usage, assignment.occupancies))
+
+    def _revise(self, entry: Entry) -> Entry:
+        for queue, _usage, _occupancies in self._promised[self._noted :]:
+            queue.tree.note_change(queue)
+        self._noted = len(self._promised)
+        revised = entry._replace(assignment=assign_again(entry.queue, entry.head, entry.assignment))
+        self.revised[entry.head.key] = revised
+        return revised
+
+    def _has_quota(self, queue: ClusterQueue, assignment: Assignment) -> bool:
+        own = (each.workload for each in assignment.targets if each.workload.key not in self._preempted)
+        gone = [*self._vacated.items(), *[(queue.tree.queues[target.queue], target.usage) for target in own]]
+        return _still_fits(queue, assignment.usage, gone)
+
+    def _has_room(self, queue: ClusterQueue, assignment: Assignment) -> bool:
+        if not assignment.occupancies:
+            return True
+        topologies, gone = (
+            queue.tree.topologies,
+            {*self._preempted, *(each.workload.key for each in assignment.targets)},
+        )
+        for key in gone:
+            topologies.simulate(key, -1)
+        has_room = topologies.now.hold(assignment.occupancies)
+        for key in gone:
+            topologies.simulate(key, 1)
+        return has_room
+
+
+def _use(queue: ClusterQueue, usage: Usage, occupancies: Sequence[Occupancy], sign: int = 1) -> None:
+    queue.add_usage(usage, sign)
+    if occupancies:
+        queue.tree.topologies.now.take(occupancies, sign, in_cycle=True)
+
+
+def _in_turn(entries: list[Entry]) -> Iterator[Entry]:
+    """Under fair sharing, Kueue takes the trees in no fixed order."""
+    if len(entries) == 1 or not entries[0].queue.tree.fair_sharing:
+        yield from sorted(entries)
+        return
+    by_tree: dict[CohortTree, list[Entry]] = {}
+    for entry in sorted(entries):
+        by_tree.setdefault(entry.queue.tree, []).append(entry)
+    for tree, of_tree in by_tree.items():
+        yield from _by_share(tree, of_tree) if len(of_tree) > 1 else of_tree
 
 
 def _quota_to_reserve(queue: ClusterQueue, assignment: Assignment) -> Usage:

@@ -10,9 +10,12 @@ from ...module_utils._kueue.specs import LOWER_OR_NEWER, FlavorResource
 from ...module_utils._kueue.workload import PodSet
 from .cache import ClusterQueue
 from .pending_queue import NextFlavors, QueuedWorkload
+from .placing import Chosen, flavors_by_pod_set, placing_of
 from .preemption import classical, fair_sharing
 from .preemption.context import PreemptionContext, Preemptor, Target
 from .requests import FlavorOption, Requests, ResourceGroupRequest, requests_of, smallest_counts
+from .topology.demands import Demand
+from .topology.rooms import Occupancy
 
 # How an amount can be had, from worst to best.
 NO_FIT, NO_CANDIDATES, PREEMPT, RECLAIM, FIT = range(5)
@@ -27,22 +30,38 @@ class Assignment(NamedTuple):
     targets: Sequence[Target]
     next_flavors: NextFlavors  # empty unless flavors are left to try
     requests: Requests
-    chosen: Sequence[Sequence[FlavorOption]]  # for each pod set group
+    chosen: Chosen
+    occupancies: Sequence[Occupancy] = ()  # where it goes once its targets are gone; without any, once all others are
 
 
 def assign_flavors(
     queue: ClusterQueue, queued: QueuedWorkload, pod_sets: Sequence[PodSet], next_flavors: NextFlavors
 ) -> Assignment:
     age = queued.queued_at if queue.spec.within_cluster_queue == LOWER_OR_NEWER else 0
-    question = (queue, queued.scheduling_hash, age, next_flavors)
+    question = (queue, queued.scheduling_hash, age, next_flavors, queue.has_topology and queue.tree.topologies.version)
     assignment: Assignment | None = queue.tree.memo.get(question)
     if assignment is None:
-        priority, pod_sets_id = queued.scheduling_hash
-        assigner = _FlavorAssigner(Preemptor(queue, priority, queued.queued_at), next_flavors)
-        assignment = assigner.assign(requests_of(queue, pod_sets_id, pod_sets))
-        if assignment.mode < PREEMPT:
-            assignment = _with_fewer_pods(assigner, pod_sets_id, pod_sets) or assignment
-        queue.tree.memo[question] = assignment
+        assigner = _FlavorAssigner(Preemptor(queue, queued.scheduling_hash[0], queued.queued_at), next_flavors)
+        assignment = queue.tree.memo[question] = _assign(assigner, queued.scheduling_hash[1], pod_sets)
+    return assignment
+
+
+def assign_again(queue: ClusterQueue, queued: QueuedWorkload, nominated: Assignment) -> Assignment:
+    """In the same flavors, after the heads before it have taken the room that it was to have."""
+    groups = zip(nominated.requests.pod_set_groups, nominated.chosen, strict=True)
+    assigner = _FlavorAssigner(Preemptor(queue, queued.scheduling_hash[0], queued.queued_at), ())
+    assigner.pinned = {
+        choice.place: option.flavor
+        for group, options in groups
+        for choice, option in zip(group.choices, options, strict=True)
+    }
+    return _assign(assigner, queued.scheduling_hash[1], nominated.requests.to_place)
+
+
+def _assign(assigner: _FlavorAssigner, pod_sets_id: int, pod_sets: Sequence[PodSet]) -> Assignment:
+    assignment = assigner.assign(requests_of(assigner.queue, pod_sets_id, pod_sets))
+    if assignment.mode < PREEMPT:
+        return _with_fewer_pods(assigner, pod_sets_id, pod_sets) or assignment
     return assignment
 
 
@@ -65,13 +84,14 @@ def _with_fewer_pods(assigner: _FlavorAssigner, pod_sets_id: int, pod_sets: Sequ
 
 
 class _FlavorAssigner:
-    __slots__ = ("features", "last_search", "next_flavors", "preemptor", "queue")
+    __slots__ = ("features", "last_search", "next_flavors", "pinned", "preemptor", "queue")
 
     def __init__(self, preemptor: Preemptor, next_flavors: NextFlavors) -> None:
         self.preemptor = preemptor
         self.queue = preemptor.queue
         self.features = self.queue.tree.features
         self.next_flavors = dict(next_flavors)
+        self.pinned: dict[tuple[int, int], str] = {}  # the only flavor to try, in the place of next_flavors
         self.last_search: tuple[Usage, tuple[FlavorResource, ...], list[Target]] | None = None
 
     def assign(self, requests: Requests) -> Assignment:
@@ -99,12 +119,43 @@ class _FlavorAssigner:
                     borrowing = max(borrowing, height)
                     if mode != FIT:
                         need_preemption[quota.key] = None
+        if requests.to_place and requests.pod_set_groups:
+            by_quota = Assignment(FIT, borrowing, usage, (), tuple(next_flavors), requests, chosen)
+            return self._place(by_quota, need_preemption)
         if fits:
             targets, mode = [], FIT if requests.pod_set_groups else NO_FIT
         else:
             targets = self._targets(self._searched(usage), tuple(need_preemption))
             mode = PREEMPT if targets else NO_CANDIDATES
         return Assignment(mode, borrowing, usage, targets, tuple(next_flavors), requests, chosen)
+
+    def _place(self, assignment: Assignment, need_preemption: dict[FlavorResource, None]) -> Assignment:
+        """The flavors stand, since only quota chooses them. It may preempt for room if an idle cluster has enough."""
+        tree, requests = self.queue.tree, assignment.requests
+        demands, _later, undecided = placing_of(self.queue, requests, assignment.chosen)
+        if undecided:
+            return assignment._replace(mode=NO_FIT)
+        occupancies, unmet = ((), None) if need_preemption else tree.topologies.find(demands)
+        if not (need_preemption or unmet):
+            return assignment._replace(occupancies=occupancies)
+        when_idle = tree.topologies.find_idle(demands)
+        if when_idle.unmet:
+            return assignment._replace(mode=NO_FIT)
+
+        short = demands if self.features.preempts_for_every_pod_set else [unmet] if unmet else []
+        members = {index for demand in short for index in (demand.pod_set, demand.leader)}
+        for index, flavors in flavors_by_pod_set(self.queue, requests, assignment.chosen):
+            need_preemption.update({(flavor, name): None for name, flavor in flavors.items() if index in members})
+        targets = self._search(self._searched(assignment.usage), tuple(need_preemption), demands)
+        if not targets:
+            held_back = () if tree.topologies.is_blind else when_idle.occupancies
+            return assignment._replace(mode=NO_CANDIDATES, occupancies=held_back)
+        for target in targets:
+            tree.add_workload(target.workload, -1)
+        occupancies = tree.topologies.find(demands).occupancies
+        for target in targets:
+            tree.add_workload(target.workload)
+        return assignment._replace(mode=PREEMPT, targets=targets, occupancies=occupancies)
 
     def _find_flavor(
         self, choice: ResourceGroupRequest, usage: Usage
@@ -113,7 +164,8 @@ class _FlavorAssigner:
         spec, start = self.queue.spec, self.next_flavors.get(choice.place, 0)
         best: tuple[FlavorOption, GranularMode, list[GranularMode]] | None = None
         for option in choice.options:
-            modes = self._modes(option, usage) if option.position >= start else None
+            is_tried = option.flavor == self.pinned[choice.place] if self.pinned else option.position >= start
+            modes = self._modes(option, usage) if is_tried else None
             if modes is None:
                 continue
             if len(modes) == 1:
@@ -191,6 +243,11 @@ class _FlavorAssigner:
 
     def _targets(self, usage: Usage, need_preemption: tuple[FlavorResource, ...]) -> list[Target]:
         if self.last_search is None or self.last_search[0] != usage or self.last_search[1] != need_preemption:
-            find = fair_sharing.find_targets if self.queue.tree.fair_sharing else classical.find_targets
-            self.last_search = (usage, need_preemption, find(PreemptionContext(self.preemptor, usage, need_preemption)))
+            self.last_search = (usage, need_preemption, self._search(usage, need_preemption))
         return self.last_search[2]
+
+    def _search(
+        self, usage: Usage, need_preemption: tuple[FlavorResource, ...], demands: Sequence[Demand] = ()
+    ) -> list[Target]:
+        find = fair_sharing.find_targets if self.queue.tree.fair_sharing else classical.find_targets
+        return find(PreemptionContext(self.preemptor, usage, need_preemption, demands))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from ...module_utils._k8s.selectors import Taint
 from ...module_utils._kueue.quota_tree import ResourceNode
@@ -13,6 +13,7 @@ from ...module_utils._kueue.workload import PodSet
 from .cache import ClusterQueue
 
 Counts = tuple[int, ...]
+TopologyMismatch = Literal["NoTopology", "NoSuchLevel", "NotRequested"]
 
 
 class FlavorOption(NamedTuple):
@@ -46,6 +47,7 @@ class Requests(NamedTuple):
     counts: Counts
     by_pod_set: tuple[Mapping[str, int], ...]  # for all its pods
     pod_set_groups: tuple[PodSetGroup, ...]  # none if Kueue refuses it outright
+    to_place: Sequence[PodSet] = ()  # all its pod sets, if any of them is to be placed in a topology
 
 
 def requests_of(
@@ -84,7 +86,8 @@ def _work_out(queue: ClusterQueue, pod_sets: Sequence[PodSet], counts: Counts) -
             if not total.keys().isdisjoint(group.resources)
         ]
         pod_set_groups.append(PodSetGroup(members, total, uncovered, tuple(choices)))
-    return Requests(counts, by_pod_set, tuple(pod_set_groups))
+    is_placed = queue.topology_only or (queue.tree.features.topologies and any(each.topology for each in pod_sets))
+    return Requests(counts, by_pod_set, tuple(pod_set_groups), pod_sets if is_placed else ())
 
 
 @lru_cache(maxsize=8192)
@@ -124,13 +127,26 @@ def _options(
         )
         for position, name in enumerate(group.flavors)
         if not any(
-            untolerated_taints(queue, name, each) or not matches_node_labels(queue, group, name, each) for each in pods
+            untolerated_taints(queue, name, each)
+            or not matches_node_labels(queue, group, name, each)
+            or topology_mismatch(queue, group, name, each)
+            for each in pods
         )
     )
 
 
 def untolerated_taints(queue: ClusterQueue, name: str, pod_set: PodSet) -> list[Taint]:
     return queue.tree.configuration.flavors[name].untolerated_by(pod_set.tolerations)
+
+
+def topology_mismatch(queue: ClusterQueue, group: ResourceGroup, name: str, pod_set: PodSet) -> TopologyMismatch | None:
+    features, flavor = queue.tree.features, queue.tree.topologies.flavors.get(name)
+    if pod_set.topology is None or not features.topologies:
+        return "NotRequested" if flavor and not queue.topology_only else None
+    if flavor:
+        return None if set(pod_set.topology.levels) <= set(flavor.levels) else "NoSuchLevel"
+    on_nodes = any(resource in group.resources for resource, _amount in pod_set.node_requests or pod_set.requests)
+    return "NoTopology" if on_nodes or not features.topology_beside_plain_flavors else None
 
 
 def matches_node_labels(queue: ClusterQueue, group: ResourceGroup, name: str, pod_set: PodSet) -> bool:

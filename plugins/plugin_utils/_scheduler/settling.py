@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from .cache import ClusterQueue, CohortTree
 from .cycle import Cycle, run_cycle
 from .loops import History
+from .node_failures import replace_lost_nodes
 from .pending_queue import NextFlavors
 from .shortcuts import are_surely_inadmissible
 from .state import Eviction, State
@@ -41,11 +43,13 @@ class Settling:
         state = self.state
         if state.stops_changed:
             state.enforce_stops()
+        if state.nodes_changed:
+            replace_lost_nodes(state)
         while self.effort > 0:
             if state.requeue_now:
                 state.requeue_inadmissible(state.requeue_now)
-            for tree in state.trees_of(state.to_schedule - self.looping):
-                self._run_cycles(tree)
+            for trees in self._rivals(state.trees_of(state.to_schedule - self.looping)):
+                self._run_cycles(trees)
             state.to_schedule.clear()
             if state.requeue_later:
                 state.requeue_inadmissible(state.requeue_later)
@@ -63,34 +67,43 @@ class Settling:
         state.evictions, state.touched = [], set()
         return settled
 
+    def _rivals(self, trees: list[CohortTree]) -> Iterator[list[CohortTree]]:
+        """A tree decides alone, unless it may want the same nodes as another."""
+        yield from ([tree] for tree in trees if not tree.has_topology)
+        if any(tree.has_topology for tree in trees):
+            yield [tree for tree in self.state.topology_trees if self.looping.isdisjoint(tree.queues)]
+
     def _release(self) -> None:
         for key in sorted(self.state.evicting):
             self.state.release(key)
 
-    def _cycle(self, tree: CohortTree, queues: list[ClusterQueue]) -> Cycle:
-        steps = tree.search_steps
-        cycle = run_cycle(self.state, tree, queues)
-        self.effort -= len(queues) + (tree.search_steps - steps) // SEARCH_STEPS_PER_HEAD
+    def _cycle(self, trees: list[CohortTree], queues: list[ClusterQueue]) -> Cycle:
+        cycle, steps = run_cycle(self.state, queues), 0
+        for tree in trees:
+            steps, tree.search_steps = steps + tree.search_steps, 0
+        self.effort -= len(queues) + steps // SEARCH_STEPS_PER_HEAD
         return cycle
 
-    def _run_cycles(self, tree: CohortTree) -> None:
+    def _run_cycles(self, trees: list[CohortTree]) -> None:
         """Some heads are retried for ever, perhaps going round their flavors: stop once an idle cycle repeats."""
         idle: list[dict[str, NextFlavors]] = []
         uneventful = 0
-        while tree.with_heads and self.effort > 0:
-            queues = list(tree.with_heads.values())
+        for tree in trees:
+            tree.search_steps = 0
+        while self.effort > 0 and (trees := [tree for tree in trees if tree.with_heads]):
+            queues = [queue for tree in trees for queue in tree.with_heads.values()]
             idle.append(_next_flavors(queues))
-            cycle = self._cycle(tree, queues)
+            cycle = self._cycle(trees, queues)
             if cycle.only_proved and _next_flavors(queues) == idle[-1]:
                 uneventful += 1
                 if uneventful.bit_count() == 1:  # ever more seldom, as a try that fails is a pass over the backlog
-                    self._skip_backlogs(tree, cycle.only_proved)
+                    self._skip_backlogs(cycle.only_proved)
             if cycle.progress:
                 idle.clear()
             elif _next_flavors(queues) in idle:
                 return
 
-    def _skip_backlogs(self, tree: CohortTree, queues: list[ClusterQueue]) -> None:
+    def _skip_backlogs(self, queues: list[ClusterQueue]) -> None:
         """If no later head of these queues has a chance either, the cycles that try them would change nothing else."""
         if all(
             not queue.pending.next_flavors
@@ -98,7 +111,7 @@ class Settling:
             for queue in queues
         ):
             for queue in queues:
-                queue.pending.mark_all_inadmissible(tree.features.equals_are_inadmissible_together)
+                queue.pending.mark_all_inadmissible(self.state.features.equals_are_inadmissible_together)
 
     def _estimate(self) -> None:
         """Serve one queue after another, with targets leaving at once. The limits hold, but not Kueue's order."""
@@ -112,7 +125,7 @@ class Settling:
             state.requeue_inadmissible(state.requeue_later)
             for name in sorted(state.queues.keys() - self.looping):
                 while self.effort > 0 and (queue := state.queues.get(name)) and name in queue.tree.with_heads:
-                    if not self._cycle(queue.tree, [queue]).progress:
+                    if not self._cycle([queue.tree], [queue]).progress:
                         break
                     self._release()
                     progress = True

@@ -91,7 +91,13 @@ def _basis_of(queue: ClusterQueue) -> object:
     """All that `_requests_by_flavor` goes by."""
     tree, spec = queue.tree, queue.spec
     flavors = [tree.configuration.flavors[name] for name in spec.flavors]
-    return spec, flavors, tree.features, tree.fair_sharing and tree.root.height > 1
+    return (
+        spec,
+        flavors,
+        [tree.topologies.flavors.get(name) for name in spec.flavors],
+        tree.features,
+        tree.fair_sharing and tree.root.height > 1,
+    )
 
 
 def _requests_by_flavor(queue: ClusterQueue, pod_sets_id: int, pod_sets: Sequence[PodSet]) -> list[Sequence[_Request]]:
@@ -122,7 +128,8 @@ def _is_out_of_reach(queue: ClusterQueue, priority: int, quota: ResourceNode, am
     if amount > quota.subtree_quota and only_within_nominal:
         return True
     # A head that looks for candidates in vain holds quota back from the others, unless it could take it back.
-    if quota.key[1] == "pods" or not (spec.reclaim_within_cohort == ANY or queue.parent is None):
+    # In a topology it also holds room back, and may look for candidates by all that it requests.
+    if queue.has_topology or quota.key[1] == "pods" or not (spec.reclaim_within_cohort == ANY or queue.parent is None):
         return False
     beyond_candidates = amount
     if spec.within_cluster_queue != NEVER:  # at most this much of its own usage gives way

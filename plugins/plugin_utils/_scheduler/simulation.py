@@ -15,20 +15,30 @@ from .reasons.values import Reason
 from .settling import Settled, Settling
 from .state import Eviction, State
 from .status import QueueStatus, statuses_of
+from .topology.nodes import Nodes, Pods
+from .topology.rooms import Topologies
 
-__all__ = ["CUT_SHORT", "Eviction", "Exposure", "QueueStatus", "Settled", "Simulation"]
+__all__ = ["CUT_SHORT", "TOPOLOGY", "Eviction", "Exposure", "Nodes", "Pods", "QueueStatus", "Settled", "Simulation"]
 
 CUT_SHORT = "SettlingCutShort"
+TOPOLOGY = "TopologyAwareScheduling"
 
 
 class Simulation:
     """Objects are in their v1beta2 form, and are never altered. Only `settle` schedules."""
 
-    def __init__(self, installation: Installation, objects: Iterable[Obj], workloads: Iterable[Workload]) -> None:
+    def __init__(
+        self,
+        installation: Installation,
+        objects: Iterable[Obj],
+        workloads: Iterable[Workload],
+        nodes: Nodes | None = None,
+        pods: Pods | None = None,
+    ) -> None:
         configuration = ClusterConfiguration()
         for obj in objects:
             configuration.put(obj)
-        self._state = State(installation, configuration, workloads)
+        self._state = State(installation, configuration, workloads, nodes or Nodes(), pods or Pods())
         self._finder: ReasonFinder | None = None
         self._gave_up = False
 
@@ -39,22 +49,22 @@ class Simulation:
 
     def apply(self, objects: Iterable[Obj]) -> None:
         """Create each object, or replace it whole. In newer releases a priority class takes its workloads along."""
-        state = self._changing()
+        state, objects = self._changing(), list(objects)
         configuration, priorities = state.configuration.copy(), {}
         for obj in objects:
             configuration.put(obj)
             if obj.get("kind") == "WorkloadPriorityClass":
                 priorities[obj["metadata"]["name"]] = obj["value"]
-        state.configure(configuration)
+        state.configure(configuration, self._cluster(objects, []))
         if priorities and state.features.priorities_follow_their_class:
             state.reprioritise(priorities)
 
     def delete(self, refs: Iterable[Ref]) -> None:
         """A queue terminates until its last workload has left, and a flavor while a queue lists it."""
-        configuration = self._state.configuration.copy()
+        configuration, refs = self._state.configuration.copy(), list(refs)
         for ref in refs:
             configuration.delete(ref)
-        self._changing().configure(configuration)
+        self._changing().configure(configuration, self._cluster([], refs))
 
     def reconfigure(self, installation: Installation) -> None:
         """Restart Kueue with other settings."""
@@ -91,6 +101,11 @@ class Simulation:
     def configuration(self) -> ClusterConfiguration:
         """The parsed specs. Not to be altered."""
         return self._state.configuration
+
+    @property
+    def topologies(self) -> Topologies:
+        """Not to be altered."""
+        return self._state.topologies
 
     def keys(self) -> KeysView[str]:
         return self._state.workloads.keys()
@@ -130,16 +145,26 @@ class Simulation:
     def unmodelled(self, keys: Iterable[str] | None = None) -> list[str]:
         """Features that the model lacks and that bear on these workloads, or on anything."""
         state = self._state
-        features = {*state.installation.unmodelled, *([CUT_SHORT] if self._gave_up else [])}
+        gates = {name for name in state.installation.unmodelled if is_about_topology(name)}
+        features = {*state.installation.unmodelled, *([CUT_SHORT] if self._gave_up else [])} - gates
         asked = set(state.workloads if keys is None else keys) & state.workloads.keys()
         names = state.queues if keys is None else {self.queue_of(key) or "" for key in asked}
         queues = {name: queue for tree in state.trees_of(names) for name, queue in tree.queues.items()}
         for queue in queues.values():
             features |= state.configuration.unmodelled_in(queue.spec)
+            if state.configuration.has_topology(queue.spec):
+                features |= gates
+                features.update([TOPOLOGY] if not state.features.topologies or state.topologies.is_estimate else [])
         for key, workload in state.workloads.items():
             if workload.unmodelled and (key in asked or self.queue_of(key) in queues):
                 features.update(workload.unmodelled)
         return sorted(features)
+
+    def _cluster(self, put: list[Obj], removed: list[Ref]) -> tuple[Nodes, Pods]:
+        def of(kind: str) -> tuple[list[Obj], list[Ref]]:
+            return [obj for obj in put if obj.get("kind") == kind], [ref for ref in removed if ref.kind == kind]
+
+        return self._state.nodes.changed(*of("Node")), self._state.pods.changed(*of("Pod"))
 
     def _changing(self) -> State:
         self._finder = None
@@ -149,3 +174,8 @@ class Simulation:
         if self._finder is None:
             self._finder = ReasonFinder(self._state)
         return self._finder
+
+
+def is_about_topology(feature: str) -> bool:
+    """Of the names in `unmodelled`."""
+    return feature.startswith((TOPOLOGY, "TAS"))

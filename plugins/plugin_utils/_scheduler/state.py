@@ -11,15 +11,17 @@ from typing import NamedTuple
 
 from ...module_utils._kueue.installation import Installation
 from ...module_utils._kueue.quota_tree import join_cohorts
-from ...module_utils._kueue.releases import features_of
 from ...module_utils._kueue.specs import DRAIN, FlavorResource
 from ...module_utils._kueue.workload import Admission, PodSet, PodSetAssignment, Workload
 from .cache import ClusterQueue, CohortTree
 from .configuration import ClusterConfiguration, LocalQueueKey
 from .flavor_assigner import Assignment
 from .pending_queue import PendingQueue, QueuedWorkload
+from .placing import flavors_by_pod_set, placing_of
 from .reservations import Reservations, ReservingWorkload
 from .shortcuts import are_surely_inadmissible
+from .topology.nodes import Nodes, Pods, belongs
+from .topology.rooms import Topologies
 
 _FIELDS = [field.name for field in fields(Workload)]
 _ADMISSION, _QUEUED_AT, _EVICTED = map(_FIELDS.index, ("admission", "queued_at", "evicted"))
@@ -35,7 +37,12 @@ class Eviction(NamedTuple):
 
 class State:
     def __init__(
-        self, installation: Installation, configuration: ClusterConfiguration, workloads: Iterable[Workload]
+        self,
+        installation: Installation,
+        configuration: ClusterConfiguration,
+        workloads: Iterable[Workload],
+        nodes: Nodes,
+        pods: Pods,
     ) -> None:
         self.installation = installation
         self.configuration = configuration  # replaced, never altered
@@ -52,6 +59,10 @@ class State:
         self.touched: set[str] = set()
         self.evictions: list[Eviction] = []
         self.stops_changed = True
+        self.nodes, self.pods = nodes, pods  # replaced, never altered
+        self.nodes_changed = True  # since running work was last held against them
+        self.deleted_nodes: frozenset[str] = frozenset()  # since then
+        self.stopped: set[str] = set()  # workloads whose pods have left the nodes
         self._by_queue: dict[str, Reservations] = {}  # whether or not the queue exists
         self._pending: dict[str, PendingQueue] = {}
 
@@ -64,6 +75,7 @@ class State:
                     self.evicting.add(workload.key)
         for name, of_queue in groupby(sorted(self.reserving.values(), key=_queue_of), _queue_of):
             self._by_queue[name] = Reservations(sorted(of_queue))
+        self.started_at = self.clock
         self.routes = configuration.routes()
         self._build_trees()
         for workload in self.workloads.values():
@@ -73,7 +85,7 @@ class State:
     def fork(self) -> State:
         twin = copy.copy(self)
         twin.workloads, twin.reserving, twin.queued = dict(self.workloads), dict(self.reserving), dict(self.queued)
-        for name in ("evicting", "to_schedule", "requeue_now", "requeue_later", "touched", "evictions"):
+        for name in ("evicting", "to_schedule", "requeue_now", "requeue_later", "touched", "evictions", "stopped"):
             setattr(twin, name, getattr(self, name).copy())
         twin._by_queue = {name: Reservations(workloads) for name, workloads in self._by_queue.items()}
         twin._pending = {name: pending.copy() for name, pending in self._pending.items()}
@@ -81,13 +93,18 @@ class State:
         return twin
 
     def _build_trees(self) -> None:
-        self.features = features_of(self.installation.version)
+        self.features = self.installation.features
+        self.topologies = Topologies(
+            self.configuration, self.features, (self.nodes, self.pods), self.workloads, self.stopped
+        )
         self.queues: dict[str, ClusterQueue] = {}
         for name, spec in sorted(self.configuration.queues.items()):
             pending = self._pending.get(name) or self._pending.setdefault(name, PendingQueue())
             self.queues[name] = ClusterQueue(name, spec, self._by_queue.setdefault(name, Reservations()), pending)
-        for root in join_cohorts(self.queues.values(), self.configuration.cohorts):
-            CohortTree(root, self.installation, self.configuration)  # each queue now knows its tree
+        roots = join_cohorts(self.queues.values(), self.configuration.cohorts)
+        # Each queue now knows its tree.
+        trees = [CohortTree(root, self.installation, self.configuration, self.topologies) for root in roots]
+        self.topology_trees = [tree for tree in trees if tree.has_topology]
 
     def trees_of(self, names: Iterable[str]) -> list[CohortTree]:
         return list(dict.fromkeys([self.queues[name].tree for name in sorted(names) if name in self.queues]))
@@ -98,8 +115,10 @@ class State:
             self.pod_sets_by_id.append(workload.pod_sets)
         return number
 
-    def configure(self, configuration: ClusterConfiguration) -> None:
-        """Take over a changed copy of the configuration."""
+    def configure(self, configuration: ClusterConfiguration, cluster: tuple[Nodes, Pods] | None = None) -> None:
+        """Take over a changed copy of the configuration, and perhaps of the nodes and pods."""
+        old_topologies = self.topologies
+        self.nodes, self.pods = cluster or (self.nodes, self.pods)
         configuration.finalize({name for name, workloads in self._by_queue.items() if workloads})
         before, old_routes, old_queues = self.configuration, self.routes, self.queues
         self.configuration, self.routes = configuration, configuration.routes()
@@ -113,6 +132,11 @@ class State:
             cohorts = (node.name for node in tree.nodes if not isinstance(node, ClusterQueue))
             if any(configuration.cohorts.get(name) not in (None, before.cohorts.get(name)) for name in cohorts):
                 to_requeue.update(tree.queues)
+        if self.topologies and self._wakes_all(old_topologies):
+            to_requeue.update(name for name, queue in self.queues.items() if not queue.inactive)
+        if self.topologies:
+            self.deleted_nodes |= {ref.name for ref in old_topologies.nodes.objects.keys() - self.nodes.objects.keys()}
+            self.nodes_changed = True
         moved = {local_key for local_key, _name in old_routes.items() ^ self.routes.items()}
         to_requeue.update(self._reroute(moved, before))
         for name in to_requeue:
@@ -120,6 +144,24 @@ class State:
         self._request_requeue(to_requeue)
         self.to_schedule.update(self.queues)
         self.stops_changed = True
+
+    def _wakes_all(self, old: Topologies) -> bool:
+        """A new topology-aware flavor, or any change to a node of one, has Kueue try all that waits in the cluster."""
+        new = self.topologies
+        if new.flavors.keys() - old.flavors.keys():
+            return True
+        if (
+            self.features.freed_nodes_requeue
+            and old.pods is not new.pods
+            and old.pods.objects.keys() - new.pods.objects.keys()
+        ):
+            return True
+        was, now = old.nodes.objects, new.nodes.objects
+        changed = (
+            [ref.name for ref in was.keys() | now.keys() if was.get(ref) != now.get(ref)] if was is not now else []
+        )
+        nodes = (node for name in changed for each in (old, new) if (node := each.nodes.by_name.get(name)))
+        return any(belongs(node, new.labels[name], one.levels) for node in nodes for name, one in new.flavors.items())
 
     def _reroute(self, moved: set[LocalQueueKey], before: ClusterConfiguration) -> set[str]:
         """Returns the queues that now take a namespace whose workloads they had set aside."""
@@ -141,13 +183,25 @@ class State:
 
     def update(self, workload: Workload) -> None:
         key = workload.key
-        self.workloads[key] = workload
+        self._set(workload)
         if key in self.reserving:
             self._replace_reserving(self.reserving[key]._replace(priority=workload.priority))
             self._requeue_after(workload)
         else:
             self._dequeue(key)
             self._enqueue(workload)
+
+    def move(self, key: str, admission: Admission) -> None:
+        """It keeps its quota, and gets another placement."""
+        self._set(replace(self.workloads[key], admission=admission))
+        self.touched.add(key)
+        self.to_schedule.add(admission.cluster_queue)
+
+    def _set(self, workload: Workload) -> None:
+        if self.topologies:
+            self.topologies.vacate(workload.key)
+            self.topologies.occupy(workload)
+        self.workloads[workload.key] = workload
 
     def park(self, names: Iterable[str]) -> None:
         """The head of a StrictFIFO queue is never set aside."""
@@ -167,6 +221,7 @@ class State:
             pending.preemptor = None
         self._build_trees()
         self.to_schedule.update(self.queues)
+        self.nodes_changed = True
 
     def submit(self, workload: Workload) -> None:
         self.clock += 1
@@ -175,6 +230,7 @@ class State:
         self._enqueue(workload)
 
     def drop(self, key: str) -> None:
+        self._leave_nodes(key)
         workload = self.workloads.pop(key)
         self.touched.add(key)
         self._dequeue(key)
@@ -183,14 +239,14 @@ class State:
     def admit(self, queue: ClusterQueue, queued: QueuedWorkload, assignment: Assignment) -> None:
         """Its usage is in the tree already."""
         workload = self.workloads[queued.key]
-        assignments = _pod_set_assignments(workload.pod_sets, assignment)
+        assignments = _pod_set_assignments(queue, workload.pod_sets, assignment)
         checked = any(
             not flavors or flavor in flavors
             for flavors in queue.spec.admission_checks.values()
             for flavor, _resource in assignment.usage
         )
         admission = Admission(queue.name, assignments, self.clock, checks_passed=not checked)
-        self.workloads[queued.key] = _with(workload, admission, workload.queued_at)
+        self._set(_with(workload, admission, workload.queued_at))
         self._dequeue(queued.key)
         reserving = self.reserving[queued.key] = ReservingWorkload(
             True, workload.priority, -self.clock, queued.uid, queued.key, queue.name, queued.queued_at, assignment.usage
@@ -219,10 +275,21 @@ class State:
 
     def release(self, key: str) -> None:
         """An evicted workload's job has stopped: it gives up its quota and waits again, as old as it was."""
+        self._leave_nodes(key)
         workload = self.workloads[key] = _with(self.workloads[key], None, self.workloads[key].queued_at)
         self.touched.add(key)
         self._enqueue(workload)
         self._free_quota(workload)
+
+    def _leave_nodes(self, key: str) -> None:
+        if self.topologies:
+            self.topologies.vacate(key)
+            if self.topologies.stop_pods(key) and self.features.freed_nodes_requeue:
+                self.requeue_later.update(name for tree in self.topology_trees for name in tree.queues)
+            if self.topology_trees:  # heads that are never set aside may have room now
+                self.to_schedule.add(next(iter(self.topology_trees[0].queues)))
+        if key in self.reserving and self.pods.objects:
+            self.stopped.add(key)
 
     def enforce_stops(self) -> None:
         """Draining evicts what was admitted. A reservation that awaits its checks is lost to any stop or deletion."""
@@ -361,12 +428,22 @@ def _reserving_of(workload: Workload, admission: Admission) -> ReservingWorkload
     )
 
 
-def _pod_set_assignments(pod_sets: tuple[PodSet, ...], assignment: Assignment) -> tuple[PodSetAssignment, ...]:
-    requests, assignments = assignment.requests, {}
-    for group, options in zip(requests.pod_set_groups, assignment.chosen, strict=True):
-        flavors = {quota.key[1]: option.flavor for option in options for quota, _amount in option.amounts}
-        for index in group.members:
-            usage = requests.by_pod_set[index]
-            own = {resource: flavors[resource] for resource in usage}
-            assignments[index] = PodSetAssignment(pod_sets[index].name, requests.counts[index], own, usage)
-    return tuple([assignments[index] for index in range(len(pod_sets))])
+def _pod_set_assignments(
+    queue: ClusterQueue, pod_sets: tuple[PodSet, ...], assignment: Assignment
+) -> tuple[PodSetAssignment, ...]:
+    requests, flavors = assignment.requests, dict(flavors_by_pod_set(queue, assignment.requests, assignment.chosen))
+    placements = {each.pod_set: each.placement for each in assignment.occupancies}
+    later = placing_of(queue, requests, assignment.chosen).later if requests.to_place else ()
+    return tuple(
+        [
+            PodSetAssignment(
+                pod_set.name,
+                requests.counts[index],
+                flavors[index],
+                requests.by_pod_set[index],
+                placements.get(index),
+                index in later,
+            )
+            for index, pod_set in enumerate(pod_sets)
+        ]
+    )

@@ -22,6 +22,7 @@ from ....module_utils._kueue.validation.scalars import (
 )
 from ....module_utils._kueue.validation.scalars import open_record as _open
 from ....module_utils._kueue.validation.shapes import ListOf, Reading, Record, Repeated, Shape
+from ....module_utils._kueue.validation.topology import TOPOLOGY_ASSIGNMENT, TOPOLOGY_REQUEST
 from ....module_utils._kueue.workload_objects import REQUIRED_AFFINITY
 
 
@@ -73,14 +74,16 @@ JOB = Anything(
 _POD_SPEC = pod_spec_shape(submitted=False)
 _POD_TEMPLATE = _open(metadata=_open(labels=TEXTS, annotations=TEXTS), spec=_POD_SPEC)
 _TOLERATIONS = _POD_SPEC.fields["tolerations"].shape
-_POD_SET = _open(
-    name=TEXT, count=COUNT, minCount=COUNT, template=_POD_TEMPLATE, topologyRequest=_open(podSetGroupName=TEXT)
+_POD_SET = _open(name=TEXT, count=COUNT, minCount=COUNT, template=_POD_TEMPLATE, topologyRequest=TOPOLOGY_REQUEST)
+_ASSIGNMENT = _open(
+    name=TEXT,
+    count=COUNT,
+    flavors=TEXTS,
+    resourceUsage=AMOUNTS,
+    topologyAssignment=Repeated(TOPOLOGY_ASSIGNMENT),
+    delayedTopologyRequest=TEXT,
 )
-_ADMISSION = _open(
-    "clusterQueue",
-    clusterQueue=TEXT,
-    podSetAssignments=ListOf(_open(name=TEXT, count=COUNT, flavors=TEXTS, resourceUsage=AMOUNTS)),
-)
+_ADMISSION = _open("clusterQueue", clusterQueue=TEXT, podSetAssignments=ListOf(_ASSIGNMENT))
 _WORKLOAD_SPEC = _open(
     "podSets",
     podSets=ListOf(_POD_SET),
@@ -96,6 +99,7 @@ _WORKLOAD_STATUS = _open(
     conditions=Repeated(_CONDITIONS),
     admissionChecks=ListOf(_open(name=TEXT, state=TEXT)),
     reclaimablePods=ListOf(_open("name", "count", name=TEXT, count=COUNT)),
+    unhealthyNodes=ListOf(_open("name", name=TEXT)),
     requeueState=_open(count=COUNT, requeueAt=TIMESTAMP),
     schedulingStats=_open(evictions=ListOf(_open(reason=TEXT, count=COUNT))),
     accumulatedPastExecutionTimeSeconds=COUNT,

@@ -15,13 +15,12 @@ from ....module_utils._kueue.releases import RELEASE_OF, is_newer, version_text
 from ....module_utils._kueue.specs import ANY, LOWER_OR_NEWER, NEVER, ClusterQueueSpec, FlavorResource
 from ....module_utils._kueue.workload import Workload
 from ..._scheduler.requests import selects_labels
-from ..._scheduler.simulation import CUT_SHORT
+from ..._scheduler.simulation import CUT_SHORT, is_about_topology
 from ..doubts import may_have_work
 from ..estimates import touched_queues
 from ..recounting import counts_otherwise
 from ..world import Transition, World, charged_to, queue_ref, usage_of
 
-_TOPOLOGY = "TopologyAwareScheduling"
 # They only delay a workload, so Kueue preempts no more than the model does.
 _NEVER_PREEMPT = {"AdmissionChecks", "MultiKueue", "WaitForPodsReady", "AdmissionGates", CUT_SHORT}
 # In Kueue's settings they do nothing until a queue or a workload asks for them.
@@ -113,7 +112,8 @@ def _replaces_the_controller(transition: Transition) -> bool:
 
 def _preemptors(world: World, queues: set[str], running: set[str]) -> dict[str, list[_Preemptor]]:
     """By ClusterQueue, the waiting workload of the highest priority among those that could take the same victims."""
-    everywhere = set(world.installation.unmodelled) - _ON_REQUEST
+    everywhere = {name for name in world.installation.unmodelled if not is_about_topology(name)} - _ON_REQUEST
+    of_topology = frozenset(filter(is_about_topology, world.simulation.unmodelled()))
     loads = {name: _Load.of([one for one in world.running.get(name, ()) if one.key in running]) for name in queues}
     found: dict[str, dict[tuple[object, ...], _Preemptor]] = {}
     seen = set()
@@ -126,20 +126,22 @@ def _preemptors(world: World, queues: set[str], running: set[str]) -> dict[str, 
             continue
         seen.add(case)
         spec = world.queue_specs[name]
-        features = frozenset({*everywhere, *spec.unmodelled, *workload.unmodelled} - _NEVER_PREEMPT - {_TOPOLOGY})
+        features = frozenset({*everywhere, *spec.unmodelled, *workload.unmodelled} - _NEVER_PREEMPT)
         if features:
             preemptor = _Preemptor(workload, features, frozenset(spec.flavors), in_cohort=True)
             found.setdefault(name, {}).setdefault(preemptor[1:], preemptor)
-        for preemptor in _for_a_domain(world, name, workload, loads[name]):
+        for preemptor in _for_a_domain(world, name, workload, loads[name], of_topology) if of_topology else ():
             found.setdefault(name, {}).setdefault(preemptor[1:], preemptor)
     return {name: list(alike.values()) for name, alike in found.items()}
 
 
-def _for_a_domain(world: World, queue: str, workload: Workload, load: _Load) -> Iterator[_Preemptor]:
+def _for_a_domain(
+    world: World, queue: str, workload: Workload, load: _Load, features: frozenset[str]
+) -> Iterator[_Preemptor]:
     """Kueue preempts to free a domain of a topology, or on the next flavor, but only where the quota would let it."""
     spec = world.queue_specs[queue]
     with_topology = {name for name in spec.flavors if name in world.flavors and world.flavors[name].topology}
-    flavors = with_topology if _TOPOLOGY in workload.unmodelled or not with_topology else spec.flavors
+    flavors = with_topology if any(one.topology for one in workload.pod_sets) or not with_topology else spec.flavors
     requests = {name: asked for name in sorted(flavors) if (asked := _requests(world, spec, workload, name))}
     if with_topology.isdisjoint(requests) or world.simulation.never_admissible(workload.key):
         return
@@ -151,7 +153,7 @@ def _for_a_domain(world: World, queue: str, workload: Workload, load: _Load) -> 
     held = Counter[FlavorResource]() if makes_room else load.usage
     for name, asked in requests.items():
         is_within = all(held[key] + amount <= spec.quotas[key].nominal for key, amount in asked.items())
-        yield _Preemptor(workload, frozenset({_TOPOLOGY}), frozenset({name}), preempts_to_borrow or is_within)
+        yield _Preemptor(workload, features, frozenset({name}), preempts_to_borrow or is_within)
 
 
 def _requests(world: World, spec: ClusterQueueSpec, workload: Workload, flavor: str) -> Counter[FlavorResource]:

@@ -1,6 +1,6 @@
 """Who borrows below a cohort, kept up to date one changed queue at a time.
 
-Both lists must first be asked for while the tree's usage is the real one, not in the middle of a search.
+Both lists must first be asked for before a search begins. A queue may borrow by what a cycle has promised it alone.
 """
 
 from __future__ import annotations
@@ -35,8 +35,9 @@ def borrowing_queues(tree: CohortTree, cohort: Node, keys: tuple[FlavorResource,
         if queue in entries:
             del ranked[bisect_left(ranked, entries.pop(queue))]
     for queue in stale:
-        if queue.borrows(keys) and not queue.inactive and (cohort is tree.root or cohort in queue.path()):
-            entries[queue] = (queue.workloads.using(keys)[0], queue)
+        borrows = queue.borrows(keys) and not queue.inactive and (cohort is tree.root or cohort in queue.path())
+        if borrows and (users := queue.workloads.using(keys)):
+            entries[queue] = (users[0], queue)
             insort(ranked, entries[queue])
     return ranked
 
@@ -69,7 +70,9 @@ def borrowers(tree: CohortTree, cohort: Node) -> list[Borrower]:
         if child in entries:
             del ranked[bisect_left(ranked, entries.pop(child))]
         share = dominant_resource_share(child, tree.features)
-        if is_borrower(tree, child, share) and not (isinstance(child, ClusterQueue) and child.inactive):
+        if is_borrower(tree, child, share) and not (
+            isinstance(child, ClusterQueue) and (child.inactive or not child.workloads)
+        ):
             order = (
                 (child.workloads[0].not_evicted, False, child.workloads[0]) if isinstance(child, ClusterQueue) else ()
             )

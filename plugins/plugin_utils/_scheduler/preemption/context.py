@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -10,6 +10,7 @@ from ....module_utils._kueue.quota_tree import Usage
 from ....module_utils._kueue.specs import ANY, LOWER_OR_NEWER, NEVER, UNLIMITED, FlavorResource
 from ..cache import ClusterQueue
 from ..reservations import ReservingWorkload
+from ..topology.demands import Demand
 
 IN_CLUSTER_QUEUE = "InClusterQueue"
 RECLAMATION = "InCohortReclamation"
@@ -38,14 +39,21 @@ class Preemptor(NamedTuple):
 class PreemptionContext:
     """One attempt to make room. It takes targets' usage out of the tree, and `fill_back` puts it back."""
 
-    __slots__ = ("need_preemption", "preemptor", "queue", "targets", "tree", "usage")
+    __slots__ = ("demands", "need_preemption", "preemptor", "queue", "targets", "tree", "usage")
 
-    def __init__(self, preemptor: Preemptor, usage: Usage, need_preemption: tuple[FlavorResource, ...]) -> None:
+    def __init__(
+        self,
+        preemptor: Preemptor,
+        usage: Usage,
+        need_preemption: tuple[FlavorResource, ...],
+        demands: Sequence[Demand] = (),
+    ) -> None:
         self.preemptor = preemptor
         self.queue = preemptor.queue
         self.tree = preemptor.queue.tree
         self.usage = usage
         self.need_preemption = need_preemption  # the part of the usage that does not fit
+        self.demands = demands
         self.targets: list[Target] = []
 
     def candidates(self, workloads: Iterable[ReservingWorkload], policy: str) -> Iterator[ReservingWorkload]:
@@ -81,7 +89,7 @@ class PreemptionContext:
             above_nominal = not borrowing and quota.usage + amount > quota.subtree_quota
             if above_nominal or (amount and amount > quota.available()):
                 return False
-        return True
+        return not self.demands or self.tree.topologies.find(self.demands).unmet is None
 
     def take(self, candidate: ReservingWorkload, reason: str) -> None:
         self.tree.add_workload(candidate, -1)

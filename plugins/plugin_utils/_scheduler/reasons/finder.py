@@ -8,12 +8,13 @@ from ....module_utils._kueue.specs import ANY, LOWER_OR_NEWER
 from ....module_utils._kueue.workload import Workload
 from ..cache import ClusterQueue, CohortTree
 from ..configuration import LocalQueueKey
-from ..cycle import Entry, commit, nominate
+from ..cycle import Commitment, Entry, nominate
 from ..flavor_assigner import NO_CANDIDATES, PREEMPT, assign_flavors
 from ..preemption.context import Preemptor
 from ..requests import smallest_requests
 from ..state import State
 from .no_fit import why_no_fit
+from .no_room import RoomFinder
 from .shortage import insufficient_quota
 from .values import BehindHead, BlockedHead, Impossible, InactiveQueue, NoRoute, QuotaHeldBack, Reason, WorkloadStatus
 
@@ -30,6 +31,7 @@ class ReasonFinder:
         self._no_fit: dict[tuple[str, int], Impossible | None] = {}
         self._reasons: dict[Hashable, Reason] = {}
         self._entries: dict[CohortTree, list[Entry]] = {}
+        self._rooms = RoomFinder(state)
 
     def is_permanent(self, workload: Workload) -> bool:
         if workload.admission:
@@ -85,9 +87,11 @@ class ReasonFinder:
     def _why_no_fit(self, queue: ClusterQueue, workload: Workload) -> Impossible | None:
         pod_sets_id, pod_sets = self._pod_sets_id(workload), workload.pod_sets
         if (queue.name, pod_sets_id) not in self._no_fit:
-            self._no_fit[queue.name, pod_sets_id] = why_no_fit(
-                queue, smallest_requests(queue, pod_sets_id, pod_sets), pod_sets
-            )
+            requests = smallest_requests(queue, pod_sets_id, pod_sets)
+            reason = why_no_fit(queue, requests, pod_sets)
+            if reason is None and requests.to_place:
+                reason = self._rooms.why_never(queue, requests)
+            self._no_fit[queue.name, pod_sets_id] = reason
         return self._no_fit[queue.name, pod_sets_id]
 
     def _head_before(self, queue: ClusterQueue, workload: Workload) -> Workload | None:
@@ -105,7 +109,9 @@ class ReasonFinder:
         queued = self.state.queued[workload.key][1]
         active = queue.pending.is_active(queued)
         requests = smallest_requests(queue, self._pod_sets_id(workload), workload.pod_sets)
-        shortage = insufficient_quota(Preemptor(queue, workload.priority, workload.queued_at), requests)
+        preemptor = Preemptor(queue, workload.priority, workload.queued_at)
+        quota = insufficient_quota(preemptor, requests)
+        shortage = quota or (self._rooms.why_not_now(preemptor, requests) if requests.to_place else None)
         if shortage and not queue.spec.strict_fifo and not active:
             return shortage
         # What is left is a head, or an inadmissible workload that there is room for.
@@ -115,9 +121,11 @@ class ReasonFinder:
         if not active:
             return WorkloadStatus("Parked")
         if queue.tree not in self._entries:
-            self._entries[queue.tree] = sorted(nominate(self.state, list(queue.tree.with_heads.values()))[0])
-        if not commit(queue.tree, [Entry(assignment.borrowing, queued, queue, assignment)]):
-            return BlockedHead(shortage)
+            rivals = self.state.topology_trees if queue.tree.has_topology else [queue.tree]
+            entries = sorted(nominate(self.state, [one for tree in rivals for one in tree.with_heads.values()])[0])
+            self._entries.update(dict.fromkeys(rivals, entries))
+        if not Commitment([Entry(assignment.borrowing, queued, queue, assignment)]).accepted:
+            return BlockedHead(quota)
         reserving = tuple(
             entry.head.key
             for entry in self._entries[queue.tree]

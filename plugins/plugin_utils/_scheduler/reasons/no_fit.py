@@ -7,7 +7,14 @@ from collections.abc import Iterable, Sequence
 from ....module_utils._kueue.quota_tree import ResourceNode
 from ....module_utils._kueue.workload import PodSet
 from ..cache import ClusterQueue
-from ..requests import PodSetGroup, Requests, ResourceGroupRequest, matches_node_labels, untolerated_taints
+from ..requests import (
+    PodSetGroup,
+    Requests,
+    ResourceGroupRequest,
+    matches_node_labels,
+    topology_mismatch,
+    untolerated_taints,
+)
 from .values import Excess, Impossible, InvalidResources, Mismatch, NoFlavor, NotCovered, PodSetsExceedTogether
 
 # Beyond this many combinations of flavors, a workload is taken to fit one of them.
@@ -62,8 +69,13 @@ def _no_flavor(
                 mismatches.append(Mismatch(flavor, taints[0]))
             elif not matches_node_labels(queue, choice.group, flavor, pod_set):
                 mismatches.append(Mismatch(flavor, None))
+            elif cause := topology_mismatch(queue, choice.group, flavor, pod_set):
+                levels = tuple(pod_set.topology.levels) if pod_set.topology else ()
+                mismatches.append(Mismatch(flavor, None, cause, levels))
     excesses = tuple(_excesses(queue, option.amounts)[0] for option in choice.options)
-    return NoFlavor(pod_sets[group.members[0]].name if len(pod_sets) > 1 else None, excesses, tuple(mismatches))
+    return NoFlavor(
+        pod_sets[group.members[0]].name if len(pod_sets) > 1 else None, excesses, tuple(dict.fromkeys(mismatches))
+    )
 
 
 def _excesses(queue: ClusterQueue, amounts: _Amounts) -> tuple[Excess, ...]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import groupby, islice
 
@@ -48,20 +48,44 @@ def _shortage(preemptor: Preemptor, quota: ResourceNode, amount: int) -> Shortag
 def _blockers(preemptor: Preemptor, quota: ResourceNode, amount: int) -> Iterator[Blockers]:
     """Workloads whose end would help: the queue's own, then borrowers', then other neighbours'."""
     own, key = preemptor.queue, quota.key
-    queues, path = [own], own.path()
+    queues = [own]
     if quota.parent is not None and quota.parent.available() + max(0, quota.local_quota - quota.usage) < amount:
         queues += [other for other in _users(own.tree, key)[:_MOST_QUEUES] if other is not own]
     for queue in queues:
-        theirs = queue.resources[key]
-        cohort = next((node.name for node in queue.path()[1:] if node not in path and not node.borrows([key])), None)
-        if queue is own:
-            protection_of = partial(_protection_within_queue, preemptor, quota, amount)
-        else:
-            protection_of = partial(_protection_in_cohort, preemptor, quota, amount, cohort)
         sample = islice((each for each in queue.workloads.using((key,)) if each.usage[key]), _MOST_PER_QUEUE)
-        for protection, alike in groupby(sample, protection_of):
-            keys = tuple([workload.key for workload in alike])
-            yield Blockers(keys, queue.name, protection, theirs.usage, theirs.subtree_quota, queue.inactive, cohort)
+        yield from _of_queue(preemptor, quota, amount, queue, sample)
+
+
+def blockers_among(
+    preemptor: Preemptor, quota: ResourceNode, amount: int, workloads: Iterable[ReservingWorkload]
+) -> Iterator[Blockers]:
+    """For workloads that hold room, and so may be in any queue and flavor."""
+    groups: dict[tuple[str, bool], list[ReservingWorkload]] = {}
+    for workload in workloads:
+        same_flavor = any(flavor == quota.key[0] for flavor, _resource in workload.usage)
+        groups.setdefault((workload.queue, same_flavor), []).append(workload)
+    for (name, same_flavor), alike in groups.items():
+        queue = preemptor.queue.tree.queues.get(name)
+        if queue and same_flavor:
+            yield from _of_queue(preemptor, quota, amount, queue, alike)
+        else:
+            protection = Protection.OTHER_FLAVOR if queue else Protection.OTHER_COHORT
+            yield Blockers(tuple([workload.key for workload in alike]), name, protection, 0, 0, None, None)
+
+
+def _of_queue(
+    preemptor: Preemptor, quota: ResourceNode, amount: int, queue: ClusterQueue, sample: Iterable[ReservingWorkload]
+) -> Iterator[Blockers]:
+    key, path = quota.key, preemptor.queue.path()
+    theirs = queue.resource(key)
+    cohort = next((node.name for node in queue.path()[1:] if node not in path and not node.borrows([key])), None)
+    if queue is preemptor.queue:
+        protection_of = partial(_protection_within_queue, preemptor, quota, amount)
+    else:
+        protection_of = partial(_protection_in_cohort, preemptor, quota, amount, cohort)
+    for protection, alike in groupby(sample, protection_of):
+        keys = tuple([workload.key for workload in alike])
+        yield Blockers(keys, queue.name, protection, theirs.usage, theirs.subtree_quota, queue.inactive, cohort)
 
 
 def _users(tree: CohortTree, key: FlavorResource) -> list[ClusterQueue]:

@@ -7,7 +7,9 @@ from typing import Literal, NamedTuple
 
 from ....module_utils._k8s.selectors import Taint
 from ....module_utils._kueue.specs import FlavorResource
+from ....module_utils._kueue.topology import Slice
 from ..configuration import Inactivity, LocalQueueKey
+from ..requests import TopologyMismatch
 
 
 class WorkloadStatus(NamedTuple):
@@ -47,7 +49,9 @@ class Excess(NamedTuple):
 
 class Mismatch(NamedTuple):
     flavor: str
-    taint: Taint | None  # one that the pods do not tolerate; None if it is the node labels that do not match
+    taint: Taint | None  # one that the pods do not tolerate
+    topology: TopologyMismatch | None = None  # without either, it is the node labels that do not match
+    levels: tuple[str, ...] = ()  # those that the pods ask for
 
 
 class NoFlavor(NamedTuple):
@@ -77,6 +81,8 @@ class Protection(Enum):
     PRIORITY_WHILE_BORROWING = auto()
     ABOVE_THRESHOLD = auto()
     TOO_FEW_CANDIDATES = auto()
+    OTHER_COHORT = auto()
+    OTHER_FLAVOR = auto()
 
 
 class Blockers(NamedTuple):
@@ -107,6 +113,55 @@ class InsufficientQuota(NamedTuple):
     shortages: tuple[Shortage, ...]
 
 
+class Obstacles(NamedTuple):
+    """Counts of a flavor's nodes."""
+
+    nodes: int  # in its topology
+    closed: int  # of those, the ones that the pods may not use
+    unlabelled: int  # left out, for lack of a level's label
+
+
+class Misfit(NamedTuple):
+    """What a pod set needs of a topology, against the domain that comes closest."""
+
+    flavor: str
+    topology: str
+    pod_set: str | None  # None if it is the only one
+    level: str  # at which one domain must hold it; empty if it may be spread
+    slices: tuple[Slice, ...]
+    is_malformed: bool
+    resource: str
+    pods: int
+    per_pod: int
+    has_leader: bool
+    needed: int  # the leader's too
+    domain: str  # empty for the whole flavor
+    free: int
+    fitting: int  # pods
+    obstacles: Obstacles
+
+
+class NeverPlaced(NamedTuple):
+    misfits: tuple[Misfit, ...]  # were every node in service and empty
+
+
+class NoOneTopology(NamedTuple):
+    pod_set: str
+    flavors: tuple[str, ...]
+
+
+class Scarcity(NamedTuple):
+    misfit: Misfit
+    blockers: tuple[Blockers, ...]  # a sample of what Kueue has placed in that domain
+    held_outside: int  # there, by pods that it has not placed
+    out_of_service: tuple[str, ...]  # nodes
+
+
+class NoRoom(NamedTuple):
+    priority: int
+    scarcities: tuple[Scarcity, ...]
+
+
 class BlockedHead(NamedTuple):
     """It is nominated in every cycle, and fails the last check of whether it fits."""
 
@@ -122,5 +177,14 @@ class BehindHead(NamedTuple):
     reason: Reason  # the head's own
 
 
-Impossible = NoRoute | InactiveQueue | NotCovered | InvalidResources | NoFlavor | PodSetsExceedTogether
-Reason = WorkloadStatus | Impossible | InsufficientQuota | BlockedHead | QuotaHeldBack | BehindHead
+Impossible = (
+    NoRoute
+    | InactiveQueue
+    | NotCovered
+    | InvalidResources
+    | NoFlavor
+    | PodSetsExceedTogether
+    | NeverPlaced
+    | NoOneTopology
+)
+Reason = WorkloadStatus | Impossible | InsufficientQuota | NoRoom | BlockedHead | QuotaHeldBack | BehindHead

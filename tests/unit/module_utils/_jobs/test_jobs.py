@@ -80,15 +80,6 @@ def test_a_bare_workload_has_its_own_priority_or_that_of_its_class():
     [
         (job(annotations={"kueue.x-k8s.io/elastic-job": "true"}), "ElasticJobs"),
         (job({"template": template(resourceClaims=[{"name": "gpu"}])}), "DynamicResourceAllocation"),
-        (
-            job(
-                {
-                    "template": template()
-                    | {"metadata": {"annotations": {"kueue.x-k8s.io/podset-required-topology": "r"}}}
-                }
-            ),
-            "TopologyAwareScheduling",
-        ),
     ],
 )
 def test_features_that_the_model_lacks_are_named(obj, feature):

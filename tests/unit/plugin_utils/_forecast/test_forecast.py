@@ -187,9 +187,9 @@ def test_an_eviction_loop_is_reported_and_the_run_ends():
 
 def test_an_unmodelled_feature_makes_it_an_estimate():
     workload = finished("tight", "a", 0, 0, 1)
-    workload["spec"]["podSets"][0]["topologyRequest"] = {"required": "rack"}
+    workload["metadata"]["annotations"] = {"kueue.x-k8s.io/elastic-job": "true"}
     forecast = forecast_of(snapshot=[workload], baseline=APART, layout=SHARED)
-    assert (forecast["unmodelled"], forecast["verdict"]["status"]) == (["TopologyAwareScheduling"], "estimate")
+    assert (forecast["unmodelled"], forecast["verdict"]["status"]) == (["ElasticJobs"], "estimate")
 
 
 def test_quota_that_the_nodes_lack_is_pointed_out():

@@ -123,7 +123,7 @@ def installation_of(*objects):
     ("objects", "version", "assumed"),
     [
         ([csv("1.1.0"), csv("1.0.1", "Deleting")], (0, 12), False),
-        ([csv("1.3.0")], (0, 16, 0), False),
+        ([csv("1.3.0")], (0, 16, 1), False),
         ([csv("1.5.0")], (0, 19), False),
         ([csv("1.9.0")], (0, 20), True),
         ([controller("example.com:5000/kueue/kueue:v0.14.8@sha256:1")], (0, 14), False),

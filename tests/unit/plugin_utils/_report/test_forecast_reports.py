@@ -39,9 +39,9 @@ def test_the_page_draws_two_charts_for_each_team_and_fetches_nothing():
 @every_report
 def test_assumptions_and_doubts_are_stated(render):
     workload = finished("tight", "a", 0, 0, 1, gpus=8)
-    workload["spec"]["podSets"][0]["topologyRequest"] = {"required": "rack"}
+    workload["metadata"]["annotations"] = {"kueue.x-k8s.io/elastic-job": "true"}
     report = " ".join(render(forecast_of(snapshot=[workload], baseline=APART, layout=SHARED)).split())
-    for words in ("starts again from the beginning", "TopologyAwareScheduling is not modelled", "Workload/a/tight"):
+    for words in ("starts again from the beginning", "ElasticJobs is not modelled", "Workload/a/tight"):
         assert words in report
     assert "waits count only what finishes" in report
 

@@ -229,5 +229,5 @@ def test_settling_judges_equals_once_and_leaves_other_trees_alone(monkeypatch):
     monkeypatch.setattr(settling, "run_cycle", lambda *arguments: cycles.append(arguments[1]) or run_cycle(*arguments))
     simulation.remove("t0/0")
     assert simulation.settle().touched == {"t0/0", "t0/1"}
-    assert {tree.root.name for tree in cycles} == {"pool0"}
+    assert {queue.tree.root.name for queues in cycles for queue in queues} == {"pool0"}
     assert len(cycles) <= 3
