@@ -138,6 +138,7 @@ class Features:
     placement_is_retried: bool = _since("0.17.6", "0.18.2")
     slices_nest: bool = _since("0.19")
     leader_goes_where_it_fits: bool = _since("0.18.5", "0.19.1")
+    resources_go_in_hash_order: bool = _since("0.18.5", "0.19.1")
     freed_nodes_requeue: bool = _since("0.18.5", "0.19.1")
     replacement_keeps_to_its_domain: bool = _since("0.18.6", "0.19.2")
 

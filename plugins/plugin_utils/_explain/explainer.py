@@ -80,6 +80,13 @@ class Explainer:
                 "when a workload in the cohort ends or a queue there changes."
             )
             return Explanation(code, cause, "Wait, or make any change to the ClusterQueue's spec.")
+        if code == "SearchRestarts":
+            cause = (
+                f"the first flavor of ClusterQueue {queue} that has quota for it has no room. A later one has, but "
+                "Kueue starts its search anew without end, which blocks the queue."
+            )
+            remedy = "Have the leader request every resource that its workers do, or select the other flavor's nodes."
+            return Explanation("BlockedHead", cause, remedy)
         cause = f"it is next in ClusterQueue {queue}, whose cohort has not come to rest."
         return Explanation(code, cause, "See whether workloads there keep evicting one another.")
 

@@ -161,7 +161,7 @@ class _FlavorAssigner:
         self, choice: ResourceGroupRequest, usage: Usage
     ) -> tuple[FlavorOption, int, list[GranularMode], int] | None:
         """The first flavor that the fungibility policy settles for, or else the best; and where the search ended."""
-        spec, start = self.queue.spec, self.next_flavors.get(choice.place, 0)
+        spec, start = self.queue.spec, self.next_flavors.get(choice.place, 0) if choice.resumes else 0
         best: tuple[FlavorOption, GranularMode, list[GranularMode]] | None = None
         for option in choice.options:
             is_tried = option.flavor == self.pinned[choice.place] if self.pinned else option.position >= start

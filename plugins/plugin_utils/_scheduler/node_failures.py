@@ -7,21 +7,23 @@ from dataclasses import replace
 from ...module_utils._kueue.workload import Admission, Workload
 from .state import State
 from .topology.lost_nodes import lost_nodes, with_replacement
+from .topology.nodes import Nodes
 
 NODE_FAILURES = "NodeFailures"
 
 
 def replace_lost_nodes(state: State) -> None:
     """Kueue moves the pods of one lost node before it schedules anything else. It evicts if it cannot, or for two."""
-    topologies, deleted = state.topologies, state.deleted_nodes
-    state.nodes_changed, state.deleted_nodes = False, frozenset()
+    topologies, suspects = state.topologies, _suspects(state) if state.topologies else set()
+    is_due = topologies and (suspects or state.may_have_unhealthy)
+    state.nodes_checked, state.has_restarted, state.may_have_unhealthy = state.nodes, False, False
     failing: list[tuple[Workload, Admission, set[str]]] = []
-    for key in topologies.held if topologies else ():
+    for key in topologies.held if is_due else ():
         workload = state.workloads[key]
         admission = workload.admission
         if admission and admission.checks_passed and key not in state.evicting:
-            gone = deleted.union(admission.unhealthy_nodes) if admission.unhealthy_nodes else deleted
-            if lost := lost_nodes(topologies, workload, gone, is_new=admission.reserved_at > state.started_at):
+            names = suspects.union(admission.unhealthy_nodes) if admission.unhealthy_nodes else suspects
+            if lost := lost_nodes(topologies, workload, names, is_new=admission.reserved_at > state.started_at):
                 failing.append((workload, admission, lost))
     for workload, admission, lost in sorted(
         failing, key=lambda each: (-each[0].priority, each[0].queued_at, each[0].key)
@@ -29,7 +31,27 @@ def replace_lost_nodes(state: State) -> None:
         queue = state.queues.get(admission.cluster_queue)
         if len(lost) == 1 and (queue is None or queue.inactive):  # it waits until its queue is active again
             state.move(workload.key, replace(admission, unhealthy_nodes=tuple(lost)))
+            state.may_have_unhealthy = True
         elif len(lost) == 1 and (pod_sets := with_replacement(topologies, workload, lost.pop())):
             state.move(workload.key, replace(admission, pod_sets=pod_sets, unhealthy_nodes=()))
         else:
             state.evict(workload.key, None, NODE_FAILURES)
+
+
+def _suspects(state: State) -> set[str]:
+    """Kueue looks at a node when its readiness or its taints change, and at all of them when it starts."""
+    was, now = state.nodes_checked, state.nodes
+    if state.has_restarted:
+        return was.by_name.keys() | now.by_name.keys()
+    changed = {name for name in now.changed_since(was) if _health(was, name) != _health(now, name)}
+    # One that is not ready in a snapshot fails its workloads soon, if it has not yet.
+    return (
+        changed | {name for name, node in now.by_name.items() if not node.ready}
+        if state.may_have_unhealthy
+        else changed
+    )
+
+
+def _health(nodes: Nodes, name: str) -> object:
+    node = nodes.by_name.get(name)
+    return node and (node.ready, node.all_taints)

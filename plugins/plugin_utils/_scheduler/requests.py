@@ -32,6 +32,7 @@ class ResourceGroupRequest(NamedTuple):
     place: tuple[int, int]  # the first pod set, and the resource group
     group: ResourceGroup
     options: tuple[FlavorOption, ...]  # less the flavors that the pods cannot run on
+    resumes: bool = True  # if not, each search starts at the first flavor again
 
 
 class PodSetGroup(NamedTuple):
@@ -81,7 +82,12 @@ def _work_out(queue: ClusterQueue, pod_sets: Sequence[PodSet], counts: Counts) -
     for members, total, uncovered, _no_choices in sums:
         pods = [pod_sets[index] for index in members]
         choices = [
-            ResourceGroupRequest((members[0], number), group, _options(queue, group, pods, total))
+            ResourceGroupRequest(
+                (members[0], number),
+                group,
+                _options(queue, group, pods, total),
+                _resumes(queue, group, by_pod_set[members[0]], total),
+            )
             for number, group in enumerate(queue.spec.resource_groups)
             if not total.keys().isdisjoint(group.resources)
         ]
@@ -114,6 +120,20 @@ def _added_up(
         uncovered = tuple(name for name in total if name not in covered)
         sums.append(PodSetGroup(tuple(members), total, uncovered))
     return tuple(by_pod_set), sums
+
+
+def _resumes(queue: ClusterQueue, group: ResourceGroup, first: Mapping[str, int], total: Mapping[str, int]) -> bool:
+    """Kueue looks up how far a pod set group has come under one resource of its first member, which may lack it."""
+    if not first or len(first) == len(total) or not queue.tree.features.resources_go_in_hash_order:
+        return True
+    return min(total.keys() & group.resources, key=_fnv1a) in first
+
+
+def _fnv1a(name: str) -> int:
+    digest = 0xCBF29CE484222325
+    for byte in name.encode():
+        digest = (digest ^ byte) * 0x100000001B3 % 2**64
+    return digest
 
 
 def _options(

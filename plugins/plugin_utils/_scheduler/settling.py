@@ -43,8 +43,7 @@ class Settling:
         state = self.state
         if state.stops_changed:
             state.enforce_stops()
-        if state.nodes_changed:
-            replace_lost_nodes(state)
+        replace_lost_nodes(state)
         while self.effort > 0:
             if state.requeue_now:
                 state.requeue_inadmissible(state.requeue_now)

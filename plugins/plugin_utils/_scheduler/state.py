@@ -60,8 +60,9 @@ class State:
         self.evictions: list[Eviction] = []
         self.stops_changed = True
         self.nodes, self.pods = nodes, pods  # replaced, never altered
-        self.nodes_changed = True  # since running work was last held against them
-        self.deleted_nodes: frozenset[str] = frozenset()  # since then
+        self.nodes_checked = nodes  # as they were when running work was last held against them
+        self.has_restarted = False  # since then
+        self.may_have_unhealthy = True  # workloads that wait for the replacement of a node
         self.stopped: set[str] = set()  # workloads whose pods have left the nodes
         self._by_queue: dict[str, Reservations] = {}  # whether or not the queue exists
         self._pending: dict[str, PendingQueue] = {}
@@ -134,9 +135,6 @@ class State:
                 to_requeue.update(tree.queues)
         if self.topologies and self._wakes_all(old_topologies):
             to_requeue.update(name for name, queue in self.queues.items() if not queue.inactive)
-        if self.topologies:
-            self.deleted_nodes |= {ref.name for ref in old_topologies.nodes.objects.keys() - self.nodes.objects.keys()}
-            self.nodes_changed = True
         moved = {local_key for local_key, _name in old_routes.items() ^ self.routes.items()}
         to_requeue.update(self._reroute(moved, before))
         for name in to_requeue:
@@ -156,10 +154,7 @@ class State:
             and old.pods.objects.keys() - new.pods.objects.keys()
         ):
             return True
-        was, now = old.nodes.objects, new.nodes.objects
-        changed = (
-            [ref.name for ref in was.keys() | now.keys() if was.get(ref) != now.get(ref)] if was is not now else []
-        )
+        changed = new.nodes.changed_since(old.nodes)
         nodes = (node for name in changed for each in (old, new) if (node := each.nodes.by_name.get(name)))
         return any(belongs(node, new.labels[name], one.levels) for node in nodes for name, one in new.flavors.items())
 
@@ -221,7 +216,7 @@ class State:
             pending.preemptor = None
         self._build_trees()
         self.to_schedule.update(self.queues)
-        self.nodes_changed = True
+        self.has_restarted = True
 
     def submit(self, workload: Workload) -> None:
         self.clock += 1

@@ -120,6 +120,10 @@ class ReasonFinder:
             return shortage
         if not active:
             return WorkloadStatus("Parked")
+        if assignment.mode < PREEMPT and not all(
+            one.resumes for each in requests.pod_set_groups for one in each.choices
+        ):
+            return WorkloadStatus("SearchRestarts")
         if queue.tree not in self._entries:
             rivals = self.state.topology_trees if queue.tree.has_topology else [queue.tree]
             entries = sorted(nominate(self.state, [one for tree in rivals for one in tree.with_heads.values()])[0])

@@ -15,7 +15,9 @@ from ..requests import TopologyMismatch
 class WorkloadStatus(NamedTuple):
     """A state that needs no figures. `Parked` is inadmissible, though there is room for it by now."""
 
-    code: Literal["Admitted", "AdmissionChecksPending", "Deactivated", "BackingOff", "Parked", "NotSettled"]
+    code: Literal[
+        "Admitted", "AdmissionChecksPending", "Deactivated", "BackingOff", "Parked", "NotSettled", "SearchRestarts"
+    ]
 
 
 class NoRoute(NamedTuple):

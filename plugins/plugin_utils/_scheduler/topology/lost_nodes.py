@@ -15,15 +15,15 @@ from .domains import DomainTree
 from .rooms import Occupancy, Topologies, place_in
 
 
-def lost_nodes(topologies: Topologies, workload: Workload, deleted: Collection[str], is_new: bool) -> set[str]:
+def lost_nodes(topologies: Topologies, workload: Workload, suspects: Collection[str], is_new: bool) -> set[str]:
     """`is_new` is for one whose admission is not the snapshot's, so that its pods are not there either."""
     return {
         name
         for held in topologies.held.get(workload.key, ())
         if topologies.now[held.flavor].tree.has_hosts
         for name, _pods in held.placement
-        if name in deleted
-        or ((node := topologies.nodes.by_name.get(name)) and _has_failed(topologies, node, workload, held, is_new))
+        if name in suspects
+        and (not (node := topologies.nodes.by_name.get(name)) or _has_failed(topologies, node, workload, held, is_new))
     }
 
 

@@ -73,6 +73,11 @@ class Nodes:
             return self
         return replace(self, objects=_changed(self.objects, put, removed), are_known=self.are_known or bool(put))
 
+    def changed_since(self, old: Nodes) -> list[str]:
+        """The names of those that were added, altered or deleted."""
+        was, now = old.objects, self.objects
+        return [ref.name for ref in was.keys() | now.keys() if was.get(ref) != now.get(ref)] if was is not now else []
+
     @cached_property
     def by_name(self) -> dict[str, Node]:
         for obj in self.objects.values():
