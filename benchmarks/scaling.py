@@ -11,12 +11,13 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from benchmarks import population
+from benchmarks import population, racks
 from benchmarks.measuring import Cost, median_of
 from benchmarks.tools import SCHEDULER
 from benchmarks.work import GPU, queued_job
 from plugins.module_utils._k8s.kinds import Obj
 from plugins.module_utils._k8s.snapshot import Snapshot
+from plugins.module_utils._kueue.topology import HOSTNAME
 from plugins.module_utils._snapshot.reading import TRIMS
 from plugins.module_utils._snapshot.work import WORK_TRIMS
 from plugins.plugin_utils._action.planning import PLAN_SPEC, request_of
@@ -33,7 +34,8 @@ Planning = Callable[[], Plan]
 class Shape(NamedTuple):
     planning: Callable[[int], Planning]  # for this many Workloads
     workloads: int  # in the smaller of the two
-    finds: str  # the code that shows that the plan had this work to do
+    finds: str = ""  # the code that shows that the plan had this work to do
+    places: float = 0  # or the least part of the Workloads that it gives a placement
 
 
 def quota_move(workloads: int, varied: bool = False, nested: bool = False, **scheduler: str) -> Planning:
@@ -70,6 +72,15 @@ def fair_sharing_switch(workloads: int) -> Planning:
     return _planning(_busy_cluster(teams), True, layout=population.layout_of(teams), scheduler=scheduler)
 
 
+def placement(workloads: int, levels: tuple[str, ...] = racks.LEVELS, blocks: int = 0, nodes: float = 1) -> Planning:
+    """Lifts the hold on every queue. With `nodes` below 1, there is quota for more than the nodes can take."""
+    hardware = racks.nodes(int(nodes * workloads) // racks.WORKLOADS_OF_NODE, blocks)
+    cluster = [*racks.configuration(workloads, levels, held=True), *hardware, *racks.waiting(workloads, levels)]
+    agent = {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "agent", "namespace": "kube-system"}}
+    manifests = racks.configuration(workloads, levels, held=False)
+    return _planning([*cluster, agent], manifests=manifests, scheduler=SCHEDULER)
+
+
 _EVICTS = "evicts-running-work"
 SHAPES = {
     "Quota move among ten full queues": Shape(quota_move, 3000, _EVICTS),
@@ -80,6 +91,11 @@ SHAPES = {
     "NoExecute taint": Shape(no_execute_taint, 400, _EVICTS),
     "That taint, from a snapshot without pods": Shape(partial(no_execute_taint, pods=False), 400, _EVICTS),
     "Switch to fair sharing": Shape(fair_sharing_switch, 1000, "enables-fair-sharing"),
+    "Placement in blocks and racks": Shape(placement, 1000, places=0.97),
+    "That placement, on too few nodes": Shape(partial(placement, nodes=0.7), 1000, places=0.6),
+    "That placement, in two zones without racks": Shape(
+        partial(placement, levels=(racks.BLOCK, HOSTNAME), blocks=2), 1000, places=0.97
+    ),
 }
 
 
@@ -91,7 +107,7 @@ def measure(name: str, repeats: int) -> dict[int, Cost]:
     gc.freeze()  # or each collection would go through both clusters
     runs: dict[int, list[Cost]] = {size: [] for size in turns}
     for size in [*turns] * repeats:
-        times = [_timed(plannings[size], shape) for _run in range(turns[size])]
+        times = [_timed(plannings[size], shape, size) for _run in range(turns[size])]
         seconds, cpu_seconds = map(statistics.mean, zip(*times, strict=True))
         runs[size].append(Cost(seconds, cpu_seconds, 0, 0, 0))
         print(f"{name}, {size:,} Workloads: {cpu_seconds:.2f} s of CPU", file=sys.stderr, flush=True)
@@ -99,7 +115,7 @@ def measure(name: str, repeats: int) -> dict[int, Cost]:
     return {size: median_of(costs) for size, costs in runs.items()}
 
 
-def _timed(planning: Planning, shape: Shape) -> tuple[float, float]:
+def _timed(planning: Planning, shape: Shape, workloads: int) -> tuple[float, float]:
     gc.collect()
     gc.disable()  # as in the action
     try:
@@ -108,14 +124,17 @@ def _timed(planning: Planning, shape: Shape) -> tuple[float, float]:
         times = time.perf_counter() - started, time.process_time() - cpu
     finally:
         gc.enable()
-    require_whole(plan, shape)
+    require_whole(plan, shape, workloads)
     return times
 
 
-def require_whole(plan: Plan, shape: Shape) -> None:
+def require_whole(plan: Plan, shape: Shape, workloads: int) -> None:
     """A plan that is invalid, or that gives up, would be fast for no good reason."""
     codes = {finding.code for finding in plan.findings}
-    if shape.finds not in codes or plan.obstacles(applying=False) or plan.data["impact"]["unmodelled"]:
+    pod_sets = (one.get("pod_sets", {}).values() for one in plan.data["impact"]["workloads"].values())
+    placed = sum(any("placement" in each for each in of_workload) for of_workload in pod_sets)
+    had_work = shape.finds in codes if shape.finds else placed >= shape.places * workloads
+    if not had_work or plan.obstacles(applying=False) or plan.data["impact"]["unmodelled"]:
         raise RuntimeError(f"The plan is not the one to be measured: it found {', '.join(sorted(codes)) or 'nothing'}")
 
 

@@ -9,7 +9,7 @@ from benchmarks.scaling import SHAPES, require_whole
 
 def calls(shape, workloads):
     planning, profile = shape.planning(workloads), cProfile.Profile()
-    require_whole(profile.runcall(planning), shape)
+    require_whole(profile.runcall(planning), shape, workloads)
     return sum(entry.callcount for entry in profile.getstats())
 
 
