@@ -60,10 +60,13 @@ def plan_cuts(plan: Obj) -> Iterator[Cut]:
     outcomes = [plan["impact"], *(step for scenario in plan["what_if"] for step in scenario["steps"])]
     creations = [change for change in plan["changes"] if change["action"] == "create"]
     findings = [*plan["findings"], *(finding for outcome in outcomes for finding in outcome["findings"])]
+    topologies = [row for holder in (plan, *outcomes) for row in holder.get("topology", ())]
+    yield Cut("topology.domains", topologies, "domains", 100)
     yield Cut("changes.fields", creations, "fields", 0)
     yield Cut("quota", [plan], "quota", 100)
     yield Cut("findings.workloads", findings, "workloads", 20)
     for most in (100, 10, 0):
+        yield Cut("topology.domains", topologies, "domains", most // 10)
         for key in ("cluster_queues", "workloads", "evictions", "findings"):
             yield Cut(f"outcome.{key}", outcomes, key, most)
         for key in ("skipped", "cohorts", "capacity", "quota"):

@@ -27,6 +27,7 @@ from .outcome import cluster_of, differing, outcome_of
 from .quota_table import capacity_rows, cohort_rows, quota_rows
 from .rehearsal import world_of
 from .released_digests import is_released, released_digests
+from .topology_table import topology_rows
 from .verification import queues_to_verify
 from .what_if import play
 from .world import Transition, Uninstalled, World
@@ -234,6 +235,7 @@ def _describe(request: Request, meter: Meter, transition: Transition, findings: 
         "quota": quota_rows(before, after, request.desired.teams),
         "cohorts": cohort_rows(after),
         "capacity": capacity_rows(after),
+        "topology": topology_rows(before, after),
     }
 
 

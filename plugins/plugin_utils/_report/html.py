@@ -12,6 +12,7 @@ from . import outline
 from .outline import Data, Limits, WorkloadLine
 from .page import banner, joined, note, page, pill, section, table, tag, tiles
 from .quota_charts import Pool, cohort_section, pools_of, quota_section, step_usage
+from .racks import step_racks, topology_section
 
 _LIMITS = Limits(errors=500, findings=200, changes=300, fields=100, workloads=18, steps=200, quota_rows=0)
 _MOST_UNFOLDED = 4  # findings of one code
@@ -33,6 +34,7 @@ def render_html(plan: Data) -> str:
         finding_sections(plan),
         _impact(plan),
         (_what_if(name, steps, rest, pools) for name, steps, rest in outline.chosen_what_ifs(plan, _LIMITS)),
+        topology_section(plan),
         quota_section(plan, pools),
         cohort_section(plan),
         section("Installation", (tag("p", line) for line in plan.get("notes") or ())),
@@ -114,6 +116,7 @@ def _what_if(name: str, steps: list[Data], rest: str, pools: dict[Pool, list[Dat
                 ),
                 step_usage(step, pools, queues),
             ),
+            step_racks(step),
         )
         for step in steps
     )

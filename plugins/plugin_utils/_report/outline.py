@@ -38,6 +38,7 @@ EVICTION_REASONS = {
     "InCohortFairSharing": "for a fair share",
     "ClusterQueueStopped": "because its ClusterQueue is drained",
     "LocalQueueStopped": "because its LocalQueue is drained",
+    "NodeFailures": "because it lost a node that could not be replaced",
 }
 LITERAL_DETAILS = ("at", "allow")  # to be copied, so they are set as code
 _WORST_STATE_FIRST = ("pending", "ignored", "reserved", "admitted")
@@ -290,7 +291,9 @@ def _workload_detail(workload: Data) -> str:
     pods = counted(sum(pod_set["count"] for pod_set in pod_sets), "pod")
     flavors = sorted({flavor for pod_set in pod_sets for flavor in pod_set["flavors"].values()})
     waits = ", waiting for admission checks" if workload["state"] == "reserved" else ""
-    return f"{pods} in {workload['cluster_queue']}, on {' and '.join(flavors) or 'no flavor'}{waits}"
+    placed = sum((Counter(pod_set.get("placement")) for pod_set in pod_sets), Counter[str]())
+    where = f" ({listing([f'{count} in {domain}' for domain, count in placed.items()], 4)})" if placed else ""
+    return f"{pods} in {workload['cluster_queue']}, on {' and '.join(flavors) or 'no flavor'}{where}{waits}"
 
 
 def estimate_note(outcome: Data) -> str:

@@ -20,7 +20,11 @@ from tests.live.hunt.scenario import (
     OUTSIDE,
     POOL,
     QUEUE,
+    RACK,
+    RACKS,
+    TOPOLOGY,
     Scenario,
+    Work,
     quota,
     random_cluster,
     random_preemption,
@@ -259,6 +263,55 @@ def flavor_tolerations(draft: Draft) -> None:
     flavor["tolerations"] = draft.rng.choice([[], [], [ANY_EFFECT], more])
 
 
+def quota_in_racks(draft: Draft) -> None:
+    _put_in_racks(draft)
+    quota_move(draft)
+
+
+def policy_in_racks(draft: Draft) -> None:
+    _put_in_racks(draft)
+    draft.rng.choice([queue_policy, cohort, preemption_policy, restart, class_value])(draft)
+
+
+def taint_in_racks(draft: Draft) -> None:
+    taint(draft)
+    _put_in_racks(draft)
+
+
+def new_topology(draft: Draft) -> None:
+    """For a flavor under running work. Some nodes may lack a level's label."""
+    draft.scenario.in_racks = True
+    levels = ["example.com/row"] * draft.chance(0.25) + TOPOLOGY["levels"]
+    draft.layout["topologies"] = [TOPOLOGY | {"levels": levels}]
+    draft.layout["flavors"][0]["topology_name"] = TOPOLOGY["name"]
+
+
+def lost_node(draft: Draft) -> None:
+    scenario, rng = draft.scenario, draft.rng
+    _put_in_racks(draft)
+    urgent = Work("Job", rng.choice(scenario.team_names()), "urgent", QUEUE, rng.choice([2, 3, 4]), rng.choice([1, 2]))
+    urgent.priority_class, urgent.topology = "high", ("required", RACK)
+    scenario.what_if = rng.sample([rng.choice([name for name in RACKS if name != "gpu-3"]), urgent], 2)
+
+
+def _put_in_racks(draft: Draft) -> None:
+    """Gangs join the work, and quota outgrows the nodes. A flavor with a topology cannot be edited."""
+    scenario, rng = draft.scenario, draft.rng
+    scenario.in_racks, scenario.late = True, [event for event in scenario.late if event != "toleration"]
+    scenario.installation.frameworks = list(dict.fromkeys([*scenario.installation.frameworks, "BatchJob"]))
+    for flavor in scenario.layout["flavors"]:
+        flavor["topology_name"] = TOPOLOGY["name"]
+    draft.layout["flavors"] = copy.deepcopy(scenario.layout["flavors"])
+    for layout in (scenario.layout, draft.layout):
+        layout["topologies"] = [TOPOLOGY]
+        for team in layout["teams"]:
+            _gpus(team)["nominal"] += 2
+    for _ in range(rng.randint(2, 4)):
+        asked = rng.choice([("required", RACK), ("required", RACK), ("preferred", RACK), None])
+        size = {"gpus": rng.choice([1, 2, 2, 3]), "pods": rng.choice([2, 2, 3])}
+        draft.work(kind="Job", queue=QUEUE, priority_class=rng.choice(list(CLASSES)), topology=asked, **size)
+
+
 def _gpus(team: Obj) -> Obj:
     return team["quota"][0]["resources"][GPU]
 
@@ -282,6 +335,7 @@ KINDS: list[Callable[[Draft], None]] = [
     *(taint, framework_on, quota_move, label_policy, opt_in, new_priority_class, defaults, framework_off),
     *(default_queue, gang_scheduling, cohort, restart, taint, preemption_policy, new_team, flavor_labels),
     *(pruned_team, queue_policy, flavor_tolerations, class_value, quota_move, untaint, nothing),
+    *(quota_in_racks, lost_node, taint_in_racks, new_topology, lost_node, policy_in_racks),
 ]
 # These ask for nothing that another kind could contradict.
 SECOND_KINDS = [quota_move, new_team, flavor_tolerations, new_priority_class, default_queue, label_policy, opt_in]
@@ -293,7 +347,7 @@ def scenario_of(seed: int) -> Scenario:
     scenario, kinds = draft.scenario, [KINDS[seed % len(KINDS)]]
     if draft.chance(0.08):
         _leave_inadmissible(draft)
-    if draft.chance(SECOND_CHANGE):
+    if draft.chance(SECOND_CHANGE) and kinds != [lost_node]:  # whose what-if takes the place of life
         kinds.insert(0, rng.choice([kind for kind in SECOND_KINDS if kind not in kinds]))
     draft.layout = copy.deepcopy(scenario.layout)
     for kind in kinds:

@@ -16,7 +16,7 @@ from tests.live.hunt.mirror import Obj
 from tests.live.hunt.observing import condition, holds_quota, is_pending, is_running, key_of, last_words, work_name
 from tests.live.hunt.oracle import DELAYED, FULL_HOUSE, KEPT_QUOTA, OVERBOOKED, RUSH_OF, STOPPED, STRANDED, Harm
 from tests.live.hunt.rushes import Rushes
-from tests.live.hunt.scenario import BEYOND_ALL_QUOTA, GPU_TAINT, OUTSIDE, POOLS, Scenario, Work
+from tests.live.hunt.scenario import BEYOND_ALL_QUOTA, GPU_TAINT, OUTSIDE, POOLS, RACKS, Scenario, Work
 from tests.sandbox.api import ApiError
 from tests.sandbox.objects import manifest, node
 from tests.sandbox.waiting import eventually
@@ -43,7 +43,7 @@ class Life:
         """Leaves the cluster at rest, with work that has run for hours."""
         scenario, cluster = self._scenario, self._cluster
         cluster.reset()
-        self._api.apply(node(NODE), *gpu_nodes(), gpu_driver(), manifest("Namespace", OUTSIDE))
+        self._api.apply(node(NODE), *gpu_nodes(scenario.in_racks), gpu_driver(), manifest("Namespace", OUTSIDE))
         self._api.apply(*cluster.kueue.objects(scenario.installation))
         eventually(lambda: any(condition(each, "Available") for each in self._mirror.of("Deployment")), "Kueue", 120)
         first = layout_objects(scenario.layout, scenario.late)
@@ -71,7 +71,7 @@ class Life:
         """Lets the cluster come to rest after what is done within, and notes the pods that were stopped."""
         seen = len(self._cluster.stopped)
         yield
-        self._cluster.settle()
+        self._cluster.settle(2 * QUIET_SECONDS if self._scenario.in_racks else QUIET_SECONDS)
         for pod in self._cluster.stopped[seen:]:
             work = self._work.get(work_name(pod))
             if work and work.key in self.running - self._ended and pod["metadata"]["uid"] not in self._deleted:
@@ -102,6 +102,24 @@ class Life:
                     self._end(work)
         self._end_all(is_announced)
 
+    def take(self, event: str | Work) -> None:
+        """Submits a job, or loses a node. Its pods go too, as Kubernetes collects them after a minute."""
+        if isinstance(event, Work):
+            self._work[event.name] = event
+            self._api.create(work_object(event))
+            return
+        self._api.delete("Node", event)
+        self._cluster.settle(2 * QUIET_SECONDS)
+        for pod in self._mirror.of("Pod"):
+            if pod["spec"].get("nodeName") == event:
+                self._deleted.add(pod["metadata"]["uid"])
+                self._delete(pod)
+
+    def seats(self) -> dict[str, Counter[str]]:
+        """For each Job that has a Workload, its running pods by node."""
+        jobs = (work for work in self._work.values() if work.kind == "Job" and self._workloads(work))
+        return {work.key: Counter(pod["spec"]["nodeName"] for pod in self._running(work)) for work in jobs}
+
     def _submit(self, work: Work) -> None:
         """Kueue orders waiting work by whole seconds, so work that waits gets a second of its own."""
         self._api.create(work_object(work))
@@ -114,7 +132,8 @@ class Life:
             time.sleep(max(0.0, second + 1.3 - time.time()))
 
     def _taint(self) -> None:
-        for name in POOLS if self._scenario.tainted else ():
+        names = RACKS if self._scenario.in_racks else POOLS
+        for name in names if self._scenario.tainted else ():
             self._api.patch("Node", name, {"spec": {"taints": [GPU_TAINT]}})
 
     def _let_hours_pass(self) -> None:

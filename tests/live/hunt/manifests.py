@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection
 
 from tests.live.hunt.mirror import Obj
-from tests.live.hunt.scenario import EVERYTHING, GPU, OPTED_IN, POOL, POOLS, QUEUE, Work
+from tests.live.hunt.scenario import EVERYTHING, GPU, GPUS_IN_RACKS, OPTED_IN, POOL, POOLS, QUEUE, RACK, RACKS, Work
 from tests.sandbox.objects import manifest, node
 
 NEVER_READY = "example.com/never-ready"
@@ -14,8 +14,11 @@ RUSH = "rush"
 ABOVE_ALL = 1_000_000
 
 
-def gpu_nodes() -> list[Obj]:
-    """Roomy, so that only quota, labels and taints keep a pod waiting."""
+def gpu_nodes(in_racks: bool) -> list[Obj]:
+    """Roomy unless they are in racks, so that only quota, labels and taints keep a pod waiting."""
+    if in_racks:
+        labels = {name: {POOL: POOLS.get(name, "big"), RACK: rack} for name, rack in RACKS.items()}
+        return [node(name, cpu=256, gpus=GPUS_IN_RACKS, labels=own) for name, own in labels.items()]
     return [node(name, cpu=256, gpus=64, labels={POOL: pool}) for name, pool in POOLS.items()]
 
 
@@ -33,9 +36,16 @@ def layout_objects(layout: Obj, without: Collection[str] = ()) -> list[Obj]:
         manifest("WorkloadPriorityClass", each["name"], labels=OWNED, value=each["value"])
         for each in layout["priority_classes"]
     ]
+    for topology in layout.get("topologies", ()):
+        spec = {"levels": [{"nodeLabel": level} for level in topology["levels"]]}
+        objects.append(manifest("Topology", topology["name"], labels=OWNED, spec=spec))
     for flavor in layout["flavors"]:
         tolerations = None if "toleration" in without else flavor["tolerations"] or None
-        spec = {"nodeLabels": flavor["node_labels"], "tolerations": tolerations}
+        spec = {
+            "nodeLabels": flavor["node_labels"],
+            "tolerations": tolerations,
+            "topologyName": flavor.get("topology_name"),
+        }
         objects.append(manifest("ResourceFlavor", flavor["name"], labels=OWNED, spec=spec))
     for team in layout["teams"]:
         name, is_outside = team["name"], "opt-in" in without and team is layout["teams"][0]
@@ -53,6 +63,9 @@ def work_object(work: Work) -> Obj:
     own = {"app": work.name} | ({NEVER_READY: "true"} if work.never_ready else {})
     pod = _pod_spec(work.name, work.gpus) | {"tolerations": work.tolerations}
     template = {"metadata": {"labels": own}, "spec": pod}
+    if work.topology:
+        mode, level = work.topology
+        template["metadata"]["annotations"] = {f"kueue.x-k8s.io/podset-{mode}-topology": level}
     if work.kind in ("Job", "Pod"):
         pod["restartPolicy"] = "Never"
     if work.kind == "Pod":

@@ -12,8 +12,10 @@ STRANDED = "stranded"  # work could not run to its end, though all other work ha
 KEPT_QUOTA = "kept quota"  # work ended, and its quota never came back
 OVERBOOKED = "overbooked"  # more GPUs of a flavor were admitted than there is quota, before the change or after it
 DELAYED = "delayed"  # a deleted pod's replacement had to wait
+MISPLACED = "misplaced"  # its pods do not run on the nodes that the plan gave them
 AT_ONCE = "change"  # the step of a harm that needed nothing but the change
 RUSH_OF = "rush of "  # and a ClusterQueue's name: the step in which that queue submits all that it can get
+WHAT_IF = "what if "  # and a number: a step that was foretold, and then taken
 FULL_HOUSE = "full house"  # the step in which every queue asks for its nominal quota, and keeps what it gets
 
 HARMLESS, ANNOUNCED, NEEDLESS = "harmless", "announced", "needless refusal"
@@ -38,6 +40,11 @@ class Harm:
         """How much it took: no later submission, those of one queue, or those of all."""
         step = self.stopped_at or self.step
         return 2 if step == FULL_HOUSE else int(step.startswith(RUSH_OF))
+
+    @property
+    def was_foretold(self) -> bool:
+        """Whether the plan spoke of just that step."""
+        return self.step == AT_ONCE or self.step.startswith(WHAT_IF)
 
     def __str__(self) -> str:
         return f"{self.work} {self.kind} at '{self.step}'" + (f" ({self.detail})" if self.detail else "")
@@ -69,6 +76,8 @@ class Announcement:
 
     def foresees(self, harm: Harm, pods: Collection[str]) -> bool:
         """For an overbooked flavor, `pods` is the work on it in queues that hold more than their nominal quota."""
+        if harm.kind == MISPLACED:
+            return False
         if harm.kind == OVERBOOKED:
             return not self.above_quota.isdisjoint(pods)
         return self.names(harm.work, pods, harm.pod)
@@ -95,7 +104,7 @@ def caused_by_change(harms: Iterable[Harm], without_change: Iterable[Harm]) -> l
     What takes more pressure without the change is no excuse for harm that needed less.
     """
     anyway = {(harm.kind, harm.work, more) for harm in without_change for more in range(harm.pressure, 3)}
-    return [harm for harm in harms if harm.step == AT_ONCE or (harm.kind, harm.work, harm.pressure) not in anyway]
+    return [harm for harm in harms if harm.was_foretold or (harm.kind, harm.work, harm.pressure) not in anyway]
 
 
 def by_new_preemptors(harms: Iterable[Harm], without_change: Iterable[Harm]) -> list[Harm]:

@@ -17,6 +17,11 @@ BEYOND_ALL_QUOTA = 40
 CLASSES = {"low": 10, "mid": 100, "high": 1000}
 POOL = "example.com/pool"
 POOLS = {"gpu-1": "big", "gpu-2": "big", "gpu-3": "small"}
+RACK = "example.com/rack"
+# With a topology there is one node more, and each is small, so that room runs out.
+RACKS = {"gpu-1": "r1", "gpu-2": "r1", "gpu-3": "r1", "gpu-4": "r2"}
+GPUS_IN_RACKS = 4
+TOPOLOGY = {"name": "racks", "levels": [RACK, "kubernetes.io/hostname"]}
 FRAMEWORK_OF = {"Job": "BatchJob", "Pod": "Pod", "Deployment": "Deployment", "StatefulSet": "StatefulSet"}
 
 GPU_TAINT = {"key": GPU, "value": "Exists", "effect": "NoSchedule"}
@@ -47,6 +52,7 @@ class Work:
     priority_class: str | None = None
     tolerations: list[Obj] = field(default_factory=list)
     never_ready: bool = False
+    topology: tuple[str, str] | None = None  # required or preferred, and the level
 
     @property
     def key(self) -> str:
@@ -66,6 +72,8 @@ class Scenario:
     rush: bool = False  # in later life, every team submits all that it can get
     rush_class: str | None = None  # without one, the rush outranks all work
     ending: list[str] = field(default_factory=list)  # the work that ends first
+    in_racks: bool = False  # the nodes are those of RACKS
+    what_if: list[str | Work] = field(default_factory=list)  # a node to lose or a job to submit, in the place of life
 
     def team_names(self) -> list[str]:
         return [team["name"] for team in self.layout["teams"]]

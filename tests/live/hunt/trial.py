@@ -5,13 +5,27 @@ from __future__ import annotations
 import json
 import shutil
 import time
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from tests.live.hunt.changes import scenario_of
 from tests.live.hunt.cluster import PodCluster
+from tests.live.hunt.foretelling import misplacements
 from tests.live.hunt.life import Life
-from tests.live.hunt.oracle import AT_ONCE, FAILURES, NEEDLESS, Announcement, Harm, Judgement, judge, needs_control
+from tests.live.hunt.manifests import work_object
+from tests.live.hunt.oracle import (
+    AT_ONCE,
+    FAILURES,
+    NEEDLESS,
+    WHAT_IF,
+    Announcement,
+    Harm,
+    Judgement,
+    judge,
+    needs_control,
+)
+from tests.live.hunt.scenario import Work
 from tests.sandbox.runner import Ansible
 
 # Life repeats itself only nearly, so it has this many runs without the change to do a harm that the plan did not name.
@@ -54,10 +68,16 @@ class Trial:
         life = Life(self._cluster, scenario)
         life.begin()
         self._save("objects.json", self._cluster.mirror.of("Job", "Deployment", "StatefulSet", "Pod", "Workload"))
+        seats = life.seats()
         with life.step(AT_ONCE):
             said = self._change()
+        if "topologies" in scenario.layout:
+            life.harms += misplacements(self._report("plan")["impact"], seats, life.seats(), AT_ONCE)
         rush = scenario.rush or bool(said.risks & CONDITIONAL)
-        life.go_on(rush, lambda work: said.names(work.key, life.pods[work.key]))
+        if scenario.what_if:
+            said = self._foretell(life, said)
+        else:
+            life.go_on(rush, lambda work: said.names(work.key, life.pods[work.key]))
         self._keep_diary("life", life)
         shutil.copy(self._cluster.kueue.log, self._folder)
 
@@ -81,6 +101,30 @@ class Trial:
         if said.verdict == "refused":
             self._site("allowed", {"kueue_allow": sorted(said.risks)})
         return said
+
+    def _foretell(self, life: Life, said: Announcement) -> Announcement:
+        """Plans all steps from the running cluster, and then takes them. Its victims count as announced."""
+        steps = [
+            {"submit": work_object(one) | {"apiVersion": "batch/v1"}}
+            if isinstance(one, Work)
+            else {"delete": [{"kind": "Node", "name": one}]}
+            for one in self._scenario.what_if
+        ]
+        variables = {"kueue_what_if": [{"name": "hunt", "steps": steps}]}
+        self._ansible.playbook(
+            "playbooks/plan.yml", variables | {"kueue_reports": [str(self._folder / "what-if.json")]}
+        )
+        seats, named = life.seats(), set(said.named)
+        outcomes = self._report("what-if")["what_if"][0]["steps"]
+        for number, (event, outcome) in enumerate(zip(self._scenario.what_if, outcomes, strict=True), 1):
+            with life.step(f"{WHAT_IF}{number}"):
+                life.take(event)
+            life.harms += misplacements(outcome, seats, life.seats(), f"{WHAT_IF}{number}")
+            named |= {eviction["victim"] for eviction in outcome["evictions"]}
+        return replace(said, named=frozenset(named))
+
+    def _report(self, name: str) -> dict[str, Any]:
+        return json.loads((self._folder / f"{name}.json").read_text())
 
     def _site(self, name: str, allowed: dict[str, list[str]]) -> Announcement:
         report, log = self._folder / f"{name}.json", self._folder / f"{name}.log"
