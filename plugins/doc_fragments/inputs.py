@@ -8,7 +8,8 @@ class ModuleDocFragment:
 options:
   layout:
     description:
-      - Flavors, priority classes, cohorts and teams, as a mapping or as the path of a file that holds it.
+      - Topologies, admission checks, flavors, priority classes, cohorts and teams,
+        as a mapping or as the path of a file that holds it.
         A file is much faster for a large layout.
       - A relative path is looked for where Ansible looks for files, then in the current folder,
         then beside the inventory.

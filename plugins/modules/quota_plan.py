@@ -35,9 +35,11 @@ options:
     description:
       - Scenarios, each with a C(name) and C(steps), and each starting from the state after the change.
       - A step is one of C(apply) (a list of objects), C(submit) (a job or Workload, or its path),
-        C(finish) (an admitted workload) and C(delete) (a list of objects).
-      - A step's C(expect) lists workloads under C(admitted), C(pending) and C(evicted). Each must be so,
-        and an empty list means that the step leaves nobody so. A miss is an error.
+        C(finish) (an admitted workload), C(delete) (a list of objects),
+        C(lose_nodes), C(cordon_nodes) and C(uncordon_nodes) (names, or a mapping with C(labels)),
+        and C(add_nodes) (C(like) names the node to copy; C(count) and C(labels) are optional).
+      - A step's C(expect) lists workloads under C(admitted), C(pending), C(evicted) and C(stranded).
+        Each must be so, and an empty list means that the step leaves nobody so. A miss is an error.
     type: list
     elements: raw
     default: []
@@ -209,7 +211,9 @@ plan:
       type: list
       elements: dict
     capacity:
-      description: For each flavor and resource, its C(nodes), what is C(allocatable), and all C(nominal) quota.
+      description:
+        - For each flavor and resource, its C(nodes), what is C(allocatable), and all C(nominal) quota.
+        - C(usable) is what the ready, schedulable nodes that it tolerates have, less the GPUs of pods outside Kueue.
       type: list
       elements: dict
     truncated:

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from .kinds import Obj, dig, labels_of
 from .quantity import amount_of
 
+HOSTNAME_LABEL = "kubernetes.io/hostname"
 GPU_RESOURCES = ("nvidia.com/gpu", "amd.com/gpu")
 # Kubernetes and its autoscaler put these on a node while it starts, ails or drains.
 PASSING_TAINTS = ("node.kubernetes.io/", "node.cloudprovider.kubernetes.io/", "ToBeDeletedByClusterAutoscaler")

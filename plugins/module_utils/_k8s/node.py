@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from .capacity import PASSING_TAINTS
 from .kinds import Obj, condition_of, dig, is_true, labels_of
 from .quantity import amount_of
-from .selectors import Taint
+from .selectors import BLOCKING_EFFECTS, Taint, Toleration, untolerated
 
 CORDON = Taint("node.kubernetes.io/unschedulable", "", "NoSchedule")
+NOT_READY = Taint("node.kubernetes.io/not-ready", "", "NoSchedule")
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,3 +48,30 @@ class Node:
     @property
     def is_usable(self) -> bool:
         return self.ready and not self.cordoned
+
+    @property
+    def is_schedulable(self) -> bool:
+        """Usable, and neither ailing nor being removed. The taint of unreadiness only lags behind the condition."""
+        barring = (one for one in self.passing_taints if one.effect in BLOCKING_EFFECTS and one.key != NOT_READY.key)
+        return self.is_usable and not (self.passing_taints and any(barring))
+
+
+def barring_taints(flavor: Obj, nodes: Sequence[Node], beside: Iterable[Obj] = ()) -> dict[str, list[Taint]]:
+    """By node, those that keep a ResourceFlavor's pods off. Only pods that tolerate its nodeTaints get the flavor.
+
+    A pod has one flavor of each resource group, so it may have the tolerations of those `beside` it too.
+    """
+    specs = [one.get("spec") or {} for one in (flavor, *beside)]
+    tolerations = [Toleration.of(one) for spec in specs for one in spec.get("tolerations") or ()]
+    declared = {(taint["key"], taint["effect"]) for spec in specs for taint in spec.get("nodeTaints") or ()}
+    barring = {
+        taints: [one for one in untolerated(taints, tolerations) if (one.key, one.effect) not in declared]
+        for taints in {node.taints for node in nodes}
+    }
+    return {node.name: barring[node.taints] for node in nodes if barring[node.taints]}
+
+
+def within_reach(flavor: Obj, nodes: Sequence[Node], beside: Iterable[Obj]) -> list[Node]:
+    """Those that its pods can use. A flavor that reaches none must be relying on the pods' own tolerations."""
+    barred = barring_taints(flavor, nodes, beside)
+    return [node for node in nodes if node.name not in barred] or list(nodes)

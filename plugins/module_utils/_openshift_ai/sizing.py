@@ -15,6 +15,7 @@ from .._k8s.selectors import Taint, untolerated
 from .._k8s.snapshot import Snapshot
 from .._k8s.wording import listing
 from .._kueue.installation import Installation
+from .._kueue.maintenance import without_maintenance
 from .._kueue.pod_sets import PodRules, pod_set_of
 from .._kueue.quota_tree import ancestors
 from .._kueue.resource_quotas import ResourceQuotas
@@ -56,7 +57,8 @@ class Sizer:
     """Its methods take a LocalQueue of the snapshot."""
 
     def __init__(self, snapshot: Snapshot) -> None:
-        self._snapshot = snapshot
+        # Profiles outlast maintenance.
+        self._snapshot = snapshot = snapshot.changed(put=without_maintenance(snapshot))
         self._queues = {name: ClusterQueueSpec.of(obj) for name, obj in snapshot.named("ClusterQueue").items()}
         self._flavors = {name: FlavorSpec.of(obj) for name, obj in snapshot.named("ResourceFlavor").items()}
         self._rules = PodRules.of(snapshot, Installation())

@@ -9,6 +9,7 @@ from .._k8s.change import Action, Change
 from .._k8s.content import owned_keys, same_content, stated_content
 from .._k8s.errors import BadInput
 from .._k8s.kinds import OWNER_LABEL, WRITTEN_KINDS, Obj, Ref, is_terminating, labels_of, ref_of
+from .._k8s.marks import annotated, withdrawn
 from .._k8s.quantity import QuantityError
 from .._kueue.api_versions import to_internal, to_served
 
@@ -46,6 +47,7 @@ class Write(NamedTuple):
         if live is None or self.action == "delete":
             return self.action == "delete" and (live is None or is_terminating(live))
         marked = all(_marks(self.wanted, key).items() <= _marks(live, key).items() for key in _MARKS)
+        marked = marked and not withdrawn(live, self.wanted)
         return marked and self._has_content(live) and not self._newly_terminating(live)
 
     def _has_content(self, live: Obj) -> bool:
@@ -75,7 +77,10 @@ class Write(NamedTuple):
         metadata |= {key: marks for key in _MARKS if (marks := _marks(live, key) | _marks(wanted, key))}
         others = {key: value for key, value in (live or {}).items() if key not in owned_keys(self.ref.kind)}
         empty: Obj = {"spec": {}} if "spec" in owned_keys(self.ref.kind) else {}
-        return {**others, **empty, **served, "apiVersion": api_version, "metadata": metadata}
+        body = {**others, **empty, **served, "apiVersion": api_version, "metadata": metadata}
+        for key in withdrawn(live, wanted):
+            body = annotated(body, key, None)
+        return body
 
     def _newly_terminating(self, live: Obj) -> bool:
         return is_terminating(live) and not (self.action == "update" and is_terminating(self.seen or {}))

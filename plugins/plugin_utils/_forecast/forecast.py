@@ -13,7 +13,7 @@ from ...module_utils._k8s.finding import Finding
 from ...module_utils._k8s.kinds import Obj
 from ...module_utils._k8s.wording import counted
 from .._inputs.history.records import DAY, HOUR, MINUTE, SECOND, History
-from .._plan.checks.flavors import quota_above_capacity
+from .._plan.checks.capacity import quota_above_capacity
 from .._plan.outcome import cluster_of
 from .._plan.quota_table import nominal_totals
 from .caveats import assumptions_of, stuck_work

@@ -23,9 +23,11 @@ from ...module_utils._k8s.kinds import (
     owners_of,
     ref_of,
 )
+from ...module_utils._k8s.marks import is_autoscaled
 from ...module_utils._k8s.snapshot import Snapshot
 from ...module_utils._k8s.wording import listing
 from ...module_utils._kueue.installation import Installation
+from ...module_utils._kueue.maintenance import is_under_maintenance, reopened
 from ...module_utils._kueue.validation.problems import INVALID, UNREADABLE
 from ...module_utils._kueue.validation.shapes import layout_word
 from .._inputs.files.locating import Files
@@ -36,7 +38,13 @@ from .._inputs.manifests import metadata_of, own_metadata
 from .yaml_writer import as_yaml
 
 LAYOUT_FILE, MANIFESTS_FILE = "layout.yml", "manifests.yml"
-_SECTIONS = {"ResourceFlavor": "flavors", "WorkloadPriorityClass": "priority_classes", "Cohort": "cohorts"}
+_SECTIONS = {
+    "Topology": "topologies",
+    "AdmissionCheck": "admission_checks",
+    "ResourceFlavor": "flavors",
+    "WorkloadPriorityClass": "priority_classes",
+    "Cohort": "cohorts",
+}
 _MOST_WARNINGS = 20
 _FREE_FORM = ("nodeLabels", "matchLabels")
 
@@ -65,9 +73,7 @@ def export(snapshot: Snapshot, installation: Installation, owner: str) -> Export
                 left_out[str(ref)] = reason
             else:
                 objects[ref] = _bare(obj)
-    builder = _LayoutBuilder(objects, snapshot, installation)
-    layout = builder.build()
-    manifests = list(builder.rest.values())
+    layout, manifests = _with_maintenance(objects, snapshot, installation) or _split(objects, snapshot, installation)
     faults = load_desired(None, manifests, Files(), Snapshot(), installation).findings
     warnings = [
         f"{fault.subject} is exported as it is, but a plan will refuse it: {fault.message} {fault.remedy}"
@@ -76,6 +82,31 @@ def export(snapshot: Snapshot, installation: Installation, owner: str) -> Export
     if "RoleBinding" in snapshot.unreadable:
         warnings.append("RoleBindings may not be read, so none is exported.")
     return Exported(layout, manifests, left_out, list(_obstacles(snapshot, objects, left_out)), warnings)
+
+
+def _split(objects: dict[Ref, Obj], snapshot: Snapshot, installation: Installation) -> tuple[Obj, list[Obj]]:
+    builder = _LayoutBuilder(objects, snapshot, installation)
+    return builder.build(), list(builder.rest.values())
+
+
+def _with_maintenance(
+    objects: dict[Ref, Obj], snapshot: Snapshot, installation: Installation
+) -> tuple[Obj, list[Obj]] | None:
+    """The objects as they were, with `maintenance` on the flavors. None unless that gives exactly what is there."""
+    names = {ref.name for ref, obj in objects.items() if ref.kind == "ResourceFlavor" and is_under_maintenance(obj)}
+    if not names:
+        return None
+    layout, manifests = _split(
+        objects | {ref_of(obj): obj for obj in reopened(objects.values())}, snapshot, installation
+    )
+    for flavor in layout.get("flavors", ()):
+        flavor.update({"maintenance": True} if flavor["name"] in names else {})
+    made = load_desired(layout, manifests, Files(), Snapshot(), installation).objects
+    return (layout, manifests) if all(_is_exactly(made.get(ref), obj) for ref, obj in objects.items()) else None
+
+
+def _is_exactly(found: Obj | None, obj: Obj) -> bool:
+    return found is not None and found["metadata"] == obj["metadata"] and same_content(found, obj)
 
 
 def _obstacles(snapshot: Snapshot, objects: dict[Ref, Obj], left_out: dict[str, str]) -> Iterator[Finding]:
@@ -143,8 +174,7 @@ class _LayoutBuilder:
         layout: Obj = {section: [] for section in (*_SECTIONS.values(), "teams")}
         for ref, obj in list(self.rest.items()):
             if ref.kind in _SECTIONS:
-                fields = stated_content(obj) if ref.kind == "WorkloadPriorityClass" else obj.get("spec", {})
-                self._offer(layout, _SECTIONS[ref.kind], {"name": ref.name, **_in_layout_form(fields)})
+                self._offer(layout, _SECTIONS[ref.kind], {"name": ref.name, **_entry_fields(obj)})
             elif ref.kind == "ClusterQueue":
                 team = self._team(ref.name, obj.get("spec", {}))
                 groups = self._groups(team)
@@ -156,16 +186,12 @@ class _LayoutBuilder:
     def _offer(self, layout: Obj, section: str, entry: Obj) -> bool:
         compiled = load_desired({section: [entry]}, None, Files(), Snapshot(), self._installation)
         made = {ref: obj for ref, obj in compiled.objects.items() if ref.kind != "Namespace"}
-        if compiled.findings or not all(self._is_exactly(ref, obj) for ref, obj in made.items()):
+        if compiled.findings or not all(_is_exactly(self.rest.get(ref), obj) for ref, obj in made.items()):
             return False
         layout[section].append(entry)
         for ref in made:
             del self.rest[ref]
         return True
-
-    def _is_exactly(self, ref: Ref, obj: Obj) -> bool:
-        found = self.rest.get(ref)
-        return found is not None and found["metadata"] == obj["metadata"] and same_content(found, obj)
 
     def _team(self, queue: str, spec: Obj) -> Obj:
         name = queue.removesuffix("-cq") or queue
@@ -198,6 +224,15 @@ class _LayoutBuilder:
         namespace = next(iter(team.get("namespaces", [team["name"]])), "")
         binding = self.rest.get(Ref("RoleBinding", namespace, role_binding_name(team["name"])), {})
         return [subject["name"] for subject in binding.get("subjects", ())]
+
+
+def _entry_fields(obj: Obj) -> Obj:
+    if obj["kind"] == "Topology":
+        return {"levels": [level.get("nodeLabel") for level in dig(obj, "spec", "levels") or ()]}
+    fields: Obj = _in_layout_form(
+        stated_content(obj) if obj["kind"] == "WorkloadPriorityClass" else obj.get("spec", {})
+    )
+    return fields | ({"autoscaled": True} if is_autoscaled(obj) else {})
 
 
 def _in_layout_form(value: Any) -> Any:

@@ -45,8 +45,16 @@ class Unwritten:
 
 
 @dataclass(frozen=True)
+class NodeStep:
+    action: str  # lose, cordon, uncordon or add
+    names: tuple[str, ...]  # for `add`, the node to copy
+    labels: dict[str, str]  # they choose the nodes where no name does; `add` gives them to the copies
+    count: int
+
+
+@dataclass(frozen=True)
 class Step:
-    """One step of a what-if. Exactly one of apply, submit, finish and delete is set."""
+    """One step of a what-if. As it is read, exactly one of apply, submit, finish, delete and nodes is set."""
 
     place: str
     apply: tuple[Obj, ...] = ()
@@ -54,7 +62,8 @@ class Step:
     submit: tuple[Obj, ...] = ()  # a file may hold several jobs
     finish: str = ""
     delete: tuple[Ref, ...] = ()
-    expect: dict[str, list[str]] = field(default_factory=dict)  # keys of workloads: admitted, pending, evicted
+    nodes: NodeStep | None = None
+    expect: dict[str, list[str]] = field(default_factory=dict)  # keys of workloads: admitted, pending, evicted, ...
 
 
 @dataclass(frozen=True)

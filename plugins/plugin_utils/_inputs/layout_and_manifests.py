@@ -11,9 +11,10 @@ from ...module_utils._jobs.jobs import not_simulated
 from ...module_utils._jobs.shapes import NotSimulatedError
 from ...module_utils._jobs.unknown_kinds import SUBMIT_ITS_PODS
 from ...module_utils._k8s.finding import Finding
-from ...module_utils._k8s.kinds import WRITTEN_KINDS, Obj, Ref
+from ...module_utils._k8s.kinds import WRITTEN_KINDS, Obj, Ref, ref_of
 from ...module_utils._k8s.snapshot import Snapshot
 from ...module_utils._kueue.installation import Installation
+from ...module_utils._kueue.maintenance import closed
 from ...module_utils._kueue.releases import features_of, version_text
 from ...module_utils._kueue.validation.problems import DUPLICATE, UNSUPPORTED, shortened
 from .desired_state import Desired
@@ -59,6 +60,9 @@ def load_desired(
 
     for defined in compiler.others(definitions.flavors(), snapshot) if compiler else ():
         definitions.add(defined)
+    if compiler and compiler.under_maintenance:
+        altered = list(closed(desired.objects.values(), compiler.under_maintenance, installation.version))
+        desired.objects.update((ref_of(obj), obj) for obj in altered)
     desired.findings.extend(_queued_by_default(with_pods, desired, snapshot, installation))
     return desired
 

@@ -17,9 +17,10 @@ from .desired_state import Guard, Scenario, Step
 from .files.documents import Document, Reader
 from .files.locating import Files
 from .manifests import ManifestReader
+from .node_steps import NODE_ACTIONS, node_step
 from .unwritten import settings_manifest, stated_settings
 
-_ACTIONS = ("apply", "submit", "finish", "delete")
+_ACTIONS = ("apply", "submit", "finish", "delete", *NODE_ACTIONS)
 # Never written, but a what-if may change them.
 _SURROUNDINGS = ("Node", "PriorityClass", "LimitRange", "ResourceQuota", "RuntimeClass", "DaemonSet", "ClusterPolicy")
 
@@ -29,12 +30,12 @@ def _does_one_thing(step: Obj, version: Version) -> Iterator[Problem]:
     if len(actions) > 1:
         yield Problem((), f"has {listing(actions)}", "Make a step of each.")
     elif not actions:
-        yield Problem((), "does nothing", "Give it one of `apply`, `submit`, `finish` and `delete`.")
+        yield Problem((), "does nothing", f"Give it one of {listing((f'`{one}`' for one in _ACTIONS), len(_ACTIONS))}.")
 
 
-_EXPECT = Record(dict.fromkeys(("admitted", "pending", "evicted"), Field(ListOf(FILLED))), keep_empty=True)
+_EXPECT = Record(dict.fromkeys(("admitted", "pending", "evicted", "stranded"), Field(ListOf(FILLED))), keep_empty=True)
 _STEP = Record(
-    {**dict.fromkeys(_ACTIONS, Field(IGNORED)), "finish": Field(FILLED), "expect": Field(_EXPECT)},
+    {**dict.fromkeys(_ACTIONS, Field(IGNORED)), **NODE_ACTIONS, "finish": Field(FILLED), "expect": Field(_EXPECT)},
     (_does_one_thing,),
     keep_empty=True,
 )
@@ -80,6 +81,7 @@ class _Steps:
             submit=tuple(filter(None, map(self._submitted, self._objects(step, fields, "submit")))),
             finish=fields.get("finish") or "",
             delete=tuple(filter(None, map(self._deleted, self._objects(step, fields, "delete")))),
+            nodes=node_step(fields),
             expect=fields.get("expect") or {},
         )
 

@@ -19,6 +19,7 @@ from ...module_utils._k8s.kinds import (
     labels_of,
     ref_of,
 )
+from ...module_utils._k8s.marks import withdrawn
 from ...module_utils._k8s.snapshot import Snapshot
 from ...module_utils._kueue.releases import Version, features_of
 from ...module_utils._kueue.specs import stop_policy_of
@@ -62,12 +63,15 @@ def deletions(
     return stops + [Change("delete", ref, obj, None) for ref, obj in unwanted.items() if ref not in spared]
 
 
+def immutable_in(obj: Obj, version: Version) -> tuple[str, ...]:
+    if obj["kind"] != "ResourceFlavor" or not dig(obj, "spec", "topologyName"):
+        return _IMMUTABLE.get(obj["kind"], ())
+    fixed = ("spec.topologyName", "spec.nodeLabels", "spec.tolerations")
+    return fixed if features_of(version).topology_flavor_taints_are_mutable else (*fixed, "spec.nodeTaints")
+
+
 def immutable_paths(before: Obj, fields: Collection[FieldChange], version: Version) -> list[str]:
-    fixed = _IMMUTABLE.get(before["kind"], ())
-    if before["kind"] == "ResourceFlavor" and dig(before, "spec", "topologyName"):
-        fixed = ("spec.nodeLabels", "spec.tolerations", "spec.topologyName")
-        if not features_of(version).topology_flavor_taints_are_mutable:
-            fixed += ("spec.nodeTaints",)
+    fixed = immutable_in(before, version)
     return [field.path for field in fields if field.path.startswith(fixed)]
 
 
@@ -91,7 +95,9 @@ def _change(wanted: Obj, snapshot: Snapshot, version: Version) -> Change | None:
 
 
 def _gained(live: Obj, wanted: Obj) -> Iterator[FieldChange]:
-    """Others label and annotate these objects too, so labels and annotations are only ever set."""
+    """Others label and annotate these objects too, so none is taken off but the annotations of a layout."""
+    for key in withdrawn(live, wanted):
+        yield FieldChange(f"metadata.annotations.{key}", annotations_of(live)[key], None)
     for section, read in (("labels", labels_of), ("annotations", annotations_of)):
         present = read(live)
         for key, value in sorted(read(wanted).items()):

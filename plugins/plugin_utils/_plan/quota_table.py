@@ -9,6 +9,7 @@ from ...module_utils._k8s.kinds import Obj
 from ...module_utils._k8s.quantity import format_amount
 from ...module_utils._kueue.specs import FlavorResource
 from .._scheduler.simulation import QueueStatus
+from .capacity import capacity_of
 from .world import World
 
 
@@ -47,6 +48,11 @@ def capacity_rows(world: World) -> list[Obj]:
             "nodes": len(hardware.of_flavor.get(flavor, ())) if hardware else None,
             "allocatable": (
                 format_amount(resource, hardware.allocatable(flavor, resource))
+                if hardware and not hardware.is_counter(resource)
+                else None
+            ),
+            "usable": (
+                format_amount(resource, capacity_of(world, hardware.reached(flavor, resource), resource).usable)
                 if hardware and not hardware.is_counter(resource)
                 else None
             ),

@@ -17,13 +17,10 @@ from .checks.table import of_step
 from .cohort_depth import too_deep
 from .estimates import unmodelled, unmodelled_for
 from .harm import Meter
+from .node_steps import StepError, title_of, with_its_nodes
 from .outcome import differing, outcome_of, state_of
 from .rehearsal import Rehearsal
 from .world import Transition, World
-
-
-class _StepError(Exception):
-    """Holds the cause and the remedy."""
 
 
 class Played(NamedTuple):
@@ -34,15 +31,17 @@ class Played(NamedTuple):
 def play(scenario: Scenario, meter: Meter, world: World) -> Played:
     """`world` is the one after the change."""
     subject, steps, errors = f"WhatIf/{scenario.name}", [], []
-    for number, step in enumerate(scenario.steps, 1):
+    for number, written in enumerate(scenario.steps, 1):
+        step = written
         cohorts = [obj for obj in step.apply if obj["kind"] == "Cohort"]
         places = dict.fromkeys(map(ref_of, cohorts), step.place)
         if cohorts and (refusal := too_deep(world.snapshot.changed(put=cohorts), step.place, places)):
             errors += refusal
             break
         try:
+            step = with_its_nodes(written, world.snapshot)
             transition = _take(step, world)
-        except _StepError as error:
+        except StepError as error:
             cause, remedy = error.args
             errors.append(Finding("invalid-step", "error", subject, f"Step {number}: {cause}", remedy, step.place))
             break
@@ -72,8 +71,12 @@ def _take(step: Step, world: World) -> Transition:
     changes = rehearsed_changes(objects, world.snapshot, world.installation.version)
     rehearsal.reconfigure(replace(world.installation, **step.settings))
     rehearsal.put(objects)
-    for ref in step.delete:
-        if ref.kind in WRITTEN_KINDS or ref.kind in ("Node", "PriorityClass", "LimitRange", "ResourceQuota"):
+    # All at once: the nodes of a rack fail together, and each deletion copies the rest.
+    if nodes := [ref for ref in step.delete if ref.kind == "Node"]:
+        changes += [Change("delete", ref, _existing(ref, world), None) for ref in nodes]
+        rehearsal.delete(nodes)
+    for ref in (ref for ref in step.delete if ref.kind != "Node"):
+        if ref.kind in WRITTEN_KINDS or ref.kind in ("PriorityClass", "LimitRange", "ResourceQuota"):
             changes.append(Change("delete", ref, _existing(ref, world), None))
             rehearsal.delete([ref])
         else:
@@ -83,7 +86,7 @@ def _take(step: Step, world: World) -> Transition:
     rehearsal.settle()
     rehearsal.submit(filter(is_job, step.apply))
     if present := rehearsal.submit(step.submit):
-        raise _StepError(f"{present[0]} is there already.", "Give the job another name, or finish or delete it first.")
+        raise StepError(f"{present[0]} is there already.", "Give the job another name, or finish or delete it first.")
     after = rehearsal.world()
     harmed = tuple(eviction for eviction in after.evictions if eviction.victim in world.workloads)
     return Transition(world, after, changes, evictions=() if step.submit or step.finish else harmed)
@@ -92,14 +95,14 @@ def _take(step: Step, world: World) -> Transition:
 def _existing(ref: Ref, world: World) -> Obj:
     found = world.snapshot.get(ref)
     if found is None:
-        raise _StepError(f"There is no {ref} to delete.", _suggestion(str(ref), map(str, world.snapshot.of(ref.kind))))
+        raise StepError(f"There is no {ref} to delete.", _suggestion(str(ref), map(str, world.snapshot.of(ref.kind))))
     return found
 
 
 def _admitted(name: str, world: World) -> list[str]:
     keys = [key for key in _one_job(name, world) if key in world.workloads and world.workloads[key].admission]
     if not keys:
-        raise _StepError(f"{name} is not admitted, so it cannot finish.", "Use `delete` for a workload that waits.")
+        raise StepError(f"{name} is not admitted, so it cannot finish.", "Use `delete` for a workload that waits.")
     return keys
 
 
@@ -107,9 +110,9 @@ def _one_job(name: str, world: World) -> list[str]:
     known = [*world.workloads, *(key for key, job in world.jobs.items() if not job.submission.workloads)]
     keys = _matching(name, known)
     if not keys:
-        raise _StepError(f"There is no workload {name}.", _suggestion(name, known))
+        raise StepError(f"There is no workload {name}.", _suggestion(name, known))
     if len({key.partition("/")[0] for key in keys}) > 1:
-        raise _StepError(f"{name} could be {listing(keys)}.", "Give the kind too.")
+        raise StepError(f"{name} could be {listing(keys)}.", "Give the kind too.")
     return keys
 
 
@@ -131,6 +134,9 @@ def _misses(expect: dict[str, list[str]], transition: Transition, outcome: Obj) 
     world = transition.after
     moved = differing(world, transition.before)
     for wanted, names in expect.items():
+        if wanted == "stranded":
+            yield from _missed_strandings(names, outcome)
+            continue
         if not names:
             left_so = {key for key in moved if outcome["workloads"].get(key, {}).get("state") == wanted}
             if found := world.victims if wanted == "evicted" else left_so:
@@ -138,7 +144,7 @@ def _misses(expect: dict[str, list[str]], transition: Transition, outcome: Obj) 
         for name in names:
             try:
                 keys = _one_job(name, world)
-            except _StepError as error:
+            except StepError as error:
                 yield f"{name} was expected to be {wanted}. {' '.join(error.args)}"
                 continue
             if wanted == "evicted" and world.victims.isdisjoint(keys):
@@ -148,6 +154,15 @@ def _misses(expect: dict[str, list[str]], transition: Transition, outcome: Obj) 
                 if state["state"] != wanted:
                     why = f" {state['message']}" if "message" in state else ""
                     yield f"{key} was expected to be {wanted}, but is {state['state']}.{why}"
+
+
+def _missed_strandings(names: list[str], outcome: Obj) -> Iterator[str]:
+    """Work outside Kueue can be stranded too, so names are matched against the findings."""
+    findings = (one for one in outcome["findings"] if one["code"] == "strands-running-work")
+    stranded = {key for one in findings for key in one.get("workloads", ())}
+    if stranded and not names:
+        yield f"nothing was expected to be stranded, but this step leaves {listing(sorted(stranded))} stranded."
+    yield from (f"{name} was expected to be stranded, and is not." for name in names if not _matching(name, stranded))
 
 
 def _estimated(step: Step, lead: str, subject: str, transition: Transition) -> Iterator[Finding]:
@@ -168,6 +183,8 @@ def _estimated(step: Step, lead: str, subject: str, transition: Transition) -> I
 
 
 def _title(step: Step) -> str:
+    if step.nodes:
+        return title_of(step.nodes)
     if step.finish:
         return f"finish {step.finish}"
     if step.delete:

@@ -13,7 +13,8 @@ from itertools import groupby
 from ...module_utils._k8s.change import Change
 from ...module_utils._k8s.content import quotas_of
 from ...module_utils._k8s.kinds import WRITTEN_KINDS, Obj, Ref, dig
-from ...module_utils._k8s.quantity import amount_of, value_of
+from ...module_utils._k8s.marks import BEFORE_MAINTENANCE, withdrawn
+from ...module_utils._k8s.quantity import amount_of, format_amount, value_of
 from .world import World
 
 _KINDS_WITH_QUOTA = ("Cohort", "ClusterQueue")
@@ -54,12 +55,17 @@ class Write:
 
 def in_stages(changes: Collection[Change], world: World) -> list[list[Write]]:
     """Writes of one stage may be made at once."""
-    borrowing = {name for name, queue in world.queues.items() if any(queue.borrowed.values())}
+    first = {name for name, queue in world.queues.items() if any(queue.borrowed.values())}
     phased = [(_phase(change), change) for change in changes]
     deleted_queues = {change.ref.name for change in changes if _deletes_queue(change)}
     shifts = Counter(world.trees.get(change.ref) for phase, change in phased if phase is _Phase.SHIFT)
     writes: list[Write] = []
-    for phase, change in phased:
+    reopened = {change.ref for change in changes if _ends_maintenance(change)}
+    for phase, planned in phased:
+        change = planned
+        if len(reopened) > 1 and change.ref in reopened and (covered := _covering_its_usage(change, world)):
+            writes.append(Write(_Phase.DEFINE, replace(change, after=covered), interim=True))
+            change = replace(change, before=covered)
         if phase is _Phase.SHIFT and shifts[world.trees.get(change.ref)] > 1 and (raised := _only_raised(change)):
             writes.append(Write(_Phase.RAISE, replace(change, after=raised), interim=True))
             change = replace(change, before=raised)
@@ -69,13 +75,17 @@ def in_stages(changes: Collection[Change], world: World) -> list[list[Write]]:
         )
         writes.append(Write(phase, change, when_empty=waits))
 
+    # Until all quota is back, waiting work might evict a borrower for want of what an idle queue will lend.
+    waiting = {world.simulation.queue_of(one.key) for one in (world.pending if reopened else ())}
+    first = (first | {ref.name for ref in reopened}) - {ref.name for ref in reopened if ref.name in waiting}
+
     single_file = sum(_updates_quota(write.change) for write in writes) <= _MOST_IN_SINGLE_FILE
 
     def stage(write: Write) -> tuple[int, int, bool, str]:
         phase, change = write.phase, write.change
         rank = _KIND_RANK[change.ref.kind]
         # A borrower's raise protects its work, so it goes before the raise of a queue that might reclaim.
-        later = change.ref.kind == "ClusterQueue" and phase is _Phase.RAISE and change.ref.name not in borrowing
+        later = change.ref.kind == "ClusterQueue" and phase is _Phase.RAISE and change.ref.name not in first
         alone = change.ref.name if single_file and _updates_quota(change) else ""
         return phase, -rank if phase is _Phase.DELETE else rank, later, alone
 
@@ -122,6 +132,21 @@ def _amounts(obj: Obj) -> dict[tuple[str, str, str], float]:
         for flavor, resource, quota in quotas_of(obj)
         for name in _QUOTA_FIELDS
     }
+
+
+def _ends_maintenance(change: Change) -> bool:
+    """Of the kind that sets a queue's quota to zero."""
+    is_queue = change.ref.kind == "ClusterQueue" and change.action == "update"
+    return is_queue and BEFORE_MAINTENANCE in withdrawn(change.before, change.after or {})
+
+
+def _covering_its_usage(change: Change, world: World) -> Obj | None:
+    """On no quota all running work is borrowed, and the first queue to get its quota back could reclaim that."""
+    wanted, status = copy.deepcopy(change.after or {}), world.queues.get(change.ref.name)
+    for flavor, resource, quota in quotas_of(wanted):
+        used = status.usage.get((flavor, resource), 0) if status else 0
+        quota["nominalQuota"] = format_amount(resource, min(used, amount_of(resource, quota["nominalQuota"])))
+    return _only_raised(replace(change, after=wanted))
 
 
 def _only_raised(change: Change) -> Obj | None:

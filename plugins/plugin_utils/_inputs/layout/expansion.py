@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ....module_utils._k8s.finding import Finding
 from ....module_utils._k8s.kinds import BATCH_USER_ROLE, MANAGED_LABEL, NAMESPACE_NAME_LABEL, RBAC_GROUP, Obj, Ref
+from ....module_utils._k8s.marks import AUTOSCALED, annotated
 from ....module_utils._k8s.names import DNS_LABEL, DNS_SUBDOMAIN
 from ....module_utils._k8s.snapshot import Snapshot
 from ....module_utils._kueue.api_versions import INTERNAL_VERSION
@@ -18,7 +19,7 @@ from ..files.documents import Document
 from ..manifests import metadata_of
 from ..schema.kueue_objects import CLUSTER_QUEUE_SPEC, COHORT_SPEC
 from .quota import Quota, Shares
-from .shapes import ANCHOR_PREFIX, DEFAULT_LOCAL_QUEUE, LAYOUT, SECTIONS
+from .shapes import ANCHOR_PREFIX, DEFAULT_LOCAL_QUEUE, LAYOUT, SECTIONS, topology_spec
 
 _TOP_LEVEL = Record(dict.fromkeys(SECTIONS, Field(IGNORED)), mistakes=LAYOUT.mistakes)
 
@@ -46,14 +47,30 @@ class LayoutCompiler:
     def __init__(self, document: Document, version: Version, findings: list[Finding]) -> None:
         self._document, self._version, self._findings = document, version, findings
         self._sections = self._read_sections()
+        self._of_usable_nodes: set[str] = set()
+        self.under_maintenance: set[str] = set()  # known once `flavors` has been gone through
 
     def flavors(self) -> Iterator[Defined]:
         """These come first, since a percentage needs every flavor: the layout's, the manifests' and the cluster's."""
         for name, fields, path, reading in self._entries("flavors"):
-            yield self._defined(Ref("ResourceFlavor", "", name), {"spec": fields}, path, reading)
+            if fields.pop("percentOf", None) == "usable":
+                self._of_usable_nodes.add(name)
+            if fields.pop("maintenance", None):
+                self.under_maintenance.add(name)
+            is_autoscaled = fields.pop("autoscaled", None)
+            flavor = self._defined(Ref("ResourceFlavor", "", name), {"spec": fields}, path, reading)
+            yield (
+                flavor._replace(obj=annotated(flavor.obj, AUTOSCALED, "true"))
+                if flavor.obj and is_autoscaled
+                else flavor
+            )
 
     def others(self, flavors: Mapping[str, Obj | None], snapshot: Snapshot) -> Iterator[Defined]:
-        shares = Shares(flavors, snapshot)
+        shares = Shares(flavors, snapshot, self._of_usable_nodes)
+        for name, fields, path, reading in self._entries("topologies"):
+            yield self._defined(Ref("Topology", "", name), {"spec": topology_spec(fields)}, path, reading)
+        for name, fields, path, reading in self._entries("admissionChecks"):
+            yield self._defined(Ref("AdmissionCheck", "", name), {"spec": fields}, path, reading)
         for name, fields, path, reading in self._entries("priorityClasses"):
             yield self._defined(Ref("WorkloadPriorityClass", "", name), fields, path, reading)
         for name, fields, path, reading in self._entries("cohorts"):

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
 
-from ....module_utils._k8s.capacity import allocatable, nodes_of
+from ....module_utils._k8s.capacity import nodes_of
 from ....module_utils._k8s.kinds import Obj
+from ....module_utils._k8s.node import Node, within_reach
 from ....module_utils._k8s.quantity import format_amount, is_bytes
 from ....module_utils._k8s.snapshot import Snapshot
 from ....module_utils._k8s.wording import listing, nearest
@@ -22,18 +23,33 @@ class Shares:
 
     flavors: Mapping[str, Obj | None]  # None for one that has errors of its own
     snapshot: Snapshot
-    _totals: dict[tuple[str, str], int] = field(default_factory=dict)
+    of_usable_nodes: Collection[str] = ()
+    _totals: dict[tuple[str, str, frozenset[str]], int | None] = field(default_factory=dict)
 
-    def amount(self, percentage: str, flavor: str, resource: str, path: KeyPath, reading: Reading) -> str | None:
-        if (flavor, resource) not in self._totals:
-            self._totals[flavor, resource] = allocatable(self._nodes(flavor), resource)
-        total = self._totals[flavor, resource]
-        if total <= 0:
+    def amount(
+        self, percentage: str, flavor: str, resource: str, beside: frozenset[str], path: KeyPath, reading: Reading
+    ) -> str | None:
+        """`beside` are the flavors of the quota's other resource groups."""
+        key = flavor, resource, beside if flavor in self.of_usable_nodes else frozenset()
+        if key not in self._totals:
+            self._totals[key] = self._total(*key)
+        total = self._totals[key]
+        if total is None:
             cause, remedy = self._why_none(flavor, resource)
             reading.fault(path, f"is {percentage} of {cause}", remedy, NO_NODES)
             return None
         unit = 2**20 if is_bytes(resource) else 1
         return format_amount(resource, total * Fraction(percentage.rstrip("% ")) // (100 * unit) * unit)
+
+    def _total(self, flavor: str, resource: str, beside: frozenset[str]) -> int | None:
+        """None where no node offers any. A pool that is all down has 0, which must not block the rest of the layout."""
+        nodes = [node for node in map(Node.of, self._nodes(flavor)) if node.allocatable.get(resource, 0) > 0]
+        if not nodes:
+            return None
+        if flavor in self.of_usable_nodes:
+            others = filter(None, map(self.flavors.get, beside))
+            nodes = [node for node in within_reach(self.flavors[flavor] or {}, nodes, others) if node.is_schedulable]
+        return sum(node.allocatable[resource] for node in nodes)
 
     def _nodes(self, flavor: str) -> list[Obj]:
         found = self.flavors.get(flavor)
@@ -62,6 +78,7 @@ class Quota:
     def __init__(self, entries: list[Obj], written: list[Obj], path: KeyPath, reading: Reading, shares: Shares) -> None:
         self.groups: list[Obj] = []
         self._written, self._path, self._reading, self._shares = written, path, reading, shares
+        self._entries = entries
         self._entry_indexes: list[list[int]] = []
         group_of: dict[frozenset[str], int] = {}
         for index, entry in enumerate(entries):
@@ -101,12 +118,19 @@ class Quota:
             for key, text in entry["resources"][resource].items():
                 if text and text[-1] == "%":
                     path = (*self._path, *self._amount_path(index, resource, key))
-                    quota[key] = self._shares.amount(text, entry["flavor"], resource, path, self._reading)
+                    quota[key] = self._shares.amount(
+                        text, entry["flavor"], resource, self._beside(resource), path, self._reading
+                    )
             quotas.append(quota)
         # A repeated flavor has been reported, and would be again as one that is in two groups.
         repeated = any(flavor["name"] == entry["flavor"] for known in self.groups for flavor in known["flavors"])
         group["flavors"].append({"name": None if repeated else entry["flavor"], "resources": quotas})
         self._entry_indexes[group_index].append(index)
+
+    def _beside(self, resource: str) -> frozenset[str]:
+        return frozenset(
+            one.get("flavor") or "" for one in self._entries if resource not in (one.get("resources") or ())
+        )
 
     def _check_counts(self) -> None:
         reading, path = self._reading, (*self._path, "quota")

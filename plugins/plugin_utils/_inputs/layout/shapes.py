@@ -2,25 +2,36 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 from ....module_utils._k8s.kinds import Obj
-from ....module_utils._kueue.validation.problems import KeyPath
-from ....module_utils._kueue.validation.scalars import FILLED, NAME, RESOURCE_NAME, SHORT_NAME
+from ....module_utils._kueue.maintenance import KEY as MAINTENANCE_KEY
+from ....module_utils._kueue.releases import Version
+from ....module_utils._kueue.validation.problems import KeyPath, Problem
+from ....module_utils._kueue.validation.scalars import FILLED, NAME, RESOURCE_NAME, SHORT_NAME, Boolean, Choice
 from ....module_utils._kueue.validation.shapes import Field, ListOf, MapOf, Reading, Record, record
 from ..schema.kueue_objects import (
+    ADMISSION_CHECK_SPEC,
     AMOUNT_FIELDS,
     AMOUNT_MISTAKES,
     CLUSTER_QUEUE_SPEC,
     COHORT_SPEC,
     FLAVOR_SPEC,
+    LEVEL_LABEL,
+    MOST_LEVELS,
     PRIORITY_CLASS_FIELDS,
 )
-from ..schema.rules import MOST_PER_GROUP
+from ..schema.rules import MOST_PER_GROUP, hostname_is_the_last_level
 
 DEFAULT_LOCAL_QUEUE = "local-queue"
 ANCHOR_PREFIX = "x-"  # top-level keys that only hold YAML anchors
+
+
+class _Switch(Boolean):
+    def schema(self) -> Obj:
+        return {"type": "boolean"}
 
 
 class _Amounts(Record):
@@ -58,7 +69,51 @@ def _spec_fields(spec: Record) -> dict[str, Field]:
     return {name: known for name, known in spec.fields.items() if known.is_in("v1beta2")} | {"resourceGroups": _QUOTA}
 
 
-FLAVOR = Record({**_name("The ResourceFlavor's name."), **FLAVOR_SPEC.fields}, FLAVOR_SPEC.rules, FLAVOR_SPEC.mistakes)
+def topology_spec(topology: Obj) -> Obj:
+    return {"levels": [{"nodeLabel": label} for label in topology.get("levels") or ()]}
+
+
+def _levels_are_in_order(topology: Obj, version: Version) -> Iterator[Problem]:
+    return hostname_is_the_last_level(topology_spec(topology), version)
+
+
+def _taints_are_the_users(flavor: Obj, version: Version) -> Iterator[Problem]:
+    for index, taint in enumerate(flavor.get("nodeTaints") or ()):
+        if flavor.get("maintenance") and taint.get("key") == MAINTENANCE_KEY:
+            yield Problem(("nodeTaints", index), "is the taint that `maintenance` adds", "Remove it.")
+
+
+TOPOLOGY = Record(
+    {
+        **_name("The Topology's name."),
+        "levels": Field(
+            ListOf(LEVEL_LABEL, 1, MOST_LEVELS, unique=True),
+            "Node labels, from the widest domain to the narrowest.",
+            required=True,
+        ),
+    },
+    (_levels_are_in_order,),
+)
+ADMISSION_CHECK = Record(
+    {
+        **_name("The AdmissionCheck's name."),
+        **{name: known for name, known in ADMISSION_CHECK_SPEC.fields.items() if known.is_in("v1beta2")},
+    }
+)
+FLAVOR = Record(
+    {
+        **_name("The ResourceFlavor's name."),
+        **FLAVOR_SPEC.fields,
+        "percentOf": Field(
+            Choice(("all", "usable")),
+            "The nodes that a percentage is of: all (the default), or the ready, schedulable ones that it tolerates.",
+        ),
+        "maintenance": Field(_Switch(), "Admit nothing new on this flavor. Running work goes on."),
+        "autoscaled": Field(_Switch(), "Its nodes come on demand, so those that exist are no measure of its quota."),
+    },
+    (*FLAVOR_SPEC.rules, _taints_are_the_users),
+    {**FLAVOR_SPEC.mistakes, "topology": "topologyName"},
+)
 PRIORITY_CLASS = Record({**_name("The WorkloadPriorityClass's name."), **PRIORITY_CLASS_FIELDS})
 COHORT = Record({**_name("The Cohort's name."), **_spec_fields(COHORT_SPEC)})
 _QUEUE_FIELDS = _spec_fields(CLUSTER_QUEUE_SPEC)
@@ -82,8 +137,17 @@ TEAM = Record(
     mistakes={"admissionChecks": "admissionChecksStrategy", "resources": "resourceGroups"},
     keep_empty=True,
 )
-SECTIONS = {"flavors": FLAVOR, "priorityClasses": PRIORITY_CLASS, "cohorts": COHORT, "teams": TEAM}
+SECTIONS = {
+    "topologies": TOPOLOGY,
+    "admissionChecks": ADMISSION_CHECK,
+    "flavors": FLAVOR,
+    "priorityClasses": PRIORITY_CLASS,
+    "cohorts": COHORT,
+    "teams": TEAM,
+}
 LAYOUT = record(
+    topologies=Field(ListOf(TOPOLOGY), "How nodes are grouped, for the flavors that name one."),
+    admissionChecks=Field(ListOf(ADMISSION_CHECK), "Checks that teams can name in their `admissionChecksStrategy`."),
     flavors=Field(ListOf(FLAVOR), "Kinds of node, which quota is given in."),
     priorityClasses=Field(
         ListOf(PRIORITY_CLASS), "Priorities that jobs choose with the label kueue.x-k8s.io/priority-class."

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ....module_utils._k8s.kinds import KUEUE_GROUP, RBAC_GROUP
 from ....module_utils._k8s.selectors import EFFECTS
+from ....module_utils._kueue.maintenance import MOST_TAINTS
 from ....module_utils._kueue.releases import since
 from ....module_utils._kueue.validation.scalars import (
     FILLED,
@@ -64,7 +65,7 @@ SELECTOR = record(
 
 FLAVOR_SPEC = record(
     nodeLabels=Field(MapOf(LABEL_KEY, LABEL_VALUE, most=8), "The labels of its nodes; added to admitted pods."),
-    nodeTaints=Field(ListOf(TAINT, most=8), "Only workloads that already tolerate these may use the flavor."),
+    nodeTaints=Field(ListOf(TAINT, most=MOST_TAINTS), "Only workloads that already tolerate these may use the flavor."),
     tolerations=Field(ListOf(_TOLERATION, most=8), "Added to admitted pods."),
     topologyName=Field(NAME, "The Topology for topology-aware scheduling."),
     rules=(rules.flavor_is_consistent,),
@@ -210,20 +211,24 @@ PRIORITY_CLASS_FIELDS = {
     "description": Field(Text(longest=2048), "When to use this class."),
 }
 
-_LEVEL = record(nodeLabel=Field(replace(LABEL_KEY, longest=316), required=True))
+LEVEL_LABEL = replace(LABEL_KEY, longest=316)
+MOST_LEVELS = {ALWAYS: 8, since("sixteen_topology_levels"): 16}
+_LEVEL = record(nodeLabel=Field(LEVEL_LABEL, required=True))
 _TOPOLOGY_SPEC = record(
-    levels=Field(ListOf(_LEVEL, 1, {ALWAYS: 8, since("sixteen_topology_levels"): 16}, "nodeLabel"), required=True),
+    levels=Field(ListOf(_LEVEL, 1, MOST_LEVELS, "nodeLabel"), required=True),
     rules=(rules.hostname_is_the_last_level,),
 )
 _KIND = Text("[A-Za-z](?:[-A-Za-z0-9]*[A-Za-z0-9])?", 63, "a kind", "Use a name such as ProvisioningRequestConfig.")
 _CHECK_PARAMETERS = record(
-    apiGroup=Field(NAME, required=True),
-    kind=Field(_KIND, required=True),
-    name=Field(SHORT_NAME, required=True),
+    apiGroup=Field(NAME, "Its API group, such as kueue.x-k8s.io.", required=True),
+    kind=Field(_KIND, "Its kind, such as ProvisioningRequestConfig.", required=True),
+    name=Field(SHORT_NAME, "Its name.", required=True),
 )
-_ADMISSION_CHECK_SPEC = record(
-    controllerName=Field(_filled(253), required=True),
-    parameters=_CHECK_PARAMETERS,
+ADMISSION_CHECK_SPEC = record(
+    controllerName=Field(
+        _filled(253), "The controller that answers it, such as kueue.x-k8s.io/provisioning-request.", required=True
+    ),
+    parameters=Field(_CHECK_PARAMETERS, "The object that configures it. Give that in `manifests`."),
     retryDelayMinutes=Field(INT64, apis=_BETA1),
 )
 _SELECTOR_UPDATE = record(
@@ -301,7 +306,7 @@ WRITTEN = {
     "ProvisioningRequestConfig": _kueue(_PROVISIONING_SPEC),
     "MultiKueueCluster": _kueue(_MULTIKUEUE_CLUSTER_SPEC),
     "MultiKueueConfig": _kueue(_MULTIKUEUE_CONFIG_SPEC),
-    "AdmissionCheck": _kueue(_ADMISSION_CHECK_SPEC),
+    "AdmissionCheck": _kueue(ADMISSION_CHECK_SPEC),
     "Cohort": _kueue(COHORT_SPEC, alpha=True),
     "ClusterQueue": _kueue(CLUSTER_QUEUE_SPEC),
     "LocalQueue": _kueue(_LOCAL_QUEUE_SPEC),

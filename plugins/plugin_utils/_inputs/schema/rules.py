@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from fractions import Fraction
 
+from ....module_utils._k8s.capacity import HOSTNAME_LABEL
 from ....module_utils._k8s.kinds import Obj, dig
 from ....module_utils._k8s.names import DNS_SUBDOMAIN
 from ....module_utils._k8s.quantity import value_of
@@ -21,7 +22,6 @@ from ....module_utils._kueue.validation.shapes import ALWAYS, Rule, count_proble
 MOST_GROUPS = 16
 MOST_PER_GROUP = {ALWAYS: 16, since("larger_resource_groups"): 64}
 _LIMITS = ("borrowingLimit", "lendingLimit")
-_HOSTNAME_LABEL = "kubernetes.io/hostname"
 
 
 def _groups(spec: Obj) -> list[Obj]:
@@ -206,8 +206,8 @@ def flavor_is_consistent(spec: Obj, version: Version) -> Iterator[Problem]:
 
 def hostname_is_the_last_level(spec: Obj, version: Version) -> Iterator[Problem]:
     for index, level in enumerate((spec.get("levels") or [])[:-1]):
-        if level.get("nodeLabel") == _HOSTNAME_LABEL:
-            yield Problem(("levels", index), f"is {_HOSTNAME_LABEL}, which must be the lowest level", "Move it last.")
+        if level.get("nodeLabel") == HOSTNAME_LABEL:
+            yield Problem(("levels", index), f"is {HOSTNAME_LABEL}, which must be the lowest level", "Move it last.")
 
 
 def has_one_source(source: Obj, version: Version) -> Iterator[Problem]:

@@ -9,6 +9,7 @@ from ....module_utils._k8s.kinds import Ref
 from ....module_utils._k8s.quantity import format_amount
 from ....module_utils._k8s.wording import listing
 from ....module_utils._kueue.specs import FlavorResource
+from ..maintenance import closed_by_quota
 from ..world import Transition, World, charged_to, queue_ref
 
 
@@ -152,6 +153,9 @@ def _uncounted(
 
 def _over(world: World, name: str, amounts: Mapping[FlavorResource, int], what: str, then: str) -> Iterator[Finding]:
     excess = {key: amount for key, amount in sorted(amounts.items()) if amount > 0}
+    if excess:  # to have work run out on no quota is what maintenance asks for
+        paused = closed_by_quota(world)
+        excess = {key: amount for key, amount in excess.items() if key[0] not in paused}
     if not excess:
         return
     status = world.queues[name]

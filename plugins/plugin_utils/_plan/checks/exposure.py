@@ -19,6 +19,7 @@ from ....module_utils._kueue.specs import (
     QuotaSpec,
 )
 from ....module_utils._kueue.workload import Workload
+from ..maintenance import after_maintenance, under_maintenance
 from ..world import Transition, World, charged_to, cohort_ref, queue_ref
 from .backlog import Backlog
 
@@ -32,6 +33,8 @@ def exposed_work(transition: Transition) -> Iterator[Finding]:
     was, now = before.installation, after.installation
     if not (before.running and after.running and (altered or now.decides_unlike(was) or now.version != was.version)):
         return
+    if under_maintenance(before) and not under_maintenance(after):
+        before = after_maintenance(before)  # work is no more exposed for the end of a pause
     backlog = Backlog(before, after)
     threats = _Threats(before, after, backlog)
     for queue, workloads in after.running.items():

@@ -1,4 +1,4 @@
-"""Flavors and quotas against the nodes. A snapshot without Nodes gives none of these findings."""
+"""Flavors against the nodes. A snapshot without Nodes gives none of these findings."""
 
 from __future__ import annotations
 
@@ -8,47 +8,49 @@ from difflib import get_close_matches
 from ....module_utils._k8s.capacity import is_accelerator
 from ....module_utils._k8s.finding import Finding
 from ....module_utils._k8s.kinds import Ref, dig
-from ....module_utils._k8s.quantity import format_amount
-from ....module_utils._k8s.selectors import untolerated
+from ....module_utils._k8s.node import barring_taints
 from ....module_utils._k8s.wording import listing, nearest
+from ..capacity import on_demand
 from ..hardware import Hardware
+from ..maintenance import under_maintenance
 from ..quota_table import nominal_totals
 from ..world import World
 
-# A quota this many times the hardware is a site's way to say "no limit".
-_NO_LIMIT = 1000
+IF_AUTOSCALED = "If an autoscaler adds such nodes on demand, give the flavor `autoscaled: true`."
 
 
 def flavors_without_nodes(world: World) -> Iterator[Finding]:
+    elastic = on_demand(world).flavors
     for name in _flavors_in_use(world):
-        if not world.hardware.of_flavor[name]:
+        if not world.hardware.of_flavor[name] and name not in elastic:
             yield Finding(
                 "flavor-matches-no-node",
                 "warning",
                 f"ResourceFlavor/{name}",
                 f"No node matches flavor {name}: {label_mismatch(world, name)}. "
                 "Kueue still admits work on it, whose pods then cannot be scheduled.",
-                "Correct the flavor's nodeLabels, unless an autoscaler adds such nodes on demand.",
+                f"Correct the flavor's nodeLabels. {IF_AUTOSCALED}",
             )
 
 
 def missing_tolerations(world: World) -> Iterator[Finding]:
-    totals = nominal_totals(world, "ClusterQueue", "Cohort")
-    for name in _flavors_in_use(world):
-        flavor = world.flavors[name]
-        devices = [resource for of, resource in totals if of == name and is_accelerator(resource)]
+    hardware, objects = world.hardware, world.snapshot.named("ResourceFlavor")
+    keys = nominal_totals(world, "ClusterQueue", "Cohort").keys() if hardware else ()
+    resting = {*under_maintenance(world), *on_demand(world).remote}
+    for name in (name for name in _flavors_in_use(world) if name not in resting):
+        devices = [resource for of, resource in keys if of == name and is_accelerator(resource)]
         nodes = [
             node
-            for node in world.hardware.of_flavor[name]
+            for node in hardware.of_flavor[name]
             if not devices or any(node.allocatable.get(device) for device in devices)
         ]
-        # Only pods that tolerate a flavor's nodeTaints themselves are given the flavor.
-        declared = {(taint.key, taint.effect) for taint in flavor.taints}
-        blocked = {}
-        for node in nodes:
-            barring = untolerated(node.taints, flavor.tolerations)
-            if taints := [taint for taint in barring if (taint.key, taint.effect) not in declared]:
-                blocked[node.name] = taints
+        blocked = barring_taints(objects[name], nodes)
+        if devices and 0 < len(blocked) < len(nodes):
+            # Where taints tell pools apart, the nodes that another flavor tolerates are that flavor's.
+            for other in {of for of, resource in keys if resource in devices and of in objects and of != name}:
+                theirs = [node for node in hardware.of_flavor[other] if node.name in blocked]
+                for taken in {node.name for node in theirs} - barring_taints(objects[other], theirs).keys():
+                    del blocked[taken]
         # A flavor for any node at all is not meant for the tainted ones.
         if blocked and (len(blocked) == len(nodes) or devices):
             names = sorted({str(taint) for taints in blocked.values() for taint in taints})
@@ -63,41 +65,9 @@ def missing_tolerations(world: World) -> Iterator[Finding]:
             )
 
 
-def quota_above_capacity(world: World) -> Iterator[Finding]:
-    hardware = world.hardware
-    totals = nominal_totals(world, "ClusterQueue", "Cohort")
-    of_cohorts = nominal_totals(world, "Cohort")
-    nodes = {key: frozenset(hardware.offering(*key)) for key, nominal in totals.items() if nominal}
-    for name in _flavors_in_use(world):
-        excess: dict[str, int] = {}
-        facts, remedies = [], []
-        for resource in (resource for of, resource in nodes if of == name and nodes[of, resource]):
-            # Flavors whose nodes are all among this one's draw on the same hardware.
-            sharing = [key for key, its in nodes.items() if key[1] == resource and its and its <= nodes[name, resource]]
-            nominal, there = sum(totals[key] for key in sharing), hardware.allocatable(name, resource)
-            if there < nominal < there * _NO_LIMIT or (is_accelerator(resource) and there < nominal):
-                excess[resource] = nominal - there
-                others = [flavor for flavor, _resource in sharing if flavor != name]
-                fact = f"{format_amount(resource, nominal)} {resource} of nominal quota"
-                fact += f" (with {listing(others)}, on the same nodes)" if others else ""
-                facts.append(f"{fact} against {format_amount(resource, there)} allocatable")
-                remedies.append(f"{format_amount(resource, nominal - there)} {resource}")
-        if not excess:
-            continue
-        message = (
-            f"Flavor {name} has {'; '.join(facts)}. Kueue admits it all and preempts nothing; pods then find no node."
-        )
-        cut = f"the quota by {listing(remedies)}, or add nodes."
-        remedy = f"Cut {cut}"
-        if any(of_cohorts[name, resource] for resource in excess):
-            message += " A Cohort's own quota is added to that of its members: it is not a ceiling."
-            remedy = f"Remove the Cohort's own quota. Or: cut {cut}"
-        yield Finding("quota-above-capacity", "warning", f"ResourceFlavor/{name}", message, remedy, extent=excess)
-
-
 def resources_not_offered(world: World) -> Iterator[Finding]:
     hardware = world.hardware
-    totals = nominal_totals(world, "ClusterQueue", "Cohort")
+    totals, elastic = nominal_totals(world, "ClusterQueue", "Cohort"), on_demand(world).flavors
     for name in _flavors_in_use(world):
         absent = [
             resource
@@ -108,10 +78,9 @@ def resources_not_offered(world: World) -> Iterator[Finding]:
             and not hardware.offering(name, resource)
         ]
         nodes = hardware.of_flavor[name]
-        if absent and nodes:
-            offered = {
-                one for node in nodes for one, amount in node.allocatable.items() if amount and is_accelerator(one)
-            }
+        offered = {one for node in nodes for one, n in node.allocatable.items() if absent and n and is_accelerator(one)}
+        # A flavor with few labels selects other nodes while its own pool is at zero.
+        if absent and nodes and (offered or name not in elastic):
             yield Finding(
                 "resource-not-offered",
                 "warning",

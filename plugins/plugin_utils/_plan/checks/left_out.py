@@ -20,6 +20,7 @@ from ....module_utils._k8s.kinds import (
 from ....module_utils._k8s.wording import listing
 from ....module_utils._kueue.priorities import POD_PRIORITY_CLASS, WORKLOAD_PRIORITY_CLASS
 from ....module_utils._kueue.specs import FlavorResource
+from ..maintenance import closed_by_quota
 from ..world import Transition, World, queue_ref
 
 _REMEDY = "Add them from `oc get -A -o yaml`, or save a snapshot with playbooks/snapshot.yml."
@@ -102,11 +103,12 @@ def _named_objects(world: World) -> Iterator[_Gap]:
 def _cohorts(world: World) -> Iterator[_Gap]:
     """Only a Cohort, or a cut of quota, explains why the queues of a cohort use more than they have between them."""
     spare: dict[str, Counter[FlavorResource]] = {}
+    paused = closed_by_quota(world)
     for name, status in () if world.snapshot.of("Cohort") else world.queues.items():
         root = world.trees.get(queue_ref(name))
         if root and root.kind == "Cohort":
             spare.setdefault(root.name, Counter()).update(status.nominal)
-            spare[root.name].subtract(status.usage)
+            spare[root.name].subtract({key: used for key, used in status.usage.items() if key[0] not in paused})
     if over := sorted(name for name, amounts in spare.items() if min(amounts.values(), default=0) < 0):
         sign = f"The queues of cohort {listing(over)} use more than all their quota, and the snapshot has no Cohort"
         yield _Gap("Cohort", sign, certain=False)

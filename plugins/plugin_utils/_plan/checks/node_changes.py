@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from ....module_utils._k8s.capacity import is_accelerator
 from ....module_utils._k8s.finding import Finding
 from ....module_utils._k8s.kinds import Ref
+from ....module_utils._k8s.node import CORDON
 from ....module_utils._k8s.wording import listing
 from ..pods.census import Census, Maker, Place, Pods
 from ..pods.node_change import NodeChange
@@ -14,7 +15,7 @@ from ..pods.stranding import held_back, without_a_node, without_room
 from ..pods.ties import Tie
 from ..world import Transition
 from .gpu_driver import is_judged_as_driver
-from .taint_evictions import evictions_by_node
+from .taint_evictions import evictions_by_node, pods_on_failed_nodes
 
 _REMEDIES = {
     Maker.ADMISSION: (
@@ -25,6 +26,7 @@ _REMEDIES = {
     Maker.TEMPLATE: "Outside Kueue, first give the pod template the toleration or selector, or leave some nodes out.",
     Maker.NOTHING: "A pod that exists keeps its tolerations and selector: change the nodes once it has one.",
 }
+_SPARE_NODES = "Keep enough spare nodes in that pool, or take fewer out at a time."
 
 
 def harm_to_pods(transition: Transition) -> Iterator[Finding]:
@@ -36,6 +38,7 @@ def harm_to_pods(transition: Transition) -> Iterator[Finding]:
     nowhere = without_a_node(change, needy)
     evictions = list(evictions_by_node(change, census, {pods.key for pods in nowhere}))
     yield from evictions
+    yield from pods_on_failed_nodes(change, census)
     # What Kueue evicts starts anew, on the flavor as it will be.
     stopped = {key for finding in evictions for key in finding.workloads} | transition.after.victims
     known = stopped | {pods.key for pods in nowhere}
@@ -79,6 +82,7 @@ def _needs_a_node(pods: Pods) -> bool:
 
 def _stranded(change: NodeChange, needy: list[Pods], outcomes: list[tuple[Pods, str]]) -> Iterator[Finding]:
     started = {pods.key for pods in needy if pods.admitted or pods.node}
+    is_outage = change.failed or (change.gained and all(taints == [CORDON] for taints in change.gained.values()))
     groups: dict[tuple[bool, str], dict[str, tuple[Pods, str]]] = {}
     for pods, outcome in outcomes:
         namespace = pods.key.split("/")[1]
@@ -90,7 +94,7 @@ def _stranded(change: NodeChange, needy: list[Pods], outcomes: list[tuple[Pods, 
             volume = ", and only some nodes have their volume" if pods.has_local_volume else ""
             by_fate.setdefault(f"{verb} find {outcome}: {change.cause(pods.was, pods.will)}{volume}", []).append(key)
         sentences = [f"The next pods of {listing(keys)} {fate}." for fate, keys in by_fate.items()]
-        if runs:
+        if runs and not change.failed:
             sentences.append("The pods that run now go on until they end or are replaced.")
         makers = {pods.maker for pods, _outcome in victims.values()}
         yield Finding(
@@ -98,7 +102,7 @@ def _stranded(change: NodeChange, needy: list[Pods], outcomes: list[tuple[Pods, 
             "risk",
             str(Ref("Namespace", "", namespace)),
             " ".join(sentences),
-            " ".join(remedy for maker, remedy in _REMEDIES.items() if maker in makers),
+            _SPARE_NODES if is_outage else " ".join(remedy for maker, remedy in _REMEDIES.items() if maker in makers),
         ).naming(*by_fate.values())
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Collection, Iterator
 from functools import cache
 
@@ -11,17 +10,17 @@ from ....module_utils._k8s.kinds import WRITTEN_KINDS
 from ....module_utils._k8s.quantity import format_amount
 from ....module_utils._k8s.selectors import Toleration, untolerated
 from ....module_utils._k8s.wording import listing
-from ....module_utils._kueue.specs import FlavorResource
 from ....module_utils._kueue.workload import Workload
+from ..capacity import on_demand
 from ..pods.admissions import admissions_to_come
 from ..pods.census import Census
 from ..pods.node_change import NodeChange
-from ..pods.node_pools import ANY_TAINT, Demand, NodePools, Pool, Requests
+from ..pods.node_pools import ANY_TAINT, Demand, NodePools, Pool, Requests, Shape
 from ..pods.shapes import Assigned, assigned, flavor_labels, on_flavors
 from ..pods.stranding import loses_its_nodes
 from ..rehearsal import Rehearsal, as_stored
-from ..world import Transition, World, charged_to
-from .flavors import label_mismatch
+from ..world import Transition, World
+from .flavors import IF_AUTOSCALED, label_mismatch
 
 _Fault = tuple[str, str]  # the cause and the remedy
 _NO_NODE = "no node of the flavor takes the pods", "Check the flavor against its nodes."
@@ -114,25 +113,6 @@ def _misses(change: NodeChange, census: Census, workload: Workload, each: Assign
     return any(one.effect == "NoExecute" for one in untolerated(taints, old.demand.tolerations))
 
 
-def admitted_above_capacity(world: World, workloads: Collection[Workload]) -> Iterator[Finding]:
-    used: Counter[FlavorResource] = Counter()
-    for status in world.queues.values() if world.hardware and workloads else ():
-        used.update(status.usage)
-    for (flavor, resource), amount in sorted(used.items()):
-        there = world.hardware.allocatable(flavor, resource)
-        keys = [one.key for one in workloads if (flavor, resource) in charged_to(one)] if 0 < there < amount else []
-        if keys:
-            yield Finding(
-                "admitted-above-capacity",
-                "warning",
-                f"ResourceFlavor/{flavor}",
-                f"With {listing(keys)}, Kueue has admitted {format_amount(resource, amount)} {resource} on flavor "
-                f"{flavor}, whose nodes hold {format_amount(resource, there)}. Some pods will find no node.",
-                "Cut the flavor's quota to what the nodes hold, or add nodes.",
-                extent={resource: amount - there},
-            ).naming(keys)
-
-
 def admitted_without_flavor(_world: World, workloads: Collection[Workload]) -> Iterator[Finding]:
     keys = [
         one.key for one in workloads if one.admission and not any(given.flavors for given in one.admission.pod_sets)
@@ -152,7 +132,7 @@ class _Faults:
     """Why pods that Kueue starts in a world cannot be scheduled, even on empty nodes."""
 
     def __init__(self, world: World, pools: NodePools) -> None:
-        self._world, self._pools = world, pools
+        self._world, self._pools, self._elastic = world, pools, on_demand(world)
         self._of_flavors = cache(self._flavor_fault)
         self._of_taints = cache(self._taint_fault)
         self._known: dict[tuple[Assigned, int], _Fault | None] = {}
@@ -169,7 +149,7 @@ class _Faults:
         flavors = tuple(name for name in each.flavors if name in world.flavors)
         shape = on_flavors(each, world, world.hardware)
         room = pools.holds(shape, each.count)
-        if room == each.count:
+        if room == each.count or self._gets_more_nodes(flavors, shape, room):
             return None
         where = f"of flavor {listing(flavors)}" if flavors else "of the cluster"
         if room:
@@ -187,11 +167,19 @@ class _Faults:
             return _too_large(selected, shape.requests, where), "Ask for less in each pod, or add a larger node."
         return self._of_taints(pools.pool(untainted), shape.demand.tolerations, where)
 
+    def _gets_more_nodes(self, flavors: tuple[str, ...], shape: Shape, room: int) -> bool:
+        """New nodes are like those of the pool that exist, so what keeps a pod off all of these is still a fault."""
+        if self._elastic.flavors.isdisjoint(flavors):
+            return False
+        alike = self._pools.pool(shape.demand._replace(tolerations=ANY_TAINT))
+        return bool(room or not alike.nodes or self._elastic.remote.intersection(flavors))
+
     def _flavor_fault(self, flavors: tuple[str, ...]) -> _Fault | None:
         world = self._world
         for name in flavors:
             if not world.hardware.of_flavor[name]:
-                return f"no node matches flavor {name}: {label_mismatch(world, name)}", "Correct its nodeLabels."
+                cause = f"no node matches flavor {name}: {label_mismatch(world, name)}"
+                return cause, f"Correct its nodeLabels. {IF_AUTOSCALED}"
         if self._pools.pool(Demand(tuple(flavor_labels(world, flavors)), (), ANY_TAINT, ())).nodes:
             return None
         cause = f"they get the node labels of flavors {listing(flavors)}, and no node has them all"

@@ -6,17 +6,21 @@ from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
 
 from ....module_utils._k8s.finding import Finding
+from ....module_utils._k8s.kinds import annotations_of
+from ....module_utils._k8s.marks import STATED, annotated
 from ....module_utils._kueue.workload import Workload
 from ..outcome import differing
 from ..world import Transition, World
 from . import (
     accounting,
     admission_checks,
+    capacity,
     driver_upgrades,
     exposure,
     flavors,
     gpu_driver,
     left_out,
+    maintenance,
     migration,
     names,
     node_changes,
@@ -52,9 +56,12 @@ _STANDING_FAULTS: tuple[_OfWorld, ...] = (  # errors and warnings; a check that 
     policies.uncovered_defaults,
     flavors.flavors_without_nodes,
     flavors.missing_tolerations,
-    flavors.quota_above_capacity,
+    capacity.quota_above_capacity,
+    capacity.gpus_in_no_quota,
     flavors.resources_not_offered,
     flavors.missing_topology_levels,
+    maintenance.work_under_maintenance,
+    maintenance.ways_past_maintenance,
 )
 _STANDING_RISKS: tuple[_OfWorld, ...] = (
     gpu_driver.shut_out_drivers,
@@ -63,6 +70,7 @@ _STANDING_RISKS: tuple[_OfWorld, ...] = (
     waiting.eviction_loops,
 )
 STANDING = (*_STANDING_FAULTS, *_STANDING_RISKS)
+_OF_SUBMISSION: tuple[_OfWorld, ...] = (waiting.eviction_loops, maintenance.ways_past_maintenance)
 # Of a change of configuration. Never old.
 OF_CHANGE: tuple[_OfTransition, ...] = (
     preemption.evictions,
@@ -92,6 +100,7 @@ OF_CHANGE: tuple[_OfTransition, ...] = (
     resource_quotas.unseen_quotas,
     writes.deletions_in_use,
     writes.immutable_fields,
+    writes.irreversible_changes,
     writes.takeovers,
     writes.unwritable_objects,
     writes.lingering_objects,
@@ -120,7 +129,7 @@ OF_EVENT: tuple[_OfTransition, ...] = (
 # Of the workloads that have just been admitted. Only warnings.
 OF_ADMISSION: tuple[Callable[[World, Collection[Workload]], Iterable[Finding]], ...] = (
     placement.pods_without_a_node,
-    placement.admitted_above_capacity,
+    capacity.admitted_above_capacity,
     placement.admitted_without_flavor,
 )
 # Of what was read.
@@ -134,6 +143,7 @@ OF_SNAPSHOT: tuple[_OfTransition, ...] = (
 
 
 def of_plan(transition: Transition) -> list[Finding]:
+    transition = _with_stated_annotations(transition)
     others = _run((*OF_CHANGE, *OF_EVENT, *OF_SNAPSHOT), transition)
     others += of_admissions(transition.after, transition.after.reserving)
     return with_further(_standing(transition, STANDING), others)
@@ -141,6 +151,7 @@ def of_plan(transition: Transition) -> list[Finding]:
 
 def risks_of(transition: Transition) -> list[Finding]:
     """Of a variant of a plan, which has the same snapshot."""
+    transition = _with_stated_annotations(transition)
     findings = with_further(_standing(transition, _STANDING_RISKS), _run((*OF_CHANGE, *OF_EVENT), transition))
     return [finding for finding in findings if finding.severity == "risk"]
 
@@ -150,13 +161,33 @@ def of_step(transition: Transition, reconfigures: bool) -> list[Finding]:
     after = transition.after
     moved = (after.workloads.get(key) for key in sorted(differing(after, transition.before)))
     admitted = [workload for workload in moved if workload and workload.admission]
-    standing = _standing(transition, STANDING if reconfigures else (waiting.eviction_loops,))
+    standing = _standing(transition, STANDING if reconfigures else _OF_SUBMISSION)
+    if after.snapshot.of("Node") is not transition.before.snapshot.of("Node"):
+        standing += _standing(transition, (lambda world: capacity.admitted_above_capacity(world, world.reserving),))
     others = _run((*OF_CHANGE, *OF_EVENT) if reconfigures else OF_EVENT, transition) + of_admissions(after, admitted)
-    return with_further([finding for finding in standing if not finding.old], others)
+    new = [finding for finding in standing if not finding.old]
+    overfull = {one.subject for one in new if one.code == "admitted-above-capacity"}
+    return with_further(
+        new, (one for one in others if one.code != "admitted-above-capacity" or one.subject not in overfull)
+    )
 
 
 def of_admissions(world: World, workloads: Collection[Workload]) -> list[Finding]:
     return [finding for check in OF_ADMISSION for finding in check(world, workloads)]
+
+
+def _with_stated_annotations(transition: Transition) -> Transition:
+    """A rehearsed update keeps the object's annotations as they were, and checks read those that a layout states."""
+    after, objects = transition.after, []
+    for change in transition.changes:
+        if change.before and change.after and (stored := after.snapshot.get(change.ref)):
+            wanted, marked = annotations_of(change.after), stored
+            for key in (key for key in STATED if wanted.get(key) != annotations_of(stored).get(key)):
+                marked = annotated(marked, key, wanted.get(key))
+            objects += [marked] * (marked is not stored)
+    if not objects:
+        return transition
+    return replace(transition, after=replace(after, snapshot=after.snapshot.changed(put=objects)))
 
 
 def _run(checks: Iterable[_OfTransition], transition: Transition) -> list[Finding]:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cache
 
 from ....module_utils._k8s.finding import MOST_LISTED, Finding
 from ....module_utils._k8s.selectors import Taint, untolerated
@@ -19,7 +21,7 @@ def evictions_by_node(change: NodeChange, census: Census, stranded: set[str]) ->
     evicting = {
         node: found
         for node, taints in change.gained.items()
-        if (found := tuple(taint for taint in taints if taint.effect == "NoExecute"))
+        if (found := tuple(taint for taint in taints if taint.effect == "NoExecute")) and node not in change.failed
     }
     certain = _on_their_nodes(change, census.pods, evicting)
     unseen = [pods for pods in (*census.pods, *census.newcomers()) if pods.place is Place.UNKNOWN] if evicting else []
@@ -44,6 +46,37 @@ def evictions_by_node(change: NodeChange, census: Census, stranded: set[str]) ->
         yield replace(finding, extent={"workloads": len(victims) + len(suspects)}).naming(
             sorted(victims), listed, also=stuck[:MOST_LISTED]
         )
+
+
+def pods_on_failed_nodes(change: NodeChange, census: Census) -> Iterator[Finding]:
+    """One finding for all the nodes, since a rack has many and one job spans them."""
+    failed, pools = change.failed, change.lasting[0]
+    lost: Counter[str] = Counter()
+    suspects = set()
+    overlaps = cache(lambda pool: not failed.isdisjoint(pool.names))
+    for pods in census.pods if failed else ():
+        if pods.place is Place.BOUND and pods.node in failed and pods.maker is not Maker.DAEMON_SET:
+            lost[pods.key] += pods.count
+        elif pods.place is Place.UNKNOWN and overlaps(pools.pool(pods.was.demand)) and _runs(change, pods.key):
+            suspects.add(pods.key)
+    if not (lost or suspects):
+        return
+    certain, possible = sorted(lost), sorted(suspects - lost.keys())
+    fates = (f"{key} loses {counted(lost[key], 'pod')}" for key in certain)
+    clauses = [listing(fates)] if lost else []
+    clauses += [f"{listing(possible)} may lose pods: the snapshot does not show their nodes"] if possible else []
+    yield Finding(
+        "evicts-running-work",
+        "risk",
+        f"Node/{min(failed)}",
+        f"With the loss of {listing(sorted(failed))}, {', and '.join(clauses)}.",
+        "Cordon the nodes first, and let that work end or reach a checkpoint.",
+    ).naming(certain, possible)
+
+
+def _runs(change: NodeChange, key: str) -> bool:
+    admission = change.before.workloads[key].admission
+    return bool(admission and admission.checks_passed)
 
 
 def _on_their_nodes(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from ....module_utils._jobs.jobs import Submission
 from ....module_utils._jobs.kinds import JOB_KINDS
@@ -13,6 +13,7 @@ from ....module_utils._k8s.kinds import QUEUE_LABEL, Obj, dig, ref_of
 from ....module_utils._k8s.wording import listing
 from ....module_utils._kueue.workload import Workload
 from ....module_utils._kueue.workload_objects import key_of
+from ..maintenance import after_maintenance, under_maintenance
 from ..rehearsal import Rehearsal
 from ..uptake import (
     edited_into_a_queue,
@@ -26,6 +27,7 @@ from ..uptake import (
 )
 from ..uptake_rules import Rules
 from ..world import Transition, World
+from .waiting import waits_for_maintenance
 
 _Submit = Callable[[Rules, Obj], Submission]
 
@@ -106,7 +108,16 @@ def updates_refused(transition: Transition) -> Iterator[Finding]:
 
 def next_runs_stranded(transition: Transition) -> Iterator[Finding]:
     """A CronJob's runs are new jobs. They may have to wait their turn, but not for ever."""
-    for key, why in _newly_stuck(_cron_jobs(transition), transition, Rules.next_run_of):
+    jobs = _cron_jobs(transition)
+    stuck = dict(_newly_stuck(jobs, transition, Rules.next_run_of))
+    if jobs and (under_maintenance(transition.before) or under_maintenance(transition.after)):
+        later = replace(
+            transition, before=after_maintenance(transition.before), after=after_maintenance(transition.after)
+        )
+        for_good = dict(_newly_stuck(jobs, later, Rules.next_run_of))
+        yield from (waits_for_maintenance(transition.after, key, [key]) for key in stuck if key not in for_good)
+        stuck = for_good
+    for key, why in stuck.items():
         message = f"After this change, the next runs of {key} will not start. {why}"
         remedy = "Correct its job template first, or suspend the CronJob."
         yield Finding("strands-pending-work", "risk", key, message, remedy).naming([key])

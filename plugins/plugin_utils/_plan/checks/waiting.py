@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from ....module_utils._k8s.finding import Finding, Severity
 from ....module_utils._k8s.wording import listing
 from ....module_utils._kueue.workload import Workload
+from ..maintenance import after_maintenance, held_up, under_maintenance
 from ..rehearsal import unstopped
 from ..world import Transition, World
 
@@ -21,8 +22,8 @@ def stranded_work(transition: Transition) -> Iterator[Finding]:
     old = [workload for workload in stranded if _is_stranded(before, workload.key)]
     yield from never_starting(after, (one for one in stranded if not _is_stranded(before, one.key)), *_STRANDS)
     if old and after is not before:
-        # A hold that was there already must not hide that the work could not start once it is lifted.
-        was, will_be = unstopped(before), unstopped(after)
+        # A hold or maintenance that was there already must not hide that the work could not start once it is lifted.
+        was, will_be = (after_maintenance(unstopped(world)) for world in (before, after))
         hidden = {one.key for one in old if _is_stranded(will_be, one.key) and not _is_stranded(was, one.key)}
         yield from never_starting(will_be, (one for one in old if one.key in hidden), *_STRANDS)
         old = [workload for workload in old if workload.key not in hidden]
@@ -63,14 +64,26 @@ def eviction_loops(world: World) -> Iterator[Finding]:
 
 def never_starting(world: World, workloads: Iterable[Workload], code: str, severity: Severity) -> Iterator[Finding]:
     by_queue: dict[str, list[str]] = {}
-    for workload in sorted(workloads, key=lambda workload: workload.queued_at):
-        by_queue.setdefault(queue_subject(world, workload), []).append(workload.key)
+    workloads = sorted(workloads, key=lambda workload: workload.queued_at)
+    paused, waiting = held_up(world, [workload.key for workload in workloads]), dict[str, list[str]]()
+    for workload in workloads:
+        (waiting if workload.key in paused else by_queue).setdefault(queue_subject(world, workload), []).append(
+            workload.key
+        )
+    for subject, keys in sorted(waiting.items()):
+        yield waits_for_maintenance(world, subject, keys)
     lead = "After this change, " if severity == "risk" else ""
     for subject, keys in sorted(by_queue.items()):
         wait = world.explainer.explain(keys[0])
         message = f"{lead}{listing(keys)} will not start. {f'{keys[0]}: ' if len(keys) > 1 else ''}{wait.message}"
         # The cause of a wait that cannot end names all its blockers.
         yield Finding(code, severity, subject, message, wait.remedy).naming(keys, also=wait.blockers)
+
+
+def waits_for_maintenance(world: World, subject: str, keys: list[str]) -> Finding:
+    message = f"{listing(keys)} will wait for the end of maintenance on {listing(under_maintenance(world))}."
+    remedy = "If that is too long, give the queue quota in another flavor that suits this work."
+    return Finding("waits-for-maintenance", "warning", subject, message, remedy).naming(keys)
 
 
 def queue_subject(world: World, workload: Workload) -> str:

@@ -13,13 +13,14 @@ from ....module_utils._k8s.kinds import (
     Ref,
     annotations_of,
     controlling_owner,
+    dig,
     is_terminating,
     labels_of,
     ref_of,
 )
 from ....module_utils._k8s.wording import listing, nearest
 from ....module_utils._kueue.workload import Workload
-from ..changes import immutable_paths
+from ..changes import immutable_in, immutable_paths
 from ..world import Transition, World, charged_to
 
 _ARGO_TRACKING = "argocd.argoproj.io/tracking-id"
@@ -66,8 +67,7 @@ def immutable_fields(transition: Transition) -> Iterator[Finding]:
     world = transition.before
     for change in transition.changes:
         ref = change.ref
-        held = ref.kind == "ClusterQueue" or (ref.kind in _HELD_BY_FINALIZER and ref in world.named_by)
-        if change.action == "replace" and change.before and held:
+        if change.action == "replace" and change.before and _is_held(ref, world):
             paths = immutable_paths(change.before, change.fields, world.installation.version)
             users = listing(world.named_by.get(ref, ()))
             yield Finding(
@@ -77,6 +77,31 @@ def immutable_fields(transition: Transition) -> Iterator[Finding]:
                 f"{listing(paths)} of {ref} cannot be changed{f', and it is in use by {users}' if users else ''}.",
                 f"Add a {ref.kind} with a new name, move its users to it, and then remove this one.",
             )
+
+
+def irreversible_changes(transition: Transition) -> Iterator[Finding]:
+    """Those whose way back is an `immutable-field`. A new object has one: it can be removed."""
+    after, version = transition.after, transition.after.installation.version
+    for change in transition.changes:
+        ref = change.ref
+        if not (change.before and change.after and (paths := immutable_paths(change.after, change.fields, version))):
+            continue
+        if change.action == "update":
+            message = (
+                f"{ref} gets the topology {dig(change.after, 'spec', 'topologyName')}, which can never be taken off "
+                f"again: from then on {listing(immutable_in(change.after, version))} are immutable."
+            )
+            remedy = "To keep a way back, add a flavor with a new name and that topology_name, and move quota to it."
+        elif _is_held(ref, after) and not _is_held(ref, transition.before):
+            message = f"{ref} is made anew to change {listing(paths)}. It is then in use, so that cannot be undone."
+            remedy = f"To keep a way back, add a {ref.kind} with a new name instead."
+        else:
+            continue
+        yield Finding("irreversible-change", "warning", str(ref), message, remedy)
+
+
+def _is_held(ref: Ref, world: World) -> bool:
+    return ref.kind == "ClusterQueue" or (ref.kind in _HELD_BY_FINALIZER and ref in world.named_by)
 
 
 def takeovers(transition: Transition) -> Iterator[Finding]:

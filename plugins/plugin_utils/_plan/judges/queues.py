@@ -82,7 +82,7 @@ QUEUES: dict[str, Rows] = {
             "spec.nodeTaints.timeAdded": harmless("Kueue does not read it."),
             **each("spec.tolerations.", "key operator value effect", _PLACEMENT),
             "spec.tolerations.tolerationSeconds": _LATER_PODS,
-            "spec.topologyName": by(writes.immutable_fields, *_ESTIMATE.checks),
+            "spec.topologyName": by(writes.immutable_fields, writes.irreversible_changes, *_ESTIMATE.checks),
         }
     ),
     "ProvisioningRequestConfig": _kind(

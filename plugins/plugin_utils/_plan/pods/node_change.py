@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from ....module_utils._k8s.kinds import Ref
-from ....module_utils._k8s.node import CORDON, Node
+from ....module_utils._k8s.node import CORDON, NOT_READY, Node
 from ....module_utils._k8s.selectors import BLOCKING_EFFECTS, Taint, untolerated
 from ....module_utils._k8s.wording import listing
 from ....module_utils._kueue.workload import Workload
@@ -45,10 +45,18 @@ class NodeChange:
     def gained(self) -> dict[str, list[Taint]]:
         """The new taints that keep pods off, by node."""
         gains = (
-            (new.name, [one for one in new.all_taints if one.effect in BLOCKING_EFFECTS and one not in old.all_taints])
+            (new.name, [one for one in _taints(new) if one.effect in BLOCKING_EFFECTS and one not in _taints(old)])
             for old, new in self._pairs
         )
         return {name: taints for name, taints in gains if taints}
+
+    @cached_property
+    def failed(self) -> set[str]:
+        """The nodes that go, or stop being ready. Their pods end."""
+        if not self._touches_nodes:
+            return set()
+        gone = self.before.hardware.nodes.keys() - self.after.hardware.nodes.keys()
+        return gone | {new.name for old, new in self._pairs if old.ready and not new.ready}
 
     @cached_property
     def shrunk(self) -> dict[str, list[str]]:
@@ -77,7 +85,7 @@ class NodeChange:
     @cached_property
     def present(self) -> tuple[NodePools, NodePools]:
         """Before and after, with those nodes as they are."""
-        return self._pools(lambda node: node.all_taints, lambda node: node.all_taints)
+        return self._pools(_taints, _taints)
 
     def lost(self, was: Pool, will: Pool) -> list[str]:
         """The nodes of a pool that are not in the later one, or offer less."""
@@ -100,9 +108,11 @@ class NodeChange:
     def _cause(self, demand: Demand, nodes: list[Node]) -> str:
         taints = {taint for node in nodes for taint in untolerated(node.taints, demand.tolerations)}
         less = {name for node in nodes for name in self.shrunk.get(node.name, ()) if name in demand.resources}
+        own = taints - {CORDON, NOT_READY}
         causes = {
-            f"they do not tolerate {listing(sorted(map(str, taints - {CORDON})))}": taints - {CORDON},
+            f"they do not tolerate {listing(sorted(map(str, own)))}": own,
             "their nodes are cordoned": CORDON in taints,
+            "their nodes are not ready": NOT_READY in taints,
             "their node selector no longer matches the nodes": not all(selects(demand, node) for node in nodes),
             f"their nodes offer less {listing(sorted(less))}": less,
         }
@@ -125,3 +135,8 @@ class NodeChange:
             for world, taints in zip((self.before, self.after), taints_of, strict=True)
         )
         return before, after
+
+
+def _taints(node: Node) -> tuple[Taint, ...]:
+    """Kubernetes taints a node that is not ready, which one that was written by hand may not show."""
+    return node.all_taints if node.ready or NOT_READY in node.all_taints else (*node.all_taints, NOT_READY)

@@ -24,6 +24,7 @@ from tests.unit.module_utils._openshift_ai.connecting import (
 from tests.unit.plugin_utils._plan.planning import finding, flavor, lab, local_queue, queue, said, thing
 
 CPU_PROFILE, GPU_PROFILE = "HardwareProfile/a/local-queue-cpu", "HardwareProfile/a/local-queue-gpu"
+SPARE = "gpus-in-no-quota:ResourceFlavor/gpus"  # a team has 2 of the node's 4
 WITHOUT = "project-without-profile"
 LISTED = {"name": "mine", "local_queue": "local-queue", "resources": {"cpu": 1, "memory": "2Gi"}}
 
@@ -40,11 +41,19 @@ def resource_quota(**hard):
     return thing("ResourceQuota", "quota", "a", api="v1", spec={"hard": hard})
 
 
+def test_profiles_outlast_maintenance():
+    cluster = Cluster()
+    cluster.run(layout(team()))
+    counts = cluster.counts()
+    plan = cluster.run(layout(team(), flavors=[one | {"maintenance": True} for one in FLAVORS]))
+    assert (cluster.counts(), plan.data["installation_changes"]) == (counts, [])
+
+
 def test_a_team_is_listed_and_gets_profiles_within_its_quota_less_the_proxy():
     cluster = Cluster()
     plan = cluster.run(layout(team()))
 
-    assert (plan.data["verdict"]["status"], said(plan)) == ("safe", [])
+    assert (plan.data["verdict"]["status"], said(plan)) == ("safe", [SPARE])
     assert labels_of(cluster.objects["Namespace/a"])[PROJECT_LABEL] == "true"
     assert cluster.counts() == {
         "local-queue-cpu": {"cpu": ("500m", 2, 7), "memory": ("1Gi", "4Gi", "31Gi")},
@@ -165,7 +174,7 @@ def test_gpus_that_no_workbench_can_reach_are_named():
 )
 def test_a_project_that_has_a_usable_profile_gets_no_other(profile, is_usable):
     plan = Cluster(profile).run(layout(team()))
-    assert (f"create {CPU_PROFILE}" not in written(plan), said(plan)) == (is_usable, [])
+    assert (f"create {CPU_PROFILE}" not in written(plan), said(plan)) == (is_usable, [SPARE])
 
 
 def test_a_listed_profile_serves_the_teams_that_can_admit_it_and_the_others_get_theirs():
@@ -177,7 +186,7 @@ def test_a_listed_profile_serves_the_teams_that_can_admit_it_and_the_others_get_
 
 def test_a_listed_profile_that_the_dashboard_hides_is_named_and_not_covered_up():
     plan = Cluster().run(layout(team()), ai={"hardware_profiles": [LISTED | {"resources": {GPU: 1}}]})
-    assert sorted(said(plan)) == ["profile-not-offered:HardwareProfile/apps/mine", f"{WITHOUT}:Namespace/a"]
+    assert sorted(said(plan)) == [SPARE, "profile-not-offered:HardwareProfile/apps/mine", f"{WITHOUT}:Namespace/a"]
     assert written(plan) == ["create HardwareProfile/apps/mine"]
 
 
@@ -236,9 +245,9 @@ def test_switched_off_none_is_made_changed_or_deleted():
     cluster = Cluster()
     cluster.run(layout(team()))
     plan = cluster.run(layout(team(gpus=0), team("b")), ai={"team_profiles": False})
-    assert (written(plan), said(plan)) == (["patch Namespace/b"], [f"{WITHOUT}:Namespace/b"])
+    assert (written(plan), sorted(said(plan))) == (["patch Namespace/b"], [SPARE, f"{WITHOUT}:Namespace/b"])
     plan = Cluster().run(layout(team()), ai={"dashboard": False})
-    assert (written(plan), said(plan)) == ([], [])
+    assert (written(plan), said(plan)) == ([], [SPARE])
 
 
 def test_a_dashboard_that_hides_the_projects_own_profiles_gets_none():
@@ -250,7 +259,7 @@ def test_a_dashboard_that_hides_the_projects_own_profiles_gets_none():
 @pytest.mark.parametrize(("release", "shown"), [("2.25.11", False), ("3.4.0", None)])
 def test_only_release_2_has_its_profiles_turned_on(release, shown):
     cluster = Cluster(release=release, component={"managementState": "Removed"})
-    assert said(cluster.run(layout(team()))) == []
+    assert said(cluster.run(layout(team()))) == [SPARE]
     assert cluster.of("OdhDashboardConfig")[0]["spec"]["dashboardConfig"].get("disableHardwareProfiles") is shown
 
 
@@ -286,7 +295,7 @@ def test_a_project_that_two_owners_name_keeps_the_profiles_of_its_queues_owner()
     cluster = Cluster()
     cluster.run(layout(team()))
     plan = cluster.run(owner="x", ai={"owner": "x", "projects": ["a"]})
-    assert (written(plan), said(plan)) == ([], [])
+    assert (written(plan), said(plan)) == ([], [SPARE])
 
 
 def test_teams_may_be_manifests_and_must_have_opted_in():
@@ -309,6 +318,7 @@ def test_a_profile_that_names_the_placeholder_or_a_priority_is_named():
     wanted = layout(team(), priority_classes=[{"name": "high", "value": 1}])
     cluster = Cluster(hardware_profile("new", queue=PLACEHOLDER_QUEUE))
     assert sorted(said(cluster.run(wanted, ai={"hardware_profiles": [LISTED | {"priority_class": "high"}]}))) == [
+        SPARE,
         "profile-never-admitted:HardwareProfile/apps/new",
         "profile-priority-ignored:HardwareProfile/apps/mine",
     ]

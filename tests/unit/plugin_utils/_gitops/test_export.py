@@ -1,6 +1,6 @@
 import pytest
 
-from plugins.module_utils._k8s.kinds import OWNER_LABEL, PLACEHOLDER_QUEUE, WRITTEN_KINDS, labels_of
+from plugins.module_utils._k8s.kinds import OWNER_LABEL, PLACEHOLDER_QUEUE, WRITTEN_KINDS, Ref, labels_of
 from plugins.module_utils._k8s.snapshot import Snapshot
 from plugins.module_utils._kueue.api_versions import INTERNAL_VERSION
 from plugins.module_utils._kueue.installation import Installation
@@ -17,6 +17,7 @@ from tests.unit.plugin_utils._inputs.loading import (
     site_objects,
     snapshot_of,
 )
+from tests.unit.plugin_utils._plan import pools
 
 
 def exported(objects, folder):
@@ -45,6 +46,29 @@ def test_every_kind_is_exported(tmp_path):
     result = exported(every_kind().objects.values(), tmp_path)
     assert [entry["name"] for entry in result.layout["teams"]] == ["a"]
     assert next(obj for obj in result.manifests if obj["kind"] == "ClusterQueue")["metadata"]["labels"] == {"team": "b"}
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"topology_name": "racks", "autoscaled": True},
+        {"maintenance": True},
+        {"maintenance": True, "tolerations": [{"operator": "Exists"}]},
+        {"maintenance": True, "tolerations": [{"operator": "Exists"}], "topology_name": "racks"},
+    ],
+)
+def test_topologies_checks_and_maintenance_come_back_as_they_were_written(fields, tmp_path):
+    layout = pools.layout(**fields) | {"admission_checks": [{"name": "budget", "controller_name": "example.com/b"}]}
+    state = desired(layout)
+    assert_renders_faithfully(state, tmp_path / "overlay")
+    result = exported(state.objects.values(), tmp_path)
+    assert (result.layout, result.manifests) == (layout, [])
+
+
+def test_maintenance_that_was_tampered_with_is_exported_as_it_is(tmp_path):
+    objects = desired(pools.layout(maintenance=True)).objects
+    objects[Ref("ResourceFlavor", "", "big")]["spec"]["nodeTaints"].pop()
+    assert "maintenance" not in exported(objects.values(), tmp_path).layout["flavors"][0]
 
 
 def test_export_opts_no_namespace_in_and_opens_no_queue(tmp_path):

@@ -44,6 +44,11 @@ MUST_SAY = {
         (1, "frame", "pending", ["steady"]),
     ],
     "flavor-taint-not-tolerated": [(1, "detect", "pending", ["never be admitted", "nodeTaints", "toleration"])],
+    "flavors-told-apart-by-taints": [
+        (1, "quota-above-capacity", None, ["campus-old", "4 nvidia.com/gpu", "2 allocatable", "it tolerates"]),
+        (3, "second", "admitted", []),
+        (3, "admitted-above-capacity", None, ["Job/campus/second", "campus-old", "hold 2", "find no node"]),
+    ],
     "job-without-requests": [
         (1, "stray", "admitted", []),
         (1, "admitted-without-flavor", None, ["stray", "no quota", "anywhere", '"pods"']),
@@ -151,6 +156,11 @@ def test_the_plan_says_what_the_case_asks(case, nodes_in):
             assert told
         text = " ".join(str(value) for one in told for value in one.values())
         assert [word for word in words if word not in text] == []
+
+
+def test_flavors_that_taints_tell_apart_are_not_told_to_tolerate_each_other():
+    findings = [one for each in outcomes_of("flavors-told-apart-by-taints", "snapshot") for one in each["findings"]]
+    assert "flavor-missing-toleration" not in {one["code"] for one in findings}
 
 
 def test_rewritten_quantities_and_server_defaults_are_no_drift():

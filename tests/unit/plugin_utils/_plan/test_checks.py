@@ -124,7 +124,11 @@ def test_a_limit_range_default_that_the_queue_does_not_cover():
     [
         ([], gpu_site(99), []),
         ([node("sliced", gpus=16)], gpu_site(16), []),
-        ([node("one", gpus=4), node("cordoned", gpus=4, ready=False)], gpu_site(8), []),
+        (
+            [node("one", gpus=4), node("down", gpus=4, ready=False)],
+            gpu_site(8),
+            ["quota-above-capacity:ResourceFlavor/gpu"],
+        ),
         ([node("one", gpus=4)], gpu_site(5), ["quota-above-capacity:ResourceFlavor/gpu"]),
         ([node("one", gpus=4)], gpu_site(5, "example.com/licence"), []),
         ([node("one", gpus=4)], gpu_site(10**9, "cpu"), []),
@@ -146,7 +150,9 @@ def test_upcoming_time_slices_count_as_capacity_and_in_percentages():
     sliced = thing("Node", "one", api="v1", status={"allocatable": {GPU: "16"}})
     layout = {"teams": [{"name": "a", "quota": [{"flavor": "gpu", "resources": {GPU: "50%"}}]}]}
     plan = plan_of([node("one", gpus=4)], [GPU_FLAVOR], layout=layout, upcoming=[sliced]).data
-    assert plan["capacity"] == [{"flavor": "gpu", "resource": GPU, "nodes": 1, "allocatable": "16", "nominal": "8"}]
+    assert plan["capacity"] == [
+        {"flavor": "gpu", "resource": GPU, "nodes": 1, "allocatable": "16", "usable": "16", "nominal": "8"}
+    ]
 
 
 def test_a_topology_level_that_a_node_lacks():

@@ -26,8 +26,8 @@ def test_connecting_warns_where_the_webhook_will_refuse_unlabelled_work(release,
 
 def test_on_a_connected_cluster_only_a_namespace_that_opts_in_is_warned_of():
     cluster = Cluster(release="3.3.0", component=REMOVED)
-    cluster.run(layout(team()))
-    assert said(cluster.run(layout(team()))) == []
+    cluster.run(layout(team(gpus=4)))
+    assert said(cluster.run(layout(team(gpus=4)))) == []
     assert "In namespace b, " in finding(cluster.run(layout(team(), team("b"))), "queue-label-required").message
 
 
@@ -35,7 +35,7 @@ def test_on_a_connected_cluster_only_a_namespace_that_opts_in_is_warned_of():
 def test_a_simulated_job_without_a_queue_hears_of_the_webhook(release, refuses):
     def said_of(manifest, queue):
         cluster = Cluster(release=release, component=REMOVED)
-        cluster.run(layout(team(local_queue=queue)))
+        cluster.run(layout(team(gpus=4, local_queue=queue)))
         return " ".join(one.message for one in cluster.plan(manifests=[manifest]).findings)
 
     assert ("OpenShift AI refuses to create" in said_of(TRAINING, "main")) == refuses

@@ -1,0 +1,80 @@
+"""What still runs on a flavor under maintenance, and what can still get in."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from ....module_utils._k8s.capacity import is_accelerator
+from ....module_utils._k8s.finding import Finding
+from ....module_utils._k8s.quantity import format_amount
+from ....module_utils._k8s.wording import counted, listing
+from ....module_utils._kueue.workload import Workload
+from ..maintenance import closed_by_quota, under_maintenance
+from ..pods.flavor_choices import FlavorChoices, unassigned
+from ..world import World, charged_to, usage_of
+
+
+def work_under_maintenance(world: World) -> Iterator[Finding]:
+    for name in under_maintenance(world):
+        running = _running_on(world, name)
+        used = {resource: amount for (flavor, resource), amount in usage_of(running).items() if flavor == name}
+        shown = sorted(filter(is_accelerator, used)) or sorted(used)
+        amounts = listing(f"{format_amount(resource, used[resource])} {resource}" for resource in shown)
+        keys = [one.key for one in running]
+        sentences = [
+            f"Flavor {name} is under maintenance, and admits nothing new.",
+            f"Still running there, with {amounts}: {listing(keys)}." if keys else "No work of Kueue's runs there.",
+        ]
+        holders = world.hardware.holders
+        if others := {one.job for node in world.hardware.of_flavor[name] for one in holders.get(node.name, ())} - {
+            *keys
+        }:
+            sentences.append(f"Outside Kueue, GPUs of its nodes are held by {listing(sorted(others))}.")
+        if name in closed_by_quota(world):
+            sentences.append("The flavor can take no taint, so its quota is 0 for the time being.")
+        remedy = "Take `maintenance` off the flavor when its nodes are ready for work."
+        if keys:
+            remedy = f"Wait for {counted(len(keys), 'workload')} to end before you take the nodes down. {remedy}"
+        yield Finding("under-maintenance", "warning", f"ResourceFlavor/{name}", " ".join(sentences), remedy).naming(
+            keys
+        )
+
+
+def ways_past_maintenance(world: World) -> Iterator[Finding]:
+    by_quota = closed_by_quota(world)
+    for name in under_maintenance(world):
+        keys, queues = ([], _queues_with_quota(world, name)) if name in by_quota else (_tolerating(world, name), [])
+        if keys:
+            cause = f"the pods of {listing(keys)} tolerate every taint, and Kueue still admits such work on it"
+            remedy = "Give those jobs tolerations with a key, or hold their queue with stop_policy: Hold."
+        elif queues:
+            cause = f"ClusterQueue {listing(queues)} still has quota in it, and admits work on it"
+            remedy = "Have its owner set that quota and its borrowingLimit to 0, or cordon the nodes."
+        else:
+            continue
+        message, extent = f"Flavor {name} is under maintenance, but {cause}.", dict.fromkeys(keys or queues, 1)
+        finding = Finding("maintenance-bypassed", "warning", f"ResourceFlavor/{name}", message, remedy, extent=extent)
+        yield finding.naming(keys)
+
+
+def _queues_with_quota(world: World, name: str) -> list[str]:
+    return [
+        queue
+        for queue, status in world.queues.items()
+        if any(amount for (flavor, _resource), amount in status.potential_available.items() if flavor == name)
+    ]
+
+
+def _tolerating(world: World, name: str) -> list[str]:
+    """Those that run on it count as well: the like of them gets in again."""
+    choices = FlavorChoices(world)
+    return [
+        one.key
+        for one in (*world.pending, *_running_on(world, name))
+        if any(pod_set.tolerations for pod_set in one.pod_sets)
+        and any(name in each for pods in unassigned(one) for each in choices.within_reach(choices.queue_of(one), pods))
+    ]
+
+
+def _running_on(world: World, name: str) -> list[Workload]:
+    return [one for one in world.reserving if any(flavor == name for flavor, _resource in charged_to(one))]
