@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from ...module_utils._k8s.kinds import name_of
 from ...module_utils._kueue.maintenance import is_tainted, is_under_maintenance, without_maintenance
 from .rehearsal import Rehearsal
-from .world import World
+from .world import Transition, World
 
 
 def under_maintenance(world: World) -> list[str]:
@@ -26,6 +28,10 @@ def after_maintenance(world: World) -> World:
     rehearsal = Rehearsal(world)
     rehearsal.put(objects)
     return rehearsal.world()
+
+
+def apart_from_maintenance(transition: Transition) -> Transition:
+    return replace(transition, before=after_maintenance(transition.before), after=after_maintenance(transition.after))
 
 
 def held_up(world: World, keys: list[str]) -> set[str]:

@@ -6,7 +6,8 @@ import math
 from collections.abc import Iterator
 
 from ....module_utils._k8s.finding import Finding
-from ....module_utils._k8s.kinds import Ref
+from ....module_utils._k8s.kinds import Ref, annotations_of
+from ....module_utils._k8s.marks import BEFORE_MAINTENANCE
 from ....module_utils._k8s.quantity import format_amount
 from ....module_utils._k8s.wording import listing
 from ....module_utils._kueue.specs import (
@@ -30,6 +31,7 @@ _NO_QUEUE = ClusterQueueSpec.of({})
 def exposed_work(transition: Transition) -> Iterator[Finding]:
     before, after = transition.before, transition.after
     altered = any(change.alters_content or change.ref.kind == "Namespace" for change in transition.changes)
+    altered = altered or any(BEFORE_MAINTENANCE in annotations_of(one.after) for one in transition.changes if one.after)
     was, now = before.installation, after.installation
     if not (before.running and after.running and (altered or now.decides_unlike(was) or now.version != was.version)):
         return

@@ -9,9 +9,11 @@ from ....module_utils._k8s.finding import Finding
 from ....module_utils._k8s.quantity import format_amount
 from ....module_utils._k8s.wording import counted, listing
 from ....module_utils._kueue.workload import Workload
-from ..maintenance import closed_by_quota, under_maintenance
+from ..maintenance import apart_from_maintenance, closed_by_quota, under_maintenance
 from ..pods.flavor_choices import FlavorChoices, unassigned
-from ..world import World, charged_to, usage_of
+from ..world import Transition, World, charged_to, usage_of
+from .accounting import cuts_below_usage
+from .exposure import exposed_work
 
 
 def work_under_maintenance(world: World) -> Iterator[Finding]:
@@ -55,6 +57,15 @@ def ways_past_maintenance(world: World) -> Iterator[Finding]:
         message, extent = f"Flavor {name} is under maintenance, but {cause}.", dict.fromkeys(keys or queues, 1)
         finding = Finding("maintenance-bypassed", "warning", f"ResourceFlavor/{name}", message, remedy, extent=extent)
         yield finding.naming(keys)
+
+
+def cuts_during_maintenance(transition: Transition) -> Iterator[Finding]:
+    """While a flavor's quota is 0 a cut does not show, and it is no longer new when the quota comes back."""
+    if closed_by_quota(transition.after) and transition.changes:
+        later = apart_from_maintenance(transition)
+        for check in (cuts_below_usage, exposed_work):
+            said = {one.subject for one in check(transition)}
+            yield from (one for one in check(later) if one.subject not in said)
 
 
 def _queues_with_quota(world: World, name: str) -> list[str]:

@@ -83,6 +83,7 @@ OF_CHANGE: tuple[_OfTransition, ...] = (
     placement.admitted_before_its_flavor,
     preemption.fair_sharing_turned_on,
     accounting.cuts_below_usage,
+    maintenance.cuts_during_maintenance,
     accounting.admitted_between_writes,
     accounting.admitted_at_restart,
     accounting.redirected_work,

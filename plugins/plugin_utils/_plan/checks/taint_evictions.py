@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cache
 
+from ....module_utils._k8s.capacity import HOSTNAME_LABEL
 from ....module_utils._k8s.finding import MOST_LISTED, Finding
 from ....module_utils._k8s.selectors import Taint, untolerated
 from ....module_utils._k8s.wording import counted, listing
+from ....module_utils._kueue.workload import Workload
 from ..pods.census import Census, Maker, Place, Pods
 from ..pods.node_change import NodeChange
 from ..pods.node_pools import ANY_TAINT, Demand, selects
@@ -59,6 +61,12 @@ def pods_on_failed_nodes(change: NodeChange, census: Census) -> Iterator[Finding
             lost[pods.key] += pods.count
         elif pods.place is Place.UNKNOWN and overlaps(pools.pool(pods.was.demand)) and _runs(change, pods.key):
             suspects.add(pods.key)
+    hosts = {node.labels.get(HOSTNAME_LABEL): name for name, node in pools.nodes.items()} if suspects else {}
+    for key in sorted(suspects):
+        if (nodes := _placed_on(change.before.workloads[key], hosts)) is not None:
+            suspects.remove(key)
+            if pods_lost := sum(count for node, count in nodes if node in failed):
+                lost[key] = pods_lost
     if not (lost or suspects):
         return
     certain, possible = sorted(lost), sorted(suspects - lost.keys())
@@ -72,6 +80,14 @@ def pods_on_failed_nodes(change: NodeChange, census: Census) -> Iterator[Finding
         f"With the loss of {listing(sorted(failed))}, {', and '.join(clauses)}.",
         "Cordon the nodes first, and let that work end or reach a checkpoint.",
     ).naming(certain, possible)
+
+
+def _placed_on(workload: Workload, hosts: Mapping[str | None, str]) -> list[tuple[str, int]] | None:
+    """Its pods by node, if Kueue has given every one a node."""
+    placements = [one.placement for one in workload.admission.pod_sets if one.count] if workload.admission else []
+    domains = [domain for placement in placements for domain in placement or ()]
+    is_known = all(placements) and all(name in hosts for name, _count in domains)
+    return [(hosts[name], count) for name, count in domains] if is_known else None
 
 
 def _runs(change: NodeChange, key: str) -> bool:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from ....module_utils._jobs.jobs import Submission
 from ....module_utils._jobs.kinds import JOB_KINDS
@@ -13,7 +13,7 @@ from ....module_utils._k8s.kinds import QUEUE_LABEL, Obj, dig, ref_of
 from ....module_utils._k8s.wording import listing
 from ....module_utils._kueue.workload import Workload
 from ....module_utils._kueue.workload_objects import key_of
-from ..maintenance import after_maintenance, under_maintenance
+from ..maintenance import apart_from_maintenance, under_maintenance
 from ..rehearsal import Rehearsal
 from ..uptake import (
     edited_into_a_queue,
@@ -111,10 +111,7 @@ def next_runs_stranded(transition: Transition) -> Iterator[Finding]:
     jobs = _cron_jobs(transition)
     stuck = dict(_newly_stuck(jobs, transition, Rules.next_run_of))
     if jobs and (under_maintenance(transition.before) or under_maintenance(transition.after)):
-        later = replace(
-            transition, before=after_maintenance(transition.before), after=after_maintenance(transition.after)
-        )
-        for_good = dict(_newly_stuck(jobs, later, Rules.next_run_of))
+        for_good = dict(_newly_stuck(jobs, apart_from_maintenance(transition), Rules.next_run_of))
         yield from (waits_for_maintenance(transition.after, key, [key]) for key in stuck if key not in for_good)
         stuck = for_good
     for key, why in stuck.items():

@@ -85,6 +85,16 @@ def test_giving_quota_back_lets_no_queue_reclaim_between_two_writes(used_by_b):
     assert (said(plan), plan.data["impact"]["workloads"]["Workload/lab/next"]["state"]) == ([], "admitted")
 
 
+@each_flavor
+@pytest.mark.parametrize("was_closed", [False, True])
+def test_it_hides_no_cut_of_quota_under_running_work(fields, version, was_closed):
+    objects = [*nodes(), *applied(layout(maintenance=was_closed, **fields), version), on("big", "busy", "a")]
+    cut = layout(team("a", 2), team("b", 6, 2), maintenance=True, **fields)
+    assert {"over-quota", "exposes-running-work"} == risks(
+        plan_of(objects, layout=cut, scheduler=scheduler(version))
+    ).keys()
+
+
 def test_it_closes_the_flavor_to_the_queues_of_others():
     theirs = owned(queue("far", cohort="all", quota={"big": {GPU: 0}}), local_queue("far"), owner="other")
     plan = plan_of([*applied(layout()), *theirs], [gpu_job("loan", "far")], layout=CLOSED)

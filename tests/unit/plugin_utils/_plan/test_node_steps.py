@@ -4,7 +4,7 @@ import pytest
 
 from tests.unit.plugin_utils._plan.clusters import of
 from tests.unit.plugin_utils._plan.planning import finding, plan_of, running, said
-from tests.unit.plugin_utils._plan.pools import GPU, applied, gpu_node, gpu_pod, layout, nodes
+from tests.unit.plugin_utils._plan.pools import GPU, applied, gpu_job, gpu_node, gpu_pod, layout, nodes, team
 
 WORK = [of("Job", name, running(name, to, on="big", requests={GPU: 4})) for name, to in (("one", "a"), ("two", "b"))]
 PODS = [gpu_pod("one-0", "big-1", owner="one"), gpu_pod("two-0", "big-2", owner="two")]
@@ -66,6 +66,18 @@ def test_a_cordon_ends_no_pod_and_can_be_lifted():
     assert sorted(found(plan, 0)) == sorted(found(plan, 2)) == ["quota-above-capacity", "strands-running-work"]
     assert "their nodes are cordoned" in found(plan, 0)["strands-running-work"]["message"]
     assert (found(plan, 1), said(plan)) == ({}, [])
+
+
+@pytest.mark.parametrize("spare", [[], [gpu_node("big-3", rack="2")]])
+def test_on_a_topology_kueue_moves_the_pods_of_a_lost_node_or_evicts_their_work(spare):
+    wanted = layout(team("a"), team("b"), topology_name="racks")
+    submit = [{"submit": gpu_job(name, to)} for name, to in (("one", "a"), ("two", "b"))]
+    steps = [*submit, {"lose_nodes": "big-1"}]
+    plan = plan_of([*nodes(), *spare, *applied(wanted)], layout=wanted, what_if=[{"name": "outage", "steps": steps}])
+    step = plan.data["what_if"][0]["steps"][-1]
+    assert [one["reason"] for one in step["evictions"]] == ([] if spare else ["NodeFailures"])
+    assert "strands-running-work" not in found(plan)
+    assert "With the loss of big-1, Job/lab/one loses 1 pod." in [one["message"] for one in step["findings"]]
 
 
 def test_without_pods_all_work_of_the_pool_may_be_hit():
