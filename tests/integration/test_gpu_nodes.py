@@ -168,6 +168,6 @@ def test_site_yml_plans_with_the_slices_that_it_is_about_to_make(new_cluster, an
     run = ansible.playbook("playbooks/site.yml", {**EXAMPLE, "kueue_gpu_nodes_remove_taints": ["old"]})
     foretold = run.results("quota_plan")[0]["plan"]
     assert [row["after"]["nominal"] for row in foretold["quota"] if row["resource"] == "nvidia.com/gpu"] == ["4"]
-    assert foretold["findings"] == []
+    assert [one["code"] for one in foretold["findings"]] == ["gpus-in-no-quota"]  # the team has only a share
     quotas = cluster.api.get("ClusterQueue", "team-a-cq")["spec"]["resourceGroups"][0]["flavors"][0]["resources"]
     assert {"name": "nvidia.com/gpu", "nominalQuota": "4"} in quotas

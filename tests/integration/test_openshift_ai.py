@@ -222,4 +222,4 @@ def test_site_yml_checks_profiles_against_the_queues_that_it_is_about_to_make(ne
     audit = cluster.audit()
     again = ansible.playbook("playbooks/site.yml", {**EXAMPLE, "kueue_prune": True})
     assert (again.changed, audit.writes) == (0, [])
-    assert again.result("quota_plan")["plan"]["findings"] == []
+    assert [one["code"] for one in again.result("quota_plan")["plan"]["findings"]] == ["gpus-in-no-quota"]  # 2 of 8
