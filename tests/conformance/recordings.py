@@ -3,11 +3,15 @@
 import json
 import lzma
 import re
+from dataclasses import replace
 from pathlib import Path
 
 from plugins.module_utils._k8s.quantity import value_of
+from plugins.module_utils._k8s.snapshot import Snapshot
+from plugins.module_utils._kueue.controller import CONFIG_KEY, CONFIG_MAP, UPSTREAM_NAMESPACE
 from plugins.module_utils._kueue.installation import Installation
 from plugins.module_utils._kueue.releases import version_numbers
+from plugins.plugin_utils._inputs.installation import read_installation
 
 FOLDER = Path(__file__).parent / "recordings"
 # The step at which Kueue went another way than the model, by file and scenario. docs/model.md gives the causes.
@@ -41,8 +45,25 @@ def write(path, scenarios):
         lines.writelines(json.dumps(scenario, separators=(",", ":")) + "\n" for scenario in scenarios)
 
 
+def config_map_of(scenario):
+    """Of a scenario that has `settings`."""
+    config = {"apiVersion": "config.kueue.x-k8s.io/v1beta2", "kind": "Configuration", **scenario["settings"]}
+    metadata = {"name": CONFIG_MAP, "namespace": UPSTREAM_NAMESPACE}
+    return {"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": {CONFIG_KEY: json.dumps(config)}}
+
+
+def expect_of(step):
+    """A plan does not count it as an eviction that a workload leaves which its snapshot shows as refused by a check."""
+    answered = step["object"]["name"] if step["op"] == "snapshot" and "object" in step else None
+    evictions = [one for one in step["expect"]["evictions"] if one["victim"] != answered or "preemptor" in one]
+    return step["expect"] | {"evictions": evictions}
+
+
 def installation_of(scenario, version):
     """The controller's settings while the scenario was recorded. It managed every namespace."""
+    if "settings" in scenario:
+        read = read_installation(Snapshot().changed([config_map_of(scenario)]))
+        return replace(read, version=version, managed_namespaces={}, assumed=())
     strategies = (scenario["fairSharing"] or {}).get("preemptionStrategies") or Installation().preemption_strategies
     return Installation(
         version=version,

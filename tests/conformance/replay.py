@@ -10,22 +10,30 @@ from plugins.module_utils._k8s.quantity import format_amount
 from plugins.module_utils._k8s.snapshot import Snapshot
 from plugins.module_utils._kueue.api_versions import to_internal
 from plugins.module_utils._kueue.workload_reading import read_workloads
-from plugins.plugin_utils._scheduler.simulation import Simulation
+from plugins.plugin_utils._plan.rehearsal import world_of
 from tests.conformance import recordings
 
 
 class Replay:
     def __init__(self, scenario, version):
         self.installation = recordings.installation_of(scenario, version)
-        self.simulation = Simulation(self.installation, [], [])
+        self.objects = Snapshot()  # all that were applied
+        self._start(self.objects)
         self.finished = []
+
+    def _start(self, snapshot):
+        # No pod became ready but by a step, which then has a snapshot.
+        self.simulation = world_of(snapshot, self.installation).present
 
     def play(self, step):
         """Take one step, and return how it settled."""
         if step["op"] == "apply":
+            self.objects = self.objects.changed(map(to_internal, step["objects"]))
             self.simulation.apply(map(to_internal, step["objects"]))
+        elif step["op"] == "snapshot":
+            self._start(self.objects.changed(map(to_internal, step["objects"])))
         elif step["op"] == "submit":
-            (workload,) = read_workloads(Snapshot().changed([step["workload"]]), self.installation)
+            (workload,) = read_workloads(self.objects.changed([step["workload"]]), self.installation)
             self.simulation.submit(workload)
         else:
             ref = Ref(step["object"]["kind"], step["object"].get("namespace") or "", step["object"]["name"])
@@ -44,7 +52,7 @@ class Replay:
         return {
             "workloads": {
                 **{name: {"state": "finished"} for name in self.finished},
-                **{name_of(key): _workload_state(simulation.workload(key)) for key in keys},
+                **{name_of(key): _workload_state(simulation, key) for key in keys},
             },
             "evictions": [
                 {"victim": name_of(victim), "reason": reason, **({"preemptor": name_of(by)} if by else {})}
@@ -67,17 +75,21 @@ def first_disagreement(scenario, version):
             return number, ["the model gave up"]
         if bool(settled.loop) != ("livelock" in step):
             return number, [f"Kueue {'loops' if 'livelock' in step else 'settles'}; the model's loop is {settled.loop}"]
-        if "expect" in step and (found := recordings.differences(step["expect"], replay.state(settled))):
+        if "expect" in step and (found := recordings.differences(recordings.expect_of(step), replay.state(settled))):
             return number, found
     return None
 
 
-def _workload_state(workload):
-    admission = workload.admission
+def _workload_state(simulation, key):
+    admission = simulation.workload(key).admission
     if admission is None:
         return {"state": "pending"}
+    reserved = (
+        {} if admission.checks_passed else {"state": "reserved", "checks": list(simulation.reason_of(key).checks)}
+    )
     return {
         "state": "admitted",
+        **reserved,
         "clusterQueue": admission.cluster_queue,
         "podSets": {each.name: _pod_set_state(each) for each in admission.pod_sets},
     }

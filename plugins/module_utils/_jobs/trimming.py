@@ -77,7 +77,7 @@ _POD_SPEC = _fields(
     initContainers=_CONTAINER,
     containers=_CONTAINER,
     resources=_RESOURCES,
-    resourceClaims=_fields("name"),
+    resourceClaims=_fields("name", "resourceClaimName", "resourceClaimTemplateName"),
 )
 _POD = _fields(metadata=_MARKS, spec=_POD_SPEC)
 _REPLICAS = _fields("replicas", template=_POD)

@@ -57,6 +57,8 @@ OBSERVED_KINDS = {
     "ResourceQuota": Kind("", "resourcequotas", True),
     "PersistentVolume": Kind("", "persistentvolumes", False),
     "RuntimeClass": Kind("node.k8s.io", "runtimeclasses", False),
+    "ResourceClaimTemplate": Kind("resource.k8s.io", "resourceclaimtemplates", True),
+    "DeviceClass": Kind("resource.k8s.io", "deviceclasses", False),
     "DaemonSet": Kind("apps", "daemonsets", True),
     "ClusterPolicy": Kind("nvidia.com", "clusterpolicies", False),
     "Kueue": Kind(RED_HAT_GROUP, "kueues", False),
@@ -82,7 +84,9 @@ WORK_GROUPS = {
     "HardwareProfile": "infrastructure.opendatahub.io",
 }
 # Most plans can do without these. A Deployment may be Kueue's controller, which every plan needs.
-FOR_SOME_PLANS = frozenset({"ResourceQuota", "PersistentVolume", *WORK_GROUPS} - {"Deployment"})
+FOR_SOME_PLANS = frozenset(
+    {"ResourceQuota", "PersistentVolume", "ResourceClaimTemplate", "DeviceClass", *WORK_GROUPS} - {"Deployment"}
+)
 
 # Others, by group and kind.
 CRD = ("apiextensions.k8s.io", "CustomResourceDefinition")

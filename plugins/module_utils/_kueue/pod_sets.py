@@ -11,16 +11,12 @@ from .._k8s.kinds import Obj, dig
 from .._k8s.quantity import Quantity, format_amount, value_of
 from .._k8s.selectors import Requirement, Toleration
 from .._k8s.snapshot import Snapshot
+from .charging import NANO, Charge, Charging, Exact
 from .installation import Installation
 from .releases import DEFAULT_KUEUE, Version, features_of
 from .topology import TopologyRequest
 from .workload import PodSet
 from .workload_objects import REQUIRED_AFFINITY
-
-# Billionths of a unit, by resource. Kueue adds up a pod exactly and rounds once, at the end.
-Exact = dict[str, int]
-
-_NANO = 10**9
 
 
 @dataclass
@@ -51,7 +47,7 @@ class PodRules:
 
     bounds: Mapping[tuple[str, str], Bounds] = field(default_factory=dict)  # by namespace and type of limit
     runtime_classes: Mapping[str, Obj] = field(default_factory=dict)
-    excluded_resource_prefixes: tuple[str, ...] = ()
+    charging: Charging | None = None  # without it, a pod is charged what it requests
     version: Version = DEFAULT_KUEUE
 
     @classmethod
@@ -62,9 +58,7 @@ class PodRules:
         for ref in sorted(ref for ref in ranges if namespace in (None, ref.namespace)):
             for item in dig(ranges[ref], "spec", "limits") or ():
                 bounds.setdefault((ref.namespace, item.get("type")), Bounds()).add(item)
-        return cls(
-            bounds, snapshot.named("RuntimeClass"), installation.excluded_resource_prefixes, installation.version
-        )
+        return cls(bounds, snapshot.named("RuntimeClass"), Charging(snapshot, installation), installation.version)
 
     def limits(self, namespace: str) -> bool:
         return (namespace, "Container") in self.bounds or (namespace, "Pod") in self.bounds
@@ -104,8 +98,9 @@ def pod_set_of(
         *_violations("the pod", whole, _NO_BOUNDS),
         *_violations("the pod", _Container(total, {}, False), per_pod),
     ]
-    on_node = tuple((resource, _amount(resource, max(value, 0))) for resource, value in sorted(total.items()))
-    charged = tuple(each for each in on_node if not each[0].startswith(rules.excluded_resource_prefixes))
+    charge = rules.charging.of(total, pod_spec, namespace) if rules.charging else Charge(total)
+    on_node = _amounts(total)
+    charged = on_node if charge.amounts == total else _amounts(charge.amounts)
     terms = dig(pod_spec, *REQUIRED_AFFINITY, "nodeSelectorTerms") or ()
     fields = tuple(tuple(map(Requirement.of, term.get("matchFields") or ())) for term in terms)
     return PodSet(
@@ -122,6 +117,8 @@ def pod_set_of(
         topology=TopologyRequest.of(topology_request) if topology_request else None,
         node_requests=None if charged == on_node else on_node,
         node_fields=fields if any(fields) else (),
+        claim_fault=charge.fault,
+        unmodelled=charge.unmodelled,
     )
 
 
@@ -178,11 +175,15 @@ def _exact(quantities: Mapping[str, Quantity] | None) -> Exact:
 
 @lru_cache(maxsize=8192, typed=True)
 def _nanos(quantity: Quantity) -> int:
-    return int(value_of(quantity) * _NANO)
+    return int(value_of(quantity) * NANO)
+
+
+def _amounts(exact: Exact) -> tuple[tuple[str, int], ...]:
+    return tuple((resource, _amount(resource, max(value, 0))) for resource, value in sorted(exact.items()))
 
 
 def _amount(resource: str, nanos: int) -> int:
-    return -(-nanos // (_NANO // 1000 if resource == "cpu" else _NANO))
+    return -(-nanos // (NANO // 1000 if resource == "cpu" else NANO))
 
 
 def _text(resource: str, nanos: int) -> str:

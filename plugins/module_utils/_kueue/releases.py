@@ -142,6 +142,15 @@ class Features:
     freed_nodes_requeue: bool = _since("0.18.5", "0.19.1")
     replacement_keeps_to_its_domain: bool = _since("0.18.6", "0.19.2")
 
+    # Admission fair sharing, resource transformations and DRA, which docs/model.md explains.
+    usage_orders_admission: bool = _since("0.15")
+    transformations_multiply: bool = _since("0.16")
+    transformations_take_fractions: bool = _since("0.17.7", "0.18.3")
+    devices_are_charged: bool = _since("0.18")
+    penalties_are_not_rounded: bool = _since("0.18.5", "0.19.1")
+    outputs_add_to_requests: bool = _since("0.18.5", "0.19.1")
+    extended_resources_are_devices: bool = _since("0.19")
+
     # Which jobs are managed, and what they are charged.
     local_queue_defaulting: bool = _since("0.12")
     jax_jobs: bool = _since("0.12")

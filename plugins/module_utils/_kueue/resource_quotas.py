@@ -41,7 +41,7 @@ class ResourceQuotas:
             self._add(quota)
         self._default_priority_class = default_priority_class
         self._defaults = rules.bounds.get((namespace, "Container")) or Bounds()
-        self._rules = replace(rules, excluded_resource_prefixes=())
+        self._rules = replace(rules, charging=None)
         self._charges: dict[str, Charge] = {}
 
     def charge(self, pod_spec: Obj) -> Charge:

@@ -13,8 +13,24 @@ from .._k8s.yaml_documents import loader_class, parse_yaml
 from .controller import CONFIG_KEY, UPSTREAM_NAMESPACE, config_map_in, containers_of, controller_in
 from .frameworks import FRAMEWORK_OF_INTEGRATION
 from .gang_scheduling import GangScheduling, of_configuration, of_resource
-from .installation import PREEMPTION_STRATEGIES, opted_in_selector
+from .installation import (
+    PREEMPTION_STRATEGIES,
+    AdmissionFairSharing,
+    DeviceClassMapping,
+    Transformation,
+    opted_in_selector,
+)
 from .releases import DEFAULT_KUEUE, Version, features_of
+from .resource_settings import (
+    DEVICE_CLASS_MAPPINGS,
+    TRANSFORMATIONS,
+    USAGE_IN_CONFIGURATION,
+    mappings_of,
+    repetitions_in,
+    transformations_of,
+    usage_in_configuration,
+    usage_in_resource,
+)
 from .validation.problems import dotted
 from .validation.scalars import BOOLEAN, IGNORED, MOST_LEVELS, TEXT, TEXTS, WORDS, Choice, open_record
 from .validation.shapes import ListOf, MapOf, Reading, Record, Shape
@@ -36,13 +52,13 @@ _CONFIGURATION = _section(
     ),
     integrations=_section(frameworks=WORDS),
     fairSharing=_section(enable=BOOLEAN, preemptionStrategies=WORDS),
-    admissionFairSharing=_section(),
+    admissionFairSharing=USAGE_IN_CONFIGURATION,
     waitForPodsReady=_section(enable=BOOLEAN, blockAdmission=BOOLEAN, timeout=TEXT),
     featureGates=MapOf(TEXT, BOOLEAN),
     resources=_section(
         excludeResourcePrefixes=WORDS,
-        transformations=ListOf(IGNORED),
-        deviceClassMappings=ListOf(IGNORED),
+        transformations=TRANSFORMATIONS,
+        deviceClassMappings=DEVICE_CLASS_MAPPINGS,
         quotaCheckStrategy=TEXT,
     ),
 )
@@ -61,6 +77,9 @@ class Settings:
     preemption_strategies: tuple[str, ...] = PREEMPTION_STRATEGIES
     excluded_resource_prefixes: tuple[str, ...] = ()
     feature_gates: dict[str, bool] = field(default_factory=dict)
+    transformations: tuple[Transformation, ...] = ()
+    device_class_mappings: tuple[DeviceClassMapping, ...] = ()
+    admission_fair_sharing: AdmissionFairSharing | None = None
 
     @property
     def gang_scheduling(self) -> str:
@@ -74,18 +93,15 @@ class Settings:
 def read_spec(spec: Obj, version: Version | None = None) -> Settings:
     config = spec.get("config")
     gangs = of_resource(dig(config, "gangScheduling"), version or DEFAULT_KUEUE)
-    unmodelled = {
-        "AdmissionFairSharing": dig(config, "admissionFairSharing", "configuration"),
-        "DynamicResourceAllocation": dig(config, "resources", "deviceClassMappings"),
-        "WaitForPodsReady": gangs.policy == "Sequential",
-    }
     return Settings(
         frameworks=list(dig(config, "integrations", "frameworks") or ()),
         preemption_policy=dig(config, "preemption", "preemptionPolicy") or "Classical",
         label_policy=dig(config, "workloadManagement", "labelPolicy") or "QueueName",
         gangs=gangs,
         managed_namespaces=opted_in_selector(),
-        unmodelled=[feature for feature, used in unmodelled.items() if used],
+        unmodelled=[],
+        device_class_mappings=mappings_of(dig(config, "resources")),
+        admission_fair_sharing=usage_in_resource(dig(config, "admissionFairSharing")),
     )
 
 
@@ -99,9 +115,11 @@ def configuration_in(config_map: Obj) -> Obj:
     if not isinstance(config, dict):
         raise BadInput(f"{what} is not a Kueue Configuration", "Correct the file.")
     reading = Reading(observed=True)
-    _CONFIGURATION.read(config, (), reading)
+    read = _CONFIGURATION.read(config, (), reading)
     if reading.problems:
         raise BadInput(f"{what} has no valid value for {dotted(reading.problems[0].path)}", "Correct the file.")
+    if repeated := next(repetitions_in(read.get("resources")), ""):
+        raise BadInput(f"{what} {repeated} twice", "Keep one entry for it under resources.")
     for section in ("fairSharing", "waitForPodsReady"):
         if config.get("apiVersion") and not has_switches(config) and dig(config, section, "enable") is not None:
             raise BadInput(f"{what} has {section}.enable, which only v1beta1 has", "Remove it, or the whole section.")
@@ -116,13 +134,6 @@ def read_configuration(
     gates = config.get("featureGates", {}) | gate_arguments(controller)
     gangs = of_configuration(config.get("waitForPodsReady"), gates, version or DEFAULT_KUEUE, switched)
     shares_fairly = "fairSharing" in config and config["fairSharing"].get("enable", not switched)
-    unmodelled = {
-        "AdmissionFairSharing": "admissionFairSharing" in config,
-        "ResourceTransformations": dig(config, "resources", "transformations"),
-        "DynamicResourceAllocation": dig(config, "resources", "deviceClassMappings"),
-        "QuotaCheckStrategy": dig(config, "resources", "quotaCheckStrategy") == "IgnoreUndeclared",
-        "WaitForPodsReady": gangs.policy == "Sequential",
-    }
     integrations = dig(config, "integrations", "frameworks") or ["batch/job"]
     return Settings(
         frameworks=[FRAMEWORK_OF_INTEGRATION.get(name, name) for name in integrations],
@@ -132,10 +143,13 @@ def read_configuration(
         managed_namespaces=config.get(
             "managedJobsNamespaceSelector", all_but_system(config.get("namespace", namespace))
         ),
-        unmodelled=[feature for feature, used in unmodelled.items() if used],
+        unmodelled=["QuotaCheckStrategy"] * (dig(config, "resources", "quotaCheckStrategy") == "IgnoreUndeclared"),
         preemption_strategies=tuple(dig(config, "fairSharing", "preemptionStrategies") or PREEMPTION_STRATEGIES),
         excluded_resource_prefixes=tuple(dig(config, "resources", "excludeResourcePrefixes") or ()),
         feature_gates=config.get("featureGates", {}),
+        transformations=transformations_of(config.get("resources")),
+        device_class_mappings=mappings_of(config.get("resources")),
+        admission_fair_sharing=usage_in_configuration(config.get("admissionFairSharing")),
     )
 
 

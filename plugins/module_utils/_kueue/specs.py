@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from .._k8s.content import quotas_of
@@ -18,6 +18,7 @@ ANY = "Any"
 LOWER_OR_NEWER = "LowerOrNewerEqualPriority"
 DRAIN = "HoldAndDrain"
 UNLIMITED = 1 << 256
+USAGE_SAMPLE = ("status", "fairSharing", "admissionFairSharingStatus")  # of a LocalQueue
 
 
 class Quota(NamedTuple):
@@ -68,6 +69,7 @@ class TopologySpec:
 @dataclass(frozen=True, slots=True)
 class CheckSpec:
     controller: str
+    parameters: str  # the name of the object that configures it
     active: bool
     terminating: bool
 
@@ -81,18 +83,27 @@ class CheckSpec:
             active = is_true(condition_of(obj, "Active"))
         else:
             active = previous is None or previous.active
-        return cls(dig(obj, "spec", "controllerName") or "", active, is_terminating(obj))
+        return cls(
+            dig(obj, "spec", "controllerName") or "",
+            dig(obj, "spec", "parameters", "name") or "",
+            active,
+            is_terminating(obj),
+        )
 
 
 @dataclass(frozen=True, slots=True)
 class LocalQueueSpec:
     cluster_queue: str
     stop_policy: str  # empty unless it is stopped
+    weight: float = 1.0
+    # What admission fair sharing last wrote into its status. None if a server holds it, and that was not seen.
+    sample: Obj | None = field(default_factory=dict, compare=False)
 
     @classmethod
     def of(cls, obj: Obj) -> LocalQueueSpec:
         spec = obj.get("spec") or {}
-        return cls(spec.get("clusterQueue") or "", stop_policy_of(obj))
+        sample = dig(obj, *USAGE_SAMPLE) or (None if dig(obj, "metadata", "uid") else {})
+        return cls(spec.get("clusterQueue") or "", stop_policy_of(obj), _weight(spec), sample)
 
 
 @dataclass(frozen=True, slots=True)
@@ -126,6 +137,7 @@ class ClusterQueueSpec(QuotaSpec):
     preempting_tries_next: bool
     preference: str  # as stated
     admission_checks: Mapping[str, tuple[str, ...]]  # the flavors that each is limited to
+    usage_based: bool  # it asks for admission fair sharing
     unmodelled: tuple[str, ...]
     terminating: bool
 
@@ -138,10 +150,6 @@ class ClusterQueueSpec(QuotaSpec):
         threshold = borrowing.get("maxPriorityThreshold")
         selector = spec.get("namespaceSelector")
         checks = dig(spec, "admissionChecksStrategy", "admissionChecks") or ()
-        features = {
-            "AdmissionFairSharing": dig(spec, "admissionScope", "admissionMode") == "UsageBasedAdmissionFairSharing",
-            "ConcurrentAdmission": bool(spec.get("concurrentAdmissionPolicy")),
-        }
         return cls(
             parent=spec.get("cohortName") or "",
             quotas=_quotas(obj),
@@ -161,7 +169,8 @@ class ClusterQueueSpec(QuotaSpec):
             preempting_tries_next=(fungibility.get("whenCanPreempt") or "TryNextFlavor") == "TryNextFlavor",
             preference=fungibility.get("preference") or "",
             admission_checks={check["name"]: tuple(check.get("onFlavors") or ()) for check in checks},
-            unmodelled=tuple(name for name, used in features.items() if used),
+            usage_based=dig(spec, "admissionScope", "admissionMode") == "UsageBasedAdmissionFairSharing",
+            unmodelled=("ConcurrentAdmission",) * bool(spec.get("concurrentAdmissionPolicy")),
             terminating=is_terminating(obj),
         )
 

@@ -4,10 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
 
 from .._k8s.kinds import Obj
 from .._k8s.selectors import Requirement, Toleration
 from .topology import Placement, TopologyRequest
+
+
+class ClaimFault(NamedTuple):
+    """Why Kueue cannot charge a workload for its devices, and so puts it in no queue."""
+
+    code: Literal["DeviceClassNotMapped", "ClaimTemplateNotFound", "ClaimNotSupported", "SharedClaim", "DRADisabled"]
+    name: str = ""  # of the claim or its template
+    detail: str = ""  # the DeviceClass, or the field that is not supported
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +36,8 @@ class PodSet:
     topology: TopologyRequest | None = None
     node_requests: tuple[tuple[str, int], ...] | None = None  # what one pod takes of a node, if that is not `requests`
     node_fields: tuple[tuple[Requirement, ...], ...] = ()  # the matchFields of each term of `affinity`, if any has some
+    claim_fault: ClaimFault | None = field(default=None, compare=False)
+    unmodelled: tuple[str, ...] = field(default=(), compare=False)  # the features that put `requests` in doubt
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +57,8 @@ class Admission:
     reserved_at: int  # on the clock of Workload.queued_at
     checks_passed: bool = True
     unhealthy_nodes: tuple[str, ...] = ()  # of its placement, for which Kueue is to find others
+    ready_checks: tuple[str, ...] = ()  # those that have passed, while others have not
+    pods_ready: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,3 +76,4 @@ class Workload:
     backing_off: bool = False  # evicted for its pods or a check, and not yet back in the queue
     unmodelled: tuple[str, ...] = ()  # features it uses that the model lacks
     priority_class: str = ""  # the WorkloadPriorityClass that its priority came from
+    claim_fault: ClaimFault | None = None  # the first of its pod sets'

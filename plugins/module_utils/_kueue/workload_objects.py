@@ -15,6 +15,9 @@ from .._k8s.kinds import Obj, condition_of, dig, is_true, pick
 ELASTIC_ANNOTATION = "kueue.x-k8s.io/elastic-job"
 GATED_ANNOTATION = "kueue.x-k8s.io/admission-gated-by"
 REQUIRED_AFFINITY = ("affinity", "nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution")
+CLAIM_FIELDS = ("name", "resourceClaimName", "resourceClaimTemplateName")
+# Reasons for the lack of a quota reservation: the scheduler stands still at it, and Kueue puts it in no queue.
+AWAITS_PODS, MISCONFIGURED = ("Waiting", "WaitingForPodsReady"), ("Inadmissible", "Misconfigured")
 _GROUP_ANNOTATION = "kueue.x-k8s.io/is-group-workload"
 _INDEX_ANNOTATION = "kueue.x-k8s.io/component-workload-index"
 _ANNOTATIONS = (ELASTIC_ANNOTATION, GATED_ANNOTATION, _GROUP_ANNOTATION, _INDEX_ANNOTATION)
@@ -32,7 +35,7 @@ _STATUS_FIELDS = (
     "accumulatedPastExecutionTimeSeconds",
     "accumulatedPastExexcutionTimeSeconds",  # as v1beta1 spells it
 )
-# Messages are left out: they quote the job's own failure, which may hold anything.
+# Most messages are left out: they quote the job's own failure, which may hold anything.
 _CONDITION_FIELDS = ("type", "status", "reason", "lastTransitionTime")
 _ASSIGNMENT_FIELDS = ("name", "count", "flavors", "resourceUsage", "topologyAssignment", "delayedTopologyRequest")
 # The fields of a pod set's topologyRequest, and the annotation that each comes from.
@@ -126,14 +129,14 @@ def trim_pod_spec(pod_spec: Obj) -> Obj:
     if "affinity" in pod_spec and (required := dig(pod_spec, *REQUIRED_AFFINITY)):
         trimmed["affinity"] = {"nodeAffinity": {REQUIRED_AFFINITY[-1]: required}}
     if pod_spec.get("resourceClaims"):
-        trimmed["resourceClaims"] = [{"name": claim.get("name")} for claim in pod_spec["resourceClaims"]]
+        trimmed["resourceClaims"] = [pick(claim, *CLAIM_FIELDS) for claim in pod_spec["resourceClaims"]]
     return trimmed
 
 
 def _trim_status(status: Obj) -> Obj:
     trimmed = pick(status, *_STATUS_FIELDS)
     if conditions := status.get("conditions"):
-        trimmed["conditions"] = [pick(condition, *_CONDITION_FIELDS) for condition in conditions]
+        trimmed["conditions"] = list(map(_trim_condition, conditions))
     if checks := status.get("admissionChecks"):
         trimmed["admissionChecks"] = [pick(check, "name", "state") for check in checks]
     if admission := status.get("admission"):
@@ -142,6 +145,11 @@ def _trim_status(status: Obj) -> Obj:
             "podSetAssignments": [pick(each, *_ASSIGNMENT_FIELDS) for each in admission.get("podSetAssignments") or ()],
         }
     return trimmed
+
+
+def _trim_condition(condition: Obj) -> Obj:
+    is_kueues_own = condition.get("reason") in (*AWAITS_PODS, *MISCONFIGURED) and condition["type"] == "QuotaReserved"
+    return pick(condition, *_CONDITION_FIELDS, "message") if is_kueues_own else pick(condition, *_CONDITION_FIELDS)
 
 
 def _owner(metadata: Obj) -> Obj | None:

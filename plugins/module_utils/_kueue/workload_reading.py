@@ -11,7 +11,7 @@ from .installation import Installation
 from .pod_sets import PodRules, pod_set_of
 from .priorities import WORKLOAD_PRIORITY_CLASS, priority_class_of, value_of_class
 from .topology import placement_of
-from .workload import Admission, PodSet, PodSetAssignment, Workload
+from .workload import Admission, ClaimFault, PodSet, PodSetAssignment, Workload
 from .workload_objects import (
     ELASTIC_ANNOTATION,
     GATED_ANNOTATION,
@@ -24,7 +24,8 @@ from .workload_objects import (
 # After these evictions a workload waits out a delay, and then queues as if it were new.
 _DELAYING_EVICTIONS = ("PodsReadyTimeout", "AdmissionCheck")
 
-_Shape = tuple[tuple[PodSet, ...], tuple[str, ...]]  # pod sets, and the unmodelled features that they use
+_Shape = tuple[tuple[PodSet, ...], ClaimFault | None, tuple[str, ...]]  # pod sets, and `trouble_of` them
+_REFUSALS = ("Retry", "Rejected")  # states of an admission check
 
 
 def read_workloads(snapshot: Snapshot, installation: Installation) -> list[Workload]:
@@ -48,7 +49,7 @@ class WorkloadReader:
         metadata, spec, status = obj["metadata"], obj.get("spec") or {}, obj.get("status") or {}
         namespace, annotations = metadata.get("namespace", ""), metadata.get("annotations") or {}
         conditions = {condition["type"]: condition for condition in status.get("conditions") or ()}
-        pod_sets, unmodelled = self._shape(namespace, spec.get("podSets") or [])
+        pod_sets, claim_fault, unmodelled = self._shape(namespace, spec.get("podSets") or [])
         if status.get("reclaimablePods"):
             pod_sets = _less_reclaimable(pod_sets, status["reclaimablePods"])
         if annotations.get(ELASTIC_ANNOTATION) == "true":
@@ -64,6 +65,8 @@ class WorkloadReader:
         delayed = evicted and conditions["Evicted"].get("reason") in _DELAYING_EVICTIONS
         if delayed:
             queued_at = seconds_of(conditions["Evicted"].get("lastTransitionTime"))
+        elif admission and "admissionChecks" in status and not _check_states(status).isdisjoint(_REFUSALS):
+            evicted = delayed = True  # or about to be
         return Workload(
             key=key,
             namespace=namespace,
@@ -78,14 +81,16 @@ class WorkloadReader:
             backing_off=delayed if admission else _backs_off(status, conditions),
             unmodelled=unmodelled,
             priority_class=named.name if named.kind == WORKLOAD_PRIORITY_CLASS else "",
+            claim_fault=claim_fault,
         )
 
     def _shape(self, namespace: str, entries: list[Obj]) -> _Shape:
-        same = (namespace if self._rules.limits(namespace) else "", repr(entries))
+        text = repr(entries)
+        same = (namespace if self._rules.limits(namespace) or "resourceClaimTemplateName" in text else "", text)
         shape = self._shapes.get(same)
         if shape is None:
             pod_sets = tuple(self._pod_set(namespace, entry) for entry in entries)
-            shape = self._shapes[same] = (pod_sets, _unmodelled(entries))
+            shape = self._shapes[same] = (pod_sets, *trouble_of(pod_sets))
         return shape
 
     def _pod_set(self, namespace: str, entry: Obj) -> PodSet:
@@ -109,13 +114,23 @@ class WorkloadReader:
             counts = {pod_set.name: pod_set.count for pod_set in pod_sets}
             assignments = self._assignments[same] = tuple(_assignment(entry, counts) for entry in entries)
         reserved = conditions.get("QuotaReserved") or {}
+        passed = is_true(conditions.get("Admitted")) or _check_states(status) <= {"Ready"}
+        checks = () if passed else status["admissionChecks"]
         return Admission(
             cluster_queue=status["admission"]["clusterQueue"],
             pod_sets=assignments,
             reserved_at=seconds_of(reserved.get("lastTransitionTime")) or created_at,
-            checks_passed=is_true(conditions.get("Admitted")) or _check_states(status) <= {"Ready"},
+            checks_passed=passed,
             unhealthy_nodes=tuple([node["name"] for node in status.get("unhealthyNodes") or ()]),
+            ready_checks=tuple([check.get("name") for check in checks if check.get("state") == "Ready"]),
+            pods_ready=is_true(conditions.get("PodsReady")),
         )
+
+
+def trouble_of(pod_sets: tuple[PodSet, ...]) -> tuple[ClaimFault | None, tuple[str, ...]]:
+    """What keeps them out of the queue, and the features that put their charge in doubt."""
+    fault = next((one.claim_fault for one in pod_sets if one.claim_fault), None)
+    return fault, tuple(sorted({feature for one in pod_sets for feature in one.unmodelled}))
 
 
 def _assignment(entry: Obj, counts: dict[str, int]) -> PodSetAssignment:
@@ -141,7 +156,7 @@ def _backs_off(status: Obj, conditions: dict[str, Obj]) -> bool:
     requeued = conditions.get("Requeued")
     if requeued is not None and not is_true(requeued) and requeued.get("reason") in _DELAYING_EVICTIONS:
         return True
-    return not _check_states(status).isdisjoint(("Retry", "Rejected"))
+    return not _check_states(status).isdisjoint(_REFUSALS)
 
 
 def _on_hold(conditions: dict[str, Obj]) -> bool:
@@ -151,7 +166,3 @@ def _on_hold(conditions: dict[str, Obj]) -> bool:
 
 def _check_states(status: Obj) -> set[str]:
     return {check.get("state") for check in status.get("admissionChecks") or ()}
-
-
-def _unmodelled(entries: list[Obj]) -> tuple[str, ...]:
-    return ("DynamicResourceAllocation",) * any(pod_spec_of(entry).get("resourceClaims") for entry in entries)

@@ -30,12 +30,15 @@ TRIMS: dict[str, Callable[[Obj], Obj | None]] = {
     "Workload": _unfinished,
     **dict.fromkeys(WRITTEN_KINDS, trimming.trim_configuration),
     "RoleBinding": trimming.trim_role_binding,
+    "LocalQueue": trimming.trim_local_queue,
     "Node": trimming.trim_node,
     "PriorityClass": trimming.trim_priority_class,
     "LimitRange": trimming.trim_limit_range,
     "ResourceQuota": trimming.trim_resource_quota,
     "PersistentVolume": trim_volume,
     "RuntimeClass": trimming.trim_runtime_class,
+    "ResourceClaimTemplate": trimming.trim_claim_template,
+    "DeviceClass": trimming.trim_device_class,
     "DaemonSet": trimming.trim_daemon_set,
     "ClusterPolicy": trimming.trim_cluster_policy,
     "Kueue": trimming.trim_configuration,
@@ -55,7 +58,7 @@ class Reading(NamedTuple):
 
 
 def read_snapshot(client: Client, finished: bool = False, despite_outages: bool = False, work: bool = True) -> Reading:
-    """Without `work` it is as format 1 was, with no pods, jobs, volumes or ResourceQuotas."""
+    """Without `work` it is as format 1 was, with no pods, jobs, volumes, devices or ResourceQuotas."""
     reader = _Reader(client, finished, despite_outages, work)
     kinds = [kind for kind in TRIMS | WORK_TRIMS if work or kind not in FOR_SOME_PLANS]
     client.resource("", "ConfigMap")  # without a connection, this is what fails the task

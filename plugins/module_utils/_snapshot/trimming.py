@@ -32,6 +32,13 @@ def trim_configuration(obj: Obj) -> Obj:
     return trimmed
 
 
+def trim_local_queue(obj: Obj) -> Obj:
+    trimmed = trim_configuration(obj)
+    if sample := pick(dig(obj, "status", "fairSharing"), "admissionFairSharingStatus"):
+        trimmed.setdefault("status", {})["fairSharing"] = sample
+    return trimmed
+
+
 def trim_role_binding(obj: Obj) -> Obj | None:
     concerns_kueue = OWNER_LABEL in labels_of(obj) or str(dig(obj, "roleRef", "name")).startswith("kueue-batch-")
     return trim_configuration(obj) if concerns_kueue else None
@@ -59,6 +66,25 @@ def trim_resource_quota(obj: Obj) -> Obj:
 
 def trim_runtime_class(obj: Obj) -> Obj:
     return _head(obj) | pick(obj, "handler", "overhead", "scheduling")
+
+
+def trim_claim_template(obj: Obj) -> Obj:
+    """Without its `config`, which is the driver's and may hold anything."""
+    requests = [_device_request(one) for one in dig(obj, "spec", "spec", "devices", "requests") or ()]
+    return _head(obj) | {"spec": {"spec": {"devices": {"requests": requests}}}}
+
+
+def _device_request(request: Obj) -> Obj:
+    trimmed = pick(request, "name", "deviceClassName", "allocationMode", "count", "adminAccess", "selectors")
+    if exactly := request.get("exactly"):
+        trimmed["exactly"] = _device_request(exactly)
+    if alternatives := request.get("firstAvailable"):
+        trimmed["firstAvailable"] = list(map(_device_request, alternatives))
+    return trimmed
+
+
+def trim_device_class(obj: Obj) -> Obj:
+    return _head(obj, "creationTimestamp") | {"spec": pick(obj.get("spec"), "extendedResourceName")}
 
 
 def is_gpu_stack(daemon_set: Obj) -> bool:

@@ -13,7 +13,12 @@ from ...module_utils._kueue.releases import features_of
 from ...module_utils._migration.outlook import STEP, Outlook
 from .._plan.plan import Request
 
-_FIXED_IN_THE_RED_HAT_BUILD = ("preemption_strategies", "pods_ready_timeout", "excluded_resource_prefixes")
+_FIXED_IN_THE_RED_HAT_BUILD = (
+    "preemption_strategies",
+    "pods_ready_timeout",
+    "excluded_resource_prefixes",
+    "transformations",
+)
 
 
 def with_migration(request: Request, migration: Outlook, changes: list[Change]) -> tuple[Request, list[Change]]:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from ...module_utils._kueue.workload import ClaimFault
 from .._scheduler.reasons import values as reasons
 from .._scheduler.simulation import Simulation
-from . import no_fit, no_room, queues, shortage
+from . import devices, no_fit, no_room, outside, queues, shortage
 from .explanation import MOST_BLOCKERS, Explanation, never, some_of
 
 
@@ -28,6 +29,12 @@ class Explainer:
         match reason:
             case reasons.WorkloadStatus(code):
                 return self._status(code, queue)
+            case reasons.AwaitsChecks():
+                return outside.awaits_checks(reason, queue, self._configuration)
+            case reasons.AwaitsPods():
+                return outside.awaits_pods(reason)
+            case ClaimFault():
+                return devices.claim_fault(reason)
             case reasons.NoRoute():
                 return queues.no_route(reason, self._configuration)
             case reasons.InactiveQueue():
@@ -64,11 +71,6 @@ class Explainer:
     def _status(self, code: str, queue: str) -> Explanation:
         if code == "Admitted":
             return Explanation(code, f"It is admitted in ClusterQueue {queue}.", "", lead="")
-        if code == "AdmissionChecksPending":
-            spec = self._configuration.queues.get(queue)
-            checks = f" {some_of(list(spec.admission_checks))}" if spec and spec.admission_checks else ""
-            cause = f"It holds quota in ClusterQueue {queue}, and waits for its admission checks{checks}."
-            return Explanation(code, cause, "See status.admissionChecks of the Workload.", lead="")
         if code == "Deactivated":
             return never(code, "it is deactivated.", "Set the Workload's spec.active to true.")
         if code == "BackingOff":

@@ -41,7 +41,7 @@ class Unwritten:
     def standing_in(self, installation: Installation) -> Installation:
         """What the cluster does not state is taken to be as the manifests say."""
         unknown = self.settings.keys() & installation.assumed
-        return replace(installation, **{name: self.settings[name] for name in unknown})
+        return installation.as_stated({name: self.settings[name] for name in unknown})
 
 
 @dataclass(frozen=True)

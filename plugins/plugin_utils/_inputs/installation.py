@@ -16,7 +16,7 @@ from ...module_utils._kueue.controller import (
     operator_versions,
 )
 from ...module_utils._kueue.frameworks import FRAMEWORKS
-from ...module_utils._kueue.installation import PREEMPTION_STRATEGIES, Installation, opted_in_selector
+from ...module_utils._kueue.installation import MODELLED_GATES, PREEMPTION_STRATEGIES, Installation, opted_in_selector
 from ...module_utils._kueue.releases import (
     KUEUE_OF_RHBOK,
     OLDEST_KUEUE,
@@ -32,7 +32,8 @@ from ...module_utils._kueue.validation.scalars import COUNT, Choice, Integer, te
 from ...module_utils._kueue.validation.shapes import Field, ListOf, Reading, Record, Shape
 from .files.documents import Document
 
-_SETTINGS = tuple(each.name for each in fields(Installation) if each.name not in ("version", "unmodelled", "assumed"))
+_NEVER_ASSUMED = ("version", "feature_gates", "unmodelled", "assumed")
+_SETTINGS = tuple(each.name for each in fields(Installation) if each.name not in _NEVER_ASSUMED)
 # The model follows each gate's default. These are the values that depart from it and change decisions.
 _UNMODELLED_GATES = {
     "FairSharingPreemptWithinNominal": False,
@@ -75,13 +76,18 @@ def read_installation(snapshot: Snapshot) -> Installation:
             gang_scheduling=settings.gang_scheduling,
             pods_ready_timeout=settings.pods_ready_timeout,
             excluded_resource_prefixes=settings.excluded_resource_prefixes,
+            transformations=settings.transformations,
+            device_class_mappings=settings.device_class_mappings,
+            admission_fair_sharing=settings.admission_fair_sharing,
         )
     else:
         installation = replace(installation, assumed=installation.assumed + _SETTINGS)
         if controller and not operator_versions(snapshot) and "Kueue" not in (snapshot.served or ()):
             installation = replace(installation, managed_namespaces=all_but_system(ref_of(controller).namespace))
-    unmodelled = {*_unmodelled_gates(gates | gate_arguments(controller), version, snapshot)}
-    return replace(installation, unmodelled=tuple(sorted(unmodelled.union(settings.unmodelled if settings else ()))))
+    gates = gates | gate_arguments(controller)
+    unmodelled = {*_unmodelled_gates(gates, version, snapshot), *(settings.unmodelled if settings else ())}
+    stated = tuple((name, gates[name]) for name in MODELLED_GATES if name in gates)
+    return replace(installation, feature_gates=stated, unmodelled=tuple(sorted(unmodelled)))
 
 
 def _unmodelled_gates(gates: dict[str, bool], version: Version, snapshot: Snapshot) -> Iterator[str]:
@@ -169,8 +175,6 @@ def override(installation: Installation, scheduler: Any) -> tuple[Installation, 
         settings["manage_jobs_without_queue_name"] = given["labelPolicy"] == "None"
     if "gangScheduling" in given:
         settings["gang_scheduling"] = given["gangScheduling"]
-        blocking = ["WaitForPodsReady"] * (given["gangScheduling"] == "Sequential")
-        settings["unmodelled"] = tuple(sorted({*installation.unmodelled} - {"WaitForPodsReady"} | {*blocking}))
     assumed = tuple(name for name in installation.assumed if name not in settings)
     return replace(installation, assumed=assumed, **settings), []
 

@@ -16,7 +16,7 @@ from .rehearsal import Rehearsal, as_stored
 from .world import Transition, World, queue_ref
 from .write_order import Write
 
-_UNSEEN_BY_THE_SCHEDULER = ("RoleBinding", "ProvisioningRequestConfig", "MultiKueueCluster", "MultiKueueConfig")
+_UNSEEN_BY_THE_SCHEDULER = ("RoleBinding", "MultiKueueCluster", "MultiKueueConfig")
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ def transition_of(proposal: Proposal, start: World, baseline: World) -> Transiti
     at_rest = not (woken or baseline.evictions or differing(baseline, start))
     rehearsal = _written(_prepared(baseline if at_rest else start, proposal), proposal)
     rehearsal.submit(proposal.jobs)
-    after = _with_timeouts(rehearsal.world(), baseline, proposal)
+    after = _with_timeouts(rehearsal.foreseen(), baseline, proposal)
 
     evictions = _of_running(after.evictions, start, baseline.victims)
     counted = baseline.victims | {eviction.victim for eviction in evictions}

@@ -84,7 +84,9 @@ def _edit_of(job: Obj, present: Workload, wanted: Workload, stored: Obj | None) 
     if not present.admission:
         edited = replace(edited, local_queue=wanted.local_queue)
         if resized or _placement(present) != _placement(wanted):
-            edited = replace(edited, pod_sets=wanted.pod_sets, unmodelled=wanted.unmodelled)
+            edited = replace(
+                edited, pod_sets=wanted.pod_sets, unmodelled=wanted.unmodelled, claim_fault=wanted.claim_fault
+            )
     return Edit(edited, notes=tuple(notes))
 
 

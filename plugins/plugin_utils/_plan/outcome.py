@@ -23,10 +23,11 @@ def outcome_of(
     findings: Iterable[Finding],
     unmodelled: Collection[str],
 ) -> Obj:
+    queues = world.queues if world.simulation.present is None else world.present.queue_statuses()
     return {
         "workloads": {key: state for key in sorted(keys) if (state := state_of(world, key))},
-        "evictions": evictions,
-        "cluster_queues": {name: _queue(status) for name, status in world.queues.items()},
+        "evictions": [one | {"once_ready": True} if one["victim"] in world.once_ready else one for one in evictions],
+        "cluster_queues": {name: _queue(status) for name, status in queues.items()},
         "findings": [finding.as_data() for finding in findings],
         "unmodelled": sorted(unmodelled),
         "estimate": bool(unmodelled),
@@ -51,27 +52,22 @@ def differing(world: World, *others: World) -> set[str]:
 
 def state_of(world: World, key: str) -> Obj | None:
     """None for a workload that has finished or is gone."""
-    workload = world.workloads.get(key)
-    if workload is None:
+    if key not in world.workloads:
         return _unqueued(world, key)
-    if workload.admission:
-        return {
-            "state": "admitted" if workload.admission.checks_passed else "reserved",
-            "cluster_queue": workload.admission.cluster_queue,
-            "pod_sets": _pod_sets(workload),
-        }
-    return {
-        "state": "pending",
-        "cluster_queue": world.simulation.queue_of(key),
-        **world.explainer.explain(key).as_data(),
-    }
+    workload = world.present.workload(key)
+    if not workload.admission:
+        return {"state": "pending", "cluster_queue": world.present.queue_of(key), **world.wait_of(key).as_data()}
+    held = {"cluster_queue": workload.admission.cluster_queue, "pod_sets": _pod_sets(workload)}
+    if workload.admission.checks_passed:
+        return {"state": "admitted", **held}
+    return {"state": "reserved", **held, **world.wait_of(key).as_data()}
 
 
 def _placement(world: World, key: str) -> object:
     workload = world.workloads.get(key)
     if workload is None or workload.admission is None:
         return "pending" if workload else key in world.jobs
-    return workload.admission.cluster_queue, _pod_sets(workload)
+    return workload.admission.cluster_queue, workload.admission.checks_passed, _pod_sets(workload)
 
 
 def _pod_sets(workload: Workload) -> Obj:

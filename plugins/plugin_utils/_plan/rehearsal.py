@@ -11,14 +11,19 @@ from ...module_utils._jobs.kinds import job_kind_of
 from ...module_utils._jobs.status import has_ended, is_suspended
 from ...module_utils._k8s.change import Change
 from ...module_utils._k8s.finding import Finding
-from ...module_utils._k8s.kinds import Obj, Ref, dig, labels_of, owners_of, pick, ref_of
+from ...module_utils._k8s.kinds import Obj, Ref, condition_of, dig, labels_of, owners_of, pick, ref_of
 from ...module_utils._k8s.snapshot import Snapshot
 from ...module_utils._kueue.controller import is_controller
+from ...module_utils._kueue.devices import DEVICE_KINDS
 from ...module_utils._kueue.installation import Installation
+from ...module_utils._kueue.pod_sets import PodRules
 from ...module_utils._kueue.workload import Workload
+from ...module_utils._kueue.workload_objects import AWAITS_PODS
 from ...module_utils._kueue.workload_reading import read_workloads
-from .._scheduler.simulation import Eviction, Nodes, Pods, Simulation
+from .._scheduler.blocking import SEQUENTIAL, BlockingSimulation
+from .._scheduler.simulation import Eviction, Nodes, Pods
 from .job_edits import JOB_EDITED, as_its_pods, edits_of, refusal_of, suspension_note
+from .recharging import recharged
 from .recounting import NO_MATCHING_WORKLOAD, recounted, with_requests_of
 from .uptake import TakenOn, is_stopped_when_taken, jobs_taken_on
 from .uptake_rules import Rules, as_running
@@ -28,22 +33,33 @@ from .world import CONFIGURATION_KINDS, SimulatedJob, World
 
 def world_of(snapshot: Snapshot, installation: Installation) -> World:
     """The cluster as it was read, before Kueue has had its next turn."""
-    objects = [obj for kind in ("Namespace", *CONFIGURATION_KINDS) for obj in snapshot.of(kind).values()]
+    kinds = ("Namespace", "ProvisioningRequestConfig", *CONFIGURATION_KINDS)
+    objects = [obj for kind in kinds for obj in snapshot.of(kind).values()]
     nodes = Nodes(snapshot.of("Node"), bool(snapshot.of("Node")) or _has_listed_nodes(snapshot))
     pods = Pods(snapshot.of("Pod"), not snapshot.lacks("Pod"), Work(snapshot).workload_of)
-    simulation = Simulation(installation, objects, read_workloads(snapshot, installation), nodes, pods)
+    simulation = BlockingSimulation(installation, objects, read_workloads(snapshot, installation), nodes, pods)
     world = World(snapshot, installation, simulation)
-    if snapshot.served is not None:  # a cluster's job without a Workload is one that Kueue has not taken
-        return world
-    jobs = [obj for kind in snapshot.objects if kind != "Workload" for obj in _jobs_of(snapshot, kind)]
+    # A cluster's job without a Workload is one that Kueue has not taken.
+    with_jobs = snapshot.objects if snapshot.served is None else ()
+    jobs = [obj for kind in with_jobs if kind != "Workload" for obj in _jobs_of(snapshot, kind)]
     if not jobs:
+        simulation.watch_pods(nominated=_nominated(world) if installation.gang_scheduling == SEQUENTIAL else ())
         return world
     # A file may hold jobs without their Workloads. They count as submitted, oldest first.
     rehearsal = Rehearsal(world)
     rehearsal.submit(sorted(jobs, key=lambda job: str(job["metadata"].get("creationTimestamp") or "")))
     made = rehearsal.world()
     unqueued = {key: job for key, job in made.jobs.items() if not job.submission.workloads}
+    started = (job.submission for job in made.jobs.values() if not is_suspended(job.manifests[0]))
+    made.simulation.watch_pods(ready=[one.key for submission in started for one in submission.workloads])
     return World(snapshot, installation, made.simulation, unqueued)
+
+
+def _nominated(world: World) -> list[str]:
+    """The workloads at which Kueue has said that it waits for pods, the latest first."""
+    conditions = {key: condition_of(obj, "QuotaReserved") or {} for key, obj in world.work.workloads.items()}
+    waiting = [key for key, condition in conditions.items() if condition.get("reason") in AWAITS_PODS]
+    return sorted(waiting, key=lambda key: str(conditions[key].get("lastTransitionTime")), reverse=True)
 
 
 def _has_listed_nodes(snapshot: Snapshot) -> bool:
@@ -73,6 +89,7 @@ class Rehearsal:
         self._work = start.work
         self._rules = Rules(start.snapshot, start.installation)  # by which Kueue last looked at the jobs
         self._restarts = False
+        self._charged_by = start.snapshot, start.installation
 
     def world(self) -> World:
         """Ends the rehearsal."""
@@ -87,7 +104,13 @@ class Rehearsal:
             self._taken_on,
         )
 
+    def foreseen(self) -> World:
+        """Ends it too, with every eviction that `blockAdmission` only puts off."""
+        evictions, once_ready = self._simulation.evictions_on_any_course(self._evictions)
+        return replace(self.world(), evictions=tuple(evictions), once_ready=once_ready)
+
     def settle(self) -> None:
+        self._recharge()
         if self._restarts or not self._rules.is_like(self._snapshot):
             self._take_on()
         settled = self._simulation.settle()
@@ -154,6 +177,15 @@ class Rehearsal:
         for key in keys:
             self._evictions.append(Eviction(key, None, reason))
             self._simulation.remove(key)
+
+    def _recharge(self) -> None:
+        was, now = self._charged_by, (self._snapshot, self._installation)
+        self._charged_by = now
+        # A snapshot shares the kinds that a change leaves alone.
+        if was[1] != now[1] or any(was[0].objects.get(kind) is not now[0].objects.get(kind) for kind in DEVICE_KINDS):
+            workloads = map(self._simulation.workload, sorted(self._simulation.keys()))
+            for workload in list(recharged(workloads, PodRules.of(*was), PodRules.of(*now))):
+                self._simulation.update(workload)
 
     def _take_on(self) -> None:
         before, after = self._rules, Rules(self._snapshot, self._installation)

@@ -19,6 +19,9 @@ from ...module_utils._kueue.specs import ClusterQueueSpec, FlavorResource, Flavo
 from ...module_utils._kueue.workload import Workload
 from ...module_utils._migration.outlook import Outlook
 from .._explain.explainer import Explainer
+from .._explain.explanation import Explanation
+from .._explain.outside import AWAITS_PODS
+from .._scheduler.blocking import BlockingSimulation
 from .._scheduler.simulation import Eviction, Exposure, QueueStatus, Simulation
 from .hardware import Hardware
 from .references import references
@@ -55,12 +58,13 @@ class World:
 
     snapshot: Snapshot
     installation: Installation
-    simulation: Simulation
+    simulation: BlockingSimulation
     jobs: Mapping[str, SimulatedJob] = field(default_factory=dict)  # by the job's key
     evictions: tuple[Eviction, ...] = ()  # on the way here from the world before
     loop: tuple[str, ...] = ()  # workloads that evict each other for ever
     touched: frozenset[str] = frozenset()  # workloads whose state may differ from the snapshot's
     taken_on: Mapping[str, TakenOn] = field(default_factory=dict)  # by the job's key
+    once_ready: frozenset[str] = frozenset()  # the victims that run on until the pods of other work are ready
 
     @cached_property
     def workloads(self) -> dict[str, Workload]:
@@ -127,6 +131,23 @@ class World:
     @cached_property
     def explainer(self) -> Explainer:
         return Explainer(self.simulation)
+
+    @cached_property
+    def _present_explainer(self) -> Explainer:
+        return Explainer(self.present)
+
+    @property
+    def present(self) -> Simulation:
+        """What is so while no more pods become ready. All else here is what follows once they do."""
+        return self.simulation.present or self.simulation
+
+    def wait_of(self, key: str) -> Explanation:
+        """Why a workload is not admitted at present. One that ready pods would not help gets its other reason."""
+        if self.simulation.present is None:
+            return self.explainer.explain(key)
+        wait = self._present_explainer.explain(key)
+        waits_anyway = wait.reason == AWAITS_PODS and not self.workloads[key].admission
+        return self.explainer.explain(key) if waits_anyway else wait
 
     @cached_property
     def hardware(self) -> Hardware:

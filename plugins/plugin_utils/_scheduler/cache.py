@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from typing import Any
 
 from ...module_utils._kueue.installation import PREEMPTION_STRATEGIES, Installation
@@ -26,6 +26,7 @@ class ClusterQueue(Node):
         self.below_cohort_object = False
         self.has_topology = False  # in any of its flavors
         self.topology_only = False  # then Kueue also places the pods that do not ask for it
+        self.usage_behind: Callable[[str], float] | None = None  # of a workload's LocalQueue, where that orders victims
         self.requests_by_flavor: dict[int, Any] = {}  # see shortcuts
         self.requests: dict[Any, Any] = {}  # see requests.requests_of
 
@@ -58,6 +59,7 @@ class CohortTree:
             if aware := [name in topologies.flavors for name in (queue.spec.flavors if topologies else ())]:
                 queue.has_topology, queue.topology_only = any(aware), all(aware)
         self.has_topology = any(queue.has_topology for queue in self.queues.values())
+        self.orders_victims_by_usage = False  # in any of its queues
         self.active = [queue for queue in self.queues.values() if queue.inactive is None]
         self.with_heads = {queue.name: queue for queue in self.active if queue.pending.active}
         self.memo: dict[Any, Any] = {}  # results that hold until a workload gains or loses quota here

@@ -6,7 +6,7 @@ from collections.abc import Container, Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from ...module_utils._k8s.kinds import NAMESPACE_NAME_LABEL, Obj, Ref, labels_of
+from ...module_utils._k8s.kinds import NAMESPACE_NAME_LABEL, Obj, Ref, dig, labels_of
 from ...module_utils._kueue.quota_tree import cycle_above
 from ...module_utils._kueue.releases import Features
 from ...module_utils._kueue.specs import (
@@ -40,6 +40,7 @@ class ClusterConfiguration:
     local_queues: dict[LocalQueueKey, LocalQueueSpec] = field(default_factory=dict)
     checks: dict[str, CheckSpec] = field(default_factory=dict)
     topologies: dict[str, TopologySpec] = field(default_factory=dict)
+    managed_resources: dict[str, frozenset[str]] = field(default_factory=dict)  # by ProvisioningRequestConfig
 
     def copy(self) -> ClusterConfiguration:
         return ClusterConfiguration(**{name: dict(table) for name, table in vars(self).items()})
@@ -62,6 +63,8 @@ class ClusterConfiguration:
             self.checks[name] = CheckSpec.of(obj, self.checks.get(name))
         elif kind == "Topology":
             self.topologies[name] = TopologySpec.of(obj)
+        elif kind == "ProvisioningRequestConfig":
+            self.managed_resources[name] = frozenset(dig(obj, "spec", "managedResources") or ())
 
     def delete(self, ref: Ref) -> None:
         """Kinds that have a finalizer only begin to terminate: see finalize."""
@@ -71,6 +74,8 @@ class ClusterConfiguration:
             self.local_queues = {key: spec for key, spec in self.local_queues.items() if key[0] != name}
         elif kind == "Cohort":
             self.cohorts.pop(name, None)
+        elif kind == "ProvisioningRequestConfig":
+            self.managed_resources.pop(name, None)
         elif kind == "LocalQueue":
             self.local_queues.pop((namespace, name), None)
         elif kind == "ClusterQueue" and name in self.queues:
@@ -81,6 +86,15 @@ class ClusterConfiguration:
             self.checks[name] = replace(self.checks[name], terminating=True)
         elif kind == "Topology" and name in self.topologies:
             self.topologies[name] = replace(self.topologies[name], terminating=True)
+
+    def follow_provisioning_configs(self, before: ClusterConfiguration) -> None:
+        """Kueue's provisioning controller keeps a check active for as long as its config exists."""
+        for name, check in self.checks.items():
+            was, exists = before.checks.get(name), check.parameters in self.managed_resources
+            if check.controller == PROVISIONING and exists != (
+                was.parameters in before.managed_resources if was else exists
+            ):
+                self.checks[name] = replace(check, active=exists)
 
     def finalize(self, occupied_queues: Container[str]) -> None:
         """Drop the terminating objects that nothing uses any more."""
@@ -152,10 +166,3 @@ class ClusterConfiguration:
 
     def has_topology(self, spec: ClusterQueueSpec) -> bool:
         return any(self.flavors[name].topology for name in spec.flavors if name in self.flavors)
-
-    def unmodelled_in(self, spec: ClusterQueueSpec) -> set[str]:
-        features = set(spec.unmodelled)
-        for name in spec.admission_checks:
-            remote = name in self.checks and self.checks[name].controller == MULTIKUEUE
-            features.add("MultiKueue" if remote else "AdmissionChecks")
-        return features

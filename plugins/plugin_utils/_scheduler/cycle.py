@@ -8,7 +8,9 @@ from typing import NamedTuple
 
 from ...module_utils._kueue.quota_tree import Node, Usage
 from ...module_utils._kueue.specs import ANY, FlavorResource
+from .admitting import admission_of
 from .cache import ClusterQueue, CohortTree
+from .decisions import carry_out, decision_of
 from .flavor_assigner import FIT, NO_CANDIDATES, NO_FIT, PREEMPT, Assignment, assign_again, assign_flavors
 from .pending_queue import QueuedWorkload
 from .resource_shares import dominant_resource_share
@@ -69,17 +71,22 @@ def run_cycle(state: State, queues: Iterable[ClusterQueue]) -> Cycle:
     progress = len(inadmissible) > len(proved)
     state.clock += any(entry.assignment.mode == FIT for entry in accepted.values()) if accepted else 0
     for _borrowing, head, queue, assignment in accepted.values():
-        if assignment.mode == FIT:
-            queue.add_usage(assignment.usage)
-            state.admit(queue, head, assignment)
-            progress = True
-            continue
-        if features.preemptor_stays_head:
+        if assignment.mode != FIT and features.preemptor_stays_head:
             queue.pending.preemptor = None if queue.spec.strict_fifo else head
-        for target, reason in assignment.targets:
-            if target.not_evicted:
-                state.evict(target.key, head.key, reason)
-                progress = True
+        if state.waits_for_pods:
+            state.held += (decision_of(state, queue, head, assignment),)
+        elif assignment.mode == FIT:
+            queue.add_usage(assignment.usage)
+            admission = admission_of(queue, state.workloads[head.key], assignment, state.clock)
+            state.admit(queue, head, admission, assignment.usage)
+            progress = True
+        else:
+            for target, reason in assignment.targets:
+                if target.not_evicted:
+                    state.evict(target.key, head.key, reason)
+                    progress = True
+    if state.held:
+        progress = carry_out(state) or progress
     return Cycle(progress or bool(proved), [] if progress else proved)
 
 

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from bisect import bisect_left, insort
-from collections.abc import Set
+from collections.abc import Callable, Set
 from heapq import heappop, heappush
 from typing import Any, NamedTuple
+
+from .configuration import LocalQueueKey
 
 SchedulingHash = tuple[int, int]  # priority, and the id of its pod sets
 NextFlavors = tuple[tuple[tuple[int, int], int], ...]  # by pod set and resource group: the next flavor to try
@@ -90,10 +92,39 @@ class _Batches(dict[SchedulingHash, list[QueuedWorkload]]):
         return larger
 
 
+class UsageOrder:
+    """Under admission fair sharing, the LocalQueue with the least usage goes first."""
+
+    def __init__(
+        self, local_queue_of: Callable[[str], LocalQueueKey], usage_of: Callable[[LocalQueueKey], float]
+    ) -> None:
+        self.local_queue_of, self.usage_of = local_queue_of, usage_of
+        self.heaps: dict[LocalQueueKey, list[QueuedWorkload]] | None = None  # with stale entries; None until needed
+
+    def add(self, workload: QueuedWorkload) -> None:
+        if self.heaps is not None:
+            heappush(self.heaps.setdefault(self.local_queue_of(workload.key), []), workload)
+
+    def head(self, pending: PendingQueue) -> QueuedWorkload | None:
+        if self.heaps is None:
+            self.heaps = {}
+            for batch in pending.active.values():
+                for workload in batch:
+                    self.add(workload)
+        ranked = []
+        for local_key, heap in self.heaps.items():
+            while heap and not (pending.is_active(heap[0]) and self.local_queue_of(heap[0].key) == local_key):
+                heappop(heap)
+            ranked += [(self.usage_of(local_key), True, first) for first in heap[:1]]
+        if (sticky := pending.preemptor) and pending.is_active(sticky):
+            ranked.append((self.usage_of(self.local_queue_of(sticky.key)), False, sticky))
+        return min(ranked)[-1] if ranked else None
+
+
 class PendingQueue:
     """Active workloads take turns as the head. Inadmissible ones sit out until they are requeued."""
 
-    __slots__ = ("active", "inadmissible", "next_flavors", "no_fit_hashes", "preemptor", "proof")
+    __slots__ = ("active", "inadmissible", "next_flavors", "no_fit_hashes", "order", "preemptor", "proof")
 
     def __init__(self) -> None:
         self.active = _Batches()
@@ -102,6 +133,7 @@ class PendingQueue:
         self.preemptor: QueuedWorkload | None = None  # goes first whenever it is active
         self.next_flavors: dict[str, NextFlavors] = {}
         self.proof: Any = None  # see shortcuts
+        self.order: UsageOrder | None = None  # not copied, as it belongs to a ledger
 
     def copy(self) -> PendingQueue:
         twin = PendingQueue()
@@ -112,6 +144,8 @@ class PendingQueue:
 
     def add(self, workload: QueuedWorkload, inadmissible: bool = False) -> None:
         (self.inadmissible if inadmissible else self.active).add([workload])
+        if self.order and not inadmissible:
+            self.order.add(workload)
 
     def remove(self, workload: QueuedWorkload) -> None:
         if not self.active.take(workload):
@@ -121,6 +155,8 @@ class PendingQueue:
             self.preemptor = None
 
     def head(self) -> QueuedWorkload | None:
+        if self.order:
+            return self.order.head(self)
         return self.preemptor if self.preemptor and self.is_active(self.preemptor) else self.active.first()
 
     def is_active(self, workload: QueuedWorkload) -> bool:
@@ -144,6 +180,8 @@ class PendingQueue:
     def requeue_inadmissible(self) -> None:
         self.active, self.inadmissible = self.active.joined(self.inadmissible), _Batches()
         self.no_fit_hashes = set()
+        if self.order:
+            self.order.heaps = None
 
 
 def _position(batch: list[QueuedWorkload], workload: QueuedWorkload) -> int | None:

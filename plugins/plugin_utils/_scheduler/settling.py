@@ -7,9 +7,11 @@ from typing import NamedTuple
 
 from .cache import ClusterQueue, CohortTree
 from .cycle import Cycle, run_cycle
+from .decisions import carry_out
 from .loops import History
 from .node_failures import replace_lost_nodes
 from .pending_queue import NextFlavors
+from .reconciling import reconcile_reservations
 from .shortcuts import are_surely_inadmissible
 from .state import Eviction, State
 
@@ -18,6 +20,7 @@ from .state import Eviction, State
 BASE_EFFORT = 50_000
 EFFORT_PER_WORKLOAD = 2
 SEARCH_STEPS_PER_HEAD = 2  # what counts as much as judging one head
+ROUNDS_WITH_PENALTIES = 20  # each admission adds to a LocalQueue's usage, which ends some loops
 
 
 class Settled(NamedTuple):
@@ -41,8 +44,7 @@ class Settling:
 
     def run(self) -> Settled:
         state = self.state
-        if state.stops_changed:
-            state.enforce_stops()
+        self._catch_up()
         replace_lost_nodes(state)
         while self.effort > 0:
             if state.requeue_now:
@@ -55,6 +57,7 @@ class Settling:
             elif state.evicting:
                 self._look_for_loops()
                 self._release()
+                self._catch_up()
             else:
                 break
         gave_up = self.effort <= 0
@@ -66,8 +69,18 @@ class Settling:
         state.evictions, state.touched = [], set()
         return settled
 
+    def _catch_up(self) -> None:
+        state = self.state
+        if state.held:
+            carry_out(state)
+        if state.needs_reconciling and (state.waits_for_pods or not self.rounds):
+            reconcile_reservations(state)
+
     def _rivals(self, trees: list[CohortTree]) -> Iterator[list[CohortTree]]:
-        """A tree decides alone, unless it may want the same nodes as another."""
+        """A tree decides alone, unless it may want the same nodes as another, or wait for its pods."""
+        if self.state.waits_for_pods:
+            yield self.state.trees_of(self.state.queues.keys() - self.looping)
+            return
         yield from ([tree] for tree in trees if not tree.has_topology)
         if any(tree.has_topology for tree in trees):
             yield [tree for tree in self.state.topology_trees if self.looping.isdisjoint(tree.queues)]
@@ -89,7 +102,7 @@ class Settling:
         uneventful = 0
         for tree in trees:
             tree.search_steps = 0
-        while self.effort > 0 and (trees := [tree for tree in trees if tree.with_heads]):
+        while self.effort > 0 and not self.state.held and (trees := [tree for tree in trees if tree.with_heads]):
             queues = [queue for tree in trees for queue in tree.with_heads.values()]
             idle.append(_next_flavors(queues))
             cycle = self._cycle(trees, queues)
@@ -132,7 +145,8 @@ class Settling:
     def _look_for_loops(self) -> None:
         state = self.state
         self.rounds += 1
-        if self.rounds < 3:  # most settle sooner, and a loop can as well be caught on its next turn
+        # Most settle sooner, and a loop can as well be caught on its next turn.
+        if self.rounds < (ROUNDS_WITH_PENALTIES if state.ledger else 3):
             return
         self.history.add_round(state.touched, state.reserving)
         self.touched |= state.touched

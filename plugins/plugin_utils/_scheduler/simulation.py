@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Iterable, KeysView
+from typing import TypeVar
 
 from ...module_utils._k8s.kinds import Obj, Ref
 from ...module_utils._kueue.installation import Installation
 from ...module_utils._kueue.workload import Workload
+from .admission_checks import unmodelled_checks
 from .configuration import ClusterConfiguration
 from .preemption.exposure import Exposure, exposures
 from .reasons.finder import ReasonFinder
@@ -17,8 +19,11 @@ from .state import Eviction, State
 from .status import QueueStatus, statuses_of
 from .topology.nodes import Nodes, Pods
 from .topology.rooms import Topologies
+from .usage_ledger import ADMISSION_FAIR_SHARING
 
 __all__ = ["CUT_SHORT", "TOPOLOGY", "Eviction", "Exposure", "Nodes", "Pods", "QueueStatus", "Settled", "Simulation"]
+
+_Self = TypeVar("_Self", bound="Simulation")
 
 CUT_SHORT = "SettlingCutShort"
 TOPOLOGY = "TopologyAwareScheduling"
@@ -42,7 +47,7 @@ class Simulation:
         self._finder: ReasonFinder | None = None
         self._gave_up = False
 
-    def fork(self) -> Simulation:
+    def fork(self: _Self) -> _Self:
         twin = copy.copy(self)
         twin._state, twin._finder = self._state.fork(), None
         return twin
@@ -151,14 +156,22 @@ class Simulation:
         names = state.queues if keys is None else {self.queue_of(key) or "" for key in asked}
         queues = {name: queue for tree in state.trees_of(names) for name, queue in tree.queues.items()}
         for queue in queues.values():
-            features |= state.configuration.unmodelled_in(queue.spec)
+            features.update(self.unmodelled_in(queue.name))
             if state.configuration.has_topology(queue.spec):
                 features |= gates
                 features.update([TOPOLOGY] if not state.features.topologies or state.topologies.is_estimate else [])
+        features.update(unmodelled_checks(queues.values(), state.workloads))
         for key, workload in state.workloads.items():
             if workload.unmodelled and (key in asked or self.queue_of(key) in queues):
                 features.update(workload.unmodelled)
         return sorted(features)
+
+    def unmodelled_in(self, name: str) -> tuple[str, ...]:
+        """Those that bear on what this ClusterQueue admits and preempts."""
+        state, queue = self._state, self._state.queues[name]
+        is_assumed = queue.spec.usage_based and state.installation.may_order_by_usage
+        is_in_doubt = state.ledger.is_estimate(queue) if state.ledger else is_assumed
+        return queue.spec.unmodelled + (ADMISSION_FAIR_SHARING,) * is_in_doubt
 
     def _cluster(self, put: list[Obj], removed: list[Ref]) -> tuple[Nodes, Pods]:
         def of(kind: str) -> tuple[list[Obj], list[Ref]]:

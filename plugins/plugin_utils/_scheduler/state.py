@@ -10,18 +10,17 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from ...module_utils._kueue.installation import Installation
-from ...module_utils._kueue.quota_tree import join_cohorts
-from ...module_utils._kueue.specs import DRAIN, FlavorResource
-from ...module_utils._kueue.workload import Admission, PodSet, PodSetAssignment, Workload
+from ...module_utils._kueue.quota_tree import Usage, join_cohorts
+from ...module_utils._kueue.specs import FlavorResource
+from ...module_utils._kueue.workload import Admission, PodSet, Workload
 from .cache import ClusterQueue, CohortTree
 from .configuration import ClusterConfiguration, LocalQueueKey
-from .flavor_assigner import Assignment
 from .pending_queue import PendingQueue, QueuedWorkload
-from .placing import flavors_by_pod_set, placing_of
 from .reservations import Reservations, ReservingWorkload
 from .shortcuts import are_surely_inadmissible
 from .topology.nodes import Nodes, Pods, belongs
 from .topology.rooms import Topologies
+from .usage_ledger import UsageLedger
 
 _FIELDS = [field.name for field in fields(Workload)]
 _ADMISSION, _QUEUED_AT, _EVICTED = map(_FIELDS.index, ("admission", "queued_at", "evicted"))
@@ -33,6 +32,15 @@ class Eviction(NamedTuple):
     victim: str
     preemptor: str | None
     reason: str
+
+
+class Decision(NamedTuple):
+    """Of a cycle in which the scheduler has stopped to wait for pods. Without an admission, it preempts."""
+
+    head: QueuedWorkload
+    admission: Admission | None
+    usage: Usage
+    targets: tuple[tuple[str, str], ...] = ()  # each with the reason
 
 
 class State:
@@ -58,12 +66,15 @@ class State:
         self.requeue_later: set[str] = set()  # and those where they return once the cycles have come to rest
         self.touched: set[str] = set()
         self.evictions: list[Eviction] = []
-        self.stops_changed = True
+        self.needs_reconciling = True
         self.nodes, self.pods = nodes, pods  # replaced, never altered
         self.nodes_checked = nodes  # as they were when running work was last held against them
         self.has_restarted = False  # since then
         self.may_have_unhealthy = True  # workloads that wait for the replacement of a node
         self.stopped: set[str] = set()  # workloads whose pods have left the nodes
+        self.waits_for_pods = False  # before each admission; if not, pods are taken to be ready at once
+        self.held: tuple[Decision, ...] = ()
+        self.ledger = UsageLedger.at_start(installation, configuration, self.workloads)
         self._by_queue: dict[str, Reservations] = {}  # whether or not the queue exists
         self._pending: dict[str, PendingQueue] = {}
 
@@ -90,6 +101,7 @@ class State:
             setattr(twin, name, getattr(self, name).copy())
         twin._by_queue = {name: Reservations(workloads) for name, workloads in self._by_queue.items()}
         twin._pending = {name: pending.copy() for name, pending in self._pending.items()}
+        twin.ledger = self.ledger and self.ledger.copy()
         twin._build_trees()
         return twin
 
@@ -106,6 +118,8 @@ class State:
         # Each queue now knows its tree.
         trees = [CohortTree(root, self.installation, self.configuration, self.topologies) for root in roots]
         self.topology_trees = [tree for tree in trees if tree.has_topology]
+        if self.ledger:
+            self.ledger.attach(self.queues, self.configuration, self.workloads)
 
     def trees_of(self, names: Iterable[str]) -> list[CohortTree]:
         return list(dict.fromkeys([self.queues[name].tree for name in sorted(names) if name in self.queues]))
@@ -120,6 +134,7 @@ class State:
         """Take over a changed copy of the configuration, and perhaps of the nodes and pods."""
         old_topologies = self.topologies
         self.nodes, self.pods = cluster or (self.nodes, self.pods)
+        configuration.follow_provisioning_configs(self.configuration)
         configuration.finalize({name for name, workloads in self._by_queue.items() if workloads})
         before, old_routes, old_queues = self.configuration, self.routes, self.queues
         self.configuration, self.routes = configuration, configuration.routes()
@@ -141,7 +156,7 @@ class State:
             self._changed(self.queues[name])
         self._request_requeue(to_requeue)
         self.to_schedule.update(self.queues)
-        self.stops_changed = True
+        self.needs_reconciling = True
 
     def _wakes_all(self, old: Topologies) -> bool:
         """A new topology-aware flavor, or any change to a node of one, has Kueue try all that waits in the cluster."""
@@ -187,7 +202,7 @@ class State:
             self._enqueue(workload)
 
     def move(self, key: str, admission: Admission) -> None:
-        """It keeps its quota, and gets another placement."""
+        """It keeps its quota, and gets another placement or passes its checks."""
         self._set(replace(self.workloads[key], admission=admission))
         self.touched.add(key)
         self.to_schedule.add(admission.cluster_queue)
@@ -209,8 +224,10 @@ class State:
         self.requeue_later.difference_update(queues)
 
     def restart(self, installation: Installation) -> None:
-        self.installation = installation
+        self.installation, self.held = installation, ()
+        self.ledger = UsageLedger.at_restart(self.ledger, installation, self.workloads)
         for pending in self._pending.values():
+            pending.order = None
             pending.requeue_inadmissible()
             pending.next_flavors.clear()
             pending.preemptor = None
@@ -227,24 +244,21 @@ class State:
     def drop(self, key: str) -> None:
         self._leave_nodes(key)
         workload = self.workloads.pop(key)
+        if self.ledger:
+            self.ledger.forget(workload)
         self.touched.add(key)
         self._dequeue(key)
         self._free_quota(workload)
 
-    def admit(self, queue: ClusterQueue, queued: QueuedWorkload, assignment: Assignment) -> None:
+    def admit(self, queue: ClusterQueue, queued: QueuedWorkload, admission: Admission, usage: Usage) -> None:
         """Its usage is in the tree already."""
         workload = self.workloads[queued.key]
-        assignments = _pod_set_assignments(queue, workload.pod_sets, assignment)
-        checked = any(
-            not flavors or flavor in flavors
-            for flavors in queue.spec.admission_checks.values()
-            for flavor, _resource in assignment.usage
-        )
-        admission = Admission(queue.name, assignments, self.clock, checks_passed=not checked)
         self._set(_with(workload, admission, workload.queued_at))
         self._dequeue(queued.key)
+        if self.ledger:
+            self.ledger.charge(queue, self.workloads[queued.key])
         reserving = self.reserving[queued.key] = ReservingWorkload(
-            True, workload.priority, -self.clock, queued.uid, queued.key, queue.name, queued.queued_at, assignment.usage
+            True, workload.priority, -self.clock, queued.uid, queued.key, queue.name, queued.queued_at, usage
         )
         queue.workloads.reserve(reserving)
         self.touched.add(queued.key)
@@ -252,9 +266,11 @@ class State:
 
     def evict(self, key: str, preemptor: str | None, reason: str) -> None:
         self.evictions.append(Eviction(key, preemptor, reason))
-        self._mark_for_eviction(key)
+        if self.ledger and preemptor:
+            self.ledger.note_preemption(self.workloads[key], self.workloads[preemptor])
+        self.mark_for_eviction(key)
 
-    def _mark_for_eviction(self, key: str) -> None:
+    def mark_for_eviction(self, key: str) -> None:
         self._replace_reserving(self.reserving[key]._replace(not_evicted=False))
         self.evicting.add(key)
         self.touched.add(key)
@@ -285,25 +301,6 @@ class State:
                 self.to_schedule.add(next(iter(self.topology_trees[0].queues)))
         if key in self.reserving and self.pods.objects:
             self.stopped.add(key)
-
-    def enforce_stops(self) -> None:
-        """Draining evicts what was admitted. A reservation that awaits its checks is lost to any stop or deletion."""
-        self.stops_changed = False
-        configuration = self.configuration
-        for key in sorted(self.reserving):
-            workload = self.workloads[key]
-            local_key = (workload.namespace, workload.local_queue)
-            local = configuration.local_queues.get(local_key)
-            spec = configuration.queues.get(configuration.served_by(local_key) or "")
-            if key in self.evicting or workload.admission is None:
-                continue
-            if not workload.admission.checks_passed:
-                if spec is None or spec.stop_policy or spec.terminating:
-                    self._mark_for_eviction(key)
-            elif local and local.stop_policy == DRAIN:
-                self.evict(key, None, "LocalQueueStopped")
-            elif spec and spec.stop_policy == DRAIN:
-                self.evict(key, None, "ClusterQueueStopped")
 
     def requeue_inadmissible(self, names: set[str]) -> None:
         """Empties the set. A queue whose inadmissible workloads would all fail again is left as it is."""
@@ -345,7 +342,7 @@ class State:
     def _enqueue(self, workload: Workload, inadmissible: bool | None = None) -> None:
         """Unless told otherwise, it is inadmissible without a try if its equals have just failed."""
         name = self.routes.get((workload.namespace, workload.local_queue))
-        if name is not None and workload.active and not workload.backing_off:
+        if name is not None and workload.active and not workload.backing_off and not workload.claim_fault:
             scheduling_hash = (workload.priority, self.pod_sets_id_of(workload))
             queued = QueuedWorkload(-workload.priority, workload.queued_at, workload.uid, workload.key, scheduling_hash)
             self.queued[workload.key] = (name, queued)
@@ -420,25 +417,4 @@ def _reserving_of(workload: Workload, admission: Admission) -> ReservingWorkload
         admission.cluster_queue,
         workload.queued_at,
         usage,
-    )
-
-
-def _pod_set_assignments(
-    queue: ClusterQueue, pod_sets: tuple[PodSet, ...], assignment: Assignment
-) -> tuple[PodSetAssignment, ...]:
-    requests, flavors = assignment.requests, dict(flavors_by_pod_set(queue, assignment.requests, assignment.chosen))
-    placements = {each.pod_set: each.placement for each in assignment.occupancies}
-    later = placing_of(queue, requests, assignment.chosen).later if requests.to_place else ()
-    return tuple(
-        [
-            PodSetAssignment(
-                pod_set.name,
-                requests.counts[index],
-                flavors[index],
-                requests.by_pod_set[index],
-                placements.get(index),
-                index in later,
-            )
-            for index, pod_set in enumerate(pod_sets)
-        ]
     )

@@ -38,6 +38,6 @@ def pod_spec_shape(submitted: bool) -> Record:
         runtimeClassName=TEXT,
         nodeSelector=TEXTS,
         tolerations=ListOf(toleration),
-        resourceClaims=ListOf(open_record(name=TEXT)),
+        resourceClaims=ListOf(open_record(name=TEXT, resourceClaimName=TEXT, resourceClaimTemplateName=TEXT)),
         **more,
     )

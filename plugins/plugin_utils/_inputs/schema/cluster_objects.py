@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from ....module_utils._kueue.resource_settings import DEVICE_CLASS_MAPPINGS, USAGE_IN_RESOURCE
 from ....module_utils._kueue.validation.pods import pod_spec_shape
 from ....module_utils._kueue.validation.problems import KeyPath
 from ....module_utils._kueue.validation.scalars import (
@@ -18,10 +19,11 @@ from ....module_utils._kueue.validation.scalars import (
     TIMESTAMP,
     WORDS,
     Anything,
+    Quantity,
     Text,
 )
 from ....module_utils._kueue.validation.scalars import open_record as _open
-from ....module_utils._kueue.validation.shapes import ListOf, Reading, Record, Repeated, Shape
+from ....module_utils._kueue.validation.shapes import ListOf, MapOf, Reading, Record, Repeated, Shape
 from ....module_utils._kueue.validation.topology import TOPOLOGY_ASSIGNMENT, TOPOLOGY_REQUEST
 from ....module_utils._kueue.workload_objects import REQUIRED_AFFINITY
 
@@ -62,7 +64,14 @@ METADATA = _open(
     ownerReferences=ListOf(_open("kind", "name", apiVersion=TEXT, kind=TEXT, name=TEXT, uid=TEXT, controller=BOOLEAN)),
 )
 QUEUE_STATUS = _open(
-    conditions=_CONDITIONS, phase=TEXT, pendingWorkloads=COUNT, reservingWorkloads=COUNT, admittedWorkloads=COUNT
+    conditions=_CONDITIONS,
+    phase=TEXT,
+    pendingWorkloads=COUNT,
+    reservingWorkloads=COUNT,
+    admittedWorkloads=COUNT,
+    fairSharing=_open(
+        admissionFairSharingStatus=_open(consumedResources=MapOf(TEXT, Quantity()), lastUpdate=TIMESTAMP)
+    ),
 )
 
 # The code that derives Workloads checks a job's structure. This keeps its text as written, and finds slips in amounts.
@@ -106,13 +115,21 @@ _WORKLOAD_STATUS = _open(
     accumulatedPastExexcutionTimeSeconds=COUNT,  # as v1beta1 spells it
 )
 _LIMIT = _open(type=TEXT, min=AMOUNTS, max=AMOUNTS, default=AMOUNTS, defaultRequest=AMOUNTS)
+_DEVICES: dict[str, Shape] = {
+    "deviceClassName": TEXT,
+    "allocationMode": TEXT,
+    "count": COUNT,
+    "adminAccess": BOOLEAN,
+    "selectors": ListOf(ANYTHING),
+}
+_DEVICE_REQUEST = _open(exactly=_open(**_DEVICES), firstAvailable=ListOf(_open(**_DEVICES)), **_DEVICES)
 _OPERATOR_CONFIG = _open(
     integrations=_open(frameworks=WORDS),
     preemption=_open(preemptionPolicy=TEXT),
     workloadManagement=_open(labelPolicy=TEXT),
     gangScheduling=_open(policy=TEXT, byWorkload=_open(admission=TEXT, timeoutSeconds=COUNT)),
-    admissionFairSharing=_open(configuration=TEXT),
-    resources=_open(deviceClassMappings=ListOf(ANYTHING)),
+    admissionFairSharing=USAGE_IN_RESOURCE,
+    resources=_open(deviceClassMappings=DEVICE_CLASS_MAPPINGS),
 )
 
 
@@ -185,6 +202,8 @@ OBSERVED = {
         overhead=_open(podFixed=AMOUNTS),
         scheduling=_open(nodeSelector=TEXTS, tolerations=_TOLERATIONS),
     ),
+    "ResourceClaimTemplate": _observed(spec=_open(spec=_open(devices=_open(requests=ListOf(_DEVICE_REQUEST))))),
+    "DeviceClass": _observed(spec=_open(extendedResourceName=TEXT)),
     "DaemonSet": _observed(spec=_open(template=_POD_TEMPLATE)),
     "Deployment": _observed(spec=_open(template=_POD_TEMPLATE), status=_open(conditions=_CONDITIONS)),
     "ConfigMap": _observed(data=TEXTS),

@@ -22,9 +22,7 @@ from ..recounting import counts_otherwise
 from ..world import Transition, World, charged_to, queue_ref, usage_of
 
 # They only delay a workload, so Kueue preempts no more than the model does.
-_NEVER_PREEMPT = {"AdmissionChecks", "MultiKueue", "WaitForPodsReady", "AdmissionGates", CUT_SHORT}
-# In Kueue's settings they do nothing until a queue or a workload asks for them.
-_ON_REQUEST = {"AdmissionFairSharing", "DynamicResourceAllocation"}
+_NEVER_PREEMPT = {"AdmissionChecks", "MultiKueue", "AdmissionGates", CUT_SHORT}
 
 
 class _Preemptor(NamedTuple):
@@ -112,7 +110,7 @@ def _replaces_the_controller(transition: Transition) -> bool:
 
 def _preemptors(world: World, queues: set[str], running: set[str]) -> dict[str, list[_Preemptor]]:
     """By ClusterQueue, the waiting workload of the highest priority among those that could take the same victims."""
-    everywhere = {name for name in world.installation.unmodelled if not is_about_topology(name)} - _ON_REQUEST
+    everywhere = {name for name in world.installation.unmodelled if not is_about_topology(name)}
     of_topology = frozenset(filter(is_about_topology, world.simulation.unmodelled()))
     loads = {name: _Load.of([one for one in world.running.get(name, ()) if one.key in running]) for name in queues}
     found: dict[str, dict[tuple[object, ...], _Preemptor]] = {}
@@ -126,7 +124,9 @@ def _preemptors(world: World, queues: set[str], running: set[str]) -> dict[str, 
             continue
         seen.add(case)
         spec = world.queue_specs[name]
-        features = frozenset({*everywhere, *spec.unmodelled, *workload.unmodelled} - _NEVER_PREEMPT)
+        features = frozenset(
+            {*everywhere, *world.simulation.unmodelled_in(name), *workload.unmodelled} - _NEVER_PREEMPT
+        )
         if features:
             preemptor = _Preemptor(workload, features, frozenset(spec.flavors), in_cohort=True)
             found.setdefault(name, {}).setdefault(preemptor[1:], preemptor)

@@ -77,6 +77,8 @@ def _in_order(context: PreemptionContext, levels: list[Level], borrowing: bool) 
             yield Target(candidate, RECLAMATION)
         for candidate in _cohort_candidates(context, others, not_evicted) if others else ():
             if borrowing and candidate.priority > highest:
+                if context.tree.orders_victims_by_usage:  # and so not by priority
+                    continue
                 break
             yield Target(candidate, WHILE_BORROWING if candidate.priority <= highest else RECLAMATION)
         for candidate in _only(context.own_candidates(), not_evicted):

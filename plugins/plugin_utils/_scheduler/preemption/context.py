@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -58,6 +59,23 @@ class PreemptionContext:
 
     def candidates(self, workloads: Iterable[ReservingWorkload], policy: str) -> Iterator[ReservingWorkload]:
         """Those of these sorted workloads that the policy gives up."""
+        allowed = self._allowed(workloads, policy)
+        return self._by_usage(allowed) if self.tree.orders_victims_by_usage else allowed
+
+    def _by_usage(self, in_order: Iterator[ReservingWorkload]) -> Iterator[ReservingWorkload]:
+        """Each queue keeps its turns. Under admission fair sharing, its busiest LocalQueue takes the first of them."""
+        turns = list(in_order)
+        of_queue: dict[str, list[ReservingWorkload]] = {}
+        for candidate in turns:
+            of_queue.setdefault(candidate.queue, []).append(candidate)
+        for name, candidates in of_queue.items():
+            if usage_behind := self.tree.queues[name].usage_behind:
+                ranks = {one.key: (one.not_evicted, -usage_behind(one.key)) for one in candidates}
+                of_queue[name] = sorted(candidates, key=partial(_rank_in, ranks))
+        rest = {name: iter(candidates) for name, candidates in of_queue.items()}
+        return (next(rest[turn.queue]) for turn in turns)
+
+    def _allowed(self, workloads: Iterable[ReservingWorkload], policy: str) -> Iterator[ReservingWorkload]:
         preemptor = self.preemptor
         highest = UNLIMITED if policy == ANY else preemptor.priority - (policy != LOWER_OR_NEWER)
         for candidate in workloads:
@@ -108,3 +126,7 @@ class PreemptionContext:
         for target in needed:
             self.tree.add_workload(target.workload)
         return needed[::-1] if found else []
+
+
+def _rank_in(ranks: dict[str, tuple[bool, float]], candidate: ReservingWorkload) -> tuple[bool, float]:
+    return ranks[candidate.key]

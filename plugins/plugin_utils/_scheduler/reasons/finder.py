@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
+from functools import cached_property
 
 from ....module_utils._kueue.specs import ANY, LOWER_OR_NEWER
-from ....module_utils._kueue.workload import Workload
+from ....module_utils._kueue.workload import Admission, Workload
+from ..admission_checks import awaited_checks
 from ..cache import ClusterQueue, CohortTree
 from ..configuration import LocalQueueKey
 from ..cycle import Commitment, Entry, nominate
+from ..decisions import unready
 from ..flavor_assigner import NO_CANDIDATES, PREEMPT, assign_flavors
 from ..preemption.context import Preemptor
 from ..requests import smallest_requests
@@ -16,9 +19,20 @@ from ..state import State
 from .no_fit import why_no_fit
 from .no_room import RoomFinder
 from .shortage import insufficient_quota
-from .values import BehindHead, BlockedHead, Impossible, InactiveQueue, NoRoute, QuotaHeldBack, Reason, WorkloadStatus
+from .values import (
+    AwaitsChecks,
+    AwaitsPods,
+    BehindHead,
+    BlockedHead,
+    Impossible,
+    InactiveQueue,
+    NoRoute,
+    QuotaHeldBack,
+    Reason,
+    WorkloadStatus,
+)
 
-_ADMITTED, _CHECKS_PENDING = WorkloadStatus("Admitted"), WorkloadStatus("AdmissionChecksPending")
+_ADMITTED = WorkloadStatus("Admitted")
 _DEACTIVATED = WorkloadStatus("Deactivated")
 
 
@@ -37,7 +51,7 @@ class ReasonFinder:
         if workload.admission:
             return False
         name = self.state.routes.get((workload.namespace, workload.local_queue))
-        if name is None or not workload.active or self.state.queues[name].inactive:
+        if name is None or not workload.active or workload.claim_fault or self.state.queues[name].inactive:
             return True
         queue = self.state.queues[name]
         head = self._head_before(queue, workload) if queue.spec.strict_fifo else None
@@ -49,17 +63,17 @@ class ReasonFinder:
             return False
         if reason := self._on_route(local_key):
             return reason == NoRoute("NamespaceNotSelected", local_key)
-        return bool(self._why_no_fit(self.state.queues[self.state.routes[local_key]], workload))
+        return bool(workload.claim_fault or self._why_no_fit(self.state.queues[self.state.routes[local_key]], workload))
 
     def reason_of(self, workload: Workload) -> Reason:
         if workload.admission:
-            return _ADMITTED if workload.admission.checks_passed else _CHECKS_PENDING
+            return _ADMITTED if workload.admission.checks_passed else self._checks(workload, workload.admission)
         if not workload.active:
             return _DEACTIVATED
         local_key = (workload.namespace, workload.local_queue)
         if local_key not in self._routes:
             self._routes[local_key] = self._on_route(local_key)
-        if reason := self._routes[local_key]:
+        if reason := self._routes[local_key] or workload.claim_fault:
             return reason
         queue = self.state.queues[self.state.routes[local_key]]
         head = self._head_before(queue, workload)
@@ -68,6 +82,18 @@ class ReasonFinder:
         if question not in self._reasons:
             self._reasons[question] = self._why_no_fit(queue, workload) or self._in_queue(queue, workload, head)
         return self._reasons[question]
+
+    def _checks(self, workload: Workload, admission: Admission) -> Reason:
+        configuration = self.state.configuration
+        spec = configuration.queues.get(admission.cluster_queue)
+        reason = AwaitsChecks(tuple(awaited_checks(configuration, spec, workload, admission.pod_sets) if spec else ()))
+        return self._reasons.setdefault(reason, reason)
+
+    @cached_property
+    def _pods(self) -> AwaitsPods:
+        keys = unready(self.state)
+        unstarted = (key for key in keys if (one := self.state.workloads[key].admission) and not one.checks_passed)
+        return AwaitsPods(tuple(keys), tuple(unstarted), self.state.installation.pods_ready_timeout)
 
     def _on_route(self, local_key: LocalQueueKey) -> Impossible | None:
         local = self.state.configuration.local_queues.get(local_key)
@@ -104,6 +130,8 @@ class ReasonFinder:
     def _in_queue(self, queue: ClusterQueue, workload: Workload, head: Workload | None) -> Reason:
         if workload.backing_off:
             return WorkloadStatus("BackingOff")
+        if self.state.held:
+            return self._pods
         if head is not None:
             return BehindHead(head.key, self.reason_of(head))
         queued = self.state.queued[workload.key][1]

@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 from ....module_utils._k8s.selectors import Taint
 from ....module_utils._kueue.specs import FlavorResource
 from ....module_utils._kueue.topology import Slice
+from ....module_utils._kueue.workload import ClaimFault
 from ..configuration import Inactivity, LocalQueueKey
 from ..requests import TopologyMismatch
 
@@ -15,9 +16,19 @@ from ..requests import TopologyMismatch
 class WorkloadStatus(NamedTuple):
     """A state that needs no figures. `Parked` is inadmissible, though there is room for it by now."""
 
-    code: Literal[
-        "Admitted", "AdmissionChecksPending", "Deactivated", "BackingOff", "Parked", "NotSettled", "SearchRestarts"
-    ]
+    code: Literal["Admitted", "Deactivated", "BackingOff", "Parked", "NotSettled", "SearchRestarts"]
+
+
+class AwaitsChecks(NamedTuple):
+    checks: tuple[str, ...]  # none if only its placement is left
+
+
+class AwaitsPods(NamedTuple):
+    """The scheduler stands still until the pods of these workloads are ready."""
+
+    unready: tuple[str, ...]
+    unstarted: tuple[str, ...]  # of those, the ones that wait for admission checks, to which no timeout applies
+    timeout: int
 
 
 class NoRoute(NamedTuple):
@@ -188,5 +199,16 @@ Impossible = (
     | PodSetsExceedTogether
     | NeverPlaced
     | NoOneTopology
+    | ClaimFault
 )
-Reason = WorkloadStatus | Impossible | InsufficientQuota | NoRoom | BlockedHead | QuotaHeldBack | BehindHead
+Reason = (
+    WorkloadStatus
+    | AwaitsChecks
+    | AwaitsPods
+    | Impossible
+    | InsufficientQuota
+    | NoRoom
+    | BlockedHead
+    | QuotaHeldBack
+    | BehindHead
+)
