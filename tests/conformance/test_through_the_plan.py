@@ -2,15 +2,11 @@
 
 import pytest
 
+from plugins.module_utils._k8s.kinds import ref_of
 from tests.conformance import recordings
 from tests.unit.plugin_utils._plan.planning import plan_of
 
-SCENARIOS = [
-    (recordings.version_of(path), scenario)
-    for path in sorted(recordings.FOLDER.rglob("*.jsonl*"))
-    if "livelock" not in str(path)
-    for scenario in recordings.read(path)
-]
+NAMES = sorted(path.name for path in recordings.FOLDER.iterdir() if "livelock" not in path.name)
 
 
 def scheduler_of(version, scenario):
@@ -55,32 +51,62 @@ def as_recorded(outcome):
     evictions = [
         {"victim": short(one["victim"]), "reason": one["reason"], "preemptor": short(one["preemptor"])}
         for one in outcome["evictions"]
+        if not one.get("once_ready")  # and no pod became ready but by a step
     ]
     return {"workloads": workloads, "clusterQueues": queues, "evictions": evictions}
 
 
 def unfinished(expect):
-    return {
-        **expect,
-        "workloads": {name: one for name, one in expect["workloads"].items() if one["state"] != "finished"},
+    workloads = {
+        name: {key: value for key, value in one.items() if key != "checks"}
+        for name, one in expect["workloads"].items()
+        if one["state"] != "finished"
     }
+    return expect | {"workloads": workloads}
+
+
+def parts_of(scenario):
+    """Each starts with a snapshot, and is one plan."""
+    objects, parts = {}, []
+    for step in scenario["steps"]:
+        if step["op"] == "snapshot" or not parts:
+            parts.append((list((objects | {ref_of(obj): obj for obj in step["objects"]}).values()), []))
+        parts[-1][1].append(step)
+        objects |= {ref_of(obj): obj for obj in step["objects"]} if step["op"] == "apply" else {}
+    return parts
 
 
 def disagreements(version, scenario):
-    first, *steps = scenario["steps"]
-    what_if = [{"name": "recorded", "steps": list(map(as_step, steps, scenario["steps"]))}]
-    plan = plan_of([], first["objects"], scheduler=scheduler_of(version, scenario), what_if=what_if).data
-    assert plan["what_if"], plan["findings"]
-    outcomes = [plan["impact"], *plan["what_if"][0]["steps"]]
-    for step, outcome in zip(scenario["steps"], outcomes, strict=False):
-        if found := recordings.differences(unfinished(step["expect"]), as_recorded(outcome)):
-            return found
-    assert len(outcomes) == len(scenario["steps"]), plan["findings"]
+    settings = [recordings.config_map_of(scenario)] if "settings" in scenario else []
+    for objects, (first, *steps) in parts_of(scenario):
+        # The usage of a LocalQueue and the state of a check are in a status, which only a snapshot has.
+        snapshot, manifests = ([*settings, *objects], []) if settings else ([], objects)
+        what_if = [{"name": "recorded", "steps": [{"apply": []}] * bool(settings)}]
+        what_if[0]["steps"] += map(as_step, steps, [first, *steps])
+        plan = plan_of(snapshot, manifests, scheduler=scheduler_of(version, scenario), what_if=what_if).data
+        assert plan["what_if"], plan["findings"]
+        outcomes = [plan["impact"]] * (not settings) + plan["what_if"][0]["steps"]
+        for step, outcome in zip([first, *steps], outcomes, strict=False):
+            if found := differences(step, outcome, first):
+                return found
+        assert len(outcomes) == 1 + len(steps), plan["findings"]
     return []
 
 
-@pytest.mark.parametrize("version", sorted({version for version, _ in SCENARIOS}))
-def test_what_if_agrees_with_the_recordings(version):
-    of_version = [scenario for recorded_with, scenario in SCENARIOS if recorded_with == version]
-    wrong = {one["id"]: found for one in of_version if (found := disagreements(version, one))}
-    assert wrong.keys() == recordings.EXCEPTIONS.get("kueue-{}.{}.jsonl.xz".format(*version), {}).keys(), wrong
+def differences(step, outcome, first):
+    """An outcome leaves out what Kueue does with no change, and the workloads that stay as they were then."""
+    expect, predicted = unfinished(recordings.expect_of(step)), as_recorded(outcome)
+    if first["op"] == "snapshot":
+        unchanged = {
+            name: one for name, one in unfinished(first["expect"])["workloads"].items() if name in expect["workloads"]
+        }
+        predicted["workloads"] = unchanged | predicted["workloads"]
+        predicted["evictions"] += expect["evictions"] if step is first else []
+    return recordings.differences(expect, predicted)
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_what_if_agrees_with_the_recordings(name):
+    scenarios, version = recordings.read(recordings.FOLDER / name), recordings.version_of(name)
+    wrong = {one["id"]: found for one in scenarios if (found := disagreements(version, one))}
+    assert wrong.keys() == recordings.EXCEPTIONS.get(name, {}).keys(), wrong

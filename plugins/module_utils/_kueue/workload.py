@@ -39,6 +39,11 @@ class PodSet:
     claim_fault: ClaimFault | None = field(default=None, compare=False)
     unmodelled: tuple[str, ...] = field(default=(), compare=False)  # the features that put `requests` in doubt
 
+    @property
+    def on_node(self) -> tuple[tuple[str, int], ...]:
+        """What one pod requests, whatever Kueue charges for it."""
+        return self.requests if self.node_requests is None else self.node_requests
+
 
 @dataclass(frozen=True, slots=True)
 class PodSetAssignment:

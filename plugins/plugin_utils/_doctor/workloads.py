@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ...module_utils._k8s.finding import Finding
-from ...module_utils._k8s.kinds import Obj, dig
+from ...module_utils._k8s.kinds import Obj, condition_of, dig
 from ...module_utils._k8s.wording import counted, listing
 from ...module_utils._kueue.workload import Workload
-from ...module_utils._kueue.workload_objects import seconds_of
+from ...module_utils._kueue.workload_objects import AWAITS_PODS, MISCONFIGURED, seconds_of
 from .._explain.explanation import Explanation
+from .._plan.checks.blocked_admission import blocked_admission, blocked_keys
 from .._plan.checks.waiting import eviction_loops, never_starting, queue_subject
 from .._plan.world import queue_ref
 from .case import Case, Result
@@ -25,6 +26,8 @@ _OF_REQUEST = (
     "BehindStrictFIFOHead",
     "ResourceNotCovered",
     "ExceedsTopology",
+    "DeviceClassNotMapped",
+    "ClaimNotSupported",
 )
 _ADMISSIBLE = Explanation(
     "Admissible",
@@ -48,6 +51,7 @@ def check_workloads(case: Case) -> Result:
         *(lacking.judged(one) for one in never_starting(settled, hopeless[True], "never-admitted", "warning")),
         *(lacking.judged(one) for one in eviction_loops(settled)),
         *_overdue(case, lacking),
+        *_blocked(case),
     ]
     if not world.workloads:
         return Result("none", "there are no unfinished workloads")
@@ -72,7 +76,21 @@ def waiting_rows(case: Case) -> list[Obj]:
 def _wait_of(case: Case, key: str) -> Explanation:
     if case.world.workloads[key].admission:
         return case.world.explainer.explain(key)
-    return _ADMISSIBLE if case.settled.workloads[key].admission else case.settled.explainer.explain(key)
+    if not case.settled.present.workload(key).admission:
+        return case.settled.wait_of(key)
+    # Where the model lacks what would tell it why, Kueue may have said so.
+    said = condition_of(case.workload_objects[key], "QuotaReserved") or {}
+    if said.get("reason") in (*AWAITS_PODS, *MISCONFIGURED) and said.get("message"):
+        return _ADMISSIBLE._replace(cause=f"{_ADMISSIBLE.cause} Kueue says: {said['message']}")
+    return _ADMISSIBLE
+
+
+def _blocked(case: Case) -> Iterator[Finding]:
+    """Pods take some time to start."""
+    keys = blocked_keys(case.settled)
+    blockers = [case.world.workloads[key].admission for key in case.settled.wait_of(keys[0]).blockers] if keys else []
+    if any(admission and not case.is_recent(admission.reserved_at) for admission in blockers):
+        yield from blocked_admission(case.settled, keys)
 
 
 def _overdue(case: Case, lacking: _Lacking) -> Iterator[Finding]:
@@ -80,7 +98,8 @@ def _overdue(case: Case, lacking: _Lacking) -> Iterator[Finding]:
     by_queue: dict[str, list[str]] = {}
     for workload in world.pending:
         key = workload.key
-        if _wait_of(case, key) is _ADMISSIBLE and key not in case.settled.loop and not _has_news(case, workload):
+        is_admissible = _wait_of(case, key).reason == _ADMISSIBLE.reason
+        if is_admissible and key not in case.settled.loop and not _has_news(case, workload):
             by_queue.setdefault(world.simulation.queue_of(key) or "", []).append(key)
     # Where Kueue has lately admitted or evicted something, the room may be as new as that.
     lively = {

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 
 from ...module_utils._k8s.finding import Finding
 from ...module_utils._k8s.snapshot import Snapshot
 from ...module_utils._k8s.wording import listing
+from ...module_utils._kueue.charging import TRANSFORMATIONS
 from ...module_utils._kueue.installation import Installation
 from .._explain.explanation import Explanation
 from .._inputs.history.records import History
+from .._plan.world import World
+from .._scheduler.usage_ledger import ADMISSION_FAIR_SHARING
 from .replay import Fate, Replayed
 from .sides import LAYOUT_KINDS, Team
 
@@ -17,8 +21,7 @@ _UNDER = {"baseline": "Under the baseline", "proposed": "Under the proposal"}
 
 
 def assumptions_of(history: History, installation: Installation, gpus: Collection[str], resume: bool) -> list[str]:
-    requested = {name for work in history.work for pods in work.workload.pod_sets for name, _amount in pods.requests}
-    uncounted = sorted(name for name in requested if "/" in name and name not in gpus)
+    uncounted = sorted(name for name in _requested(history) if "/" in name and name not in gpus)
     assumptions = [
         "An evicted workload goes on where it stopped, and loses nothing unless it never finishes."
         if resume
@@ -37,6 +40,24 @@ def assumptions_of(history: History, installation: Installation, gpus: Collectio
     if "fair_sharing" in installation.assumed:
         assumptions.append("Kueue's settings were neither read nor given, so preemption is taken to be Classical.")
     return assumptions
+
+
+def unmodelled_on(world: World, history: History) -> Iterator[str]:
+    """The model lets no past usage fade, which matters wherever that puts LocalQueues in order.
+
+    The rows of a file are charged as they are written.
+    """
+    members = Counter(local.cluster_queue for local in world.local_queues.values())
+    is_ordered = any(spec.usage_based and members[name] > 1 for name, spec in world.queue_specs.items())
+    if is_ordered and world.installation.may_order_by_usage:
+        yield ADMISSION_FAIR_SHARING
+    inputs = {one.input for one in world.installation.transformations}
+    if history.source and inputs and not inputs.isdisjoint(_requested(history)):
+        yield TRANSFORMATIONS
+
+
+def _requested(history: History) -> set[str]:
+    return {name for work in history.work for pods in work.workload.pod_sets for name, _amount in pods.requests}
 
 
 def unreadable_kinds(snapshot: Snapshot, needs_workloads: bool) -> Iterator[Finding]:

@@ -16,7 +16,7 @@ from .._inputs.history.records import DAY, HOUR, MINUTE, SECOND, History
 from .._plan.checks.capacity import quota_above_capacity
 from .._plan.outcome import cluster_of
 from .._plan.quota_table import nominal_totals
-from .caveats import assumptions_of, stuck_work
+from .caveats import assumptions_of, stuck_work, unmodelled_on
 from .comparison import doubt_of, most_affected, summary_of
 from .figures import Measure, curves_of, figures_of, wait_figures
 from .replay import OutOfTimeError, Replayed, replay
@@ -59,7 +59,7 @@ def make_forecast(request: Request) -> tuple[Obj, list[Finding]]:
     replays = []
     for name, side, work in zip(SIDES, sides, routed.work, strict=True):
         try:
-            simulation = side.world.simulation.fork()
+            simulation = side.world.simulation.with_prompt_pods()
             replays.append(replay(simulation, work, request.resume, lambda: time.monotonic() > deadline))
         except OutOfTimeError as error:
             return _invalid(request, [*findings, _out_of_time(request, name, error.arrived)])
@@ -69,7 +69,8 @@ def make_forecast(request: Request) -> tuple[Obj, list[Finding]]:
     for name, replayed in zip(SIDES, replays, strict=True):
         noted += [finding.as_data() | {"side": name} for finding in stuck_work(name, replayed, teams)]
     noted += [finding.as_data() | {"side": SIDES[1]} for finding in quota_above_capacity(request.proposed.world)]
-    unmodelled = sorted({feature for replayed in replays for feature in replayed.unmodelled})
+    lacking = [*(replayed.unmodelled for replayed in replays), *(unmodelled_on(side.world, history) for side in sides)]
+    unmodelled = sorted({feature for features in lacking for feature in features})
     data = _frame(request, noted) | _results(request, replays, teams) | {"unmodelled": unmodelled}
     data["assumptions"] = assumptions_of(
         history, request.proposed.world.installation, request.gpu_resources, request.resume

@@ -11,9 +11,8 @@ from ...module_utils._kueue.workload import Admission
 from .._explain.explainer import Explainer
 from .._explain.explanation import Explanation
 from .._inputs.history.records import Work
+from .._scheduler.admission_checks import ADMISSION_CHECKS
 from .._scheduler.simulation import CUT_SHORT, Simulation
-
-ADMISSION_CHECKS = "AdmissionChecks"
 
 
 class Run(NamedTuple):

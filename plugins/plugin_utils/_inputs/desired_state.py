@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from ...module_utils._k8s.change import Change
 from ...module_utils._k8s.finding import Finding

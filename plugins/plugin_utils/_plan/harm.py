@@ -59,11 +59,12 @@ class Meter:
             if key not in self._losses_of_pods:
                 self._losses_of_pods[key] = self._of_pods(key)
             return self._losses_of_pods[key]
+        # A transformation may charge a GPU as something else, and a device that is claimed is only in the charge.
+        per_pod = {one.name: max(_gpus_in(one.requests), _gpus_in(one.on_node)) for one in workload.pod_sets}
         if workload.admission is None:
-            asked = (one.count * amount for one in workload.pod_sets for name, amount in one.requests if _is_gpu(name))
-            return Loss(1, sum(asked), 0)
+            return Loss(1, sum(one.count * per_pod[one.name] for one in workload.pod_sets), 0)
         admission = workload.admission
-        gpus = sum(amount for one in admission.pod_sets for name, amount in one.usage.items() if _is_gpu(name))
+        gpus = sum(_gpus_in(one.usage.items()) or one.count * per_pod.get(one.name, 0) for one in admission.pod_sets)
         # The model gives a time to work that has none, and to what it admits, but only to put it in order.
         reserved = condition_of(self.start.work.workloads.get(key) or {}, "QuotaReserved") or {}
         since = seconds_of(reserved.get("lastTransitionTime")) if read and read.admission == admission else 0
@@ -79,7 +80,11 @@ class Meter:
 
 
 def _gpus_of(pod: Obj) -> int:
-    return sum(amount for name, amount in requests_of(pod).items() if _is_gpu(name))
+    return _gpus_in(requests_of(pod).items())
+
+
+def _gpus_in(amounts: Iterable[tuple[str, int]]) -> int:
+    return sum(amount for name, amount in amounts if _is_gpu(name))
 
 
 def _made_at(pod: Obj) -> int:

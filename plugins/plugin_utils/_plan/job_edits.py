@@ -125,7 +125,7 @@ def _why_priority_is_fixed(present: Workload, wanted: Workload, stored: Obj | No
 
 def _is_resized(present: Workload, wanted: Workload, stored: Obj | None) -> bool:
     """A count may be the one asked for, or what is left of it, or what a partial admission gave."""
-    if [one.requests for one in present.pod_sets] != [one.requests for one in wanted.pod_sets]:
+    if [one.on_node for one in present.pod_sets] != [one.on_node for one in wanted.pod_sets]:
         return sorted(_sizes(present)) != sorted(_sizes(wanted))  # the roles of a pod group come in any order
     counts = [[one.count for one in present.admission.pod_sets]] if present.admission else []
     asked = [entry.get("count", 1) for entry in dig(stored, "spec", "podSets") or ()]
@@ -133,7 +133,7 @@ def _is_resized(present: Workload, wanted: Workload, stored: Obj | None) -> bool
 
 
 def _sizes(workload: Workload) -> list[tuple[tuple[tuple[str, int], ...], int]]:
-    return [(one.requests, one.count) for one in workload.pod_sets]
+    return [(one.on_node, one.count) for one in workload.pod_sets]
 
 
 def _placement(workload: Workload) -> list[object]:

@@ -39,6 +39,7 @@ def recounted(before: Rules, after: Rules) -> Iterator[Workload]:
 
 def with_requests_of(recount: Workload, present: Workload) -> Workload:
     """A job that runs has its flavors' labels and tolerations in its templates, and Kueue takes those out again."""
-    requests = {pod_set.name: pod_set.requests for pod_set in recount.pod_sets}
-    pod_sets = tuple(replace(one, requests=requests.get(one.name, one.requests)) for one in present.pod_sets)
+    recounts = {pod_set.name: pod_set for pod_set in recount.pod_sets}
+    pairs = ((one, recounts.get(one.name, one)) for one in present.pod_sets)
+    pod_sets = tuple(replace(one, requests=new.requests, node_requests=new.node_requests) for one, new in pairs)
     return replace(recount if present.admission else present, pod_sets=pod_sets)

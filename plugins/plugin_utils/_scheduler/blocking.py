@@ -58,6 +58,12 @@ class BlockingSimulation(Simulation):
         self._victims |= {one.victim for one in later}
         return [*self._evicted_at_present, *later], frozenset(one.victim for one in later)
 
+    def with_prompt_pods(self) -> BlockingSimulation:
+        """A fork that follows only its own course."""
+        twin = super().fork()
+        twin.present = None
+        return twin
+
     def fork(self) -> BlockingSimulation:
         twin = super().fork()
         twin.present, twin._evicted_at_present = self.present and self.present.fork(), ()

@@ -163,13 +163,9 @@ def test_upstream_configuration():
     installation = installation_of(*decoys, config_map(config), controller("kueue:v0.18.6", args=gates))
     assert (installation.frameworks, installation.fair_sharing) == ({"BatchJob", "RayCluster"}, False)
     assert (installation.excluded_resource_prefixes, installation.assumed) == (("example.com/",), ())
-    assert installation.unmodelled == (
-        "AdmissionFairSharing",
-        "PartialAdmission=false",
-        "PriorityBoost=true",
-        "ResourceTransformations",
-        "WaitForPodsReady",
-    )
+    assert installation.unmodelled == ("PartialAdmission=false", "PriorityBoost=true")
+    assert (installation.transformations, installation.usage_settings) == ((("a", (), False, ""),), (0, 300, ()))
+    assert installation.gang_scheduling == "Sequential"
     names = ("team", "kube-system", "kueue-system")
     managed = [selects(installation.managed_namespaces, {"kubernetes.io/metadata.name": name}) for name in names]
     assert managed == [True, False, False]

@@ -63,7 +63,7 @@ def test_admission_checks_leave_a_workload_reserved_and_a_hold_takes_that_back()
     play(simulation, job("w", "a", gpu=1))
     assert not simulation.workload("w").admission.checks_passed
     assert "budget" in explain(simulation, "w").message
-    assert simulation.unmodelled(["w"]) == ["AdmissionChecks"]
+    assert simulation.unmodelled(["w"]) == []
     simulation.apply(team("a", 2, stopPolicy="Hold", **CHECKED))
     assert simulation.settle().touched == {"w"}
     assert admitted(simulation) == set()
@@ -160,11 +160,11 @@ def test_guaranteed_is_what_is_not_lent_or_beyond_the_others_limits_or_reclaimab
 
 
 def test_unmodelled_features_count_only_in_their_own_tree():
-    scope = {"admissionMode": "UsageBasedAdmissionFairSharing"}
-    objects = [*team("a", 1), *team("b", 1, admissionScope=scope), *team("apart", 1, None)]
+    policy = {"migration": {"mode": "TryPreferredFlavors"}}
+    objects = [*team("a", 1), *team("b", 1, concurrentAdmissionPolicy=policy), *team("apart", 1, None)]
     workloads = [job("a", "a", gpu=1), job("b", "b", gpu=1, unmodelled=("ElasticJobs",)), job("apart", "apart", gpu=1)]
     simulation = simulate(objects, workloads)
-    assert simulation.unmodelled(["a"]) == simulation.unmodelled() == ["AdmissionFairSharing", "ElasticJobs"]
+    assert simulation.unmodelled(["a"]) == simulation.unmodelled() == ["ConcurrentAdmission", "ElasticJobs"]
     assert simulation.unmodelled(["apart"]) == []
 
 
