@@ -11,6 +11,7 @@ from tests.sandbox.stand_in.world import name_of, namespace_of
 MEMORY, CREDITS, FAST = "example.com/gpu-memory", "example.com/credits", "example.com/fast-gpu"
 SMALL, LARGE = "nvidia.com/mig-1g.10gb", "nvidia.com/mig-3g.40gb"
 SHARES, EACH = "example.com/vgpu", "example.com/vgpu-gigabytes"
+LANES = "example.com/lanes"  # asked for in fractions
 _LONG_AGO = "2026-01-01T00:00:00Z"
 
 
@@ -49,7 +50,7 @@ class Transformations(FeatureScenario):
                 {"input": SMALL, "strategy": "Replace", "outputs": {MEMORY: "10G", CREDITS: "250m"}},
                 {"input": LARGE, "strategy": "Replace", "outputs": {MEMORY: "40G", CREDITS: "1"}},
                 {"input": GPU, "outputs": {CREDITS: "2"}},
-                {"input": "cpu", "strategy": "Retain", "outputs": {CREDITS: "1"}},
+                {"input": LANES, "strategy": "Replace", "outputs": {CREDITS: "2"}},
                 {"input": EACH, "strategy": "Replace", "multiplyBy": SHARES, "outputs": {MEMORY: "1G"}},
                 {"input": SHARES, "strategy": "Replace"},
                 {"input": "ignored.example.com/nic", "outputs": {CREDITS: "100"}},
@@ -72,6 +73,7 @@ class Transformations(FeatureScenario):
         if instead := self._random.choice([*choices, {EACH: "12"}]):
             del requests[GPU]
         requests.update(instead, **({"ignored.example.com/nic": "1"} if self._chance(0.2) else {}))
+        requests.update({LANES: self._random.choice(["250m", "1500m"])} if self._chance(0.4) else {})
         return step
 
 

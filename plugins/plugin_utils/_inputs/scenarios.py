@@ -22,7 +22,17 @@ from .unwritten import settings_manifest, stated_settings
 
 _ACTIONS = ("apply", "submit", "finish", "delete", *NODE_ACTIONS)
 # Never written, but a what-if may change them.
-_SURROUNDINGS = ("Node", "PriorityClass", "LimitRange", "ResourceQuota", "RuntimeClass", "DaemonSet", "ClusterPolicy")
+_SURROUNDINGS = (
+    "Node",
+    "PriorityClass",
+    "LimitRange",
+    "ResourceQuota",
+    "RuntimeClass",
+    "DaemonSet",
+    "ClusterPolicy",
+    "ResourceClaimTemplate",
+    "DeviceClass",
+)
 
 
 def _does_one_thing(step: Obj, version: Version) -> Iterator[Problem]:

@@ -54,6 +54,7 @@ _BY_SEVERITY: dict[Severity, tuple[str, ...]] = {
         "uncounts-running-work",
     ),
     "warning": (
+        "admission-blocked",
         "admitted-above-capacity",
         "admitted-at-restart",
         "admitted-between-writes",

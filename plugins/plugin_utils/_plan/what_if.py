@@ -11,8 +11,10 @@ from ...module_utils._k8s.change import Change
 from ...module_utils._k8s.finding import Finding
 from ...module_utils._k8s.kinds import WRITTEN_KINDS, Obj, Ref, ref_of
 from ...module_utils._k8s.wording import listing, nearest
+from ...module_utils._kueue.devices import DEVICE_KINDS
 from .._inputs.desired_state import Scenario, Step
 from .changes import rehearsed_changes
+from .checks.blocked_admission import blocked_keys
 from .checks.table import of_step
 from .cohort_depth import too_deep
 from .estimates import unmodelled, unmodelled_for
@@ -69,14 +71,14 @@ def _take(step: Step, world: World) -> Transition:
     rehearsal = Rehearsal(world)
     objects = [obj for obj in step.apply if not is_job(obj)]
     changes = rehearsed_changes(objects, world.snapshot, world.installation.version)
-    rehearsal.reconfigure(replace(world.installation, **step.settings))
+    rehearsal.reconfigure(world.installation.as_stated(step.settings))
     rehearsal.put(objects)
     # All at once: the nodes of a rack fail together, and each deletion copies the rest.
     if nodes := [ref for ref in step.delete if ref.kind == "Node"]:
         changes += [Change("delete", ref, _existing(ref, world), None) for ref in nodes]
         rehearsal.delete(nodes)
     for ref in (ref for ref in step.delete if ref.kind != "Node"):
-        if ref.kind in WRITTEN_KINDS or ref.kind in ("PriorityClass", "LimitRange", "ResourceQuota"):
+        if ref.kind in WRITTEN_KINDS or ref.kind in ("PriorityClass", "LimitRange", "ResourceQuota", *DEVICE_KINDS):
             changes.append(Change("delete", ref, _existing(ref, world), None))
             rehearsal.delete([ref])
         else:
@@ -87,7 +89,7 @@ def _take(step: Step, world: World) -> Transition:
     rehearsal.submit(filter(is_job, step.apply))
     if present := rehearsal.submit(step.submit):
         raise StepError(f"{present[0]} is there already.", "Give the job another name, or finish or delete it first.")
-    after = rehearsal.world()
+    after = rehearsal.foreseen()
     harmed = tuple(eviction for eviction in after.evictions if eviction.victim in world.workloads)
     return Transition(world, after, changes, evictions=() if step.submit or step.finish else harmed)
 
@@ -132,13 +134,14 @@ def _suggestion(name: str, known: Iterable[str]) -> str:
 def _misses(expect: dict[str, list[str]], transition: Transition, outcome: Obj) -> Iterator[str]:
     """Those that are named must be so. An empty list means that this step leaves nobody so."""
     world = transition.after
-    moved = differing(world, transition.before)
+    moved, blocked = differing(world, transition.before), blocked_keys(world) if expect else []
     for wanted, names in expect.items():
         if wanted == "stranded":
             yield from _missed_strandings(names, outcome)
             continue
         if not names:
             left_so = {key for key in moved if outcome["workloads"].get(key, {}).get("state") == wanted}
+            left_so |= moved.intersection(blocked) if wanted == "admitted" else set()
             if found := world.victims if wanted == "evicted" else left_so:
                 yield f"nothing was expected to be {wanted}, but this step leaves {listing(sorted(found))} {wanted}."
         for name in names:
@@ -151,7 +154,9 @@ def _misses(expect: dict[str, list[str]], transition: Transition, outcome: Obj) 
                 yield f"{name} was expected to be evicted, and is not."
             for key in keys if wanted != "evicted" else ():
                 state = state_of(world, key) or {"state": "without a workload"}
-                if state["state"] != wanted:
+                # What waits only for the pods of others is as good as admitted.
+                is_due = wanted == "admitted" and key in blocked and world.workloads[key].admission
+                if state["state"] != wanted and not (is_due and is_due.checks_passed):
                     why = f" {state['message']}" if "message" in state else ""
                     yield f"{key} was expected to be {wanted}, but is {state['state']}.{why}"
 

@@ -71,7 +71,9 @@ class Backlog:
         return workload.priority, -workload.queued_at if by_age else 0
 
     def _is_in_order(self, queue: str) -> bool:
-        return not (self._after.installation.fair_sharing or self._after.queue_specs[queue].unmodelled)
+        installation, spec = self._after.installation, self._after.queue_specs[queue]
+        by_usage = spec.usage_based and installation.may_order_by_usage
+        return not (installation.fair_sharing or by_usage or spec.unmodelled)
 
     def _borrows_more(self, queue: str, key: FlavorResource) -> bool:
         was = self._before.queues.get(queue)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from ....module_utils._k8s.finding import Finding
 from ....module_utils._k8s.wording import listing
-from ....module_utils._kueue.pod_sets import PodRules
+from ....module_utils._kueue.pod_sets import PodRules, pod_set_of
 from ....module_utils._kueue.specs import NEVER
 from ..world import World, queue_ref
 
@@ -50,15 +50,18 @@ def ineffective_policies(world: World) -> Iterator[Finding]:
 
 def uncovered_defaults(world: World) -> Iterator[Finding]:
     """A LimitRange gives every pod of its namespace a request, which the queue must then cover."""
-    bounds = PodRules.of(world.snapshot, world.installation).bounds
-    defaults = {namespace: set(one.default_requests) for (namespace, of), one in bounds.items() if of == "Container"}
-    excluded = world.installation.excluded_resource_prefixes
+    rules = PodRules.of(world.snapshot, world.installation)
+    defaults = {
+        namespace: {name for name, _amount in pod_set_of("", 1, {"containers": [{}]}, rules, namespace).requests}
+        for namespace, of in rules.bounds
+        if of == "Container"
+    }
     for ref, local in world.local_queues.items() if defaults else ():
         name = local.cluster_queue
         if name not in world.queues or world.manages(ref.namespace) is False:
             continue
         covered = {resource for _flavor, resource in world.queues[name].nominal}
-        uncovered = sorted(one for one in defaults.get(ref.namespace, set()) - covered if not one.startswith(excluded))
+        uncovered = sorted(defaults.get(ref.namespace, set()) - covered)
         if uncovered:
             yield Finding(
                 "uncovered-resource",

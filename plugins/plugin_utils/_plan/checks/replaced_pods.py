@@ -28,8 +28,12 @@ def replacements_never_admitted(transition: Transition) -> Iterator[Finding]:
             alike.setdefault((queue, pod.namespace, pod.local_queue, pod.pod_sets), []).append(pod)
     if not alike:
         return
-    successors = {case: replace(first, key=f"{first.key}/next", admission=None) for case, (first, *_) in alike.items()}
-    was, will_be = (_with(world, list(successors.values())) for world in (before, after))
+    firsts = [first for first, *_ in alike.values()]
+    successors = dict(zip(alike, map(_successor, firsts), strict=True))
+    # Each world has its own charge for a pod.
+    was, will_be = (
+        _with(world, [_successor(world.workloads.get(one.key, one)) for one in firsts]) for world in (before, after)
+    )
     stuck: dict[str, dict[str, str]] = {}
     for case, successor in successors.items():
         if will_be.simulation.never_admissible(successor.key) and not was.simulation.never_admissible(successor.key):
@@ -37,6 +41,10 @@ def replacements_never_admitted(transition: Transition) -> Iterator[Finding]:
             stuck.setdefault(str(case[0]), {}).update({pod.key: why for pod in alike[case]})
     for queue, reasons in sorted(stuck.items()):
         yield from _findings(before, queue, reasons)
+
+
+def _successor(pod: Workload) -> Workload:
+    return replace(pod, key=f"{pod.key}/next", admission=None)
 
 
 def _with(world: World, workloads: list[Workload]) -> World:

@@ -14,7 +14,9 @@ from ..world import Transition, World
 from . import (
     accounting,
     admission_checks,
+    blocked_admission,
     capacity,
+    charges,
     driver_upgrades,
     exposure,
     flavors,
@@ -37,6 +39,7 @@ from . import (
     unmodelled,
     unseen_work,
     uptake,
+    usage_order,
     waiting,
     writes,
 )
@@ -54,6 +57,7 @@ _STANDING_FAULTS: tuple[_OfWorld, ...] = (  # errors and warnings; a check that 
     names.unmanaged_namespaces,
     policies.ineffective_policies,
     policies.uncovered_defaults,
+    usage_order.ineffective_usage_order,
     flavors.flavors_without_nodes,
     flavors.missing_tolerations,
     capacity.quota_above_capacity,
@@ -87,6 +91,8 @@ OF_CHANGE: tuple[_OfTransition, ...] = (
     accounting.admitted_between_writes,
     accounting.admitted_at_restart,
     accounting.redirected_work,
+    charges.undercharged_work,
+    usage_order.modes_that_need_a_restart,
     gpu_driver.taints_before_the_driver,
     driver_upgrades.evictions_by_driver_upgrade,
     uptake.work_taken_on,
@@ -125,6 +131,7 @@ OF_CHANGE: tuple[_OfTransition, ...] = (
 OF_EVENT: tuple[_OfTransition, ...] = (
     waiting.stranded_work,
     waiting.hopeless_submissions,
+    blocked_admission.newly_blocked_admission,
     resource_quotas.newly_blocked_work,
 )
 # Of the workloads that have just been admitted. Only warnings.

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from ....module_utils._k8s.kinds import MANAGED_LABEL, WEBHOOKS
 from ..checks import (
+    blocked_admission,
+    charges,
     driver_upgrades,
     gpu_driver,
     migration,
@@ -16,17 +18,16 @@ from ..checks import (
     unseen_work,
     uptake,
 )
-from .queues import INTAKE, MODEL, OPTING_IN
+from .queues import INTAKE, MODEL, OPTING_IN, USAGE_ORDER
 from .rows import CREATE, DELETE, EVERY_FIELD, EVERY_KIND, Judge, Rows, by, each, harmless, not_judged, whole
 
 _MARKS = each("metadata.", "labels.* annotations.*", harmless("They only say who made the object, and when."))
 _RESTART = by(*MODEL.checks, uptake.work_taken_on)
 _VERSION = by(*INTAKE.checks, unmodelled.unmodelled_release, unseen_work.unseen_annotations)
 _POLICY = by(*MODEL.checks, preemption.fair_sharing_turned_on)
-_GANGS = by(*MODEL.checks, unseen_work.unseen_readiness)
+_GANGS = by(*MODEL.checks, unseen_work.unseen_readiness, blocked_admission.newly_blocked_admission)
 _REQUEUING = not_judged("changes when Kueue evicts work whose pods are not ready")
-_ORDER = not_judged("changes the order in which Kueue admits work, and so what it preempts")
-_CHARGES = not_judged("changes what workloads are charged")
+_CHARGES = by(*MODEL.checks, charges.undercharged_work, unmodelled.unmodelled_preemptions)
 _OTHER_JOBS = not_judged("changes which jobs of other kinds Kueue suspends and queues")
 
 _KUEUE_RESOURCE: Rows = {
@@ -40,7 +41,7 @@ _KUEUE_RESOURCE: Rows = {
     "spec.config.preemption.preemptionPolicy": _POLICY,
     **each("spec.config.gangScheduling.", "policy byWorkload.admission byWorkload.timeoutSeconds", _GANGS),
     **each("spec.config.gangScheduling.byWorkload.", "recoveryTimeoutSeconds requeuingStrategy.*", _REQUEUING),
-    "spec.config.admissionFairSharing.*": _ORDER,
+    "spec.config.admissionFairSharing.*": USAGE_ORDER,
     "spec.config.resources.deviceClassMappings.*": _CHARGES,
 }
 # The paths under `config.` are inside Kueue's configuration file.
@@ -63,8 +64,9 @@ _CONFIGURATION: Rows = {
     "config.waitForPodsReady.*": _REQUEUING,
     "config.featureGates.DisableWaitForPodsReady": _GANGS,
     **each("config.", "integrations.externalFrameworks integrations.podOptions.* multiKueue.*", _OTHER_JOBS),
-    "config.admissionFairSharing.*": _ORDER,
-    "config.resources.*": _CHARGES,
+    "config.admissionFairSharing.*": USAGE_ORDER,
+    **each("config.resources.", "excludeResourcePrefixes transformations.* deviceClassMappings.*", _CHARGES),
+    "config.resources.*": not_judged("changes what workloads are charged"),
     "config.featureGates.*": not_judged("may change any of Kueue's decisions"),
     "config.objectRetentionPolicies.*": not_judged(
         "makes Kueue delete Workloads, and the jobs that it has deactivated"

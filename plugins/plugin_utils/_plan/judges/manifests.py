@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from ..checks import gpu_driver, node_changes, placement
+from ..checks import charges, gpu_driver, node_changes, placement
 from .installation import COMPONENT
+from .queues import MODEL
 from .rows import CREATE, EVERY_FIELD, EVERY_KIND, Rows, by, each, harmless, not_judged, whole
 
 _NOTES = each("metadata.", "labels.* annotations.*", harmless("Neither Kueue nor the scheduler reads them."))
@@ -25,6 +26,12 @@ MANIFESTS: dict[str, Rows] = {
         **each("", "value preemptionPolicy globalDefault", not_judged("bears on which pods the scheduler preempts")),
     },
     **{kind: {**_NOTES, EVERY_FIELD: _PODS} for kind in ("LimitRange", "ResourceQuota", "RuntimeClass")},
+    "ResourceClaimTemplate": {**_NOTES, CREATE: MODEL, "spec.*": harmless("It cannot be changed.")},
+    "DeviceClass": {
+        **_NOTES,
+        **dict.fromkeys((CREATE, "spec.extendedResourceName"), by(*MODEL.checks, charges.undercharged_work)),
+        EVERY_FIELD: not_judged("changes which devices the pods that replace running ones can get"),
+    },
     "PersistentVolume": whole(harmless("A volume that is in use keeps its claim and its nodes.")),
     "DaemonSet": {**_NOTES, EVERY_FIELD: not_judged("runs pods on the nodes, which may be the GPU driver's")},
     "ClusterPolicy": {**_NOTES, EVERY_FIELD: not_judged("may restart the GPU driver, or change what the nodes offer")},

@@ -36,7 +36,10 @@ OPTING_IN = by(*INTAKE.checks, openshift_ai.operator_made_queues)
 _QUOTA = by(*MODEL.checks, accounting.cuts_below_usage, accounting.uncounted_work, shared_cohorts.shared_cohorts)
 # The model lacks it. The trees that have it are marked as an estimate, and this finds what it could cost there.
 _ESTIMATE = by(unmodelled.unmodelled_preemptions)
-_CHECKS = by(admission_checks.checked_anew, admission_checks.checks_assumed_active, names.unusable_admission_checks)
+USAGE_ORDER = by(*MODEL.checks, unmodelled.unmodelled_preemptions)
+_CHECKS = by(
+    *_OUTCOME, admission_checks.checked_anew, admission_checks.checks_assumed_active, names.unusable_admission_checks
+)
 _PLACEMENT = by(
     *_OUTCOME, node_changes.harm_to_pods, placement.work_that_loses_its_nodes, placement.admitted_before_its_flavor
 )
@@ -130,7 +133,7 @@ QUEUES: dict[str, Rows] = {
             **each("spec.flavorFungibility.", "whenCanBorrow whenCanPreempt preference", MODEL),
             "spec.admissionChecks": _CHECKS,
             **each("spec.admissionChecksStrategy.admissionChecks.", "name onFlavors", _CHECKS),
-            "spec.admissionScope.admissionMode": _ESTIMATE,
+            "spec.admissionScope.admissionMode": USAGE_ORDER,
             **each(
                 "spec.concurrentAdmissionPolicy.migration.",
                 "mode constraints.lastAcceptableFlavorName",
@@ -142,7 +145,7 @@ QUEUES: dict[str, Rows] = {
         {
             "spec.clusterQueue": by(*OPTING_IN.checks, accounting.redirected_work),
             "spec.stopPolicy": MODEL,
-            "spec.fairSharing.weight": _ESTIMATE,
+            "spec.fairSharing.weight": USAGE_ORDER,
         }
     ),
     "RoleBinding": _kind(

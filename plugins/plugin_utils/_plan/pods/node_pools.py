@@ -40,7 +40,7 @@ class Shape(NamedTuple):
 
     @classmethod
     def of(cls, pod_set: PodSet, hardware: Hardware) -> Shape:
-        requests = tuple((name, n) for name, n in pod_set.requests if n and not hardware.is_counter(name))
+        requests = tuple((name, n) for name, n in pod_set.on_node if n and not hardware.is_counter(name))
         resources = tuple(name for name, _amount in requests)
         # Kueue reads neither an affinity's matchFields nor what a RuntimeClass adds to a pod when it is made.
         affinity = affinity_of(dig(pod_set.pod_spec, *REQUIRED_AFFINITY)) if pod_set.affinity else ()

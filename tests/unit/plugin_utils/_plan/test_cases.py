@@ -9,9 +9,18 @@ import yaml
 from tests.unit.plugin_utils._plan.planning import plan_of
 
 CASES = Path(__file__).parents[3] / "cases"
+SURROUNDINGS = ("Node", "DaemonSet", "ConfigMap", "Kueue", "ResourceClaimTemplate")
 
 # For each case: (step, the code of a finding or the name of a job, that job's state, words that must be said).
 MUST_SAY = {
+    "admission-fair-sharing-without-effect": [
+        (
+            1,
+            "ineffective-policy",
+            None,
+            ["ClusterQueue/canteen", "admissionMode", "canteen/second", "weight", "no effect"],
+        ),
+    ],
     "borrowing-needs-the-same-flavor": [
         (1, "sweep", "pending", ["never be admitted", "maximum of 2", "only flavors that it lists", "rack-b"]),
         (2, "sweep", "admitted", ["rack-b"]),
@@ -34,6 +43,9 @@ MUST_SAY = {
         (3, "marathon", "admitted", []),
         (3, "latecomer", "pending", ["being deleted"]),
     ],
+    "device-class-not-mapped": [
+        (2, "claim", "pending", ["never be admitted", "gpu.example.com", "not mapped", "deviceClassMappings"]),
+    ],
     "flavor-label-matches-no-node": [
         (1, "flavor-matches-no-node", None, ["a10g", "gpu-1", "NVIDIA-A10G-SHARED"]),
         (1, "embed", "admitted", []),
@@ -54,6 +66,11 @@ MUST_SAY = {
         (1, "admitted-without-flavor", None, ["stray", "no quota", "anywhere", '"pods"']),
     ],
     "kueue-resource-changes-in-manifests": [(2, "enables-fair-sharing", None, ["Job/ledger/run"])],
+    "mig-slices-charged-as-memory": [
+        (2, "loaf", "admitted", ["example.com/gpu-memory"]),
+        (3, "bun", "admitted", []),
+        (3, "loaf", "pending", ["Waits for now", "bun"]),
+    ],
     "namespace-not-opted-in": [
         (1, "namespace-not-opted-in", None, ["annex", "kueue.openshift.io/managed=true"]),
         (1, "eager", "ignored", ["outside any quota"]),
@@ -114,6 +131,11 @@ MUST_SAY = {
         (2, "sweep", "pending", ["tune"]),
     ],
     "uncovered-ephemeral-storage": [(1, "compile", "pending", ["never be admitted", "ephemeral-storage", "not help"])],
+    "unready-job-blocks-every-queue": [
+        (2, "stuck", "admitted", []),
+        (3, "letter", "pending", ["Job/gate/stuck", "any queue", "600 s", "Parallel"]),
+        (3, "admission-blocked", None, ["Job/post/letter", "Job/gate/stuck"]),
+    ],
 }
 
 
@@ -123,7 +145,7 @@ def documents(text):
 
 def outcomes_of(case, nodes_in):
     first, *later = re.split(r"(?m)^# Step \d.*\n", (CASES / f"{case}.yaml").read_text())
-    hardware = [obj for obj in documents(first) if obj["kind"] in ("Node", "DaemonSet") and nodes_in == "snapshot"]
+    hardware = [obj for obj in documents(first) if obj["kind"] in SURROUNDINGS and nodes_in == "snapshot"]
     steps = [
         {"delete": [{"kind": kind, "name": name} for kind, name in deleted]}
         if (deleted := re.findall(r"# Delete: (\w+)/(\S+)", text))
