@@ -34,13 +34,6 @@ class FeatureScenario(RandomScenario):
         """What somebody else writes into a Workload's status. Here nothing, so it only takes a snapshot."""
         return {"op": "snapshot"}
 
-    def _edited(self, kind, edit):
-        index = self._random.choice([index for index, obj in enumerate(self.objects) if obj["kind"] == kind])
-        obj = self.objects[index] = copy.deepcopy(self.objects[index])
-        obj.pop("status", None)
-        edit(obj["spec"])
-        return {"op": "apply", "objects": [obj]}
-
 
 class Transformations(FeatureScenario):
     SETTINGS = {  # noqa: RUF012
@@ -226,8 +219,11 @@ class Checks(FeatureScenario):
     def change(self):
         if self._chance(0.4):
             return super().change()
-        strategy = self._strategy() if self._chance(0.5) else {"admissionChecks": []}
-        return self._edited("ClusterQueue", lambda spec: spec.update(admissionChecksStrategy=strategy))
+        index = self._random.choice([index for index, obj in enumerate(self.objects) if obj["kind"] == "ClusterQueue"])
+        queue = self.objects[index] = copy.deepcopy(self.objects[index])
+        queue["spec"].pop("admissionChecksStrategy", None)
+        queue["spec"].update({"admissionChecksStrategy": self._strategy()} if self._chance(0.5) else {})
+        return {"op": "apply", "objects": [queue]}
 
     def outside(self, workloads):
         open_checks = [

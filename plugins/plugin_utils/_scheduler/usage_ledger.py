@@ -8,6 +8,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import combinations
 
+from ...module_utils._k8s.kinds import dig
+from ...module_utils._kueue.specs import LocalQueueSpec
 from ...module_utils._k8s.quantity import value_of
 from ...module_utils._kueue.installation import AdmissionFairSharing, Installation
 from ...module_utils._kueue.workload import Workload
@@ -47,13 +49,12 @@ class UsageLedger:
         ledger, holders = cls(settings, installation), _holders(workloads.values())
         for local_key, spec in configuration.local_queues.items():
             queue, sample, held = configuration.queues.get(spec.cluster_queue), spec.sample, holders.get(local_key, [])
-            consumed = (sample or {}).get("consumedResources") or {}
-            ledger._consumed[local_key] = {name: float(value_of(amount)) for name, amount in consumed.items()}
+            ledger._consumed[local_key] = _sampled(spec)
             if sample is None or (held and not sample):
                 ledger._margins[local_key] = (0.0, math.inf)
             ledger._widen(local_key, held)
             for workload in held if sample and queue and queue.usage_based else ():
-                ledger._add_unsampled(workload, seconds_of((sample or {}).get("lastUpdate")))
+                ledger._add_unsampled(workload, seconds_of(dig(sample, "lastUpdate")))
         return ledger
 
     @classmethod
@@ -86,6 +87,10 @@ class UsageLedger:
         """Has these queues, which are newly built, go by it."""
         self._queues, self._configuration, self._workloads, self._usages = queues, configuration, workloads, {}
         self._ordered = {name: self._ordered.get(name, queue.spec.usage_based) for name, queue in queues.items()}
+        # Kueue starts from the status of a LocalQueue that is new to it, and forgets one that is deleted.
+        self._consumed = {
+            local_key: self._consumed.get(local_key) or _sampled(local) for local_key, local in configuration.local_queues.items()
+        }
         names: dict[str, set[str]] = {}
         for (_namespace, name), local in configuration.local_queues.items():
             names.setdefault(local.cluster_queue, set()).add(name)
@@ -203,6 +208,10 @@ class UsageLedger:
 
 def _local_key(workload: Workload) -> LocalQueueKey:
     return workload.namespace, workload.local_queue
+
+
+def _sampled(local: LocalQueueSpec) -> _Amounts:
+    return {name: float(value_of(amount)) for name, amount in (dig(local.sample, "consumedResources") or {}).items()}
 
 
 def _holders(workloads: Iterable[Workload]) -> dict[LocalQueueKey, list[Workload]]:
