@@ -12,7 +12,8 @@ description:
   - That includes the unfinished pods, and the unfinished jobs that have no Workload, whether Kueue manages them or not.
   - A snapshot holds no environment values, commands or images of the users' pods, and no Secrets.
   - A kind that the account may not list does not fail the task. It is named in RV(summary.unreadable), with a warning.
-    Pods, jobs, volumes and ResourceQuotas, which only some plans need, are named in RV(summary.unseen) instead.
+    Pods, jobs, volumes, ResourceQuotas, ResourceClaimTemplates and DeviceClasses, which only some plans need, are
+    named in RV(summary.unseen) instead.
 author: The gpuops.kueue maintainers (!UNKNOWN)
 extends_documentation_fragment:
   - gpuops.kueue.connection
@@ -82,7 +83,7 @@ summary:
       type: dict
     unseen:
       description:
-        - Why pods, jobs, volumes or ResourceQuotas could not be read, by kind.
+        - Why pods, jobs, volumes, ResourceQuotas or the kinds of DRA could not be read, by kind.
         - A plan that needs them says so, and is not C(safe). Other plans are not affected.
       type: dict
     counts:

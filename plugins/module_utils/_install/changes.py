@@ -18,6 +18,7 @@ from .._kueue.frameworks import FRAMEWORKS
 from .._kueue.gang_scheduling import by_default
 from .._kueue.installation import PREEMPTION_STRATEGIES
 from .._kueue.releases import Version, since, version_text
+from .._kueue.resource_settings import mappings_as_option, usage_as_option
 from .._kueue.settings import Settings, configuration_in, gate_arguments, has_switches, read_configuration, read_spec
 from .._olm.packages import INSTALLED_LABEL, RHBOK
 from .frameworks import Build, choose_frameworks
@@ -59,6 +60,10 @@ class SettingsChanges(ChangeSet):
     def for_scheduler(self, build: Build) -> Obj:
         """As the option `scheduler` of a plan spells them. An older Kueue's timeout is the one that a plan reads."""
         stated = {key: getattr(self.new, key) for key in (*POLICIES, "frameworks")}
+        if self.new.admission_fair_sharing != self.old.admission_fair_sharing:
+            stated["admission_fair_sharing"] = usage_as_option(self.new.admission_fair_sharing)
+        if self.new.device_class_mappings != self.old.device_class_mappings:
+            stated["device_class_mappings"] = mappings_as_option(self.new.device_class_mappings)
         may_vary = self.new.gang_scheduling != "None" and by_default(build.likely_version).policy != "None"
         return stated | ({"pods_ready_timeout": self.new.pods_ready_timeout} if may_vary else {})
 

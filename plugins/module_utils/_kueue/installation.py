@@ -87,6 +87,12 @@ class Installation:
     def may_order_by_usage(self) -> bool:
         return self.usage_settings is not None or "admission_fair_sharing" in self.assumed
 
+    @property
+    def derived_resources(self) -> set[str]:
+        """Those that Kueue charges for something else, so that no node need offer them."""
+        outputs = {name for one in self.transformations for name, _factor in one.outputs}
+        return outputs | {one.resource for one in self.device_class_mappings}
+
     def as_stated(self, settings: Obj) -> Installation:
         """With these fields from a whole file of settings, so that a feature which that leaves out is off."""
         known = settings.keys() & {"device_class_mappings", "admission_fair_sharing"}
@@ -97,7 +103,10 @@ class Installation:
 
     def decides_unlike(self, other: Installation) -> bool:
         """Whether the two schedulers could treat the same Workloads differently."""
-        rules = [(one.version[:2], one.fair_sharing and _fair_rules(one)) for one in (self, other)]
+        rules = [
+            (one.version[:2], one.fair_sharing and _fair_rules(one), one.usage_settings, one.device_class_mappings)
+            for one in (self, other)
+        ]
         return rules[0] != rules[1]
 
     def ranks_flavors_unlike(self, other: Installation, by_preference: bool) -> bool:

@@ -9,8 +9,8 @@ from .._k8s.kinds import Obj, dig
 from .._k8s.quantity import value_of
 from .gang_scheduling import seconds_of_duration
 from .installation import AdmissionFairSharing, DeviceClassMapping, Transformation
-from .validation.scalars import ANYTHING, COUNT, TEXT, WORDS, Choice, Quantity, open_record
-from .validation.shapes import ListOf, MapOf
+from .validation.scalars import ANYTHING, BOOLEAN, COUNT, TEXT, WORDS, Choice, Quantity, open_record
+from .validation.shapes import Field, ListOf, MapOf, Record, record
 
 _SAMPLING_SECONDS = 300
 _RED_HAT_HALF_LIFE = 1800
@@ -31,6 +31,16 @@ USAGE_IN_RESOURCE = open_record(
         usageSamplingIntervalSeconds=COUNT,
         resourceWeights=ListOf(open_record("name", "weight", name=TEXT, weight=Quantity())),
     ),
+)
+# In a plan's option `scheduler`.
+USAGE_IN_OPTION = record(
+    enabled=BOOLEAN,
+    usageHalfLifeTimeSeconds=COUNT,
+    usageSamplingIntervalSeconds=COUNT,
+    resourceWeights=MapOf(TEXT, Quantity()),
+)
+MAPPINGS_IN_OPTION = ListOf(
+    Record({"name": Field(TEXT, required=True), "deviceClassNames": Field(WORDS), "sources": Field(BOOLEAN)})
 )
 
 
@@ -74,11 +84,30 @@ def usage_in_resource(section: Obj | None) -> AdmissionFairSharing | None:
     if dig(section, "configuration") != "Custom":
         return AdmissionFairSharing(_RED_HAT_HALF_LIFE, _SAMPLING_SECONDS) if dig(section, "configuration") else None
     custom = dig(section, "custom") or {}
-    return AdmissionFairSharing(
-        custom.get("usageHalfLifeTimeSeconds") or 0,
-        custom.get("usageSamplingIntervalSeconds") or _SAMPLING_SECONDS,
-        _weights({entry["name"]: entry["weight"] for entry in custom.get("resourceWeights") or ()}),
-    )
+    weights = {entry["name"]: entry["weight"] for entry in custom.get("resourceWeights") or ()}
+    return usage_in_option(custom | {"resourceWeights": weights})
+
+
+def usage_in_option(given: Obj) -> AdmissionFairSharing | None:
+    half_life, interval = (given.get(key) or 0 for key in ("usageHalfLifeTimeSeconds", "usageSamplingIntervalSeconds"))
+    settings = AdmissionFairSharing(half_life, interval or _SAMPLING_SECONDS, _weights(given.get("resourceWeights")))
+    return settings if given.get("enabled", True) else None
+
+
+def usage_as_option(settings: AdmissionFairSharing | None) -> Obj:
+    if settings is None:
+        return {"enabled": False}
+    return {
+        "usage_half_life_time_seconds": settings.half_life,
+        "usage_sampling_interval_seconds": settings.sampling_interval,
+        "resource_weights": {name: repr(weight) for name, weight in settings.resource_weights},
+    }
+
+
+def mappings_as_option(mappings: tuple[DeviceClassMapping, ...]) -> list[Obj]:
+    return [
+        {"name": one.resource, "device_class_names": [one.device_class], "sources": one.has_sources} for one in mappings
+    ]
 
 
 def _weights(stated: Obj | None) -> tuple[tuple[str, float], ...]:

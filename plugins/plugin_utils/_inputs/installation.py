@@ -7,7 +7,7 @@ from dataclasses import fields, replace
 from typing import Any
 
 from ...module_utils._k8s.finding import Finding
-from ...module_utils._k8s.kinds import NAMESPACE_NAME_LABEL, Obj, ref_of
+from ...module_utils._k8s.kinds import NAMESPACE_NAME_LABEL, Obj, dig, ref_of
 from ...module_utils._k8s.snapshot import Snapshot
 from ...module_utils._kueue.controller import (
     config_map_in,
@@ -26,6 +26,7 @@ from ...module_utils._kueue.releases import (
     version_numbers,
     version_text,
 )
+from ...module_utils._kueue.resource_settings import MAPPINGS_IN_OPTION, USAGE_IN_OPTION, mappings_of, usage_in_option
 from ...module_utils._kueue.settings import all_but_system, gangs_after_upgrade, gate_arguments, read_settings
 from ...module_utils._kueue.validation.problems import KeyPath, Problem, quoted
 from ...module_utils._kueue.validation.scalars import COUNT, Choice, Integer, text_of
@@ -144,6 +145,8 @@ _SCHEDULER = Record(
         "labelPolicy": Field(Choice(("QueueName", "None"))),
         "gangScheduling": Field(Choice(("None", "Parallel", "Sequential"))),
         "podsReadyTimeout": Field(Integer(1)),
+        "admissionFairSharing": Field(USAGE_IN_OPTION),
+        "deviceClassMappings": Field(MAPPINGS_IN_OPTION),
     },
     (_strategies_are_in_order,),
 )
@@ -175,6 +178,11 @@ def override(installation: Installation, scheduler: Any) -> tuple[Installation, 
         settings["manage_jobs_without_queue_name"] = given["labelPolicy"] == "None"
     if "gangScheduling" in given:
         settings["gang_scheduling"] = given["gangScheduling"]
+    # Of these two, an empty value says something too.
+    if dig(scheduler, "admission_fair_sharing") is not None:
+        settings["admission_fair_sharing"] = usage_in_option(given.get("admissionFairSharing", {}))
+    if dig(scheduler, "device_class_mappings") is not None:
+        settings["device_class_mappings"] = mappings_of(given)
     assumed = tuple(name for name in installation.assumed if name not in settings)
     return replace(installation, assumed=assumed, **settings), []
 

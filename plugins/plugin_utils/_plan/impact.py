@@ -50,6 +50,8 @@ def transition_of(proposal: Proposal, start: World, baseline: World) -> Transiti
     rehearsal = _written(_prepared(baseline if at_rest else start, proposal), proposal)
     rehearsal.submit(proposal.jobs)
     after = _with_timeouts(rehearsal.foreseen(), baseline, proposal)
+    if _lifts_the_block(after, baseline):
+        baseline = start
 
     evictions = _of_running(after.evictions, start, baseline.victims)
     counted = baseline.victims | {eviction.victim for eviction in evictions}
@@ -121,6 +123,12 @@ def _woken(proposal: Proposal, start: World, baseline: World) -> dict[str, str]:
     at_once.wake(_stirred(proposal, start))
     victims = _written(at_once, proposal).world().victims | _write_by_write(stepwise, proposal).victims
     return {key: queue for key, queue in queues.items() if key in victims and key not in asleep.victims}
+
+
+def _lifts_the_block(after: World, baseline: World) -> bool:
+    """Whether work is evicted at once that would run on for as long as some pods are not ready, which may be for ever."""
+    present, victims = baseline.simulation.present, baseline.victims & after.victims - after.once_ready
+    return present is not None and any(present.workload(key).admission for key in victims)
 
 
 def _asleep(start: World, queues: Iterable[str]) -> World:

@@ -9,9 +9,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import combinations
 
 from ...module_utils._k8s.kinds import dig
-from ...module_utils._kueue.specs import LocalQueueSpec
 from ...module_utils._k8s.quantity import value_of
 from ...module_utils._kueue.installation import AdmissionFairSharing, Installation
+from ...module_utils._kueue.specs import LocalQueueSpec
 from ...module_utils._kueue.workload import Workload
 from ...module_utils._kueue.workload_objects import seconds_of
 from .cache import ClusterQueue
@@ -21,6 +21,9 @@ from .pending_queue import UsageOrder
 ADMISSION_FAIR_SHARING = "AdmissionFairSharing"  # in `unmodelled`
 
 _Amounts = Mapping[str, float]  # in whole units, by resource
+# Work that came and went since the last sample has left a penalty, and no trace in a snapshot. It is taken to be at
+# most this many times all that its ClusterQueue holds.
+_TURNOVERS = 2
 _CLOSE = 1e-3  # two usages this near to one another, as a ratio, are told apart by the seconds between admissions
 
 
@@ -47,11 +50,15 @@ class UsageLedger:
         if not (settings := installation.usage_settings):
             return None
         ledger, holders = cls(settings, installation), _holders(workloads.values())
+        in_queue: dict[str, float] = {}
+        for workload in (one for held in holders.values() for one in held):
+            name = workload.admission.cluster_queue if workload.admission else ""
+            in_queue[name] = in_queue.get(name, 0.0) + ledger._weighed(_held_by(workload))
         for local_key, spec in configuration.local_queues.items():
             queue, sample, held = configuration.queues.get(spec.cluster_queue), spec.sample, holders.get(local_key, [])
             ledger._consumed[local_key] = _sampled(spec)
-            if sample is None or (held and not sample):
-                ledger._margins[local_key] = (0.0, math.inf)
+            unseen = _TURNOVERS * settings.alpha * in_queue.get(spec.cluster_queue, 0.0) if sample else 0.0
+            ledger._margins[local_key] = (0.0, math.inf if sample is None or (held and not sample) else unseen)
             ledger._widen(local_key, held)
             for workload in held if sample and queue and queue.usage_based else ():
                 ledger._add_unsampled(workload, seconds_of(dig(sample, "lastUpdate")))
@@ -89,7 +96,8 @@ class UsageLedger:
         self._ordered = {name: self._ordered.get(name, queue.spec.usage_based) for name, queue in queues.items()}
         # Kueue starts from the status of a LocalQueue that is new to it, and forgets one that is deleted.
         self._consumed = {
-            local_key: self._consumed.get(local_key) or _sampled(local) for local_key, local in configuration.local_queues.items()
+            local_key: self._consumed.get(local_key) or _sampled(local)
+            for local_key, local in configuration.local_queues.items()
         }
         names: dict[str, set[str]] = {}
         for (_namespace, name), local in configuration.local_queues.items():

@@ -126,7 +126,8 @@ def gpus_in_no_quota(world: World) -> Iterator[Finding]:
     listed = [key for key in totals if is_accelerator(key[1]) and key[0] in world.flavors]
     # Quota under a name that the nodes do not offer is a finding of its own.
     misnamed = [name for name, resource in listed if totals[name, resource] and not hardware.reached(name, resource)]
-    for resource in sorted(filter(is_accelerator, hardware.offered)) if listed else ():
+    replaced = {one.input for one in world.installation.transformations if one.replaces}  # their quota has another name
+    for resource in sorted(filter(is_accelerator, set(hardware.offered) - replaced)) if listed else ():
         flavors = [name for name, of in listed if of == resource]
         for names, nodes in _sharing_nodes({name: hardware.reached(name, resource) for name in flavors}):
             nominal, there = sum(totals[name, resource] for name in names), capacity_of(world, nodes, resource)

@@ -74,6 +74,7 @@ def resources_not_offered(world: World) -> Iterator[Finding]:
             for (of, resource), nominal in totals.items()
             if of == name
             and nominal
+            and resource not in world.installation.derived_resources
             and _is_meant_for_nodes(resource, hardware)
             and not hardware.offering(name, resource)
         ]

@@ -23,6 +23,8 @@ _OPTIONS = {
     "frameworks": "frameworks",
     "manage_jobs_without_queue_name": "label_policy",
     "gang_scheduling": "gang_scheduling",
+    "admission_fair_sharing": "admission_fair_sharing",
+    "device_class_mappings": "device_class_mappings",
 }
 
 

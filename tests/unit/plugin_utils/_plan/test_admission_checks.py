@@ -46,7 +46,7 @@ def remote(*names, secret="one"):
 )
 def test_a_check_that_changes_under_running_work(before, after, risks):
     plan = plan_of([*owned(*before), running("one", "a")], after)
-    assert (said(plan, "risk"), plan.data["verdict"]["status"]) == (risks, "refused" if risks else "unverified")
+    assert (said(plan, "risk"), plan.data["verdict"]["status"]) == (risks, "refused" if risks else "safe")
 
 
 def test_a_check_on_another_flavor_leaves_running_work_alone():
@@ -55,7 +55,7 @@ def test_a_check_on_another_flavor_leaves_running_work_alone():
     flavors = cluster_queue["spec"]["resourceGroups"][0]["flavors"]
     flavors.append(flavors[0] | {"name": "burst"})
     plan = plan_of([*owned(*unchecked(check())), running("one", "a")], after)
-    assert (said(plan), plan.data["verdict"]["status"]) == ([], "unverified")
+    assert (said(plan), plan.data["verdict"]["status"]) == ([], "safe")
 
 
 @pytest.mark.parametrize(

@@ -71,5 +71,7 @@ def test_the_config_that_a_check_lacked_wakes_its_queue():
 
 @pytest.mark.parametrize(("controller", "status"), [("a.io/b", "safe"), (MULTIKUEUE, "unverified")])
 def test_only_a_worker_cluster_may_preempt_for_work_that_gets_its_quota(controller, status):
-    snapshot = [*owned(*checked()), check(controller), running("old", "a", 2), waiting("next", "a")]
+    named = [config(), thing("MultiKueueConfig", "pool", spec={"clusters": ["east"]})]
+    named.append(thing("MultiKueueCluster", "east", spec={"clusterSource": {"kubeConfig": {"location": "east"}}}))
+    snapshot = [*owned(*checked()), check(controller), *named, running("old", "a", 2), waiting("next", "a")]
     assert verdict(plan_of(snapshot, checked(3))) == status

@@ -95,3 +95,13 @@ def test_the_doctor_names_the_blocker():
     codes = [one["code"] for one in diagnosis["findings"]]
     assert "admission-blocked" in codes
     assert "admission-overdue" not in codes
+
+
+@pytest.mark.parametrize("strategy", ["BestEffortFIFO", "StrictFIFO"])
+def test_a_change_that_lifts_the_block_answers_for_the_evictions_that_it_held_back(strategy):
+    queues = owned(*site(queue("a", 4), queue("b", 4), queue("c", 4, preemption=PREEMPTS, queueingStrategy=strategy)))
+    work = [running("stuck", "a"), ready(running("old", "c", 4)), waiting("first", "b", priority=20)]
+    snapshot = [*queues, BLOCKING, *work, waiting("urgent", "c", priority=9)]
+    lifted = plan_of(snapshot, scheduler={"gang_scheduling": "Parallel"})
+    assert (said(lifted, "risk"), victims(lifted.data["impact"])) == (["evicts-running-work:ClusterQueue/c"], ["old"])
+    assert said(plan_of(snapshot, [queue("a", 5)]), "risk") == []

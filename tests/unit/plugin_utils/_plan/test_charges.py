@@ -2,10 +2,15 @@
 
 import pytest
 
+from plugins.module_utils._install.changes import resource_changes
+from plugins.module_utils._install.frameworks import Build
+from plugins.module_utils._install.options import DesiredSettings
 from plugins.module_utils._k8s.errors import BadInput
+from plugins.module_utils._k8s.snapshot import Snapshot
 from plugins.module_utils._kueue.settings import configuration_in
 from plugins.module_utils._kueue.workload_objects import trim_workload
 from plugins.module_utils._snapshot.reading import TRIMS
+from plugins.plugin_utils._inputs.installation import installations_of, read_installation
 from tests.unit.plugin_utils._doctor.examining import diagnosis_of
 from tests.unit.plugin_utils._plan.features import (
     PREEMPTS,
@@ -225,3 +230,31 @@ def test_a_snapshot_keeps_no_configuration_of_a_driver():
 def test_settings_that_kueue_would_not_start_with_are_refused(sections, words):
     with pytest.raises(BadInput, match=words):
         configuration_in(settings(**sections))
+
+
+@pytest.mark.parametrize(
+    ("was", "operator"),
+    [
+        ({}, {"device_class_mappings": [{"name": GPU, "device_class_names": ["gpu.example.com"]}]}),
+        ({"resources": MAPPED}, {"device_class_mappings": []}),
+        ({}, {"admission_fair_sharing": "Default"}),
+    ],
+)
+def test_the_model_gets_the_settings_that_an_installation_writes(was, operator):
+    live, build = kueue_resource(**was), Build(True, (0, 18))
+    planned = resource_changes(live, DesiredSettings(operator=operator), build, bool)
+    before, intended, findings = installations_of(Snapshot().changed([live]), planned.for_scheduler(build))
+    assert (findings, intended.decides_unlike(before)) == ([], True)
+    assert intended == read_installation(Snapshot().changed([live | {"spec": planned.after}]))
+
+
+@pytest.mark.parametrize(
+    ("offered", "resources", "code"),
+    [({}, MAPPED, "resource-not-offered"), ({GPU: "4"}, AS_MEMORY, "gpus-in-no-quota")],
+)
+def test_nodes_and_quota_may_name_a_device_differently(offered, resources, code):
+    node = thing("Node", "n", api="v1", status={"allocatable": {"cpu": "8", MIG: "7", **offered}})
+    assert code in [one.code for one in plan_of([node, settings()], gpus(**{MEMORY: 70})).findings]
+    assert code not in [
+        one.code for one in plan_of([node, settings(resources=resources)], gpus(**{MEMORY: 70})).findings
+    ]

@@ -285,9 +285,9 @@ NEW_KIND = [replace(change, step="release") for change in list(of_manifests(["Va
     [
         (settings(log_level="Debug"), "safe"),
         (of_the_resource(None, DesiredSettings(DesiredFrameworks(required=["BatchJob"]))), "safe"),
-        (settings(admission_fair_sharing="Default"), "unverified"),
+        (settings(admission_fair_sharing="Default"), "safe"),
         (settings(external_frameworks=EXTERNAL), "unverified"),
-        (settings(device_class_mappings=OPERATOR_SETTINGS["device_class_mappings"]), "unverified"),
+        (settings(device_class_mappings=OPERATOR_SETTINGS["device_class_mappings"]), "safe"),
         (NEW_KIND, "unverified"),
         ([replace(change, step="a-new-step") for change in settings(log_level="Debug")], "unverified"),
     ],

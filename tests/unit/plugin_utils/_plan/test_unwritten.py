@@ -63,7 +63,8 @@ SHARING = {"preemptionStrategies": ["LessThanInitialShare"]}
         ({}, [], "safe"),
         ({"clientConnection": {"qps": 100}}, [], "safe"),
         ({"fairSharing": SHARING}, ["enables-fair-sharing"], "refused"),
-        ({"resources": {"excludeResourcePrefixes": ["cpu"]}}, ["not-judged"], "unverified"),
+        ({"resources": {"excludeResourcePrefixes": ["cpu"]}}, [], "safe"),
+        ({"resources": {"quotaCheckStrategy": "IgnoreUndeclared"}}, ["not-judged"], "unverified"),
         ({"somethingNew": True}, ["not-judged"], "unverified"),
         ({"manageJobsWithoutQueueName": [1]}, ["not-judged"], "unverified"),
     ],
@@ -79,7 +80,7 @@ def test_a_resource_is_held_against_the_resource_and_not_against_the_operators_f
 
 
 @pytest.mark.parametrize(
-    "manifest", [resource(admissionFairSharing={"configuration": "Default"}), resource(preemption="FairSharing")]
+    "manifest", [resource(multiKueue={"externalFrameworks": [{"group": "a.io"}]}), resource(preemption="FairSharing")]
 )
 def test_settings_that_are_not_simulated_or_malformed(manifest):
     plan = plan_of([*BUSY, resource()], [manifest])
