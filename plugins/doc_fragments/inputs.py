@@ -36,8 +36,8 @@ options:
         C(version), C(patch), C(preemption_policy) (C(Classical) or C(FairSharing)), C(preemption_strategies),
         C(namespaces) (C(opted_in) or C(all)), C(frameworks), C(label_policy),
         C(gang_scheduling) (C(None), C(Parallel) or C(Sequential)) and its C(pods_ready_timeout) in seconds.
-      - C(device_class_mappings) is a list, each with a C(name), its C(device_class_names), and C(sources) set to true if
-        it has any. C(admission_fair_sharing) has C(enabled), C(usage_half_life_time_seconds),
+      - C(device_class_mappings) is a list, each with a C(name), its C(device_class_names), and C(sources) set to true
+        if it has any. C(admission_fair_sharing) has C(enabled), C(usage_half_life_time_seconds),
         C(usage_sampling_interval_seconds) and C(resource_weights), a mapping.
       - C(patch) is the third number of the version. Without one, the cluster's holds while the first two stay.
       - A setting that differs from the cluster's is planned as a change, though it is not written.

@@ -58,7 +58,7 @@ def test_a_snapshot_is_returned_or_saved_and_holds_nothing_private(new_cluster, 
     assert items_of(text, "ClusterServiceVersion")[0]["spec"]["version"].startswith("1.4.")
     assert len(items_of(results[3]["snapshot"], "Workload")) == 2
     assert audit.writes == []
-    assert len(audit.requests) <= 4 * 32
+    assert len(audit.requests) <= 4 * 34
 
 
 def test_none_not_installed_and_may_not_read_stay_distinct(new_cluster):

@@ -126,7 +126,7 @@ def _woken(proposal: Proposal, start: World, baseline: World) -> dict[str, str]:
 
 
 def _lifts_the_block(after: World, baseline: World) -> bool:
-    """Whether work is evicted at once that would run on for as long as some pods are not ready, which may be for ever."""
+    """Whether work is evicted at once that would run on until some pods are ready, which may be never."""
     present, victims = baseline.simulation.present, baseline.victims & after.victims - after.once_ready
     return present is not None and any(present.workload(key).admission for key in victims)
 
