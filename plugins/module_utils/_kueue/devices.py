@@ -48,7 +48,8 @@ class Devices:
             name = claim.get("resourceClaimTemplateName")  # which older snapshots did not keep
             if template := self._snapshot.get(Ref(TEMPLATE, namespace, name or "")):
                 self._add(template, claimed)
-            elif name and self._lists(TEMPLATE):
+            # One that names no namespace lands in whichever is current.
+            elif name and self._lists(TEMPLATE) and not self._snapshot.get(Ref(TEMPLATE, "", name)):
                 claimed.fault = claimed.fault or ClaimFault("ClaimTemplateNotFound", name)
             else:
                 claimed.is_estimate = True

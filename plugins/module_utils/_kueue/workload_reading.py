@@ -115,14 +115,16 @@ class WorkloadReader:
             assignments = self._assignments[same] = tuple(_assignment(entry, counts) for entry in entries)
         reserved = conditions.get("QuotaReserved") or {}
         passed = is_true(conditions.get("Admitted")) or _check_states(status) <= {"Ready"}
-        checks = () if passed else status["admissionChecks"]
+        ready = (
+            () if passed else tuple(one.get("name") for one in status["admissionChecks"] if one.get("state") == "Ready")
+        )
         return Admission(
             cluster_queue=status["admission"]["clusterQueue"],
             pod_sets=assignments,
             reserved_at=seconds_of(reserved.get("lastTransitionTime")) or created_at,
             checks_passed=passed,
             unhealthy_nodes=tuple([node["name"] for node in status.get("unhealthyNodes") or ()]),
-            ready_checks=tuple([check.get("name") for check in checks if check.get("state") == "Ready"]),
+            ready_checks=ready,
             pods_ready=is_true(conditions.get("PodsReady")),
         )
 

@@ -4,14 +4,27 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from operator import attrgetter
 
+from ...module_utils._k8s.snapshot import Snapshot
 from ...module_utils._kueue.charging import TRANSFORMATIONS
-from ...module_utils._kueue.devices import DRA
+from ...module_utils._kueue.devices import DEVICE_KINDS, DRA
+from ...module_utils._kueue.installation import Installation
 from ...module_utils._kueue.pod_sets import PodRules, pod_set_of
 from ...module_utils._kueue.workload import PodSet, Workload
 from ...module_utils._kueue.workload_reading import trouble_of
 
 _OF_CHARGE = ("requests", "node_requests", "claim_fault", "unmodelled")
+_charging_settings = attrgetter(
+    "version", "feature_gates", "excluded_resource_prefixes", "transformations", "device_class_mappings", "assumed"
+)
+
+
+def may_charge_otherwise(was: tuple[Snapshot, Installation], now: tuple[Snapshot, Installation]) -> bool:
+    """Cheap, as a snapshot shares the kinds that a change leaves alone."""
+    if any(was[0].objects.get(kind) is not now[0].objects.get(kind) for kind in DEVICE_KINDS):
+        return True
+    return _charging_settings(was[1]) != _charging_settings(now[1])
 
 
 def recharged(workloads: Iterable[Workload], was: PodRules, now: PodRules) -> Iterator[Workload]:

@@ -14,7 +14,6 @@ from ...module_utils._k8s.finding import Finding
 from ...module_utils._k8s.kinds import Obj, Ref, condition_of, dig, labels_of, owners_of, pick, ref_of
 from ...module_utils._k8s.snapshot import Snapshot
 from ...module_utils._kueue.controller import is_controller
-from ...module_utils._kueue.devices import DEVICE_KINDS
 from ...module_utils._kueue.installation import Installation
 from ...module_utils._kueue.pod_sets import PodRules
 from ...module_utils._kueue.workload import Workload
@@ -23,7 +22,7 @@ from ...module_utils._kueue.workload_reading import read_workloads
 from .._scheduler.blocking import SEQUENTIAL, BlockingSimulation
 from .._scheduler.simulation import Eviction, Nodes, Pods
 from .job_edits import JOB_EDITED, as_its_pods, edits_of, refusal_of, suspension_note
-from .recharging import recharged
+from .recharging import may_charge_otherwise, recharged
 from .recounting import NO_MATCHING_WORKLOAD, recounted, with_requests_of
 from .uptake import TakenOn, is_stopped_when_taken, jobs_taken_on
 from .uptake_rules import Rules, as_running
@@ -181,8 +180,7 @@ class Rehearsal:
     def _recharge(self) -> None:
         was, now = self._charged_by, (self._snapshot, self._installation)
         self._charged_by = now
-        # A snapshot shares the kinds that a change leaves alone.
-        if was[1] != now[1] or any(was[0].objects.get(kind) is not now[0].objects.get(kind) for kind in DEVICE_KINDS):
+        if may_charge_otherwise(was, now):
             workloads = map(self._simulation.workload, sorted(self._simulation.keys()))
             for workload in list(recharged(workloads, PodRules.of(*was), PodRules.of(*now))):
                 self._simulation.update(workload)

@@ -29,7 +29,8 @@ def carry_out(state: State) -> bool:
     progress = False
     while state.held and not (state.held[0].admission and state.waits_for_pods and unready(state)):
         (head, admission, usage, targets), state.held = state.held[0], state.held[1:]
-        if head.key not in state.workloads or head.key in state.reserving:
+        workload = state.workloads.get(head.key)
+        if workload is None or workload.queued_at != head.queued_at:  # deleted, and perhaps submitted anew
             continue
         if admission and (queue := state.queues.get(admission.cluster_queue)):
             state.clock += 1

@@ -6,7 +6,7 @@ import copy
 import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import combinations
+from itertools import pairwise
 
 from ...module_utils._k8s.kinds import dig
 from ...module_utils._k8s.quantity import value_of
@@ -131,7 +131,7 @@ class UsageLedger:
         ours = self._queues.get(self._configuration.served_by(_local_key(preemptor)) or "")
         if ours:
             self._note_turn(ours, preemptor)
-        if not (theirs and ours):
+        if not (theirs and ours) or ours.name in self._in_doubt:
             return
         sources = [
             one for one in ours.tree.active if one is ours or (theirs is not ours and one.borrows(one.resources))
@@ -141,7 +141,8 @@ class UsageLedger:
             # Among namesakes, or with a second borrower's candidates between them, Kueue's order is not a total one.
             has_rival = queue is not ours and len(sources) > 2 and not ours.tree.fair_sharing
             is_partial = has_rival or 1 < len({name for _namespace, name in local_keys}) < len(local_keys)
-            if any(is_partial or self._is_close(*pair) for pair in combinations(local_keys, 2)):
+            in_order = sorted(local_keys, key=lambda local_key: tuple(self._range_of(local_key)))
+            if any(is_partial or self._is_close(*pair) for pair in pairwise(in_order)):
                 self._in_doubt.add(ours.name)
 
     def is_estimate(self, queue: ClusterQueue) -> bool:

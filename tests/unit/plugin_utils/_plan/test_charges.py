@@ -191,6 +191,7 @@ def test_the_mapping_or_template_that_was_missing_sets_off_an_eviction(missing):
         ([settings(resources=MAPPED)], WITH_DEVICES | {"unseen": {"ResourceClaimTemplate": "forbidden"}}, {}),
         ([template()], WITH_DEVICES, {}),
         ([template()], {}, {}),
+        ([settings(resources=MAPPED), template(namespace=None)], WITH_DEVICES, {}),
         ([settings(resources=MAPPED), template(selectors=[{"cel": {"expression": "true"}}])], WITH_DEVICES, {}),
     ],
 )
