@@ -62,7 +62,7 @@ class Admission:
     reserved_at: int  # on the clock of Workload.queued_at
     checks_passed: bool = True
     unhealthy_nodes: tuple[str, ...] = ()  # of its placement, for which Kueue is to find others
-    ready_checks: tuple[str, ...] = ()  # those that have passed, while others have not
+    check_states: tuple[tuple[str, str], ...] = ()  # by name, as they were read, unless all have passed
     pods_ready: bool = False
 
 

@@ -138,7 +138,7 @@ def _trim_status(status: Obj) -> Obj:
     if conditions := status.get("conditions"):
         trimmed["conditions"] = list(map(_trim_condition, conditions))
     if checks := status.get("admissionChecks"):
-        trimmed["admissionChecks"] = [pick(check, "name", "state") for check in checks]
+        trimmed["admissionChecks"] = [pick(check, "name", "state", "requeueAfterSeconds") for check in checks]
     if admission := status.get("admission"):
         trimmed["admission"] = {
             "clusterQueue": admission.get("clusterQueue"),

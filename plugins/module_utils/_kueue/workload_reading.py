@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from .._k8s.kinds import Obj, is_true
+from .._k8s.kinds import Obj, dig, is_true
 from .._k8s.quantity import amount_of
 from .._k8s.snapshot import Snapshot
 from .installation import Installation
@@ -66,7 +66,9 @@ class WorkloadReader:
         if delayed:
             queued_at = seconds_of(conditions["Evicted"].get("lastTransitionTime"))
         elif admission and "admissionChecks" in status and not _check_states(status).isdisjoint(_REFUSALS):
-            evicted = delayed = True  # or about to be
+            # It is about to be evicted. But where the check asks for a delay, Kueue leaves it alone until that is over.
+            waits = any(check.get("requeueAfterSeconds") for check in status["admissionChecks"])
+            evicted, delayed = evicted or not (waits or dig(status, "requeueState", "requeueAt")), True
         return Workload(
             key=key,
             namespace=namespace,
@@ -115,16 +117,14 @@ class WorkloadReader:
             assignments = self._assignments[same] = tuple(_assignment(entry, counts) for entry in entries)
         reserved = conditions.get("QuotaReserved") or {}
         passed = is_true(conditions.get("Admitted")) or _check_states(status) <= {"Ready"}
-        ready = (
-            () if passed else tuple(one.get("name") for one in status["admissionChecks"] if one.get("state") == "Ready")
-        )
+        checks = () if passed else tuple((one.get("name"), one.get("state")) for one in status["admissionChecks"])
         return Admission(
             cluster_queue=status["admission"]["clusterQueue"],
             pod_sets=assignments,
             reserved_at=seconds_of(reserved.get("lastTransitionTime")) or created_at,
             checks_passed=passed,
             unhealthy_nodes=tuple([node["name"] for node in status.get("unhealthyNodes") or ()]),
-            ready_checks=ready,
+            check_states=checks,
             pods_ready=is_true(conditions.get("PodsReady")),
         )
 

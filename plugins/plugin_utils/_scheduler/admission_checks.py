@@ -20,12 +20,14 @@ def awaited_checks(
 ) -> list[str]:
     """Those of its queue that cover one of its flavors, and have not passed."""
     flavors = {flavor for one in assignments for flavor in one.flavors.values()}
-    ready = workload.admission.ready_checks if workload.admission else ()
+    states = dict(workload.admission.check_states if workload.admission else ())
+    if workload.admission and workload.backing_off:  # until the delay is over, Kueue does not look at its queue
+        return sorted(name for name, state in states.items() if state != "Ready")
     return [
         name
         for name, only in sorted(spec.admission_checks.items())
         if flavors.intersection(only or flavors)
-        and name not in ready
+        and states.get(name) != "Ready"
         and not _is_needless(configuration, name, workload)
     ]
 

@@ -18,7 +18,7 @@ def reconcile_reservations(state: State) -> None:
         admission, local_key = workload.admission, (workload.namespace, workload.local_queue)
         local = configuration.local_queues.get(local_key)
         spec = configuration.queues.get(configuration.served_by(local_key) or "")
-        if key in state.evicting or admission is None:
+        if key in state.evicting or admission is None or workload.backing_off:
             continue
         if not admission.checks_passed:
             if spec is None or spec.stop_policy or spec.terminating:
@@ -26,7 +26,7 @@ def reconcile_reservations(state: State) -> None:
             elif not any(one.placed_later for one in admission.pod_sets) and not awaited_checks(
                 configuration, spec, workload, admission.pod_sets
             ):
-                state.move(key, replace(admission, checks_passed=True, ready_checks=()))
+                state.move(key, replace(admission, checks_passed=True, check_states=()))
         elif local and local.stop_policy == DRAIN:
             state.evict(key, None, "LocalQueueStopped")
         elif spec and spec.stop_policy == DRAIN:

@@ -106,7 +106,7 @@ _WORKLOAD_SPEC = _open(
 _WORKLOAD_STATUS = _open(
     admission=Repeated(_ADMISSION),
     conditions=Repeated(_CONDITIONS),
-    admissionChecks=ListOf(_open(name=TEXT, state=TEXT)),
+    admissionChecks=ListOf(_open(name=TEXT, state=TEXT, requeueAfterSeconds=COUNT)),
     reclaimablePods=ListOf(_open("name", "count", name=TEXT, count=COUNT)),
     unhealthyNodes=ListOf(_open("name", name=TEXT)),
     requeueState=_open(count=COUNT, requeueAt=TIMESTAMP),

@@ -75,3 +75,10 @@ def test_only_a_worker_cluster_may_preempt_for_work_that_gets_its_quota(controll
     named.append(thing("MultiKueueCluster", "east", spec={"clusterSource": {"kubeConfig": {"location": "east"}}}))
     snapshot = [*owned(*checked()), check(controller), *named, running("old", "a", 2), waiting("next", "a")]
     assert verdict(plan_of(snapshot, checked(3))) == status
+
+
+def test_a_retry_with_a_delay_keeps_its_quota():
+    delayed = reserved("refused", 2, gate="Retry")
+    delayed["status"]["admissionChecks"][0]["requeueAfterSeconds"] = 600
+    (step,) = steps_of([*checked(), check("a.io/b"), delayed], {"submit": waiting("next", "a")})
+    assert (states(step), step["unmodelled"]) == ({"next": "pending"}, ["AdmissionChecks"])
