@@ -146,6 +146,7 @@ class Features:
     usage_orders_admission: bool = _since("0.15")
     transformations_multiply: bool = _since("0.16")
     transformations_take_fractions: bool = _since("0.17.7", "0.18.3")
+    usage_survives_a_restart: bool = _since("0.17.7", "0.18.3")
     devices_are_charged: bool = _since("0.18")
     penalties_are_not_rounded: bool = _since("0.18.5", "0.19.1")
     outputs_add_to_requests: bool = _since("0.18.5", "0.19.1")

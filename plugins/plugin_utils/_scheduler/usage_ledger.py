@@ -71,10 +71,16 @@ class UsageLedger:
         if not (settings := installation.usage_settings):
             return None
         ledger = cls(settings, installation)
-        if old:
-            ledger._consumed, ledger._margins = dict(old._consumed), dict(old._margins)
-            ledger._in_doubt = set(old._in_doubt)
         holders = _holders(workloads.values())
+        ledger._in_doubt = set(old._in_doubt if old else ())
+        if not ledger._features.usage_survives_a_restart:
+            # It starts from what each LocalQueue holds, as far as Kueue has loaded that by then.
+            for local_key, held in holders.items():
+                for workload in held:
+                    ledger._add(local_key, _held_by(workload))
+                ledger._margins[local_key] = (math.inf, 0.0)
+        elif old:
+            ledger._consumed, ledger._margins = dict(old._consumed), dict(old._margins)
         for local_key in holders.keys() | ledger._consumed.keys():
             ledger._widen(local_key, holders.get(local_key, []))
         return ledger
@@ -94,9 +100,10 @@ class UsageLedger:
         """Has these queues, which are newly built, go by it."""
         self._queues, self._configuration, self._workloads, self._usages = queues, configuration, workloads, {}
         self._ordered = {name: self._ordered.get(name, queue.spec.usage_based) for name, queue in queues.items()}
-        # Kueue starts from the status of a LocalQueue that is new to it, and forgets one that is deleted.
+        # Kueue may start from the status of a LocalQueue that is new to it, and forgets one that is deleted.
+        reads_status = self._features.usage_survives_a_restart
         self._consumed = {
-            local_key: self._consumed.get(local_key) or _sampled(local)
+            local_key: self._consumed.get(local_key) or (_sampled(local) if reads_status else {})
             for local_key, local in configuration.local_queues.items()
         }
         names: dict[str, set[str]] = {}

@@ -116,3 +116,12 @@ def test_an_edit_of_the_mode_needs_a_restart():
 def test_a_weight_in_a_queue_that_does_not_go_by_usage_has_no_effect():
     plan = plan_of([ON], [lab(), flavor(), queue("a", 2), used("busy", weight=2)])
     assert finding(plan, "ineffective-policy").subject == "LocalQueue/lab/busy"
+
+
+@pytest.mark.parametrize(("version", "winner"), [("0.18.3", "humble"), ("0.18.2", "urgent")])
+def test_an_older_kueue_forgets_past_usage_when_it_restarts(version, winner):
+    work = [runs("old", "third", cpu=2), *contest()[1:]]
+    snapshot = [*shared(used("busy", 10), used("idle", 1), used("third", 1)), *work]
+    restart = settings(admissionFairSharing={"usageHalfLifeTime": "100h"})
+    _, step = steps_of(snapshot, {"apply": [restart]}, {"finish": "lab/old"}, scheduler={"version": version})
+    assert states(step) == {winner: "admitted"}
