@@ -133,6 +133,7 @@ class Features:
     taints_fail_nodes: bool = _since("0.17")
     broken_slices_lose_their_level: bool = _since("0.17")
     leader_takes_room: bool = _since("0.16.7", "0.17.2")
+    replacement_needs_no_quota: bool = _since("0.16.8", "0.17.3")
     flavors_share_nodes: bool = _since("0.18")
     uncharged_resources_take_room: bool = _since("0.17.5", "0.18.1")
     placement_is_retried: bool = _since("0.17.6", "0.18.2")

@@ -4,7 +4,10 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from ...module_utils._kueue.quota_tree import ResourceNode
 from ...module_utils._kueue.workload import Admission, Workload
+from .cache import ClusterQueue
+from .requests import requests_of
 from .state import State
 from .topology.lost_nodes import lost_nodes, with_replacement
 from .topology.nodes import Nodes
@@ -29,13 +32,32 @@ def replace_lost_nodes(state: State) -> None:
         failing, key=lambda each: (-each[0].priority, each[0].queued_at, each[0].key)
     ):
         queue = state.queues.get(admission.cluster_queue)
-        if len(lost) == 1 and (queue is None or queue.inactive):  # it waits until its queue is active again
+        if len(lost) > 1:
+            state.evict(workload.key, None, NODE_FAILURES)
+        elif queue is None or queue.inactive:  # it waits until its queue is active again
             state.move(workload.key, replace(admission, unhealthy_nodes=tuple(lost)))
             state.may_have_unhealthy = True
-        elif len(lost) == 1 and (pod_sets := with_replacement(topologies, workload, lost.pop())):
+        elif _keeps_its_flavors(state, queue, workload, admission) and (pod_sets := with_replacement(topologies, workload, lost.pop())):
             state.move(workload.key, replace(admission, pod_sets=pod_sets, unhealthy_nodes=()))
         else:
             state.evict(workload.key, None, NODE_FAILURES)
+
+
+def _keeps_its_flavors(state: State, queue: ClusterQueue, workload: Workload, admission: Admission) -> bool:
+    """Older releases choose them anew for pods with several resources, as if the workload held no quota yet."""
+    if state.features.replacement_needs_no_quota or len(admission.pod_sets) != len(workload.pod_sets):
+        return True
+    counts, used = tuple(one.count for one in admission.pod_sets), dict[ResourceNode, int]()
+    for group in requests_of(queue, state.pod_sets_id_of(workload), workload.pod_sets, counts).pod_set_groups:
+        own = {flavor for index in group.members for flavor in admission.pod_sets[index].flavors.values()}
+        for choice in group.choices if len(group.total) > 1 else ():
+            totals = ((option.flavor, option.on_top_of(used)) for option in choice.options)
+            fitting = (each for each in totals if all(amount <= quota.available() for quota, amount in each[1].items()))
+            flavor, total = next(fitting, ("", {}))
+            if flavor not in own:
+                return False
+            used.update(total)
+    return True
 
 
 def _suspects(state: State) -> set[str]:
