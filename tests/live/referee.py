@@ -15,6 +15,7 @@ MARKERS = 4
 QUIET_SECONDS = 0.4
 MOST_RELEASES = 6
 PATIENCE = 120
+MOST_STILL_ROUNDS = 5
 
 
 def holds(obj, condition_type):
@@ -29,6 +30,7 @@ class Referee:
     def __init__(self, cluster):
         self.cluster, self.api = cluster, cluster.api
         self.newest_first = False
+        self.restless = set()  # queues whose counts never agreed, as when Kueue keeps failing to write an admission
         self._marker = f"{cluster.prefix}marker"
         self._markers_made = 0
         groups = [resource_group({self._marker: {"cpu": {"nominalQuota": MARKERS}}})]
@@ -69,12 +71,14 @@ class Referee:
         """Still means that no decision changed while markers went through Kueue, and that the queues' counts agree."""
         deadline = time.monotonic() + PATIENCE
         time.sleep(QUIET_SECONDS)
-        before = _decisions(self.workloads())
+        before, still = _decisions(self.workloads()), 0
         while time.monotonic() < deadline:
             self._pass_markers()
             time.sleep(QUIET_SECONDS)
             workloads = self.workloads()
-            if _decisions(workloads) == before and self._queues_agree(workloads):
+            still = still + 1 if _decisions(workloads) == before else 0
+            if still and (not (lagging := self._lagging_queues(workloads)) or still >= MOST_STILL_ROUNDS):
+                self.restless |= lagging
                 return workloads
             before = _decisions(workloads)
         raise TimeoutError(f"Kueue did not come to rest in {PATIENCE} s")
@@ -103,14 +107,14 @@ class Referee:
         for name in small:
             self.api.delete("Workload", name, self._marker)
 
-    def _queues_agree(self, workloads):
+    def _lagging_queues(self, workloads):
         holders = Counter(obj["status"]["admission"]["clusterQueue"] for obj in workloads if has_quota(obj))
-        return all(
-            dig(condition_of(queue, "Active"), "observedGeneration") == queue["metadata"]["generation"]
-            and queue["status"].get("reservingWorkloads", 0) == holders[name_of(queue)]
+        return {
+            name_of(queue)
             for queue in self.cluster.own("ClusterQueue")
-            if name_of(queue) != self._marker
-        )
+            if dig(condition_of(queue, "Active"), "observedGeneration") != queue["metadata"]["generation"]
+            or queue["status"].get("reservingWorkloads", 0) != holders[name_of(queue)]
+        } - {self._marker}
 
     def _set_conditions(self, namespace, name, changes_for, **status):
         path = self.api.resource("Workload").path(namespace, name, "status")

@@ -100,8 +100,9 @@ def _take(cluster, referee, trials, move):
         prefix = trial.scenario.prefix
         workloads = [obj for obj in all_workloads if namespace_of(obj).startswith(prefix)]
         evictions = [each for each in all_evictions if each["namespace"].startswith(prefix)]
-        if any("loop" in each for each in evictions):
-            trial.cut_short = "eviction loop"
+        is_restless = any(name.startswith(prefix) for name in referee.restless)
+        if is_restless or any("loop" in each for each in evictions):
+            trial.cut_short = "a queue never came to rest" if is_restless else "eviction loop"
             for obj in workloads:
                 cluster.api.delete("Workload", name_of(obj), namespace_of(obj))
         elif len(trial.steps) > len(BEFORE) and undecided_victims(trial.workloads, evictions):

@@ -89,6 +89,13 @@ class Explainer:
             )
             remedy = "Have the leader request every resource that its workers do, or select the other flavor's nodes."
             return Explanation("BlockedHead", cause, remedy)
+        if code == "EmptyPlacement":
+            cause = (
+                "Kueue counts on room for it that is not there, fails to write its admission, and tries again "
+                f"without end, which blocks ClusterQueue {queue}."
+            )
+            remedy = "Wait for running work to end, or upgrade Kueue, which now counts a group's leader rightly."
+            return Explanation("BlockedHead", cause, remedy)
         cause = f"it is next in ClusterQueue {queue}, whose cohort has not come to rest."
         return Explanation(code, cause, "See whether workloads there keep evicting one another.")
 

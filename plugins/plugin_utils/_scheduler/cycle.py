@@ -129,7 +129,8 @@ class Commitment:
                 self._preempted.add(target.key)
                 total = self._vacated.setdefault(queue.tree.queues[target.queue], {})
                 total.update({key: total.get(key, 0) + amount for key, amount in target.usage.items()})
-            self.accepted[entry.head.key] = entry
+            if not assignment.is_refused:
+                self.accepted[entry.head.key] = entry
             usage = assignment.usage
         _use(queue, usage, assignment.occupancies)
         self._promised.append((queue, usage, assignment.occupancies))

@@ -33,6 +33,11 @@ class Assignment(NamedTuple):
     chosen: Chosen
     occupancies: Sequence[Occupancy] = ()  # where it goes once its targets are gone; without any, once all others are
 
+    @property
+    def is_refused(self) -> bool:
+        """The API server takes no admission with an empty placement, and Kueue tries it again for ever."""
+        return self.mode == FIT and not all(each.placement for each in self.occupancies)
+
 
 def assign_flavors(
     queue: ClusterQueue, queued: QueuedWorkload, pod_sets: Sequence[PodSet], next_flavors: NextFlavors

@@ -37,7 +37,9 @@ def replace_lost_nodes(state: State) -> None:
         elif queue is None or queue.inactive:  # it waits until its queue is active again
             state.move(workload.key, replace(admission, unhealthy_nodes=tuple(lost)))
             state.may_have_unhealthy = True
-        elif _keeps_its_flavors(state, queue, workload, admission) and (pod_sets := with_replacement(topologies, workload, lost.pop())):
+        elif _keeps_its_flavors(state, queue, workload, admission) and (
+            pod_sets := with_replacement(topologies, workload, lost.pop())
+        ):
             state.move(workload.key, replace(admission, pod_sets=pod_sets, unhealthy_nodes=()))
         else:
             state.evict(workload.key, None, NODE_FAILURES)

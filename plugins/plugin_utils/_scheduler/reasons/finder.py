@@ -148,6 +148,8 @@ class ReasonFinder:
             return shortage
         if not active:
             return WorkloadStatus("Parked")
+        if assignment.is_refused:
+            return WorkloadStatus("EmptyPlacement")
         if assignment.mode < PREEMPT and not all(
             one.resumes for each in requests.pod_set_groups for one in each.choices
         ):

@@ -16,7 +16,7 @@ from ..requests import TopologyMismatch
 class WorkloadStatus(NamedTuple):
     """A state that needs no figures. `Parked` is inadmissible, though there is room for it by now."""
 
-    code: Literal["Admitted", "Deactivated", "BackingOff", "Parked", "NotSettled", "SearchRestarts"]
+    code: Literal["Admitted", "Deactivated", "BackingOff", "Parked", "NotSettled", "SearchRestarts", "EmptyPlacement"]
 
 
 class AwaitsChecks(NamedTuple):
