@@ -172,9 +172,8 @@ class _Job:
             raise NotQueuedError("NotManaged", f"Kueue leaves {self.title} alone: {shape.unmanaged}.", ignored=True)
         if kind.framework == "Pod":
             shape = shape_of_group(self.members, shape, self.installation.version)
-        templates = [
-            Annotated(one.name, None if kind.framework == "Pod" else one.count, one.annotations) for one in shape.roles
-        ]
+        is_counted = not (shape.from_pods or kind.framework == "AppWrapper")
+        templates = [Annotated(one.name, one.count if is_counted else None, one.annotations) for one in shape.roles]
         objections = [*shape.objections, *topology_objections(templates, features_of(self.installation.version))]
         if is_elastic(self.job, self.installation.version) and not (kind.elastic or kind.gates_pods):
             objections.append(f"a {self.job['kind'].text()} cannot have the annotation {ELASTIC_ANNOTATION}")

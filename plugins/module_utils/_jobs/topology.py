@@ -20,7 +20,7 @@ _MOST_LAYERS = 3
 
 class Annotated(NamedTuple):
     name: str  # of the pod set
-    pods: int | None  # None where the webhook sees one pod at a time
+    pods: int | None  # None where no webhook counts them
     annotations: Mapping[str, str]
 
 
@@ -44,7 +44,7 @@ def topology_objections(templates: Sequence[Annotated], features: Features) -> I
     for template in templates if features.topologies else ():
         if stated := _stated(template.annotations):
             yield from (f"the pod set {template.name} {fault}" for fault in _faults(stated, template.pods, features))
-        if _GROUP in stated and template.pods is not None:
+        if _GROUP in stated and template.pods is not None and len(templates) > 1:
             groups.setdefault(stated[_GROUP], []).append(template)
     for name, members in groups.items() if features.pod_set_groups_are_validated else ():
         if len(members) != 2 or all(member.pods != 1 for member in members):

@@ -60,21 +60,18 @@ def _never(misfit: Misfit) -> tuple[str, str]:
     if closed == nodes:
         cause = f"its tolerations, node selector or affinity rule out every node of flavor {misfit.flavor}"
         return cause, "Give the job or the flavor a toleration, or loosen the job's choice of nodes."
-    level = level_word(misfit.level)
-    largest = f"the largest {level}, {misfit.domain}, has" if misfit.level else "its nodes have"
-    cause = f"{_needs(misfit)}, and {largest} {_amount(misfit, '')}"
+    cause = f"{_needs(misfit)}, and {_has(misfit, 'largest', '')}"
     if unlabelled:
         cause += f" ({counted(unlabelled, 'more node')} would count with a label for every level of the topology)"
-    wider = f" require a wider level than the {level}, only prefer one," * bool(misfit.level)
+    wider = " require a wider level, make the topology only preferred," * bool(misfit.level)
     return cause, f"Ask for less,{wider} or add nodes."
 
 
 def _scarce(scarcity: Scarcity) -> str:
     misfit = scarcity.misfit
-    best = f"the best {level_word(misfit.level)}, {misfit.domain}, has" if misfit.domain else "its nodes have"
     outside = format_amount(misfit.resource, scarcity.held_outside)
     held = f", and pods that Kueue did not place hold {outside} there" if scarcity.held_outside else ""
-    return f"{_needs(misfit)}, and {best} {_amount(misfit, ' free')}{held}"
+    return f"{_needs(misfit)}, and {_has(misfit, 'best', ' free')}{held}"
 
 
 def _needs(misfit: Misfit) -> str:
@@ -85,9 +82,13 @@ def _needs(misfit: Misfit) -> str:
     return f"{who} needs {amount} {misfit.resource} in {where}flavor {misfit.flavor}{slices}"
 
 
-def _amount(misfit: Misfit, suffix: str) -> str:
-    text = partial(format_amount, misfit.resource)
-    words = text(misfit.free) + suffix + " on the nodes that it may use" * bool(misfit.obstacles.closed)
+def _has(misfit: Misfit, superlative: str, suffix: str) -> str:
+    text, may_use = partial(format_amount, misfit.resource), " that it may use" * bool(misfit.obstacles.closed)
+    if misfit.domain:
+        owner = f"the {superlative} {level_word(misfit.level)}, {misfit.domain}, has"
+        words = f"{owner} {text(misfit.free)}{suffix}{may_use}"
+    else:
+        words = f"the nodes{may_use} have {text(misfit.free)}{suffix}"
     if misfit.free < misfit.needed:
         return words
     if misfit.fitting >= misfit.pods:

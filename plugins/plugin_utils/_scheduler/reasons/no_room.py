@@ -47,7 +47,7 @@ class RoomFinder:
             if not (demands and self._topologies.nodes.are_known):
                 return None
             found = self._topologies.at_best.find(demands)
-            if found.unmet is None:
+            if found.unmet is None or self._topologies.find_idle(demands).unmet is None:
                 return None
             misfits[self._misfit(self._topologies.at_best, found, found.unmet, requests)[0]] = None
         return NeverPlaced(tuple(misfits)) if misfits else undecided

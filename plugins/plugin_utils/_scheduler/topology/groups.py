@@ -16,7 +16,7 @@ class GroupShares(NamedTuple):
 
 
 def place_group(counts: Counts, search: Search, features: Features) -> GroupShares | None:
-    """Empty where an older Kueue believed in room that was not there: it then tries to admit the group with no placement."""
+    """Empty where an older Kueue counts on room that is not there, and ends up with no placement."""
     group, tree, depth = _Group(counts, search, features), counts.tree, search.depth
     while (whole := group.tightest(tree.at_depth[depth])) is None and search.may_rise and depth > 1:
         depth -= 1

@@ -1,0 +1,6 @@
+# expected: refused: strands-pending-work
+kueue_layout: layout.yml
+kueue_manifests:
+- topology.yml
+kueue_snapshot:
+- snapshot.json
