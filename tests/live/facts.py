@@ -37,6 +37,8 @@ def domains_in_use(workloads):
 
 
 def _status_of(queue):
+    if "deletionTimestamp" in queue["metadata"]:
+        return {"terminating": True}
     status = {"active": holds(queue, "Active")}
     if not status["active"]:
         status["reason"] = condition_of(queue, "Active")["reason"]
@@ -95,6 +97,8 @@ def differences(outcome, prefix, start, fact):
 
 
 def _load(status):
+    if status.get("terminating"):
+        return "terminating"
     amounts = {
         f"{key} {flavor} {resource}": float(value_of(amount))
         for key in ("usage", "borrowed")

@@ -15,8 +15,8 @@ class RandomScenario:
     # The steps after the snapshot, which are predicted.
     AFTER = ("work", "work", "work", "change", "work", "work", "change", "work", "work")
 
-    def __init__(self, seed, prefix, has_cohort_kind):
-        self.seed, self.prefix = seed, prefix
+    def __init__(self, seed, prefix, has_cohort_kind, features):
+        self.seed, self.prefix, self._features = seed, prefix, features
         self._random = random.Random(seed)
         self._submitted = 0
         self._add_objects(has_cohort_kind)
@@ -114,11 +114,11 @@ class RandomScenario:
         target = {"kind": "Workload", "name": name, "namespace": namespace}
         return {"op": self._random.choice(["finish", "finish", "delete"]), "object": target}
 
-    def change(self):
+    def change(self, kind=None):
         """A step by the administrator: one ClusterQueue is replaced."""
         index = self._random.choice([index for index, obj in enumerate(self.objects) if obj["kind"] == "ClusterQueue"])
         queue = self.objects[index] = copy.deepcopy(self.objects[index])
-        change = self._random.choice(
+        change = kind or self._random.choice(
             ["quota", "quota", "quota", "preemption", "preemption", "cohort", "weight", "stop"]
         )
         # Drained workloads race each other when they return, so a drain is never lifted.

@@ -9,7 +9,7 @@ from plugins.module_utils._kueue.installation import PREEMPTION_STRATEGIES
 from tests.live.trial import BEFORE, play
 
 SIDE_BY_SIDE = 20
-WITH_TOPOLOGY = bool(os.environ.get("KUEUE_LIVE_TOPOLOGY"))
+FAMILY = os.environ.get("KUEUE_LIVE_FAMILY") or "live"
 
 
 def play_all(visit, seeds, newest_first=False, last_step=None):
@@ -17,7 +17,7 @@ def play_all(visit, seeds, newest_first=False, last_step=None):
     for start in range(0, len(seeds), SIDE_BY_SIDE):
         with visit() as (cluster, referee):
             referee.newest_first = newest_first
-            played, settings = play(cluster, referee, seeds[start : start + SIDE_BY_SIDE], last_step, WITH_TOPOLOGY)
+            played, settings = play(cluster, referee, seeds[start : start + SIDE_BY_SIDE], FAMILY, last_step)
             trials += played
     strategies = cluster.scheduler.get("preemption_strategies", PREEMPTION_STRATEGIES)
     fair_sharing = {"preemptionStrategies": strategies} if settings["preemption_policy"] == "FairSharing" else None
@@ -25,9 +25,8 @@ def play_all(visit, seeds, newest_first=False, last_step=None):
 
 
 def save(folder, trial, settings, verdict, runs):
-    family = "topology" if WITH_TOPOLOGY else "live"
-    name = f"{family}-{settings['kueue_version']}-{settings['preemption_policy'].lower()}-{trial.scenario.seed}"
-    recording = {"id": name, "family": family, "runs": runs, "fairSharing": settings["fairSharing"]}
+    name = f"{FAMILY}-{settings['kueue_version']}-{settings['preemption_policy'].lower()}-{trial.scenario.seed}"
+    recording = {"id": name, "family": FAMILY, "runs": runs, "fairSharing": settings["fairSharing"]}
     (folder / verdict).mkdir(parents=True, exist_ok=True)
     (folder / verdict / f"{name}.jsonl").write_text(json.dumps({**recording, "steps": trial.recorded_steps()}) + "\n")
     if disagreement := trial.first_disagreement():

@@ -24,10 +24,6 @@ class TopologyScenario(RandomScenario):
     # A change of one node wakes all that waits in the cluster, so all scenarios make theirs in the same steps.
     AFTER = ("work", "work", "nodes", "work", "change", "work", "work", "nodes", "work")
 
-    def __init__(self, seed, prefix, features):
-        self._nests_slices = features.slices_nest
-        super().__init__(seed, prefix, has_cohort_kind=True)
-
     def _add_objects(self, _has_cohort_kind):
         prefix, choose = self.prefix, self._random.choice
         self._levels, self._nodes, self._added = choose(LEVELS), {}, 0
@@ -120,7 +116,7 @@ class TopologyScenario(RandomScenario):
         size, level = self._random.choice([2, 2, 3, 4]), self._random.choice(self._levels[-2:])
         slices = {"podSetSliceRequiredTopology": level, "podSetSliceSize": size}
         # Drawn in every release, so that a seed is otherwise the same scenario.
-        if self._chance(0.6) and self._nests_slices and size == 4 and level != self._levels[-1]:
+        if self._chance(0.6) and self._features.slices_nest and size == 4 and level != self._levels[-1]:
             layers = [{"topology": level, "size": 4}, {"topology": self._levels[-1], "size": 2}]
             slices = {"podsetSliceRequiredTopologyConstraints": layers}
         return self._pod_set("main", size * self._random.randint(1, 3), request | slices, gpus=[1, 1, 2])

@@ -10,11 +10,13 @@ from tests.live.facts import differences, domains_in_use, expect_of, undecided_v
 from tests.live.manifests import kueue_object
 from tests.live.random_scenario import RandomScenario
 from tests.live.referee import has_quota
+from tests.live.retiring_scenario import RetiringScenario
 from tests.live.topology_scenario import TopologyScenario
 from tests.sandbox.stand_in.world import name_of, namespace_of
 
 # The steps before the snapshot make running work.
 BEFORE = ("submit",) * 5
+FAMILIES = {"live": RandomScenario, "retiring": RetiringScenario, "topology": TopologyScenario}
 HARDWARE = ("Node", "Pod")
 NODE_DELAY = 3  # seconds, in which Kueue gathers the changes of nodes and then retries
 
@@ -32,6 +34,10 @@ class Trial:
     @property
     def predicted_steps(self):
         return self.steps[len(BEFORE) + 1 :]
+
+    @property
+    def admitted(self):
+        return sorted((namespace_of(obj), name_of(obj)) for obj in self.workloads if has_quota(obj))
 
     def first_disagreement(self):
         """The number of the step, and what differs. A change is judged twice: in the what-if, and by its own plan."""
@@ -52,20 +58,18 @@ class Trial:
         return json.loads(json.dumps(self.steps).replace(self.scenario.prefix, ""))
 
 
-def play(cluster, referee, seeds, last_step=None, with_topology=False):
+def play(cluster, referee, seeds, family, last_step=None):
     """Returns the trials, and the plans' description of the cluster."""
-    kind, known = RandomScenario, "Cohort" in cluster.served
-    if with_topology:
-        kind, known = TopologyScenario, features_of(version_numbers(cluster.plan()["cluster"]["kueue_version"]))
-    trials = [Trial(kind(seed, f"{cluster.prefix}{seed}-", known)) for seed in seeds]
+    kind, features = FAMILIES[family], features_of(version_numbers(cluster.plan()["cluster"]["kueue_version"]))
+    trials = [Trial(kind(seed, f"{cluster.prefix}{seed}-", "Cohort" in cluster.served, features)) for seed in seeds]
     plan = _take(cluster, referee, trials, lambda trial: {"op": "apply", "objects": trial.scenario.objects})
     moves = {
         "submit": lambda trial: trial.scenario.submission(),
         "change": lambda trial: trial.scenario.change(),
         "nodes": lambda trial: trial.scenario.nodes(domains_in_use(trial.workloads)),
-        "work": lambda trial: trial.scenario.work(
-            sorted((namespace_of(obj), name_of(obj)) for obj in trial.workloads if has_quota(obj))
-        ),
+        "move": lambda trial: trial.scenario.move(),
+        "retire": lambda trial: trial.scenario.retire(trial.admitted),
+        "work": lambda trial: trial.scenario.work(trial.admitted),
     }
     for move in BEFORE:
         _take(cluster, referee, trials, moves[move])
@@ -139,7 +143,7 @@ def _predict(cluster, snapshot, trials):
 def _what_if_step(cluster, step):
     if step["op"] in ("apply", "submit"):
         return {step["op"]: step.get("objects") or step["workload"]}
-    if step["object"]["kind"] == "Node":
+    if step["object"]["kind"] != "Workload":
         return {"delete": [step["object"]]}
     name, namespace = step["object"]["name"], step["object"]["namespace"]
     if step["op"] == "finish":
