@@ -16,7 +16,6 @@ from plugins.plugin_utils._inputs.installation import read_installation
 FOLDER = Path(__file__).parent / "recordings"
 # The step at which Kueue went another way than the model, by file and scenario. docs/model.md gives the causes.
 EXCEPTIONS = {
-    "kueue-0.14.jsonl.xz": {"podsets-10": 11},
     "kueue-0.18.jsonl.xz": {"fair-hierarchy-12": 4, "partial-19": 8},
     "kueue-0.19.jsonl.xz": {
         f"live-0.19-fairsharing-{seed}": step

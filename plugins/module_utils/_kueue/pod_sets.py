@@ -68,6 +68,7 @@ class _Container(NamedTuple):
     requests: Exact
     limits: Exact
     sidecar: bool
+    is_adjusted: bool = False
 
 
 _NO_BOUNDS = Bounds()
@@ -119,6 +120,7 @@ def pod_set_of(
         node_fields=fields if any(fields) else (),
         claim_fault=charge.fault,
         unmodelled=charge.unmodelled,
+        is_adjusted=any(one.is_adjusted for one in (*starters, *runners)) or bool(overhead) > ("overhead" in pod_spec),
     )
 
 
@@ -126,8 +128,9 @@ def _container(container: Obj, bounds: Bounds) -> _Container:
     resources = container.get("resources") or {}
     limits = bounds.default_limits | _exact(resources.get("limits"))
     # Unlike Kubernetes, Kueue prefers a LimitRange's default request to the container's own limit.
-    requests = limits | bounds.default_requests | _exact(resources.get("requests"))
-    return _Container(requests, limits, container.get("restartPolicy") == "Always")
+    stated = _exact(resources.get("requests"))
+    requests = limits | bounds.default_requests | stated
+    return _Container(requests, limits, container.get("restartPolicy") == "Always", len(requests) > len(stated))
 
 
 def _whole_pod(pod_spec: Obj, version: Version) -> _Container:

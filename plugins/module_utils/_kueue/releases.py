@@ -115,6 +115,7 @@ class Features:
     priorities_follow_their_class: bool = _since("0.15.3")
     nominal_goes_first: bool = _since("0.15.5", "0.16.2")
     nominal_before_share: bool = _since("0.15.6", "0.16.3")
+    adjusted_workloads_stay_parked: bool = _since("0.15.7", "0.16.4")
     preference_is_not_reversed: bool = _since("0.16.2")
     uncovered_zero_is_ignored: bool = _since("0.16")
     victim_search_ignores_pods: bool = _since("0.18")
@@ -127,6 +128,7 @@ class Features:
     # Topology-aware scheduling, which docs/topology.md explains.
     placement_sees_affinity: bool = _since("0.14.5")
     unconstrained_fills_gaps: bool = _since("0.15")
+    empty_placement_is_refused: bool = _since("0.15")
     placement_sees_uncharged_resources: bool = _since("0.15.4", "0.16.1")
     topology_beside_plain_flavors: bool = _since("0.15.6", "0.16.3")
     preempts_for_every_pod_set: bool = _since("0.15.8", "0.16.5")

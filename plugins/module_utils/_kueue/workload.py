@@ -38,6 +38,7 @@ class PodSet:
     node_fields: tuple[tuple[Requirement, ...], ...] = ()  # the matchFields of each term of `affinity`, if any has some
     claim_fault: ClaimFault | None = field(default=None, compare=False)
     unmodelled: tuple[str, ...] = field(default=(), compare=False)  # the features that put `requests` in doubt
+    is_adjusted: bool = field(default=False, compare=False)  # Kueue fills in requests that the pod does not state
 
     @property
     def on_node(self) -> tuple[tuple[str, int], ...]:

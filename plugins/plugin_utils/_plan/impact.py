@@ -58,6 +58,8 @@ def transition_of(proposal: Proposal, start: World, baseline: World) -> Transiti
     can_evict = baseline.running and (baseline.pending or after.taken_on)
     stepwise = _write_by_write(_prepared(baseline, proposal), proposal) if can_evict else None
     transient = _of_running(stepwise.evictions, baseline, counted) if stepwise else ()
+    counted |= {eviction.victim for eviction in transient}
+    raced = _raced(proposal, start, counted) if can_evict and after.simulation.met_a_race else ()
     return Transition(
         baseline,
         after,
@@ -69,6 +71,7 @@ def transition_of(proposal: Proposal, start: World, baseline: World) -> Transiti
         proposal.installation_changes,
         proposal.restarts,
         frozenset(woken),
+        raced_evictions=raced,
     )
 
 
@@ -107,6 +110,16 @@ def _write_by_write(rehearsal: Rehearsal, proposal: Proposal) -> World:
             rehearsal.write([as_stored(write.change) for write in stage])
             rehearsal.settle()
     return rehearsal.world()
+
+
+def _raced(proposal: Proposal, start: World, counted: Collection[str]) -> tuple[Eviction, ...]:
+    """What the change evicts if Kueue goes the other way wherever its timing decides."""
+    unchanged, changed = Rehearsal(start), _prepared(start, proposal)
+    for rehearsal in (unchanged, changed):
+        rehearsal.take_other_way()
+    unchanged.settle()
+    _written(changed, proposal).submit(proposal.jobs)
+    return _of_running(changed.world().evictions, start, {*counted, *unchanged.world().victims})
 
 
 def _woken(proposal: Proposal, start: World, baseline: World) -> dict[str, str]:

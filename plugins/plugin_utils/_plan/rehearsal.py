@@ -125,6 +125,9 @@ class Rehearsal:
         self._installation, self._restarts = installation, True
         self._simulation.reconfigure(installation)
 
+    def take_other_way(self) -> None:
+        self._simulation.take_other_way()
+
     def park(self, queues: Iterable[str]) -> None:
         self._simulation.park(queues)
 

@@ -234,6 +234,7 @@ class Transition:
     woken: frozenset[str] = frozenset()  # the victims of inadmissible workloads that the writes have tried again
     uninstalled: Uninstalled = field(default_factory=Uninstalled)
     migration: Outlook = field(default_factory=Outlook)
+    raced_evictions: tuple[Eviction, ...] = ()  # yet more, if Kueue's own timing is other than usual
 
     @cached_property
     def rules(self) -> tuple[Rules, Rules]:

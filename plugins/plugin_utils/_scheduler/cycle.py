@@ -62,7 +62,7 @@ def run_cycle(state: State, queues: Iterable[ClusterQueue]) -> Cycle:
         failed = assignment.mode < PREEMPT
         if assignment.next_flavors and head.key not in accepted and (failed or features.flavor_search_resumes):
             queue.pending.next_flavors[head.key] = assignment.next_flavors
-        elif failed and not queue.spec.strict_fifo:
+        elif failed and not queue.spec.strict_fifo and not _wakes_itself(state, queue, head):
             inadmissible.append((queue, head))
         else:
             queue.pending.next_flavors.pop(head.key, None)
@@ -88,6 +88,13 @@ def run_cycle(state: State, queues: Iterable[ClusterQueue]) -> Cycle:
     if state.held:
         progress = carry_out(state) or progress
     return Cycle(progress or bool(proved), [] if progress else proved)
+
+
+def _wakes_itself(state: State, queue: ClusterQueue, head: QueuedWorkload) -> bool:
+    """An older Kueue takes a new status of an adjusted workload for an edit. Each step of a search writes one."""
+    if state.features.adjusted_workloads_stay_parked or head.key not in queue.pending.next_flavors:
+        return False
+    return any(one.is_adjusted for one in state.workloads[head.key].pod_sets) and state.goes_usual_way()
 
 
 class Commitment:
@@ -129,7 +136,7 @@ class Commitment:
                 self._preempted.add(target.key)
                 total = self._vacated.setdefault(queue.tree.queues[target.queue], {})
                 total.update({key: total.get(key, 0) + amount for key, amount in target.usage.items()})
-            if not assignment.is_refused:
+            if not assignment.is_refused(queue.tree.features):
                 self.accepted[entry.head.key] = entry
             usage = assignment.usage
         _use(queue, usage, assignment.occupancies)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ...module_utils._kueue.quota_tree import ResourceNode, Usage
+from ...module_utils._kueue.releases import Features
 from ...module_utils._kueue.specs import LOWER_OR_NEWER, FlavorResource
 from ...module_utils._kueue.workload import PodSet
 from .cache import ClusterQueue
@@ -33,10 +34,10 @@ class Assignment(NamedTuple):
     chosen: Chosen
     occupancies: Sequence[Occupancy] = ()  # where it goes once its targets are gone; without any, once all others are
 
-    @property
-    def is_refused(self) -> bool:
+    def is_refused(self, features: Features) -> bool:
         """The API server takes no admission with an empty placement, and Kueue tries it again for ever."""
-        return self.mode == FIT and not all(each.placement for each in self.occupancies)
+        is_empty = self.mode == FIT and not all(each.placement for each in self.occupancies)
+        return is_empty and features.empty_placement_is_refused
 
 
 def assign_flavors(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from .cache import ClusterQueue, CohortTree
@@ -39,6 +39,7 @@ class Settling:
         self.history = History()
         self.touched: set[str] = set()  # up to the history's last round; the state has the rest
         self.rounds = 0
+        self.drained: set[str] = set()  # evicted by nobody's preemption, and still holding quota
         self.loop: set[str] = set()
         self.looping: set[str] = set()  # the queues of trees that are left alone for their loop
 
@@ -46,7 +47,10 @@ class Settling:
         state = self.state
         self._catch_up()
         replace_lost_nodes(state)
+        self.drained = {one.victim for one in state.evictions if not one.preemptor}
         while self.effort > 0:
+            if state.has_emptied_queue and not state.goes_usual_way():
+                state.configure(state.configuration.copy())
             if state.requeue_now:
                 state.requeue_inadmissible(state.requeue_now)
             for trees in self._rivals(state.trees_of(state.to_schedule - self.looping)):
@@ -54,9 +58,11 @@ class Settling:
             state.to_schedule.clear()
             if state.requeue_later:
                 state.requeue_inadmissible(state.requeue_later)
+            elif state.has_emptied_queue:
+                state.configure(state.configuration.copy())
             elif state.evicting:
                 self._look_for_loops()
-                self._release()
+                self._release(self._leaving())
                 self._catch_up()
             else:
                 break
@@ -85,8 +91,16 @@ class Settling:
         if any(tree.has_topology for tree in trees):
             yield [tree for tree in self.state.topology_trees if self.looping.isdisjoint(tree.queues)]
 
-    def _release(self) -> None:
-        for key in sorted(self.state.evicting):
+    def _leaving(self) -> Collection[str]:
+        """Jobs stop one after another, and waiting work may preempt with part of what a drain will free."""
+        state = self.state
+        self.drained &= state.evicting
+        if len(self.drained) > 1 and state.queued and not state.goes_usual_way():
+            return [min(self.drained)]
+        return state.evicting
+
+    def _release(self, keys: Collection[str]) -> None:
+        for key in sorted(keys):
             self.state.release(key)
 
     def _cycle(self, trees: list[CohortTree], queues: list[ClusterQueue]) -> Cycle:
@@ -129,7 +143,7 @@ class Settling:
         """Serve one queue after another, with targets leaving at once. The limits hold, but not Kueue's order."""
         state, progress = self.state, True
         self.effort = self.allowance
-        self._release()
+        self._release(state.evicting)
         while progress and self.effort > 0:
             state.requeue_later |= state.requeue_now
             state.requeue_now.clear()
@@ -139,7 +153,7 @@ class Settling:
                 while self.effort > 0 and (queue := state.queues.get(name)) and name in queue.tree.with_heads:
                     if not self._cycle([queue.tree], [queue]).progress:
                         break
-                    self._release()
+                    self._release(state.evicting)
                     progress = True
 
     def _look_for_loops(self) -> None:

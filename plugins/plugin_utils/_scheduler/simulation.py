@@ -97,6 +97,14 @@ class Simulation:
         """The workload finishes or is deleted, which is the same to the scheduler."""
         self._changing().drop(key)
 
+    def take_other_way(self) -> None:
+        """From now on, wherever Kueue's timing decides."""
+        self._changing().takes_other_way = True
+
+    @property
+    def met_a_race(self) -> bool:
+        return self._state.met_a_race
+
     def settle(self) -> Settled:
         settled = Settling(self._changing()).run()
         self._gave_up |= settled.gave_up

@@ -74,6 +74,9 @@ class State:
         self.stopped: set[str] = set()  # workloads whose pods have left the nodes
         self.waits_for_pods = False  # before each admission; if not, pods are taken to be ready at once
         self.held: tuple[Decision, ...] = ()
+        self.has_emptied_queue = False  # one that is terminating, and goes once the cycles have come to rest
+        self.met_a_race = False  # a point at which Kueue's timing decides
+        self.takes_other_way = False  # at such points, instead of the one that Kueue takes most often
         self.ledger = UsageLedger.at_start(installation, configuration, self.workloads)
         self._by_queue: dict[str, Reservations] = {}  # whether or not the queue exists
         self._pending: dict[str, PendingQueue] = {}
@@ -135,6 +138,7 @@ class State:
         old_topologies = self.topologies
         self.nodes, self.pods = cluster or (self.nodes, self.pods)
         configuration.follow_provisioning_configs(self.configuration)
+        self.has_emptied_queue = False
         configuration.finalize({name for name, workloads in self._by_queue.items() if workloads})
         before, old_routes, old_queues = self.configuration, self.routes, self.queues
         self.configuration, self.routes = configuration, configuration.routes()
@@ -334,6 +338,11 @@ class State:
             queue.tree.with_heads[queue.name] = queue
             self.to_schedule.add(queue.name)
 
+    def goes_usual_way(self) -> bool:
+        """To be asked at a point where Kueue's timing decides."""
+        self.met_a_race = True
+        return not self.takes_other_way
+
     def _changed(self, queue: ClusterQueue) -> None:
         queue.tree.note_change(queue)
         if not self.features.flavor_search_resumes:
@@ -381,7 +390,7 @@ class State:
             self._status_changed(queue)
             self.to_schedule.add(queue.name)
             if queue.spec.terminating and not workloads:
-                self.configure(self.configuration.copy())
+                self.has_emptied_queue = True
 
 
 def _is_retried(queue: ClusterQueue, old: ClusterQueue | None, before: ClusterConfiguration) -> bool:

@@ -17,7 +17,8 @@ from ..world import Transition, World, queue_ref
 def evictions(transition: Transition) -> Iterator[Finding]:
     certain = _by_queue(transition.evictions, transition.before)
     possible = _by_queue(transition.transient_evictions, transition.before)
-    for queue in sorted(certain.keys() | possible.keys()):
+    raced = _by_queue(transition.raced_evictions, transition.before)
+    for queue in sorted(certain.keys() | possible.keys() | raced.keys()):
         sentences = []
         if queue in certain:
             victims = certain[queue]
@@ -28,9 +29,15 @@ def evictions(transition: Transition) -> Iterator[Finding]:
                 f"If Kueue acts between two of the writes, it evicts {_count(possible[queue])} of ClusterQueue {queue} "
                 f"that the finished change would spare: {_told(possible[queue])}."
             )
-        remedy = _remedy([*certain.get(queue, []), *possible.get(queue, [])], transition)
+        if queue in raced:
+            sentences.append(
+                f"Depending on Kueue's timing, waiting work may evict {_count(raced[queue])} of ClusterQueue {queue}: "
+                f"{_told(raced[queue])}."
+            )
+        told = [each.get(queue, []) for each in (certain, possible, raced)]
+        remedy = _remedy([one for each in told for one in each], transition)
         finding = Finding("evicts-running-work", "risk", str(queue_ref(queue)), " ".join(sentences), remedy)
-        yield _about(finding, certain.get(queue, []), possible.get(queue, []))
+        yield _about(finding, *told)
 
 
 def evictions_under_way(transition: Transition) -> Iterator[Finding]:

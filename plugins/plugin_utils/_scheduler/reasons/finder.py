@@ -148,7 +148,7 @@ class ReasonFinder:
             return shortage
         if not active:
             return WorkloadStatus("Parked")
-        if assignment.is_refused:
+        if assignment.is_refused(self.state.features):
             return WorkloadStatus("EmptyPlacement")
         if assignment.mode < PREEMPT and not all(
             one.resumes for each in requests.pod_set_groups for one in each.choices
