@@ -191,13 +191,14 @@ plan:
         - The outcome once Kueue has settled after the change, less what would have happened without it.
           It has C(workloads), C(evictions), C(cluster_queues), C(findings), C(unmodelled) and C(estimate).
         - An eviction has the victim's C(gpus), and its C(gpu_hours) since it was admitted.
+        - On a flavor with a topology, each pod set of an admitted workload has C(placement), its pods by domain.
       type: dict
     harm:
       description: For each ClusterQueue that may lose running work, the C(evictions), C(gpus) and C(gpu_hours) in all.
       type: dict
       version_added: 1.1.0
     what_if:
-      description: Each scenario's C(name), and under C(steps) the outcome of each step.
+      description: Each scenario's C(name), and under C(steps) the outcome of each step, with its C(topology).
       type: list
       elements: dict
     quota:
@@ -216,6 +217,14 @@ plan:
         - C(usable) is what the ready, schedulable nodes that it tolerates have, less the GPUs of pods outside Kueue.
       type: list
       elements: dict
+    topology:
+      description:
+        - For each flavor with a topology, its C(levels), the C(resource) that is counted, and its C(domains).
+        - A domain has its C(path), and C(before) and C(after) what is C(allocatable) and C(usable), and what
+          C(other_pods) and each of the C(workloads) hold.
+      type: list
+      elements: dict
+      version_added: 1.1.0
     truncated:
       description:
         - Present if detail was left out to keep the result under 700 kB, with the number of entries for each part.

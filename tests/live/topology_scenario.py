@@ -2,18 +2,18 @@
 
 import copy
 
-from plugins.module_utils._kueue.topology import HOSTNAME
+from plugins.module_utils._k8s.capacity import HOSTNAME_LABEL
 from tests.live.manifests import kueue_object, pod_set, resource_group, team, workload
 from tests.live.random_scenario import GPU, PRIORITIES, RandomScenario
 from tests.sandbox.objects import manifest, namespace
 
 POOL, BLOCK, RACK, DISK = (f"example.com/{name}" for name in ("pool", "block", "rack", "disk"))
 LEVELS = (
-    [RACK, HOSTNAME],
-    [RACK, HOSTNAME],
-    [BLOCK, RACK, HOSTNAME],
-    [BLOCK, RACK, HOSTNAME],
-    [HOSTNAME],
+    [RACK, HOSTNAME_LABEL],
+    [RACK, HOSTNAME_LABEL],
+    [BLOCK, RACK, HOSTNAME_LABEL],
+    [BLOCK, RACK, HOSTNAME_LABEL],
+    [HOSTNAME_LABEL],
     [BLOCK, RACK],
 )
 RACKS = ("r1", "r10", "r2")  # one name starts with another
@@ -66,7 +66,7 @@ class TopologyScenario(RandomScenario):
     def _node(self, pool, block, rack):
         self._added += 1
         name = f"{self.prefix}{pool}-{self._random.choice('xyz')}{self._added}"
-        labels = {POOL: self.prefix + pool, BLOCK: block, RACK: rack, HOSTNAME: name}
+        labels = {POOL: self.prefix + pool, BLOCK: block, RACK: rack, HOSTNAME_LABEL: name}
         labels[DISK] = self._random.choice(["ssd", "ssd", "hdd"])
         room = {"cpu": self._random.choice(["16", "32"]), GPU: self._random.choice(["2", "4", "4", "8"]), "pods": "110"}
         ready = {"type": "Ready", "status": str(not self._chance(0.04))}

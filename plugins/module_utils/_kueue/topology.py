@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from .._k8s.capacity import HOSTNAME_LABEL
 from .._k8s.kinds import Obj
 
-HOSTNAME = "kubernetes.io/hostname"
 REQUIRED, PREFERRED, UNCONSTRAINED, ONLY_SLICES = "required", "preferred", "unconstrained", "slices"
 
 # The pods in each domain of the lowest level, sorted. See `domain_name`.
@@ -52,12 +52,12 @@ class TopologyRequest(NamedTuple):
 
 def level_word(level: str) -> str:
     """What people call a domain of that level: example.com/rack gives rack."""
-    return "node" if level == HOSTNAME else level.rpartition("/")[2]
+    return "node" if level == HOSTNAME_LABEL else level.rpartition("/")[2]
 
 
 def domain_name(levels: Sequence[str], values: Sequence[str]) -> str:
     """A host goes by its own name, and any other domain by the values of all levels down to it."""
-    return values[-1] if levels[len(values) - 1] == HOSTNAME else "/".join(values)
+    return values[-1] if levels[len(values) - 1] == HOSTNAME_LABEL else "/".join(values)
 
 
 def placement_of(assignment: Obj) -> Placement:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ...module_utils._k8s.quantity import format_amount
+from ...module_utils._kueue import maintenance
 from .._scheduler.reasons.values import Excess, NoFlavor, NotCovered, PodSetsExceedTogether
 from .explanation import Explanation, never, some_of
 
@@ -54,6 +55,9 @@ def no_flavor(reason: NoFlavor, queue: str) -> Explanation:
         if topology:
             cause, remedies["topology"] = _TOPOLOGY_MISMATCHES[topology]
             causes.append(cause.format(flavor=flavor, levels=" and ".join(filter(None, levels)) or "that it names"))
+        elif taint and taint.key == maintenance.KEY:
+            causes.append(f"flavor {flavor} is under maintenance")
+            remedies["maintenance"] = "Wait until the maintenance ends, or give the queue another flavor."
         elif taint:
             causes.append(f"it does not tolerate {taint} in the nodeTaints of flavor {flavor}")
             remedies["taint"] = (
@@ -67,7 +71,7 @@ def no_flavor(reason: NoFlavor, queue: str) -> Explanation:
     cause = f"ClusterQueue {queue} has no flavor for {who}: {some_of(causes, separator='; ')}."
     if "list" in remedies:
         cause += " Its cohort has enough in a flavor that the queue does not list."
-    topics = ("list", "taint", "topology", "lend", "quota", "label")
+    topics = ("maintenance", "list", "taint", "topology", "lend", "quota", "label")
     remedy = " ".join(remedies[topic] for topic in topics if topic in remedies)
     return never("ExceedsMaximumQuota" if reason.excesses else "NoMatchingFlavor", cause, remedy)
 

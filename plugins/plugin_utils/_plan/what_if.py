@@ -22,6 +22,7 @@ from .harm import Meter
 from .node_steps import StepError, title_of, with_its_nodes
 from .outcome import differing, outcome_of, state_of
 from .rehearsal import Rehearsal
+from .topology_table import topology_rows
 from .world import Transition, World
 
 
@@ -52,7 +53,8 @@ def play(scenario: Scenario, meter: Meter, world: World) -> Played:
         findings = of_step(transition, reconfigures=bool(step.apply or step.settings or step.delete))
         evictions = [meter.described(eviction, transition.before, world) for eviction in world.evictions]
         outcome = outcome_of(world, keys, evictions, findings, unmodelled(transition, keys))
-        steps.append({"step": _title(step), **outcome})
+        racks = topology_rows(transition.before, world, changes_only=True)
+        steps.append({"step": _title(step), **outcome, "topology": racks})
         remedy = "Change the queues until this holds, or correct the expectation."
         for miss in _misses(step.expect, transition, outcome):
             message = f"Step {number} ({_title(step)}): {miss}"

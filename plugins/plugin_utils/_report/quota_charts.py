@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from markupsafe import Markup
 
@@ -113,16 +114,14 @@ def _leaves(queues: dict[str, list[Data]]) -> Iterator[Markup]:
 def _pool_card(pool: Pool, rows: Sequence[Data], capacity: Data) -> Markup:
     flavor, resource = pool
     shown, rest = outline.chosen_quota(rows, _MOST_QUEUES)
-    allocatable = None if capacity.get("allocatable") is None else amount_of(resource, capacity["allocatable"])
+    usable = None if _usable(capacity) is None else amount_of(resource, _usable(capacity))
     total = {side: _total(resource, [row[side] for row in rows if row[side]]) for side in ("before", "after")}
     widest = max(_extent(resource, row[side]) for row in shown for side in ("before", "after") if row[side])
-    full = max(widest, allocatable or 0, *(_extent(resource, state) for state in total.values() if state))
+    full = max(widest, usable or 0, *(_extent(resource, state) for state in total.values() if state))
     scale = widest if full > _DWARFED * widest > 0 else full
-    lines = [
-        _line(resource, joined(tag("b", row["cluster_queue"]), _team(row)), row, scale, allocatable) for row in shown
-    ]
+    lines = [_line(resource, joined(tag("b", row["cluster_queue"]), _team(row)), row, scale, usable) for row in shown]
     if len(rows) > 1:
-        lines.append(_line(resource, "All queues", total, full, allocatable))
+        lines.append(_line(resource, "All queues", total, full, usable))
     zoom = f"Single queues are drawn to a larger scale, up to {format_amount(resource, scale)}." * (scale < full)
     return tag(
         "div.card.quota",
@@ -139,15 +138,22 @@ def _team(row: Data) -> Markup | None:
     return tag("small", row["team"]) if row.get("team") and row["team"] not in row["cluster_queue"] else None
 
 
+def _usable(capacity: Data) -> Any:
+    """A plan of release 1.0 has only what is allocatable."""
+    return capacity.get("usable", capacity.get("allocatable"))
+
+
 def _capacity(resource: str, capacity: Data) -> Markup:
-    if capacity.get("allocatable") is None:
+    usable = _usable(capacity)
+    if usable is None:
         return tag("small", "capacity not known")
-    excess = amount_of(resource, capacity["nominal"]) - amount_of(resource, capacity["allocatable"])
+    excess = amount_of(resource, capacity["nominal"]) - amount_of(resource, usable)
     nodes = f" on {counted(capacity['nodes'], 'node')}" if capacity.get("nodes") is not None else ""
     return tag(
         "small",
         excess > 0 and (pill("warn", f"{format_amount(resource, excess)} above capacity"), " "),
         f"quota {capacity['nominal']}, capacity {capacity['allocatable']}{nodes}",
+        usable != capacity["allocatable"] and f", of which {usable} usable",
     )
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from tests.live.hunt.oracle import MISPLACED, Harm
 
-Seats = Mapping[str, Mapping[str, int]]  # for each Job that Kueue has a Workload for, its running pods by node
+Seats = Mapping[str, Mapping[str, int]]  # for each Job that Kueue has a Workload for, its pods by node
 
 
 def misplacements(outcome: Mapping[str, Any], before: Seats, after: Seats, step: str) -> Iterator[Harm]:

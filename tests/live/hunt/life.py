@@ -13,7 +13,16 @@ from tests.live.hunt.gpu_books import GpuBooks
 from tests.live.hunt.kueue import NODE
 from tests.live.hunt.manifests import gpu_driver, gpu_nodes, layout_objects, work_object
 from tests.live.hunt.mirror import Obj
-from tests.live.hunt.observing import condition, holds_quota, is_pending, is_running, key_of, last_words, work_name
+from tests.live.hunt.observing import (
+    condition,
+    holds_quota,
+    is_pending,
+    is_running,
+    key_of,
+    last_words,
+    seat_of,
+    work_name,
+)
 from tests.live.hunt.oracle import DELAYED, FULL_HOUSE, KEPT_QUOTA, OVERBOOKED, RUSH_OF, STOPPED, STRANDED, Harm
 from tests.live.hunt.rushes import Rushes
 from tests.live.hunt.scenario import BEYOND_ALL_QUOTA, GPU_TAINT, OUTSIDE, POOLS, RACKS, Scenario, Work
@@ -116,9 +125,9 @@ class Life:
                 self._delete(pod)
 
     def seats(self) -> dict[str, Counter[str]]:
-        """For each Job that has a Workload, its running pods by node."""
+        """For each Job that has a Workload, its pods by the node that they run on, or that Kueue has given them."""
         jobs = (work for work in self._work.values() if work.kind == "Job" and self._workloads(work))
-        return {work.key: Counter(pod["spec"]["nodeName"] for pod in self._running(work)) for work in jobs}
+        return {work.key: Counter(filter(None, map(seat_of, self._pods(work)))) for work in jobs}
 
     def _submit(self, work: Work) -> None:
         """Kueue orders waiting work by whole seconds, so work that waits gets a second of its own."""

@@ -19,6 +19,12 @@ def is_running(pod: Obj) -> bool:
     return pod["status"]["phase"] == "Running" and "deletionTimestamp" not in pod["metadata"]
 
 
+def seat_of(pod: Obj) -> str | None:
+    if pod["status"]["phase"] == "Pending" and "deletionTimestamp" not in pod["metadata"]:
+        return pod["spec"].get("nodeSelector", {}).get("kubernetes.io/hostname")
+    return pod["spec"]["nodeName"] if is_running(pod) else None
+
+
 def condition(obj: Obj, name: str, status: str = "True") -> Obj | None:
     conditions = obj.get("status", {}).get("conditions") or ()
     return next((each for each in conditions if (each["type"], each["status"]) == (name, status)), None)

@@ -15,7 +15,7 @@ FEWEST_FOR_A_RATE = 100
 
 
 def seeds():
-    spans = [[int(end) for end in span.split("-")] for span in os.environ.get("KUEUE_HUNT_SEEDS", "0-22").split(",")]
+    spans = [[int(end) for end in span.split("-")] for span in os.environ.get("KUEUE_HUNT_SEEDS", "0-28").split(",")]
     return [seed for span in spans for seed in range(span[0], span[-1] + 1)]
 
 

@@ -11,7 +11,7 @@ from ....module_utils._k8s.node import CORDON
 from ....module_utils._k8s.wording import listing
 from ..pods.census import Census, Maker, Place, Pods
 from ..pods.node_change import NodeChange
-from ..pods.stranding import held_back, without_a_node, without_room
+from ..pods.stranding import held_back, outraced, without_a_node, without_room
 from ..pods.ties import Tie
 from ..world import Transition
 from .gpu_driver import is_judged_as_driver
@@ -44,10 +44,12 @@ def harm_to_pods(transition: Transition) -> Iterator[Finding]:
     known = stopped | {pods.key for pods in nowhere}
     crowded = without_room(change, [pods for pods in needy if pods.key not in known], census.used)
     known |= {pods.key for pods in crowded}
+    raced = list(outraced(change, [pods for pods in needy if pods.key not in stopped], census.used))
     held = [(pods, tie) for pods, tie in held_back(change, needy, census.used) if pods.key not in known]
     outcomes = [
         *((pods, "no node, or too few") for pods in nowhere if pods.key not in stopped),
         *((pods, "no room on the nodes that are left") for pods in crowded),
+        *((pods, "no room if other pods get to their new node first") for pods in raced),
         *((pods, f"no node left that suits pods with {tie.what}") for pods, tie in held if tie.is_strict),
     ]
     yield from _stranded(change, needy, outcomes)

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from ....module_utils._k8s.finding import MOST_LISTED, Finding
 from ....module_utils._k8s.snapshot import Snapshot
 from ....module_utils._k8s.wording import listing, plural
+from ..._scheduler.node_failures import NODE_FAILURES
 from ..._scheduler.simulation import CUT_SHORT, Eviction
 from ..job_edits import JOB_EDITED
 from ..pods_ready import PODS_READY_TIMEOUT, remedy_for_timeouts
@@ -94,6 +95,8 @@ def _remedy(found: list[Eviction], transition: Transition) -> str:
         return remedy_for_timeouts(transition.before, transition.after.installation)
     if any(one.reason == NO_MATCHING_WORKLOAD for one in found):
         return "The new Kueue counts Ray's helpers otherwise, so it stops that job and queues it anew. Upgrade later."
+    if any(one.reason == NODE_FAILURES for one in found):
+        return "Kueue finds no node to replace the one that this work loses. Cordon it, and let the work end first."
     if any(one.reason == JOB_EDITED for one in found):
         return "Kueue stops a running job for this edit, and queues it anew. Edit it when it has finished."
     if waking := sorted({one.preemptor for one in found if one.preemptor and one.victim in transition.woken}):

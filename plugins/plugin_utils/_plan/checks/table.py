@@ -6,8 +6,6 @@ from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
 
 from ....module_utils._k8s.finding import Finding
-from ....module_utils._k8s.kinds import annotations_of
-from ....module_utils._k8s.marks import STATED, annotated
 from ....module_utils._kueue.workload import Workload
 from ..outcome import differing
 from ..world import Transition, World
@@ -151,7 +149,6 @@ OF_SNAPSHOT: tuple[_OfTransition, ...] = (
 
 
 def of_plan(transition: Transition) -> list[Finding]:
-    transition = _with_stated_annotations(transition)
     others = _run((*OF_CHANGE, *OF_EVENT, *OF_SNAPSHOT), transition)
     others += of_admissions(transition.after, transition.after.reserving)
     return with_further(_standing(transition, STANDING), others)
@@ -159,7 +156,6 @@ def of_plan(transition: Transition) -> list[Finding]:
 
 def risks_of(transition: Transition) -> list[Finding]:
     """Of a variant of a plan, which has the same snapshot."""
-    transition = _with_stated_annotations(transition)
     findings = with_further(_standing(transition, _STANDING_RISKS), _run((*OF_CHANGE, *OF_EVENT), transition))
     return [finding for finding in findings if finding.severity == "risk"]
 
@@ -182,20 +178,6 @@ def of_step(transition: Transition, reconfigures: bool) -> list[Finding]:
 
 def of_admissions(world: World, workloads: Collection[Workload]) -> list[Finding]:
     return [finding for check in OF_ADMISSION for finding in check(world, workloads)]
-
-
-def _with_stated_annotations(transition: Transition) -> Transition:
-    """A rehearsed update keeps the object's annotations as they were, and checks read those that a layout states."""
-    after, objects = transition.after, []
-    for change in transition.changes:
-        if change.before and change.after and (stored := after.snapshot.get(change.ref)):
-            wanted, marked = annotations_of(change.after), stored
-            for key in (key for key in STATED if wanted.get(key) != annotations_of(stored).get(key)):
-                marked = annotated(marked, key, wanted.get(key))
-            objects += [marked] * (marked is not stored)
-    if not objects:
-        return transition
-    return replace(transition, after=replace(after, snapshot=after.snapshot.changed(put=objects)))
 
 
 def _run(checks: Iterable[_OfTransition], transition: Transition) -> list[Finding]:

@@ -37,6 +37,7 @@ _QUOTA = by(*MODEL.checks, accounting.cuts_below_usage, accounting.uncounted_wor
 # The model lacks it. The trees that have it are marked as an estimate, and this finds what it could cost there.
 _ESTIMATE = by(unmodelled.unmodelled_preemptions)
 USAGE_ORDER = by(*MODEL.checks, unmodelled.unmodelled_preemptions)
+_TOPOLOGY = by(*MODEL.checks, unmodelled.unmodelled_preemptions)
 _CHECKS = by(
     *_OUTCOME, admission_checks.checked_anew, admission_checks.checks_assumed_active, names.unusable_admission_checks
 )
@@ -77,7 +78,7 @@ QUEUES: dict[str, Rows] = {
             "description": harmless("It is only shown to people."),
         }
     ),
-    "Topology": _kind({"spec.levels.nodeLabel": by(writes.immutable_fields, *_ESTIMATE.checks)}),
+    "Topology": _kind({"spec.levels.nodeLabel": by(writes.immutable_fields, *_TOPOLOGY.checks)}),
     "ResourceFlavor": _kind(
         {
             "spec.nodeLabels.*": by(*_PLACEMENT.checks, accounting.redirected_work),
@@ -85,7 +86,7 @@ QUEUES: dict[str, Rows] = {
             "spec.nodeTaints.timeAdded": harmless("Kueue does not read it."),
             **each("spec.tolerations.", "key operator value effect", _PLACEMENT),
             "spec.tolerations.tolerationSeconds": _LATER_PODS,
-            "spec.topologyName": by(writes.immutable_fields, writes.irreversible_changes, *_ESTIMATE.checks),
+            "spec.topologyName": by(writes.immutable_fields, writes.irreversible_changes, *_TOPOLOGY.checks),
         }
     ),
     "ProvisioningRequestConfig": _kind(

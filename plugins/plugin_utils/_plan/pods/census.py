@@ -6,12 +6,14 @@ Only where Kueue takes the pods one by one, as of a Deployment, does each new on
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import cached_property
 
 from ....module_utils._jobs.status import has_ended
+from ....module_utils._k8s.capacity import HOSTNAME_LABEL
 from ....module_utils._k8s.kinds import (
     GATED_BY_KUEUE,
     POD_SET_LABEL,
@@ -144,6 +146,7 @@ class Census:
         workload, seen = self._before.workloads.get(key), self._seen[key]
         given = assigned(workload) if workload else []
         staying = [entry for entry in seen if not is_terminating(entry[0])]
+        moves = [(each, _moves(workload, self._after.workloads.get(key), each)) for each in given if workload]
         # A pod that is on its way out shows what comes next only if nothing else does.
         for pod, shape, patience in staying or (seen[:1] if workload is None else ()):
             node, maker = dig(pod, "spec", "nodeName") or "", _maker(pod, bool(given))
@@ -154,6 +157,9 @@ class Census:
             elif maker is Maker.FLAVOR and workload:
                 own = given if len(given) == 1 else [one for one in given if self._is_of(one, pod, shape)]
                 was, will = self._readmitted(workload, own[0]) if own else (was, will)
+            pin = dict(will.demand.node_selector).get(HOSTNAME_LABEL, "")
+            if hosts := next((one for each, one in moves if pin in one and self._is_of(each, pod, shape)), {}).get(pin):
+                will = will.pinned_to(hosts.pop())
             volumes, ties = self._ties.volumes(pod), tuple(self._ties.ties(pod))
             was, will = was.within(*volumes), will.within(*volumes)
             yield Pods(key, 1, place, maker, was, will, patience, node, bool(given), ties, bool(volumes))
@@ -236,6 +242,19 @@ class Census:
 
     def _were_edited(self, flavors: Iterable[str]) -> bool:
         return any(one["metadata"].get("generation", 1) != 1 for one in flavor_objects(self._before, flavors))
+
+
+def _moves(was: Workload, now: Workload | None, each: Assigned) -> dict[str, list[str]]:
+    """For the one host that Kueue takes a pod set off, the host of each pod that replaces one there."""
+    if now is None or now.admission is was.admission:
+        return {}
+    old, new = _hosts(was, each), _hosts(now, each)
+    return {host: list((new - old).elements()) for host in old - new}
+
+
+def _hosts(workload: Workload, each: Assigned) -> Counter[str]:
+    given = workload.admission.pod_sets if workload.admission else ()
+    return Counter({host: n for one in given if one.name == each.pod_set.name for host, n in one.placement or ()})
 
 
 def _maker(pod: Obj, admitted: bool) -> Maker:

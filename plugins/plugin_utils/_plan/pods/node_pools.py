@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
+from ....module_utils._k8s.capacity import HOSTNAME_LABEL
 from ....module_utils._k8s.kinds import Obj, dig
 from ....module_utils._k8s.node import Node
 from ....module_utils._k8s.selectors import Requirement, Toleration, untolerated
@@ -53,6 +54,10 @@ class Shape(NamedTuple):
     def given(self, labels: Iterable[tuple[str, str]] = (), tolerations: Iterable[Toleration] = ()) -> Shape:
         selector, affinity, own, resources = self.demand
         return Shape(Demand((*selector, *labels), affinity, (*own, *tolerations), resources), self.requests)
+
+    def pinned_to(self, host: str) -> Shape:
+        selector = tuple((key, host if key == HOSTNAME_LABEL else value) for key, value in self.demand.node_selector)
+        return self._replace(demand=self.demand._replace(node_selector=selector))
 
     def within(self, *affinities: Affinity) -> Shape:
         """Only on the nodes that these allow too."""

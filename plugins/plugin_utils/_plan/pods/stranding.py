@@ -7,8 +7,9 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping
 from functools import cache, partial
 from itertools import takewhile
 
+from ....module_utils._k8s.capacity import HOSTNAME_LABEL
 from ....module_utils._k8s.node import Node
-from .census import Place, Pods
+from .census import Maker, Place, Pods
 from .node_change import NodeChange
 from .node_pools import NodePools, Pool, Requests, Room, Shape
 from .ties import Tie
@@ -57,6 +58,27 @@ def without_room(change: NodeChange, census: list[Pods], used: _Used) -> list[Po
             for resource, amount in pods.will.requests:
                 left[pods.node][resource] = left[pods.node].get(resource, 0) - amount
     return list(_unplaced(after, left, moving, rivals=True))
+
+
+def outraced(change: NodeChange, census: list[Pods], used: _Used) -> Iterator[Pods]:
+    """Those that Kueue moves to a node which may first be taken by pods that it does not place."""
+    after, lost = change.present[1], [pods for pods in census if pods.node in change.failed]
+    moved = [pods for pods in lost if pods.maker is Maker.ADMISSION and pods.will != pods.was]
+    rivals = [pods for pods in lost if HOSTNAME_LABEL not in dict(pods.will.demand.node_selector)]
+    for pool, arriving in _by_pool(after, moved).items() if rivals else ():
+        room = Room(pool.nodes, used)
+        for rival in rivals:
+            if pool.names <= after.pool(rival.will.demand).names:
+                room.take(pool, rival.will.requests)
+        if not all(room.take(pool, pods.will.requests) for pods in arriving):
+            yield from arriving
+
+
+def _by_pool(pools: NodePools, census: list[Pods]) -> dict[Pool, list[Pods]]:
+    by_pool = defaultdict(list)
+    for pods in census:
+        by_pool[pools.pool(pods.will.demand)].append(pods)
+    return by_pool
 
 
 def held_back(change: NodeChange, census: list[Pods], used: _Used) -> list[tuple[Pods, Tie]]:

@@ -6,9 +6,10 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from ....module_utils._k8s.capacity import HOSTNAME_LABEL
 from ....module_utils._k8s.node import Node
 from ....module_utils._k8s.selectors import Requirement, Toleration, untolerated
-from ....module_utils._kueue.topology import HOSTNAME, domain_name
+from ....module_utils._kueue.topology import domain_name
 
 Amounts = tuple[tuple[str, int], ...]  # by resource, without zeros
 ROOT = 0
@@ -41,7 +42,7 @@ class DomainTree:
 
     def __init__(self, levels: tuple[str, ...], nodes: Iterable[Node]) -> None:
         self.levels = levels
-        self.has_hosts = levels[-1] == HOSTNAME
+        self.has_hosts = levels[-1] == HOSTNAME_LABEL
         by_path: dict[tuple[str, ...], list[Node]] = {}
         for node in nodes:
             by_path.setdefault(tuple([node.labels[level] for level in levels]), []).append(node)

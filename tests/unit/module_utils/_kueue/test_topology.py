@@ -1,6 +1,7 @@
 import pytest
 
-from plugins.module_utils._kueue.topology import HOSTNAME, Slice, TopologyRequest, placement_of
+from plugins.module_utils._k8s.capacity import HOSTNAME_LABEL
+from plugins.module_utils._kueue.topology import Slice, TopologyRequest, placement_of
 from plugins.module_utils._kueue.validation.shapes import Reading
 from plugins.module_utils._kueue.validation.topology import TOPOLOGY_ASSIGNMENT
 
@@ -36,7 +37,7 @@ def test_requests(stated, read):
             {"levels": ["block", "rack"], "slices": [PACKED | {"podCounts": {"universal": 2}}] * 2},
             {"b1/r2-x": 4, "b1/r-x": 4},
         ),
-        ({"levels": ["rack", HOSTNAME], "domains": [{"values": ["r1", "gpu-1"], "count": 2}]}, {"gpu-1": 2}),
+        ({"levels": ["rack", HOSTNAME_LABEL], "domains": [{"values": ["r1", "gpu-1"], "count": 2}]}, {"gpu-1": 2}),
     ],
 )
 def test_both_forms_of_an_assignment(assignment, placement):

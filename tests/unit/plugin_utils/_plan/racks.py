@@ -1,13 +1,13 @@
 """A site with two racks of two nodes, each with four GPUs."""
 
-from plugins.module_utils._kueue.topology import HOSTNAME
+from plugins.module_utils._k8s.capacity import HOSTNAME_LABEL
 from plugins.module_utils._kueue.workload_objects import TOPOLOGY_ANNOTATIONS
 from tests.sandbox.objects import node
 from tests.unit.plugin_utils._plan.planning import flavor, running, site, thing, waiting
 from tests.unit.plugin_utils._plan.planning import queue as plain_queue
 
 GPU, RACK = "nvidia.com/gpu", "example.com/rack"
-TOPOLOGY = thing("Topology", "racks", spec={"levels": [{"nodeLabel": RACK}, {"nodeLabel": HOSTNAME}]})
+TOPOLOGY = thing("Topology", "racks", spec={"levels": [{"nodeLabel": RACK}, {"nodeLabel": HOSTNAME_LABEL}]})
 RACKED = flavor("gpu", nodeLabels={"nvidia.com/gpu.present": "true"}, topologyName="racks")
 
 
@@ -42,10 +42,13 @@ def placed(name, to, hosts, gpus=4, mode="required", **more):
     workload["status"]["admission"]["podSetAssignments"][0] |= {
         "count": len(hosts),
         "resourceUsage": {GPU: str(gpus * len(hosts))},
-        "topologyAssignment": {"levels": [HOSTNAME], "domains": [{"values": [one], "count": 1} for one in hosts]},
+        "topologyAssignment": {"levels": [HOSTNAME_LABEL], "domains": [{"values": [one], "count": 1} for one in hosts]},
     }
     marks = {"ownerReferences": [owner], "annotations": {TOPOLOGY_ANNOTATIONS[mode]: RACK}}
-    return [workload, *(pod(f"{name}-{one}", one, gpus, **marks) for one in hosts)]
+    pods = [pod(f"{name}-{one}", one, gpus, **marks) for one in hosts]
+    for each in pods:
+        each["spec"]["nodeSelector"] = {HOSTNAME_LABEL: each["spec"]["nodeName"]}
+    return [workload, *pods]
 
 
 def pod(name, on, gpus, **metadata):

@@ -61,6 +61,7 @@ MUST_SAY = {
         (3, "second", "admitted", []),
         (3, "admitted-above-capacity", None, ["Job/campus/second", "campus-old", "hold 2", "find no node"]),
     ],
+    "gang-wider-than-any-rack": [(2, "gang", "pending", ["never be admitted", "in one rack", "has 4"])],
     "job-without-requests": [
         (1, "stray", "admitted", []),
         (1, "admitted-without-flavor", None, ["stray", "no quota", "anywhere", '"pods"']),
@@ -126,6 +127,7 @@ MUST_SAY = {
         (1, "giant", "pending", ["never be admitted", "6 nvidia.com/gpu", "maximum of 4"]),
         (2, "tiny", "pending", ["giant", "for ever", "BestEffortFIFO"]),
     ],
+    "topology-request-on-plain-flavor": [(2, "gang", "pending", ["never be admitted", "barn", "topology"])],
     "trainjob-evicts-unseen": [
         (2, "tune", "admitted", ["'node': {'count': 2"]),
         (2, "sweep", "pending", ["tune"]),

@@ -146,6 +146,21 @@ def test_a_lost_node_is_replaced_if_the_rest_of_the_gang_can_stay(hosts, mode, l
     assert (victims(step), placement(step, "Job/lab/job")) == ([("job", "NodeFailures")] * evicted, now)
 
 
+@pytest.mark.parametrize(("rival_gpus", "stranded"), [(0, []), (1, []), (2, ["Job/lab/job"])])
+def test_a_moved_job_is_stranded_only_if_a_pod_outside_kueue_may_take_its_new_node(rival_gpus, stranded):
+    owner = {"apiVersion": "apps/v1", "kind": "StatefulSet", "name": "rival", "controller": True}
+    rivals = [pod("rival-0", "a1", rival_gpus, ownerReferences=[owner])] * bool(rival_gpus)
+    step = outcome([*placed("job", "a", ["a1"], 2), pod("sitting", "a2", 1), *rivals], lose("a1"))
+    named = [key for one in step["findings"] if one["code"] == "strands-running-work" for key in one["workloads"]]
+    assert (placement(step, "Job/lab/job"), named) == ({"a2": 1}, stranded)
+
+
+def test_a_step_shows_only_the_racks_that_it_changes():
+    (row,) = outcome(placed("job", "a", ["a1"]), submit("a", 2))["topology"]
+    seats = {one["path"][-1]: one["after"]["workloads"] for one in row["domains"]}
+    assert seats == {"b1": {"Workload/lab/new": "4"}, "b2": {"Workload/lab/new": "4"}}
+
+
 @pytest.mark.parametrize(
     ("effect", "has_its_pod", "version", "evicted"),
     [

@@ -5,19 +5,20 @@ from collections import Counter
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from plugins.module_utils._k8s.capacity import HOSTNAME_LABEL
 from plugins.module_utils._k8s.node import Node
 from plugins.module_utils._kueue.releases import features_of
-from plugins.module_utils._kueue.topology import HOSTNAME, Slice, TopologyRequest
+from plugins.module_utils._kueue.topology import Slice, TopologyRequest
 from plugins.module_utils._kueue.workload import PodSet
 from plugins.plugin_utils._scheduler.topology.demands import TopologyFlavor, demand_of
 from plugins.plugin_utils._scheduler.topology.domains import DomainTree
 from plugins.plugin_utils._scheduler.topology.room import Room
 from plugins.plugin_utils._scheduler.topology.rooms import Rooms
 
-LEVELS = ("block", "rack", HOSTNAME)
+LEVELS = ("block", "rack", HOSTNAME_LABEL)
 FEATURES = features_of((0, 19))
 NODES = st.lists(st.tuples(st.sampled_from("ab"), st.sampled_from("xyz"), st.integers(0, 8)), min_size=1, max_size=12)
-SLICES = [(), (), (Slice("rack", 2),), (Slice(HOSTNAME, 2),), (Slice("rack", 4), Slice(HOSTNAME, 2))]
+SLICES = [(), (), (Slice("rack", 2),), (Slice(HOSTNAME_LABEL, 2),), (Slice("rack", 4), Slice(HOSTNAME_LABEL, 2))]
 REQUESTS = st.builds(
     TopologyRequest,
     st.sampled_from(["required", "preferred", "unconstrained"]),
