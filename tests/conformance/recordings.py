@@ -16,6 +16,10 @@ from plugins.plugin_utils._inputs.installation import read_installation
 FOLDER = Path(__file__).parent / "recordings"
 # The step at which Kueue went another way than the model, by file and scenario. docs/model.md gives the causes.
 EXCEPTIONS = {
+    "kueue-0.16-usage.jsonl.xz": {"usage-130": 15},
+    "kueue-0.18-blocking.jsonl.xz": {"blocking-501": 9},
+    "kueue-0.18-usage.jsonl.xz": {"usage-104": 18, "usage-106": 10, "usage-112": 17, "usage-117": 16, "usage-123": 17},
+    "kueue-0.18-usage-unseen.jsonl.xz": {"usage-153": 18, "usage-155": 15, "usage-156": 18, "usage-168": 10},
     "kueue-0.18.jsonl.xz": {"fair-hierarchy-12": 4, "partial-19": 8},
     "kueue-0.19.jsonl.xz": {
         f"live-0.19-fairsharing-{seed}": step

@@ -6,6 +6,16 @@ from tests.conformance import recordings
 from tests.conformance.replay import Replay, first_disagreement, name_of
 
 SCENARIOS = {
+    "kueue-0.16-transformations.jsonl.xz": 10,
+    "kueue-0.16-usage.jsonl.xz": 10,
+    "kueue-0.18-blocking.jsonl.xz": 12,
+    "kueue-0.18-checks.jsonl.xz": 20,
+    "kueue-0.18-checks-unseen.jsonl.xz": 16,
+    "kueue-0.18-devices.jsonl.xz": 20,
+    "kueue-0.18-transformations.jsonl.xz": 20,
+    "kueue-0.18-usage.jsonl.xz": 24,
+    "kueue-0.18-usage-unseen.jsonl.xz": 20,
+    "kueue-0.19-devices.jsonl.xz": 10,
     "kueue-0.11.jsonl.xz": 170,
     "kueue-0.12.jsonl.xz": 45,
     "kueue-0.14.jsonl.xz": 45,
@@ -47,6 +57,24 @@ def test_on_0_19_all_exceptions_but_one_are_shares_that_kueue_had_not_refreshed(
                 otherwise.add(scenario["id"])
             shown = shares
     assert otherwise == {"live-0.19-fairsharing-2015"}
+
+
+def test_most_exceptions_of_usage_come_from_what_a_snapshot_lacks_and_are_called_an_estimate():
+    without_the_snapshot, unannounced = set(), set()
+    for name in (name for name in SCENARIOS if "usage" in name):
+        version, exceptions = recordings.version_of(name), recordings.EXCEPTIONS[name]
+        for scenario in (one for one in recordings.read(recordings.FOLDER / name) if one["id"] in exceptions):
+            if first_disagreement(
+                scenario | {"steps": [one for one in scenario["steps"] if one["op"] != "snapshot"]}, version
+            ):
+                without_the_snapshot.add(scenario["id"])
+            replay = Replay(scenario, version)
+            for step in scenario["steps"][: exceptions[scenario["id"]] + 1]:
+                predicted = replay.state(replay.play(step))
+            if "AdmissionFairSharing" not in replay.simulation.unmodelled():
+                unannounced.add(scenario["id"])
+                assert predicted["workloads"] == step["expect"]["workloads"]
+    assert (without_the_snapshot, unannounced) == ({"usage-106", "usage-168"}, {"usage-106", "usage-153", "usage-168"})
 
 
 def test_a_loop_names_the_workload_that_kueue_kept_evicting():

@@ -3,6 +3,7 @@
 import pytest
 
 from plugins.module_utils._k8s.kinds import ref_of
+from plugins.module_utils._kueue.releases import features_of
 from tests.conformance import recordings
 from tests.unit.plugin_utils._plan.planning import plan_of
 
@@ -79,6 +80,8 @@ def parts_of(scenario):
 def disagreements(version, scenario):
     settings = [recordings.config_map_of(scenario)] if "settings" in scenario else []
     for objects, (first, *steps) in parts_of(scenario):
+        if first["op"] == "apply" and not features_of(version).usage_survives_a_restart:  # that Kueue never read it
+            objects = [obj | {"status": {}} if obj["kind"] == "LocalQueue" else obj for obj in objects]
         # The usage of a LocalQueue and the state of a check are in a status, which only a snapshot has.
         snapshot, manifests = ([*settings, *objects], []) if settings else ([], objects)
         what_if = [{"name": "recorded", "steps": [{"apply": []}] * bool(settings)}]
