@@ -5,13 +5,13 @@ from __future__ import annotations
 from typing import Any
 
 from benchmarks.work import GPU
+from plugins.module_utils._k8s.capacity import HOSTNAME_LABEL
 from plugins.module_utils._k8s.kinds import OWNER_LABEL, Obj
-from plugins.module_utils._kueue.topology import HOSTNAME
 from tests.live.manifests import kueue_object, pod_set, resource_group, team, workload
 from tests.sandbox.objects import node
 
 BLOCK, RACK = "example.com/block", "example.com/rack"
-LEVELS = (BLOCK, RACK, HOSTNAME)
+LEVELS = (BLOCK, RACK, HOSTNAME_LABEL)
 WORKLOADS_OF_NODE, WORKLOADS_OF_TEAM = 4, 100
 _NODES_OF_RACK, _RACKS_OF_BLOCK, _GPUS_OF_NODE, _TEAMS_OF_COHORT = 10, 5, 8, 10
 
@@ -28,10 +28,10 @@ def _mix(levels: tuple[str, ...]) -> list[list[Obj]]:
     return [
         *[[_pods(1, 1)]] * 9,
         *[[_pods(1, 1, unconstrained=True)]] * 4,
-        *[[_pods(1, 2, required=HOSTNAME)]] * 2,
+        *[[_pods(1, 2, required=HOSTNAME_LABEL)]] * 2,
         *[[_pods(2, 1, preferred=near)]] * 2,
         [_pods(2, 4, required=near)],
-        [_pods(4, 1, required=wide, podSetSliceRequiredTopology=HOSTNAME, podSetSliceSize=2)],
+        [_pods(4, 1, required=wide, podSetSliceRequiredTopology=HOSTNAME_LABEL, podSetSliceSize=2)],
         replica,
     ]
 

@@ -44,13 +44,14 @@ def test_the_plan_foretells_random_scenarios(visit, report):
     trials, settings = play_all(visit, range(first, first + count))
     judged = {trial.scenario.seed: trial for trial in trials if trial.predicted_steps}
     verdicts, replay_agreed = dict.fromkeys(judged, "agreed"), 0
-    # Kueue has races. A disagreement is put down to one only if Kueue, asked again, does something else.
+    # Kueue has races. A disagreement is put down to one only if Kueue then does something else, or the plan said so.
     if doubted := [seed for seed, trial in judged.items() if trial.first_disagreement()]:
         last_step = max(judged[seed].first_disagreement()[0] for seed in doubted)
         for replay in play_all(visit, doubted, newest_first=True, last_step=last_step)[0]:
             seed = replay.scenario.seed
             replay_agreed += bool(replay.predicted_steps) and not replay.first_disagreement()
-            verdicts[seed] = "disagreed" if is_repeated(judged[seed], replay) else "raced"
+            is_race = not is_repeated(judged[seed], replay) or judged[seed].foresaw_the_race()
+            verdicts[seed] = "raced" if is_race else "disagreed"
 
     if folder := os.environ.get("KUEUE_LIVE_RECORDINGS"):
         for seed, trial in judged.items():
@@ -59,8 +60,8 @@ def test_the_plan_foretells_random_scenarios(visit, report):
     steps = [step for trial in judged.values() for step in trial.predicted_steps]
     report(
         f"Kueue {settings['kueue_version']}, {settings['preemption_policy']}, seeds {first} to {first + count - 1}: "
-        f"{counts['agreed']} of {len(judged)} scenarios agreed at every step; {counts['raced']} differed where Kueue "
-        f"also differs from itself ({replay_agreed} agreed that far when played again); "
+        f"{counts['agreed']} of {len(judged)} scenarios agreed at every step; {counts['raced']} differed in a race "
+        f"({replay_agreed} agreed that far when played again); "
         f"{counts['disagreed']} disagreed. They hold {len(steps)} predicted steps and "
         f"{sum(len(step['expect']['evictions']) for step in steps)} evictions. "
         f"Cut short: {dict(Counter(trial.cut_short for trial in trials if trial.cut_short)) or 'none'}."

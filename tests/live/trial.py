@@ -54,6 +54,18 @@ class Trial:
                 return index, [each.replace(prefix, "") for each in found]
         return None
 
+    def foresaw_the_race(self):
+        """Kueue left a loop that was foretold, or evicted more during a drain, and the plan had named every victim."""
+        index, _how = self.first_disagreement()
+        outcomes = self.outcomes[index - len(BEFORE) - 1 :]
+        if not (outcome := self.impacts.get(index) or next(iter(outcomes), None)):
+            return False
+        risks = [one for one in outcome["findings"] if one["code"] in ("eviction-loop", "evicts-running-work")]
+        foretold = {one["victim"].rpartition("/")[2] for one in outcome["evictions"]}
+        named = foretold | {key.rpartition("/")[2] for risk in risks for key in risk["workloads"]}
+        victims = {one["victim"] for one in self.steps[index]["expect"]["evictions"]}
+        return victims <= named and (victims > foretold or any(one["code"] == "eviction-loop" for one in risks))
+
     def recorded_steps(self):
         return json.loads(json.dumps(self.steps).replace(self.scenario.prefix, ""))
 

@@ -12,6 +12,7 @@ from ...module_utils._kueue.workload import Workload
 from ...module_utils._kueue.workload_objects import AWAITS_PODS, MISCONFIGURED, seconds_of
 from .._explain.explanation import Explanation
 from .._plan.checks.blocked_admission import blocked_admission, blocked_keys
+from .._plan.checks.lost_nodes import work_on_lost_nodes
 from .._plan.checks.waiting import eviction_loops, never_starting, queue_subject
 from .._plan.world import queue_ref
 from .case import Case, Result
@@ -52,6 +53,7 @@ def check_workloads(case: Case) -> Result:
         *(lacking.judged(one) for one in eviction_loops(settled)),
         *_overdue(case, lacking),
         *_blocked(case),
+        *work_on_lost_nodes(world, settled),
     ]
     if not world.workloads:
         return Result("none", "there are no unfinished workloads")
@@ -143,6 +145,6 @@ class _Lacking:
     def judged(self, finding: Finding) -> Finding:
         """An estimate fails nothing."""
         if features := self.of(finding.workloads[0]):
-            message = f"{finding.message} This is an estimate, as the model lacks {listing(features)}."
+            message = f"{finding.message} This is an estimate of {listing(features)}."
             return replace(finding, severity="warning", message=message)
         return replace(finding, severity="error")

@@ -75,7 +75,7 @@ def _scarce(scarcity: Scarcity) -> str:
 
 
 def _needs(misfit: Misfit) -> str:
-    who = "it" if misfit.pod_set is None else f"pod set {misfit.pod_set}" + " with its leader" * misfit.has_leader
+    who = "it" if misfit.pod_set is None else f"{'the group of ' * misfit.has_leader}pod set {misfit.pod_set}"
     where = f"one {level_word(misfit.level)} of " if misfit.level else ""
     slices = "".join(f", with every {size} pods in one {level_word(level)}" for level, size in misfit.slices)
     amount = format_amount(misfit.resource, misfit.needed)
@@ -93,4 +93,6 @@ def _has(misfit: Misfit, superlative: str, suffix: str) -> str:
         return words
     if misfit.fitting >= misfit.pods:
         return f"{words}, but no node that takes the leader as well"
+    if not misfit.fitting and not misfit.slices:
+        return f"{words}, but no node there has the {text(misfit.per_pod)} of one pod"
     return f"{words}, but room for only {misfit.fitting} of its {counted(misfit.pods, 'pod')} of {text(misfit.per_pod)}"

@@ -98,6 +98,7 @@ _BY_SEVERITY: dict[Severity, tuple[str, ...]] = {
         "under-maintenance",
         "unknown-code",
         "waits-for-maintenance",
+        "work-on-lost-node",
         "workbench-preemptible",
     ),
 }

@@ -58,8 +58,9 @@ def transition_of(proposal: Proposal, start: World, baseline: World) -> Transiti
     can_evict = baseline.running and (baseline.pending or after.taken_on)
     stepwise = _write_by_write(_prepared(baseline, proposal), proposal) if can_evict else None
     transient = _of_running(stepwise.evictions, baseline, counted) if stepwise else ()
-    counted |= {eviction.victim for eviction in transient}
-    raced = _raced(proposal, start, counted) if can_evict and after.simulation.met_a_race else ()
+    named = {eviction.victim for eviction in (*evictions, *transient)}
+    may_race = start.reserving and (after.simulation.met_a_race or baseline.simulation.met_a_race)
+    raced = _raced(proposal, start, named) if may_race else ()
     return Transition(
         baseline,
         after,
@@ -112,14 +113,14 @@ def _write_by_write(rehearsal: Rehearsal, proposal: Proposal) -> World:
     return rehearsal.world()
 
 
-def _raced(proposal: Proposal, start: World, counted: Collection[str]) -> tuple[Eviction, ...]:
-    """What the change evicts if Kueue goes the other way wherever its timing decides."""
+def _raced(proposal: Proposal, start: World, named: Collection[str]) -> tuple[Eviction, ...]:
+    """What else the change evicts if Kueue goes the other way wherever its timing decides."""
     unchanged, changed = Rehearsal(start), _prepared(start, proposal)
     for rehearsal in (unchanged, changed):
         rehearsal.take_other_way()
     unchanged.settle()
     _written(changed, proposal).submit(proposal.jobs)
-    return _of_running(changed.world().evictions, start, {*counted, *unchanged.world().victims})
+    return _of_running(changed.world().evictions, start, {*named, *unchanged.world().victims})
 
 
 def _woken(proposal: Proposal, start: World, baseline: World) -> dict[str, str]:

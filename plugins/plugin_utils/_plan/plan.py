@@ -15,6 +15,7 @@ from .._inputs.desired_state import Desired, Guard, Scenario, Unwritten
 from . import gate
 from .approval import INSTALLATION, Goal, Harm, Terms, partial_approval, stale_approval
 from .changes import Retirement, changes_for, deletions, owned
+from .checks.lost_nodes import work_on_lost_nodes
 from .checks.table import of_plan, risks_of
 from .checks.unjudged import unjudged_manifests
 from .cohort_depth import too_deep
@@ -110,6 +111,7 @@ def make_plan(request: Request) -> Plan:
     played = [play(scenario, meter, transition.after) for scenario in request.scenarios]
 
     of_change = of_plan(transition) + list(unjudged_manifests(request.unwritten.changes, transition))
+    of_change += (replace(one, old=True) for one in work_on_lost_nodes(start, baseline))
     for variant in _variants(proposal, request.installation, request.unwritten):
         of_change += gate.further_risks(risks_of(transition_of(variant, start, baseline)), of_change)
     later = gate.further_risks(risks_at_later_gates(proposal, baseline), of_change)

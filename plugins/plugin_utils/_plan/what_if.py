@@ -182,7 +182,7 @@ def _estimated(step: Step, lead: str, subject: str, transition: Transition) -> I
             "not-judged",
             "warning",
             subject,
-            f"{lead}: its `expect` rests on an estimate, as the model lacks {listing(sorted(features))}.",
+            f"{lead}: its `expect` rests on an estimate of {listing(sorted(features))}.",
             "Try this step on a real cluster before you rely on it.",
             step.place,
             doubt=f"an expectation of {subject} rests on an estimate",

@@ -7,7 +7,7 @@ from heapq import heappop, heappush
 from typing import NamedTuple
 
 from ...module_utils._kueue.quota_tree import Node, Usage
-from ...module_utils._kueue.specs import ANY, FlavorResource
+from ...module_utils._kueue.specs import ANY, NEVER, FlavorResource
 from .admitting import admission_of
 from .cache import ClusterQueue, CohortTree
 from .decisions import carry_out, decision_of
@@ -56,7 +56,7 @@ def run_cycle(state: State, queues: Iterable[ClusterQueue]) -> Cycle:
     proved = [queue for queue, _head in inadmissible]
     accepted, features = {}, state.features
     if entries:
-        commitment = Commitment(entries)
+        commitment = Commitment(entries, _race_for_room(entries) and not state.goes_usual_way())
         accepted, entries = commitment.accepted, [commitment.revised.get(one.head.key, one) for one in entries]
     for _borrowing, head, queue, assignment in entries:
         failed = assignment.mode < PREEMPT
@@ -90,6 +90,13 @@ def run_cycle(state: State, queues: Iterable[ClusterQueue]) -> Cycle:
     return Cycle(progress or bool(proved), [] if progress else proved)
 
 
+def _race_for_room(entries: list[Entry]) -> bool:
+    """Under fair sharing, Kueue takes the trees in no fixed order."""
+    if len(entries) == 1 or not entries[0].queue.tree.fair_sharing:
+        return False
+    return len({entry.queue.tree for entry in entries if entry.assignment.occupancies}) > 1
+
+
 def _wakes_itself(state: State, queue: ClusterQueue, head: QueuedWorkload) -> bool:
     """An older Kueue takes a new status of an adjusted workload for an edit. Each step of a search writes one."""
     if state.features.adjusted_workloads_stay_parked or head.key not in queue.pending.next_flavors:
@@ -100,14 +107,14 @@ def _wakes_itself(state: State, queue: ClusterQueue, head: QueuedWorkload) -> bo
 class Commitment:
     """The heads that may be admitted or evict their targets. It leaves the trees as they were."""
 
-    def __init__(self, entries: list[Entry]) -> None:
+    def __init__(self, entries: list[Entry], preemptors_last: bool = False) -> None:
         self.accepted: dict[str, Entry] = {}  # by key
         self.revised: dict[str, Entry] = {}  # those that were assigned again
         self._preempted: set[str] = set()
         self._vacated: dict[ClusterQueue, dict[FlavorResource, int]] = {}  # what the preempted workloads use
         self._promised: list[tuple[ClusterQueue, Usage, Sequence[Occupancy]]] = []
         self._noted = 0  # how many of those the trees' indexes know of
-        for entry in _in_turn(entries):
+        for entry in _in_turn(entries, preemptors_last):
             self._commit(entry)
         for queue, usage, occupancies in self._promised:
             _use(queue, usage, occupancies, -1)
@@ -176,16 +183,23 @@ def _use(queue: ClusterQueue, usage: Usage, occupancies: Sequence[Occupancy], si
         queue.tree.topologies.now.take(occupancies, sign, in_cycle=True)
 
 
-def _in_turn(entries: list[Entry]) -> Iterator[Entry]:
-    """Under fair sharing, Kueue takes the trees in no fixed order."""
+def _in_turn(entries: list[Entry], preemptors_last: bool) -> Iterator[Entry]:
     if len(entries) == 1 or not entries[0].queue.tree.fair_sharing:
         yield from sorted(entries)
         return
     by_tree: dict[CohortTree, list[Entry]] = {}
     for entry in sorted(entries):
         by_tree.setdefault(entry.queue.tree, []).append(entry)
-    for tree, of_tree in by_tree.items():
-        yield from _by_share(tree, of_tree) if len(of_tree) > 1 else of_tree
+    trees = list(by_tree)
+    if preemptors_last:
+        trees.reverse()
+        trees.sort(key=lambda tree: any(_may_preempt(entry.queue) for entry in by_tree[tree]))
+    for tree in trees:
+        yield from _by_share(tree, by_tree[tree]) if len(by_tree[tree]) > 1 else by_tree[tree]
+
+
+def _may_preempt(queue: ClusterQueue) -> bool:
+    return queue.spec.within_cluster_queue != NEVER or queue.spec.reclaim_within_cohort != NEVER
 
 
 def _quota_to_reserve(queue: ClusterQueue, assignment: Assignment) -> Usage:

@@ -19,6 +19,7 @@ def replace_lost_nodes(state: State) -> None:
     """Kueue moves the pods of one lost node before it schedules anything else. It evicts if it cannot, or for two."""
     topologies, suspects = state.topologies, _suspects(state) if state.topologies else set()
     is_due = topologies and (suspects or state.may_have_unhealthy)
+    ailing = _unready(state.nodes_checked) & _unready(state.nodes) if is_due else set()
     state.nodes_checked, state.has_restarted, state.may_have_unhealthy = state.nodes, False, False
     failing: list[tuple[Workload, Admission, set[str]]] = []
     for key in topologies.held if is_due else ():
@@ -26,7 +27,10 @@ def replace_lost_nodes(state: State) -> None:
         admission = workload.admission
         if admission and admission.checks_passed and key not in state.evicting:
             names = suspects.union(admission.unhealthy_nodes) if admission.unhealthy_nodes else suspects
-            if lost := lost_nodes(topologies, workload, names, is_new=admission.reserved_at > state.started_at):
+            is_new = admission.reserved_at > state.started_at or key in state.relocated
+            lost = lost_nodes(topologies, workload, names, is_new)
+            # A node that Kueue has not given up on yet may come back.
+            if lost and (admission.unhealthy_nodes or not lost <= ailing or state.goes_usual_way()):
                 failing.append((workload, admission, lost))
     for workload, admission, lost in sorted(
         failing, key=lambda each: (-each[0].priority, each[0].queued_at, each[0].key)
@@ -41,6 +45,7 @@ def replace_lost_nodes(state: State) -> None:
             pod_sets := with_replacement(topologies, workload, lost.pop())
         ):
             state.move(workload.key, replace(admission, pod_sets=pod_sets, unhealthy_nodes=()))
+            state.relocated |= {workload.key}
         else:
             state.evict(workload.key, None, NODE_FAILURES)
 
@@ -69,11 +74,11 @@ def _suspects(state: State) -> set[str]:
         return was.by_name.keys() | now.by_name.keys()
     changed = {name for name in now.changed_since(was) if _health(was, name) != _health(now, name)}
     # One that is not ready in a snapshot fails its workloads soon, if it has not yet.
-    return (
-        changed | {name for name, node in now.by_name.items() if not node.ready}
-        if state.may_have_unhealthy
-        else changed
-    )
+    return changed | _unready(now) if state.may_have_unhealthy else changed
+
+
+def _unready(nodes: Nodes) -> set[str]:
+    return {name for name, node in nodes.by_name.items() if not node.ready}
 
 
 def _health(nodes: Nodes, name: str) -> object:

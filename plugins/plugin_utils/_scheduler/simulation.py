@@ -126,6 +126,10 @@ class Simulation:
     def workload(self, key: str) -> Workload:
         return self._state.workloads[key]
 
+    def has_left_its_pods(self, key: str) -> bool:
+        """Whether it has ended, been evicted or been moved since the snapshot, which shows its pods as they were."""
+        return key in self._state.stopped or key in self._state.relocated
+
     def queue_of(self, key: str) -> str | None:
         """Where it holds quota, or else the ClusterQueue that its LocalQueue names, if that exists."""
         workload = self._state.workloads[key]

@@ -72,6 +72,7 @@ class State:
         self.has_restarted = False  # since then
         self.may_have_unhealthy = True  # workloads that wait for the replacement of a node
         self.stopped: set[str] = set()  # workloads whose pods have left the nodes
+        self.relocated: frozenset[str] = frozenset()  # those whose lost node has been replaced
         self.waits_for_pods = False  # before each admission; if not, pods are taken to be ready at once
         self.held: tuple[Decision, ...] = ()
         self.has_emptied_queue = False  # one that is terminating, and goes once the cycles have come to rest

@@ -33,7 +33,7 @@ def harm_to_pods(transition: Transition) -> Iterator[Finding]:
     change = NodeChange(transition.before, transition.after)
     if not change:
         return
-    census = Census(change)
+    census = Census(change, is_step=transition.owner is None)
     needy = [pods for pods in census.pods if _needs_a_node(pods)]
     nowhere = without_a_node(change, needy)
     evictions = list(evictions_by_node(change, census, {pods.key for pods in nowhere}))

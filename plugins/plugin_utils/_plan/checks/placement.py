@@ -53,6 +53,10 @@ def work_that_loses_its_nodes(transition: Transition) -> Iterator[Finding]:
         workload = workloads[0]
         old = census.admitted(workload, *was) if was else None
         new = (census.admitted(workload, one, after) for one in (will, *or_else))
+        # Where Kueue looks at the nodes itself, such work is not admitted, and is stranded as any other.
+        is_placed = after.simulation.topologies.flavor_of(will.flavors) and workload.key in after.workloads
+        if is_placed and after.simulation.never_admissible(workload.key):
+            continue
         if all(loses_its_nodes(change, old, shape, will.count) for shape in new):
             case = _to_blame(change, will.flavors), is_remote
             stuck.setdefault(case, {}).update((one.key, will) for one in workloads)

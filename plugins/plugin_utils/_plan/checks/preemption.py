@@ -32,7 +32,7 @@ def evictions(transition: Transition) -> Iterator[Finding]:
             )
         if queue in raced:
             sentences.append(
-                f"Depending on Kueue's timing, waiting work may evict {_count(raced[queue])} of ClusterQueue {queue}: "
+                f"Depending on timing, Kueue may evict {_count(raced[queue])} of ClusterQueue {queue}: "
                 f"{_told(raced[queue])}."
             )
         told = [each.get(queue, []) for each in (certain, possible, raced)]

@@ -193,6 +193,6 @@ def _finding(queue: str, threats: dict[str, _Preemptor]) -> Finding:
         str(queue_ref(queue)),
         f"Kueue may evict running work of ClusterQueue {queue} ({listing(threats)}) for the waiting "
         f"{listing(waiting)}. Their policies allow it, and whether it happens depends on {listing(features)}, "
-        "which the model lacks.",
+        "which the plan can only estimate here.",
         "Make the change when that work no longer waits, or deactivate it first.",
     ).naming(threats, also=waiting)

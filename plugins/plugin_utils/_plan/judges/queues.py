@@ -6,6 +6,7 @@ from ..checks import (
     accounting,
     admission_checks,
     exposure,
+    lost_nodes,
     names,
     node_changes,
     openshift_ai,
@@ -25,6 +26,7 @@ from .rows import DELETE, Judge, Rows, by, each, harmless, not_judged
 _OUTCOME = (
     preemption.evictions,
     exposure.exposed_work,
+    lost_nodes.replacements_held_up,
     waiting.stranded_work,
     waiting.eviction_loops,
     replaced_pods.replacements_never_admitted,

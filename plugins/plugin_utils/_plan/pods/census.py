@@ -75,7 +75,8 @@ class Pods:
 
 
 class Census:
-    def __init__(self, change: NodeChange) -> None:
+    def __init__(self, change: NodeChange, is_step: bool = False) -> None:
+        """In a what-if, earlier steps have happened. In a plan, the evictions that are due anyway may not have."""
         self._change, self._before, self._after = change, change.before, change.after
         self._reader = PodReader(change.before.hardware)
         self._ties = TieReader(change.before.snapshot)
@@ -84,7 +85,8 @@ class Census:
         work = change.before.work
         for job, pods in work.pods.items():
             for pod in pods:
-                self._see(job, pod)
+                if not (is_step and change.before.simulation.has_left_its_pods(work.workload_of(pod) or "")):
+                    self._see(job, pod)
 
     @cached_property
     def pods(self) -> list[Pods]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
+from ....module_utils._k8s.capacity import HOSTNAME_LABEL, is_accelerator
 from ....module_utils._k8s.kinds import Obj, Ref, annotations_of, dig, is_terminating, owners_of, ref_of
 from ....module_utils._k8s.node import Node
 from ....module_utils._kueue.pod_sets import pod_set_of
@@ -86,6 +87,13 @@ class Nodes:
         return {ref.name: self._parsed[id(obj)][1] for ref, obj in self.objects.items()}
 
     @cached_property
+    def by_host(self) -> dict[str | None, list[Node]]:
+        found: dict[str | None, list[Node]] = {}
+        for node in self.by_name.values():
+            found.setdefault(node.labels.get(HOSTNAME_LABEL), []).append(node)
+        return found
+
+    @cached_property
     def _trees(self) -> dict[object, DomainTree]:
         return {}
 
@@ -94,7 +102,7 @@ class Nodes:
         key = (tuple(labels.items()), levels, in_service)
         if key not in self._trees:
             nodes = [node for node in self.by_name.values() if belongs(node, labels, levels)]
-            usable = [node for node in nodes if node.is_usable] if in_service else list(map(_recovered, nodes))
+            usable = [node for node in nodes if node.is_usable] if in_service else _recovered(nodes)
             self._trees[key] = DomainTree(levels, usable)
         return self._trees[key]
 
@@ -109,8 +117,17 @@ def belongs(node: Node, labels: Mapping[str, str], levels: Iterable[str]) -> boo
     return all(own.get(key, "") == value for key, value in labels.items()) and all(level in own for level in levels)
 
 
-def _recovered(node: Node) -> Node:
-    return replace(node, passing_taints=()) if node.passing_taints else node
+def _recovered(nodes: list[Node]) -> list[Node]:
+    """One that is not ready may report no GPUs. It is taken to get as many as the largest of the others has."""
+    most: dict[str, int] = {}
+    for node in nodes if not all(node.ready for node in nodes) else ():
+        most |= {name: n for name, n in node.allocatable.items() if is_accelerator(name) and n > most.get(name, 0)}
+
+    def recovered(node: Node) -> Node:
+        lacks_gpus = not node.ready and not any(node.allocatable.get(name) for name in most)
+        return replace(node, passing_taints=(), allocatable={**node.allocatable, **(most if lacks_gpus else {})})
+
+    return [recovered(node) if node.passing_taints or not node.ready else node for node in nodes]
 
 
 def _changed(objects: Mapping[Ref, Obj], put: list[Obj], removed: list[Ref]) -> dict[Ref, Obj]:

@@ -198,6 +198,16 @@ class Topologies:
             self.version += 1
         return any(pod.node in room.tree.leaf_of_node for pod in pods for room in self.idle.values())
 
+    def lost_hosts(self, key: str) -> list[str]:
+        """Those of its placement that are not ready, or are not there."""
+        return [
+            name
+            for held in (self.held.get(key, ()) if self.nodes.are_known else ())
+            if self.at_best[held.flavor].tree.has_hosts
+            for name, _pods in held.placement
+            if not any(node.ready for node in self.nodes.by_host.get(name, ()))
+        ]
+
     def unlabelled(self, flavor: str) -> int:
         """How many of its nodes lack the label of a level, and so are left out."""
         selected = sum(belongs(node, self.labels[flavor], ()) for node in self.nodes.by_name.values())

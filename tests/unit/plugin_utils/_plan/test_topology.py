@@ -68,7 +68,7 @@ def test_a_fragmented_rack_is_a_wait_that_names_who_is_there():
     ("cluster", "nodes", "pods", "gpus", "permanent", "words"),
     [
         ([], NODES, 3, 4, True, "the largest rack, a, has 8"),
-        ([], NODES, 1, 5, True, "has 8, but room for only 0 of its 1 pod of 5"),
+        ([], NODES, 1, 5, True, "has 8, but no node there has the 5 of one pod"),
         ([], [host("a1"), host("a2", ready=False)], 2, 4, False, "Cordoned or not ready: a2"),
         ([], [host("a1"), host("a2", taints=[TAINT])], 2, 4, True, "has 4 that it may use"),
         ([], [host("a1", taints=[TAINT])], 1, 1, True, "rule out every node of flavor gpu"),

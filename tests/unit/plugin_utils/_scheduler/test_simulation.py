@@ -101,6 +101,7 @@ def test_a_queue_and_its_flavor_go_only_with_their_last_workload():
     simulation.delete([Ref("ClusterQueue", "", "a"), Ref("ResourceFlavor", "", "default")])
     assert simulation.queue_statuses()["a"].terminating
     simulation.remove("w")
+    simulation.settle()
     assert simulation.queue_statuses() == {}
     simulation.apply(team("a", 2))
     assert simulation.queue_statuses()["a"].reason == "FlavorNotFound"

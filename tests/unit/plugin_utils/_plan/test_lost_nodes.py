@@ -1,0 +1,59 @@
+"""Work that is placed on a node which has failed, before a plan or between the steps of a what-if."""
+
+import pytest
+
+from tests.unit.plugin_utils._doctor.examining import diagnosis_of
+from tests.unit.plugin_utils._plan.planning import finding, owned, plan_of, said
+from tests.unit.plugin_utils._plan.racks import NODES, gang, host, placed, queue, racks
+
+CONFIGURATION = owned(*racks(queue("a")))
+DOWN = [host("a1", ready=False), *NODES[1:]]
+
+
+def last_step(cluster, *steps):
+    plan = plan_of([*CONFIGURATION, *cluster], what_if=[{"name": "try", "steps": list(steps)}])
+    return plan.data["what_if"][0]["steps"][-1]
+
+
+@pytest.mark.parametrize(
+    ("nodes", "hosts", "fate"),
+    [(DOWN, ["a1", "a2"], "Kueue evicts"), (DOWN, ["a1"], "Kueue moves"), (NODES[1:], ["a1"], "does not move")],
+)
+def test_plan_and_doctor_say_what_becomes_of_it(nodes, hosts, fate):
+    cluster = [*CONFIGURATION, *nodes, placed("job", "a", hosts)[0]]
+    for findings in (plan_of(cluster).data["findings"], diagnosis_of(*cluster)["findings"]):
+        (found,) = [one for one in findings if one["code"] == "work-on-lost-node"]
+        assert (found["workloads"], "a1" in found["message"], fate in found["message"]) == (["Job/lab/job"], True, True)
+
+
+@pytest.mark.parametrize(("nodes", "risks"), [(DOWN, ["strands-running-work:ClusterQueue/a"]), (NODES, [])])
+def test_a_hold_keeps_kueue_from_replacing_the_node(nodes, risks):
+    plan = plan_of([*CONFIGURATION, *nodes, *placed("job", "a", ["a1"])], racks(queue("a", stopPolicy="Hold")))
+    assert said(plan, "risk") == risks
+    assert not risks or finding(plan, "strands-running-work").workloads == ("Job/lab/job",)
+
+
+@pytest.mark.parametrize(
+    ("hosts", "first", "second", "risks"),
+    [
+        (["a1"], {"lose_nodes": "a1"}, {"lose_nodes": "a2"}, ["With the loss of a2, Job/lab/job loses 1 pod."]),
+        (["a1"], {"lose_nodes": "a1"}, {"cordon_nodes": "b1"}, []),
+        (["a1"], {"finish": "lab/job"}, {"lose_nodes": "a1"}, []),
+        (["a1", "a2"], {"lose_nodes": "a1"}, {"lose_nodes": "a2"}, []),
+    ],
+)
+def test_a_later_step_finds_the_pods_where_an_earlier_one_left_them(hosts, first, second, risks):
+    step = last_step([*NODES, *placed("job", "a", hosts)], first, second)
+    assert [one["message"] for one in step["findings"] if one["severity"] == "risk"] == risks
+
+
+def test_a_cordon_does_not_evict_the_pod_that_was_moved_there():
+    cluster = [*NODES, host("a3"), *placed("job", "a", ["a1", "a2"])]
+    assert last_step(cluster, {"lose_nodes": "a1"}, {"cordon_nodes": "a3"})["evictions"] == []
+
+
+def test_an_unready_node_that_reports_no_gpus_is_no_reason_to_say_never():
+    down = host("a2", ready=False)
+    down["status"]["allocatable"]["nvidia.com/gpu"] = "0"
+    state = last_step([host("a1"), down], {"submit": gang("new", "a", 2)})["workloads"]["Workload/lab/new"]
+    assert (state["permanent"], "Cordoned or not ready: a2" in state["message"]) == (False, True)
