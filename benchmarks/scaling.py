@@ -15,9 +15,9 @@ from benchmarks import population, racks
 from benchmarks.measuring import Cost, median_of
 from benchmarks.tools import SCHEDULER
 from benchmarks.work import GPU, queued_job
+from plugins.module_utils._k8s.capacity import HOSTNAME_LABEL
 from plugins.module_utils._k8s.kinds import Obj
 from plugins.module_utils._k8s.snapshot import Snapshot
-from plugins.module_utils._kueue.topology import HOSTNAME
 from plugins.module_utils._snapshot.reading import TRIMS
 from plugins.module_utils._snapshot.work import WORK_TRIMS
 from plugins.plugin_utils._action.planning import PLAN_SPEC, request_of
@@ -94,7 +94,7 @@ SHAPES = {
     "Placement in blocks and racks": Shape(placement, 1000, places=0.97),
     "That placement, on too few nodes": Shape(partial(placement, nodes=0.7), 1000, places=0.6),
     "That placement, in two zones without racks": Shape(
-        partial(placement, levels=(racks.BLOCK, HOSTNAME), blocks=2), 1000, places=0.97
+        partial(placement, levels=(racks.BLOCK, HOSTNAME_LABEL), blocks=2), 1000, places=0.97
     ),
 }
 

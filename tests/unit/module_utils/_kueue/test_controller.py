@@ -65,7 +65,7 @@ def test_where_mounts_are_not_known_it_is_the_one_of_the_usual_name_beside_the_c
     [
         ("example.com:5000/kueue:v0.14.8@sha256:1", "v0.13.0", (0, 14)),
         ("example.com/kueue@sha256:1", "v0.13.4", (0, 13)),
-        ("example.com/renamed:v0.17.3", "", (0, 17, 2)),  # which behaves as 0.17.3 does
+        ("example.com/renamed:v0.17.3", "", (0, 17, 3)),
         ("example.com/renamed:2024.3.1", "", None),
         ("example.com:5000/kueue", "", None),
     ],
