@@ -15,8 +15,11 @@ from .topology.nodes import Nodes
 NODE_FAILURES = "NodeFailures"
 
 
-def replace_lost_nodes(state: State) -> None:
-    """Kueue moves the pods of one lost node before it schedules anything else. It evicts if it cannot, or for two."""
+def replace_lost_nodes(state: State) -> bool:
+    """Kueue moves the pods of one lost node before it schedules anything else. It evicts if it cannot, or for two.
+
+    Returns whether it did either.
+    """
     topologies, suspects = state.topologies, _suspects(state) if state.topologies else set()
     is_due = topologies and (suspects or state.may_have_unhealthy)
     ailing = _unready(state.nodes_checked) & _unready(state.nodes) if is_due else set()
@@ -32,14 +35,17 @@ def replace_lost_nodes(state: State) -> None:
             # A node that Kueue has not given up on yet may come back.
             if lost and (admission.unhealthy_nodes or not lost <= ailing or state.goes_usual_way()):
                 failing.append((workload, admission, lost))
+    waiting = 0
     for workload, admission, lost in sorted(
         failing, key=lambda each: (-each[0].priority, each[0].queued_at, each[0].key)
     ):
         queue = state.queues.get(admission.cluster_queue)
         if len(lost) > 1:
             state.evict(workload.key, None, NODE_FAILURES)
-        elif queue is None or queue.inactive:  # it waits until its queue is active again
-            state.move(workload.key, replace(admission, unhealthy_nodes=tuple(lost)))
+        elif queue is None or queue.inactive or _is_crowded_out(queue):
+            waiting += 1
+            if set(admission.unhealthy_nodes) != lost:
+                state.move(workload.key, replace(admission, unhealthy_nodes=tuple(lost)))
             state.may_have_unhealthy = True
         elif _keeps_its_flavors(state, queue, workload, admission) and (
             pod_sets := with_replacement(topologies, workload, lost.pop())
@@ -48,6 +54,12 @@ def replace_lost_nodes(state: State) -> None:
             state.relocated |= {workload.key}
         else:
             state.evict(workload.key, None, NODE_FAILURES)
+    return len(failing) > waiting
+
+
+def _is_crowded_out(queue: ClusterQueue) -> bool:
+    """Under fair sharing a cycle takes one workload of a queue, and that is its head for as long as it has one."""
+    return queue.tree.fair_sharing and queue.spec.strict_fifo and bool(queue.pending.active)
 
 
 def _keeps_its_flavors(state: State, queue: ClusterQueue, workload: Workload, admission: Admission) -> bool:

@@ -64,7 +64,7 @@ class Settling:
                 self._look_for_loops()
                 self._release(self._leaving())
                 self._catch_up()
-            else:
+            elif not (state.may_have_unhealthy and replace_lost_nodes(state)):
                 break
         gave_up = self.effort <= 0
         if gave_up:

@@ -9,6 +9,9 @@ from ....module_utils._k8s.wording import listing
 from ..._scheduler.node_failures import NODE_FAILURES
 from ..world import Transition, World, queue_ref
 
+_INACTIVE = "is stopped or inactive", "Keep the queue active until Kueue has moved that work."
+_CROWDED_OUT = "has waiting work under StrictFIFO and fair sharing", "Give the queue the strategy BestEffortFIFO."
+
 
 def work_on_lost_nodes(world: World, settled: World) -> Iterator[Finding]:
     """`settled` is that world once Kueue has acted."""
@@ -38,9 +41,10 @@ def replacements_held_up(transition: Transition) -> Iterator[Finding]:
     for queue, workloads in sorted(after.running.items()) if topologies and after is not before else ():
         waiting = (one.key for one in workloads if one.admission and one.admission.unhealthy_nodes)
         if keys := [key for key in waiting if not before.simulation.topologies.lost_hosts(key)]:
+            is_active = queue in after.queues and after.queues[queue].active
+            obstacle, remedy = _CROWDED_OUT if is_active else _INACTIVE
             message = (
-                f"Kueue replaces no lost node while ClusterQueue {queue} is stopped or inactive. So the pods of "
+                f"Kueue replaces no lost node while ClusterQueue {queue} {obstacle}. So the pods of "
                 f"{listing(keys)} on such a node do not come back, and the quota stays held."
             )
-            remedy = "Keep the queue active until Kueue has moved that work."
             yield Finding("strands-running-work", "risk", str(queue_ref(queue)), message, remedy).naming(keys)

@@ -8,6 +8,7 @@ from tests.unit.plugin_utils._plan.racks import NODES, gang, host, placed, queue
 
 CONFIGURATION = owned(*racks(queue("a")))
 DOWN = [host("a1", ready=False), *NODES[1:]]
+POLICIES = ("FairSharing", "Classical")
 
 
 def last_step(cluster, *steps):
@@ -57,3 +58,11 @@ def test_an_unready_node_that_reports_no_gpus_is_no_reason_to_say_never():
     down["status"]["allocatable"]["nvidia.com/gpu"] = "0"
     state = last_step([host("a1"), down], {"submit": gang("new", "a", 2)})["workloads"]["Workload/lab/new"]
     assert (state["permanent"], "Cordoned or not ready: a2" in state["message"]) == (False, True)
+
+
+def test_a_strict_head_keeps_kueue_from_replacing_the_node_under_fair_sharing():
+    cluster = [*CONFIGURATION, *DOWN, *placed("job", "a", ["a1"]), *placed("b", "a", ["b1"]), gang("head", "a", 2)]
+    strict = racks(queue("a", queueingStrategy="StrictFIFO"))
+    fair, classical = (plan_of(cluster, strict, scheduler={"preemption_policy": one}) for one in POLICIES)
+    assert "under StrictFIFO and fair sharing" in finding(fair, "strands-running-work").message
+    assert said(classical, "risk") == []
