@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from .capacity import PASSING_TAINTS
+from .capacity import PASSING_TAINTS, is_accelerator
 from .kinds import Obj, condition_of, dig, is_true, labels_of
 from .quantity import amount_of
 from .selectors import BLOCKING_EFFECTS, Taint, Toleration, untolerated
@@ -74,4 +74,7 @@ def barring_taints(flavor: Obj, nodes: Sequence[Node], beside: Iterable[Obj] = (
 def within_reach(flavor: Obj, nodes: Sequence[Node], beside: Iterable[Obj]) -> list[Node]:
     """Those that its pods can use. A flavor that reaches none must be relying on the pods' own tolerations."""
     barred = barring_taints(flavor, nodes, beside)
-    return [node for node in nodes if node.name not in barred] or list(nodes)
+    reached = [node for node in nodes if node.name not in barred]
+    if reached and not any(node.is_schedulable for node in reached):  # pods often tolerate the taint of their GPUs
+        return [node for node in nodes if all(is_accelerator(taint.key) for taint in barred.get(node.name, ()))]
+    return reached or list(nodes)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from .._k8s.content import quotas_of
-from .._k8s.kinds import Obj, condition_of, dig, is_terminating, is_true
+from .._k8s.kinds import KUEUE_GROUP, Obj, condition_of, dig, is_terminating, is_true
 from .._k8s.quantity import amount_of, value_of
 from .._k8s.selectors import Requirement, Taint, Toleration, requirements_of, untolerated
 
@@ -66,10 +66,16 @@ class TopologySpec:
         return cls(tuple(level["nodeLabel"] for level in dig(obj, "spec", "levels") or ()), is_terminating(obj))
 
 
+MULTIKUEUE = "kueue.x-k8s.io/multikueue"
+PROVISIONING = "kueue.x-k8s.io/provisioning-request"
+# What the parameters of an AdmissionCheck must name, for Kueue's own controllers to activate it.
+CONFIG_KIND_OF = {PROVISIONING: "ProvisioningRequestConfig", MULTIKUEUE: "MultiKueueConfig"}
+
+
 @dataclass(frozen=True, slots=True)
 class CheckSpec:
     controller: str
-    parameters: str  # the name of the object that configures it
+    parameters: str  # the name of the object that configures it; empty if its controller cannot use that
     active: bool
     terminating: bool
 
@@ -79,13 +85,18 @@ class CheckSpec:
 
         One that a server holds, and so has a UID, lacks a status only if no controller has ever activated it.
         """
-        if "status" in obj or dig(obj, "metadata", "uid"):
+        controller, parameters = dig(obj, "spec", "controllerName") or "", dig(obj, "spec", "parameters") or {}
+        kind = CONFIG_KIND_OF.get(controller)
+        is_usable = not kind or (parameters.get("apiGroup"), parameters.get("kind")) == (KUEUE_GROUP, kind)
+        if previous and previous.parameters and not is_usable:
+            active = False
+        elif "status" in obj or dig(obj, "metadata", "uid"):
             active = is_true(condition_of(obj, "Active"))
         else:
-            active = previous is None or previous.active
+            active = previous.active if previous else is_usable
         return cls(
-            dig(obj, "spec", "controllerName") or "",
-            dig(obj, "spec", "parameters", "name") or "",
+            controller,
+            (parameters.get("name") or "") if is_usable else "",
             active,
             is_terminating(obj),
         )

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from .._scheduler.configuration import MULTIKUEUE, PROVISIONING, ClusterConfiguration
+from ...module_utils._kueue.specs import MULTIKUEUE, PROVISIONING
+from .._scheduler.configuration import ClusterConfiguration
 from .._scheduler.reasons.values import AwaitsChecks, AwaitsPods
 from .explanation import MOST_BLOCKERS, Explanation, some_of
 

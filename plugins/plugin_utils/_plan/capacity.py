@@ -11,8 +11,7 @@ from ...module_utils._k8s.marks import is_autoscaled
 from ...module_utils._k8s.node import Node
 from ...module_utils._k8s.quantity import format_amount
 from ...module_utils._k8s.wording import listing
-from ...module_utils._kueue.specs import ClusterQueueSpec
-from .._scheduler.configuration import MULTIKUEUE, PROVISIONING
+from ...module_utils._kueue.specs import MULTIKUEUE, PROVISIONING, ClusterQueueSpec
 from .references import references
 from .world import World
 

@@ -18,10 +18,13 @@ class StepError(Exception):
     """Holds the cause and the remedy."""
 
 
-def with_its_nodes(step: Step, snapshot: Snapshot) -> Step:
+def with_its_nodes(step: Step, snapshot: Snapshot, at_start: Snapshot) -> Step:
+    """New nodes may be like one that an earlier step has lost."""
     if (wanted := step.nodes) is None:
         return step
     known = snapshot.named("Node")
+    if wanted.action == "add":
+        known = at_start.named("Node") | known
     chosen = _chosen(wanted, known)
     if wanted.action == "lose":
         return replace(step, delete=tuple(map(ref_of, chosen)))

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ...module_utils._k8s.kinds import Obj, Ref, dig
+from ...module_utils._kueue.specs import CONFIG_KIND_OF
 
-CHECK_CONFIG_KINDS = ("ProvisioningRequestConfig", "MultiKueueConfig")  # the parameters of an AdmissionCheck
+CHECK_CONFIG_KINDS = tuple(CONFIG_KIND_OF.values())  # the parameters of an AdmissionCheck
 
 
 def references(obj: Obj) -> Iterator[Ref]:

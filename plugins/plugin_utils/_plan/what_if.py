@@ -42,7 +42,7 @@ def play(scenario: Scenario, meter: Meter, world: World) -> Played:
             errors += refusal
             break
         try:
-            step = with_its_nodes(written, world.snapshot)
+            step = with_its_nodes(written, world.snapshot, meter.start.snapshot)
             transition = _take(step, world)
         except StepError as error:
             cause, remedy = error.args

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping
 
-from ...module_utils._kueue.specs import ClusterQueueSpec
+from ...module_utils._kueue.specs import MULTIKUEUE, PROVISIONING, ClusterQueueSpec
 from ...module_utils._kueue.workload import PodSetAssignment, Workload
 from .cache import ClusterQueue
-from .configuration import MULTIKUEUE, PROVISIONING, ClusterConfiguration
+from .configuration import ClusterConfiguration
 
 ADMISSION_CHECKS, REMOTE = "AdmissionChecks", "MultiKueue"  # in `unmodelled`
 

@@ -10,6 +10,8 @@ from ...module_utils._k8s.kinds import NAMESPACE_NAME_LABEL, Obj, Ref, dig, labe
 from ...module_utils._kueue.quota_tree import cycle_above
 from ...module_utils._kueue.releases import Features
 from ...module_utils._kueue.specs import (
+    MULTIKUEUE,
+    PROVISIONING,
     CheckSpec,
     ClusterQueueSpec,
     FlavorSpec,
@@ -19,9 +21,6 @@ from ...module_utils._kueue.specs import (
 )
 
 LocalQueueKey = tuple[str, str]  # namespace and LocalQueue
-
-MULTIKUEUE = "kueue.x-k8s.io/multikueue"
-PROVISIONING = "kueue.x-k8s.io/provisioning-request"
 
 
 class Inactivity(NamedTuple):

@@ -40,6 +40,8 @@ def nominate(state: State, queues: Iterable[ClusterQueue]) -> tuple[list[Entry],
     entries, inadmissible = [], []
     for queue in queues:
         head = queue.pending.head()
+        if head and queue.pending.outdated:
+            queue.pending.forget_outdated_searches(head)
         if head is None:
             del queue.tree.with_heads[queue.name]
         elif not queue.spec.strict_fifo and is_surely_inadmissible(queue, head.scheduling_hash, state.pod_sets_by_id):
@@ -61,6 +63,7 @@ def run_cycle(state: State, queues: Iterable[ClusterQueue]) -> Cycle:
     for _borrowing, head, queue, assignment in entries:
         failed = assignment.mode < PREEMPT
         if assignment.next_flavors and head.key not in accepted and (failed or features.flavor_search_resumes):
+            queue.pending.next_flavors.pop(head.key, None)  # the latest search goes last
             queue.pending.next_flavors[head.key] = assignment.next_flavors
         elif failed and not queue.spec.strict_fifo and not _wakes_itself(state, queue, head):
             inadmissible.append((queue, head))

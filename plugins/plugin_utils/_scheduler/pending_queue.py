@@ -124,7 +124,7 @@ class UsageOrder:
 class PendingQueue:
     """Active workloads take turns as the head. Inadmissible ones sit out until they are requeued."""
 
-    __slots__ = ("active", "inadmissible", "next_flavors", "no_fit_hashes", "order", "preemptor", "proof")
+    __slots__ = ("active", "inadmissible", "next_flavors", "no_fit_hashes", "order", "outdated", "preemptor", "proof")
 
     def __init__(self) -> None:
         self.active = _Batches()
@@ -132,6 +132,7 @@ class PendingQueue:
         self.no_fit_hashes: Set[SchedulingHash] = set()  # newcomers with these are inadmissible without a try
         self.preemptor: QueuedWorkload | None = None  # goes first whenever it is active
         self.next_flavors: dict[str, NextFlavors] = {}
+        self.outdated: frozenset[str] = frozenset()  # of those searches, the ones that began before the last change
         self.proof: Any = None  # see shortcuts
         self.order: UsageOrder | None = None  # not copied, as it belongs to a ledger
 
@@ -140,6 +141,7 @@ class PendingQueue:
         twin.active, twin.inadmissible = self.active.copy(), self.inadmissible.copy()
         twin.no_fit_hashes, twin.preemptor = set(self.no_fit_hashes), self.preemptor
         twin.next_flavors, twin.proof = dict(self.next_flavors), self.proof
+        twin.outdated = self.outdated
         return twin
 
     def add(self, workload: QueuedWorkload, inadmissible: bool = False) -> None:
@@ -158,6 +160,13 @@ class PendingQueue:
         if self.order:
             return self.order.head(self)
         return self.preemptor if self.preemptor and self.is_active(self.preemptor) else self.active.first()
+
+    def forget_outdated_searches(self, head: QueuedWorkload) -> None:
+        """At the start of a cycle. Only a head that also had the last one goes on with its search after a change."""
+        is_resumed = next(reversed(self.next_flavors), None) == head.key
+        for key in self.outdated - {head.key} if is_resumed else self.outdated:
+            self.next_flavors.pop(key, None)
+        self.outdated = frozenset()
 
     def is_active(self, workload: QueuedWorkload) -> bool:
         return _position(self.active.get(workload.scheduling_hash, []), workload) is not None

@@ -348,6 +348,8 @@ class State:
         queue.tree.note_change(queue)
         if not self.features.flavor_search_resumes:
             queue.pending.next_flavors.clear()
+        elif queue.pending.next_flavors:
+            queue.pending.outdated = frozenset(queue.pending.next_flavors)
 
     def _enqueue(self, workload: Workload, inadmissible: bool | None = None) -> None:
         """Unless told otherwise, it is inadmissible without a try if its equals have just failed."""

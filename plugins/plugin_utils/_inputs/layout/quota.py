@@ -43,9 +43,11 @@ class Shares:
 
     def _total(self, flavor: str, resource: str, beside: frozenset[str]) -> int | None:
         """None where no node offers any. A pool that is all down has 0, which must not block the rest of the layout."""
-        nodes = [node for node in map(Node.of, self._nodes(flavor)) if node.allocatable.get(resource, 0) > 0]
+        selected = list(map(Node.of, self._nodes(flavor)))
+        nodes = [node for node in selected if node.allocatable.get(resource, 0) > 0]
         if not nodes:
-            return None
+            is_down = any(resource in node.allocatable and not node.ready for node in selected)
+            return 0 if is_down and flavor in self.of_usable_nodes else None
         if flavor in self.of_usable_nodes:
             others = filter(None, map(self.flavors.get, beside))
             nodes = [node for node in within_reach(self.flavors[flavor] or {}, nodes, others) if node.is_schedulable]

@@ -10,7 +10,7 @@ from ....module_utils._k8s.content import content_of
 from ....module_utils._k8s.finding import Finding
 from ....module_utils._k8s.kinds import Ref, pick
 from ....module_utils._k8s.wording import listing
-from ..._scheduler.configuration import MULTIKUEUE, PROVISIONING
+from ....module_utils._kueue.specs import MULTIKUEUE, PROVISIONING
 from ..references import references
 from ..world import Transition, World, charged_to, queue_ref
 

@@ -27,9 +27,8 @@ def quota_above_capacity(world: World) -> Iterator[Finding]:
     if not world.hardware:
         return
     totals, elastic = nominal_totals(world, "ClusterQueue", "Cohort"), on_demand(world).flavors
-    reached = {
-        key: world.hardware.reached(*key) for key, nominal in totals.items() if nominal and key[0] not in elastic
-    }
+    fixed = [key for key, nominal in totals.items() if nominal and key[0] not in elastic]
+    reached = {key: world.hardware.reached(*key) for key in fixed if not _stands_for_more(world, key)}
     nodes = {key: frozenset(its) for key, its in reached.items() if its}
     for name in world.flavors:
         excess: dict[str, int] = {}
@@ -48,6 +47,12 @@ def quota_above_capacity(world: World) -> Iterator[Finding]:
         if excess:
             message, remedy = _of_excess(world, name, facts, excess, first)
             yield Finding("quota-above-capacity", "warning", f"ResourceFlavor/{name}", message, remedy, extent=excess)
+
+
+def _stands_for_more(world: World, key: FlavorResource) -> bool:
+    """Whether Kueue also charges this for something else that the flavor's nodes offer."""
+    inputs = (one.input for one in world.installation.transformations if key[1] in dict(one.outputs))
+    return any(name != key[1] and world.hardware.offering(key[0], name) for name in inputs)
 
 
 def _of_excess(world: World, name: str, facts: list[str], excess: dict[str, int], first: str) -> tuple[str, str]:
@@ -74,7 +79,7 @@ def admitted_above_capacity(world: World, workloads: Collection[Workload]) -> It
     hardware = world.hardware
     for key, amount in sorted(_needing_nodes(world).items()) if hardware and workloads else ():
         (flavor, resource), nodes = key, hardware.reached(*key)
-        if not nodes or amount <= capacity_of(world, nodes, resource).usable:
+        if not nodes or _stands_for_more(world, key) or amount <= capacity_of(world, nodes, resource).usable:
             continue
         there = capacity_of(world, _open_to_its_work(world, key), resource)
         running = sum(hardware.kept_running[node][resource] for node in there.down if node in hardware.kept_running)

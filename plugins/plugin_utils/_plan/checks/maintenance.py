@@ -23,10 +23,18 @@ def work_under_maintenance(world: World) -> Iterator[Finding]:
         shown = sorted(filter(is_accelerator, used)) or sorted(used)
         amounts = listing(f"{format_amount(resource, used[resource])} {resource}" for resource in shown)
         keys = [one.key for one in running]
-        sentences = [
-            f"Flavor {name} is under maintenance, and admits nothing new.",
-            f"Still running there, with {amounts}: {listing(keys)}." if keys else "No work of Kueue's runs there.",
-        ]
+        beside = sorted(
+            {one.key for other in _on_its_nodes(world, name) for one in _running_on(world, other)} - {*keys}
+        )
+        sentences = [f"Flavor {name} is under maintenance, and admits nothing new."]
+        if keys:
+            sentences.append(f"Still running there, with {amounts}: {listing(keys)}.")
+        if starting := [one.key for one in running if one.admission and not one.admission.checks_passed]:
+            sentences.append(f"Of those, {listing(starting)} has yet to start, and will once its checks have passed.")
+        if beside:
+            sentences.append(f"Work of other flavors may run on its nodes: {listing(beside)}.")
+        elif not keys:
+            sentences.append("No work of Kueue's runs there.")
         holders = world.hardware.holders
         if others := {one.job for node in world.hardware.of_flavor[name] for one in holders.get(node.name, ())} - {
             *keys
@@ -43,8 +51,8 @@ def work_under_maintenance(world: World) -> Iterator[Finding]:
 
 
 def ways_past_maintenance(world: World) -> Iterator[Finding]:
-    by_quota = closed_by_quota(world)
-    for name in under_maintenance(world):
+    by_quota, closed = closed_by_quota(world), under_maintenance(world)
+    for name in closed:
         keys, queues = ([], _queues_with_quota(world, name)) if name in by_quota else (_tolerating(world, name), [])
         if keys:
             cause = f"the pods of {listing(keys)} tolerate every taint, and Kueue still admits such work on it"
@@ -52,6 +60,9 @@ def ways_past_maintenance(world: World) -> Iterator[Finding]:
         elif queues:
             cause = f"ClusterQueue {listing(queues)} still has quota in it, and admits work on it"
             remedy = "Have its owner set that quota and its borrowingLimit to 0, or cordon the nodes."
+        elif queues := [one for one in _on_its_nodes(world, name) if one not in closed and _has_gpu_quota(world, one)]:
+            cause = f"flavor {listing(queues)} selects its nodes too, and Kueue still admits work on that"
+            remedy = "Give that flavor `maintenance` too, or cordon the nodes."
         else:
             continue
         message, extent = f"Flavor {name} is under maintenance, but {cause}.", dict.fromkeys(keys or queues, 1)
@@ -66,6 +77,17 @@ def cuts_during_maintenance(transition: Transition) -> Iterator[Finding]:
         for check in (cuts_below_usage, exposed_work):
             said = {one.subject for one in check(transition)}
             yield from (one for one in check(later) if one.subject not in said)
+
+
+def _on_its_nodes(world: World, name: str) -> list[str]:
+    """The other flavors that select one of its nodes."""
+    nodes = set(world.hardware.of_flavor[name])
+    return [other for other, its in world.hardware.of_flavor.items() if other != name and not nodes.isdisjoint(its)]
+
+
+def _has_gpu_quota(world: World, name: str) -> bool:
+    quotas = (each for status in world.queues.values() for each in status.potential_available.items())
+    return any(amount and flavor == name and is_accelerator(resource) for (flavor, resource), amount in quotas)
 
 
 def _queues_with_quota(world: World, name: str) -> list[str]:

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from functools import cache
 
 from ....module_utils._k8s.finding import Finding
-from ....module_utils._k8s.kinds import MANAGED_LABEL, PLACEHOLDER_QUEUE, Ref
+from ....module_utils._k8s.kinds import KUEUE_GROUP, MANAGED_LABEL, PLACEHOLDER_QUEUE, Ref
 from ....module_utils._k8s.selectors import requirements_of
 from ....module_utils._k8s.wording import listing, nearest
+from ....module_utils._kueue.specs import CONFIG_KIND_OF
 from ..._explain.explanation import with_nearest
 from ..references import CHECK_CONFIG_KINDS
 from ..world import World, queue_ref
@@ -48,6 +49,11 @@ def dangling_names(world: World) -> Iterator[Finding]:
 
 
 def unusable_admission_checks(world: World) -> Iterator[Finding]:
+    for name, check in sorted(world.simulation.configuration.checks.items()):
+        if (kind := CONFIG_KIND_OF.get(check.controller)) and not (check.parameters or check.active):
+            message = f"The parameters of AdmissionCheck {name} name no {kind}, so every queue that has it is inactive."
+            remedy = f"Give them the API group {KUEUE_GROUP}, the kind {kind} and a name."
+            yield Finding("unusable-admission-check", "error", f"AdmissionCheck/{name}", message, remedy)
     for target, sources in world.named_by.items():
         if target.kind in CHECK_CONFIG_KINDS and _is_missing(target, world):
             message = f"{sources[0]} names the missing {target}, so every queue that has the check is inactive."

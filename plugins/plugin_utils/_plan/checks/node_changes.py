@@ -9,11 +9,12 @@ from ....module_utils._k8s.finding import Finding
 from ....module_utils._k8s.kinds import Ref
 from ....module_utils._k8s.node import CORDON
 from ....module_utils._k8s.wording import listing
+from ..capacity import on_demand
 from ..pods.census import Census, Maker, Place, Pods
 from ..pods.node_change import NodeChange
 from ..pods.stranding import held_back, outraced, without_a_node, without_room
 from ..pods.ties import Tie
-from ..world import Transition
+from ..world import Transition, charged_to
 from .gpu_driver import is_judged_as_driver
 from .taint_evictions import evictions_by_node, pods_on_failed_nodes
 
@@ -34,7 +35,8 @@ def harm_to_pods(transition: Transition) -> Iterator[Finding]:
     if not change:
         return
     census = Census(change, is_step=transition.owner is None)
-    needy = [pods for pods in census.pods if _needs_a_node(pods)]
+    elastic = on_demand(change.after).autoscaled if change.failed else set()
+    needy = [pods for pods in census.pods if _needs_a_node(pods) and not _gets_a_new_node(change, pods, elastic)]
     nowhere = without_a_node(change, needy)
     evictions = list(evictions_by_node(change, census, {pods.key for pods in nowhere}))
     yield from evictions
@@ -80,6 +82,13 @@ def harm_to_pods(transition: Transition) -> Iterator[Finding]:
 
 def _needs_a_node(pods: Pods) -> bool:
     return pods.maker is not Maker.DAEMON_SET and (pods.maker is not Maker.NOTHING or pods.place is Place.WAITING)
+
+
+def _gets_a_new_node(change: NodeChange, pods: Pods, autoscaled: set[str]) -> bool:
+    """An autoscaler replaces a lost node for the pods that wait for it. Kueue's own placement waits for none."""
+    workload = change.before.workloads.get(pods.key) if autoscaled and not change.gained else None
+    flavors = {flavor for flavor, _resource in charged_to(workload)} if workload else set()
+    return not autoscaled.isdisjoint(flavors) and not change.before.simulation.topologies.flavor_of(flavors)
 
 
 def _stranded(change: NodeChange, needy: list[Pods], outcomes: list[tuple[Pods, str]]) -> Iterator[Finding]:

@@ -12,6 +12,7 @@ from ....module_utils._k8s.selectors import Toleration, untolerated
 from ....module_utils._k8s.wording import listing
 from ....module_utils._kueue.workload import Workload
 from ..capacity import on_demand
+from ..maintenance import after_maintenance
 from ..pods.admissions import admissions_to_come
 from ..pods.census import Census
 from ..pods.node_change import NodeChange
@@ -30,7 +31,8 @@ _WRITTEN_BEFORE_FLAVORS = tuple(WRITTEN_KINDS)[: tuple(WRITTEN_KINDS).index("Res
 def pods_without_a_node(world: World, workloads: Collection[Workload]) -> Iterator[Finding]:
     if not (workloads and world.hardware):
         return
-    faults = _Faults(world, NodePools(world.hardware.nodes.values()))
+    # Pods keep the tolerations that maintenance has since set aside.
+    faults = _Faults(after_maintenance(world), NodePools(world.hardware.nodes.values()))
     stuck: dict[_Fault, list[str]] = {}
     for workload in workloads:
         if fault := next(filter(None, map(faults.of, assigned(workload))), None):

@@ -2,9 +2,9 @@
 
 import pytest
 
-from plugins.plugin_utils._scheduler.configuration import MULTIKUEUE, PROVISIONING
+from plugins.module_utils._kueue.specs import MULTIKUEUE, PROVISIONING
 from tests.unit.plugin_utils._plan.features import PREEMPTS, entry, states, steps_of, verdict, victims
-from tests.unit.plugin_utils._plan.planning import owned, plan_of, queue, running, site, thing, waiting
+from tests.unit.plugin_utils._plan.planning import owned, plan_of, queue, running, said, site, thing, waiting
 
 
 def check(controller, active=True, name="gate"):
@@ -82,3 +82,14 @@ def test_a_retry_with_a_delay_keeps_its_quota():
     delayed["status"]["admissionChecks"][0]["requeueAfterSeconds"] = 600
     (step,) = steps_of([*checked(), check("a.io/b"), delayed], {"submit": waiting("next", "a")})
     assert (states(step), step["unmodelled"]) == ({"next": "pending"}, ["AdmissionChecks"])
+
+
+@pytest.mark.parametrize("controller", [PROVISIONING, MULTIKUEUE])
+@pytest.mark.parametrize("is_new", [True, False])
+@pytest.mark.parametrize("fault", [{"kind": "ProvisioningConfig"}, {"apiGroup": "example.com"}, None])
+def test_parameters_that_its_controller_cannot_use_are_an_error(controller, is_new, fault):
+    spec = check(controller)["spec"]
+    parameters = {"parameters": spec["parameters"] | fault} if fault else {}
+    broken = thing("AdmissionCheck", "gate", spec={"controllerName": controller, **parameters})
+    plan = plan_of([] if is_new else [*owned(*checked(), check(controller)), config()], [*checked(), broken])
+    assert "unusable-admission-check:AdmissionCheck/gate" in said(plan, "error")

@@ -4,6 +4,7 @@ import pytest
 
 from tests.unit.plugin_utils._doctor import examining
 from tests.unit.plugin_utils._plan.clusters import of
+from tests.unit.plugin_utils._plan.features import settings
 from tests.unit.plugin_utils._plan.planning import finding, plan_of, running, said, thing
 from tests.unit.plugin_utils._plan.pools import (
     GPU,
@@ -182,3 +183,25 @@ def test_a_percentage_of_all_nodes_or_of_the_usable_ones(percent_of, first, nomi
     down = [gpu_node("big-2", ready=False), gpu_node("big-3", cordoned=True), gpu_node("big-4", taints=[RESERVED])]
     plan = plan_of([gpu_node("big-1", **first), *down], layout=layout(team("a", "50%"), percent_of=percent_of))
     assert (said(plan, "error"), plan.data["capacity"][0]["nominal"]) == ([], nominal)
+
+
+@pytest.mark.parametrize(("key", "usable"), [(GPU, "8"), ("reserved", "0")])
+def test_beside_a_dead_node_only_the_taint_of_a_gpu_counts_as_tolerated(key, usable):
+    taints = [{"key": key, "effect": "NoSchedule"}]
+    hardware = [gpu_node("big-1", taints=taints), gpu_node("big-2", taints=taints), gpu_node("big-3", ready=False)]
+    assert plan_of([*hardware, SMALL], layout=layout()).data["capacity"][0]["usable"] == usable
+
+
+def test_a_pool_that_is_down_and_reports_no_gpus_has_no_usable_share():
+    down = gpu_node("big-1", ready=False)
+    down["status"]["allocatable"][GPU] = "0"
+    plan = plan_of([down, SMALL], layout=layout(team("a", "50%"), percent_of="usable"))
+    assert (said(plan, "error"), plan.data["capacity"][0]["nominal"]) == ([], "0")
+
+
+@pytest.mark.parametrize(("slices", "warned"), [("7", False), ("0", True)])
+def test_slices_that_are_charged_as_gpus_are_not_held_against_whole_gpus(slices, warned):
+    mig, hardware = "nvidia.com/mig-1g.10gb", gpu_node("big-1", 1)
+    hardware["status"]["allocatable"][mig] = slices
+    rules = settings(resources={"transformations": [{"input": mig, "strategy": "Replace", "outputs": {GPU: 1}}]})
+    assert (ABOVE in said(plan_of([hardware, SMALL, rules], layout=layout()))) == warned

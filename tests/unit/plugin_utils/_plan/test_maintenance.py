@@ -188,3 +188,18 @@ def test_a_record_that_somebody_spoilt_stops_no_plan(record):
         [*spoilt, on("big", "busy", "a"), waiting("next", "a", requests={GPU: 4})], layout=layout(node_taints=EIGHT)
     )
     assert plan.data["impact"]["workloads"]["Workload/lab/next"]["state"] == "admitted"
+
+
+def test_an_open_flavor_on_the_same_nodes_is_no_all_clear():
+    wanted = layout(team("a"), team("c", quota=[{"flavor": "any", "resources": {GPU: 2}}]), maintenance=True)
+    wanted["flavors"].append({"name": "any"})
+    plan = plan_of(nodes(), [gpu_job("stray", "c", 2)], layout=wanted)
+    assert "may run on its nodes: Job/lab/stray" in finding(plan, "under-maintenance").message
+    assert "flavor any selects its nodes too" in finding(plan, "maintenance-bypassed").message
+
+
+def test_running_pods_keep_the_toleration_that_is_set_aside():
+    tainted = [one | {"spec": {"taints": [{"key": "gpu", "effect": "NoSchedule"}]}} for one in nodes()[:2]]
+    cluster = [*tainted, nodes()[2], *applied(layout(tolerations=EVERYTHING)), on("big", "one", "a")]
+    plan = plan_of(cluster, layout=layout(tolerations=EVERYTHING, maintenance=True))
+    assert said(plan) == ["under-maintenance:ResourceFlavor/big"]

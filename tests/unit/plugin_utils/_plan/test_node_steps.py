@@ -114,3 +114,16 @@ def test_a_bad_step_says_where_and_why(step, code, words):
     error = finding(played(step), code)
     assert words in f"{error.message} {error.remedy}"
     assert error.place.startswith("what_if[0].steps[0]")
+
+
+@pytest.mark.parametrize("autoscaled", [True, False])
+def test_an_autoscaler_replaces_a_lost_node(autoscaled):
+    wanted = layout(autoscaled=autoscaled)
+    what_if = [{"name": "outage", "steps": [{"lose_nodes": "big-2"}]}]
+    codes = found(plan_of([*nodes(), *applied(wanted), *WORK, *PODS], layout=wanted, what_if=what_if))
+    assert ("evicts-running-work" in codes, "strands-running-work" in codes) == (True, not autoscaled)
+
+
+def test_a_new_node_may_be_like_one_that_was_lost():
+    plan = played({"lose_nodes": "big-2"}, {"add_nodes": {"like": "big-2", "count": 1}})
+    assert (said(plan, "error"), plan.data["what_if"][0]["steps"][-1]["step"]) == ([], "add 1 node like big-2")
