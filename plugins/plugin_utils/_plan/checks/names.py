@@ -50,7 +50,8 @@ def dangling_names(world: World) -> Iterator[Finding]:
 
 def unusable_admission_checks(world: World) -> Iterator[Finding]:
     for name, check in sorted(world.simulation.configuration.checks.items()):
-        if (kind := CONFIG_KIND_OF.get(check.controller)) and not (check.parameters or check.active):
+        kind, is_used = CONFIG_KIND_OF.get(check.controller), Ref("AdmissionCheck", "", name) in world.named_by
+        if kind and is_used and not (check.parameters or check.active):
             message = f"The parameters of AdmissionCheck {name} name no {kind}, so every queue that has it is inactive."
             remedy = f"Give them the API group {KUEUE_GROUP}, the kind {kind} and a name."
             yield Finding("unusable-admission-check", "error", f"AdmissionCheck/{name}", message, remedy)

@@ -91,5 +91,6 @@ def test_parameters_that_its_controller_cannot_use_are_an_error(controller, is_n
     spec = check(controller)["spec"]
     parameters = {"parameters": spec["parameters"] | fault} if fault else {}
     broken = thing("AdmissionCheck", "gate", spec={"controllerName": controller, **parameters})
-    plan = plan_of([] if is_new else [*owned(*checked(), check(controller)), config()], [*checked(), broken])
+    configs = [config(), thing("MultiKueueConfig", "pool", spec={"clusters": ["far"]})]
+    plan = plan_of([] if is_new else [*owned(*checked(), check(controller)), *configs], [*checked(), broken])
     assert "unusable-admission-check:AdmissionCheck/gate" in said(plan, "error")

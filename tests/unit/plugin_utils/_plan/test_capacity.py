@@ -2,6 +2,7 @@
 
 import pytest
 
+from plugins.module_utils._kueue.specs import CONFIG_KIND_OF
 from tests.unit.plugin_utils._doctor import examining
 from tests.unit.plugin_utils._plan.clusters import of
 from tests.unit.plugin_utils._plan.features import settings
@@ -131,10 +132,20 @@ def test_gpus_that_others_hold_or_a_cohort_owns_are_spoken_for():
 
 def checked(controller="kueue.x-k8s.io/provisioning-request", on=("big",)):
     check = {"name": "nodes", "controller_name": controller}
-    if "provisioning" in controller:
-        check["parameters"] = {"api_group": "kueue.x-k8s.io", "kind": "ProvisioningRequestConfig", "name": "nodes"}
+    if kind := CONFIG_KIND_OF.get(controller):
+        check["parameters"] = {"api_group": "kueue.x-k8s.io", "kind": kind, "name": "nodes"}
     strategy = {"admission_checks": [{"name": "nodes", "on_flavors": list(on)}]}
     return layout(team("a", 16, 2, admission_checks_strategy=strategy)) | {"admission_checks": [check]}
+
+
+WORKERS = [
+    thing("MultiKueueConfig", "nodes", spec={"clusters": ["far"]}),
+    thing(
+        "MultiKueueCluster",
+        "far",
+        spec={"clusterSource": {"kubeConfig": {"location": "far", "locationType": "Secret"}}},
+    ),
+]
 
 
 def config(name="best-effort-atomic-scale-up", **spec):
@@ -149,7 +160,7 @@ def config(name="best-effort-atomic-scale-up", **spec):
     [
         (checked(), [config()], True),
         (checked(on=()), [config(managedResources=[GPU])], True),
-        (checked("kueue.x-k8s.io/multikueue", ()), [], True),
+        (checked("kueue.x-k8s.io/multikueue", ()), WORKERS, True),
         (layout(team("a", 16, 2), autoscaled=True), [], True),
         (checked(), [config("check-capacity")], False),
         (checked(), [config(managedResources=["google.com/tpu"])], False),
