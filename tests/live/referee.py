@@ -4,7 +4,7 @@ import re
 import time
 from collections import Counter
 
-from plugins.module_utils._k8s.kinds import condition_of, dig
+from plugins.module_utils._k8s.kinds import condition_of, dig, is_terminating
 from plugins.module_utils._kueue.api_versions import to_served
 from tests.live.manifests import kueue_object, pod_set, resource_group, team, workload
 from tests.sandbox.api import ApiError
@@ -112,6 +112,7 @@ class Referee:
         return {
             name_of(queue)
             for queue in self.cluster.own("ClusterQueue")
+            if not is_terminating(queue)  # an older Kueue no longer writes its status
             if dig(condition_of(queue, "Active"), "observedGeneration") != queue["metadata"]["generation"]
             or queue["status"].get("reservingWorkloads", 0) != holders[name_of(queue)]
         } - {self._marker}

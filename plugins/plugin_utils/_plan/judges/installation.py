@@ -18,7 +18,7 @@ from ..checks import (
     unseen_work,
     uptake,
 )
-from .queues import INTAKE, MODEL, OPTING_IN, USAGE_ORDER
+from .queues import INTAKE, MODEL, MODEL_OR_ESTIMATE, OPTING_IN
 from .rows import CREATE, DELETE, EVERY_FIELD, EVERY_KIND, Judge, Rows, by, each, harmless, not_judged, whole
 
 _MARKS = each("metadata.", "labels.* annotations.*", harmless("They only say who made the object, and when."))
@@ -41,7 +41,7 @@ _KUEUE_RESOURCE: Rows = {
     "spec.config.preemption.preemptionPolicy": _POLICY,
     **each("spec.config.gangScheduling.", "policy byWorkload.admission byWorkload.timeoutSeconds", _GANGS),
     **each("spec.config.gangScheduling.byWorkload.", "recoveryTimeoutSeconds requeuingStrategy.*", _REQUEUING),
-    "spec.config.admissionFairSharing.*": USAGE_ORDER,
+    "spec.config.admissionFairSharing.*": MODEL_OR_ESTIMATE,
     "spec.config.resources.deviceClassMappings.*": _CHARGES,
 }
 # The paths under `config.` are inside Kueue's configuration file.
@@ -64,7 +64,7 @@ _CONFIGURATION: Rows = {
     "config.waitForPodsReady.*": _REQUEUING,
     "config.featureGates.DisableWaitForPodsReady": _GANGS,
     **each("config.", "integrations.externalFrameworks integrations.podOptions.* multiKueue.*", _OTHER_JOBS),
-    "config.admissionFairSharing.*": USAGE_ORDER,
+    "config.admissionFairSharing.*": MODEL_OR_ESTIMATE,
     **each("config.resources.", "excludeResourcePrefixes transformations.* deviceClassMappings.*", _CHARGES),
     "config.resources.*": not_judged("changes what workloads are charged"),
     "config.featureGates.*": not_judged("may change any of Kueue's decisions"),

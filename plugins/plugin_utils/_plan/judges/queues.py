@@ -38,8 +38,7 @@ OPTING_IN = by(*INTAKE.checks, openshift_ai.operator_made_queues)
 _QUOTA = by(*MODEL.checks, accounting.cuts_below_usage, accounting.uncounted_work, shared_cohorts.shared_cohorts)
 # The model lacks it. The trees that have it are marked as an estimate, and this finds what it could cost there.
 _ESTIMATE = by(unmodelled.unmodelled_preemptions)
-USAGE_ORDER = by(*MODEL.checks, unmodelled.unmodelled_preemptions)
-_TOPOLOGY = by(*MODEL.checks, unmodelled.unmodelled_preemptions)
+MODEL_OR_ESTIMATE = by(*MODEL.checks, unmodelled.unmodelled_preemptions)
 _CHECKS = by(
     *_OUTCOME, admission_checks.checked_anew, admission_checks.checks_assumed_active, names.unusable_admission_checks
 )
@@ -80,7 +79,7 @@ QUEUES: dict[str, Rows] = {
             "description": harmless("It is only shown to people."),
         }
     ),
-    "Topology": _kind({"spec.levels.nodeLabel": by(writes.immutable_fields, *_TOPOLOGY.checks)}),
+    "Topology": _kind({"spec.levels.nodeLabel": by(writes.immutable_fields, *MODEL_OR_ESTIMATE.checks)}),
     "ResourceFlavor": _kind(
         {
             "spec.nodeLabels.*": by(*_PLACEMENT.checks, accounting.redirected_work),
@@ -88,7 +87,7 @@ QUEUES: dict[str, Rows] = {
             "spec.nodeTaints.timeAdded": harmless("Kueue does not read it."),
             **each("spec.tolerations.", "key operator value effect", _PLACEMENT),
             "spec.tolerations.tolerationSeconds": _LATER_PODS,
-            "spec.topologyName": by(writes.immutable_fields, writes.irreversible_changes, *_TOPOLOGY.checks),
+            "spec.topologyName": by(writes.immutable_fields, writes.irreversible_changes, *MODEL_OR_ESTIMATE.checks),
         }
     ),
     "ProvisioningRequestConfig": _kind(
@@ -136,7 +135,7 @@ QUEUES: dict[str, Rows] = {
             **each("spec.flavorFungibility.", "whenCanBorrow whenCanPreempt preference", MODEL),
             "spec.admissionChecks": _CHECKS,
             **each("spec.admissionChecksStrategy.admissionChecks.", "name onFlavors", _CHECKS),
-            "spec.admissionScope.admissionMode": USAGE_ORDER,
+            "spec.admissionScope.admissionMode": MODEL_OR_ESTIMATE,
             **each(
                 "spec.concurrentAdmissionPolicy.migration.",
                 "mode constraints.lastAcceptableFlavorName",
@@ -148,7 +147,7 @@ QUEUES: dict[str, Rows] = {
         {
             "spec.clusterQueue": by(*OPTING_IN.checks, accounting.redirected_work),
             "spec.stopPolicy": MODEL,
-            "spec.fairSharing.weight": USAGE_ORDER,
+            "spec.fairSharing.weight": MODEL_OR_ESTIMATE,
         }
     ),
     "RoleBinding": _kind(
