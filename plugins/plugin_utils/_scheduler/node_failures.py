@@ -59,7 +59,8 @@ def replace_lost_nodes(state: State) -> bool:
 
 def _is_crowded_out(queue: ClusterQueue) -> bool:
     """Under fair sharing a cycle takes one workload of a queue, and that is its head for as long as it has one."""
-    return queue.tree.fair_sharing and queue.spec.strict_fifo and bool(queue.pending.active)
+    pending = queue.pending
+    return queue.tree.fair_sharing and bool(pending.active if queue.spec.strict_fifo else pending.next_flavors)
 
 
 def _keeps_its_flavors(state: State, queue: ClusterQueue, workload: Workload, admission: Admission) -> bool:

@@ -10,7 +10,7 @@ from ..._scheduler.node_failures import NODE_FAILURES
 from ..world import Transition, World, queue_ref
 
 _INACTIVE = "is stopped or inactive", "Keep the queue active until Kueue has moved that work."
-_CROWDED_OUT = "has waiting work under StrictFIFO and fair sharing", "Give the queue the strategy BestEffortFIFO."
+_CROWDED_OUT = "has a head that keeps waiting, under fair sharing", "Deactivate that head, or use BestEffortFIFO."
 
 
 def work_on_lost_nodes(world: World, settled: World) -> Iterator[Finding]:

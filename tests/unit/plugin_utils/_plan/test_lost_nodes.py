@@ -64,5 +64,5 @@ def test_a_strict_head_keeps_kueue_from_replacing_the_node_under_fair_sharing():
     cluster = [*CONFIGURATION, *DOWN, *placed("job", "a", ["a1"]), *placed("b", "a", ["b1"]), gang("head", "a", 2)]
     strict = racks(queue("a", queueingStrategy="StrictFIFO"))
     fair, classical = (plan_of(cluster, strict, scheduler={"preemption_policy": one}) for one in POLICIES)
-    assert "under StrictFIFO and fair sharing" in finding(fair, "strands-running-work").message
+    assert "keeps waiting, under fair sharing" in finding(fair, "strands-running-work").message
     assert said(classical, "risk") == []

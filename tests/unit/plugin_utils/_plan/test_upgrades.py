@@ -58,22 +58,22 @@ def red_hat(*work, build="1.4.1", **config):
 
 
 @pytest.mark.parametrize(
-    ("work", "config", "asked", "evicted"),
+    ("job", "config", "asked", "evicted"),
     [
-        (train(HOUR), {}, {}, True),
-        (train(1000), {}, {}, True),  # it may pass the timeout while the upgrade is under way
-        (train(600), {}, {}, False),
-        (train(600, "Pending"), {}, {}, True),
-        (train(HOUR), {}, {"gang_scheduling": "None"}, True),
-        (train(600, "Pending"), {}, {"gang_scheduling": "None"}, False),
-        (train(HOUR), {"api": "v1beta1"}, {}, False),
-        (train(HOUR), {"waitForPodsReady": {"timeout": "8760h"}}, {}, False),
-        (train(HOUR), {"waitForPodsReady": {"timeout": "2h"}}, {}, False),
-        (train(HOUR), {"tag": "v0.19.0"}, {}, False),
+        ([HOUR], {}, {}, True),
+        ([1000], {}, {}, True),  # it may pass the timeout while the upgrade is under way
+        ([600], {}, {}, False),
+        ([600, "Pending"], {}, {}, True),
+        ([HOUR], {}, {"gang_scheduling": "None"}, True),
+        ([600, "Pending"], {}, {"gang_scheduling": "None"}, False),
+        ([HOUR], {"api": "v1beta1"}, {}, False),
+        ([HOUR], {"waitForPodsReady": {"timeout": "8760h"}}, {}, False),
+        ([HOUR], {"waitForPodsReady": {"timeout": "2h"}}, {}, False),
+        ([HOUR], {"tag": "v0.19.0"}, {}, False),
     ],
 )
-def test_the_upgrade_that_turns_gang_scheduling_on(work, config, asked, evicted):
-    plan = plan_of(upstream(*work, **config), scheduler=TO_19 | asked)
+def test_the_upgrade_that_turns_gang_scheduling_on(job, config, asked, evicted):
+    plan = plan_of(upstream(*train(*job), **config), scheduler=TO_19 | asked)
     assert (verdict(plan), risks(plan)) == (("refused", {EVICTS: ["Job/lab/train"]}) if evicted else ("safe", {}))
     assert not evicted or "waitForPodsReady.timeout to 8760h" in finding(plan, EVICTS).remedy
 
