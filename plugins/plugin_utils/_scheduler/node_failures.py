@@ -9,7 +9,7 @@ from ...module_utils._kueue.workload import Admission, Workload
 from .cache import ClusterQueue
 from .requests import requests_of
 from .state import State
-from .topology.lost_nodes import lost_nodes, with_replacement
+from .topology.lost_nodes import lost_nodes, moved, replacements
 from .topology.nodes import Nodes
 
 NODE_FAILURES = "NodeFailures"
@@ -35,6 +35,8 @@ def replace_lost_nodes(state: State) -> bool:
             # A node that Kueue has not given up on yet may come back.
             if lost and (admission.unhealthy_nodes or not lost <= ailing or state.goes_usual_way()):
                 failing.append((workload, admission, lost))
+    # They are nominated in one cycle, so each sees what the others take only if that leaves it no room.
+    nominated = {one.key: replacements(topologies, one, *lost) for one, _admission, lost in failing if len(lost) == 1}
     waiting = 0
     for workload, admission, lost in sorted(
         failing, key=lambda each: (-each[0].priority, each[0].queued_at, each[0].key)
@@ -47,13 +49,15 @@ def replace_lost_nodes(state: State) -> bool:
             if set(admission.unhealthy_nodes) != lost:
                 state.move(workload.key, replace(admission, unhealthy_nodes=tuple(lost)))
             state.may_have_unhealthy = True
-        elif _keeps_its_flavors(state, queue, workload, admission) and (
-            pod_sets := with_replacement(topologies, workload, lost.pop())
-        ):
-            state.move(workload.key, replace(admission, pod_sets=pod_sets, unhealthy_nodes=()))
-            state.relocated |= {workload.key}
         else:
-            state.evict(workload.key, None, NODE_FAILURES)
+            found = nominated[workload.key] if _keeps_its_flavors(state, queue, workload, admission) else None
+            if found and not topologies.now.hold(found):
+                found = replacements(topologies, workload, *lost)
+            if found:
+                state.move(workload.key, moved(workload, admission, lost.pop(), found))
+                state.relocated |= {workload.key}
+            else:
+                state.evict(workload.key, None, NODE_FAILURES)
     return len(failing) > waiting
 
 

@@ -9,7 +9,7 @@ from dataclasses import replace
 from ....module_utils._k8s.node import CORDON, Node
 from ....module_utils._k8s.selectors import untolerated
 from ....module_utils._kueue.topology import ONLY_SLICES, REQUIRED, Placement, Slice, TopologyRequest
-from ....module_utils._kueue.workload import PodSet, PodSetAssignment, Workload
+from ....module_utils._kueue.workload import Admission, PodSet, Workload
 from .demands import IMPLIED, demand_of
 from .domains import DomainTree
 from .rooms import Occupancy, Topologies, place_in
@@ -41,9 +41,8 @@ def _has_failed(topologies: Topologies, node: Node, workload: Workload, held: Oc
     return bool(taints) and not is_new and bool(pods.objects) and (workload.key, node.name) not in pods.running
 
 
-def with_replacement(topologies: Topologies, workload: Workload, lost: str) -> tuple[PodSetAssignment, ...] | None:
-    """Its assignments without that node. None if Kueue finds no other, and so evicts it."""
-    assignments = {one.name: one for one in workload.admission.pod_sets} if workload.admission else {}
+def replacements(topologies: Topologies, workload: Workload, lost: str) -> list[Occupancy] | None:
+    """Where the pods of that node go. None if Kueue finds no room, and so evicts the workload."""
     affected = [held for held in topologies.held[workload.key] if lost in dict(held.placement)]
     found: list[Occupancy] = []
     for held in affected:
@@ -52,11 +51,18 @@ def with_replacement(topologies: Topologies, workload: Workload, lost: str) -> t
         if more is None:
             break
         topologies.now.take([more], in_cycle=True)
-        found.append(more)
-        placement = tuple(sorted((Counter(dict(rest)) + Counter(dict(more.placement))).items()))
-        assignments[pod_set.name] = replace(assignments[pod_set.name], placement=placement)
+        found.append(more._replace(pod_set=held.pod_set))
     topologies.now.take(found, -1, in_cycle=True)
-    return tuple(assignments.values()) if len(found) == len(affected) else None
+    return found if len(found) == len(affected) else None
+
+
+def moved(workload: Workload, admission: Admission, lost: str, found: list[Occupancy]) -> Admission:
+    assignments = {one.name: one for one in admission.pod_sets}
+    for more in found:
+        old = assignments[workload.pod_sets[more.pod_set].name]
+        pods = Counter({name: n for name, n in old.placement or () if name != lost}) + Counter(dict(more.placement))
+        assignments[old.name] = replace(old, placement=tuple(sorted(pods.items())))
+    return replace(admission, pod_sets=tuple(assignments.values()), unhealthy_nodes=())
 
 
 def _replacement(topologies: Topologies, pod_set: PodSet, flavor: str, rest: Placement, pods: int) -> Occupancy | None:
