@@ -14,8 +14,17 @@ from plugins.module_utils._kueue.releases import version_numbers
 from plugins.plugin_utils._inputs.installation import read_installation
 
 FOLDER = Path(__file__).parent / "recordings"
-# The step at which Kueue went another way than the model, by file and scenario. docs/model.md gives the causes.
+# The step at which Kueue went another way than the model, by file and scenario. docs/model.md and topology.md say why.
 EXCEPTIONS = {
+    "kueue-0.14-racks.jsonl.xz": {"topology-0.14-classical-215": 8, "topology-0.14-classical-236": 10},
+    "kueue-0.16-racks.jsonl.xz": {"topology-0.16-classical-311": 8, "topology-0.16-classical-339": 9},
+    "kueue-0.18-racks.jsonl.xz": {
+        **{f"topology-0.18-classical-{seed}": step for seed, step in {1032: 9, 1040: 13, 1046: 3}.items()},
+        **{
+            f"topology-0.18-fairsharing-{seed}": step for seed, step in {1077: 10, 1082: 10, 1126: 13, 1136: 13}.items()
+        },
+    },
+    "kueue-0.19-racks.jsonl.xz": {"topology-0.19-classical-405": 6, "topology-0.19-classical-422": 8},
     "kueue-0.16-usage.jsonl.xz": {"usage-130": 15},
     "kueue-0.18-blocking.jsonl.xz": {"blocking-501": 9},
     "kueue-0.18-usage.jsonl.xz": {"usage-104": 18, "usage-106": 10, "usage-112": 17, "usage-117": 16, "usage-123": 17},

@@ -6,6 +6,12 @@ from tests.conformance import recordings
 from tests.conformance.replay import Replay, first_disagreement, name_of
 
 SCENARIOS = {
+    "kueue-0.14-racks.jsonl.xz": 40,
+    "kueue-0.16-racks.jsonl.xz": 38,
+    "kueue-0.18-racks.jsonl.xz": 219,
+    "kueue-0.19-racks.jsonl.xz": 40,
+    "kueue-0.11-retiring.jsonl.xz": 20,
+    "kueue-0.18-retiring.jsonl.xz": 40,
     "kueue-0.16-transformations.jsonl.xz": 10,
     "kueue-0.16-usage.jsonl.xz": 10,
     "kueue-0.18-blocking.jsonl.xz": 12,
