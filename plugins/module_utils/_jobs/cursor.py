@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from itertools import repeat
 from typing import Any
 
 from .._k8s.kinds import Obj
@@ -57,7 +58,7 @@ class Cursor:
     def mapping(self) -> Obj:
         if self.value is None:
             return {}
-        if not (isinstance(self.value, dict) and all(isinstance(key, str) for key in self.value)):
+        if not (isinstance(self.value, dict) and all(map(isinstance, self.value, repeat(str)))):
             raise self.wrong("a mapping with text for keys")
         return self.value
 

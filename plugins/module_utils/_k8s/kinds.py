@@ -158,7 +158,10 @@ def owners_of(obj: Obj | None) -> list[Obj]:
 
 
 def controlling_owner(obj: Obj) -> Obj | None:
-    return next((owner for owner in owners_of(obj) if owner.get("controller")), None)
+    for owner in owners_of(obj):
+        if owner.get("controller"):
+            return owner
+    return None
 
 
 def is_terminating(obj: Obj) -> bool:

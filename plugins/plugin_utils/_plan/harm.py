@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
+from functools import cache
 from typing import NamedTuple
 
 from ...module_utils._k8s.capacity import GPU_RESOURCES
@@ -91,6 +92,7 @@ def _made_at(pod: Obj) -> int:
     return seconds_of(pod["metadata"].get("creationTimestamp"))
 
 
+@cache
 def _is_gpu(resource: str) -> bool:
     """A slice counts as a whole one, or an approval would not bound how many are lost."""
     return resource in (*GPU_RESOURCES, "nvidia.com/gpu.shared") or resource.startswith("nvidia.com/mig-")

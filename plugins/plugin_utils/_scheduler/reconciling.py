@@ -13,7 +13,10 @@ def reconcile_reservations(state: State) -> None:
     """Draining evicts what was admitted. A reservation that awaits its checks is lost to any stop or deletion."""
     state.needs_reconciling = False
     configuration = state.configuration
-    for key in sorted(state.reserving):
+    policies = {one.stop_policy for one in configuration.queues.values()}
+    policies |= {one.stop_policy for one in configuration.local_queues.values()}
+    unchecked = (one.key for one in state.workloads.values() if one.admission and not one.admission.checks_passed)
+    for key in sorted(state.reserving if DRAIN in policies else unchecked):
         workload = state.workloads[key]
         admission, local_key = workload.admission, (workload.namespace, workload.local_queue)
         local = configuration.local_queues.get(local_key)

@@ -26,7 +26,7 @@ class ReservingWorkload(NamedTuple):
 class Reservations(list[ReservingWorkload]):
     """Sorted, and altered only by `reserve` and `release`. Each index is made when it is first needed."""
 
-    __slots__ = ("_ages", "_amounts", "_ranked_usage", "_users")
+    __slots__ = ("_ages", "_amounts", "_ranked_usage", "_usage", "_users")
 
     def __init__(self, in_order: Iterable[ReservingWorkload] = ()) -> None:
         super().__init__(in_order)
@@ -34,9 +34,11 @@ class Reservations(list[ReservingWorkload]):
         self._ranked_usage: dict[FlavorResource, dict[tuple[bool, int], int]] = {}  # by not_evicted and priority
         self._amounts: dict[tuple[tuple[FlavorResource, ...], FlavorResource], list[int]] = {}  # sorted
         self._ages: list[tuple[int, int]] | None = None  # priority and queued_at, sorted
+        self._usage: Usage | None = in_order._usage if isinstance(in_order, Reservations) else None  # never altered
 
     def reserve(self, workload: ReservingWorkload) -> None:
         insort(self, workload)
+        self._usage = None
         for keys, users in self._users.items():
             if not workload.usage.keys().isdisjoint(keys):
                 insort(users, workload)
@@ -50,6 +52,7 @@ class Reservations(list[ReservingWorkload]):
 
     def release(self, workload: ReservingWorkload) -> None:
         del self[bisect_left(self, workload)]
+        self._usage = None
         for keys, users in self._users.items():
             if not workload.usage.keys().isdisjoint(keys):
                 del users[bisect_left(users, workload)]
@@ -92,11 +95,13 @@ class Reservations(list[ReservingWorkload]):
         return position < len(self._ages) and self._ages[position][0] == priority
 
     def usage(self) -> Usage:
-        total: dict[FlavorResource, int] = {}
-        for workload in self:
-            for key, amount in workload.usage.items():
-                total[key] = total.get(key, 0) + amount
-        return total
+        if self._usage is None:
+            total: dict[FlavorResource, int] = {}
+            for workload in self:
+                for key, amount in workload.usage.items():
+                    total[key] = total.get(key, 0) + amount
+            self._usage = total
+        return self._usage
 
 
 def _count(by_rank: dict[tuple[bool, int], int], workload: ReservingWorkload, amount: int) -> None:

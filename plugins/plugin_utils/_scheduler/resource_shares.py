@@ -26,14 +26,14 @@ def share_if_borrowing(node: Node, borrowed: Mapping[str, int], features: Featur
     if node.parent is None:
         return 0
     lendable = node.parent.lendable
-    parts = [(amount, lendable[resource]) for resource, amount in borrowed.items() if lendable[resource] > 0]
     if features.exact_shares:
         # Floating point, in Kueue's order of operations, so that ties and rounding come out as there.
-        ratio = max([float(amount) * 1000.0 / float(whole) for amount, whole in parts], default=0.0)
+        ratios = [float(n) * 1000.0 / float(lendable[name]) for name, n in borrowed.items() if lendable[name] > 0]
+        ratio = max(ratios) if ratios else 0.0
         return ratio / node.spec.weight if node.spec.weight else ratio * _WEIGHTLESS
     if not node.spec.weight:
         return LARGEST_SHARE
-    thousandths = max([amount * 1000 // whole for amount, whole in parts], default=-1)
+    thousandths = max([n * 1000 // lendable[name] for name, n in borrowed.items() if lendable[name] > 0], default=-1)
     share = int(thousandths * 1000 / max(1, round(node.spec.weight * 1000)))
     return max(1, share) if features.borrowers_have_a_share else share
 
