@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gc
+import resource
 import statistics
 import sys
 import time
@@ -81,6 +82,7 @@ def placement(workloads: int, levels: tuple[str, ...] = racks.LEVELS, blocks: in
     return _planning([*cluster, agent], manifests=manifests, scheduler=SCHEDULER)
 
 
+PLACEMENT = "Placement in blocks and racks"
 _EVICTS = "evicts-running-work"
 SHAPES = {
     "Quota move among ten full queues": Shape(quota_move, 3000, _EVICTS),
@@ -91,7 +93,7 @@ SHAPES = {
     "NoExecute taint": Shape(no_execute_taint, 400, _EVICTS),
     "That taint, from a snapshot without pods": Shape(partial(no_execute_taint, pods=False), 400, _EVICTS),
     "Switch to fair sharing": Shape(fair_sharing_switch, 1000, "enables-fair-sharing"),
-    "Placement in blocks and racks": Shape(placement, 1000, places=0.97),
+    PLACEMENT: Shape(placement, 1000, places=0.97),
     "That placement, on too few nodes": Shape(partial(placement, nodes=0.7), 1000, places=0.6),
     "That placement, in two zones without racks": Shape(
         partial(placement, levels=(racks.BLOCK, HOSTNAME_LABEL), blocks=2), 1000, places=0.97
@@ -109,7 +111,7 @@ def measure(name: str, repeats: int) -> dict[int, Cost]:
     for size in [*turns] * repeats:
         times = [_timed(plannings[size], shape, size) for _run in range(turns[size])]
         seconds, cpu_seconds = map(statistics.mean, zip(*times, strict=True))
-        runs[size].append(Cost(seconds, cpu_seconds, 0, 0, 0))
+        runs[size].append(Cost(seconds, cpu_seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024, 0, 0))
         print(f"{name}, {size:,} Workloads: {cpu_seconds:.2f} s of CPU", file=sys.stderr, flush=True)
     gc.unfreeze()
     return {size: median_of(costs) for size, costs in runs.items()}

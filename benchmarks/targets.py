@@ -7,7 +7,7 @@ from functools import partial
 from typing import NamedTuple
 
 from benchmarks.parts import EMPTY, FIRST_APPLY, LAB, LAB_TEAMS, NO_CHANGE, PLAN, PURE, RAW, SITE, Costs
-from benchmarks.scaling import GROWTH, SHAPES
+from benchmarks.scaling import GROWTH, PLACEMENT, SHAPES
 from benchmarks.tools import K8S, KUBECTL, OURS
 
 Key = tuple[str, int, str]
@@ -52,6 +52,7 @@ def _grown(work: str, workloads: int) -> Target:
 
 _IDLE, _LARGE, _TENTH = (NO_CHANGE, 1000, OURS), (PLAN, 1000, OURS), (PLAN, 100, OURS)
 _SITE, _EMPTY = (LAB, LAB_TEAMS, SITE), (LAB, LAB_TEAMS, EMPTY)
+_PLACED = (PLACEMENT, GROWTH * SHAPES[PLACEMENT].workloads, PURE)
 _idle = partial(Target, "No change, 1,000 teams")
 _large = partial(Target, "Plan, 1,000 queues, 50,000 Workloads and as many pods")
 _scaled = partial(Target, "That plan against one of a tenth the size")
@@ -69,6 +70,7 @@ TARGETS = (
     _scaled("Times as long", "seconds", _LARGE, _TENTH, "at most", 12),
     _scaled("Times the memory", "mebibytes", _LARGE, _TENTH, "at most", 12),
     *(_grown(name, shape.workloads) for name, shape in SHAPES.items()),
+    Target(PLACEMENT, "MiB of the benchmark's process so far", "mebibytes", _PLACED, None, "under", 1024),
 )
 
 

@@ -24,6 +24,11 @@ EXCEPTIONS = {
             f"topology-0.18-fairsharing-{seed}": step for seed, step in {1077: 10, 1082: 10, 1126: 13, 1136: 13}.items()
         },
     },
+    "kueue-0.18-racks-unseen.jsonl.xz": {
+        "topology-0.18-classical-1315": 7,
+        "topology-0.18-classical-1316": 4,
+        "topology-0.18-fairsharing-1420": 10,
+    },
     "kueue-0.19-racks.jsonl.xz": {"topology-0.19-classical-405": 6, "topology-0.19-classical-422": 8},
     "kueue-0.16-usage.jsonl.xz": {"usage-130": 15},
     "kueue-0.18-blocking.jsonl.xz": {"blocking-501": 9},

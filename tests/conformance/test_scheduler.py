@@ -9,6 +9,7 @@ SCENARIOS = {
     "kueue-0.14-racks.jsonl.xz": 40,
     "kueue-0.16-racks.jsonl.xz": 38,
     "kueue-0.18-racks.jsonl.xz": 219,
+    "kueue-0.18-racks-unseen.jsonl.xz": 100,
     "kueue-0.19-racks.jsonl.xz": 40,
     "kueue-0.11-retiring.jsonl.xz": 20,
     "kueue-0.18-retiring.jsonl.xz": 40,
