@@ -33,6 +33,15 @@ def frameworks_of(resource):
     return dig(resource, "spec", "config", "integrations", "frameworks") or []
 
 
+def _usage(config):
+    custom = dig(config, "admissionFairSharing", "custom") or {}
+    return {
+        "usageHalfLifeTime": f"{custom.get('usageHalfLifeTimeSeconds', 1800)}s",
+        "usageSamplingInterval": f"{custom.get('usageSamplingIntervalSeconds', 0)}s",
+        "resourceWeights": {one["name"]: float(one["weight"]) for one in custom.get("resourceWeights") or ()},
+    }
+
+
 def config_map(resource, version, namespace):
     config = dig(resource, "spec", "config")
     fair = dig(config, "preemption", "preemptionPolicy") == "FairSharing"
@@ -47,7 +56,7 @@ def config_map(resource, version, namespace):
     optional = {
         "fairSharing": sharing,
         "waitForPodsReady": waiting,
-        "admissionFairSharing": dig(config, "admissionFairSharing", "configuration") and {"usageHalfLifeTime": "30m0s"},
+        "admissionFairSharing": dig(config, "admissionFairSharing", "configuration") and _usage(config),
         "resources": dig(config, "resources"),
         "featureGates": version < (1, 2) and {"HierarchicalCohorts": False, "VisibilityOnDemand": False},
     }
