@@ -12,7 +12,7 @@ from ...module_utils._k8s.capacity import is_accelerator
 from ...module_utils._k8s.kinds import GATED_BY_KUEUE, KUEUE_GROUP, POD_SET_LABEL, Obj, annotations_of, dig, labels_of
 from ...module_utils._k8s.node import Node, within_reach
 from ...module_utils._k8s.snapshot import Snapshot
-from .work import Work, requests_of
+from .work import Work, has_gpus, requests_of
 
 _WORKLOAD_MARK = f"{KUEUE_GROUP}/workload"
 
@@ -63,7 +63,7 @@ class Hardware:
         """By node."""
         work, holders = Work(self._snapshot), dict[str, list[Holder]]()
         for node, pod in self._bound_pods():
-            if _has_gpus(pod) and not _was_admitted(pod) and not work.workload_of(pod):
+            if has_gpus(pod) and not _was_admitted(pod) and not work.workload_of(pod):
                 holders.setdefault(node, []).append(Holder(str(work.owners(pod)[-1]), requests_of(pod)))
         return holders
 
@@ -101,12 +101,3 @@ def _was_admitted(pod: Obj) -> bool:
     """Most of Kueue's pods say so, which spares the search for their Workloads."""
     labels = labels_of(pod)
     return POD_SET_LABEL in labels or GATED_BY_KUEUE in labels or _WORKLOAD_MARK in annotations_of(pod)
-
-
-def _has_gpus(pod: Obj) -> bool:
-    for section in ("containers", "initContainers"):
-        for container in pod["spec"].get(section) or ():
-            resources = container.get("resources") or {}
-            if any(map(is_accelerator, (*(resources.get("limits") or ()), *(resources.get("requests") or ())))):
-                return True
-    return False

@@ -12,7 +12,7 @@ from ...module_utils._k8s.finding import Finding
 from ...module_utils._k8s.kinds import Obj, Ref, condition_of, dig
 from ...module_utils._kueue.workload_objects import seconds_of
 from .._scheduler.simulation import Eviction
-from .work import requests_of
+from .work import has_gpus, requests_of
 from .world import World
 
 HOUR = 3600
@@ -81,7 +81,7 @@ class Meter:
 
 
 def _gpus_of(pod: Obj) -> int:
-    return _gpus_in(requests_of(pod).items())
+    return _gpus_in(requests_of(pod).items()) if has_gpus(pod) else 0
 
 
 def _gpus_in(amounts: Iterable[tuple[str, int]]) -> int:

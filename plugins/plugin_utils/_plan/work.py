@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from functools import cached_property
 
+from ...module_utils._k8s.capacity import is_accelerator
 from ...module_utils._k8s.kinds import KUEUE_GROUP, Obj, Ref, annotations_of, controlling_owner, labels_of, ref_of
 from ...module_utils._k8s.snapshot import Snapshot
 from ...module_utils._kueue.pod_sets import pod_set_of
@@ -16,6 +17,7 @@ _NAMING_A_WORKLOAD = tuple(f"{KUEUE_GROUP}/{name}" for name in ("workload", "pre
 class Work:
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
+        self._owners: dict[int, tuple[Obj, list[Ref]]] = {}  # by identity, which holds while the object is kept
 
     @cached_property
     def pods(self) -> dict[Ref, list[Obj]]:
@@ -44,7 +46,10 @@ class Work:
 
     def owners(self, obj: Obj) -> list[Ref]:
         """The object, what made it, and so on. A CronJob's runs are jobs in their own right."""
+        if known := self._owners.get(id(obj)):
+            return known[1]
         chain = [ref_of(obj)]
+        self._owners[id(obj)] = obj, chain
         made: Obj | None = obj
         while made and (owner := controlling_owner(made)) and owner.get("kind") != "CronJob":
             ref = Ref(str(owner.get("kind")), chain[0].namespace, str(owner.get("name")))
@@ -61,3 +66,12 @@ class Work:
 def requests_of(pod: Obj) -> dict[str, int]:
     """What it takes of its node, with its sidecars and init containers."""
     return {name: amount for name, amount in pod_set_of("", 1, pod.get("spec") or {}).requests if amount}
+
+
+def has_gpus(pod: Obj) -> bool:
+    for section in ("containers", "initContainers"):
+        for container in pod["spec"].get(section) or ():
+            resources = container.get("resources") or {}
+            if any(map(is_accelerator, (*(resources.get("limits") or ()), *(resources.get("requests") or ())))):
+                return True
+    return False
