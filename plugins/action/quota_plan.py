@@ -29,6 +29,10 @@ class ActionModule(ClusterAction):
 
         result = conclusion(plan.data, obstacles, runs.written_so_far(options))
         if options["apply"] and not obstacles:
+            if options["undo_file"] and not options["_rollback"]:
+                from ..plugin_utils._action.undoing import save_undo
+
+                save_undo(plan, options, self.files, self.check_mode)
             result |= apply_plan(self, plan, lambda given: self._plan(given)[0], options)
         if self.check_mode:
             result |= runs.handed_on(plan, parts, result, options)
@@ -36,7 +40,12 @@ class ActionModule(ClusterAction):
 
     def _plan(self, options: Obj) -> tuple[Plan, Parts]:
         parts, snapshot, findings = read_parts(self, options)
-        plan = parts.plan(request_of(parts.options_under(options), snapshot, findings, self.files))
+        request = request_of(parts.options_under(options), snapshot, findings, self.files)
+        if options["_rollback"]:
+            from ..plugin_utils._action.undoing import going_back
+
+            request = going_back(request, options["undo_file"], self.files)
+        plan = parts.plan(request)
         self.warn(parts.warnings)
         return plan, parts
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 
 from ..module_utils._k8s.kinds import Obj, ref_of
 from ..plugin_utils._action.base import ActionError, ClusterAction
-from ..plugin_utils._action.planning import INPUT_SPEC
+from ..plugin_utils._action.planning import INPUT_SPEC, time_of
 from ..plugin_utils._action.results import refusal
 from ..plugin_utils._action.saving import DEST_SPEC, FileChange, save_files
 from ..plugin_utils._gitops.render import FILE_NAMES, MARK, render
@@ -22,9 +22,10 @@ class ActionModule(ClusterAction):
         # What goes into git must not depend on whichever cluster happens to be current.
         snapshot, of_snapshot = self.read_snapshot(options["snapshot"] or [])
         intended, of_scheduler = installations_of(snapshot, options["scheduler"])[1:]
-        desired = load_desired(options["layout"], options["manifests"], self.files, snapshot, intended)
+        at, of_time = time_of(options)
+        desired = load_desired(options["layout"], options["manifests"], self.files, snapshot, intended, at=at)
         files, of_input = render(desired, intended.version, options["api_version"])
-        if findings := [*of_snapshot, *of_scheduler, *of_input]:
+        if findings := [*of_time, *of_snapshot, *of_scheduler, *of_input]:
             raise ActionError(refusal(findings, "The input has errors. Nothing was written by this task."))
         result = save_files(self, options["dest"], files, _is_foreign, FILE_NAMES)
         skipped = sorted(str(ref_of(obj)) for obj in (*desired.skipped, *desired.jobs))

@@ -8,7 +8,7 @@ class ModuleDocFragment:
 options:
   layout:
     description:
-      - Topologies, admission checks, flavors, priority classes, cohorts and teams,
+      - Topologies, admission checks, flavors, priority classes, cohorts, teams and transfers,
         as a mapping or as the path of a file that holds it.
         A file is much faster for a large layout.
       - A relative path is looked for where Ansible looks for files, then in the current folder,
@@ -30,6 +30,13 @@ options:
       - When it is given, even as an empty list, no cluster is contacted.
     type: list
     elements: raw
+  at:
+    description:
+      - The time as of which the layout is read, with its zone, such as V(2027-01-11T08:00:00Z). The default is now.
+      - It decides which of the layout's C(transfers) hold, and the time to which GPU-hours are counted.
+        The work is still that of the cluster or the snapshot.
+    type: raw
+    version_added: 1.1.0
   scheduler:
     description:
       - The settings that Kueue will run with, in place of those that are read from the cluster. They are

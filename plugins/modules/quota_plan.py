@@ -72,6 +72,23 @@ options:
     type: str
     choices: [wait, drain, hold]
     default: wait
+  pace:
+    description:
+      - V(now) writes the whole change at once.
+      - V(gradual) moves quota as running work ends, with no eviction and never more quota than there was.
+        Meanwhile it pauses preemption and borrowing where they would evict, and records that on those queues.
+      - If that takes longer than O(wait_timeout), the task fails and the pauses stay. A later run goes on from there.
+    type: str
+    choices: [now, gradual]
+    default: now
+    version_added: 1.1.0
+  undo_file:
+    description:
+      - A file on the controller in which to save, before the first write, what C(rollback.yml) needs to go back.
+      - A run that has nothing to write, or that only finishes the run which saved the file, leaves it as it is.
+        Any other replaces it. Each cluster and owner needs its own.
+    type: path
+    version_added: 1.1.0
   owner:
     description: The value of the label C(gpuops.kueue/owner), by which several inputs can share a cluster.
     type: str
@@ -86,7 +103,7 @@ options:
   wait:
     description: Whether to verify, after writing, that each queue becomes Active, unless it is stopped on purpose.
   wait_timeout:
-    description: Seconds to wait for queues to become Active, and for a retired queue to become empty.
+    description: Seconds to wait for queues to become Active, for a retired queue to empty, and for a gradual move.
     default: 300
   reports:
     description:
@@ -101,6 +118,10 @@ options:
   _first_plan:
     description: Not part of the public interface. What the first plan of a run hands to the later ones.
     type: dict
+  _rollback:
+    description: Not part of the public interface. Whether to go back to what O(undo_file) has.
+    type: bool
+    default: false
 attributes:
   check_mode:
     description: Plans, gates and reports C(changed) as the real run would. Only the right to write is not checked.
@@ -126,6 +147,14 @@ EXAMPLES = r"""
     apply: true
     approved_digest: "{{ planned.plan.digest }}"
     allow: ["exposes-running-work:ClusterQueue/team-b-cq"]
+
+- name: Move quota as running work ends, and keep the way back
+  gpuops.kueue.quota_plan:
+    layout: layout.yml
+    apply: true
+    pace: gradual
+    wait_timeout: 7200
+    undo_file: undo.json
 
 - name: Plan an overlay against a saved snapshot, and fail if it would evict anything
   gpuops.kueue.quota_plan:
@@ -196,6 +225,20 @@ plan:
     harm:
       description: For each ClusterQueue that may lose running work, the C(evictions), C(gpus) and C(gpu_hours) in all.
       type: dict
+      version_added: 1.1.0
+    move:
+      description:
+        - With O(pace=gradual), unless all that is left can be written at once. Otherwise null.
+        - C(since) is when it began. C(steps) are those that need no wait, each with its C(name) and C(changes).
+        - C(pauses_preemption), C(pauses_borrowing) and C(pauses_admission) name ClusterQueues.
+        - C(waits_for) has, for each C(cluster_queue), what it uses C(above_quota) and the C(workloads) that hold that.
+        - RV(plan.impact) is then that of those steps. RV(plan.quota) and RV(plan.what_if) take the change as made.
+      type: dict
+      version_added: 1.1.0
+    transfers:
+      description: Those of the layout, each with its C(state), which is C(upcoming), C(active) or C(ended).
+      type: list
+      elements: dict
       version_added: 1.1.0
     what_if:
       description: Each scenario's C(name), and under C(steps) the outcome of each step, with its C(topology).

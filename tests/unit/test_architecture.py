@@ -19,7 +19,7 @@ ORDER = [
     ["module_utils._health", "module_utils._parts"],
     ["modules"],
     *([f"plugin_utils._{name}"] for name in ("inputs", "scheduler", "explain", "plan")),
-    ["plugin_utils._doctor", "plugin_utils._forecast", "plugin_utils._gitops"],
+    [f"plugin_utils._{name}" for name in ("advice", "doctor", "forecast", "gitops", "undo")],
     *([f"plugin_utils._{name}"] for name in ("report", "action", "playbooks")),
     ["action", "doc_fragments", "filter", "lookup"],
 ]

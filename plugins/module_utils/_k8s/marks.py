@@ -6,7 +6,8 @@ from .kinds import Obj, annotations_of
 
 AUTOSCALED = "gpuops.kueue/autoscaled"
 BEFORE_MAINTENANCE = "gpuops.kueue/before-maintenance"
-STATED = (AUTOSCALED, BEFORE_MAINTENANCE)
+GRADUAL_MOVE = "gpuops.kueue/gradual-move"
+STATED = (AUTOSCALED, BEFORE_MAINTENANCE, GRADUAL_MOVE)
 
 
 def annotated(obj: Obj, key: str, value: str | None) -> Obj:

@@ -15,6 +15,7 @@ from .._k8s.marks import BEFORE_MAINTENANCE, annotated
 from .._k8s.quantity import QuantityError, value_of
 from .._k8s.selectors import BLOCKING_EFFECTS, Taint, Toleration, untolerated
 from .._k8s.snapshot import Snapshot
+from .quotas import QUOTA_KINDS
 from .releases import Version, features_of
 
 KEY = "gpuops.kueue/maintenance"
@@ -23,7 +24,6 @@ TAINTS = tuple(Taint(KEY, "", effect) for effect in BLOCKING_EFFECTS)
 MOST_TAINTS = 8
 # Every namespace meets it. A change of a queue's spec wakes its waiting work; in most releases a flavor's does not.
 _WAKER = {"key": KEY, "operator": "DoesNotExist"}
-_QUOTA_KINDS = ("ClusterQueue", "Cohort")
 
 
 def is_tainted(flavor: Obj) -> bool:
@@ -39,7 +39,7 @@ def closed(objects: Collection[Obj], names: Collection[str], version: Version) -
     flavors = [_close(obj, version) for obj in objects if obj["kind"] == "ResourceFlavor" and name_of(obj) in names]
     yield from flavors
     by_quota = {name_of(flavor) for flavor in flavors if not is_tainted(flavor)}
-    for obj in (obj for obj in objects if obj["kind"] in _QUOTA_KINDS):
+    for obj in (obj for obj in objects if obj["kind"] in QUOTA_KINDS):
         listed = {flavor for flavor, _resource, _quota in quotas_of(obj) if flavor in names}
         if listed & by_quota:
             yield _without_quota(obj, by_quota)
@@ -51,7 +51,7 @@ def closed(objects: Collection[Obj], names: Collection[str], version: Version) -
 def reopened(objects: Iterable[Obj]) -> Iterator[Obj]:
     """Those of the objects that maintenance has altered, as they were."""
     for obj in objects:
-        opened = _reopen(obj) if obj["kind"] in ("ResourceFlavor", *_QUOTA_KINDS) else obj
+        opened = _reopen(obj) if obj["kind"] in ("ResourceFlavor", *QUOTA_KINDS) else obj
         if opened is not obj:
             yield opened
 
@@ -60,7 +60,7 @@ def without_maintenance(snapshot: Snapshot) -> list[Obj]:
     """What to put into the snapshot to end all maintenance."""
     if not any(map(is_under_maintenance, snapshot.of("ResourceFlavor").values())):
         return []
-    return list(reopened(obj for kind in ("ResourceFlavor", *_QUOTA_KINDS) for obj in snapshot.of(kind).values()))
+    return list(reopened(obj for kind in ("ResourceFlavor", *QUOTA_KINDS) for obj in snapshot.of(kind).values()))
 
 
 def _close(flavor: Obj, version: Version) -> Obj:

@@ -16,6 +16,7 @@ from .._k8s.snapshot import Snapshot
 from .._k8s.wording import listing
 from .._kueue.installation import Installation
 from .._kueue.maintenance import without_maintenance
+from .._kueue.pauses import without_pauses
 from .._kueue.pod_sets import PodRules, pod_set_of
 from .._kueue.quota_tree import ancestors
 from .._kueue.resource_quotas import ResourceQuotas
@@ -57,7 +58,8 @@ class Sizer:
     """Its methods take a LocalQueue of the snapshot."""
 
     def __init__(self, snapshot: Snapshot) -> None:
-        # Profiles outlast maintenance.
+        # Profiles outlast maintenance, and the pauses of a move.
+        snapshot = without_pauses(snapshot)
         self._snapshot = snapshot = snapshot.changed(put=without_maintenance(snapshot))
         self._queues = {name: ClusterQueueSpec.of(obj) for name, obj in snapshot.named("ClusterQueue").items()}
         self._flavors = {name: FlavorSpec.of(obj) for name, obj in snapshot.named("ResourceFlavor").items()}

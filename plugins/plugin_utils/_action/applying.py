@@ -6,12 +6,14 @@ import gc
 import json
 import multiprocessing
 import os
+import time
 from collections.abc import Callable
 
 from ...module_utils._k8s.finding import Finding
 from ...module_utils._k8s.kinds import Obj, Ref, ref_of
-from ...module_utils._k8s.wording import listing
+from ...module_utils._k8s.wording import counted, listing
 from ...module_utils._write.results import record_in_words
+from .._plan.approval import Approval
 from .._plan.gate import acceptance
 from .._plan.plan import Plan
 from .._plan.remainder import continuation, further_harm, obstacles_after_wait
@@ -19,17 +21,21 @@ from .._report.text import render_text
 from .arguments import entries_of
 from .base import ActionError, ClusterAction, failure_of
 from .results import diff_of, refusal
-from .runs import require_listed_deletions
+from .runs import require_listed_deletions, shows
 
 _MOST_WAITS_IN_VAIN = 5  # a queue that is not held may take new work whenever it is found empty
+_MOST_STEPS_AT_ONCE = 20  # a move has three, and then one for each part of the quota that comes free
+_MOST_FAILED_LOOKS = 5
+_LEAST_FOR_A_STEP = 30  # seconds for Kueue to see it, so that a run with no time to wait still begins the move
+_SHORTEST_REST, _LONGEST_REST, _LONGEST_SILENCE = 1.0, 10.0, 60.0  # seconds
 
 
 def apply_plan(action: ClusterAction, plan: Plan, plan_afresh: Callable[[Obj], Plan], options: Obj) -> Obj:
     """For a plan that has passed the gate. `plan_afresh` reads the cluster again, and prints and saves nothing."""
     result: Obj = {"diff": diff_of(plan.changes)} if action.diff_mode and plan.changes else {}
     verify = plan.verify if options["wait"] else []
-    if action.check_mode or not (plan.writes or verify):
-        return result | {"changed": bool(plan.writes), "written": [], "unverified": len(verify)}
+    if action.check_mode or not (plan.changes or verify):
+        return result | {"changed": bool(plan.changes), "written": [], "unverified": len(verify)}
     # A digest of release 1.0 fits only the whole plan, whose own digest then holds what is left after a wait.
     if (options["approved_digest"] or "").strip() in plan.released_digests:
         options = options | {"approved_digest": plan.data["digest"]}
@@ -51,10 +57,12 @@ class _Apply:
         self.written: list[Obj] = []
         self.further_harm: dict[str, Finding] = {}
         self._action, self._first, self._plan_afresh, self._options = action, plan, plan_afresh, options
+        self._deadline, self._look_took = time.monotonic() + options["wait_timeout"], 0.0
 
     def carry_out(self) -> None:
         """Raises ActionError, whose message says what was written."""
-        left, waits_in_vain = self._write(self._first.writes, self._first.verify), 0
+        last = self._move(self._first)
+        left, waits_in_vain = self._write(last.writes, last.verify), 0
         while left:
             if waits_in_vain == _MOST_WAITS_IN_VAIN:
                 queues = listing(ref_of(write["object"]) for write in left if write["when_empty"])
@@ -63,13 +71,74 @@ class _Apply:
             left = self._write(*self._gate_again(left))
             waits_in_vain = waits_in_vain + 1 if len(self.written) == count else 0
 
-    def _write(self, writes: list[Obj], verify: list[Ref]) -> list[Obj]:
+    def _move(self, plan: Plan) -> Plan:
+        """Takes the steps of a gradual move, each after a new look at the cluster. Returns the plan of the last."""
+        said, spoke, rest, steps = "", 0.0, _SHORTEST_REST, 0
+        while plan.progress:
+            if plan.writes:
+                steps += 1
+                if steps > _MOST_STEPS_AT_ONCE and time.monotonic() > self._deadline:
+                    raise self._timed_out("its queues keep changing")
+                self._write(plan.writes, plan.verify, _LEAST_FOR_A_STEP)
+                self._tell(f"Moving quota: the step {plan.progress} has written {counted(len(plan.writes), 'object')}.")
+            elif (left := self._deadline - time.monotonic()) <= 0:
+                raise self._timed_out(plan.progress)
+            else:
+                rest = min(1.5 * rest, _LONGEST_REST) if plan.progress == said else _SHORTEST_REST
+                if plan.progress != said or time.monotonic() - spoke > _LONGEST_SILENCE:
+                    said, spoke = plan.progress, time.monotonic()
+                    self._tell(f"Moving quota, with {left:.0f} s left: {said}.")
+                self._sleep(min(max(rest, self._look_took), left))
+            plan = self._next(plan)
+        return plan
+
+    def _next(self, plan: Plan) -> Plan:
+        fresh = self._look_again(_MOST_FAILED_LOOKS)
+        approved = Approval.parse(plan.data["digest"])
+        if fresh.data["verdict"]["status"] != "invalid" and approved and fresh.terms.differences(approved):
+            raise self._stop(
+                "The queues or the input changed while this task moved quota, or a transfer has begun or ended. "
+                "Check that the input is still what you want, and run again."
+            )
+        self._require_accepted(fresh)
+        return fresh
+
+    def _timed_out(self, progress: str) -> ActionError:
+        return self._stop(
+            f"The move has not ended within {self._options['wait_timeout']} s: {progress}. Nothing was evicted for it, "
+            "and its pauses stay. Run again to go on, or with the old layout to put it back."
+        )
+
+    def _tell(self, line: str) -> None:
+        if shows(self._options):
+            self._action.show(line)
+
+    def _sleep(self, seconds: float) -> None:
+        end = time.monotonic() + seconds
+        while (left := end - time.monotonic()) > 0:
+            time.sleep(min(left, 0.5))
+            self._end_if_orphaned()
+
+    def _look_again(self, attempts: int = 1) -> Plan:
+        gc.collect()  # the last plan's worlds, or each round would add them to the memory in use
+        began = time.monotonic()
+        try:
+            return self._plan_afresh(self._options)
+        except ActionError as error:
+            if attempts == 1 or time.monotonic() > self._deadline:
+                raise self._stop(f"The cluster could not be read again after a wait: {error}") from error
+        finally:
+            self._look_took = time.monotonic() - began
+        self._sleep(_LONGEST_REST)
+        return self._look_again(attempts - 1)
+
+    def _write(self, writes: list[Obj], verify: list[Ref], least_timeout: int = 0) -> list[Obj]:
         """Returns the writes that a wait has put off."""
         queues = [str(ref) for ref in verify if self._options["wait"]]
         if not (writes or queues):
             return []
         self._end_if_orphaned()
-        timeout = self._options["wait_timeout"]
+        timeout = max(self._options["wait_timeout"], least_timeout)
         done = self._action.call("objects", writes=json.dumps(writes), verify=queues, wait_timeout=timeout)
         self._end_if_orphaned()
         self._record(json.loads(done.get("written") or "[]"))
@@ -81,11 +150,10 @@ class _Apply:
         return [write for write in writes if (write["stage"], str(ref_of(write["object"]))) in left]
 
     def _gate_again(self, left: list[Obj]) -> tuple[list[Obj], list[Ref]]:
-        gc.collect()  # the last plan's worlds, or each round would add them to the memory in use
-        try:
-            fresh = self._plan_afresh(self._options)
-        except ActionError as error:
-            raise self._stop(f"The cluster could not be read again after a wait: {error}") from error
+        fresh = self._look_again()
+        if fresh.progress:  # the deletions that are left have to be gradual too
+            last = self._move(self._next(self._first))
+            return last.writes, last.verify
         writes, unplanned = continuation(left, fresh.writes)
         if unplanned:
             others = listing((f"{write['action']} {ref_of(write['object'])}" for write in unplanned), 10)
@@ -93,14 +161,17 @@ class _Apply:
                 f"The cluster or the input changed while this task waited, so its plan no longer holds: it would now "
                 f"have to {others}. Check that the input is still what you want, and run again."
             )
+        self._require_accepted(fresh)
+        return writes, fresh.verify
+
+    def _require_accepted(self, fresh: Plan) -> None:
         obstacles = obstacles_after_wait(self._first, fresh, entries_of(self._options["allow"]))
-        harm = further_harm(self._first, fresh)
+        harm = [one for one in further_harm(self._first, fresh) if one != self.further_harm.get(acceptance(one))]
         if self._options["show"] and (obstacles or harm):
             self._action.show(f"After a wait, this is left:\n{render_text(fresh.data, self._action.paint)}")
         if obstacles:
             raise ActionError(refusal(obstacles, str(self._stop("After a wait, the rest of the plan was refused."))))
         self.further_harm |= {acceptance(finding): finding for finding in harm}
-        return writes, fresh.verify
 
     def _record(self, entries: list[Obj]) -> None:
         """A deletion before a wait and a creation after it are one replacement."""

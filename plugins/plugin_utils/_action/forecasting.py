@@ -22,11 +22,11 @@ from .._inputs.history.records import finished_history
 from .._inputs.history.times import DATE_ORDERS
 from .._inputs.installation import installations_of
 from .._inputs.layout_and_manifests import load_desired
-from .._plan.changes import deletions, rehearsed_changes
+from .._plan.changes import prunable, rehearsed_changes
 from .._plan.cohort_depth import too_deep
 from .._plan.rehearsal import as_stored
 from .arguments import entries_of
-from .planning import INPUT_SPEC, PLAN_SPEC
+from .planning import INPUT_SPEC, PLAN_SPEC, time_of
 
 FORECAST_SPEC: dict[str, dict[str, Any]] = {
     **INPUT_SPEC,
@@ -51,9 +51,10 @@ def snapshot_entries(options: Obj) -> list[Any] | None:
 
 def request_of(options: Obj, snapshot: Snapshot, of_snapshot: list[Finding], files: Files) -> Request:
     installation, intended, of_scheduler = installations_of(snapshot, options["scheduler"])
-    baseline = load_desired(options["baseline"], [], files, snapshot, installation, "baseline")
-    desired = load_desired(options["layout"], options["manifests"], files, snapshot, intended)
-    pruned = deletions(desired.objects, snapshot, options["owner"], (), "wait") if options["prune"] else []
+    at, of_time = time_of(options)
+    baseline = load_desired(options["baseline"], [], files, snapshot, installation, "baseline", at)
+    desired = load_desired(options["layout"], options["manifests"], files, snapshot, intended, at=at)
+    pruned = prunable(desired.objects, snapshot, options["owner"]) if options["prune"] else []
     gpus = list(dict.fromkeys(entries_of(options["gpu_resources"]))) or list(GPU_RESOURCES)
     if options["history"] is None:
         history = finished_history(snapshot, installation)
@@ -61,8 +62,8 @@ def request_of(options: Obj, snapshot: Snapshot, of_snapshot: list[Finding], fil
         given = {name: options[name] or "" for name in ("date_order", "decimal_mark", "duration_unit", "time_zone")}
         history = load_history(options["history"], files, Spelling(**given, gpu_resource=gpus[0]))
     today = _as_written(snapshot, baseline, installation.version)
-    proposed = _as_written(snapshot, desired, installation.version).changed(removed=[change.ref for change in pruned])
-    findings = [*of_snapshot, *of_scheduler, *baseline.findings, *desired.findings]
+    proposed = _as_written(snapshot, desired, installation.version).changed(removed=pruned)
+    findings = [*of_time, *of_snapshot, *of_scheduler, *baseline.findings, *desired.findings]
     findings += unreadable_kinds(snapshot, needs_workloads=options["history"] is None)
     source = "cluster" if snapshot_entries(options) is None else "snapshot"
     if refusal := too_deep(today, source, baseline.places) or too_deep(proposed, source, desired.places):

@@ -11,7 +11,7 @@ from ...module_utils._k8s.snapshot import Snapshot
 from ...module_utils._kueue.installation import Installation
 from ...module_utils._kueue.releases import features_of
 from ...module_utils._migration.outlook import STEP, Outlook
-from .._plan.plan import Request
+from .._plan.assessment import Request
 
 _FIXED_IN_THE_RED_HAT_BUILD = (
     "preemption_strategies",

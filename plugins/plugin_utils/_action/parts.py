@@ -18,7 +18,8 @@ from ...module_utils._openshift_ai.queues import Queues
 from ...module_utils._parts.steps import QUEUES, STEPS, change_of, steps_from
 from ...module_utils._write.results import summary_of
 from .._inputs.snapshots import parse_snapshot
-from .._plan.plan import Plan, Request, make_plan
+from .._plan.assessment import Request
+from .._plan.plan import Plan, make_plan
 from .._plan.world import Uninstalled
 from .base import ActionError, ClusterAction
 from .migrating import with_migration

@@ -16,10 +16,11 @@ from .._inputs.desired_state import Desired
 from .._inputs.files.locating import Files
 from .._inputs.installation import installations_of
 from .._inputs.layout_and_manifests import load_desired
+from .._inputs.moments import read_at
 from .._inputs.scenarios import load_guards, load_scenarios
 from .._inputs.snapshots import load_snapshot
 from .._inputs.unwritten import unwritten_of
-from .._plan.plan import Request
+from .._plan.assessment import Request
 from .arguments import entries_of
 
 # What every action takes that reads a layout against a cluster or a snapshot.
@@ -28,6 +29,7 @@ INPUT_SPEC: dict[str, dict[str, Any]] = {
     "manifests": {"type": "list", "elements": "raw", "default": []},
     "snapshot": {"type": "list", "elements": "raw"},
     "scheduler": {"type": "dict", "default": {}},
+    "at": {"type": "raw"},
 }
 PLAN_SPEC: dict[str, dict[str, Any]] = {
     **INPUT_SPEC,
@@ -38,6 +40,8 @@ PLAN_SPEC: dict[str, dict[str, Any]] = {
     "apply": {"type": "bool", "default": False},
     "prune": {"type": "bool", "default": False},
     "retire": {"type": "str", "choices": ["wait", "drain", "hold"], "default": "wait"},
+    "pace": {"type": "str", "choices": ["now", "gradual"], "default": "now"},
+    "undo_file": {"type": "path"},
     "owner": {"type": "str", "default": "default"},
     "approved_digest": {"type": "str"},
     "wait": {"type": "bool", "default": True},
@@ -47,15 +51,23 @@ PLAN_SPEC: dict[str, dict[str, Any]] = {
     "_parts": {"type": "dict"},
     "_step": {"type": "str"},
     "_first_plan": {"type": "dict"},
+    "_rollback": {"type": "bool", "default": False},
 }
+
+
+def time_of(options: Obj) -> tuple[int, list[Finding]]:
+    """As of which the input is read, in seconds since the epoch."""
+    return read_at(options["at"], int(time.time()))
 
 
 def request_of(options: Obj, snapshot: Snapshot, of_snapshot: list[Finding], files: Files) -> Request:
     installation, intended, of_scheduler = installations_of(snapshot, options["scheduler"])
     upcoming, of_upcoming = _upcoming(options["upcoming"], snapshot)
-    desired = load_desired(options["layout"], options["manifests"], files, snapshot.changed(put=upcoming), intended)
+    now, of_time = time_of(options)
+    with_upcoming = snapshot.changed(put=upcoming)
+    desired = load_desired(options["layout"], options["manifests"], files, with_upcoming, intended, at=now)
     surroundings, of_surroundings = _surroundings(desired, snapshot)
-    unwritten = unwritten_of(desired.skipped, snapshot.changed(put=upcoming))
+    unwritten = unwritten_of(desired.skipped, with_upcoming)
     scenarios, of_scenarios = load_scenarios(options["what_if"], files, intended)
     guards, of_guards = load_guards(options["guards"])
     return Request(
@@ -69,6 +81,7 @@ def request_of(options: Obj, snapshot: Snapshot, of_snapshot: list[Finding], fil
         guards=guards,
         findings=[
             *_bad_options(options),
+            *of_time,
             *of_snapshot,
             *of_scheduler,
             *of_upcoming,
@@ -82,7 +95,8 @@ def request_of(options: Obj, snapshot: Snapshot, of_snapshot: list[Finding], fil
         allow=entries_of(options["allow"]),
         approved_digest=_approved_digest(options),
         live=options["snapshot"] is None,
-        now=int(time.time()),
+        now=now,
+        gradual=options["pace"] == "gradual",
     )
 
 
@@ -101,6 +115,12 @@ def _bad_options(options: Obj) -> Iterator[Finding]:
     if options["apply"] and options["snapshot"] is not None:
         yield bad(
             "apply", "A plan made from a snapshot cannot be applied.", "Leave out `snapshot`, or set `apply: false`."
+        )
+    if options["apply"] and options["at"] is not None:
+        yield bad("at", "A plan made as of another time cannot be applied.", "Leave out `at`, or set `apply: false`.")
+    if options["pace"] == "gradual" and options["retire"] == "drain":
+        yield bad(
+            "retire", "A drain evicts work, and a gradual move evicts none.", "Use `retire: wait`, or `pace: now`."
         )
     if options["approved_digest"] is not None and not options["approved_digest"].strip():
         yield bad("approved_digest", "The approved digest is empty.", "Give the digest of the plan that was approved.")

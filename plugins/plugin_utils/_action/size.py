@@ -62,6 +62,9 @@ def plan_cuts(plan: Obj) -> Iterator[Cut]:
     findings = [*plan["findings"], *(finding for outcome in outcomes for finding in outcome["findings"])]
     topologies = [row for holder in (plan, *outcomes) for row in holder.get("topology", ())]
     yield Cut("topology.domains", topologies, "domains", 100)
+    move = plan.get("move") or {}
+    yield Cut("move.steps.changes", move.get("steps", []), "changes", 20)
+    yield Cut("move.waits_for.workloads", move.get("waits_for", []), "workloads", 20)
     yield Cut("changes.fields", creations, "fields", 0)
     yield Cut("quota", [plan], "quota", 100)
     yield Cut("findings.workloads", findings, "workloads", 20)
@@ -69,8 +72,9 @@ def plan_cuts(plan: Obj) -> Iterator[Cut]:
         yield Cut("topology.domains", topologies, "domains", most // 10)
         for key in ("cluster_queues", "workloads", "evictions", "findings"):
             yield Cut(f"outcome.{key}", outcomes, key, most)
-        for key in ("skipped", "cohorts", "capacity", "quota"):
+        for key in ("skipped", "cohorts", "capacity", "quota", "transfers"):
             yield Cut(key, [plan], key, most)
+        yield Cut("move.waits_for", [move], "waits_for", most)
         yield Cut("changes.fields", plan["changes"], "fields", most // 10)
         yield Cut("installation_changes.fields", plan["installation_changes"], "fields", most // 10)
         yield Cut("findings", [plan], "findings", 3 * most + 20)

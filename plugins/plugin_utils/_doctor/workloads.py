@@ -14,6 +14,7 @@ from .._explain.explanation import Explanation
 from .._plan.checks.blocked_admission import blocked_admission, blocked_keys
 from .._plan.checks.lost_nodes import work_on_lost_nodes
 from .._plan.checks.waiting import eviction_loops, never_starting, queue_subject
+from .._plan.gradual.lifting import unpaused
 from .._plan.world import queue_ref
 from .case import Case, Result
 
@@ -41,11 +42,13 @@ _ADMISSIBLE = Explanation(
 def check_workloads(case: Case) -> Result:
     world, settled = case.world, case.settled
     hopeless: dict[bool, list[Workload]] = {False: [], True: []}
-    lacking = _Lacking(case)
+    lacking, after_move = _Lacking(case), unpaused(settled)
     for workload in world.pending:
         wait = _wait_of(case, workload.key)
         # A missing LocalQueue is found among the jobs.
         if wait.permanent and wait.reason not in (*_ON_PURPOSE, "LocalQueueNotFound"):
+            if after_move is not settled and not after_move.simulation.never_admissible(workload.key):
+                continue  # a gradual move only keeps it from borrowing for now
             hopeless[wait.reason in _OF_REQUEST and bool(lacking.of(workload.key))].append(workload)
     findings = [
         *never_starting(settled, hopeless[False], "never-admitted", "error"),

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from ...module_utils._k8s.content import content_of, same_content, stated_content
+from ...module_utils._k8s.content import same_content, stated_content
 from ...module_utils._k8s.finding import Finding
 from ...module_utils._k8s.kinds import (
     BATCH_ROLES,
@@ -28,13 +28,14 @@ from ...module_utils._k8s.snapshot import Snapshot
 from ...module_utils._k8s.wording import listing
 from ...module_utils._kueue.installation import Installation
 from ...module_utils._kueue.maintenance import is_under_maintenance, reopened
+from ...module_utils._kueue.pauses import paused_in, resumed
 from ...module_utils._kueue.validation.problems import INVALID, UNREADABLE
 from ...module_utils._kueue.validation.shapes import layout_word
+from .._inputs.bare import bare, without_defaults
 from .._inputs.files.locating import Files
 from .._inputs.layout.expansion import default_cluster_queue, own_namespaces_selector, role_binding_name
 from .._inputs.layout.shapes import DEFAULT_LOCAL_QUEUE
 from .._inputs.layout_and_manifests import load_desired
-from .._inputs.manifests import metadata_of, own_metadata
 from .yaml_writer import as_yaml
 
 LAYOUT_FILE, MANIFESTS_FILE = "layout.yml", "manifests.yml"
@@ -72,13 +73,15 @@ def export(snapshot: Snapshot, installation: Installation, owner: str) -> Export
             if reason := _why_not(obj, owner):
                 left_out[str(ref)] = reason
             else:
-                objects[ref] = _bare(obj)
+                objects[ref] = bare(resumed(obj))
     layout, manifests = _with_maintenance(objects, snapshot, installation) or _split(objects, snapshot, installation)
     faults = load_desired(None, manifests, Files(), Snapshot(), installation).findings
     warnings = [
         f"{fault.subject} is exported as it is, but a plan will refuse it: {fault.message} {fault.remedy}"
         for fault in faults[:_MOST_WARNINGS]
     ]
+    if any(paused_in(snapshot)):
+        warnings.append("A gradual move is under way. The queues are exported as it means to leave them.")
     if "RoleBinding" in snapshot.unreadable:
         warnings.append("RoleBindings may not be read, so none is exported.")
     return Exported(layout, manifests, left_out, list(_obstacles(snapshot, objects, left_out)), warnings)
@@ -136,28 +139,6 @@ def _why_not(obj: Obj, owner: str) -> str:
     return ""
 
 
-def _bare(obj: Obj) -> Obj:
-    """Without what the server added: status, its metadata and its defaults."""
-    ref = ref_of(obj)
-    content = stated_content(obj)
-    if "spec" in content:
-        content["spec"] = _without(content["spec"], content_of({"kind": ref.kind})["spec"])
-    metadata = metadata_of(ref) | own_metadata(obj["metadata"])
-    return {"apiVersion": obj["apiVersion"], "kind": ref.kind, "metadata": metadata, **content}
-
-
-def _without(fields: Obj, defaults: Obj) -> Obj:
-    others = {}
-    for key, value in fields.items():
-        default = defaults.get(key)
-        if isinstance(default, dict):
-            if rest := _without(value, default):
-                others[key] = rest
-        elif value != default:
-            others[key] = value
-    return others
-
-
 class _LayoutBuilder:
     """Proposes an entry for each object, and keeps it only if it compiles back into what the cluster has."""
 
@@ -209,7 +190,7 @@ class _LayoutBuilder:
             "local_queue": DEFAULT_LOCAL_QUEUE,
         }
         team = {"name": name, "namespaces": namespaces, "cluster_queue": queue, "local_queue": local_queue}
-        return {**_without(team, defaults), **_in_layout_form(spec)}
+        return {**without_defaults(team, defaults), **_in_layout_form(spec)}
 
     def _is_plain(self, local_queue: Ref) -> bool:
         obj = self.rest[local_queue]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from ...module_utils._k8s.change import Change
@@ -9,6 +10,23 @@ from ...module_utils._k8s.finding import Finding
 from ...module_utils._k8s.kinds import Obj, Ref
 from ...module_utils._k8s.merge_patch import patched
 from ...module_utils._kueue.installation import Installation
+from ...module_utils._kueue.specs import FlavorResource
+
+
+@dataclass(frozen=True)
+class Transfer:
+    """Quota that one team gives to another, from `start` until just before `end`."""
+
+    giver: str
+    receiver: str
+    amounts: Mapping[FlavorResource, int]  # of one flavor
+    start: int  # seconds since the epoch
+    end: int
+    reason: str
+    place: str
+
+    def holds_at(self, moment: int) -> bool:
+        return self.start <= moment < self.end
 
 
 @dataclass(frozen=True)
@@ -22,6 +40,10 @@ class Desired:
     places: dict[Ref, str] = field(default_factory=dict)
     teams: dict[str, str] = field(default_factory=dict)  # by ClusterQueue
     findings: list[Finding] = field(default_factory=list)
+    transfers: list[Transfer] = field(default_factory=list)  # `objects` have those that hold at the time of the plan
+    # Only in going back: what to delete, and the objects that keep whichever owner they state.
+    removals: set[Ref] = field(default_factory=set)
+    as_they_were: set[Ref] = field(default_factory=set)
 
 
 @dataclass(frozen=True)

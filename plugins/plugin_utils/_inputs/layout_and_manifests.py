@@ -21,6 +21,7 @@ from .desired_state import Desired
 from .files.documents import Document, Reader
 from .files.locating import Files
 from .layout.expansion import Defined, LayoutCompiler
+from .layout.transfers import with_transfers
 from .manifests import ManifestReader
 from .unwritten import settings_manifest
 
@@ -28,8 +29,15 @@ _ALPHA_KINDS = ("Cohort", "Topology")
 
 
 def load_desired(
-    layout: Any, manifests: Any, files: Files, snapshot: Snapshot, installation: Installation, option: str = "layout"
+    layout: Any,
+    manifests: Any,
+    files: Files,
+    snapshot: Snapshot,
+    installation: Installation,
+    option: str = "layout",
+    at: int = 0,
 ) -> Desired:
+    """`at` is the time whose transfers hold, in seconds since the epoch."""
     desired = Desired()
     reader = Reader(files, findings=desired.findings)
     definitions = _Definitions(desired, snapshot, installation)
@@ -60,6 +68,11 @@ def load_desired(
 
     for defined in compiler.others(definitions.flavors(), snapshot) if compiler else ():
         definitions.add(defined)
+    desired.transfers.extend(compiler.transfers() if compiler else ())
+    involved = {team for one in desired.transfers for team in (one.giver, one.receiver)}
+    for name, team in desired.teams.items() if involved else ():
+        if team in involved and (queue := desired.objects.get(Ref("ClusterQueue", "", name))):
+            desired.objects[ref_of(queue)] = with_transfers(team, queue, desired.transfers, at)
     if compiler and compiler.under_maintenance:
         altered = list(closed(desired.objects.values(), compiler.under_maintenance, installation.version))
         desired.objects.update((ref_of(obj), obj) for obj in altered)

@@ -93,6 +93,7 @@ class Terms:
     installation_changes: Collection[Change]
     harm: Mapping[str, Harm]  # by the entry of `allow` that accepts the risk
     now: int
+    gradual: bool = False
 
     @property
     def digest(self) -> str:
@@ -134,15 +135,20 @@ class Terms:
 
     def is_of_queues_alone(self, approval: Approval) -> bool:
         """As a digest of plan.yml is. It bounds the harm of the installation's writes, and does not list them."""
-        return approval.goal.installation == _short(_GOAL, self.cluster, self.owner, None)
+        return approval.goal.installation == _short(_GOAL, *self._scope, None)
+
+    @property
+    def _scope(self) -> tuple[str, ...]:
+        """A gradual move also pauses other queues, so one pace is no approval of the other."""
+        return (self.cluster, self.owner, "gradual") if self.gradual else (self.cluster, self.owner)
 
     def _exactly(self) -> str:
         # The order of writing follows the load of the moment, and is no part of what is approved.
         changes = (*self.changes, *self.installation_changes)
-        return sha256_of(self.cluster, self.owner, sorted(_text(one.as_data(), one.fingerprint) for one in changes))
+        return sha256_of(*self._scope, sorted(_text(one.as_data(), one.fingerprint) for one in changes))
 
     def _goal(self) -> Goal:
-        return Goal(*(_short(_GOAL, self.cluster, self.owner, part) for part in self.goal))
+        return Goal(*(_short(_GOAL, *self._scope, part) for part in self.goal))
 
     def _key(self, risk: str, measure: str) -> str:
         return _short(_RISK, self.cluster, risk, measure)

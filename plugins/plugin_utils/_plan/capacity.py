@@ -105,3 +105,18 @@ def _provisioned(world: World, queue: ClusterQueueSpec, check: str) -> Iterator[
     for flavor, resource in queue.quotas if config.get("provisioningClassName") != _ONLY_LOOKS else ():
         if (not only or flavor in only) and (not managed or resource in managed):
             yield flavor
+
+
+def sharing_nodes(nodes_of: dict[str, list[Node]]) -> list[tuple[list[str], set[Node]]]:
+    """Flavors that have a node in common draw on one pool."""
+    pools: list[tuple[list[str], set[Node]]] = []
+    for name, nodes in nodes_of.items():
+        names, joined, apart = [name], set(nodes), []
+        for pool in pools:
+            if pool[1].isdisjoint(nodes):
+                apart.append(pool)
+            else:
+                names += pool[0]
+                joined |= pool[1]
+        pools = [*apart, (sorted(names), joined)]
+    return sorted(pools, key=lambda pool: pool[0])

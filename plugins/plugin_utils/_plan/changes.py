@@ -45,21 +45,26 @@ def rehearsed_changes(objects: Iterable[Obj], snapshot: Snapshot, version: Versi
     return changes_for((obj for obj in objects if obj["kind"] in WRITTEN_KINDS), snapshot, version)
 
 
-def deletions(
-    wanted: Collection[Ref], snapshot: Snapshot, owner: str, busy_queues: Collection[str], retire: Retirement
-) -> list[Change]:
-    """The owner's objects that are no longer wanted. A queue with running work is stopped first."""
-    unwanted = {
-        ref: obj
+def prunable(wanted: Collection[Ref], snapshot: Snapshot, owner: str) -> list[Ref]:
+    """The owner's objects that are no longer wanted."""
+    return [
+        ref
         for kind in WRITTEN_KINDS
         if kind != "Namespace"
         for ref, obj in snapshot.of(kind).items()
         if ref not in wanted and labels_of(obj).get(OWNER_LABEL) == owner and not is_terminating(obj)
-    }
+    ]
+
+
+def deletions(
+    refs: Iterable[Ref], snapshot: Snapshot, busy_queues: Collection[str], retire: Retirement
+) -> list[Change]:
+    """A queue with running work is stopped first."""
+    unwanted = {ref: snapshot.of(ref.kind)[ref] for ref in refs}
     busy = [ref for ref in unwanted if ref.kind == "ClusterQueue" and ref.name in busy_queues]
     stops = [stop for ref in busy if (stop := _stop(unwanted[ref], retire))]
     unwanted |= {stop.ref: stop.after for stop in stops if stop.after}
-    spared = _needed_by(busy, unwanted) if retire == "hold" else set()
+    spared = needed_by(busy, unwanted) if retire == "hold" else set()
     return stops + [Change("delete", ref, obj, None) for ref, obj in unwanted.items() if ref not in spared]
 
 
@@ -114,7 +119,7 @@ def _stop(queue: Obj, retire: Retirement) -> Change | None:
     return Change("update", ref_of(queue), queue, stopped, (FieldChange("spec.stopPolicy", now, policy),), retires=True)
 
 
-def _needed_by(queues: list[Ref], unwanted: dict[Ref, Obj]) -> set[Ref]:
+def needed_by(queues: list[Ref], unwanted: dict[Ref, Obj]) -> set[Ref]:
     """Held queues, their LocalQueues, and all that they name."""
     held = set(queues)
     todo = queues + [ref for ref in unwanted if ref.kind == "LocalQueue" and held & set(references(unwanted[ref]))]

@@ -2,65 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 from ...module_utils._k8s.change import Change
 from ...module_utils._k8s.finding import Finding
 from ...module_utils._k8s.kinds import Obj, Ref, ref_of
-from ...module_utils._k8s.snapshot import Snapshot
-from ...module_utils._kueue.installation import Installation
-from ...module_utils._migration.outlook import Outlook
-from .._inputs.desired_state import Desired, Guard, Scenario, Unwritten
+from .._inputs.desired_state import Desired
 from . import gate
 from .approval import INSTALLATION, Goal, Harm, Terms, partial_approval, stale_approval
-from .changes import Retirement, changes_for, deletions, owned
-from .checks.lost_nodes import work_on_lost_nodes
-from .checks.table import of_plan, risks_of
-from .checks.unjudged import unjudged_manifests
-from .cohort_depth import too_deep
+from .assessment import Assessment, Request, assess
 from .doubts import doubts_of
 from .estimates import unmodelled
+from .gradual.move import Move, approved_changes, move_of
+from .gradual.offer import with_offer
 from .harm import Meter
-from .impact import Proposal, left_alone, transition_of
-from .later_gates import risks_at_later_gates
 from .outcome import cluster_of, differing, outcome_of
-from .quota_table import capacity_rows, cohort_rows, quota_rows
-from .rehearsal import world_of
+from .quota_table import capacity_rows, cohort_rows, quota_rows, transfer_rows
 from .released_digests import is_released, released_digests
 from .topology_table import topology_rows
 from .verification import queues_to_verify
 from .what_if import play
-from .world import Transition, Uninstalled, World
-from .write_order import in_order, in_stages
+from .world import Transition
 
 FORMAT = 1
-
-
-@dataclass(frozen=True)
-class Request:
-    snapshot: Snapshot
-    installation: Installation  # as it is
-    intended: Installation  # as it will be
-    desired: Desired
-    upcoming: Sequence[Obj] = ()  # Nodes and the like, as others will have written them
-    unwritten: Unwritten = field(default_factory=Unwritten)  # manifests that others apply
-    scenarios: Sequence[Scenario] = ()
-    guards: Sequence[Guard] = ()
-    findings: Sequence[Finding] = ()  # about the rest of the input
-    owner: str = "default"
-    prune: bool = False
-    retire: Retirement = "wait"
-    allow: Collection[str] = ()
-    approved_digest: str | None = None
-    installation_changes: Sequence[Change] = ()  # `intended` and `upcoming` have their effects already
-    installation_goal: object = None  # the options that those come from
-    restarts: bool = False
-    uninstalled: Uninstalled | None = None
-    migration: Outlook | None = None
-    needs_sight: bool = True  # whether what cannot be read is a risk, or only makes the plan an estimate
-    live: bool = False
-    now: int = 0  # seconds since the epoch
 
 
 @dataclass(frozen=True)
@@ -68,10 +33,11 @@ class Plan:
     data: Obj
     findings: list[Finding]
     changes: list[Change]
-    writes: list[Obj]  # for the objects module
+    writes: list[Obj]  # for the objects module; of a gradual move, only its next step, and none while it waits
     verify: list[Ref]
     terms: Terms
     released_digests: list[str]
+    progress: str = ""  # of a gradual move that has more to do after those writes
 
     def obstacles(self, applying: bool) -> list[Finding]:
         """What fails the task."""
@@ -83,60 +49,36 @@ class Plan:
 
 
 def make_plan(request: Request) -> Plan:
-    request = _within_depth(request)
-    of_input = [*request.findings, *request.desired.findings, *_empty_input(request)]
-    valid = not any(finding.severity == "error" for finding in of_input)
-    start = world_of(request.snapshot, request.installation)
-    baseline = left_alone(start)
-    changes = _changes(request, baseline, may_prune=valid)
-    stages = in_stages(changes, baseline)
-    changes = in_order(changes, stages)
-    proposal = Proposal(
-        request.intended,
-        request.upcoming,
-        changes,
-        stages,
-        request.desired.jobs,
-        request.owner,
-        request.installation_changes,
-        request.restarts,
-        request.now,
-    )
-    transition = transition_of(_with_unwritten(proposal, request.unwritten), start, baseline)
-    if request.uninstalled:
-        transition = replace(transition, uninstalled=request.uninstalled)
-    if request.migration:
-        transition = replace(transition, migration=request.migration)
-    meter = Meter(start, request.now)
-    played = [play(scenario, meter, transition.after) for scenario in request.scenarios]
+    return plan_of(assess(request))
 
-    of_change = of_plan(transition) + list(unjudged_manifests(request.unwritten.changes, transition))
-    of_change += (replace(one, old=True) for one in work_on_lost_nodes(start, baseline))
-    for variant in _variants(proposal, request.installation, request.unwritten):
-        of_change += gate.further_risks(risks_of(transition_of(variant, start, baseline)), of_change)
-    later = gate.further_risks(risks_at_later_gates(proposal, baseline), of_change)
-    if not request.needs_sight:
-        of_change = [
-            replace(one, severity="warning") if one.code == "incomplete-snapshot" else one for one in of_change
-        ]
-    findings = [*of_input, *_placed(of_change, request.desired), *gate.unknown_allowances(request.allow)]
+
+def plan_of(assessment: Assessment) -> Plan:
+    request, transition, valid = assessment.request, assessment.transition, assessment.is_valid
+    meter = Meter(assessment.start, request.now)
+    played = [play(scenario, meter, transition.after) for scenario in request.scenarios]
+    move = move_of(assessment) if request.gradual else None
+    of_change, later = (move.findings, []) if move else (with_offer(assessment), assessment.at_later_gates)
+
+    findings = [*assessment.of_input, *_placed(of_change, request.desired), *gate.unknown_allowances(request.allow)]
     # With part of the input missing, a failed expectation says nothing new.
     findings += [error for scenario in played for error in scenario.findings if valid]
     known_to_1_0, findings = findings, [*findings, *_placed(later, request.desired)]
-    data = _describe(request, meter, transition, findings) | {"what_if": [scenario.data for scenario in played]}
-    terms = _terms(request, meter, transition, findings)
-    released = released_digests(terms.cluster, transition, known_to_1_0, request.allow)
+    data = _describe(request, meter, transition, findings, move) | {"what_if": [scenario.data for scenario in played]}
+    terms = _terms(assessment, meter, findings)
+    released = [] if request.gradual else released_digests(terms.cluster, transition, known_to_1_0, request.allow)
     data["digest"] = terms.digest
     _conclude(data, findings, request, transition)
     late = list(gate.broken_guards(request.guards if valid else (), data))
     late += _unapproved(request, terms, released)
     findings = _conclude(data, findings + late, request, transition)
-    writes = [write.as_data(number) for number, stage in enumerate(stages) for write in stage]
-    return Plan(data, findings, changes, writes, queues_to_verify(request.desired.objects, transition), terms, released)
+    if move:
+        return Plan(data, findings, list(transition.changes), move.writes, move.verify, terms, released, move.progress)
+    verify = queues_to_verify(request.desired.objects, transition)
+    return Plan(data, findings, list(transition.changes), assessment.writes, verify, terms, released)
 
 
-def _terms(request: Request, meter: Meter, transition: Transition, findings: list[Finding]) -> Terms:
-    harm = {}
+def _terms(assessment: Assessment, meter: Meter, findings: list[Finding]) -> Terms:
+    request, transition, harm = assessment.request, assessment.transition, {}
     for entry, risks in gate.risks_by_entry(findings).items():
         loss = meter.loss((key for risk in risks for key in risk.workloads), transition.before, transition.after)
         # Sorted, so that the greatest amount of each part counts.
@@ -144,7 +86,10 @@ def _terms(request: Request, meter: Meter, transition: Transition, findings: lis
     objects = sorted(request.desired.objects.items())
     goal = Goal([objects, request.prune and request.retire], request.installation_goal)
     cluster = request.snapshot.cluster_id or request.snapshot.server
-    return Terms(cluster, request.owner, goal, transition.changes, request.installation_changes, harm, request.now)
+    changes = approved_changes(assessment) if request.gradual else transition.changes
+    return Terms(
+        cluster, request.owner, goal, changes, request.installation_changes, harm, request.now, request.gradual
+    )
 
 
 def _unapproved(request: Request, terms: Terms, released: list[str]) -> Iterator[Finding]:
@@ -154,7 +99,8 @@ def _unapproved(request: Request, terms: Terms, released: list[str]) -> Iterator
         return
     # An upgrade took no digest in release 1.0, so one that is left in an inventory must not stop it.
     reschedules = request.needs_sight and request.intended.decides_unlike(request.installation)
-    alters = terms.changes or request.upcoming or reschedules
+    # What is left of a gradual move is no change of its terms, and may still have a risk.
+    alters = terms.changes or request.upcoming or reschedules or (terms.gradual and terms.harm)
     # A digest of release 1.0 knows the installation's writes only by their risks.
     installs = request.installation_changes and (terms.harm or not is_released(digest))
     if digest not in released and (alters or installs):
@@ -163,50 +109,6 @@ def _unapproved(request: Request, terms: Terms, released: list[str]) -> Iterator
         yield partial_approval("is of release 1.0, and says which risks were approved but not how much of each")
     elif request.installation_changes:
         yield partial_approval(f"is of release 1.0, so nobody has approved the writes of {INSTALLATION}")
-
-
-def _with_unwritten(proposal: Proposal, unwritten: Unwritten) -> Proposal:
-    installation = replace(proposal.installation, **unwritten.settings)
-    upcoming, restarts = [*proposal.upcoming, *unwritten.objects], proposal.restarts or unwritten.restarts
-    return replace(proposal, installation=installation, upcoming=upcoming, restarts=restarts)
-
-
-def _variants(proposal: Proposal, installation: Installation, unwritten: Unwritten) -> Iterator[Proposal]:
-    """The plan writes neither jobs nor Kueue's settings, so its changes must be safe without those too."""
-    if unwritten.settings or unwritten.objects:
-        yield proposal
-    if proposal.changes and proposal.jobs:
-        yield replace(proposal, jobs=())
-    intended = proposal.installation
-    if proposal.changes and (intended.decides_unlike(installation) or intended.version != installation.version):
-        yield replace(proposal, jobs=(), installation=installation)
-
-
-def _within_depth(request: Request) -> Request:
-    """The request as it is, or one that holds the refusal and nothing to simulate."""
-    snapshot, desired, source = request.snapshot, request.desired, "cluster" if request.live else "snapshot"
-    cohorts = [obj for ref, obj in desired.objects.items() if ref.kind == "Cohort"]
-    refusal = too_deep(snapshot, source) or too_deep(snapshot.changed(put=cohorts), source, desired.places)
-    if not refusal:
-        return request
-    nothing = Desired(findings=[*desired.findings, *refusal])
-    emptied = replace(snapshot, objects={})
-    return replace(request, snapshot=emptied, desired=nothing, upcoming=(), scenarios=(), approved_digest=None)
-
-
-def _empty_input(request: Request) -> Iterator[Finding]:
-    if request.prune and not (request.desired.objects or request.desired.findings):
-        message = f'The input has no objects, so `prune` would delete all that the owner "{request.owner}" has.'
-        yield Finding("empty-input", "error", "prune", message, "Give a layout or manifests.", "prune")
-
-
-def _changes(request: Request, baseline: World, may_prune: bool) -> list[Change]:
-    wanted = request.desired.objects
-    objects = (owned(obj, request.snapshot, request.owner) for obj in wanted.values())
-    changes = changes_for(objects, request.snapshot, request.installation.version)
-    if request.prune and may_prune:
-        changes += deletions(wanted, request.snapshot, request.owner, baseline.running, request.retire)
-    return changes
 
 
 def _placed(findings: list[Finding], desired: Desired) -> Iterator[Finding]:
@@ -219,11 +121,14 @@ def _placed(findings: list[Finding], desired: Desired) -> Iterator[Finding]:
         yield finding if finding.place else replace(finding, place=places.get(finding.subject, ""))
 
 
-def _describe(request: Request, meter: Meter, transition: Transition, findings: list[Finding]) -> Obj:
+def _describe(
+    request: Request, meter: Meter, transition: Transition, findings: list[Finding], move: Move | None
+) -> Obj:
     before, after = transition.before, transition.after
-    evictions = [eviction for eviction in after.evictions if eviction.victim not in before.victims]
-    keys = differing(after, meter.start, before) | after.simulated_keys | {eviction.victim for eviction in evictions}
-    described = [meter.described(eviction, before, after) for eviction in evictions]
+    soon = move.meanwhile if move else after
+    evictions = [eviction for eviction in soon.evictions if eviction.victim not in before.victims]
+    keys = differing(soon, meter.start, before) | soon.simulated_keys | {eviction.victim for eviction in evictions}
+    described = [meter.described(eviction, before, soon) for eviction in evictions]
     about_them = [finding for finding in findings if not keys.isdisjoint(finding.workloads)]
     return {
         "format": FORMAT,
@@ -232,8 +137,10 @@ def _describe(request: Request, meter: Meter, transition: Transition, findings: 
         "changes": [change.as_data() for change in transition.changes],
         "installation_changes": [change.as_data() | {"step": change.step} for change in request.installation_changes],
         "skipped": sorted(str(ref_of(obj)) for obj in request.desired.skipped),
-        "impact": outcome_of(after, keys, described, about_them, unmodelled(transition)),
+        "impact": outcome_of(soon, keys, described, about_them, unmodelled(transition)),
         "harm": meter.by_queue(findings, before),
+        "move": move and move.data,
+        "transfers": transfer_rows(request.desired.transfers, request.now),
         "quota": quota_rows(before, after, request.desired.teams),
         "cohorts": cohort_rows(after),
         "capacity": capacity_rows(after),

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from ...module_utils._k8s.kinds import Obj
 from ...module_utils._k8s.quantity import format_amount
+from ...module_utils._k8s.wording import moment_text
 from ...module_utils._kueue.specs import FlavorResource
+from .._inputs.desired_state import Transfer
 from .._scheduler.simulation import QueueStatus
 from .capacity import capacity_of
 from .world import World
@@ -33,6 +35,22 @@ def quota_rows(before: World, after: World, teams: Mapping[str, str]) -> list[Ob
                 }
             )
     return rows
+
+
+def transfer_rows(transfers: Iterable[Transfer], now: int) -> list[Obj]:
+    return [
+        {
+            "from": one.giver,
+            "to": one.receiver,
+            "flavor": next(iter(one.amounts))[0],
+            "resources": {name: format_amount(name, amount) for (_flavor, name), amount in one.amounts.items()},
+            "start": moment_text(one.start),
+            "end": moment_text(one.end),
+            "reason": one.reason,
+            "state": "active" if one.holds_at(now) else "upcoming" if now < one.start else "ended",
+        }
+        for one in sorted(transfers, key=lambda one: (one.start, one.end))
+    ]
 
 
 def cohort_rows(world: World) -> list[Obj]:

@@ -15,9 +15,8 @@ from ...module_utils._k8s.content import quotas_of
 from ...module_utils._k8s.kinds import WRITTEN_KINDS, Obj, Ref, dig
 from ...module_utils._k8s.marks import BEFORE_MAINTENANCE, withdrawn
 from ...module_utils._k8s.quantity import amount_of, format_amount, value_of
+from ...module_utils._kueue.quotas import QUOTA_KINDS
 from .world import World
-
-_KINDS_WITH_QUOTA = ("Cohort", "ClusterQueue")
 
 # Up to this many updates of quota go one by one, so that the order that was rehearsed is the order that happens.
 _MOST_IN_SINGLE_FILE = 40
@@ -105,7 +104,7 @@ def _deletes_queue(change: Change) -> bool:
 
 
 def _updates_quota(change: Change) -> bool:
-    return change.ref.kind in _KINDS_WITH_QUOTA and change.action == "update" and change.alters_content
+    return change.ref.kind in QUOTA_KINDS and change.action == "update" and change.alters_content
 
 
 def _phase(change: Change) -> _Phase:
@@ -113,7 +112,7 @@ def _phase(change: Change) -> _Phase:
         return _Phase.DELETE
     if change.retires:
         return _Phase.STOP
-    if change.ref.kind not in _KINDS_WITH_QUOTA:
+    if change.ref.kind not in QUOTA_KINDS:
         return _Phase.CONNECT if WRITTEN_KINDS[change.ref.kind].namespaced else _Phase.DEFINE
     if change.before is None:
         return _Phase.RAISE

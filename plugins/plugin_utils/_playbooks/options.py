@@ -19,7 +19,7 @@ Read = Callable[..., Obj]
 
 _UNANSWERED = ("", None)  # a survey's empty answer, which reaches ansible-core 2.19 as null
 _OMITTED = ("__omit_place_holder__", "<<Omit>>")  # how `omit` starts as text, before and from 2.19
-_CAUTIOUS_BY_DEFAULT = ("allow", "prune", "retire", "show", "wait", "wait_timeout")
+_CAUTIOUS_BY_DEFAULT = ("allow", "prune", "retire", "pace", "at", "undo_file", "show", "wait", "wait_timeout")
 _COLLECTION = Path(__file__).parents[3]
 
 
@@ -42,6 +42,12 @@ def of_queues(read: Read, only: Collection[str] = ()) -> Obj:
             if name not in _CAUTIOUS_BY_DEFAULT or value not in _UNANSWERED:
                 gathered[name] = "" if name == "approved_digest" and value is None else value
     return gathered
+
+
+def of_rollback(read: Read) -> Obj:
+    """The undo file stands for the layout, which an inventory may well have."""
+    names = _documented("quota_plan").keys() - {"layout", "manifests", "upcoming", "what_if", "prune", "owner"}
+    return of_queues(read, sorted(names)) | {"_rollback": True}
 
 
 def of_role(read: Read, role: str, module: str) -> Obj:

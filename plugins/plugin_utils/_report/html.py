@@ -13,6 +13,7 @@ from .outline import Data, Limits, WorkloadLine
 from .page import banner, joined, note, page, pill, section, table, tag, tiles
 from .quota_charts import Pool, cohort_section, pools_of, quota_section, step_usage
 from .racks import step_racks, topology_section
+from .timetable import timetable
 
 _LIMITS = Limits(errors=500, findings=200, changes=300, fields=100, workloads=18, steps=200, quota_rows=0)
 _MOST_UNFOLDED = 4  # findings of one code
@@ -32,6 +33,7 @@ def render_html(plan: Data) -> str:
         f"Kueue plan: {verdict.lower()}",
         tag("div.top", head, tiles(_figures(plan))),
         finding_sections(plan),
+        (section(title, tag("div.card", (tag("p", line) for line in lines))) for title, lines in timetable(plan)),
         _impact(plan),
         (_what_if(name, steps, rest, pools) for name, steps, rest in outline.chosen_what_ifs(plan, _LIMITS)),
         topology_section(plan),

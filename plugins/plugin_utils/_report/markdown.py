@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from ...module_utils._k8s.wording import listing
 from . import outline
 from .outline import Data, Limits, printable
+from .timetable import timetable
 
 LONGEST_COMMENT = 65_536  # what GitHub takes
 
@@ -86,6 +87,9 @@ def _blocks(plan: Data, limits: Limits) -> Iterator[str]:
             for action, depth, text in outline.change_lines(changes, limits)
         )
         yield "\n".join(("```diff", *lines, "```"))
+    for title, sentences in timetable(plan):
+        yield f"### {title}"
+        yield "\n".join(f"- {prose(sentence)}" for sentence in sentences)
     if impact:
         yield "### Impact"
         yield "" if outline.is_eventful(impact) else outline.calm_impact(plan)

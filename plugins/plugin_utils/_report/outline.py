@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from ...module_utils._k8s.kinds import OWNER_LABEL
+from ...module_utils._k8s.marks import GRADUAL_MOVE
 from ...module_utils._k8s.quantity import value_of
 from ...module_utils._k8s.wording import counted, listing
 from ...module_utils._parts.steps import QUEUES, STEPS
@@ -206,8 +207,14 @@ def change_lines(changes: Sequence[Data], limits: Limits) -> Iterator[tuple[str,
 
 def telling_fields(change: Data) -> list[Data]:
     """Every new object gets the owner's label, so only on an old one is that news."""
-    fields = change.get("fields") or []
+    fields = map(_without_record, change.get("fields") or ())
     return [field for field in fields if change["action"] != "create" or not field["path"].endswith(OWNER_LABEL)]
+
+
+def _without_record(field: Data) -> Data:
+    """That of a gradual move repeats the whole spec."""
+    is_record = field["path"].endswith(GRADUAL_MOVE)
+    return field | {side: "..." for side in ("before", "after") if is_record and field.get(side)}
 
 
 def value_text(value: object) -> str:

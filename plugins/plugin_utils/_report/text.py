@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from ...module_utils._k8s.wording import listing
 from . import outline
 from .outline import Data, Limits, printable
+from .timetable import timetable
 
 Paint = Callable[[str, str], str]  # text and role: ok, changed, error, warn, add, remove or title
 
@@ -24,8 +25,9 @@ def render_text(plan: Data, paint: Paint) -> str:
     return paragraphs(
         verdict_lines(plan, outline.VERDICTS[status], _VERDICT_ROLES[status], outline.cluster_facts(plan), paint),
         *finding_sections(plan, paint),
-        _notes(plan, paint),
+        bullets("Installation", plan.get("notes") or (), paint),
         _changes(plan, paint),
+        *(bullets(title, lines, paint) for title, lines in timetable(plan)),
         _impact(plan, paint),
         *(_what_if(name, steps, rest, paint) for name, steps, rest in outline.chosen_what_ifs(plan, _LIMITS)),
         _quota(plan, paint),
@@ -81,10 +83,10 @@ def _finding_role(finding: Data) -> str:
     return "warn" if finding["severity"] == "warning" else "changed" if finding.get("allowed") else "error"
 
 
-def _notes(plan: Data, paint: Paint) -> Iterator[str]:
-    if notes := plan.get("notes"):
-        yield paint("Installation", "title")
-        yield from (line for note in notes for line in wrapped(note, 2, "- "))
+def bullets(title: str, sentences: Sequence[str], paint: Paint) -> Iterator[str]:
+    if sentences:
+        yield paint(title, "title")
+        yield from (line for sentence in sentences for line in wrapped(sentence, 2, "- "))
 
 
 def _changes(plan: Data, paint: Paint) -> Iterator[str]:

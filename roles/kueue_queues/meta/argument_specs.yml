@@ -40,6 +40,15 @@ argument_specs:
         description: How a queue with running work is pruned.
         type: str
         choices: [wait, drain, hold]
+      kueue_queues_pace:
+        description: Whether quota moves at once, or as running work ends.
+        type: str
+      kueue_queues_at:
+        description: The time as of which to plan.
+        type: raw
+      kueue_queues_undo_file:
+        description: Where to save what rollback.yml needs to go back.
+        type: path
       kueue_queues_owner:
         description: The value of the owner label.
         type: str

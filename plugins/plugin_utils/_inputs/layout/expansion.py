@@ -12,14 +12,16 @@ from ....module_utils._k8s.names import DNS_LABEL, DNS_SUBDOMAIN
 from ....module_utils._k8s.snapshot import Snapshot
 from ....module_utils._kueue.api_versions import INTERNAL_VERSION
 from ....module_utils._kueue.releases import Version
-from ....module_utils._kueue.validation.problems import UNKNOWN_FIELD, KeyPath, quoted
+from ....module_utils._kueue.validation.problems import UNKNOWN_FIELD, KeyPath, Problem, quoted
 from ....module_utils._kueue.validation.scalars import IGNORED
 from ....module_utils._kueue.validation.shapes import Field, Reading, Record, layout_word
+from ..desired_state import Transfer
 from ..files.documents import Document
 from ..manifests import metadata_of
 from ..schema.kueue_objects import CLUSTER_QUEUE_SPEC, COHORT_SPEC
 from .quota import Quota, Shares
 from .shapes import ANCHOR_PREFIX, DEFAULT_LOCAL_QUEUE, LAYOUT, SECTIONS, topology_spec
+from .transfers import overdrafts, transfer_of
 
 _TOP_LEVEL = Record(dict.fromkeys(SECTIONS, Field(IGNORED)), mistakes=LAYOUT.mistakes)
 
@@ -48,6 +50,7 @@ class LayoutCompiler:
         self._document, self._version, self._findings = document, version, findings
         self._sections = self._read_sections()
         self._of_usable_nodes: set[str] = set()
+        self._queues: dict[str, Obj | None] = {}  # by team
         self.under_maintenance: set[str] = set()  # known once `flavors` has been gone through
 
     def flavors(self) -> Iterator[Defined]:
@@ -84,6 +87,21 @@ class LayoutCompiler:
                         continue
                     namespaces.add(defined.ref.name)
                 yield defined
+
+    def transfers(self) -> list[Transfer]:
+        """Known once `others` has been gone through. None at all if together they take too much."""
+        sound: list[tuple[KeyPath, Transfer]] = []
+        is_whole = True
+        for _name, fields, path, reading in self._entries("transfers"):
+            if transfer := transfer_of(fields, self._document.place(*path), self._queues, path, reading):
+                sound.append((path, transfer))
+            is_whole = is_whole and transfer is not None
+            self._findings += self._document.findings(reading.problems, "transfers")
+        transfers = [transfer for _path, transfer in sound]
+        problems = [Problem(sound[index][0], *why) for index, *why in overdrafts(transfers, self._queues)]
+        # What a faulty one gives may be just what another passes on.
+        self._findings += self._document.findings(problems if is_whole else (), "transfers")
+        return [] if problems else transfers
 
     def _read_sections(self) -> Obj:
         value, reading = self._document.value, Reading(self._version, layout=True)
@@ -137,6 +155,7 @@ class LayoutCompiler:
             reading.fault((*path, "groups"), "is set, but the team has no namespace", "Give it one, or remove this.")
         self._compile_quota(spec, CLUSTER_QUEUE_SPEC, path, reading, shares)
         cluster_queue = self._defined(Ref("ClusterQueue", "", queue), {"spec": spec}, path, reading, name)
+        self._queues.setdefault(name, cluster_queue.obj)
         yield cluster_queue
 
         def defined(api_version: str, ref: Ref, content: Obj) -> Defined:

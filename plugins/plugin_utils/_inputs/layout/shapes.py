@@ -10,8 +10,18 @@ from ....module_utils._k8s.kinds import Obj
 from ....module_utils._kueue.maintenance import KEY as MAINTENANCE_KEY
 from ....module_utils._kueue.releases import Version
 from ....module_utils._kueue.validation.problems import KeyPath, Problem
-from ....module_utils._kueue.validation.scalars import FILLED, NAME, RESOURCE_NAME, SHORT_NAME, Boolean, Choice
+from ....module_utils._kueue.validation.scalars import (
+    FILLED,
+    NAME,
+    RESOURCE_NAME,
+    SHORT_NAME,
+    TEXT,
+    Amount,
+    Boolean,
+    Choice,
+)
 from ....module_utils._kueue.validation.shapes import Field, ListOf, MapOf, Reading, Record, record
+from ..moments import MOMENT
 from ..schema.kueue_objects import (
     ADMISSION_CHECK_SPEC,
     AMOUNT_FIELDS,
@@ -137,6 +147,18 @@ TEAM = Record(
     mistakes={"admissionChecks": "admissionChecksStrategy", "resources": "resourceGroups"},
     keep_empty=True,
 )
+TRANSFER = Record(
+    {
+        "from": Field(NAME, "The team that gives the quota.", required=True),
+        "to": Field(NAME, "The team that gets it.", required=True),
+        "flavor": Field(NAME, "The flavor that the quota is in.", required=True),
+        "resources": Field(MapOf(RESOURCE_NAME, Amount(), 1), "By resource: how much nominal quota.", required=True),
+        "start": Field(MOMENT, "When the quota is given, with its time zone.", required=True),
+        "end": Field(MOMENT, "When it is given back, with its time zone.", required=True),
+        "reason": Field(TEXT, "Why, for those who read the plan."),
+    },
+    mistakes={"until": "end", "begin": "start", "quota": "resources"},
+)
 SECTIONS = {
     "topologies": TOPOLOGY,
     "admissionChecks": ADMISSION_CHECK,
@@ -144,6 +166,7 @@ SECTIONS = {
     "priorityClasses": PRIORITY_CLASS,
     "cohorts": COHORT,
     "teams": TEAM,
+    "transfers": TRANSFER,
 }
 LAYOUT = record(
     topologies=Field(ListOf(TOPOLOGY), "How nodes are grouped, for the flavors that name one."),
@@ -154,6 +177,7 @@ LAYOUT = record(
     ),
     cohorts=Field(ListOf(COHORT), "Only needed for a cohort that has a parent, a weight or quota of its own."),
     teams=Field(ListOf(TEAM), "Each has one ClusterQueue, and a LocalQueue in each of its namespaces."),
+    transfers=Field(ListOf(TRANSFER), "Quota that one team gives to another for a period."),
     mistakes={"resourceFlavors": "flavors", "clusterQueues": "teams", "queues": "teams"},
 )
 

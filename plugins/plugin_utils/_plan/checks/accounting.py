@@ -8,6 +8,7 @@ from ....module_utils._k8s.finding import Finding
 from ....module_utils._k8s.kinds import Ref
 from ....module_utils._k8s.quantity import format_amount
 from ....module_utils._k8s.wording import listing
+from ....module_utils._kueue.pauses import pause_of
 from ....module_utils._kueue.specs import FlavorResource
 from ..maintenance import closed_by_quota
 from ..world import Transition, World, charged_to, queue_ref
@@ -153,9 +154,10 @@ def _uncounted(
 
 def _over(world: World, name: str, amounts: Mapping[FlavorResource, int], what: str, then: str) -> Iterator[Finding]:
     excess = {key: amount for key, amount in sorted(amounts.items()) if amount > 0}
-    if excess:  # to have work run out on no quota is what maintenance asks for
-        paused = closed_by_quota(world)
-        excess = {key: amount for key, amount in excess.items() if key[0] not in paused}
+    if excess:  # to have work run out on no quota is what maintenance and a gradual move ask for
+        closed, pause = closed_by_quota(world), pause_of(world.snapshot.get(queue_ref(name)))
+        draining = pause.borrowing | pause.awaited.keys()
+        excess = {key: amount for key, amount in excess.items() if key[0] not in closed and key not in draining}
     if not excess:
         return
     status = world.queues[name]

@@ -14,7 +14,7 @@ from ....module_utils._k8s.wording import listing
 from ....module_utils._kueue.releases import features_of
 from ....module_utils._kueue.specs import FlavorResource
 from ....module_utils._kueue.workload import Workload
-from ..capacity import capacity_of, on_demand
+from ..capacity import capacity_of, on_demand, sharing_nodes
 from ..maintenance import closed_by_quota
 from ..quota_table import nominal_totals
 from ..world import World, charged_to, usage_of
@@ -134,7 +134,7 @@ def gpus_in_no_quota(world: World) -> Iterator[Finding]:
     replaced = {one.input for one in world.installation.transformations if one.replaces}  # their quota has another name
     for resource in sorted(filter(is_accelerator, set(hardware.offered) - replaced)) if listed else ():
         flavors = [name for name, of in listed if of == resource]
-        for names, nodes in _sharing_nodes({name: hardware.reached(name, resource) for name in flavors}):
+        for names, nodes in sharing_nodes({name: hardware.reached(name, resource) for name in flavors}):
             nominal, there = sum(totals[name, resource] for name in names), capacity_of(world, nodes, resource)
             if nominal < there.usable and paused.isdisjoint(names):
                 yield Finding(
@@ -159,18 +159,3 @@ def gpus_in_no_quota(world: World) -> Iterator[Finding]:
                 "Add such a flavor to a team's quota, unless the nodes are kept for work outside Kueue.",
                 extent={resource: usable},
             )
-
-
-def _sharing_nodes(nodes_of: dict[str, list[Node]]) -> list[tuple[list[str], set[Node]]]:
-    """Flavors that have a node in common draw on one pool."""
-    pools: list[tuple[list[str], set[Node]]] = []
-    for name, nodes in nodes_of.items():
-        names, joined, apart = [name], set(nodes), []
-        for pool in pools:
-            if pool[1].isdisjoint(nodes):
-                apart.append(pool)
-            else:
-                names += pool[0]
-                joined |= pool[1]
-        pools = [*apart, (sorted(names), joined)]
-    return sorted(pools, key=lambda pool: pool[0])

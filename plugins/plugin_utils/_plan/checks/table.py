@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from ....module_utils._k8s.finding import Finding
 from ....module_utils._kueue.workload import Workload
+from ..gradual.lifting import unpaused
 from ..outcome import differing
 from ..world import Transition, World
 from . import (
@@ -23,6 +24,7 @@ from . import (
     lost_nodes,
     maintenance,
     migration,
+    moves,
     names,
     node_changes,
     openshift_ai,
@@ -65,6 +67,7 @@ _STANDING_FAULTS: tuple[_OfWorld, ...] = (  # errors and warnings; a check that 
     flavors.missing_topology_levels,
     maintenance.work_under_maintenance,
     maintenance.ways_past_maintenance,
+    moves.unfinished_moves,
 )
 _STANDING_RISKS: tuple[_OfWorld, ...] = (
     gpu_driver.shut_out_drivers,
@@ -88,6 +91,7 @@ OF_CHANGE: tuple[_OfTransition, ...] = (
     preemption.fair_sharing_turned_on,
     accounting.cuts_below_usage,
     maintenance.cuts_during_maintenance,
+    moves.moves_cut_short,
     accounting.admitted_between_writes,
     accounting.admitted_at_restart,
     accounting.redirected_work,
@@ -148,6 +152,8 @@ OF_SNAPSHOT: tuple[_OfTransition, ...] = (
     sight.unknown_settings,
     sight.unconfirmed_settings,
 )
+# What a gradual move holds up is only late, so these look past its pauses.
+_PAST_PAUSES = (waiting.stranded_work, uptake.next_runs_stranded, shared_cohorts.shared_cohorts)
 
 
 def of_plan(transition: Transition) -> list[Finding]:
@@ -183,7 +189,15 @@ def of_admissions(world: World, workloads: Collection[Workload]) -> list[Finding
 
 
 def _run(checks: Iterable[_OfTransition], transition: Transition) -> list[Finding]:
-    return [finding for check in checks for finding in check(transition)]
+    past_pauses = _past_pauses(transition)
+    return [finding for check in checks for finding in check(past_pauses if check in _PAST_PAUSES else transition)]
+
+
+def _past_pauses(transition: Transition) -> Transition:
+    before = unpaused(transition.before)
+    after = before if transition.after is transition.before else unpaused(transition.after)
+    is_same = before is transition.before and after is transition.after
+    return transition if is_same else replace(transition, before=before, after=after)
 
 
 def _standing(transition: Transition, checks: Iterable[_OfWorld]) -> list[Finding]:

@@ -67,7 +67,7 @@ def immutable_fields(transition: Transition) -> Iterator[Finding]:
     world = transition.before
     for change in transition.changes:
         ref = change.ref
-        if change.action == "replace" and change.before and _is_held(ref, world):
+        if change.action == "replace" and change.before and is_held(ref, world):
             paths = immutable_paths(change.before, change.fields, world.installation.version)
             users = listing(world.named_by.get(ref, ()))
             yield Finding(
@@ -92,7 +92,7 @@ def irreversible_changes(transition: Transition) -> Iterator[Finding]:
                 f"again: from then on {listing(immutable_in(change.after, version))} are immutable."
             )
             remedy = "To keep a way back, add a flavor with a new name and that topology_name, and move quota to it."
-        elif _is_held(ref, after) and not _is_held(ref, transition.before):
+        elif is_held(ref, after) and not is_held(ref, transition.before):
             message = f"{ref} is made anew to change {listing(paths)}. It is then in use, so that cannot be undone."
             remedy = f"To keep a way back, add a {ref.kind} with a new name instead."
         else:
@@ -100,7 +100,7 @@ def irreversible_changes(transition: Transition) -> Iterator[Finding]:
         yield Finding("irreversible-change", "warning", str(ref), message, remedy)
 
 
-def _is_held(ref: Ref, world: World) -> bool:
+def is_held(ref: Ref, world: World) -> bool:
     return ref.kind == "ClusterQueue" or (ref.kind in _HELD_BY_FINALIZER and ref in world.named_by)
 
 

@@ -7,6 +7,7 @@ from ..checks import (
     admission_checks,
     exposure,
     lost_nodes,
+    moves,
     names,
     node_changes,
     openshift_ai,
@@ -32,7 +33,7 @@ _OUTCOME = (
     replaced_pods.replacements_never_admitted,
     uptake.unqueued_work_stranded,
 )
-MODEL = by(*_OUTCOME, accounting.over_quota)
+MODEL = by(*_OUTCOME, accounting.over_quota, moves.moves_cut_short)
 INTAKE = by(*_OUTCOME, uptake.work_taken_on, uptake.work_let_go, uptake.next_runs_stranded, unseen_work.unseen_jobs)
 OPTING_IN = by(*INTAKE.checks, openshift_ai.operator_made_queues)
 _QUOTA = by(*MODEL.checks, accounting.cuts_below_usage, accounting.uncounted_work, shared_cohorts.shared_cohorts)

@@ -15,12 +15,17 @@ RECLAIM = {"reclaimWithinCohort": "Any"}
 _seconds = itertools.count()
 
 
-def plan_of(snapshot=(), manifests=(), seen=None, **options):
-    """`seen` sets fields of the Snapshot that only a cluster gives."""
+def plan_of(*given, **options):
+    return make_plan(request_for(*given, **options))
+
+
+def request_for(snapshot=(), manifests=(), seen=None, settled_on=False, **options):
+    """`seen` sets fields of the Snapshot that only a cluster gives. With `settled_on`, `scheduler` is no change."""
     defaults = {name: spec.get("default") for name, spec in PLAN_SPEC.items()}
     read, findings = load_snapshot(list(snapshot), Files())
     given = defaults | {"manifests": list(manifests), "snapshot": None} | options
-    return make_plan(request_of(given, replace(read, **(seen or {})), findings, Files()))
+    request = request_of(given, replace(read, **(seen or {})), findings, Files())
+    return replace(request, installation=request.intended) if settled_on else request
 
 
 def said(plan, severity=None):

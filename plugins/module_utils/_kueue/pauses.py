@@ -1,0 +1,112 @@
+"""What a gradual move sets in a ClusterQueue or a Cohort for the time being, and its record on that object."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+from .._k8s.content import same_content, stated_content
+from .._k8s.kinds import Obj, annotations_of, dig
+from .._k8s.marks import GRADUAL_MOVE, annotated
+from .._k8s.quantity import QuantityError
+from .._k8s.snapshot import Snapshot
+from .quotas import QUOTA_KINDS, entries_of, with_entries, with_nominal
+from .specs import ANY, LOWER_OR_NEWER, NEVER, ClusterQueueSpec, FlavorResource, stop_policy_of
+
+FORMAT = 1
+_POLICIES = (NEVER, "LowerPriority", LOWER_OR_NEWER, ANY)
+_MALFORMED = (ValueError, KeyError, TypeError, AttributeError, QuantityError, RecursionError)
+
+
+@dataclass(frozen=True)
+class Pause:
+    since: str = field(default="", compare=False)  # when the move began
+    preemption: bool = False  # it preempts nothing
+    admission: bool = False  # it is held, so that another owner's queue cannot preempt in it
+    borrowing: frozenset[FlavorResource] = frozenset()  # these have a borrowing limit of 0
+    # The move waits until the use of these is within the nominal quota. With the quota from before a cut, if any.
+    awaited: Mapping[FlavorResource, int | None] = field(default_factory=dict)
+    nominal: Mapping[FlavorResource, int] = field(default_factory=dict)  # in place of the nominal quota that is wanted
+
+    def __bool__(self) -> bool:
+        return self != Pause()
+
+
+def paused(wanted: Obj, pause: Pause) -> Obj:
+    """The object for the time being. Its record has the spec that is wanted."""
+    if not pause:
+        return wanted
+    record = {
+        "format": FORMAT,
+        "since": pause.since,
+        "pausesPreemption": pause.preemption,
+        "pausesAdmission": pause.admission,
+        "pausesBorrowing": sorted(pause.borrowing),
+        "awaits": sorted([*key, amount] for key, amount in pause.awaited.items()),
+        "nominalMeanwhile": sorted([*key, amount] for key, amount in pause.nominal.items()),
+        "spec": stated_content(wanted).get("spec", {}),
+    }
+    return annotated(_set(wanted, pause), GRADUAL_MOVE, json.dumps(record, sort_keys=True, separators=(",", ":")))
+
+
+def is_paused(obj: Obj) -> bool:
+    return GRADUAL_MOVE in annotations_of(obj)
+
+
+def pause_of(obj: Obj | None) -> Pause:
+    """Anybody can edit an annotation, so one that makes no sense counts as none."""
+    if obj is None or not is_paused(obj):
+        return Pause()
+    try:
+        record = _record(obj)
+        return Pause(
+            str(record["since"]),
+            bool(record["pausesPreemption"]),
+            bool(record["pausesAdmission"]),
+            frozenset((str(flavor), str(resource)) for flavor, resource in record["pausesBorrowing"]),
+            {(str(flavor), str(name)): None if n is None else int(n) for flavor, name, n in record["awaits"]},
+            {(str(flavor), str(name)): int(n) for flavor, name, n in record["nominalMeanwhile"]},
+        )
+    except (*_MALFORMED, OverflowError):
+        return Pause()
+
+
+def resumed(obj: Obj) -> Obj:
+    """As the move means to leave it. One that somebody has edited since only loses its record."""
+    if not is_paused(obj):
+        return obj
+    plain = annotated(obj, GRADUAL_MOVE, None)
+    try:
+        wanted = {**plain, "spec": _record(obj)["spec"]}
+        spec = ClusterQueueSpec.of(wanted)
+        is_sound = spec.within_cluster_queue in _POLICIES and spec.reclaim_within_cohort in _POLICIES
+        is_sound = is_sound and isinstance(spec.max_priority_threshold, int)
+        return wanted if is_sound and same_content(_set(wanted, pause_of(obj)), obj) else plain
+    except _MALFORMED:
+        return plain
+
+
+def paused_in(snapshot: Snapshot) -> Iterable[Obj]:
+    return (obj for kind in QUOTA_KINDS for obj in snapshot.of(kind).values() if is_paused(obj))
+
+
+def without_pauses(snapshot: Snapshot) -> Snapshot:
+    objects = list(map(resumed, paused_in(snapshot)))
+    return snapshot.changed(put=objects) if objects else snapshot
+
+
+def _record(obj: Obj) -> Obj:
+    record: Obj = json.loads(annotations_of(obj)[GRADUAL_MOVE])
+    if record["format"] != FORMAT:
+        raise ValueError(record["format"])
+    return record
+
+
+def _set(wanted: Obj, pause: Pause) -> Obj:
+    obj = with_nominal(wanted, pause.nominal)
+    if dig(obj, "spec", "cohortName"):  # Kueue refuses a limit outside a cohort
+        limited = {key: one | {"borrowingLimit": "0"} for key, one in entries_of(obj).items() if key in pause.borrowing}
+        obj = with_entries(obj, limited)
+    spec = {key: one for key, one in (obj.get("spec") or {}).items() if key != "preemption" or not pause.preemption}
+    return {**obj, "spec": spec | ({"stopPolicy": "Hold"} if pause.admission and not stop_policy_of(obj) else {})}

@@ -1,0 +1,198 @@
+"""Reaching a layout in steps that evict nothing: pause, cut, raise, wait for work to end, and lift the pauses.
+
+Each step is judged as a change of its own. Which of them are left follows from the cluster alone, so any run can go on.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from ....module_utils._k8s.change import Change
+from ....module_utils._k8s.finding import Finding
+from ....module_utils._k8s.kinds import Obj, Ref
+from ....module_utils._k8s.wording import moment_text
+from ....module_utils._kueue.pauses import Pause, paused, resumed, without_pauses
+from ....module_utils._kueue.quotas import entries_of, nominal_of, with_entries
+from ..._inputs.desired_state import Desired, Unwritten
+from .. import gate
+from ..assessment import Assessment, Request, assess, changes_of
+from ..rehearsal import as_stored
+from ..world import World
+from .choosing import Threatened, awaitable, pauses_for, with_holds
+from .offer import EVICTS, WAITED_OUT, alters_only_amounts, queue_in
+from .shift import Amounts, Shift
+from .telling import notice_of, progress_of, waits_of
+
+
+@dataclass(frozen=True)
+class Move:
+    findings: list[Finding]  # in place of those of the whole change at once
+    meanwhile: World  # once the steps that need no wait are written
+    data: Obj
+    writes: list[Obj]  # of the next step; none if the move has to wait
+    verify: list[Ref]
+    progress: str
+
+
+class Step(NamedTuple):
+    name: str
+    objects: dict[Ref, Obj]
+
+
+def move_of(direct: Assessment) -> Move | None:
+    """None if the whole change, or all that is left of it, can be written at once."""
+    if not (direct.is_valid and direct.transition.changes) or any(one.severity == "error" for one in direct.of_change):
+        return None
+    request, shift = direct.request, Shift(direct)
+    is_withheld = shift.after_raises != shift.final
+    if not (shift.hands_over or is_withheld or direct.transition.after.evictions or _harms(direct.risks)):
+        return None
+    rest = _apart_from_quota(direct, shift)
+    threatened = _threatened(direct, shift, rest)
+    if not (threatened or shift.hands_over or is_withheld):
+        return None
+
+    since = min((pause.since for pause in shift.recorded.values()), default=moment_text(request.now))
+    steps = [] if threatened or is_withheld or shift.recorded else _cut_first(direct, shift, since)
+    pauses = {} if steps else pauses_for(shift, threatened, since)
+    steps = steps or _rehearsed(request, _steps(request, shift, pauses))
+    findings = [one for one in (*direct.of_change, *direct.at_later_gates) if not _is_avoided(one, request, shift)]
+    for risks in (_harms(rest.risks if rest else ()), *(_obstacles(step) for _name, step in steps)):
+        findings += _further(risks, findings)
+
+    pauses = pauses and with_holds(shift, pauses, while_cutting=False)
+    waits = waits_of(shift, pauses, _victims(direct) - _victims(rest))
+    meanwhile = steps[-1][1].transition.after if steps else direct.transition.before
+    if rest:
+        meanwhile = replace(meanwhile, evictions=(*rest.transition.evictions, *meanwhile.evictions))
+    data = {
+        "since": since,
+        "steps": [
+            {"name": name, "changes": [one.as_data() for one in step.transition.changes]} for name, step in steps
+        ],
+        "pauses_preemption": sorted(ref.name for ref, pause in pauses.items() if pause.preemption),
+        "pauses_borrowing": sorted(ref.name for ref, pause in pauses.items() if pause.borrowing),
+        "pauses_admission": sorted(ref.name for ref, pause in pauses.items() if pause.admission),
+        "waits_for": waits,
+    }
+    findings += notice_of(data)
+    if not steps:
+        return Move(findings, meanwhile, data, [], [], progress_of(waits))
+    name, first = steps[0]
+    written = [change.ref for change in first.transition.changes if change.ref.kind == "ClusterQueue"]
+    # Kueue must have seen a pause before the quota changes. A queue with an old fault would never show that.
+    verify = [ref for ref in written if first.transition.after.queues[ref.name].reason in ("Ready", "Stopped")]
+    return Move(findings, meanwhile, data, first.writes, verify, name)
+
+
+def approved_changes(direct: Assessment) -> list[Change]:
+    """Pauses come and go with the load, so an approval is of the change without them."""
+    request = direct.request
+    unpaused = replace(request, snapshot=without_pauses(request.snapshot))
+    return changes_of(unpaused, direct.transition.before.running, direct.is_valid)
+
+
+def _harms(risks: Iterable[Finding]) -> list[Finding]:
+    return [risk for risk in risks if risk.code in WAITED_OUT]
+
+
+def _obstacles(step: Assessment) -> list[Finding]:
+    return [*step.risks, *(one for one in step.of_change if one.severity == "error")]
+
+
+def _further(found: list[Finding], known: list[Finding]) -> list[Finding]:
+    return gate.further_risks(found, known) + [one for one in found if one.severity == "error" and one not in known]
+
+
+def _victims(assessment: Assessment | None) -> set[str]:
+    """Also the work that is admitted only to be evicted, which the gate lets pass."""
+    if assessment is None:
+        return set()
+    transition = assessment.transition
+    named = {key for risk in assessment.risks if risk.code == EVICTS and queue_in(risk) for key in risk.workloads}
+    return named | {one.victim for one in transition.after.evictions if one.preemptor} - transition.before.victims
+
+
+def _threatened(direct: Assessment, shift: Shift, rest: Assessment | None) -> Threatened:
+    transition, victims = direct.transition, _victims(direct) - _victims(rest)
+    evictions = (*transition.after.evictions, *transition.transient_evictions, *transition.raced_evictions)
+    preemptors = {one.preemptor for one in evictions if one.preemptor and one.victim in victims}
+
+    def queues_of(keys: set[str]) -> set[str]:
+        worlds = (transition.before, transition.after)
+        return {name for one in worlds for key in keys & one.workloads.keys() if (name := one.simulation.queue_of(key))}
+
+    exposed = {queue_in(one) for one in direct.risks if one.code != EVICTS and _is_avoided(one, direct.request, shift)}
+    return Threatened(exposed, queues_of(victims), queues_of(preemptors))
+
+
+def _is_avoided(finding: Finding, request: Request, shift: Shift) -> bool:
+    """An eviction is waited out even where it is allowed. For the lesser risks, `allow` ends the wait."""
+    if finding.code == "admitted-between-writes":
+        return True
+    if not (finding.severity == "risk" and finding.code in WAITED_OUT and (name := queue_in(finding))):
+        return False
+    return finding.code == EVICTS or (not gate.is_among(finding, request.allow) and bool(awaitable(shift, name)))
+
+
+def _apart_from_quota(direct: Assessment, shift: Shift) -> Assessment | None:
+    """The change with every amount as it is. No wait spares work from that. None if there is no more to it."""
+    request = direct.request
+    is_alone = not (
+        request.upcoming or request.installation_changes or request.desired.jobs or direct.transition.restarts
+    )
+    if is_alone and not request.unwritten.changes and all(map(alters_only_amounts, approved_changes(direct))):
+        return None
+    objects = dict(request.desired.objects)
+    for ref in objects.keys() & shift.wanted.keys():
+        was = entries_of(resumed(shift.live[ref])) if ref in shift.live else {}
+        nothing = {key: {"name": key[1], "nominalQuota": "0"} for key in entries_of(objects[ref])}
+        objects[ref] = with_entries(objects[ref], nothing | was)
+    desired = replace(request.desired, objects=objects, removals=set())
+    return assess(replace(request, snapshot=without_pauses(request.snapshot), desired=desired, prune=False))
+
+
+def _cut_first(direct: Assessment, shift: Shift, since: str) -> list[tuple[str, Assessment]]:
+    """Where quota is idle no queue has to pause, and the raises can follow as the last step."""
+    pauses = dict.fromkeys(shift.wanted, Pause(since))
+    steps = _rehearsed(direct.request, [Step("cut", _objects(direct.request, shift, pauses, shift.after_cuts()))])
+    return [] if any(_harms(step.risks) or _victims(step) for _name, step in steps) else steps
+
+
+def _steps(request: Request, shift: Shift, pauses: dict[Ref, Pause]) -> list[Step]:
+    cutting, raising = (with_holds(shift, pauses, while_cutting=flag) for flag in (bool(shift.cuts), False))
+    steps = [Step("raise", _objects(request, shift, raising, shift.after_raises))]
+    if shift.cuts:
+        steps.insert(0, Step("cut", _objects(request, shift, cutting, shift.after_cuts())))
+    unpaused = (
+        ref for ref, pause in pauses.items() if pause.preemption and not shift.recorded.get(ref, Pause()).preemption
+    )
+    if shift.cuts or any(ref in shift.live for ref in unpaused):
+        as_it_is = {ref: _with(resumed(obj), cutting[ref], shift.present[ref]) for ref, obj in shift.live.items()}
+        steps.insert(0, Step("pause", as_it_is))
+    return steps
+
+
+def _objects(request: Request, shift: Shift, pauses: Mapping[Ref, Pause], amounts: Amounts) -> dict[Ref, Obj]:
+    return request.desired.objects | {ref: _with(obj, pauses[ref], amounts[ref]) for ref, obj in shift.wanted.items()}
+
+
+def _with(wanted: Obj, pause: Pause, amounts: Mapping[tuple[str, str], int]) -> Obj:
+    meanwhile = {key: amounts[key] for key, amount in nominal_of(wanted).items() if amounts.get(key, amount) != amount}
+    return paused(wanted, replace(pause, nominal=meanwhile))
+
+
+def _rehearsed(request: Request, steps: list[Step]) -> list[tuple[str, Assessment]]:
+    """Those that have something to write, each on the cluster as the one before leaves it."""
+    snapshot, rehearsed = request.snapshot.changed(put=request.upcoming), []
+    alone = replace(request, installation=request.intended, upcoming=(), unwritten=Unwritten(), prune=False)
+    alone = replace(alone, installation_changes=(), restarts=False, migration=None, findings=())
+    for name, objects in steps:
+        desired = Desired(objects, as_they_were=request.desired.as_they_were)
+        step = replace(alone, snapshot=snapshot, desired=desired)
+        if changes := changes_of(step, ()):
+            rehearsed.append((name, assess(step)))
+            snapshot = snapshot.changed(put=[as_stored(change).obj for change in changes])
+    return rehearsed

@@ -1,0 +1,71 @@
+"""The risks that a gradual move waits out, and the remedy that offers one."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from ....module_utils._k8s.change import Change
+from ....module_utils._k8s.content import QUANTITY_FIELDS
+from ....module_utils._k8s.finding import Finding
+from ....module_utils._kueue.quotas import QUOTA_KINDS
+from ..assessment import Assessment
+from ..world import queue_ref
+from .choosing import awaitable
+from .shift import Shift
+
+EVICTS = "evicts-running-work"
+WAITED_OUT = (EVICTS, "exposes-running-work", "over-quota")
+_OFFER = "Set `pace: gradual`, which moves the quota as that work ends and evicts nothing."
+_OF_A_TEAM = ("Namespace", "ClusterQueue", "LocalQueue", "RoleBinding")
+# These do not end by themselves.
+_SERVING = ("Pod/", "StatefulSet/", "LeaderWorkerSet/", "RayCluster/", "RayService/")
+
+
+def queue_in(finding: Finding) -> str:
+    """The ClusterQueue that it is about, if any."""
+    kind, _, name = finding.subject.partition("/")
+    return name if kind == "ClusterQueue" else ""
+
+
+def alters_only_amounts(change: Change) -> bool:
+    if change.action != "update" or change.ref.kind not in QUOTA_KINDS:
+        return False
+    altered = (one for one in change.fields if not one.path.startswith("metadata."))
+    return all(
+        one.path.startswith("spec.resourceGroups") and one.path.endswith(tuple(QUANTITY_FIELDS)) for one in altered
+    )
+
+
+def with_offer(direct: Assessment) -> list[Finding]:
+    """The findings of the change. To rehearse the move would cost several plans, so this goes by what must be true."""
+    risks = [risk for risk in direct.risks if risk.code in WAITED_OUT]
+    if not risks or direct.request.gradual or not _moves_only_quota(direct):
+        return direct.of_change
+    shift = Shift(direct)
+    if not all(_can_wait(shift, risk) for risk in risks):
+        return direct.of_change
+    return [replace(one, remedy=_OFFER) if one in risks else one for one in direct.of_change]
+
+
+def _moves_only_quota(direct: Assessment) -> bool:
+    request, transition = direct.request, direct.transition
+    if request.upcoming or request.installation_changes or request.desired.jobs or request.unwritten.changes:
+        return False
+    if transition.restarts or transition.woken or transition.after.taken_on:
+        return False
+    return all(
+        alters_only_amounts(change) or (change.action == "create" and change.ref.kind in _OF_A_TEAM)
+        for change in transition.changes
+    )
+
+
+def _can_wait(shift: Shift, risk: Finding) -> bool:
+    ref = queue_ref(queue_in(risk))
+    if ref not in shift.wanted or any(key.startswith(_SERVING) for key in risk.workloads):
+        return False
+    others = (name for name in shift.after.queue_specs if queue_ref(name) not in shift.wanted)
+    neighbours = [name for name in others if shift.tree_of(queue_ref(name)) == shift.tree_of(ref)]
+    # Another owner's work can be neither paused nor kept from borrowing.
+    if any(name in shift.before.running or name in shift.backlogged for name in neighbours):
+        return False
+    return risk.code == EVICTS or bool(awaitable(shift, ref.name))

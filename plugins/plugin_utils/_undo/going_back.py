@@ -1,0 +1,127 @@
+"""What is wanted in going back, what must not be undone, and what cannot be."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from ...module_utils._k8s.content import content_of
+from ...module_utils._k8s.diff import changed_fields
+from ...module_utils._k8s.finding import Finding
+from ...module_utils._k8s.kinds import OWNER_LABEL, Obj, Ref, annotations_of, is_terminating, labels_of, pick
+from ...module_utils._k8s.marks import STATED
+from ...module_utils._k8s.snapshot import Snapshot
+from ...module_utils._k8s.wording import listing
+from ...module_utils._kueue.installation import Installation
+from ...module_utils._kueue.pauses import resumed
+from ...module_utils._kueue.quotas import QUOTA_KINDS
+from .._inputs.bare import bare
+from .._inputs.desired_state import Desired
+from .._inputs.manifests import metadata_of
+from .._plan.changes import immutable_paths, needed_by
+from .._plan.checks.writes import is_held
+from .._plan.rehearsal import world_of
+from .record import Entry, Undo
+
+_MARKS = {"labels": labels_of, "annotations": annotations_of}
+
+
+def desired_of(undo: Undo, snapshot: Snapshot, installation: Installation) -> Desired:
+    if not undo.is_of(snapshot.cluster_id):
+        message = f"The file was saved for another cluster, {undo.cluster.get('server') or undo.cluster['id']}."
+        remedy = "Check the connection, or give this cluster's file."
+        return Desired(findings=[Finding("invalid-value", "error", "undo_file", message, remedy, "undo_file")])
+    desired, frozen = Desired(), []
+    for entry in undo.entries:
+        ref, live = entry.ref, snapshot.get(entry.ref)
+        desired.places[ref] = entry.place
+        if edit := _later_edit(entry, live, undo.owner):
+            desired.findings.append(_edited(entry, edit, undo))
+        elif live and (paths := _frozen_paths(entry, live, snapshot, installation)):
+            frozen.append(ref)
+            remedy = f"Add a {ref.kind} with a new name, and move its users to it."
+            desired.findings.append(_lasting(ref, f"{listing(paths)} of {ref} cannot be changed back.", remedy))
+        elif entry.before:
+            desired.objects[ref] = _as_it_was(entry)
+        elif live and ref.kind != "Namespace" and not is_terminating(live):
+            desired.removals.add(ref)
+    desired.as_they_were.update(desired.objects)
+    desired.removals.difference_update(
+        needed_by(frozen, {ref: snapshot.get(ref) or {} for ref in (*frozen, *desired.removals)})
+    )
+    # A gradual move may have paused the owner's other queues, or may have to.
+    for ref, obj in (each for kind in QUOTA_KINDS for each in snapshot.of(kind).items()):
+        if ref not in desired.places and labels_of(obj).get(OWNER_LABEL) == undo.owner and not is_terminating(obj):
+            desired.objects[ref] = bare(resumed(obj))
+    desired.findings.extend(_what_stays(undo, snapshot))
+    return desired
+
+
+def _later_edit(entry: Entry, live: Obj | None, owner: str) -> str:
+    """What somebody has done to the object since, if going back would undo that."""
+    if live is None:
+        return "deleted" if entry.before and entry.after else ""
+    if fields := entry.foreign_fields(live):
+        return f"changed in {listing(field.path for field in fields)}"
+    if labels_of(live).get(OWNER_LABEL, "") not in (owner, entry.owner_before) and entry.ref.kind != "Namespace":
+        return "given another owner"
+    if not entry.before and labels_of(live).get(OWNER_LABEL) != owner and entry.ref.kind != "Namespace":
+        return "disowned"
+    for section, read in _MARKS.items():
+        for key, value in _overwritten(entry, section).items():
+            if read(live).get(key) not in (value, read(entry.after or {}).get(key)):
+                return f"given another value for {key}"
+    return ""
+
+
+def _edited(entry: Entry, edit: str, undo: Undo) -> Finding:
+    message = f"{entry.ref} has been {edit} since the run of {undo.saved_at}, and going back would undo that too."
+    remedy = "Go back from the later change first, or write the layout that you want and plan that."
+    return Finding("edited-since", "error", str(entry.ref), message, remedy, entry.place)
+
+
+def _frozen_paths(entry: Entry, live: Obj, snapshot: Snapshot, installation: Installation) -> list[str]:
+    fields = changed_fields(content_of(live), content_of(entry.before)) if entry.before else []
+    paths = immutable_paths(live, fields, installation.version)
+    return paths if paths and is_held(entry.ref, world_of(snapshot, installation)) else []
+
+
+def _overwritten(entry: Entry, section: str) -> Obj:
+    """The labels or annotations that the run deleted with their object or gave another value, as they were."""
+    was, now = (_MARKS[section](side or {}) for side in (entry.before, entry.after))
+    return {key: value for key, value in was.items() if entry.after is None or now.get(key, value) != value}
+
+
+def _as_it_was(entry: Entry) -> Obj:
+    """Other labels and annotations are left as they are by now."""
+    before = entry.before or {}
+    marks = {section: _overwritten(entry, section) for section in _MARKS}
+    marks["annotations"] |= pick(annotations_of(before), *STATED)
+    marks["labels"] |= {OWNER_LABEL: entry.owner_before} if entry.owner_before else {}
+    return {**before, "metadata": metadata_of(entry.ref) | {section: each for section, each in marks.items() if each}}
+
+
+def _what_stays(undo: Undo, snapshot: Snapshot) -> Iterator[Finding]:
+    present = [entry for entry in undo.entries if entry.after and snapshot.get(entry.ref)]
+    if made := [entry.ref for entry in present if entry.ref.kind == "Namespace" and not entry.before]:
+        message = f"{listing(made)} will stay, since a namespace is never deleted."
+        yield _lasting(made[0], message, "Delete it yourself, if nothing in it is needed.")
+    if gained := {entry.ref: keys for entry in present if entry.before and (keys := _gained(entry))}:
+        marks = listing(f"{ref} ({listing(keys)})" for ref, keys in gained.items())
+        message = f"These keep the labels and annotations that the run added: {marks}."
+        yield _lasting(next(iter(gained)), message, "Take them off yourself, if they are in the way.")
+    if undo.evictions:
+        message = f"The run was planned to evict {listing(undo.evictions)}. Going back does not restore what they lost."
+        yield _lasting("Workloads", message, "Tell their owners. Evicted work waits in its queue, and starts over.")
+    if undo.other_steps:
+        message = f"Only the queues go back. The run also had these steps: {listing(undo.other_steps, 20)}."
+        yield _lasting("Installation", message, "Run site.yml with the earlier variables.")
+
+
+def _gained(entry: Entry) -> list[str]:
+    was, now = ({**labels_of(side or {}), **annotations_of(side or {})} for side in (entry.before, entry.after))
+    is_adopted = not entry.owner_before and entry.ref.kind != "Namespace"
+    return sorted(now.keys() - was.keys() - set(STATED)) + [OWNER_LABEL] * is_adopted
+
+
+def _lasting(subject: Ref | str, message: str, remedy: str) -> Finding:
+    return Finding("cannot-undo", "warning", str(subject), message, remedy)
