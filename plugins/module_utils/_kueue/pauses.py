@@ -6,10 +6,10 @@ import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
-from .._k8s.content import same_content, stated_content
+from .._k8s.content import content_of, same_content
 from .._k8s.kinds import Obj, annotations_of, dig
 from .._k8s.marks import GRADUAL_MOVE, annotated
-from .._k8s.quantity import QuantityError
+from .._k8s.quantity import QuantityError, format_amount
 from .._k8s.snapshot import Snapshot
 from .quotas import QUOTA_KINDS, entries_of, with_entries, with_nominal
 from .specs import ANY, LOWER_OR_NEWER, NEVER, ClusterQueueSpec, FlavorResource, stop_policy_of
@@ -24,7 +24,7 @@ class Pause:
     since: str = field(default="", compare=False)  # when the move began
     preemption: bool = False  # it preempts nothing
     admission: bool = False  # it is held, so that another owner's queue cannot preempt in it
-    borrowing: frozenset[FlavorResource] = frozenset()  # these have a borrowing limit of 0
+    borrowing: Mapping[FlavorResource, int] = field(default_factory=dict)  # its borrowing limits
     # The move waits until the use of these is within the nominal quota. With the quota from before a cut, if any.
     awaited: Mapping[FlavorResource, int | None] = field(default_factory=dict)
     nominal: Mapping[FlavorResource, int] = field(default_factory=dict)  # in place of the nominal quota that is wanted
@@ -42,10 +42,10 @@ def paused(wanted: Obj, pause: Pause) -> Obj:
         "since": pause.since,
         "pausesPreemption": pause.preemption,
         "pausesAdmission": pause.admission,
-        "pausesBorrowing": sorted(pause.borrowing),
-        "awaits": sorted([*key, amount] for key, amount in pause.awaited.items()),
-        "nominalMeanwhile": sorted([*key, amount] for key, amount in pause.nominal.items()),
-        "spec": stated_content(wanted).get("spec", {}),
+        "borrowingLimits": _rows(pause.borrowing),
+        "awaits": _rows(pause.awaited),
+        "nominalQuotas": _rows(pause.nominal),
+        "spec": content_of(wanted)["spec"],
     }
     return annotated(_set(wanted, pause), GRADUAL_MOVE, json.dumps(record, sort_keys=True, separators=(",", ":")))
 
@@ -64,9 +64,9 @@ def pause_of(obj: Obj | None) -> Pause:
             str(record["since"]),
             bool(record["pausesPreemption"]),
             bool(record["pausesAdmission"]),
-            frozenset((str(flavor), str(resource)) for flavor, resource in record["pausesBorrowing"]),
+            {(str(flavor), str(name)): int(n) for flavor, name, n in record["borrowingLimits"]},
             {(str(flavor), str(name)): None if n is None else int(n) for flavor, name, n in record["awaits"]},
-            {(str(flavor), str(name)): int(n) for flavor, name, n in record["nominalMeanwhile"]},
+            {(str(flavor), str(name)): int(n) for flavor, name, n in record["nominalQuotas"]},
         )
     except (*_MALFORMED, OverflowError):
         return Pause()
@@ -96,6 +96,10 @@ def without_pauses(snapshot: Snapshot) -> Snapshot:
     return snapshot.changed(put=objects) if objects else snapshot
 
 
+def _rows(amounts: Mapping[FlavorResource, int | None]) -> list[list[object]]:
+    return [[*key, amounts[key]] for key in sorted(amounts)]
+
+
 def _record(obj: Obj) -> Obj:
     record: Obj = json.loads(annotations_of(obj)[GRADUAL_MOVE])
     if record["format"] != FORMAT:
@@ -106,7 +110,7 @@ def _record(obj: Obj) -> Obj:
 def _set(wanted: Obj, pause: Pause) -> Obj:
     obj = with_nominal(wanted, pause.nominal)
     if dig(obj, "spec", "cohortName"):  # Kueue refuses a limit outside a cohort
-        limited = {key: one | {"borrowingLimit": "0"} for key, one in entries_of(obj).items() if key in pause.borrowing}
-        obj = with_entries(obj, limited)
+        limits = {key: {"borrowingLimit": format_amount(key[1], amount)} for key, amount in pause.borrowing.items()}
+        obj = with_entries(obj, {key: one | limits[key] for key, one in entries_of(obj).items() if key in limits})
     spec = {key: one for key, one in (obj.get("spec") or {}).items() if key != "preemption" or not pause.preemption}
     return {**obj, "spec": spec | ({"stopPolicy": "Hold"} if pause.admission and not stop_policy_of(obj) else {})}

@@ -105,8 +105,8 @@ class _Apply:
 
     def _timed_out(self, progress: str) -> ActionError:
         return self._stop(
-            f"The move has not ended within {self._options['wait_timeout']} s: {progress}. Nothing was evicted for it, "
-            "and its pauses stay. Run again to go on, or with the old layout to put it back."
+            f"The move has not ended within {self._options['wait_timeout']} s: {progress}. "
+            "Its pauses stay. Run again to go on, or with the old layout to put it back."
         )
 
     def _tell(self, line: str) -> None:

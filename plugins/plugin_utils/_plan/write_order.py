@@ -15,6 +15,7 @@ from ...module_utils._k8s.content import quotas_of
 from ...module_utils._k8s.kinds import WRITTEN_KINDS, Obj, Ref, dig
 from ...module_utils._k8s.marks import BEFORE_MAINTENANCE, withdrawn
 from ...module_utils._k8s.quantity import amount_of, format_amount, value_of
+from ...module_utils._kueue.pauses import is_paused
 from ...module_utils._kueue.quotas import QUOTA_KINDS
 from .world import World
 
@@ -150,6 +151,8 @@ def _covering_its_usage(change: Change, world: World) -> Obj | None:
 
 def _only_raised(change: Change) -> Obj | None:
     """The object as it is now, with those nominal quotas that go up already raised."""
+    if is_paused(change.before or {}):  # its record would no longer fit it
+        return None
     wanted = {(flavor, resource): quota for flavor, resource, quota in quotas_of(change.after or {})}
     raised = copy.deepcopy(change.before)
     for flavor, resource, quota in quotas_of(raised or {}):

@@ -8,11 +8,7 @@ from ...module_utils._k8s.wording import counted, listing
 from .outline import Data
 
 _MOST_TRANSFERS = 20
-_STEPS = {
-    "pause": "Pause what would evict, in",
-    "cut": "Take the quota from those that give it, writing",
-    "raise": "Hand over what can be, writing",
-}
+_STEPS = {"pause": "Pause what would evict, in", "cut": "Cut the quota of", "raise": "Raise the quota of"}
 
 
 def timetable(plan: Data) -> Iterator[tuple[str, list[str]]]:
@@ -26,7 +22,10 @@ def timetable(plan: Data) -> Iterator[tuple[str, list[str]]]:
 
 def _steps(move: Data) -> Iterator[str]:
     for step in move["steps"]:
-        yield f"{_STEPS[step['name']]} {listing(dict.fromkeys(change['name'] for change in step['changes']))}."
+        paths = {change["name"]: [field["path"] for field in change["fields"]] for change in step["changes"]}
+        shifted = [name for name in paths if any(path.endswith("nominalQuota") for path in paths[name])]
+        names = listing(paths if step["name"] == "pause" else shifted)
+        yield f"{_STEPS[step['name']]} {names}." if names else f"Adjust the pauses in {listing(paths)}."
     if move["waits_for"]:
         yield f"Wait for work to end in {listing(wait['cluster_queue'] for wait in move['waits_for'])}."
     yield "Write the layout as it is, which ends the move."

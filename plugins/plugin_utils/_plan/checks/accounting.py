@@ -10,16 +10,18 @@ from ....module_utils._k8s.quantity import format_amount
 from ....module_utils._k8s.wording import listing
 from ....module_utils._kueue.pauses import pause_of
 from ....module_utils._kueue.specs import FlavorResource
+from ..gradual.lifting import unpaused
 from ..maintenance import closed_by_quota
 from ..world import Transition, World, charged_to, queue_ref
 
 
 def over_quota(world: World) -> Iterator[Finding]:
     """Queues that use more than they could be given, even with all that their cohort has free."""
+    statuses = unpaused(world).queues
     for name in world.running:
         if queue_ref(name) in world.trees:
             consequence = "It admits nothing new that needs this until enough of its work ends."
-            yield from _over(world, name, world.queues[name].excess, "more than it can have", consequence)
+            yield from _over(world, name, statuses[name].excess, "more than it can have", consequence)
 
 
 def cuts_below_usage(transition: Transition) -> Iterator[Finding]:
@@ -156,7 +158,7 @@ def _over(world: World, name: str, amounts: Mapping[FlavorResource, int], what: 
     excess = {key: amount for key, amount in sorted(amounts.items()) if amount > 0}
     if excess:  # to have work run out on no quota is what maintenance and a gradual move ask for
         closed, pause = closed_by_quota(world), pause_of(world.snapshot.get(queue_ref(name)))
-        draining = pause.borrowing | pause.awaited.keys()
+        draining = pause.borrowing.keys() | pause.awaited.keys()
         excess = {key: amount for key, amount in excess.items() if key[0] not in closed and key not in draining}
     if not excess:
         return

@@ -24,6 +24,7 @@ class Threatened(NamedTuple):
     exposed: Collection[str]  # or left over their quota
     victims: Collection[str]
     preemptors: Collection[str]
+    their_own: Collection[str]  # those that would preempt their own work
 
     def __bool__(self) -> bool:
         return bool(self.exposed or self.victims)
@@ -45,7 +46,7 @@ def pauses_for(shift: Shift, threatened: Threatened, since: str) -> dict[Ref, Pa
             borrowing |= _borrowed(shift, ref) or shift.moved
         elif threatened and is_concerned and shift.tree_of(ref) in contended and _would_borrow(shift, ref):
             borrowing |= shift.moved
-        borrowing = (borrowing | earlier.borrowing) & (shift.final[ref].keys() | shift.present[ref].keys())
+        borrowing = (borrowing | earlier.borrowing.keys()) & (shift.final[ref].keys() | shift.present[ref].keys())
         specs = [
             ClusterQueueSpec.of(obj) for obj in (shift.wanted[ref], resumed(shift.live.get(ref) or {"metadata": {}}))
         ]
@@ -53,8 +54,26 @@ def pauses_for(shift: Shift, threatened: Threatened, since: str) -> dict[Ref, Pa
         # With less to borrow or to take back, a queue would make room among its own work.
         stops = earlier.preemption or borrowing or (is_concerned and reclaims) or ref.name in threatened.preemptors
         preempts = any({one.reclaim_within_cohort, one.within_cluster_queue} != {NEVER} for one in specs)
-        pauses[ref] = replace(pauses[ref], preemption=bool(stops and preempts), borrowing=frozenset(borrowing))
-    return pauses
+        pauses[ref] = replace(pauses[ref], preemption=bool(stops and preempts), borrowing=dict.fromkeys(borrowing, 0))
+    is_drained = not any(keys.keys() & _borrowed(shift, ref) for ref, keys in awaited.items())
+    return _towards_the_end(shift, threatened, pauses) if is_drained and shift.recorded and not shift.cuts else pauses
+
+
+def _towards_the_end(shift: Shift, threatened: Threatened, pauses: dict[Ref, Pause]) -> dict[Ref, Pause]:
+    """The quota has moved, and still somebody would be evicted if the pauses were lifted."""
+    if crowded := pauses.keys() & set(map(queue_ref, threatened.their_own)):
+        # Small jobs could keep a large one of higher priority out for ever.
+        return pauses | {ref: replace(pauses[ref], admission=True) for ref in crowded}
+    victims = pauses.keys() & set(map(queue_ref, threatened.victims))
+    if any(pauses[ref].borrowing.keys() & _borrowed(shift, ref) for ref in victims):
+        return pauses
+    # The first queue that may borrow again would take all that is idle, and lose some of it to the next.
+    shares = {queue_ref(name): status.borrowed for name, status in shift.after.queues.items()}
+    return pauses | {
+        ref: replace(pause, awaited={}, borrowing={key: shares[ref].get(key, 0) for key in pause.borrowing})
+        for ref, pause in pauses.items()
+        if ref in shares and ref not in shift.leaving
+    }
 
 
 def with_holds(shift: Shift, pauses: dict[Ref, Pause], while_cutting: bool) -> dict[Ref, Pause]:

@@ -16,12 +16,14 @@ from ....module_utils._k8s.wording import moment_text
 from ....module_utils._kueue.pauses import Pause, paused, resumed, without_pauses
 from ....module_utils._kueue.quotas import entries_of, nominal_of, with_entries
 from ..._inputs.desired_state import Desired, Unwritten
+from ..._scheduler.preemption.context import IN_CLUSTER_QUEUE
+from ..._scheduler.simulation import Eviction
 from .. import gate
 from ..assessment import Assessment, Request, assess, changes_of
 from ..rehearsal import as_stored
-from ..world import World
-from .choosing import Threatened, awaitable, pauses_for, with_holds
-from .offer import EVICTS, WAITED_OUT, alters_only_amounts, queue_in
+from ..world import Transition, World
+from .choosing import Threatened, pauses_for, with_holds
+from .offer import EVICTS, WAITED_OUT, alters_only_amounts, is_waited_out, queue_in
 from .shift import Amounts, Shift
 from .telling import notice_of, progress_of, waits_of
 
@@ -47,7 +49,7 @@ def move_of(direct: Assessment) -> Move | None:
         return None
     request, shift = direct.request, Shift(direct)
     is_withheld = shift.after_raises != shift.final
-    if not (shift.hands_over or is_withheld or direct.transition.after.evictions or _harms(direct.risks)):
+    if not (shift.hands_over or is_withheld or _preemptions(direct.transition) or _harms(direct.risks)):
         return None
     rest = _apart_from_quota(direct, shift)
     threatened = _threatened(direct, shift, rest)
@@ -58,12 +60,14 @@ def move_of(direct: Assessment) -> Move | None:
     steps = [] if threatened or is_withheld or shift.recorded else _cut_first(direct, shift, since)
     pauses = {} if steps else pauses_for(shift, threatened, since)
     steps = steps or _rehearsed(request, _steps(request, shift, pauses))
-    findings = [one for one in (*direct.of_change, *direct.at_later_gates) if not _is_avoided(one, request, shift)]
+    waits = waits_of(shift, pauses, _victims(direct) - _victims(rest))
+    if not (steps or direct.transition.before.running):
+        return None  # only work that has yet to be admitted could be evicted, and no wait would change that
+    findings = [one for one in (*direct.of_change, *direct.at_later_gates) if not _is_avoided(one, direct, shift)]
     for risks in (_harms(rest.risks if rest else ()), *(_obstacles(step) for _name, step in steps)):
         findings += _further(risks, findings)
 
     pauses = pauses and with_holds(shift, pauses, while_cutting=False)
-    waits = waits_of(shift, pauses, _victims(direct) - _victims(rest))
     meanwhile = steps[-1][1].transition.after if steps else direct.transition.before
     if rest:
         meanwhile = replace(meanwhile, evictions=(*rest.transition.evictions, *meanwhile.evictions))
@@ -112,29 +116,37 @@ def _victims(assessment: Assessment | None) -> set[str]:
         return set()
     transition = assessment.transition
     named = {key for risk in assessment.risks if risk.code == EVICTS and queue_in(risk) for key in risk.workloads}
-    return named | {one.victim for one in transition.after.evictions if one.preemptor} - transition.before.victims
+    return named | {one.victim for one in _preemptions(transition)} - transition.before.victims
+
+
+def _preemptions(transition: Transition) -> list[Eviction]:
+    stepwise = transition.stepwise.evictions if transition.stepwise else ()
+    return [one for one in (*transition.after.evictions, *stepwise, *transition.raced_evictions) if one.preemptor]
 
 
 def _threatened(direct: Assessment, shift: Shift, rest: Assessment | None) -> Threatened:
     transition, victims = direct.transition, _victims(direct) - _victims(rest)
-    evictions = (*transition.after.evictions, *transition.transient_evictions, *transition.raced_evictions)
-    preemptors = {one.preemptor for one in evictions if one.preemptor and one.victim in victims}
+    preemptions = [one for one in _preemptions(transition) if one.victim in victims]
+    preemptors = {one.preemptor or "" for one in preemptions}
+    by_their_own = {one.victim for one in preemptions if one.reason == IN_CLUSTER_QUEUE}
 
     def queues_of(keys: set[str]) -> set[str]:
         worlds = (transition.before, transition.after)
         return {name for one in worlds for key in keys & one.workloads.keys() if (name := one.simulation.queue_of(key))}
 
-    exposed = {queue_in(one) for one in direct.risks if one.code != EVICTS and _is_avoided(one, direct.request, shift)}
-    return Threatened(exposed, queues_of(victims), queues_of(preemptors))
+    exposed = {queue_in(one) for one in direct.risks if one.code != EVICTS and _is_avoided(one, direct, shift)}
+    return Threatened(exposed, queues_of(victims), queues_of(preemptors), queues_of(by_their_own))
 
 
-def _is_avoided(finding: Finding, request: Request, shift: Shift) -> bool:
+def _is_avoided(finding: Finding, direct: Assessment, shift: Shift) -> bool:
     """An eviction is waited out even where it is allowed. For the lesser risks, `allow` ends the wait."""
     if finding.code == "admitted-between-writes":
         return True
     if not (finding.severity == "risk" and finding.code in WAITED_OUT and (name := queue_in(finding))):
         return False
-    return finding.code == EVICTS or (not gate.is_among(finding, request.allow) and bool(awaitable(shift, name)))
+    if finding.code == EVICTS or gate.is_among(finding, direct.request.allow):
+        return finding.code == EVICTS
+    return is_waited_out(direct, shift, name)
 
 
 def _apart_from_quota(direct: Assessment, shift: Shift) -> Assessment | None:

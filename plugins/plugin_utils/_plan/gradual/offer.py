@@ -36,13 +36,21 @@ def alters_only_amounts(change: Change) -> bool:
     )
 
 
+def is_waited_out(direct: Assessment, shift: Shift, name: str) -> bool:
+    """A lesser risk to this queue. One that is within its quota has that only by borrowing what evictions free."""
+    is_half_cut = shift.recorded and shift.cuts  # then the cluster without its pauses is no state that ever was
+    return bool(
+        awaitable(shift, name) or (queue_ref(name) in shift.wanted and (direct.transition.evictions or is_half_cut))
+    )
+
+
 def with_offer(direct: Assessment) -> list[Finding]:
     """The findings of the change. To rehearse the move would cost several plans, so this goes by what must be true."""
     risks = [risk for risk in direct.risks if risk.code in WAITED_OUT]
     if not risks or direct.request.gradual or not _moves_only_quota(direct):
         return direct.of_change
     shift = Shift(direct)
-    if not all(_can_wait(shift, risk) for risk in risks):
+    if not all(_can_wait(direct, shift, risk) for risk in risks):
         return direct.of_change
     return [replace(one, remedy=_OFFER) if one in risks else one for one in direct.of_change]
 
@@ -59,7 +67,7 @@ def _moves_only_quota(direct: Assessment) -> bool:
     )
 
 
-def _can_wait(shift: Shift, risk: Finding) -> bool:
+def _can_wait(direct: Assessment, shift: Shift, risk: Finding) -> bool:
     ref = queue_ref(queue_in(risk))
     if ref not in shift.wanted or any(key.startswith(_SERVING) for key in risk.workloads):
         return False
@@ -68,4 +76,4 @@ def _can_wait(shift: Shift, risk: Finding) -> bool:
     # Another owner's work can be neither paused nor kept from borrowing.
     if any(name in shift.before.running or name in shift.backlogged for name in neighbours):
         return False
-    return risk.code == EVICTS or bool(awaitable(shift, ref.name))
+    return risk.code == EVICTS or is_waited_out(direct, shift, ref.name)

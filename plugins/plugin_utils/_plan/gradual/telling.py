@@ -34,7 +34,10 @@ def waits_of(shift: Shift, pauses: Mapping[Ref, Pause], victims: Collection[str]
 
 
 def progress_of(waits: list[Obj]) -> str:
-    return "; ".join(map(_wait_in_words, waits[:5])) + ("; and so on" if waits[5:] else "") or "work has yet to settle"
+    return (
+        "; ".join(map(_wait_in_words, waits[:5])) + ("; and so on" if waits[5:] else "")
+        or "running work has to end before the last step"
+    )
 
 
 def notice_of(move: Obj) -> Iterator[Finding]:

@@ -97,7 +97,11 @@ class Cluster:
     def _workload(self, name):
         one, team_name = self.work[name], name.partition("-")[0]
         shape = {"requests": one["requests"], "priority": one["priority"]}
-        obj = running(name, "local-queue", on=one["on"], **shape) if one["since"] else waiting(name, "local-queue", **shape)
+        obj = (
+            running(name, "local-queue", on=one["on"], **shape)
+            if one["since"]
+            else waiting(name, "local-queue", **shape)
+        )
         obj["metadata"] |= {"namespace": team_name, "creationTimestamp": one["made"]}
         if one["since"]:
             obj["status"]["admission"]["clusterQueue"] = f"{team_name}-cq"

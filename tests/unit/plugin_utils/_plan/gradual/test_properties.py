@@ -31,7 +31,7 @@ def move(cluster, wanted, draw, most_rounds=200):
     return plan
 
 
-@pytest.mark.parametrize("seed", range(int(__import__("os").environ.get("N", 60))))
+@pytest.mark.parametrize("seed", range(60))
 def test_a_move_ends_at_the_layout_with_no_eviction_and_no_more_quota(seed):
     cluster, _first, wanted, draw = drawn_move(seed)
     total, at_once, first = cluster.quota(), cluster.plan(wanted), cluster.plan(wanted, pace="gradual")
