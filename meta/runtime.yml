@@ -12,6 +12,7 @@ action_groups:
     - olm_operator
     - openshift_ai
     - plan_info
+    - quota_advise
     - quota_export
     - quota_forecast
     - quota_plan

@@ -63,6 +63,9 @@ def test_a_move_times_out_is_seen_by_the_doctor_goes_on_and_is_undone(cluster, a
     assert (quotas(cluster), undo.read_text()) == ([2, 14, 0], saved)
 
     back = {"kueue_undo_file": str(undo), "kueue_layout": NEW}
+    refusal = ansible.playbook("playbooks/rollback.yml", back, fails=True).failure["msg"]
+    assert "can evict running work of ClusterQueue b-cq that was safer before" in refusal
+    cluster.api.delete("Workload", "b-1", "b")
     assert ansible.playbook("playbooks/rollback.yml", back).changed == 1
     assert stored(cluster) == before
 

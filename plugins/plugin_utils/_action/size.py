@@ -85,6 +85,16 @@ def plan_cuts(plan: Obj) -> Iterator[Cut]:
     yield Cut("what_if", [plan], "what_if", 100)
 
 
+def advice_cuts(advice: Obj) -> Iterator[Cut]:
+    """A layout is never cut, since part of one could be applied."""
+    options = advice["options"]
+    yield Cut("findings.workloads", [one for option in options for one in option["findings"]], "workloads", 20)
+    for most in (100, 10):
+        yield Cut("findings", [advice, *options], "findings", most)
+        yield Cut("evictions", [option["harm"] for option in options], "evictions", most)
+    yield from (Cut("options", [advice], "options", most) for most in (2, 1, 0))
+
+
 def diagnosis_cuts(diagnosis: Obj) -> Iterator[Cut]:
     parts = ("ignored", "waiting", "findings")
     yield from (Cut(f"{part}.workloads", diagnosis[part], "workloads", most) for most in (100, 5) for part in parts)

@@ -13,9 +13,9 @@ from ...module_utils._k8s.finding import Finding
 from ...module_utils._k8s.kinds import Obj
 from ...module_utils._k8s.wording import counted
 from .._inputs.history.records import DAY, HOUR, MINUTE, SECOND, History
+from .._plan.capacity import nominal_totals
 from .._plan.checks.capacity import quota_above_capacity
 from .._plan.outcome import cluster_of
-from .._plan.quota_table import nominal_totals
 from .caveats import assumptions_of, stuck_work, unmodelled_on
 from .comparison import doubt_of, most_affected, summary_of
 from .figures import Measure, curves_of, figures_of, wait_figures

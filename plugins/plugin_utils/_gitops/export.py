@@ -33,10 +33,10 @@ from ...module_utils._kueue.validation.problems import INVALID, UNREADABLE
 from ...module_utils._kueue.validation.shapes import layout_word
 from .._inputs.bare import bare, without_defaults
 from .._inputs.files.locating import Files
+from .._inputs.files.yaml_writer import as_yaml
 from .._inputs.layout.expansion import default_cluster_queue, own_namespaces_selector, role_binding_name
 from .._inputs.layout.shapes import DEFAULT_LOCAL_QUEUE
 from .._inputs.layout_and_manifests import load_desired
-from .yaml_writer import as_yaml
 
 LAYOUT_FILE, MANIFESTS_FILE = "layout.yml", "manifests.yml"
 _SECTIONS = {

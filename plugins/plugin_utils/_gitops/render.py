@@ -12,8 +12,8 @@ from ...module_utils._kueue.releases import Version, features_of, since, version
 from ...module_utils._kueue.validation.problems import INVALID, UNSUPPORTED
 from .._inputs.desired_state import Desired
 from .._inputs.files.documents import Document
+from .._inputs.files.yaml_writer import as_yaml
 from .._inputs.manifests import ManifestReader
-from .yaml_writer import as_yaml
 
 MARK = "# Written by gpuops.kueue.quota_render, which replaces or removes this file. Edit the layout instead.\n"
 _KUSTOMIZATION = "kustomization.yaml"

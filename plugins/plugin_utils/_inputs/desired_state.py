@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from ...module_utils._k8s.change import Change
 from ...module_utils._k8s.finding import Finding
@@ -99,3 +100,25 @@ class Guard:
     name: str
     query: str
     place: str
+
+
+class Named(NamedTuple):
+    name: str
+    place: str
+
+
+@dataclass(frozen=True)
+class Guarantee:
+    team: str
+    amounts: Mapping[FlavorResource, int]  # of one flavor
+    place: str
+
+
+@dataclass(frozen=True)
+class Goals:
+    """What advice is asked for."""
+
+    admit: list[Named] = field(default_factory=list)  # jobs that wait
+    jobs: list[Obj] = field(default_factory=list)  # and those that are yet to be submitted
+    guarantees: list[Guarantee] = field(default_factory=list)
+    protected: list[Named] = field(default_factory=list)  # teams, and workloads, whose names have a slash

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -11,7 +12,8 @@ from ...module_utils._k8s.marks import is_autoscaled
 from ...module_utils._k8s.node import Node
 from ...module_utils._k8s.quantity import format_amount
 from ...module_utils._k8s.wording import listing
-from ...module_utils._kueue.specs import MULTIKUEUE, PROVISIONING, ClusterQueueSpec
+from ...module_utils._kueue.specs import MULTIKUEUE, PROVISIONING, ClusterQueueSpec, FlavorResource
+from .maintenance import closed_by_quota
 from .references import references
 from .world import World
 
@@ -120,3 +122,40 @@ def sharing_nodes(nodes_of: dict[str, list[Node]]) -> list[tuple[list[str], set[
                 joined |= pool[1]
         pools = [*apart, (sorted(names), joined)]
     return sorted(pools, key=lambda pool: pool[0])
+
+
+def nominal_totals(world: World, *kinds: str) -> Counter[FlavorResource]:
+    totals: Counter[FlavorResource] = Counter()
+    for ref, spec in world.quota_specs.items():
+        if ref.kind in kinds:
+            totals.update({key: quota.nominal for key, quota in spec.quotas.items()})
+    return totals
+
+
+class Unallotted(NamedTuple):
+    """The GPUs of flavors that share nodes, of which not all are in a quota."""
+
+    flavors: list[str]
+    resource: str
+    usable: int
+    nominal: int
+
+
+def unallotted(world: World) -> Iterator[Unallotted]:
+    hardware, paused = world.hardware, closed_by_quota(world)
+    totals = nominal_totals(world, "ClusterQueue", "Cohort") if hardware else Counter()
+    for resource in gpus_under_quota(world):
+        flavors = [name for name, of in totals if of == resource and name in world.flavors]
+        for names, nodes in sharing_nodes({name: hardware.reached(name, resource) for name in flavors}):
+            nominal, there = sum(totals[name, resource] for name in names), capacity_of(world, nodes, resource)
+            if nominal < there.usable and paused.isdisjoint(names):
+                yield Unallotted(names, resource, there.usable, nominal)
+
+
+def gpus_under_quota(world: World) -> list[str]:
+    """The kinds that the nodes offer. A site with no quota of any GPU does not use Kueue for them."""
+    totals = nominal_totals(world, "ClusterQueue", "Cohort") if world.hardware else Counter()
+    if not any(is_accelerator(resource) and name in world.flavors for name, resource in totals):
+        return []
+    replaced = {one.input for one in world.installation.transformations if one.replaces}  # their quota has another name
+    return sorted(filter(is_accelerator, set(world.hardware.offered) - replaced))

@@ -38,7 +38,8 @@ def left_alone(start: World) -> World:
     return rehearsal.world()
 
 
-def transition_of(proposal: Proposal, start: World, baseline: World) -> Transition:
+def transition_of(proposal: Proposal, start: World, baseline: World, at_once: bool = False) -> Transition:
+    """`at_once` leaves out what Kueue may do between two writes or in a race, which no verdict may rest on."""
     proposal = replace(proposal, restarts=restarts_kueue(proposal, start))
     writes = proposal.changes or proposal.upcoming or proposal.installation_changes or proposal.restarts
     if not (writes or proposal.jobs):
@@ -55,11 +56,11 @@ def transition_of(proposal: Proposal, start: World, baseline: World) -> Transiti
 
     evictions = _of_running(after.evictions, start, baseline.victims)
     counted = baseline.victims | {eviction.victim for eviction in evictions}
-    can_evict = baseline.running and (baseline.pending or after.taken_on)
+    can_evict = not at_once and baseline.running and (baseline.pending or after.taken_on)
     stepwise = _write_by_write(_prepared(baseline, proposal), proposal) if can_evict else None
     transient = _of_running(stepwise.evictions, baseline, counted) if stepwise else ()
     named = {eviction.victim for eviction in (*evictions, *transient)}
-    may_race = start.reserving and (after.simulation.met_a_race or baseline.simulation.met_a_race)
+    may_race = not at_once and start.reserving and (after.simulation.met_a_race or baseline.simulation.met_a_race)
     raced = _raced(proposal, start, named) if may_race else ()
     return Transition(
         baseline,

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterable, Mapping
 
 from ...module_utils._k8s.kinds import Obj
@@ -11,7 +10,7 @@ from ...module_utils._k8s.wording import moment_text
 from ...module_utils._kueue.specs import FlavorResource
 from .._inputs.desired_state import Transfer
 from .._scheduler.simulation import QueueStatus
-from .capacity import capacity_of
+from .capacity import capacity_of, nominal_totals
 from .world import World
 
 
@@ -78,14 +77,6 @@ def capacity_rows(world: World) -> list[Obj]:
         }
         for (flavor, resource), nominal in sorted(nominal_totals(world, "ClusterQueue", "Cohort").items())
     ]
-
-
-def nominal_totals(world: World, *kinds: str) -> Counter[FlavorResource]:
-    totals: Counter[FlavorResource] = Counter()
-    for ref, spec in world.quota_specs.items():
-        if ref.kind in kinds:
-            totals.update({key: quota.nominal for key, quota in spec.quotas.items()})
-    return totals
 
 
 def _row(status: QueueStatus | None, key: FlavorResource) -> Obj | None:

@@ -84,7 +84,7 @@ def _take(step: Step, world: World) -> Transition:
             changes.append(Change("delete", ref, _existing(ref, world), None))
             rehearsal.delete([ref])
         else:
-            rehearsal.end(_one_job(str(ref), world))
+            rehearsal.end(one_job(str(ref), world))
     if step.finish:
         rehearsal.end(_admitted(step.finish, world))
     rehearsal.settle()
@@ -104,13 +104,13 @@ def _existing(ref: Ref, world: World) -> Obj:
 
 
 def _admitted(name: str, world: World) -> list[str]:
-    keys = [key for key in _one_job(name, world) if key in world.workloads and world.workloads[key].admission]
+    keys = [key for key in one_job(name, world) if key in world.workloads and world.workloads[key].admission]
     if not keys:
         raise StepError(f"{name} is not admitted, so it cannot finish.", "Use `delete` for a workload that waits.")
     return keys
 
 
-def _one_job(name: str, world: World) -> list[str]:
+def one_job(name: str, world: World) -> list[str]:
     known = [*world.workloads, *(key for key, job in world.jobs.items() if not job.submission.workloads)]
     keys = _matching(name, known)
     if not keys:
@@ -148,7 +148,7 @@ def _misses(expect: dict[str, list[str]], transition: Transition, outcome: Obj) 
                 yield f"nothing was expected to be {wanted}, but this step leaves {listing(sorted(found))} {wanted}."
         for name in names:
             try:
-                keys = _one_job(name, world)
+                keys = one_job(name, world)
             except StepError as error:
                 yield f"{name} was expected to be {wanted}. {' '.join(error.args)}"
                 continue

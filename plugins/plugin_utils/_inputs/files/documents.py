@@ -19,7 +19,7 @@ from .locating import MOST_INPUT_BYTES, Files
 from .sharing import sharing_hook
 from .yaml_reader import Parsed, parse_yaml, too_deep
 
-_ENDINGS = (".yaml", ".yml", ".json")
+ENDINGS = (".yaml", ".yml", ".json")
 _JSON_START = re.compile(r"\s*[\[{]")
 _SAVED_SNAPSHOT_START = '{"apiVersion":"gpuops.kueue/v1","kind":"Snapshot",'
 _SPACE = re.compile(r"\s*")
@@ -121,7 +121,7 @@ class Reader:
             try:
                 if is_folder and child.resolve() not in visited:
                     documents += self._folder(child, child_name, visited)
-                elif not is_folder and child.suffix.lower() in _ENDINGS:
+                elif not is_folder and child.suffix.lower() in ENDINGS:
                     documents += self._file(child, child_name)
             except InputError as error:
                 self.findings.append(error.finding(child_name))

@@ -68,20 +68,20 @@ def overdrafts(transfers: Sequence[Transfer], queues: Queues) -> Iterator[tuple[
 
 
 def with_transfers(team: str, queue: Obj, transfers: Iterable[Transfer], moment: int) -> Obj:
-    gains = {key: gain for (name, key), gain in _gains(transfers, moment).items() if name == team and gain}
+    gains = {key: gain for (name, key), gain in gains_at(transfers, moment).items() if name == team and gain}
     nominal = nominal_of(queue) if gains else {}
     return with_nominal(queue, {key: nominal[key] + gain for key, gain in gains.items()})
 
 
 def pledged(transfers: Sequence[Transfer], moment: int) -> Counter[tuple[str, FlavorResource]]:
     """Of each team's quota at that moment, what it must keep so that no transfer ever takes more than it has."""
-    now, kept = _gains(transfers, moment), Counter[tuple[str, FlavorResource]]()
+    now, kept = gains_at(transfers, moment), Counter[tuple[str, FlavorResource]]()
     for _moment, holding, gain in _gains_over_time(transfers):
         kept[holding] = max(kept[holding], now[holding], now[holding] - gain)
     return kept
 
 
-def _gains(transfers: Iterable[Transfer], moment: int) -> Counter[tuple[str, FlavorResource]]:
+def gains_at(transfers: Iterable[Transfer], moment: int) -> Counter[tuple[str, FlavorResource]]:
     gains: Counter[tuple[str, FlavorResource]] = Counter()
     for transfer in (one for one in transfers if one.holds_at(moment)):
         for key, amount in transfer.amounts.items():
@@ -93,4 +93,4 @@ def _gains(transfers: Iterable[Transfer], moment: int) -> Counter[tuple[str, Fla
 def _gains_over_time(transfers: Sequence[Transfer]) -> Iterator[tuple[int, tuple[str, FlavorResource], int]]:
     """An end counts too: a team may have passed on what it is now to give back."""
     for moment in sorted({each for one in transfers for each in (one.start, one.end)}):
-        yield from ((moment, holding, gain) for holding, gain in _gains(transfers, moment).items())
+        yield from ((moment, holding, gain) for holding, gain in gains_at(transfers, moment).items())

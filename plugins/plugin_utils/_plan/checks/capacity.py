@@ -14,9 +14,7 @@ from ....module_utils._k8s.wording import listing
 from ....module_utils._kueue.releases import features_of
 from ....module_utils._kueue.specs import FlavorResource
 from ....module_utils._kueue.workload import Workload
-from ..capacity import capacity_of, on_demand, sharing_nodes
-from ..maintenance import closed_by_quota
-from ..quota_table import nominal_totals
+from ..capacity import capacity_of, gpus_under_quota, nominal_totals, on_demand, unallotted
 from ..world import World, charged_to, usage_of
 
 # A quota this many times the hardware is a site's way to say "no limit".
@@ -125,27 +123,23 @@ def _open_to_its_work(world: World, key: FlavorResource) -> list[Node]:
 
 
 def gpus_in_no_quota(world: World) -> Iterator[Finding]:
-    """A site with no quota of any GPU does not use Kueue for them."""
-    hardware, paused = world.hardware, closed_by_quota(world)
+    for names, resource, usable, nominal in unallotted(world):
+        yield Finding(
+            "gpus-in-no-quota",
+            "warning",
+            f"ResourceFlavor/{names[0]}",
+            f"{usable - nominal} of the {usable} {resource} of flavor {listing(names)} are in no "
+            f"quota: all queues and cohorts together have {nominal}. Kueue admits nothing on the rest.",
+            "Give them to a team or to its cohort, unless they are kept for work outside Kueue.",
+            extent={resource: usable - nominal},
+        )
+    hardware = world.hardware
     totals = nominal_totals(world, "ClusterQueue", "Cohort") if hardware else Counter()
     listed = [key for key in totals if is_accelerator(key[1]) and key[0] in world.flavors]
     # Quota under a name that the nodes do not offer is a finding of its own.
     misnamed = [name for name, resource in listed if totals[name, resource] and not hardware.reached(name, resource)]
-    replaced = {one.input for one in world.installation.transformations if one.replaces}  # their quota has another name
-    for resource in sorted(filter(is_accelerator, set(hardware.offered) - replaced)) if listed else ():
+    for resource in gpus_under_quota(world):
         flavors = [name for name, of in listed if of == resource]
-        for names, nodes in sharing_nodes({name: hardware.reached(name, resource) for name in flavors}):
-            nominal, there = sum(totals[name, resource] for name in names), capacity_of(world, nodes, resource)
-            if nominal < there.usable and paused.isdisjoint(names):
-                yield Finding(
-                    "gpus-in-no-quota",
-                    "warning",
-                    f"ResourceFlavor/{names[0]}",
-                    f"{there.usable - nominal} of the {there.usable} {resource} of flavor {listing(names)} are in no "
-                    f"quota: all queues and cohorts together have {nominal}. Kueue admits nothing on the rest.",
-                    "Give them to a team or to its cohort, unless they are kept for work outside Kueue.",
-                    extent={resource: there.usable - nominal},
-                )
         selected = {node for name in (*flavors, *misnamed) for node in hardware.of_flavor[name]}
         others = [node for node in hardware.nodes.values() if node.allocatable.get(resource) and node not in selected]
         if usable := capacity_of(world, others, resource).usable:

@@ -10,10 +10,9 @@ from ....module_utils._k8s.finding import Finding
 from ....module_utils._k8s.kinds import Ref, dig
 from ....module_utils._k8s.node import barring_taints
 from ....module_utils._k8s.wording import listing, nearest
-from ..capacity import on_demand
+from ..capacity import nominal_totals, on_demand
 from ..hardware import Hardware
 from ..maintenance import under_maintenance
-from ..quota_table import nominal_totals
 from ..world import World
 
 IF_AUTOSCALED = "If an autoscaler adds such nodes on demand, give the flavor `autoscaled: true`."

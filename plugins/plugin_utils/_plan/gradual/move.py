@@ -91,6 +91,15 @@ def move_of(direct: Assessment) -> Move | None:
     return Move(findings, meanwhile, data, first.writes, verify, name)
 
 
+def while_it_waits(direct: Assessment) -> tuple[list[Obj], list[str]]:
+    """The objects once the first steps are written, and the ClusterQueues whose work has to end. Nothing is judged."""
+    shift = Shift(direct)
+    threatened = _threatened(direct, shift, None)
+    pauses = pauses_for(shift, threatened, "")
+    draining = {*threatened.victims, *(ref.name for ref, pause in pauses.items() if pause.awaited)}
+    return list(_steps(direct.request, shift, pauses)[-1].objects.values()), sorted(draining)
+
+
 def approved_changes(direct: Assessment) -> list[Change]:
     """Pauses come and go with the load, so an approval is of the change without them."""
     request = direct.request

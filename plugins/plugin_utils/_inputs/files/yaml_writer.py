@@ -28,3 +28,8 @@ _Dumper.add_representer(str, _Dumper.represent_text)
 
 def as_yaml(documents: Iterable[Any], sort_keys: bool = True) -> str:
     return yaml.dump_all(documents, Dumper=_Dumper, explicit_start=True, sort_keys=sort_keys, width=1 << 20)
+
+
+def as_flow(value: Any) -> str:
+    """On one line."""
+    return yaml.dump([value], Dumper=_Dumper, default_flow_style=True, sort_keys=False, width=1 << 20).strip()[1:-1]

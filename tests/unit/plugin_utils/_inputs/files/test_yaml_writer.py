@@ -1,4 +1,4 @@
-from plugins.plugin_utils._gitops.yaml_writer import as_yaml
+from plugins.plugin_utils._inputs.files.yaml_writer import as_yaml
 
 
 def test_text_that_a_reader_could_take_for_something_else_is_quoted():

@@ -1,0 +1,121 @@
+"""The user's layout with other quota: as data, and as their own file."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+import yaml
+
+from ...module_utils._k8s.kinds import Obj
+from ...module_utils._k8s.quantity import amount_of, format_amount
+from ...module_utils._kueue.specs import FlavorResource
+from ...module_utils._kueue.validation.problems import InputError
+from ...module_utils._kueue.validation.scalars import Unquoted, text_of
+from .._inputs.desired_state import Guarantee
+from .._inputs.files.yaml_reader import parse_yaml
+from .._inputs.files.yaml_writer import as_yaml
+from .rewriting import Rewriter, diff_of
+
+
+class Holding(NamedTuple):
+    """One quota of one entry of a layout."""
+
+    section: str  # teams or cohorts
+    name: str
+    key: FlavorResource
+
+
+class LayoutSource:
+    def __init__(self, value: Obj, name: str = "layout", text: str | None = None) -> None:
+        """`text` is that of the file, if the layout came from one."""
+        self.value: Obj = _typed(value)
+        self._name, self._text = name, text
+        self._rewriter: Rewriter | None = None
+
+    def text_and_diff(self, layout: Obj) -> tuple[str, str]:
+        """A file that cannot be edited in place is written anew, without its comments."""
+        before = self._text or as_yaml([self.value], sort_keys=False)
+        after = self._rewritten(layout) or as_yaml([layout], sort_keys=False)
+        return after, diff_of(self._name, before, after)
+
+    def _rewritten(self, layout: Obj) -> str | None:
+        if self._text is None:
+            return None
+        try:
+            self._rewriter = self._rewriter or Rewriter(self._text, self.value)
+            text = self._rewriter.rewritten(layout)
+            # Vaulted values are compared as they are written.
+            was, now = ([one for one in parse_yaml(each, str).documents if one] for each in (self._text, text))
+        except (yaml.YAMLError, InputError, StopIteration, AttributeError):
+            return None
+        return text if _is_edited_alike(self.value, layout, _typed(was[0]), _typed(now[0])) else None
+
+
+def with_flavors_of(layout: Obj, guarantees: Iterable[Guarantee]) -> Obj:
+    """A team that lacks the flavor of its guarantee lists it last, with no quota yet."""
+    layout = copy.deepcopy(layout)
+    for guarantee in guarantees:
+        team = entry_of(layout, "teams", guarantee.team)
+        flavor, resources = next(iter(guarantee.amounts))[0], [name for _flavor, name in guarantee.amounts]
+        listed = team.get("quota") or []
+        if all(text_of(one["flavor"]) != flavor for one in listed):
+            alike = [name for one in listed if one["resources"].keys() & resources for name in one["resources"]]
+            team["quota"] = [*listed, {"flavor": flavor, "resources": dict.fromkeys([*alike, *resources], 0)}]
+    return layout
+
+
+def with_quotas(layout: Obj, amounts: Mapping[Holding, int], lent: Mapping[Holding, int | None]) -> Obj:
+    """`lent` has the lending limits as they come out. Kueue refuses one above the nominal quota."""
+    layout = copy.deepcopy(layout)
+    for holding, amount in amounts.items():
+        resources, name = resources_of(layout, holding), holding.key[1]
+        written = _typed(Unquoted(text)) if (text := format_amount(name, amount)).isdigit() else text
+        if not isinstance(resources[name], dict):
+            resources[name] = written
+            continue
+        resources[name]["nominal"] = written
+        if (limit := text_of(resources[name].get("lending_limit"))) is not None:
+            is_above = ((lent[holding] or 0) if limit.endswith("%") else amount_of(name, limit)) > amount
+            resources[name]["lending_limit"] = written if is_above else resources[name]["lending_limit"]
+    return layout
+
+
+def is_percentage(layout: Obj, holding: Holding) -> bool:
+    written = resources_of(layout, holding)[holding.key[1]]
+    return str(written["nominal"] if isinstance(written, dict) else written).endswith("%")
+
+
+def entry_of(layout: Obj, section: str, name: str) -> Obj:
+    entry: Obj = next(one for one in layout[section] if text_of(one["name"]) == name)
+    return entry
+
+
+def resources_of(layout: Obj, holding: Holding) -> Obj:
+    quotas = entry_of(layout, holding.section, holding.name)["quota"]
+    resources: Obj = next(one["resources"] for one in quotas if text_of(one["flavor"]) == holding.key[0])
+    return resources
+
+
+def _typed(value: Any) -> Any:
+    """A copy that shares no part. What was not quoted becomes a number or a boolean, where that keeps its text."""
+    if isinstance(value, dict):
+        return {key: _typed(item) for key, item in value.items()}
+    if isinstance(value, (list, tuple)):
+        return list(map(_typed, value))
+    if isinstance(value, Unquoted):
+        typed = value.typed()
+        return typed if not isinstance(typed, float) and text_of(typed) == value else str(value)
+    return value
+
+
+def _is_edited_alike(old: Any, new: Any, was: Any, now: Any) -> bool:
+    """Whether `now` has what differs between `old` and `new`, and is otherwise as `was`."""
+    if old == new:
+        return bool(now in (was, new))
+    if isinstance(old, dict) and all(isinstance(one, dict) for one in (new, was, now)) and new.keys() == now.keys():
+        return all(_is_edited_alike(old.get(key), new[key], was.get(key), now[key]) for key in new)
+    if isinstance(old, list) and all(isinstance(one, list) for one in (new, was, now)) and len(new) == len(now):
+        return all(map(_is_edited_alike, old, new, was, now)) and new[len(old) :] == now[len(old) :]
+    return bool(now == new)

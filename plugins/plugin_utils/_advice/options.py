@@ -1,0 +1,125 @@
+"""One move as an option: its layout, and what the real plan says of that."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+from ...module_utils._k8s.capacity import is_accelerator
+from ...module_utils._k8s.finding import Finding
+from ...module_utils._k8s.kinds import Obj, Ref
+from ...module_utils._k8s.quantity import format_amount
+from ...module_utils._k8s.wording import listing
+from ...module_utils._kueue.specs import FlavorResource
+from .._inputs.desired_state import Desired
+from .._inputs.layout.transfers import gains_at
+from .._plan.assessment import assess
+from .._plan.gate import acceptance
+from .._plan.gradual.offer import EVICTS
+from .._plan.outcome import state_of
+from .._plan.plan import plan_of
+from .._plan.world import World
+from .layouts import Holding, is_percentage, with_quotas
+from .situation import NO_QUOTA, Situation
+from .trials import Moves, Trial, Trials
+from .waiting import in_a_gradual_move
+
+
+class Option(NamedTuple):
+    trial: Trial  # as the plan has it
+    data: Obj
+    errors: list[Finding]
+
+
+def option_of(
+    situation: Situation, trials: Trials, moves: Moves, layout: Obj, load: Callable[[Obj], Desired]
+) -> Option:
+    moved = _layout(situation, moves, layout)
+    desired = load(moved)
+    request = replace(situation.request, desired=replace(desired, jobs=situation.request.desired.jobs))
+    direct = assess(request, (situation.start, situation.baseline))
+    plan, after = plan_of(direct), direct.transition.after
+    trial = trials.judged(moves, direct.transition)
+    named = {key for finding in plan.findings if finding.code == EVICTS for key in finding.workloads}
+    trial = trial._replace(is_allowed=trial.is_allowed and named.isdisjoint(situation.protected))
+    evictions = list({one["victim"]: one for one in reversed(plan.data["impact"]["evictions"])}.values())[::-1]
+    harm = situation.meter.loss(trial.victims, direct.transition.before, after).as_data()
+    must_wait = trial.succeeds and (trial.victims or trial.rank.overdraws)
+    data = {
+        "summary": _summary(situation, moves),
+        "layout": moved,
+        "moves": [_row(situation, ref, key, gain) for (ref, key), gain in moves],
+        "harm": harm | {"evictions": evictions, "may_also_evict": sorted(named - trial.victims)},
+        "admitted": {key: state_of(after, key) for key in situation.to_admit},
+        "wait_for": in_a_gradual_move(situation, direct, trial.victims) if must_wait else None,
+        "verdict": plan.data["verdict"],
+        "findings": [finding.as_data() for finding in plan.findings if not finding.old],
+        "allow": list(dict.fromkeys(acceptance(one) for one in plan.findings if one.severity == "risk")),
+        "notes": list(_notes(situation, trial, layout, after)),
+    }
+    return Option(trial, data, plan.obstacles(applying=False))
+
+
+def _holding(situation: Situation, ref: Ref, key: FlavorResource) -> Holding:
+    return Holding("teams" if ref.kind == "ClusterQueue" else "cohorts", situation.holders[ref], key)
+
+
+def _layout(situation: Situation, moves: Moves, layout: Obj) -> Obj:
+    """The layout has each team's quota without the transfers that hold."""
+    transferred = gains_at(situation.request.desired.transfers, situation.request.now)
+    amounts, lent = {}, {}
+    for (ref, key), gain in (move for move in moves if move[0][0] != NO_QUOTA):
+        holding = _holding(situation, ref, key)
+        amounts[holding] = (
+            situation.nominal[key][ref] + gain - (holding.section == "teams") * transferred[holding.name, key]
+        )
+        lent[holding] = situation.unmoved.quota_specs[ref].quotas[key].lending_limit
+    return with_quotas(layout, amounts, lent)
+
+
+def _row(situation: Situation, ref: Ref, key: FlavorResource, gain: int) -> Obj:
+    before, name = situation.nominal[key][ref], situation.holders.get(ref)
+    return {
+        "team": name if ref.kind == "ClusterQueue" else None,
+        "cohort": name if ref.kind == "Cohort" else None,
+        "flavor": key[0],
+        "resource": key[1],
+        "before": format_amount(key[1], before),
+        "after": format_amount(key[1], before + gain),
+    }
+
+
+def _summary(situation: Situation, moves: Moves) -> str:
+    def named(ref: Ref) -> str:
+        name = situation.holders.get(ref)
+        return "the GPUs in no quota" if name is None else name if ref.kind == "ClusterQueue" else f"the cohort {name}"
+
+    def side(key: FlavorResource, sign: int) -> str:
+        shares = sorted((-gain * sign, named(ref)) for (ref, of), gain in moves if of == key and gain * sign > 0)
+        return listing(name + f" ({format_amount(key[1], -n)})" * (len(shares) > 1) for n, name in shares)
+
+    sentences = []
+    for key in sorted({key for (_ref, key), _gain in moves}, key=lambda key: (not is_accelerator(key[1]), key)):
+        amount = format_amount(key[1], sum(gain for (_ref, of), gain in moves if of == key and gain > 0))
+        what = key[0] if key[1].endswith("/gpu") else f"{key[1]} of {key[0]}"
+        sentences.append(f"Move {amount} {what} from {side(key, -1)} to {side(key, 1)}.")
+    return " ".join(sentences) or "Move nothing: the layout as it is meets the goals."
+
+
+def _notes(situation: Situation, trial: Trial, layout: Obj, after: World) -> Iterator[str]:
+    if trial.rank.overdraws:
+        yield (
+            "Work in another cohort still holds those GPUs, and Kueue will not evict it. "
+            "Apply this with `pace: gradual`, or pods will find no node."
+        )
+    for (ref, key), amount in situation.guaranteed.items():
+        if (sure := after.queues[ref.name].guaranteed[key]) < amount:
+            yield (
+                f"{situation.holders[ref]} can count on only {format_amount(key[1], sure)} {key[1]} of {key[0]}, "
+                "since it lends the rest and may not take it back. "
+                "Give it `reclaim_within_cohort: Any`, or a `lending_limit`."
+            )
+    holdings = (_holding(situation, ref, key) for (ref, key), _gain in trial.moves if ref != NO_QUOTA)
+    if fixed := sorted({holding.name for holding in holdings if is_percentage(layout, holding)}):
+        yield f"The percentage of {listing(fixed)} becomes a fixed amount, which no longer follows the nodes."

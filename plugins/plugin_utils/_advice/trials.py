@@ -1,0 +1,133 @@
+"""Trying moves of quota on the model, each once, and no more of them than the search may afford."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import NamedTuple
+
+from ...module_utils._k8s.capacity import is_accelerator
+from ...module_utils._k8s.kinds import Ref
+from ...module_utils._kueue.quotas import with_nominal
+from ...module_utils._kueue.specs import FlavorResource
+from .._plan.changes import changes_for, owned
+from .._plan.harm import Loss
+from .._plan.impact import transition_of
+from .._plan.world import Transition, World
+from .._plan.write_order import in_stages
+from .situation import NO_QUOTA, Situation, Slot
+
+Moves = tuple[tuple[Slot, int], ...]  # what each quota gains, sorted; a loss is negative
+
+# A trial costs about as much as its cluster has Workloads, with each ClusterQueue counting as several.
+_EFFORT, _PER_QUEUE, _PER_TRIAL = 1_000_000, 10, 20
+_LARGE, _FEWEST_TRIALS = 500, 30
+
+
+class OutOfTrials(Exception):
+    """The search is cut short."""
+
+
+class Rank(NamedTuple):
+    """The lower is the better."""
+
+    overdraws: bool  # it admits work on GPUs that other work still holds
+    gpu_seconds: int
+    gpus: int
+    evictions: int
+    taken: int  # GPUs, from those who had them
+    taken_in_use: int
+    given: int
+    others_taken: float  # of other resources, each as a part of all that there is
+    holders: int
+    moves: Moves
+
+
+class Trial(NamedTuple):
+    moves: Moves
+    admits: bool  # every goal
+    victims: frozenset[str]
+    losing: frozenset[str]  # their ClusterQueues
+    is_allowed: bool  # nothing that is protected is evicted, and Kueue comes to rest
+    rank: Rank
+
+    @property
+    def succeeds(self) -> bool:
+        return self.admits and self.is_allowed
+
+
+def moves_of(gains: Mapping[Slot, int]) -> Moves:
+    return tuple(sorted((slot, gain) for slot, gain in gains.items() if gain))
+
+
+class Trials:
+    def __init__(self, situation: Situation) -> None:
+        self._situation = situation
+        self.tried: dict[Moves, Trial] = {}
+        size = len(situation.start.workloads) + _PER_QUEUE * len(situation.unmoved.queue_specs) + _PER_TRIAL
+        # A small cluster may take seconds. A large one gets the time of a few plans.
+        self.left = max(_FEWEST_TRIALS, int(_EFFORT / size * min(1, _LARGE / size)))
+
+    def __call__(self, moves: Moves) -> Trial:
+        if moves not in self.tried:
+            if self.left <= 0:
+                raise OutOfTrials
+            self.left -= 1
+            self.tried[moves] = self.judged(moves, self.transition(moves))
+        return self.tried[moves]
+
+    def ranked(self) -> list[Trial]:
+        return sorted((trial for trial in self.tried.values() if trial.succeeds), key=lambda trial: trial.rank)
+
+    def transition(self, moves: Moves) -> Transition:
+        situation, request = self._situation, self._situation.request
+        amounts: dict[Ref, dict[FlavorResource, int]] = {}
+        for (ref, key), gain in moves:
+            if ref != NO_QUOTA:
+                amounts.setdefault(ref, {})[key] = situation.nominal[key][ref] + gain
+        objects = (with_nominal(request.desired.objects[ref], amounts[ref]) for ref in amounts)
+        wanted = (owned(obj, request.snapshot, request.owner) for obj in objects)
+        changes = [change for change in situation.proposal.changes if change.ref not in amounts]
+        changes += changes_for(wanted, request.snapshot, request.installation.version)
+        stages = in_stages(changes, situation.baseline) if situation.baseline.evictions else []
+        proposal = replace(situation.proposal, changes=changes, stages=stages)
+        return transition_of(proposal, situation.start, situation.baseline, at_once=True)
+
+    def judged(self, moves: Moves, transition: Transition) -> Trial:
+        situation, before, after = self._situation, transition.before, transition.after
+        victims = frozenset(after.victims - before.victims)
+        is_allowed = victims.isdisjoint(situation.protected) and set(after.loop) <= set(before.loop)
+        losing = frozenset(after.simulation.queue_of(key) or "" for key in victims)
+        admits = are_admitted(situation.to_admit, after)
+        loss = situation.meter.loss(victims, before, after) if victims and admits else Loss(0, 0, 0)
+        overdraws = admits and any(self._overdraws(key, after) for key in {key for (_ref, key), _gain in moves})
+        rank = Rank(overdraws, loss.gpu_seconds, loss.gpus, len(victims), *self.size_of(moves), moves)
+        return Trial(moves, admits, victims, losing, is_allowed, rank)
+
+    def size_of(self, moves: Moves) -> tuple[int, int, int, float, int]:
+        situation, sums = self._situation, Counter[str]()
+        others = 0.0
+        for (ref, key), gain in moves:
+            nominal = situation.nominal[key]
+            if not is_accelerator(key[1]):
+                others += max(-gain, 0) / (sum(nominal.values()) or 1)
+            elif gain > 0:
+                sums["given"] += gain
+            elif ref != NO_QUOTA:
+                sums["taken"] -= gain
+                sums["in use"] += max(0, min(situation.usage(ref, key), nominal[ref]) - nominal[ref] - gain)
+        return sums["taken"], sums["in use"], sums["given"], others, len({ref for (ref, _key), _gain in moves})
+
+    def _overdraws(self, key: FlavorResource, after: World) -> bool:
+        """Kueue evicts nothing for a queue of another tree, and admits its work all the same."""
+        used, was = (
+            sum(one.usage.get(key, 0) for one in world.queues.values()) for world in (after, self._situation.baseline)
+        )
+        quotas = (spec.quotas[key].nominal for spec in after.quota_specs.values() if key in spec.quotas)
+        return used > was and used > sum(quotas)
+
+
+def are_admitted(keys: list[str], world: World) -> bool:
+    known = world.simulation.keys()
+    return all(key in known and world.simulation.workload(key).admission for key in keys)
