@@ -13,7 +13,7 @@ export PATH := $(BIN):$(PATH)
 export ANSIBLE_COLLECTIONS_PATH := $(CURDIR)/playbooks/collections
 export ANSIBLE_HOME := $(CURDIR)/.ansible
 
-.PHONY: help setup crds demo sandbox test lint pytest promises integration molecule kind live installation hunt bench build package sanity format clean
+.PHONY: help setup crds demo sandbox test lint pytest promises integration molecule kind live installation hunt moves bench build package sanity format clean
 .NOTPARALLEL:
 
 help: ## List these targets
@@ -71,6 +71,10 @@ installation: $(VENV)/installed ## Install, upgrade, break, repair and uninstall
 hunt: setup ## Hunt for harm that plans do not name, with the real Kueue that KUEUE_HUNT_BINARY names
 	$(if $(KUEUE_HUNT_BINARY),,$(error Set KUEUE_HUNT_BINARY, KUEUE_HUNT_CONFIG and KUEUE_HUNT_VERSION: see tests/README.md))
 	$(BIN)/pytest tests/live/hunt/test_hunt.py
+
+moves: setup ## Move quota gradually under real jobs, with the real Kueue that KUEUE_HUNT_BINARY names
+	$(if $(KUEUE_HUNT_BINARY),,$(error Set KUEUE_HUNT_BINARY, KUEUE_HUNT_CONFIG and KUEUE_HUNT_VERSION: see tests/README.md))
+	$(BIN)/pytest tests/live/hunt/test_moves.py
 
 bench: setup ## Measure us and our peers against the targets; BENCH="--help" lists the options
 	@$(BIN)/python -m benchmarks $(BENCH)

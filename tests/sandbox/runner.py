@@ -66,15 +66,29 @@ class Ansible:
         return self.playbook(file.name, env=env, **options)
 
     def playbook(
-        self, path, extra_vars=None, *, check=False, diff=False, args=(), env=None, fails=False, echo=False, timeout=600
+        self,
+        path,
+        extra_vars=None,
+        *,
+        check=False,
+        diff=False,
+        args=(),
+        env=None,
+        fails=False,
+        echo=False,
+        timeout=600,
+        started=None,
     ):
-        """Runs a playbook from `self.cwd`. `fails` is what must happen; None accepts either end."""
+        """Runs a playbook from `self.cwd`. `fails` is what must happen; None accepts either end.
+
+        `started` is called with the process, for a test that kills it.
+        """
         home = Path(tempfile.mkdtemp(dir=self.folder, prefix="run-"))
         command = [PROGRAMS / "ansible-playbook", path, *args, *["--check"] * check, *["--diff"] * diff]
         if extra_vars:
             (home / "vars.json").write_text(json.dumps(extra_vars, default=str))
             command += ["--extra-vars", f"@{home / 'vars.json'}"]
-        process = subprocess.run(
+        with subprocess.Popen(
             command,
             cwd=self.cwd,
             env=self.environment(home, env),
@@ -82,9 +96,14 @@ class Ansible:
             stdout=None if echo else subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,
-            timeout=timeout,
-        )
-        run = _read_run(process, home / "results.jsonl")
+        ) as process:
+            try:
+                if started:
+                    started(process)
+                output = process.communicate(timeout=timeout)[0]
+            finally:
+                process.kill()
+        run = _read_run(process.returncode, output, home / "results.jsonl")
         if fails is not None and fails != bool(run.returncode):
             raise AssertionError(f"ansible-playbook ended with status {run.returncode}:\n{run.output[-12000:]}")
         return run
@@ -113,8 +132,8 @@ class Ansible:
         return {name: str(value) for name, value in variables.items() if value is not None}
 
 
-def _read_run(process, results):
+def _read_run(returncode, output, results):
     records = [json.loads(line) for line in results.read_text().splitlines()] if results.exists() else []
     summary = records.pop() if records and "recap" in records[-1] else {"recap": {}, "stats": {}}
     tasks = [Task(**record) for record in records]
-    return Run(process.returncode, process.stdout or "", tasks, summary["recap"], summary["stats"].get("_run", {}))
+    return Run(returncode, output or "", tasks, summary["recap"], summary["stats"].get("_run", {}))

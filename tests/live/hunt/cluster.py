@@ -33,6 +33,7 @@ class PodCluster(ControlPlane):
     def __init__(self, root: Path, binary: Path, config_folder: Path, version: str) -> None:
         super().__init__(root)
         self.stopped: list[Obj] = []  # the pods that were told to stop while they ran, as they were then
+        self.watchers: list[Callable[[Obj | None, Obj | None], None]] = []  # each sees every revision, until a reset
         self._release = binary, config_folder, version
         self._kueue_pod = ""
         self._kubelet_lock = threading.Lock()
@@ -56,6 +57,7 @@ class PodCluster(ControlPlane):
 
     def reset(self) -> None:
         """Back to a cluster with nothing but the CRDs."""
+        self.watchers.clear()
         with self._kubelet_lock:
             self.kueue.stop()
             self.kueue.log.unlink(missing_ok=True)
@@ -88,16 +90,18 @@ class PodCluster(ControlPlane):
         crds = [self.client.create(crd) for crd in self.kueue.crds()]
         kinds = {crd["spec"]["names"]["kind"] for crd in crds}
         eventually(lambda: kinds <= {each.kind for each in self.client.discover()}, "Kueue's CRDs", interval=0.3)
-        self.mirror = Mirror(self.etcd, self._note_stop)
+        self.mirror = Mirror(self.etcd, self._note_change)
         kubeconfig = self.write_kubeconfig(self.root / "controllers.kubeconfig", self.tokens[STAND_IN])
         common = (f"--kubeconfig={kubeconfig}", "--secure-port=0", "--leader-elect=false", "--kube-api-qps=500")
         self._spawn("kube-controller-manager", *common, f"--controllers={CONTROLLERS}")
         self._spawn("kube-scheduler", *common)
         threading.Thread(target=self._play_kubelet, daemon=True).start()
 
-    def _note_stop(self, old: Obj | None, new: Obj | None) -> None:
+    def _note_change(self, old: Obj | None, new: Obj | None) -> None:
         if old and old["kind"] == "Pod" and is_running(old) and (not new or "deletionTimestamp" in new["metadata"]):
             self.stopped.append(new or old)
+        for watcher in list(self.watchers):
+            watcher(old, new)
 
     def _is_busy(self) -> bool:
         for process in filter(None, [*self._processes.values(), self.kueue.process]):

@@ -31,7 +31,7 @@ class GpuBooks:
 
 
 def _quota_of(holder: Obj) -> Counter[Account]:
-    flavors = (one for group in holder["spec"].get("resourceGroups", ()) for one in group["flavors"])
+    flavors = (one for group in holder.get("spec", {}).get("resourceGroups", ()) for one in group["flavors"])
     gpus = {one["name"]: each["nominalQuota"] for one in flavors for each in one["resources"] if each["name"] == GPU}
     return Counter({(holder["metadata"]["name"], flavor): int(amount) for flavor, amount in gpus.items()})
 

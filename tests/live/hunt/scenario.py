@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from dataclasses import dataclass, field
 from random import Random
 from typing import Any
@@ -92,6 +93,11 @@ class Scenario:
         }
         self.work.append(Work(kind, namespace, f"{kind.lower()}-{len(self.work)}", **drawn | fixed))
         return self.work[-1]
+
+
+def chosen_seeds(default: str) -> list[int]:
+    spans = [[int(end) for end in span.split("-")] for span in os.environ.get("KUEUE_HUNT_SEEDS", default).split(",")]
+    return [seed for span in spans for seed in range(span[0], span[-1] + 1)]
 
 
 def quota(flavor: str, gpus: int) -> Obj:

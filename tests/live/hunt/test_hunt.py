@@ -3,30 +3,13 @@
 import os
 from pathlib import Path
 
-import pytest
-
-from tests.live.hunt.cluster import PodCluster
 from tests.live.hunt.oracle import FAILURES, NEEDLESS, summary
+from tests.live.hunt.scenario import chosen_seeds
 from tests.live.hunt.trial import Trial
 from tests.sandbox.programs import ROOT
 
 MOST_NEEDLESS = 0.05
 FEWEST_FOR_A_RATE = 100
-
-
-def seeds():
-    spans = [[int(end) for end in span.split("-")] for span in os.environ.get("KUEUE_HUNT_SEEDS", "0-28").split(",")]
-    return [seed for span in spans for seed in range(span[0], span[-1] + 1)]
-
-
-@pytest.fixture
-def cluster(tmp_path):
-    release = [os.environ.get(f"KUEUE_HUNT_{name}") for name in ("BINARY", "CONFIG", "VERSION")]
-    if not all(release):
-        pytest.skip("needs a real Kueue: set KUEUE_HUNT_BINARY, KUEUE_HUNT_CONFIG and KUEUE_HUNT_VERSION")
-    binary, config = (Path(path).resolve(strict=True) for path in release[:2])
-    with PodCluster(tmp_path, binary, config, release[2]) as started:
-        yield started
 
 
 def test_plans_name_all_harm_and_seldom_refuse_without_any(cluster, capsys):
@@ -35,7 +18,7 @@ def test_plans_name_all_harm_and_seldom_refuse_without_any(cluster, capsys):
     outcomes, failed = [], []
     with capsys.disabled():
         print()
-        for seed in seeds():
+        for seed in chosen_seeds("0-28"):
             try:
                 result = Trial(cluster, checkout, seed, folder / str(seed)).run()
             except (RuntimeError, TimeoutError) as error:
