@@ -23,7 +23,7 @@ from plugins.plugin_utils._report.markdown import markdown_table
 from tests.sandbox.control_plane import SET_UP, ControlPlane
 from tests.sandbox.crd_sets import real_crds_folder
 
-PARTS = ("teams", "plan", "site", "growth", "model")
+PARTS = ("teams", "plan", "advice", "site", "growth", "model")
 
 
 def main() -> int:
@@ -79,6 +79,8 @@ def _measure(bench: Bench, options: argparse.Namespace) -> Iterator[parts.Costs]
         yield parts.teams(bench, options.teams, *repeats)
     if "plan" in options.parts:
         yield parts.plan(bench, options.queues, *repeats)
+    if "advice" in options.parts:
+        yield parts.advice(bench, options.repeats)
     if "site" in options.parts:
         yield parts.site(bench, options.repeats)
 

@@ -12,7 +12,7 @@ import yaml
 
 from benchmarks import population, scaling
 from benchmarks.measuring import Bench, Cost, median_of
-from benchmarks.tools import K8S, KUBECTL, OURS, playbook_of, run_k8s, run_kubectl, run_quota_plan
+from benchmarks.tools import ADVISE, K8S, KUBECTL, OURS, playbook_of, run_k8s, run_kubectl, run_quota_plan
 from plugins.module_utils._api.client import PAGE_SIZE
 from plugins.module_utils._k8s.kinds import Obj
 from tests.sandbox.cluster import Sandbox
@@ -24,7 +24,8 @@ from tests.sandbox.serve import become_lab
 
 FIRST_APPLY, NO_CHANGE, PLAN, LAB = "First apply", "No change", "Plan", "No change on the lab"
 RAW, SITE, EMPTY, PURE = "raw JSON", "site.yml", "empty playbook", "the plan alone"
-LAB_TEAMS = 2
+ADVICE, ADVICE_ALONE = "Advice", "the advice alone"
+LAB_TEAMS, ADVISED_TEAMS = 2, 100
 SLOW_ABOVE = 100  # teams
 
 Costs = dict[tuple[str, int, str], Cost]  # by work, size and tool
@@ -44,9 +45,7 @@ def plan(bench: Bench, sizes: Sequence[int], repeats: int, slow_repeats: int) ->
     _install_crds(bench)
     plane, runs = bench.plane, defaultdict(list)
     for size in sizes:
-        plane.wipe()
-        population.store(plane, [*population.objects_of(population.layout_of(size)), *population.running_of(size)])
-        population.activate_queues(plane)
+        _make_busy(bench, size)
         layout = _saved(bench, "layout.yml", population.layout_of(size, moved=4))
         expected = size * (2 + population.NODES_OF_TEAM + 3 * population.WORKLOADS_OF_TEAM)
         read = [sys.executable, "-m", "benchmarks.raw_read", plane.url, plane.ca, str(PAGE_SIZE), str(expected)]
@@ -56,6 +55,21 @@ def plan(bench: Bench, sizes: Sequence[int], repeats: int, slow_repeats: int) ->
             cost = run_quota_plan(bench, f"{title}, {OURS}", layout, "result.plan.impact.evictions | length == 0")
             runs[PLAN, size, OURS].append(cost)
     return {key: median_of(costs) for key, costs in runs.items()}
+
+
+def advice(bench: Bench, repeats: int) -> Costs:
+    """The slowest of the goals counts."""
+    _install_crds(bench)
+    _make_busy(bench, ADVISED_TEAMS)
+    today, moved = (_saved(bench, f"moved-{n}.yml", population.layout_of(ADVISED_TEAMS, moved=n)) for n in (0, 4))
+    planned = [run_quota_plan(bench, f"{ADVICE}, {OURS}", moved) for _repeat in range(repeats)]
+    advising = partial(run_quota_plan, bench, f"{ADVICE}, {ADVISE}", today, "not result.advice.options", ADVISE)
+    advised = [median_of([advising(goals=[goal]) for _repeat in range(repeats)]) for goal in population.GOALS]
+    slowest = max(advised)._replace(mebibytes=max(cost.mebibytes for cost in advised))
+    alone = zip((ADVICE_ALONE, PURE), scaling.advice(ADVISED_TEAMS, repeats), strict=True)
+    return {
+        (ADVICE, ADVISED_TEAMS, tool): cost for tool, cost in ((OURS, median_of(planned)), (ADVISE, slowest), *alone)
+    }
 
 
 def site(bench: Bench, repeats: int) -> Costs:
@@ -83,6 +97,12 @@ def growth(repeats: int) -> Costs:
     return {
         (name, size, PURE): cost for name in scaling.SHAPES for size, cost in scaling.measure(name, repeats).items()
     }
+
+
+def _make_busy(bench: Bench, size: int) -> None:
+    bench.plane.wipe()
+    population.store(bench.plane, [*population.objects_of(population.layout_of(size)), *population.running_of(size)])
+    population.activate_queues(bench.plane)
 
 
 def _apply_twice(bench: Bench, size: int, repeats: dict[str, int]) -> Costs:

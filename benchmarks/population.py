@@ -21,6 +21,11 @@ from tests.sandbox.objects import node
 TEAMS_IN_COHORT = 100
 WORKLOADS_OF_TEAM = 50
 NODES_OF_TEAM = 2
+# For the busy cluster: a job near the front of its queue, one at its end, one of a team that borrows, and a guarantee.
+GOALS: list[Obj] = [
+    *({"admit": f"{team_name(team)}/train-{job}"} for team, job in ((1, 14), (1, 48), (2, 30))),
+    {"guarantee": {"team": team_name(1), "flavor": FLAVOR, "resources": {GPU: 48}}},
+]
 _SERVICE_PODS = 34  # of each team, which makes as many pods as Workloads
 _FOLDERS = {"Namespace": "namespaces", "Node": "minions", "Pod": "pods", "Job": "jobs", "Deployment": "deployments"}
 

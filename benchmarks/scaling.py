@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from benchmarks import population, racks
 from benchmarks.measuring import Cost, median_of
@@ -21,7 +21,9 @@ from plugins.module_utils._k8s.kinds import Obj
 from plugins.module_utils._k8s.snapshot import Snapshot
 from plugins.module_utils._snapshot.reading import TRIMS
 from plugins.module_utils._snapshot.work import WORK_TRIMS
+from plugins.plugin_utils._action.advising import ADVICE_SPEC, question_of
 from plugins.plugin_utils._action.planning import PLAN_SPEC, request_of
+from plugins.plugin_utils._advice.advice import advise
 from plugins.plugin_utils._inputs.files.locating import Files
 from plugins.plugin_utils._plan.plan import Plan, make_plan
 
@@ -101,6 +103,23 @@ SHAPES = {
 }
 
 
+def advice(teams: int, repeats: int) -> tuple[Cost, Cost]:
+    """Of the slowest of the goals on the busy cluster, and of one plan there."""
+    snapshot = _snapshot_of(_busy_cluster(teams))
+    options = {name: spec.get("default") for name, spec in ADVICE_SPEC.items()}
+    options |= {"layout": population.layout_of(teams), "scheduler": SCHEDULER}
+
+    def advising(goal: Obj) -> None:
+        if not advise(question_of(options | {"goals": [goal]}, snapshot, [], Files())).data["options"]:
+            raise RuntimeError(f"There is no option for {goal}")
+
+    planning = _planning(_busy_cluster(teams), layout=population.layout_of(teams, moved=4), scheduler=SCHEDULER)
+    works = [planning, *(partial(advising, goal) for goal in population.GOALS)]
+    rounds = [[Cost(*_clocked(work)[1], 0, 0, 0) for work in works] for _repeat in range(repeats)]
+    of_plan, *of_goals = map(median_of, zip(*rounds, strict=True))
+    return max(of_goals), of_plan
+
+
 def measure(name: str, repeats: int) -> dict[int, Cost]:
     """By the number of Workloads. The sizes take turns, and the smaller runs so often that a turn is the same work."""
     shape = SHAPES[name]
@@ -118,16 +137,19 @@ def measure(name: str, repeats: int) -> dict[int, Cost]:
 
 
 def _timed(planning: Planning, shape: Shape, workloads: int) -> tuple[float, float]:
+    plan, times = _clocked(planning)
+    require_whole(plan, shape, workloads)
+    return times
+
+
+def _clocked(work: Callable[[], Any]) -> tuple[Any, tuple[float, float]]:
     gc.collect()
     gc.disable()  # as in the action
     try:
         started, cpu = time.perf_counter(), time.process_time()
-        plan = planning()
-        times = time.perf_counter() - started, time.process_time() - cpu
+        return work(), (time.perf_counter() - started, time.process_time() - cpu)
     finally:
         gc.enable()
-    require_whole(plan, shape, workloads)
-    return times
 
 
 def require_whole(plan: Plan, shape: Shape, workloads: int) -> None:
@@ -146,11 +168,15 @@ def _busy_cluster(teams: int) -> list[Obj]:
     return [*population.objects_of(population.layout_of(teams)), *running]
 
 
-def _planning(cluster: Iterable[Obj], classical_today: bool = False, **options: object) -> Planning:
-    """As the action makes it from what it has read."""
+def _snapshot_of(cluster: Iterable[Obj]) -> Snapshot:
     trims = TRIMS | WORK_TRIMS
     objects = list(filter(None, (trims[obj["kind"]](obj) for obj in cluster)))
-    snapshot = Snapshot(served={obj["kind"]: obj["apiVersion"] for obj in objects}).changed(put=objects)
+    return Snapshot(served={obj["kind"]: obj["apiVersion"] for obj in objects}).changed(put=objects)
+
+
+def _planning(cluster: Iterable[Obj], classical_today: bool = False, **options: object) -> Planning:
+    """As the action makes it from what it has read."""
+    snapshot = _snapshot_of(cluster)
     given = {name: spec.get("default") for name, spec in PLAN_SPEC.items()} | options
 
     def planning() -> Plan:

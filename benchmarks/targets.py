@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
 
-from benchmarks.parts import EMPTY, FIRST_APPLY, LAB, LAB_TEAMS, NO_CHANGE, PLAN, PURE, RAW, SITE, Costs
+from benchmarks.parts import ADVICE, ADVICE_ALONE, ADVISED_TEAMS, EMPTY, FIRST_APPLY, LAB, LAB_TEAMS, NO_CHANGE, PLAN, PURE, RAW, SITE, Costs
 from benchmarks.scaling import GROWTH, PLACEMENT, SHAPES
-from benchmarks.tools import K8S, KUBECTL, OURS
+from benchmarks.tools import ADVISE, K8S, KUBECTL, OURS
 
 Key = tuple[str, int, str]
 
@@ -55,7 +55,9 @@ _SITE, _EMPTY = (LAB, LAB_TEAMS, SITE), (LAB, LAB_TEAMS, EMPTY)
 _PLACED = (PLACEMENT, GROWTH * SHAPES[PLACEMENT].workloads, PURE)
 _idle = partial(Target, "No change, 1,000 teams")
 _large = partial(Target, "Plan, 1,000 queues, 50,000 Workloads and as many pods")
-_scaled = partial(Target, "That plan against one of a tenth the size")
+_scaled = partial(Target, "That plan against one of a tenth the size")_advice = partial(Target, "Advice, 100 teams and 5,000 Workloads")
+_ADVISED, _ITS_PLAN, _ALONE, _ITS_PLAN_ALONE = ((ADVICE, ADVISED_TEAMS, tool) for tool in (ADVISE, OURS, ADVICE_ALONE, PURE))
+
 TARGETS = (
     _faster(NO_CHANGE, 1000, K8S, 10),
     _faster(NO_CHANGE, 1000, KUBECTL, 3),
@@ -69,6 +71,9 @@ TARGETS = (
     _large("MiB", "mebibytes", _LARGE, None, "under", 1024),
     _scaled("Times as long", "seconds", _LARGE, _TENTH, "at most", 12),
     _scaled("Times the memory", "mebibytes", _LARGE, _TENTH, "at most", 12),
+    _advice("Times as long as one plan", "seconds", _ADVISED, _ITS_PLAN, "at most", 10),
+    _advice("The same, with no server or Ansible", "cpu_seconds", _ALONE, _ITS_PLAN_ALONE, "at most", 10),
+    _advice("MiB", "mebibytes", _ADVISED, None, "under", 1024),
     *(_grown(name, shape.workloads) for name, shape in SHAPES.items()),
     Target(PLACEMENT, "MiB of the benchmark's process so far", "mebibytes", _PLACED, None, "under", 1024),
 )

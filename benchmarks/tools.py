@@ -15,13 +15,17 @@ from tests.sandbox.programs import ROOT, cache_folder, find_program
 from tests.sandbox.runner import PROGRAMS
 
 OURS, K8S, KUBECTL = "quota_plan", "kubernetes.core.k8s", "kubectl"
+ADVISE = "quota_advise"
 # The server has Kueue's CRDs and no controller to read the settings from.
 SCHEDULER = {"version": "0.18", "preemption_policy": "Classical", "namespaces": "opted_in"}
 
 
-def run_quota_plan(bench: Bench, title: str, layout: Path, failed_when: str = "", **options: object) -> Cost:
+def run_quota_plan(
+    bench: Bench, title: str, layout: Path, failed_when: str = "", action: str = OURS, **options: object
+) -> Cost:
+    """Or another action that takes its input."""
     arguments = {"layout": str(layout), "scheduler": SCHEDULER, **options}
-    task: Obj = {"gpuops.kueue.quota_plan": arguments, "register": "result"}
+    task: Obj = {f"gpuops.kueue.{action}": arguments, "register": "result"}
     task |= {"failed_when": f"result is failed or {failed_when}"} if failed_when else {}
     command = [PROGRAMS / "ansible-playbook", playbook_of(bench, task)]
     return bench.run(title, command, {"ANSIBLE_COLLECTIONS_PATH": ROOT / "playbooks" / "collections"})

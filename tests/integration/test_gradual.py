@@ -26,6 +26,12 @@ def cluster(new_cluster):
     return cluster
 
 
+def admitted(name, gpus):
+    model = Cluster(NEW)
+    model.submit("b", 8, gpus)
+    return next(obj for obj in model.snapshot() if obj["metadata"]["name"] == name)
+
+
 def stored(cluster):
     return {
         one["metadata"]["name"]: (one["spec"], one["metadata"].get("annotations"))
@@ -46,8 +52,8 @@ def test_a_move_times_out_is_seen_by_the_doctor_goes_on_and_is_undone(cluster, a
 
     audit = cluster.audit()
     first = ansible.playbook("playbooks/plan.yml", variables | {"kueue_wait_timeout": 0}, fails=True)
-    assert "has not ended within 0 s: a-cq is 6 nvidia.com/gpu of h100 above its new quota" in first.failure["msg"]
-    assert "Moving quota: the step cut has written 2 objects." in first.output
+    assert "has not ended within 0 s: a-cq is 6 nvidia.com/gpu of h100 above its quota" in first.failure["msg"]
+    assert "Moving quota. Done: Cut the quota of a-cq." in first.output
     assert (quotas(cluster), audit.changes != []) == ([2, 14, 0], True)
     doctor = ansible.playbook("playbooks/doctor.yml", fails=None).result("doctor")["diagnosis"]
     assert "unfinished-move" in {finding["code"] for finding in doctor["findings"]}
@@ -58,6 +64,7 @@ def test_a_move_times_out_is_seen_by_the_doctor_goes_on_and_is_undone(cluster, a
         second = pool.submit(ansible.playbook, "playbooks/plan.yml", variables)
         eventually(lambda: sum("clusterqueues" in str(one) for one in audit.requests) > 1, timeout=100)
         cluster.api.delete("Workload", "a-1", "a")
+        cluster.api.apply(admitted("b-1", 6))
     assert "Moving quota, with" in second.result().output
     assert GRADUAL_MOVE not in json.dumps(stored(cluster))
     assert (quotas(cluster), undo.read_text()) == ([2, 14, 0], saved)

@@ -11,13 +11,14 @@ from collections.abc import Callable
 
 from ...module_utils._k8s.finding import Finding
 from ...module_utils._k8s.kinds import Obj, Ref, ref_of
-from ...module_utils._k8s.wording import counted, listing
+from ...module_utils._k8s.wording import listing
 from ...module_utils._write.results import record_in_words
 from .._plan.approval import Approval
 from .._plan.gate import acceptance
 from .._plan.plan import Plan
 from .._plan.remainder import continuation, further_harm, obstacles_after_wait
 from .._report.text import render_text
+from .._report.timetable import step_in_words
 from .arguments import entries_of
 from .base import ActionError, ClusterAction, failure_of
 from .results import diff_of, refusal
@@ -26,6 +27,9 @@ from .runs import require_listed_deletions, shows
 _MOST_WAITS_IN_VAIN = 5  # a queue that is not held may take new work whenever it is found empty
 _MOST_STEPS_AT_ONCE = 20  # a move has three, and then one for each part of the quota that comes free
 _MOST_FAILED_LOOKS = 5
+# Kueue takes up to 10 s to give freed quota to work that it has set aside. A queue whose pause is lifted before
+# that would borrow the quota, and be evicted from it.
+_MOST_LOOKS_FOR_REST = 8
 _LEAST_FOR_A_STEP = 30  # seconds for Kueue to see it, so that a run with no time to wait still begins the move
 _SHORTEST_REST, _LONGEST_REST, _LONGEST_SILENCE = 1.0, 10.0, 60.0  # seconds
 
@@ -74,13 +78,17 @@ class _Apply:
     def _move(self, plan: Plan) -> Plan:
         """Takes the steps of a gradual move, each after a new look at the cluster. Returns the plan of the last."""
         said, spoke, rest, steps = "", 0.0, _SHORTEST_REST, 0
-        while plan.progress:
-            if plan.writes:
+        looks_in_vain = 0
+        while plan.progress or (plan.is_settling and looks_in_vain < _MOST_LOOKS_FOR_REST):
+            looks_in_vain = 0 if plan.progress else looks_in_vain + 1
+            if not plan.progress:
+                self._sleep(_SHORTEST_REST)
+            elif plan.writes:
                 steps += 1
                 if steps > _MOST_STEPS_AT_ONCE and time.monotonic() > self._deadline:
                     raise self._timed_out("its queues keep changing")
                 self._write(plan.writes, plan.verify, _LEAST_FOR_A_STEP)
-                self._tell(f"Moving quota: the step {plan.progress} has written {counted(len(plan.writes), 'object')}.")
+                self._tell(f"Moving quota. Done: {step_in_words(plan.data['move']['steps'][0])}")
             elif (left := self._deadline - time.monotonic()) <= 0:
                 raise self._timed_out(plan.progress)
             else:

@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 
 from ...module_utils._k8s.kinds import Obj
+from ...module_utils._kueue.pauses import is_paused, resumed
 from .._plan.assessment import Assessment
+from .._plan.gradual.lifting import unpaused
 from .._plan.gradual.move import while_it_waits
 from .._plan.rehearsal import Rehearsal
 from .._plan.world import World, charged_to, usage_of
@@ -13,7 +15,7 @@ from .situation import Situation
 from .trials import are_admitted
 
 _MOST_ROUNDS = 16  # of letting work end and Kueue settle
-_MOST_TO_SPARE = 300  # workloads in the cluster, up to which each job is tried for whether it must end
+_MOST_TO_SPARE = 300  # workloads in the cluster, up to which jobs are ended and spared one by one
 
 
 def without_a_change(situation: Situation) -> list[str] | None:
@@ -54,25 +56,32 @@ def in_a_gradual_move(situation: Situation, direct: Assessment, victims: Collect
     others = [one for name in draining for one in before.running.get(name, ()) if one.key not in victims]
     others.sort(key=lambda one: (-sum(usage_of([one]).values()), one.key))
     order = [*first, *(one.key for one in others if one.key not in situation.to_admit)]
-    # Quota that goes to another cohort tree is handed over by a later step.
-    last = None if first else list(direct.request.desired.objects.values())
-    return _ended(situation, rehearsal.world(), order, 2 * len(first) // _MOST_ROUNDS + 1, last)
+    batch = len(first) // (_MOST_ROUNDS // 2 if len(before.workloads) <= _MOST_TO_SPARE else 2) + 1
+    layout = [resumed(one) for one in meanwhile if is_paused(one)]
+    return _ended(situation, rehearsal.world(), order, batch, layout, len(first))
 
 
 def _ended(
-    situation: Situation, world: World, order: Sequence[str], batch: int, last: list[Obj] | None = None
+    situation: Situation, world: World, order: Sequence[str], batch: int, layout: Sequence[Obj] = (), least: int = 0
 ) -> list[str] | None:
-    """The first of these that have to end. With `last`, until their queues are within quota and that is written."""
+    """The first of these that have to end. Once the `least` have, `layout` is written as soon as that does no harm."""
     rehearsal = Rehearsal(world)
-    for done in range(0, min(len(order), _MOST_ROUNDS * batch) + batch, batch):
+    for done in (0, *range(least % batch or batch, min(len(order), _MOST_ROUNDS * batch) + batch, batch)):
         rehearsal.end(order[max(done - batch, 0) : done])
         rehearsal.settle()
-        if last and not any(any(status.excess.values()) for status in rehearsal.world().queues.values()):
-            rehearsal.put(last)
-            rehearsal.settle()
-            last = None
-        if rehearsal.world().victims:
+        now = rehearsal.world()
+        if now.victims:
             return None
-        if not last and are_admitted(situation.to_admit, rehearsal.world()):
+        is_met = situation.to_admit and are_admitted(situation.to_admit, now)
+        if is_met or (layout and done >= least and _admits_harmlessly(situation, now, layout)):
             return list(order[:done])
     return None
+
+
+def _admits_harmlessly(situation: Situation, world: World, layout: Sequence[Obj]) -> bool:
+    if any(any(status.excess.values()) for status in unpaused(world).queues.values()):
+        return False
+    rehearsal = Rehearsal(world)
+    rehearsal.put(layout)
+    rehearsal.settle()
+    return not rehearsal.world().victims and are_admitted(situation.to_admit, rehearsal.world())

@@ -8,12 +8,14 @@ from dataclasses import dataclass, replace
 from ...module_utils._k8s.change import Change
 from ...module_utils._k8s.finding import Finding
 from ...module_utils._k8s.kinds import Obj, Ref, ref_of
+from ...module_utils._kueue.pauses import paused_in
 from .._inputs.desired_state import Desired
 from . import gate
 from .approval import INSTALLATION, Goal, Harm, Terms, partial_approval, stale_approval
 from .assessment import Assessment, Request, assess
 from .doubts import doubts_of
 from .estimates import unmodelled
+from .gradual.lifting import unpaused
 from .gradual.move import Move, approved_changes, move_of
 from .gradual.offer import with_offer
 from .harm import Meter
@@ -38,6 +40,7 @@ class Plan:
     terms: Terms
     released_digests: list[str]
     progress: str = ""  # of a gradual move that has more to do after those writes
+    is_settling: bool = False  # the writes lift its pauses, and Kueue has yet to admit all that it can
 
     def obstacles(self, applying: bool) -> list[Finding]:
         """What fails the task."""
@@ -74,7 +77,10 @@ def plan_of(assessment: Assessment) -> Plan:
     if move:
         return Plan(data, findings, list(transition.changes), move.writes, move.verify, terms, released, move.progress)
     verify = queues_to_verify(request.desired.objects, transition)
-    return Plan(data, findings, list(transition.changes), assessment.writes, verify, terms, released)
+    is_settling = (
+        request.gradual and any(paused_in(request.snapshot)) and bool(differing(transition.before, meter.start))
+    )
+    return Plan(data, findings, list(transition.changes), assessment.writes, verify, terms, released, "", is_settling)
 
 
 def _terms(assessment: Assessment, meter: Meter, findings: list[Finding]) -> Terms:
@@ -141,7 +147,7 @@ def _describe(
         "harm": meter.by_queue(findings, before),
         "move": move and move.data,
         "transfers": transfer_rows(request.desired.transfers, request.now),
-        "quota": quota_rows(before, after, request.desired.teams),
+        "quota": quota_rows(before, unpaused(soon) if move else after, request.desired.teams),
         "cohorts": cohort_rows(after),
         "capacity": capacity_rows(after),
         "topology": topology_rows(before, after),

@@ -20,12 +20,18 @@ def timetable(plan: Data) -> Iterator[tuple[str, list[str]]]:
         yield "Transfers", [*map(_transfer, transfers[:_MOST_TRANSFERS]), *rest]
 
 
+def step_in_words(step: Data) -> str:
+    fields = [(change["name"], field) for change in step["changes"] for field in change["fields"]]
+    written = list(dict.fromkeys(name for name, _field in fields))
+    shifted = dict.fromkeys(name for name, field in fields if field["path"].endswith("nominalQuota"))
+    held = [name for name, field in fields if (field["path"], field["after"]) == ("spec.stopPolicy", "Hold")]
+    names = listing(written if step["name"] == "pause" else shifted)
+    sentence = f"{_STEPS[step['name']]} {names}." if names else f"Adjust the pauses in {listing(written)}."
+    return sentence + (f" Hold {listing(held)}." if held else "")
+
+
 def _steps(move: Data) -> Iterator[str]:
-    for step in move["steps"]:
-        paths = {change["name"]: [field["path"] for field in change["fields"]] for change in step["changes"]}
-        shifted = [name for name in paths if any(path.endswith("nominalQuota") for path in paths[name])]
-        names = listing(paths if step["name"] == "pause" else shifted)
-        yield f"{_STEPS[step['name']]} {names}." if names else f"Adjust the pauses in {listing(paths)}."
+    yield from map(step_in_words, move["steps"])
     if move["waits_for"]:
         yield f"Wait for work to end in {listing(wait['cluster_queue'] for wait in move['waits_for'])}."
     yield "Write the layout as it is, which ends the move."

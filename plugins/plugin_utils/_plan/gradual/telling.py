@@ -55,7 +55,7 @@ def notice_of(move: Obj) -> Iterator[Finding]:
 
 def _wait_in_words(wait: Obj) -> str:
     amounts = listing(f"{one['amount']} {one['resource']} of {one['flavor']}" for one in wait["above_quota"])
-    cause = f"is {amounts} above its new quota" if amounts else "has work that would be evicted"
+    cause = f"is {amounts} above its quota" if amounts else "has work that would be evicted"
     return f"{wait['cluster_queue']} {cause} ({listing(wait['workloads'])})"
 
 
