@@ -6,7 +6,21 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
 
-from benchmarks.parts import ADVICE, ADVICE_ALONE, ADVISED_TEAMS, EMPTY, FIRST_APPLY, LAB, LAB_TEAMS, NO_CHANGE, PLAN, PURE, RAW, SITE, Costs
+from benchmarks.parts import (
+    ADVICE,
+    ADVICE_ALONE,
+    ADVISED_TEAMS,
+    EMPTY,
+    FIRST_APPLY,
+    LAB,
+    LAB_TEAMS,
+    NO_CHANGE,
+    PLAN,
+    PURE,
+    RAW,
+    SITE,
+    Costs,
+)
 from benchmarks.scaling import GROWTH, PLACEMENT, SHAPES
 from benchmarks.tools import ADVISE, K8S, KUBECTL, OURS
 
@@ -55,8 +69,11 @@ _SITE, _EMPTY = (LAB, LAB_TEAMS, SITE), (LAB, LAB_TEAMS, EMPTY)
 _PLACED = (PLACEMENT, GROWTH * SHAPES[PLACEMENT].workloads, PURE)
 _idle = partial(Target, "No change, 1,000 teams")
 _large = partial(Target, "Plan, 1,000 queues, 50,000 Workloads and as many pods")
-_scaled = partial(Target, "That plan against one of a tenth the size")_advice = partial(Target, "Advice, 100 teams and 5,000 Workloads")
-_ADVISED, _ITS_PLAN, _ALONE, _ITS_PLAN_ALONE = ((ADVICE, ADVISED_TEAMS, tool) for tool in (ADVISE, OURS, ADVICE_ALONE, PURE))
+_scaled = partial(Target, "That plan against one of a tenth the size")
+_advice = partial(Target, "Advice, 100 teams and 5,000 Workloads")
+_ADVISED, _ITS_PLAN, _ALONE, _ITS_PLAN_ALONE = (
+    (ADVICE, ADVISED_TEAMS, tool) for tool in (ADVISE, OURS, ADVICE_ALONE, PURE)
+)
 
 TARGETS = (
     _faster(NO_CHANGE, 1000, K8S, 10),

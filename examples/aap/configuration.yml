@@ -108,6 +108,20 @@ controller_templates:
           max: 65536
     <<: *every_template
 
+  - name: GPU queues transfers
+    description: Gives and returns the layout's transfers, with no eviction. Writes only ClusterQueues.
+    playbook: transfers.yml
+    credentials: [GPU queues applier]
+    survey_enabled: false
+    <<: *every_template
+
+# A transfer begins and ends at the first run after its time. A run also goes on with a move that the last one left.
+controller_schedules:
+  - name: GPU queues transfers, hourly
+    unified_job_template: GPU queues transfers
+    organization: "{{ gpu_queues_organization }}"
+    rrule: DTSTART:20270101T000100Z RRULE:FREQ=HOURLY;INTERVAL=1
+
 controller_workflows:
   - name: Change GPU queues
     description: Plan, approve, apply.

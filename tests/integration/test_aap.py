@@ -7,6 +7,7 @@ import yaml
 
 from plugins.module_utils._health.examination import KINDS_READ
 from plugins.module_utils._k8s.kinds import OWNER_LABEL
+from plugins.module_utils._kueue.quotas import nominal_of
 from tests.integration.installing import brisk
 from tests.sandbox.aap import (
     CONFIGURATION,
@@ -23,6 +24,7 @@ from tests.sandbox.aap import (
 from tests.sandbox.objects import manifest, node
 from tests.sandbox.programs import ROOT
 from tests.sandbox.runner import PROGRAMS
+from tests.unit.plugin_utils._plan.teams import KEY, Cluster, layout, team
 
 TAINT = {"key": "nvidia.com/gpu", "value": "Exists", "effect": "NoSchedule"}
 
@@ -87,6 +89,22 @@ def test_only_the_approved_plan_is_applied_and_the_accounts_lack_no_right(cluste
     assert [request for request in audit.requests if request.code == 403] == []
     assert {write.user for write in audit.writes} == {"system:serviceaccount:gpu-queues:applier"}
     assert not [each for each in aap.credentials.values() if each["K8S_AUTH_API_KEY"] in examined.output]
+
+
+def test_the_schedule_gives_a_transfer_and_leaves_other_changes_to_the_workflow(cluster, aap):
+    (schedule,) = CONFIGURATION["controller_schedules"]
+    model = Cluster(layout(team("a", 8), team("b", 8)))
+    cluster.api.apply(*model.snapshot())
+    period = {"start": "2020-01-01T00:00:00Z", "end": "2199-01-01T00:00:00Z"}
+    transfers = [{"from": "a", "to": "b", "flavor": "h100", "resources": {"nvidia.com/gpu": 6}, **period}]
+
+    def launch(*teams, **options):
+        (aap.project / "layout.yml").write_text(yaml.safe_dump(layout(*teams, transfers=transfers)))
+        return aap.launch(schedule["unified_job_template"], **options)
+
+    assert "guard-failed" in launch(team("a", 8), team("b", 8), team("c", 0), fails=True).failures["production"]
+    launch(team("a", 8), team("b", 8))
+    assert [nominal_of(queue)[KEY] for queue in cluster.api.list("ClusterQueue")] == [2, 14]
 
 
 def test_a_taint_s_risk_that_the_survey_does_not_allow_is_not_proposed(cluster, aap):

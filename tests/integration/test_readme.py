@@ -19,6 +19,16 @@ def test_the_plan_that_is_shown_is_what_the_example_prints(tmp_path):
     assert block("text") in run.output
 
 
+def test_the_advice_that_is_shown_is_what_its_example_prints_and_its_first_option_can_be_applied(tmp_path):
+    ansible, example = Ansible(tmp_path), ["-e", "@examples/deadline/vars.yml"]
+    advised = ansible.playbook("playbooks/advise.yml", {"kueue_dest": str(tmp_path)}, args=example)
+    gradual = {"kueue_layout": str(tmp_path / "option-1.yml"), "kueue_pace": "gradual"}
+    planned = ansible.playbook("playbooks/plan.yml", gradual, args=example)
+    shown = re.findall(r"```text\n(.*?)```", (ROOT / "docs" / "moving-quota.md").read_text(), re.DOTALL)
+    assert [text in run.output for text, run in zip(shown, (advised, planned), strict=True)] == [True, True]
+    assert planned.result("quota_plan")["plan"]["verdict"]["status"] == "safe"
+
+
 def test_the_first_layout_has_no_findings():
     plan = plan_of([node("gpu-1", gpus=4)], layout=yaml.safe_load(block("yaml")))
     assert (plan.findings, len(plan.changes)) == ([], 6)

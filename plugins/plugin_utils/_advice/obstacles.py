@@ -78,8 +78,7 @@ def _all_to(situation: Situation, slots: list[Slot]) -> dict[Slot, int]:
 
 def _kept(situation: Situation, keys: list[FlavorResource]) -> str:
     holders = {ref for key in keys for ref in situation.nominal[key] if ref != NO_QUOTA and situation.least(ref, key)}
-    asking = {ref for ref, _key in situation.guaranteed} | set(map(situation.queue_of, situation.to_admit))
-    names = sorted(situation.holders[ref] for ref in holders - asking)
+    names = sorted(situation.holders[ref] for ref in holders - situation.asking)
     return f" The quota of {listing(names)} is protected, or promised in a transfer." if names else ""
 
 

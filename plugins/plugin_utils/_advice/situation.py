@@ -75,6 +75,11 @@ class Situation:
             amounts |= Demand({(queues[guarantee.team], key): amount for key, amount in guarantee.amounts.items()})
         return dict(amounts)
 
+    @cached_property
+    def asking(self) -> set[Ref]:
+        """The ClusterQueues whose goals these are."""
+        return {ref for ref, _key in self.guaranteed} | set(map(self.queue_of, self.to_admit))
+
     def least(self, ref: Ref, key: FlavorResource) -> int:
         """The quota that the holder must end with."""
         name = self.holders.get(ref)

@@ -38,7 +38,9 @@ class Rank(NamedTuple):
     evictions: int
     taken: int  # GPUs, from those who had them
     taken_in_use: int
+    left_above: int  # what the givers still run above their new quota
     given: int
+    given_to_others: int  # than those whose goals these are
     others_taken: float  # of other resources, each as a part of all that there is
     holders: int
     moves: Moves
@@ -102,10 +104,17 @@ class Trials:
         admits = are_admitted(situation.to_admit, after)
         loss = situation.meter.loss(victims, before, after) if victims and admits else Loss(0, 0, 0)
         overdraws = admits and any(self._overdraws(key, after) for key in {key for (_ref, key), _gain in moves})
-        rank = Rank(overdraws, loss.gpu_seconds, loss.gpus, len(victims), *self.size_of(moves), moves)
+        rank = Rank(
+            overdraws,
+            loss.gpu_seconds,
+            loss.gpus,
+            len(victims),
+            *self._size_of(moves, after if admits else None),
+            moves,
+        )
         return Trial(moves, admits, victims, losing, is_allowed, rank)
 
-    def size_of(self, moves: Moves) -> tuple[int, int, int, float, int]:
+    def _size_of(self, moves: Moves, after: World | None) -> tuple[int, int, int, int, int, float, int]:
         situation, sums = self._situation, Counter[str]()
         others = 0.0
         for (ref, key), gain in moves:
@@ -114,10 +123,21 @@ class Trials:
                 others += max(-gain, 0) / (sum(nominal.values()) or 1)
             elif gain > 0:
                 sums["given"] += gain
+                sums["to others"] += gain * (ref not in situation.asking)
             elif ref != NO_QUOTA:
                 sums["taken"] -= gain
                 sums["in use"] += max(0, min(situation.usage(ref, key), nominal[ref]) - nominal[ref] - gain)
-        return sums["taken"], sums["in use"], sums["given"], others, len({ref for (ref, _key), _gain in moves})
+                status = after.queues.get(ref.name) if after and ref.kind == "ClusterQueue" else None
+                sums["above"] += max(0, status.usage[key] - status.nominal[key]) if status else 0
+        return (
+            sums["taken"],
+            sums["in use"],
+            sums["above"],
+            sums["given"],
+            sums["to others"],
+            others,
+            len({ref for (ref, _key), _gain in moves}),
+        )
 
     def _overdraws(self, key: FlavorResource, after: World) -> bool:
         """Kueue evicts nothing for a queue of another tree, and admits its work all the same."""

@@ -9,7 +9,7 @@ from markupsafe import Markup
 from ...module_utils._k8s.wording import listing
 from . import html, markdown, outline, text
 from .outline import Data, Limits, printable
-from .page import banner, page, section, tag
+from .page import banner, page, section, sentences, tag
 
 _TITLES = {"advised": "Advice", "impossible": "Not possible", "not_found": "Nothing found", "invalid": "Invalid"}
 _LIMITS = Limits(errors=20, findings=3, changes=0, fields=0, workloads=0, steps=0, quota_rows=0)
@@ -56,10 +56,7 @@ def render_html(advice: Data) -> str:
         summary,
         outline.cluster_facts(advice),
     )
-    cards = (
-        section(title, tag("div.card", (tag("p", one) for one in said), _diff(diff)))
-        for title, said, diff in _parts(advice)
-    )
+    cards = (section(title, tag("div.card", sentences(said), _diff(diff))) for title, said, diff in _parts(advice))
     return page(f"Kueue: {_TITLES[status].lower()}", head, html.finding_sections(advice), cards)
 
 

@@ -10,7 +10,7 @@ from markupsafe import Markup, escape
 from ...module_utils._k8s.wording import counted, listing, plural
 from . import outline
 from .outline import Data, Limits, WorkloadLine
-from .page import banner, joined, note, page, pill, section, table, tag, tiles
+from .page import banner, joined, note, page, pill, section, sentences, table, tag, tiles
 from .quota_charts import Pool, cohort_section, pools_of, quota_section, step_usage
 from .racks import step_racks, topology_section
 from .timetable import timetable
@@ -33,7 +33,7 @@ def render_html(plan: Data) -> str:
         f"Kueue plan: {verdict.lower()}",
         tag("div.top", head, tiles(_figures(plan))),
         finding_sections(plan),
-        (section(title, tag("div.card", (tag("p", line) for line in lines))) for title, lines in timetable(plan)),
+        (section(title, tag("div.card", sentences(lines))) for title, lines in timetable(plan)),
         _impact(plan),
         (_what_if(name, steps, rest, pools) for name, steps, rest in outline.chosen_what_ifs(plan, _LIMITS)),
         topology_section(plan),

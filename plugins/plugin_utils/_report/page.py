@@ -94,6 +94,10 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]], text_columns:
     return tag("div.scroll", tag("table", head, tag("tbody", (row_of("td", cells) for cells in rows))))
 
 
+def sentences(lines: Iterable[str]) -> Markup:
+    return tag("ul.sentences", (tag("li", line) for line in lines))
+
+
 def pill(tone: str, text: str) -> Markup:
     return tag(f"span.pill.{tone}", text)
 

@@ -38,6 +38,32 @@ def start(cluster, tmp_path, request):
         (folder / f"{request.node.name}.log").write_text("\n".join(floor.diary))
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_an_advised_layout_admits_the_job_with_exactly_the_harm_foretold(cluster, tmp_path, seed):
+    draw = Random(seed)
+    today = layout(*(team(name, 8) for name in "abc"))
+    floor = Floor(cluster, tmp_path, today, fair_sharing=seed == 3)
+    for name in "cab":
+        for gpus in draw.choice([(4, 2, 2), (2, 4, 2), (2, 2, 2, 2), (3, 3, 2)]):
+            floor.submit(name, gpus)
+            floor.rest()  # Kueue tells its victims apart by the second of their admission
+    (goal,) = floor.submit("c", draw.choice([3, 4, 6]))
+    floor.rest()
+    floor.count_from_here()
+    protect = [f"b/{floor.running('b')[-1]}"] if seed % 2 else []
+
+    asked = floor.run("advise", kueue_layout=today, kueue_goals=[{"admit": f"c/{goal}"}], kueue_protect=protect)
+    option = asked.result("quota_advise")["advice"]["options"][0]
+    foretold = sorted(eviction["victim"].rpartition("/")[2] for eviction in option["harm"]["evictions"])
+    assert (goal in floor.pending(), bool(foretold)) == (True, True)
+    floor.run("plan", kueue_layout=option["layout"], kueue_apply=True, kueue_allow=option["allow"])
+    floor.rest()
+
+    assert goal in floor.running()
+    assert (sorted(floor.evicted), sorted(floor.stopped)) == (foretold, foretold)
+    assert floor.gpus(floor.evicted) == option["harm"]["gpus"]
+
+
 def risks_at_once(floor, wanted):
     plan = floor.run("plan", fails=None, kueue_layout=wanted).result("quota_plan")["plan"]
     return sorted({finding["code"] for finding in plan["findings"] if finding["severity"] == "risk"})

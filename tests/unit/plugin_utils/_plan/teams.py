@@ -39,6 +39,7 @@ class Cluster:
 
     def __init__(self, first, others=(), **scheduler):
         self.scheduler, self.objects, self.work, self.evicted, self._clock = scheduler, {}, {}, [], BEGINNING
+        self.most_quota, self._ended = 0, ()
         self.put(*others)
         self.write(self.plan(first).writes)
 
@@ -61,7 +62,7 @@ class Cluster:
             else:
                 self.put(as_stored(Change(write["action"], ref, self.objects.get(ref), write["object"])).obj)
             self._settle()
-            self.most_quota = max(getattr(self, "most_quota", 0), self.quota())
+            self.most_quota = max(self.most_quota, self.quota())
 
     def submit(self, team_name, *sizes, priority=0, **requests):
         for gpus in sizes:
@@ -87,8 +88,6 @@ class Cluster:
 
     def queue(self, team_name):
         return next(obj for ref, obj in self.objects.items() if ref.name == f"{team_name}-cq")
-
-    _ended = ()
 
     def _tick(self):
         self._clock += 3600

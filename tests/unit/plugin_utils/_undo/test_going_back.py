@@ -1,0 +1,156 @@
+"""Saving the way back and taking it, on the model."""
+
+import json
+
+import pytest
+
+from plugins.module_utils._k8s.content import content_of
+from plugins.module_utils._k8s.kinds import OWNER_LABEL, Ref
+from plugins.module_utils._k8s.merge_patch import patched
+from plugins.plugin_utils._action.base import ActionError
+from plugins.plugin_utils._action.undoing import going_back, save_undo
+from plugins.plugin_utils._inputs.files.locating import Files
+from plugins.plugin_utils._plan.plan import make_plan
+from tests.unit.plugin_utils._plan.gradual.test_move import NEW, OLD, busy, go_on
+from tests.unit.plugin_utils._plan.planning import finding, owned, request_for, said
+from tests.unit.plugin_utils._plan.teams import Cluster, layout, team
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "undo.json"
+
+
+def save(plan, path, check_mode=False, steps=()):
+    save_undo(plan, {"undo_file": str(path), "_first_plan": {"steps": steps}}, Files(), check_mode)
+    return plan
+
+
+def apply(cluster, wanted, path, **options):
+    cluster.write(save(cluster.plan(wanted, **options), path).writes)
+
+
+def way_back(cluster, path, **options):
+    return make_plan(going_back(request_for(cluster.snapshot(), **options), path and str(path), Files()))
+
+
+def specs(cluster):
+    return {ref: content_of(obj) for ref, obj in cluster.objects.items() if ref.kind != "Namespace"}
+
+
+def test_what_was_made_altered_and_deleted_is_as_it_was_and_a_second_run_has_nothing_to_do(path):
+    cluster = Cluster(OLD)
+    before = specs(cluster)
+    wanted = layout(team("a", 2, queueing_strategy="StrictFIFO"), team("b", 14), team("d", 2, groups=["users"]))
+    apply(cluster, wanted, path, prune=True)
+    plan = way_back(cluster, path)
+    assert (said(plan), "never deleted" in plan.findings[0].message) == (["cannot-undo:Namespace/d"], True)
+    cluster.write(plan.writes)
+    assert (specs(cluster), way_back(cluster, path).changes) == (before, [])
+    assert cluster.queue("c")["metadata"]["labels"] == {OWNER_LABEL: "default"}
+
+
+def test_it_names_the_work_that_depends_on_the_change_and_the_work_that_was_lost(path):
+    cluster = busy()
+    cluster.write(save(cluster.plan(NEW), path, steps=["settings", "queues"]).writes)
+    plan = way_back(cluster, path)
+    assert "Workload/b/b-6" in finding(plan, "exposes-running-work").workloads
+    lasting = [one.message for one in plan.findings if one.code == "cannot-undo"]
+    assert ("Workload/a/a-3" in lasting[0], lasting[1].endswith("these steps: settings.")) == (True, True)
+    assert way_back(cluster, path, pace="gradual").obstacles(applying=True) == []
+
+
+@pytest.mark.parametrize(
+    ("patch", "words"),
+    [
+        ({"spec": {"cohortName": "other"}}, "changed in spec.cohortName"),
+        ({"metadata": {"labels": {OWNER_LABEL: "others"}}}, "given another owner"),
+        (None, "deleted"),
+    ],
+)
+def test_a_later_edit_is_not_undone(path, patch, words):
+    cluster = Cluster(OLD)
+    apply(cluster, NEW, path)
+    queue = cluster.objects.pop(Ref("ClusterQueue", "", "a-cq"))
+    cluster.put(*[patched(queue, patch)] if patch else [])
+    assert f"ClusterQueue/a-cq has been {words} since" in finding(way_back(cluster, path), "edited-since").message
+
+
+def test_later_labels_and_edits_of_other_objects_stay(path):
+    cluster = Cluster(OLD)
+    apply(cluster, NEW, path)
+    cluster.put(patched(cluster.queue("a"), {"metadata": {"labels": {"theirs": "x"}}}))
+    cluster.put(patched(cluster.queue("c"), {"spec": {"queueingStrategy": "StrictFIFO"}}))
+    plan = way_back(cluster, path)
+    assert {field.path.rpartition(".")[2] for change in plan.changes for field in change.fields} == {"nominalQuota"}
+
+
+def test_an_object_that_was_taken_over_goes_back_to_its_owner(path):
+    cluster = Cluster(OLD)
+    cluster.put(*owned(cluster.queue("a"), owner="others"))
+    apply(cluster, NEW, path)
+    cluster.write(way_back(cluster, path).writes)
+    assert cluster.queue("a")["metadata"]["labels"][OWNER_LABEL] == "others"
+
+
+def test_a_topology_cannot_be_taken_off_and_the_rest_goes_back(path):
+    cluster = Cluster(OLD | {"flavors": [{"name": "h100", "node_labels": {"pool": "h100"}}]})
+    flavors = [{"name": "h100", "node_labels": {"pool": "h100"}, "topology_name": "racks"}]
+    apply(cluster, NEW | {"flavors": flavors, "topologies": [{"name": "racks", "levels": ["rack"]}]}, path)
+    plan = way_back(cluster, path)
+    assert "spec.topologyName of ResourceFlavor/h100 cannot" in finding(plan, "cannot-undo").message
+    assert {change.ref.kind for change in plan.changes} == {"ClusterQueue"}
+
+
+def test_half_of_a_move_goes_back_with_all_its_pauses(path):
+    cluster = busy()
+    before = specs(cluster)
+    save(cluster.plan(NEW, pace="gradual"), path)
+    saved = path.read_text()
+    save(go_on(cluster), path)
+    cluster.write(way_back(cluster, path).writes)
+    assert (specs(cluster), path.read_text(), cluster.evicted) == (before, saved, [])
+
+
+def test_a_run_that_finishes_another_keeps_its_file_and_a_new_change_replaces_it(path):
+    cluster = Cluster(OLD)
+    cluster.write(save(cluster.plan(NEW), path).writes[:1])
+    for _run in range(2):
+        apply(cluster, NEW, path)
+    assert len(way_back(cluster, path).changes) == 2
+    apply(cluster, layout(team("a", 2), team("b", 14), team("c", 3)), path)
+    assert [change.ref.name for change in way_back(cluster, path).changes] == ["c-cq"]
+
+
+def test_another_file_is_never_overwritten(path):
+    cluster = Cluster(OLD)
+    path.write_text("teams: []")
+    with pytest.raises(ActionError, match="is not an undo file"):
+        save(cluster.plan(NEW), path, check_mode=True)
+    path.write_text("")
+    save(cluster.plan(NEW, seen={"cluster_id": "one"}), path)
+    with pytest.raises(ActionError, match="is the way back for"):
+        save(cluster.plan(NEW, seen={"cluster_id": "two"}), path)
+    assert "another cluster" in finding(way_back(cluster, path, seen={"cluster_id": "two"}), "invalid-value").message
+
+
+@pytest.mark.parametrize(
+    ("damage", "words"),
+    [
+        ({"format": 2}, "is 2, and this release reads format 1"),
+        ({"kind": "Snapshot"}, "is not an undo file"),
+        ({"objects": [{"before": None, "after": None}]}, "is not one object"),
+        ({"objects": [{"before": {"kind": "ClusterQueue"}}]}, "apiVersion"),
+        ({"owner": None}, "owner is missing"),
+    ],
+)
+def test_a_damaged_file_is_an_error_and_changes_nothing(path, damage, words):
+    cluster = Cluster(OLD)
+    apply(cluster, NEW, path)
+    path.write_text(json.dumps(json.loads(path.read_text()) | damage))
+    plan = way_back(cluster, path)
+    assert (words in plan.findings[0].message, plan.data["verdict"]["status"], plan.changes) == (True, "invalid", [])
+
+
+def test_going_back_needs_a_file():
+    assert said(way_back(Cluster(OLD), None)) == ["invalid-value:undo_file"]
