@@ -6,17 +6,17 @@ import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
-from .._k8s.content import content_of, same_content
-from .._k8s.kinds import Obj, annotations_of, dig
+from .._k8s.content import QUANTITY_FIELDS, content_of
+from .._k8s.kinds import Obj, annotations_of, dig, pick
 from .._k8s.marks import GRADUAL_MOVE, annotated
-from .._k8s.quantity import QuantityError, format_amount
+from .._k8s.quantity import QuantityError, format_amount, value_of
 from .._k8s.snapshot import Snapshot
 from .quotas import QUOTA_KINDS, entries_of, with_entries, with_nominal
 from .specs import ANY, LOWER_OR_NEWER, NEVER, ClusterQueueSpec, FlavorResource, stop_policy_of
 
 FORMAT = 1
 _POLICIES = (NEVER, "LowerPriority", LOWER_OR_NEWER, ANY)
-_MALFORMED = (ValueError, KeyError, TypeError, AttributeError, QuantityError, RecursionError)
+_MALFORMED = (ValueError, KeyError, TypeError, AttributeError, QuantityError, RecursionError, OverflowError)
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ def is_paused(obj: Obj) -> bool:
 
 
 def pause_of(obj: Obj | None) -> Pause:
-    """Anybody can edit an annotation, so one that makes no sense counts as none."""
+    """Anybody can edit an annotation, so one that makes no sense counts as awaiting every quota."""
     if obj is None or not is_paused(obj):
         return Pause()
     try:
@@ -68,23 +68,40 @@ def pause_of(obj: Obj | None) -> Pause:
             {(str(flavor), str(name)): None if n is None else int(n) for flavor, name, n in record["awaits"]},
             {(str(flavor), str(name)): int(n) for flavor, name, n in record["nominalQuotas"]},
         )
-    except (*_MALFORMED, OverflowError):
-        return Pause()
+    except _MALFORMED:
+        return Pause(awaited=dict.fromkeys(entries_of(obj)))
 
 
 def resumed(obj: Obj) -> Obj:
-    """As the move means to leave it. One that somebody has edited since only loses its record."""
+    """As the move means to leave it. A field that somebody has edited since stays as it is."""
     if not is_paused(obj):
         return obj
     plain = annotated(obj, GRADUAL_MOVE, None)
     try:
         wanted = {**plain, "spec": _record(obj)["spec"]}
-        spec = ClusterQueueSpec.of(wanted)
+        meanwhile = _set(wanted, pause_of(obj))
+        live, ours = (content_of(one)["spec"] for one in (obj, meanwhile))
+        kept = [key for key in ("preemption", "stopPolicy") if live.get(key) == ours.get(key)]
+        restored = {**plain, "spec": {**obj["spec"], **pick(wanted["spec"], *kept)}}
+        finals, set_by_us = entries_of(wanted), entries_of(meanwhile)
+        entries = entries_of(obj).items()
+        restored = with_entries(
+            restored, {key: _entry(one, set_by_us[key], finals[key]) for key, one in entries if key in finals}
+        )
+        spec = ClusterQueueSpec.of(restored)
         is_sound = spec.within_cluster_queue in _POLICIES and spec.reclaim_within_cohort in _POLICIES
-        is_sound = is_sound and isinstance(spec.max_priority_threshold, int)
-        return wanted if is_sound and same_content(_set(wanted, pause_of(obj)), obj) else plain
+        return restored if is_sound and isinstance(spec.max_priority_threshold, int) else plain
     except _MALFORMED:
         return plain
+
+
+def _entry(live: Obj, meanwhile: Obj, wanted: Obj) -> Obj:
+    def is_ours(name: str) -> bool:
+        one, other = (None if each.get(name) is None else value_of(each[name]) for each in (live, meanwhile))
+        return one == other
+
+    amounts = {name: (wanted if is_ours(name) else live).get(name) for name in sorted(QUANTITY_FIELDS)}
+    return {name: value for name, value in (live | amounts).items() if value is not None}
 
 
 def paused_in(snapshot: Snapshot) -> Iterable[Obj]:

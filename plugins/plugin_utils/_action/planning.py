@@ -122,6 +122,9 @@ def _bad_options(options: Obj) -> Iterator[Finding]:
         yield bad(
             "retire", "A drain evicts work, and a gradual move evicts none.", "Use `retire: wait`, or `pace: now`."
         )
+    if options["pace"] == "gradual" and options["retire"] == "hold" and (options["prune"] or options["_rollback"]):
+        message = "A queue that is only held keeps its quota, so a gradual move could not hand that over."
+        yield bad("retire", message, "Use `retire: wait`, or `pace: now`.")
     if options["approved_digest"] is not None and not options["approved_digest"].strip():
         yield bad("approved_digest", "The approved digest is empty.", "Give the digest of the plan that was approved.")
     if not (options["owner"] and LABEL_VALUE.matches(options["owner"])):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ...module_utils._k8s.finding import Finding
 from ...module_utils._k8s.kinds import Obj
-from ...module_utils._k8s.wording import counted, did_you_mean, listing
+from ...module_utils._k8s.wording import counted, did_you_mean
 from .._inputs.desired_state import Desired, Goals
 from .._plan.assessment import Request, within_depth
 from .._plan.outcome import cluster_of
@@ -65,10 +65,13 @@ def advise(question: Question) -> Advice:
     return _advice(
         request,
         errors=errors,
-        options=[option.data | {"diff": diff} for option, (_text, diff) in zip(options, texts, strict=True)],
+        options=[
+            option.data | {"diff": diff, "notes": option.data["notes"] + notes}
+            for option, (_text, diff, notes) in zip(options, texts, strict=True)
+        ],
         ruled_out=ruled_out,
         search={"complete": is_complete, "tried": len(trials.tried), "wait_for": wait_for},
-    )._replace(texts=[text for text, _diff in texts])
+    )._replace(texts=[text for text, _diff, _notes in texts])
 
 
 _NONE_FOUND = {
@@ -143,8 +146,7 @@ def _verdict(advice: Obj) -> Obj:
         return {"status": "invalid", "summary": f"{counted(len(advice['findings']), 'error')} to correct."}
     cut_short = "" if advice["complete"] else f" The search was cut short after {counted(advice['tried'], 'move')}"
     if not advice["options"]:
-        causes = listing(dict.fromkeys(obstacle["subject"] for obstacle in advice["obstacles"]))
-        summary = f"No move of quota was found for {causes}.{cut_short and f'{cut_short}.'}"
+        summary = f"No move of quota was found that meets the goals.{cut_short and f'{cut_short}.'}"
         return {"status": "impossible" if advice["complete"] else "not_found", "summary": summary}
     best = advice["options"][0]
     victims = counted(len(best["harm"]["evictions"]), "workload") if best["harm"]["evictions"] else "nothing"

@@ -34,11 +34,13 @@ class LayoutSource:
         self._name, self._text = name, text
         self._rewriter: Rewriter | None = None
 
-    def text_and_diff(self, layout: Obj) -> tuple[str, str]:
-        """A file that cannot be edited in place is written anew, without its comments."""
+    def text_and_diff(self, layout: Obj) -> tuple[str, str, list[str]]:
+        """And a note, if the file could not be edited in place."""
         before = self._text or as_yaml([self.value], sort_keys=False)
-        after = self._rewritten(layout) or as_yaml([layout], sort_keys=False)
-        return after, diff_of(self._name, before, after)
+        edited = self._rewritten(layout)
+        after = edited or as_yaml([layout], sort_keys=False)
+        notes = [f"{self._name} could not be edited in place, so its diff writes it anew, without its comments."]
+        return after, diff_of(self._name, before, after), notes if self._text and not edited else []
 
     def _rewritten(self, layout: Obj) -> str | None:
         if self._text is None:

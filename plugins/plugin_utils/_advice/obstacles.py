@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from ...module_utils._k8s.kinds import Obj
 from ...module_utils._k8s.quantity import format_amount
-from ...module_utils._k8s.wording import listing
+from ...module_utils._k8s.wording import did_you_mean, listing
 from ...module_utils._kueue.specs import FlavorResource
 from .._plan.outcome import state_of
 from .situation import NO_QUOTA, Situation, Slot
@@ -17,7 +17,10 @@ def of_guarantees(situation: Situation) -> Iterator[Obj]:
     for ref, key in situation.guaranteed:
         if ref not in situation.nominal.get(key, ()):
             cause = "its quota lacks that resource, or the flavor is under maintenance"
-            message = f"{situation.holders[ref]} can get no {key[1]} of {key[0]}: {cause}."
+            meant = did_you_mean(
+                key[1], (name for flavor, name in situation.nominal if flavor == key[0] and name != key[1])
+            )
+            message = f"{situation.holders[ref]} can get no {key[1]}{meant} of {key[0]}: {cause}."
             yield _obstacle(ref, "NotInQuota", message, "List it in the team's quota with 0, or end the maintenance.")
             return
     for key in sorted({key for _ref, key in situation.guaranteed}):
@@ -26,7 +29,7 @@ def of_guarantees(situation: Situation) -> Iterator[Obj]:
         if bound > total:
             teams = listing(situation.holders[ref] for ref in wanted)
             asked, there, short = (format_amount(key[1], n) for n in (sum(wanted.values()), total, bound - total))
-            message = f"{teams} would need {asked} {key[1]} of {key[0]}, and {short} are lacking."
+            message = f"{teams} would need {asked} {key[1]} of {key[0]}, which is {short} too many."
             message += f" The layout and the nodes have {there} in all.{_kept(situation, [key])}"
             yield _obstacle(min(wanted), "NotEnoughQuota", message, "Ask for less, protect less, or add nodes.")
 

@@ -10,7 +10,7 @@ from ...module_utils._k8s.capacity import is_accelerator
 from ...module_utils._k8s.finding import Finding
 from ...module_utils._k8s.kinds import Obj, Ref
 from ...module_utils._k8s.quantity import format_amount
-from ...module_utils._k8s.wording import listing
+from ...module_utils._k8s.wording import listing, moment_text
 from ...module_utils._kueue.specs import FlavorResource
 from .._inputs.desired_state import Desired
 from .._inputs.layout.transfers import gains_at
@@ -19,10 +19,10 @@ from .._plan.gate import acceptance
 from .._plan.gradual.offer import EVICTS
 from .._plan.outcome import state_of
 from .._plan.plan import plan_of
-from .._plan.world import World
+from .._plan.world import Transition
 from .layouts import Holding, is_percentage, with_quotas
 from .situation import NO_QUOTA, Situation
-from .trials import Moves, Trial, Trials
+from .trials import Moves, Trial, Trials, are_admitted, newly_exposed
 from .waiting import in_a_gradual_move
 
 
@@ -56,7 +56,7 @@ def option_of(
         "verdict": plan.data["verdict"],
         "findings": [finding.as_data() for finding in plan.findings if not finding.old],
         "allow": list(dict.fromkeys(acceptance(one) for one in plan.findings if one.severity == "risk")),
-        "notes": list(_notes(situation, trial, layout, after)),
+        "notes": list(_notes(situation, trial, layout, direct.transition)),
     }
     return Option(trial, data, plan.obstacles(applying=False))
 
@@ -74,7 +74,9 @@ def _layout(situation: Situation, moves: Moves, layout: Obj) -> Obj:
         amounts[holding] = (
             situation.nominal[key][ref] + gain - (holding.section == "teams") * transferred[holding.name, key]
         )
-        lent[holding] = situation.unmoved.quota_specs[ref].quotas[key].lending_limit
+        quota = situation.unmoved.quota_specs[ref].quotas[key]
+        # A transfer may have brought the limit down with the quota, from anything up to all of that.
+        lent[holding] = amounts[holding] - gain if quota.lending_limit == quota.nominal else quota.lending_limit
     return with_quotas(layout, amounts, lent)
 
 
@@ -107,7 +109,29 @@ def _summary(situation: Situation, moves: Moves) -> str:
     return " ".join(sentences) or "Move nothing: the layout as it is meets the goals."
 
 
-def _notes(situation: Situation, trial: Trial, layout: Obj, after: World) -> Iterator[str]:
+def _lapses(situation: Situation, moves: Moves) -> Iterator[str]:
+    """A guarantee is of this moment, and a transfer may begin or end soon."""
+    transfers, now = situation.request.desired.transfers, situation.request.now
+    for (ref, key), amount in situation.guaranteed.items():
+        holding = situation.holders[ref], key
+        own = situation.nominal[key][ref] + dict(moves).get((ref, key), 0) - gains_at(transfers, now)[holding]
+        for moment in sorted({each for one in transfers for each in (one.start, one.end) if each > now}):
+            if (left := own + gains_at(transfers, moment)[holding]) < amount:
+                quota = f"{format_amount(key[1], left)} {key[1]} of {key[0]}"
+                yield f"From {moment_text(moment)} the transfers leave {holding[0]} only {quota}."
+                break
+
+
+def _notes(situation: Situation, trial: Trial, layout: Obj, transition: Transition) -> Iterator[str]:
+    after, stepwise = transition.after, transition.stepwise
+    if stepwise and not are_admitted([key for key in situation.to_admit if key in stepwise.workloads], stepwise):
+        yield (
+            "If Kueue acts between the raise and the cut, other work takes the new quota and the goal goes on waiting. "
+            "`pace: gradual` cuts first."
+        )
+    if exposed := newly_exposed(situation, transition):
+        yield f"It does not evict {listing(exposed)}, but a later submission could. `pace: gradual` waits for it."
+    yield from _lapses(situation, trial.moves)
     if trial.rank.overdraws:
         yield (
             "Work in another cohort still holds those GPUs, and Kueue will not evict it. "

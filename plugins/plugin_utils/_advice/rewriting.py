@@ -34,8 +34,8 @@ class Rewriter:
     def __init__(self, text: str, value: Any) -> None:
         """`value` is what the text holds."""
         self._text, self._value = text, value
-        # The loader in C counts its positions otherwise.
-        events = iter(yaml.parse(text, Loader=yaml.SafeLoader))
+        # The loader in C counts its positions otherwise, and this one takes no tab.
+        events = iter(yaml.parse(text.replace("\t", " "), Loader=yaml.SafeLoader))
         roots = (_node(event, events) for event in events if isinstance(event, yaml.NodeEvent))
         self._root = next(root for root in roots if isinstance(root.event, yaml.MappingStartEvent))
         self._is_json = text.lstrip().startswith("{")
@@ -99,8 +99,7 @@ class Rewriter:
         if node.event.flow_style:
             place = node.items[-1].end if node.items else node.end - 1
             return place, place, (", " if node.items else "") + entry
-        first = node.items[0].start
-        first = self._text.rindex("-", 0, first) if dash else first
+        first = self._text.rindex("-", 0, node.event.end_mark.index + 1) if dash else node.items[0].start
         column = first - self._text.rfind("\n", 0, first) - 1
         place = len(self._text[: node.end].rstrip())
         line_end = self._text.find(self._newline, place)

@@ -136,7 +136,16 @@ class Search:
         for keys in groups:
             for parts in product(*map(self._divisions, keys)):
                 self._try(self._completed({slot: gain for part in parts for slot, gain in part.items()}, keys))
-        return is_whole and self._has_all_demands
+        return is_whole and self._has_all_demands and not self._others_matter()
+
+    def _others_matter(self) -> bool:
+        """Whether the division of another resource could decide, since the goals lack it or somebody borrows it."""
+        situation = self._situation
+        needs = {slot: amount for each in self._needs for slot, amount in each.items() if slot[1] not in self._keys}
+        holdings = ((ref, key) for key in {key for _ref, key in needs} for ref in situation.nominal[key])
+        return any(
+            max(needs.get(slot, 0), situation.usage(*slot)) > situation.nominal[slot[1]][slot[0]] for slot in holdings
+        )
 
     def _count(self, key: FlavorResource) -> int:
         nominal = self._situation.nominal[key]

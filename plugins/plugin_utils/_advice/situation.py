@@ -180,6 +180,10 @@ class Situation:
 
     def _to_admit(self) -> list[str]:
         submissions = submit_all(self.goals.jobs, self.unmoved.snapshot, self.unmoved.installation)
+        self.findings += [finding for one in submissions for finding in one.findings if finding.severity == "error"]
+        for key in (key for key, count in Counter(one.key for one in submissions).items() if count > 1):
+            message, remedy = f"{key} is in the goals twice.", "Give each job a name of its own."
+            self.findings.append(Finding("duplicate-object", "error", key, message, remedy, "goals"))
         keys = [key for one in submissions for key in [each.key for each in one.workloads] or [one.key]]
         return list(dict.fromkeys([*(key for one in self.goals.admit for key in self._workloads(*one)), *keys]))
 

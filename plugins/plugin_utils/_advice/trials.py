@@ -37,6 +37,7 @@ class Rank(NamedTuple):
     gpus: int
     evictions: int
     taken: int  # GPUs, from those who had them
+    exposed: int  # protected workloads that a later submission could evict, and could not before
     taken_in_use: int
     left_above: int  # what the givers still run above their new quota
     given: int
@@ -104,14 +105,9 @@ class Trials:
         admits = are_admitted(situation.to_admit, after)
         loss = situation.meter.loss(victims, before, after) if victims and admits else Loss(0, 0, 0)
         overdraws = admits and any(self._overdraws(key, after) for key in {key for (_ref, key), _gain in moves})
-        rank = Rank(
-            overdraws,
-            loss.gpu_seconds,
-            loss.gpus,
-            len(victims),
-            *self._size_of(moves, after if admits else None),
-            moves,
-        )
+        size = self._size_of(moves, after if admits else None)
+        exposed = len(newly_exposed(situation, transition)) if admits else 0
+        rank = Rank(overdraws, loss.gpu_seconds, loss.gpus, len(victims), size[0], exposed, *size[1:], moves)
         return Trial(moves, admits, victims, losing, is_allowed, rank)
 
     def _size_of(self, moves: Moves, after: World | None) -> tuple[int, int, int, int, int, float, int]:
@@ -146,6 +142,11 @@ class Trials:
         )
         quotas = (spec.quotas[key].nominal for spec in after.quota_specs.values() if key in spec.quotas)
         return used > was and used > sum(quotas)
+
+
+def newly_exposed(situation: Situation, transition: Transition) -> list[str]:
+    before, after = transition.before, transition.after
+    return [key for key in sorted(situation.protected) if after.is_reclaimable(key) and not before.is_reclaimable(key)]
 
 
 def are_admitted(keys: list[str], world: World) -> bool:

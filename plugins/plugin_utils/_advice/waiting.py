@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 
 from ...module_utils._k8s.kinds import Obj
-from ...module_utils._kueue.pauses import is_paused, resumed
+from ...module_utils._kueue.pauses import is_paused, pause_of, resumed
 from .._plan.assessment import Assessment
 from .._plan.gradual.lifting import unpaused
 from .._plan.gradual.move import while_it_waits
 from .._plan.rehearsal import Rehearsal
-from .._plan.world import World, charged_to, usage_of
+from .._plan.world import World, charged_to, queue_ref, usage_of
 from .situation import Situation
 from .trials import are_admitted
 
@@ -79,8 +79,12 @@ def _ended(
 
 
 def _admits_harmlessly(situation: Situation, world: World, layout: Sequence[Obj]) -> bool:
-    if any(any(status.excess.values()) for status in unpaused(world).queues.values()):
-        return False
+    for name, status in unpaused(world).queues.items():
+        awaited = pause_of(world.snapshot.get(queue_ref(name))).awaited
+        if any(status.excess.values()) or any(
+            status.usage[key] > status.nominal[key] for key in awaited.keys() & status.usage
+        ):
+            return False
     rehearsal = Rehearsal(world)
     rehearsal.put(layout)
     rehearsal.settle()

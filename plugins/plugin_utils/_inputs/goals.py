@@ -68,6 +68,9 @@ def _protected(protect: Any, reader: Reader) -> list[Named]:
     value = protect.replace(",", " ").split() if isinstance(protect, str) else [] if protect is None else protect
     document, reading = Document.inline(value, "protect"), Reading()
     lists = _PROTECT.read(value, (), reading) if isinstance(value, dict) else {"": _NAMES.read(value, (), reading)}
+    for index, name in enumerate(lists.get("workloads") or ()):
+        if name and "/" not in name:
+            reading.fault(("workloads", index), f"is {quoted(name)}, which has no namespace", "Write namespace/name.")
     reader.findings += document.findings(reading.problems, "protect")
     return [
         Named(name, document.place(*filter(None, [key]), index))

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from ...module_utils._k8s.change import Change
 from ...module_utils._k8s.kinds import Obj, labels_of, name_of
 from ...module_utils._kueue.installation import Installation
+from ...module_utils._kueue.pauses import paused_in
 from .._scheduler.simulation import Eviction
 from .later_writes import on_top, opted_in_by_operator
 from .outcome import differing
@@ -56,7 +57,10 @@ def transition_of(proposal: Proposal, start: World, baseline: World, at_once: bo
 
     evictions = _of_running(after.evictions, start, baseline.victims)
     counted = baseline.victims | {eviction.victim for eviction in evictions}
-    can_evict = not at_once and baseline.running and (baseline.pending or after.taken_on)
+    # A gradual move must not even evict what its last writes admit.
+    can_evict = (
+        not at_once and (baseline.running or any(paused_in(start.snapshot))) and (baseline.pending or after.taken_on)
+    )
     stepwise = _write_by_write(_prepared(baseline, proposal), proposal) if can_evict else None
     transient = _of_running(stepwise.evictions, baseline, counted) if stepwise else ()
     named = {eviction.victim for eviction in (*evictions, *transient)}

@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
 
 from ...module_utils._k8s.content import content_of
 from ...module_utils._k8s.diff import changed_fields
 from ...module_utils._k8s.finding import Finding
-from ...module_utils._k8s.kinds import OWNER_LABEL, Obj, Ref, annotations_of, is_terminating, labels_of, pick
+from ...module_utils._k8s.kinds import OWNER_LABEL, Obj, Ref, annotations_of, dig, is_terminating, labels_of, pick
 from ...module_utils._k8s.marks import STATED
+from ...module_utils._k8s.quantity import amount_of
 from ...module_utils._k8s.snapshot import Snapshot
 from ...module_utils._k8s.wording import listing
 from ...module_utils._kueue.installation import Installation
-from ...module_utils._kueue.pauses import resumed
-from ...module_utils._kueue.quotas import QUOTA_KINDS
+from ...module_utils._kueue.pauses import pause_of, resumed
+from ...module_utils._kueue.quotas import QUOTA_KINDS, nominal_of
+from ...module_utils._kueue.specs import FlavorResource
 from .._inputs.bare import bare
 from .._inputs.desired_state import Desired
 from .._inputs.manifests import metadata_of
@@ -51,7 +54,12 @@ def desired_of(undo: Undo, snapshot: Snapshot, installation: Installation) -> De
     # A gradual move may have paused the owner's other queues, or may have to.
     for ref, obj in (each for kind in QUOTA_KINDS for each in snapshot.of(kind).items()):
         if ref not in desired.places and labels_of(obj).get(OWNER_LABEL) == undo.owner and not is_terminating(obj):
-            desired.objects[ref] = bare(resumed(obj))
+            desired.objects[ref], pause = bare(resumed(obj)), pause_of(obj)
+            if pause.nominal or any(amount is not None for amount in pause.awaited.values()):
+                message = f"A later gradual move has begun to change the quota of {ref}, and has not ended."
+                remedy = "Finish that move or put it back first."
+                desired.findings.append(Finding("edited-since", "error", str(ref), message, remedy, "undo_file"))
+    desired.findings.extend(_passed_on(undo, snapshot))
     desired.findings.extend(_what_stays(undo, snapshot))
     return desired
 
@@ -77,6 +85,24 @@ def _edited(entry: Entry, edit: str, undo: Undo) -> Finding:
     message = f"{entry.ref} has been {edit} since the run of {undo.saved_at}, and going back would undo that too."
     remedy = "Go back from the later change first, or write the layout that you want and plan that."
     return Finding("edited-since", "error", str(entry.ref), message, remedy, entry.place)
+
+
+def _passed_on(undo: Undo, snapshot: Snapshot) -> Iterator[Finding]:
+    """A quota that is as it was may be of a run that was cut short. It is not, if other queues have other quota now."""
+    refs = {entry.ref for entry in undo.entries}
+    holders = (each for kind in QUOTA_KINDS for each in snapshot.of(kind).items())
+    others = sum((Counter(nominal_of(obj)) for ref, obj in holders if ref not in refs), Counter[FlavorResource]())
+    moved: dict[FlavorResource, dict[int, bool]] = {}
+    for index, entry in enumerate(undo.entries):
+        was, will_be = nominal_of(entry.before or {}), nominal_of(entry.after or {})
+        now = nominal_of(resumed(snapshot.get(entry.ref) or {}))
+        for key in (key for key in was.keys() | will_be.keys() if was.get(key, 0) != will_be.get(key, 0)):
+            moved.setdefault(key, {})[index] = now.get(key, 0) == was.get(key, 0)
+    for key, is_back in sorted(moved.items()):
+        then = amount_of(key[1], dig(undo.other_quota, *key) or 0)
+        if any(is_back.values()) and not all(is_back.values()) and others[key] != then:
+            entry = undo.entries[next(index for index, back in is_back.items() if back)]
+            yield _edited(entry, f"given its old {key[1]} of {key[0]} again, and other queues other amounts,", undo)
 
 
 def _frozen_paths(entry: Entry, live: Obj, snapshot: Snapshot, installation: Installation) -> list[str]:

@@ -9,12 +9,23 @@ from ...module_utils._k8s.content import content_of
 from ...module_utils._k8s.diff import FieldChange, changed_fields
 from ...module_utils._k8s.finding import Finding
 from ...module_utils._k8s.kinds import OWNER_LABEL, Obj, Ref, dig, labels_of, pick, ref_of
+from ...module_utils._k8s.quantity import amount_of, format_amount
 from ...module_utils._k8s.wording import moment_text
 from ...module_utils._kueue.pauses import resumed
+from ...module_utils._kueue.quotas import nominal_of, with_nominal
 from ...module_utils._kueue.releases import Version
 from ...module_utils._kueue.validation.problems import UNREADABLE, Problem
-from ...module_utils._kueue.validation.scalars import FILLED, IGNORED, LABEL_VALUE, TEXT, TIMESTAMP, WORDS, text_of
-from ...module_utils._kueue.validation.shapes import Field, ListOf, Reading, Record
+from ...module_utils._kueue.validation.scalars import (
+    AMOUNTS,
+    FILLED,
+    IGNORED,
+    LABEL_VALUE,
+    TEXT,
+    TIMESTAMP,
+    WORDS,
+    text_of,
+)
+from ...module_utils._kueue.validation.shapes import Field, ListOf, MapOf, Reading, Record
 from .._inputs.bare import bare
 from .._inputs.files.documents import Document
 from .._inputs.manifests import ManifestReader
@@ -33,6 +44,7 @@ _FILE = Record(
         "owner": Field(LABEL_VALUE, required=True),
         "goal": Field(FILLED, required=True),
         "objects": Field(ListOf(_ENTRY, 1), required=True),
+        "other_quota": Field(MapOf(TEXT, AMOUNTS)),
         "evictions": Field(WORDS),
         "other_steps": Field(WORDS),
     }
@@ -62,6 +74,7 @@ class Undo(NamedTuple):
     owner: str
     goal: str  # of the input, by which a later run knows that it goes on with this one
     entries: list[Entry]
+    other_quota: Obj  # by flavor and resource: all nominal quota of the objects that are not among the entries
     evictions: list[str]  # those that the plan foretold
     other_steps: list[str]  # of site.yml
 
@@ -76,27 +89,49 @@ class Undo(NamedTuple):
         """Plain files do not say which cluster they stand for."""
         return not (cluster_id and self.cluster.get("id")) or self.cluster["id"] == cluster_id
 
-    def covers(self, later: Undo) -> bool:
+    def covers(self, later: Undo, is_moving: bool) -> bool:
         """Whether that run only finishes this one, so that this is still the way back."""
         entries = {entry.ref: entry for entry in self.entries}
-        return (self.goal, self.owner) == (later.goal, later.owner) and all(
+        is_between = all(
             one.ref in entries and not (one.before and entries[one.ref].foreign_fields(one.before))
             for one in later.entries
         )
+        return (self.goal, self.owner) == (later.goal, later.owner) and (is_moving or is_between)
 
 
 def undo_of(plan: Plan, other_steps: Collection[str]) -> Undo:
     """The pauses of a gradual move are no state to go back to."""
     entries: dict[Ref, Entry] = {}
     for change in plan.changes:
-        before, after = (obj and bare(resumed(obj)) for obj in (change.before, change.after))
+        # Quota that a move has yet to hand over may not have been taken from its giver either.
+        before = change.before and bare(with_nominal(resumed(change.before), nominal_of(change.before)))
+        after = change.after and bare(resumed(change.after))
         owner = labels_of(change.before or {}).get(OWNER_LABEL, "")
         entries[change.ref] = entries.get(change.ref, Entry(change.ref, before, None, owner))._replace(after=after)
     terms = plan.terms
     altered = [one for one in entries.values() if one.before != one.after or one.owner_before != terms.owner]
     evictions = sorted({eviction["victim"] for eviction in plan.data["impact"]["evictions"]})
     cluster, goal = pick(plan.data["cluster"], "id", "server"), sha256_of(terms.goal.queues)
-    return Undo(moment_text(terms.now), cluster, terms.owner, goal, altered, evictions, list(other_steps))
+    return Undo(
+        moment_text(terms.now),
+        cluster,
+        terms.owner,
+        goal,
+        altered,
+        _other_quota(plan, altered),
+        evictions,
+        list(other_steps),
+    )
+
+
+def _other_quota(plan: Plan, entries: list[Entry]) -> Obj:
+    other: Obj = {}
+    quotas = [nominal_of(entry.after or {}) for entry in entries]
+    for row in plan.data["capacity"]:
+        flavor, name = row["flavor"], row["resource"]
+        amount = amount_of(name, row["nominal"]) - sum(one.get((flavor, name), 0) for one in quotas)
+        other.setdefault(flavor, {})[name] = format_amount(name, max(amount, 0))
+    return other
 
 
 def read_undo(document: Document, version: Version) -> tuple[Undo | None, list[Finding]]:
@@ -116,8 +151,9 @@ def read_undo(document: Document, version: Version) -> tuple[Undo | None, list[F
     entries = list(
         filter(None, (_entry(part, read.get("owner_before") or "", reader, findings) for part, read in parts))
     )
-    head = (fields[name] for name in ("saved_at", "cluster", "owner", "goal"))
-    undo = Undo(*head, entries, fields.get("evictions") or [], fields.get("other_steps") or [])  # type: ignore[call-arg]
+    lists = (fields.get("evictions") or [], fields.get("other_steps") or [])
+    head = (fields["saved_at"], fields["cluster"], fields["owner"], fields["goal"])
+    undo = Undo(*head, entries, fields.get("other_quota") or {}, *lists)
     return None if findings else undo, findings
 
 

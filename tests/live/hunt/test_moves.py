@@ -41,7 +41,7 @@ def start(cluster, tmp_path, request):
 @pytest.mark.parametrize("seed", range(4))
 def test_an_advised_layout_admits_the_job_with_exactly_the_harm_foretold(cluster, tmp_path, seed):
     draw = Random(seed)
-    today = layout(*(team(name, 8) for name in "abc"))
+    today = layout(*(team(name, 8) for name in "abc"), team("rest", "100%", cohort=None))
     floor = Floor(cluster, tmp_path, today, fair_sharing=seed == 3)
     for name in "cab":
         for gpus in draw.choice([(4, 2, 2), (2, 4, 2), (2, 2, 2, 2), (3, 3, 2)]):
@@ -50,7 +50,7 @@ def test_an_advised_layout_admits_the_job_with_exactly_the_harm_foretold(cluster
     (goal,) = floor.submit("c", draw.choice([3, 4, 6]))
     floor.rest()
     floor.count_from_here()
-    protect = [f"b/{floor.running('b')[-1]}"] if seed % 2 else []
+    protect = ["rest", *[f"b/{floor.running('b')[-1]}"] * (seed % 2)]  # the rest has the GPUs that would be in no quota
 
     asked = floor.run("advise", kueue_layout=today, kueue_goals=[{"admit": f"c/{goal}"}], kueue_protect=protect)
     option = asked.result("quota_advise")["advice"]["options"][0]

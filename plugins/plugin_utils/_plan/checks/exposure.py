@@ -36,13 +36,14 @@ def exposed_work(transition: Transition) -> Iterator[Finding]:
     was, now = before.installation, after.installation
     if not (before.running and after.running and (altered or now.decides_unlike(was) or now.version != was.version)):
         return
+    running = {one.key for one in before.reserving}
     before = unpaused(before, settled=True)  # moves_cut_short judges what the pauses were to protect
     if under_maintenance(before) and not under_maintenance(after):
         before = after_maintenance(before)  # work is no more exposed for the end of a pause
     backlog = Backlog(before, after)
     threats = _Threats(before, after, backlog)
     for queue, workloads in after.running.items():
-        found = {one.key: new for one in workloads if (new := threats.new_to(one, queue))}
+        found = {one.key: new for one in workloads if one.key in running and (new := threats.new_to(one, queue))}
         at_risk = {
             key: new
             for key, by in found.items()

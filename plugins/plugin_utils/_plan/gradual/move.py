@@ -23,7 +23,7 @@ from ..assessment import Assessment, Request, assess, changes_of
 from ..rehearsal import as_stored
 from ..world import Transition, World
 from .choosing import Threatened, pauses_for, with_holds
-from .offer import EVICTS, WAITED_OUT, alters_only_amounts, is_waited_out, queue_in
+from .offer import EVICTS, WAITED_OUT, is_of_quota, is_waited_out, queue_in
 from .shift import Amounts, Shift
 from .telling import notice_of, progress_of, waits_of
 
@@ -56,7 +56,7 @@ def move_of(direct: Assessment) -> Move | None:
     if not (threatened or shift.hands_over or is_withheld):
         return None
 
-    since = min((pause.since for pause in shift.recorded.values()), default=moment_text(request.now))
+    since = min((pause.since for pause in shift.recorded.values() if pause.since), default=moment_text(request.now))
     steps = [] if threatened or is_withheld or shift.recorded else _cut_first(direct, shift, since)
     pauses = {} if steps else pauses_for(shift, threatened, since)
     steps = steps or _rehearsed(request, _steps(request, shift, pauses))
@@ -164,7 +164,7 @@ def _apart_from_quota(direct: Assessment, shift: Shift) -> Assessment | None:
     is_alone = not (
         request.upcoming or request.installation_changes or request.desired.jobs or direct.transition.restarts
     )
-    if is_alone and not request.unwritten.changes and all(map(alters_only_amounts, approved_changes(direct))):
+    if is_alone and not request.unwritten.changes and all(map(is_of_quota, approved_changes(direct))):
         return None
     objects = dict(request.desired.objects)
     for ref in objects.keys() & shift.wanted.keys():

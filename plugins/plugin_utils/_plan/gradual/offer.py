@@ -27,7 +27,10 @@ def queue_in(finding: Finding) -> str:
     return name if kind == "ClusterQueue" else ""
 
 
-def alters_only_amounts(change: Change) -> bool:
+def is_of_quota(change: Change) -> bool:
+    """It alters only amounts, or makes a part of a team that quota can go to."""
+    if change.action == "create":
+        return change.ref.kind in _OF_A_TEAM
     if change.action != "update" or change.ref.kind not in QUOTA_KINDS:
         return False
     altered = (one for one in change.fields if not one.path.startswith("metadata."))
@@ -61,10 +64,7 @@ def _moves_only_quota(direct: Assessment) -> bool:
         return False
     if transition.restarts or transition.woken or transition.after.taken_on:
         return False
-    return all(
-        alters_only_amounts(change) or (change.action == "create" and change.ref.kind in _OF_A_TEAM)
-        for change in transition.changes
-    )
+    return all(map(is_of_quota, transition.changes))
 
 
 def _can_wait(direct: Assessment, shift: Shift, risk: Finding) -> bool:

@@ -14,6 +14,8 @@ from ..checks.moves import pauses_in_words
 from ..world import charged_to, queue_ref
 from .shift import Shift
 
+_ONLY_NEW_WORK = "the last step would admit work that has no lasting place, until more of the running work has ended"
+
 
 def waits_of(shift: Shift, pauses: Mapping[Ref, Pause], victims: Collection[str]) -> list[Obj]:
     """For each queue, what it has to give up, and the work that holds that."""
@@ -34,10 +36,7 @@ def waits_of(shift: Shift, pauses: Mapping[Ref, Pause], victims: Collection[str]
 
 
 def progress_of(waits: list[Obj]) -> str:
-    return (
-        "; ".join(map(_wait_in_words, waits[:5])) + ("; and so on" if waits[5:] else "")
-        or "running work has to end before the last step"
-    )
+    return "; ".join(map(_wait_in_words, waits[:5])) + ("; and so on" if waits[5:] else "") or _ONLY_NEW_WORK
 
 
 def notice_of(move: Obj) -> Iterator[Finding]:

@@ -102,7 +102,7 @@ def test_a_transfer_keeps_what_it_needs():
 @pytest.mark.parametrize(
     ("goal", "protect", "reason", "words"),
     [
-        (guarantee("c", 30), [], "NotEnoughQuota", "6 are lacking"),
+        (guarantee("c", 30), [], "NotEnoughQuota", "which is 6 too many"),
         (guarantee("c", 20), ["a"], "NotEnoughQuota", "The quota of a is protected"),
         (admit("c-1"), ["a", "b"], "InsufficientQuota", "The quota of a and b is protected"),
         (admit("c-1"), ["a", "b/b-0", "b/b-1"], "Protected", "evicts protected work: Workload/b/b-1."),
