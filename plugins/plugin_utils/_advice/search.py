@@ -9,11 +9,11 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import product
-from math import comb, prod
 
 from ...module_utils._k8s.capacity import is_accelerator
 from ...module_utils._k8s.kinds import Ref
 from ...module_utils._kueue.specs import FlavorResource
+from .divisions import contended, count_of, divisions
 from .proposing import Cost, cheapest, needs_of, proposed, sacrifices
 from .situation import NO_QUOTA, Demand, Situation, Slot, main_keys
 from .trials import Moves, OutOfTrials, Trial, Trials, moves_of
@@ -121,42 +121,21 @@ class Search:
             spared |= {ref.name for ref in self._situation.holders} if is_last else trial.losing | meant
 
     def _sweep(self) -> bool:
-        """Every division of the GPUs, if the trials suffice. Returns whether that was all of them."""
-        if not self._keys:
-            return True
-        if not all(is_accelerator(key[1]) for key in self._keys):
-            return False
-        counts = [self._count(key) for key in self._keys]
-        is_whole = prod(counts) <= self._trials.left
+        """Every division of all that could decide, or else of as much as the trials allow. Returns whether of all."""
+        situation, left = self._situation, self._trials.left
+        deciding = sorted({*self._keys, *contended(situation, self._demands)})
+        is_whole = count_of(situation, deciding) <= left
         groups = (
-            [self._keys]
+            [deciding]
             if is_whole
-            else [[key] for key, n in zip(self._keys, counts, strict=True) if n <= self._trials.left]
+            else [self._keys]
+            if count_of(situation, self._keys) <= left
+            else [[key] for key in self._keys]
         )
-        for keys in groups:
-            for parts in product(*map(self._divisions, keys)):
-                self._try(self._completed({slot: gain for part in parts for slot, gain in part.items()}, keys))
-        return is_whole and self._has_all_demands and not self._others_matter()
-
-    def _others_matter(self) -> bool:
-        """Whether the division of another resource could decide, since the goals lack it or somebody borrows it."""
-        situation = self._situation
-        needs = {slot: amount for each in self._needs for slot, amount in each.items() if slot[1] not in self._keys}
-        holdings = ((ref, key) for key in {key for _ref, key in needs} for ref in situation.nominal[key])
-        return any(
-            max(needs.get(slot, 0), situation.usage(*slot)) > situation.nominal[slot[1]][slot[0]] for slot in holdings
-        )
-
-    def _count(self, key: FlavorResource) -> int:
-        nominal = self._situation.nominal[key]
-        spare = sum(amount - self._situation.least(ref, key) for ref, amount in nominal.items())
-        return comb(spare + len(nominal) - 1, spare) if spare >= 0 else 0
-
-    def _divisions(self, key: FlavorResource) -> Iterator[dict[Slot, int]]:
-        nominal = self._situation.nominal[key]
-        lowest = {ref: self._situation.least(ref, key) - amount for ref, amount in nominal.items()}
-        for shares in _partitions(-sum(lowest.values()), len(lowest)):
-            yield {(ref, key): lowest[ref] + share for ref, share in zip(lowest, shares, strict=True)}
+        for keys in (keys for keys in groups if count_of(situation, keys) <= left):
+            for gains in divisions(situation, keys):
+                self._try(self._completed(gains, keys))
+        return is_whole and self._has_all_demands
 
     def _completed(self, gains: dict[Slot, int], keys: Sequence[FlavorResource]) -> Moves:
         """With what the goals need of the other resources, in the flavors that gain most."""
@@ -257,11 +236,3 @@ def _sums(size: int, costs: list[Cost], lacking: int) -> Iterator[tuple[int, Cos
     for count, cost in enumerate(sorted(costs)[: max(0, -(-lacking // size))], 1):
         seconds, gpus = seconds + cost[0], gpus + cost[1]
         yield count * size, (seconds, gpus)
-
-
-def _partitions(total: int, parts: int) -> Iterator[tuple[int, ...]]:
-    if parts == 1 or total == 0:
-        yield from [(total, *[0] * (parts - 1))] * (total >= 0)
-        return
-    for first in range(total + 1):
-        yield from ((first, *rest) for rest in _partitions(total - first, parts - 1))

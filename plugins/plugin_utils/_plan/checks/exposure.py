@@ -20,7 +20,7 @@ from ....module_utils._kueue.specs import (
     QuotaSpec,
 )
 from ....module_utils._kueue.workload import Workload
-from ..gradual.lifting import unpaused
+from ..gradual.lifting import once_moved
 from ..maintenance import after_maintenance, under_maintenance
 from ..world import Transition, World, charged_to, cohort_ref, queue_ref
 from .backlog import Backlog
@@ -37,7 +37,7 @@ def exposed_work(transition: Transition) -> Iterator[Finding]:
     if not (before.running and after.running and (altered or now.decides_unlike(was) or now.version != was.version)):
         return
     running = {one.key for one in before.reserving}
-    before = unpaused(before, settled=True)  # moves_cut_short judges what the pauses were to protect
+    before = once_moved(before, transition.changes)  # moves_cut_short judges what the pauses were to protect
     if under_maintenance(before) and not under_maintenance(after):
         before = after_maintenance(before)  # work is no more exposed for the end of a pause
     backlog = Backlog(before, after)

@@ -20,7 +20,8 @@ from ..._scheduler.preemption.context import IN_CLUSTER_QUEUE
 from ..._scheduler.simulation import Eviction
 from .. import gate
 from ..assessment import Assessment, Request, assess, changes_of
-from ..rehearsal import as_stored
+from ..impact import left_alone
+from ..rehearsal import as_stored, world_of
 from ..world import Transition, World
 from .choosing import Threatened, pauses_for, with_holds
 from .offer import EVICTS, WAITED_OUT, is_of_quota, is_waited_out, queue_in
@@ -172,7 +173,12 @@ def _apart_from_quota(direct: Assessment, shift: Shift) -> Assessment | None:
         nothing = {key: {"name": key[1], "nominalQuota": "0"} for key in entries_of(objects[ref])}
         objects[ref] = with_entries(objects[ref], nothing | was)
     desired = replace(request.desired, objects=objects, removals=set())
-    return assess(replace(request, snapshot=without_pauses(request.snapshot), desired=desired, prune=False))
+    request = replace(request, snapshot=without_pauses(request.snapshot), desired=desired, prune=False)
+    if not shift.recorded:
+        return assess(request)
+    # What the quota that has moved already would evict is no part of this.
+    moved = replace(left_alone(world_of(request.snapshot, request.installation)), evictions=())
+    return assess(request, (moved, moved))
 
 
 def _cut_first(direct: Assessment, shift: Shift, since: str) -> list[tuple[str, Assessment]]:

@@ -152,3 +152,44 @@ def test_every_report_has_the_options_and_their_diffs():
     data = advice_for(full(), THREE, admit("c-1")).data
     for report in (render_text(data, lambda text, role: text), render_markdown(data), render_html(data)):
         assert all(words in report for words in ("Option 2", "Workload/b/b-1", f"{GPU}: 12", "Or change nothing"))
+
+
+def test_of_two_equal_moves_the_one_that_leaves_protected_work_unexposed_comes_first():
+    first = layout(team("a", 4), team("b", 0), team("c", 4))
+    cluster = Cluster(first)
+    cluster.submit("a", 4)
+    cluster.submit("c", 4)
+    advice = advice_for(cluster, first, guarantee("b", 4), protect=["a/a-0"])
+    assert summaries(advice) == ["Move 4 h100 from c to b.", "Move 4 h100 from a to b."]
+    assert "a later submission could" in advice.data["options"][1]["notes"][0]
+
+
+def test_an_option_says_if_other_work_could_take_the_quota_between_its_writes():
+    first = layout(team("a", 3), team("b", 2))
+    cluster = Cluster(first)
+    cluster.submit("a", 3)
+    cluster.submit("b", 2, 1, 1)
+    option = advice_for(cluster, first, admit("b-2")).data["options"][0]
+    cluster.write(cluster.plan(option["layout"]).writes)
+    assert ("b-2" in cluster.running(), "the goal goes on waiting" in option["notes"][0]) == (False, True)
+
+
+def test_a_guarantee_says_when_a_transfer_ends_it():
+    period = {"start": "2027-01-01T00:00:00Z", "end": "2027-03-01T00:00:00Z"}
+    first = THREE | {"transfers": [{"from": "a", "to": "b", "flavor": "h100", "resources": {GPU: 4}, **period}]}
+    (option,) = advice_for(Cluster(first), first, guarantee("b", 12)).data["options"]
+    assert option["notes"] == [f"From 2027-03-01T00:00:00Z the transfers leave b only 8 {GPU} of h100."]
+
+
+def test_a_job_may_not_be_in_the_goals_twice():
+    manifest = job("new", "local-queue", {GPU: 4})
+    assert advice_for(full(), THREE, {"admit": manifest}, {"admit": manifest}).errors[0].code == "duplicate-object"
+
+
+def test_the_division_of_cpu_is_searched_too_where_it_decides_who_is_evicted():
+    first = layout(team("a", 3, cpu=3), team("b", 3, cpu=4))
+    cluster = Cluster(first, preemption_policy="FairSharing")
+    for name, gpus, cpu, priority in (("b", 3, 3, 10), ("a", 1, 1, 0), ("a", 2, 1, 0), ("b", 1, 3, 10)):
+        cluster.submit(name, gpus, cpu=cpu, priority=priority)
+    advice = advice_for(cluster, first, admit("b-1"), protect=["b"]).data
+    assert (victims(advice["options"][0]), advice["complete"]) == ([key("a-0")], True)

@@ -45,6 +45,10 @@ teams:
   - {name: c, <<: [*team]}  # last
 """
 TEXTS = {"block": BLOCK, "crlf": BLOCK.replace("\n", "\r\n"), "aliases": ALIASES, "merges": MERGES}
+TEXTS |= {
+    "tab": BLOCK.replace("  # older", "\t# older"),
+    "dash": BLOCK.replace("- flavor: a100  #", "-  # a-b\n      flavor: a100  #"),
+}
 
 
 def advised(path, text):
@@ -57,7 +61,7 @@ def test_the_diff_gives_the_options_layout_and_keeps_the_comments(tmp_path, name
     path = tmp_path / "layout.yml"
     advice = advised(path, TEXTS[name])
     (option,), (text,) = advice.data["options"], advice.texts
-    assert yaml.safe_load(text) == option["layout"]
+    assert yaml.safe_load(text.replace("\t", " ")) == option["layout"]
     assert [part.split("\n")[0] for part in text.split("#")[1:]] == [
         part.split("\n")[0] for part in TEXTS[name].split("#")[1:]
     ]

@@ -7,6 +7,7 @@ import pytest
 from plugins.module_utils._k8s.content import content_of
 from plugins.module_utils._k8s.kinds import OWNER_LABEL, Ref
 from plugins.module_utils._k8s.merge_patch import patched
+from plugins.module_utils._kueue.quotas import nominal_of
 from plugins.plugin_utils._action.base import ActionError
 from plugins.plugin_utils._action.undoing import going_back, save_undo
 from plugins.plugin_utils._inputs.files.locating import Files
@@ -154,3 +155,26 @@ def test_a_damaged_file_is_an_error_and_changes_nothing(path, damage, words):
 
 def test_going_back_needs_a_file():
     assert said(way_back(Cluster(OLD), None)) == ["invalid-value:undo_file"]
+
+
+def test_quota_that_a_later_change_has_passed_on_is_not_made_anew(path):
+    cluster = Cluster(OLD)
+    apply(cluster, NEW, path)
+    cluster.write(cluster.plan(layout(team("a", 2), team("b", 8), team("c", 8))).writes)
+    assert said(way_back(cluster, path), "error") == ["edited-since:ClusterQueue/b-cq"]
+
+
+def test_half_of_a_later_move_is_not_written(path):
+    cluster = busy()
+    apply(cluster, OLD | {"priority_classes": [{"name": "high", "value": 1}]}, path)
+    go_on(cluster)
+    assert "later gradual move" in finding(way_back(cluster, path), "edited-since").message
+
+
+def test_a_run_in_the_middle_of_another_move_saves_the_quota_that_is_there(path):
+    cluster = busy()
+    cluster.write(cluster.plan(NEW, pace="gradual").writes)
+    cluster.write(cluster.plan(NEW, pace="gradual").writes[:1])
+    save(cluster.plan(layout(team("a", 6), team("b", 10), team("c", 2)), pace="gradual"), path)
+    saved = [nominal_of(entry["before"]) for entry in json.loads(path.read_text())["objects"]]
+    assert [sum(one.values()) for one in saved] == [8, 8]

@@ -5,7 +5,8 @@ import json
 import pytest
 
 from plugins.module_utils._k8s.marks import GRADUAL_MOVE, annotated
-from plugins.module_utils._kueue.pauses import is_paused
+from plugins.module_utils._k8s.merge_patch import patched
+from plugins.module_utils._kueue.pauses import is_paused, resumed
 from plugins.module_utils._kueue.quotas import nominal_of
 from tests.unit.plugin_utils._plan.planning import finding, owned, said
 from tests.unit.plugin_utils._plan.teams import KEY, Cluster, layout, team
@@ -141,8 +142,40 @@ def test_a_digest_holds_for_every_step_and_only_for_its_own_pace():
     )
 
 
-def test_a_drain_is_no_gradual_move():
-    assert said(busy().plan(NEW, pace="gradual", retire="drain"), "error") == ["invalid-value:retire"]
+@pytest.mark.parametrize("retire", ["drain", "hold"])
+def test_a_pruned_queue_has_to_be_waited_for(retire):
+    assert said(busy().plan(NEW, pace="gradual", prune=True, retire=retire), "error") == ["invalid-value:retire"]
+
+
+def test_a_pruned_teams_quota_goes_to_a_new_team_as_its_work_ends():
+    cluster, wanted = busy(), layout(team("a", 8), team("b", 8), team("d", 2))
+    options = {"prune": True, "allow": ["deletes-in-use"]}
+    cluster.write(cluster.plan(wanted, pace="gradual", **options).writes)
+    cluster.finish("c-0")
+    assert go_on(cluster, wanted, **options).changes == []
+    assert (cluster.evicted, cluster.most_quota, quotas(cluster, "abd")) == ([], 18, [8, 8, 2])
+
+
+def test_an_edit_of_a_paused_queue_is_only_drift():
+    cluster = busy()
+    before = cluster.queue("c")["spec"]
+    go_on(cluster)
+    cluster.put(patched(cluster.queue("c"), {"spec": {"queueingStrategy": "StrictFIFO"}}))
+    assert resumed(cluster.queue("c"))["spec"]["preemption"]["reclaimWithinCohort"] == "Any"
+    assert "a-cq is 6" in go_on(cluster).progress
+    cluster.finish("a-0", "a-1", "a-2")
+    assert (go_on(cluster).changes, cluster.queue("c")["spec"], cluster.evicted) == ([], before, [])
+
+
+def test_the_last_step_admits_nothing_only_to_evict_it():
+    first = layout(team("a", 4), team("b", 0), cohorts=[{"name": "gpus"}])
+    pool = [{"name": "gpus", "quota": [{"flavor": "h100", "resources": {KEY[1]: 4}}]}]
+    cluster, wanted = Cluster(first, preemption_policy="FairSharing"), layout(team("a", 0), team("b", 0), cohorts=pool)
+    cluster.submit("a", 4, 1, 1, 1, 1)
+    cluster.submit("b", 1, 1)
+    go_on(cluster, wanted)
+    cluster.finish("a-0")
+    assert (go_on(cluster, wanted).changes, cluster.evicted, cluster.used("b")) == ([], [], 2)
 
 
 def test_the_lift_waits_for_kueue_to_admit_what_it_can():
@@ -163,5 +196,7 @@ def test_a_damaged_record_is_seen_and_taken_off(damage):
     cluster.put(annotated(cluster.queue("a"), GRADUAL_MOVE, json.dumps(record | damage) if damage else "{"))
     assert "unfinished-move" in {one.code for one in cluster.plan().findings}
     assert "evicts-running-work:ClusterQueue/a-cq" in said(cluster.plan(NEW), "risk")
+    cluster.finish("b-4", "b-5", "b-6")
+    assert "exposes-running-work:ClusterQueue/a-cq" in said(cluster.plan(NEW), "risk")
     cluster.write(cluster.plan(OLD).writes)
     assert not any(map(is_paused, cluster.objects.values()))
