@@ -43,6 +43,7 @@ argument_specs:
       kueue_queues_pace:
         description: Whether quota moves at once, or as running work ends.
         type: str
+        choices: [now, gradual]
       kueue_queues_at:
         description: The time as of which to plan.
         type: raw

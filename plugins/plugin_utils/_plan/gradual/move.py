@@ -144,7 +144,7 @@ def _threatened(direct: Assessment, shift: Shift, rest: Assessment | None) -> Th
         worlds = (transition.before, transition.after)
         return {name for one in worlds for key in keys & one.workloads.keys() if (name := one.simulation.queue_of(key))}
 
-    exposed = {queue_in(one) for one in direct.risks if one.code != EVICTS and _is_avoided(one, direct, shift)}
+    exposed = {queue_in(one) for one in _harms(direct.risks) if one.code != EVICTS and _is_avoided(one, direct, shift)}
     return Threatened(exposed, queues_of(victims), queues_of(preemptors), queues_of(by_their_own))
 
 
@@ -152,6 +152,8 @@ def _is_avoided(finding: Finding, direct: Assessment, shift: Shift) -> bool:
     """An eviction is waited out even where it is allowed. For the lesser risks, `allow` ends the wait."""
     if finding.code == "admitted-between-writes":
         return True
+    if finding.code == "strands-pending-work" and finding.workloads:  # they would wait only if they were evicted
+        return {one.victim for one in direct.transition.evictions if one.preemptor}.issuperset(finding.workloads)
     if not (finding.severity == "risk" and finding.code in WAITED_OUT and (name := queue_in(finding))):
         return False
     if finding.code == EVICTS or gate.is_among(finding, direct.request.allow):

@@ -6,8 +6,12 @@ import pytest
 
 from plugins.module_utils._k8s.marks import GRADUAL_MOVE, annotated
 from plugins.module_utils._k8s.merge_patch import patched
+from plugins.module_utils._kueue.installation import Installation
 from plugins.module_utils._kueue.pauses import is_paused, resumed
 from plugins.module_utils._kueue.quotas import nominal_of
+from plugins.plugin_utils._gitops.export import export
+from tests.unit.plugin_utils._doctor.examining import diagnosis_of
+from tests.unit.plugin_utils._inputs.loading import snapshot_of
 from tests.unit.plugin_utils._plan.planning import finding, owned, said
 from tests.unit.plugin_utils._plan.teams import KEY, Cluster, layout, team
 
@@ -200,3 +204,29 @@ def test_a_damaged_record_is_seen_and_taken_off(damage):
     assert "exposes-running-work:ClusterQueue/a-cq" in said(cluster.plan(NEW), "risk")
     cluster.write(cluster.plan(OLD).writes)
     assert not any(map(is_paused, cluster.objects.values()))
+
+
+def test_work_that_is_spared_is_not_said_to_be_stranded():
+    first, wanted = (layout(team("a", {"nominal": a, "borrowing_limit": 0}), team("b", 8 - a)) for a in (8, 2))
+    cluster = Cluster(first)
+    cluster.submit("a", 8)
+    cluster.submit("b", 6)
+    assert "strands-pending-work:ClusterQueue/a-cq" in said(cluster.plan(wanted), "risk")
+    assert said(cluster.plan(wanted, pace="gradual"), "risk") == []
+
+
+def test_the_doctor_warns_of_the_move_and_not_of_work_that_only_waits_for_its_end():
+    cluster = busy()
+    cluster.submit("a", 4)
+    go_on(cluster)
+    findings = {one["code"]: one for one in diagnosis_of(*cluster.snapshot(), namespaces="all")["findings"]}
+    assert "pauses preemption in a-cq, b-cq and c-cq" in findings["unfinished-move"]["message"]
+    assert "never-admitted" not in findings
+
+
+def test_an_export_has_the_layout_and_not_the_pauses():
+    cluster = busy()
+    go_on(cluster)
+    exported = export(snapshot_of(*cluster.objects.values()), Installation(), "default")
+    assert (cluster.plan(exported.layout, pace="gradual").writes, "gradual move" in exported.warnings[0]) == ([], True)
+    assert "borrowing" not in str(exported.layout)
