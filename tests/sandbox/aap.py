@@ -46,7 +46,7 @@ def bearer_credential(cluster, token):
 
 
 def survey_defaults(template):
-    survey = template["survey_spec"]
+    survey = template.get("survey_spec") or {"spec": []}
     survey = CONFIGURATION[survey.strip("{ }")] if isinstance(survey, str) else survey
     return {question["variable"]: question["default"] for question in survey["spec"]}
 

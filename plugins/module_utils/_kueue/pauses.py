@@ -80,9 +80,11 @@ def resumed(obj: Obj) -> Obj:
     try:
         wanted = {**plain, "spec": _record(obj)["spec"]}
         meanwhile = _set(wanted, pause_of(obj))
-        live, ours = (content_of(one)["spec"] for one in (obj, meanwhile))
-        kept = [key for key in ("preemption", "stopPolicy") if live.get(key) == ours.get(key)]
-        restored = {**plain, "spec": {**obj["spec"], **pick(wanted["spec"], *kept)}}
+        live, ours, final = (content_of(one)["spec"] for one in (obj, meanwhile, wanted))
+        restored = {**plain, "spec": {**obj["spec"], **_unedited(live, ours, final, ("stopPolicy",))}}
+        if "preemption" in live:
+            policies = [spec["preemption"] for spec in (live, ours, final)]
+            restored["spec"]["preemption"] = policies[0] | _unedited(policies[0], policies[1], policies[2], policies[0])
         finals, set_by_us = entries_of(wanted), entries_of(meanwhile)
         entries = entries_of(obj).items()
         restored = with_entries(
@@ -93,6 +95,10 @@ def resumed(obj: Obj) -> Obj:
         return restored if is_sound and isinstance(spec.max_priority_threshold, int) else plain
     except _MALFORMED:
         return plain
+
+
+def _unedited(live: Obj, meanwhile: Obj, wanted: Obj, keys: Iterable[str]) -> Obj:
+    return pick(wanted, *(key for key in keys if live.get(key) == meanwhile.get(key)))
 
 
 def _entry(live: Obj, meanwhile: Obj, wanted: Obj) -> Obj:

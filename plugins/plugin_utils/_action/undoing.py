@@ -8,7 +8,6 @@ from pathlib import Path
 
 from ...module_utils._k8s.finding import Finding
 from ...module_utils._k8s.kinds import Obj
-from ...module_utils._kueue.pauses import is_paused
 from ...module_utils._kueue.releases import NEWEST_KUEUE, Version
 from ...module_utils._parts.steps import QUEUES
 from .._inputs.desired_state import Desired
@@ -40,11 +39,10 @@ def save_undo(plan: Plan, options: Obj, files: Files, check_mode: bool) -> None:
     """A run with nothing to write leaves the file alone, and so does one that only finishes the run that saved it."""
     path, steps = Path(options["undo_file"]), (options["_first_plan"] or {}).get("steps", ())
     undo = undo_of(plan, [step for step in steps if step != QUEUES])
-    is_moving = any(is_paused(change.before) for change in plan.changes if change.before)
     try:
         existed = path.exists()
         earlier = _earlier(path, undo, files) if existed else None
-        if check_mode or not undo.entries or (earlier and earlier.covers(undo, is_moving)):
+        if check_mode or not undo.entries or (earlier and earlier.covers(undo, plan.changes)):
             return
         text = json.dumps(undo.as_data(), indent=1) + "\n"
         if existed:

@@ -117,6 +117,8 @@ def _phase(change: Change) -> _Phase:
         return _Phase.CONNECT if WRITTEN_KINDS[change.ref.kind].namespaced else _Phase.DEFINE
     if change.before is None:
         return _Phase.RAISE
+    if is_paused(change.after) and not change.alters_content:
+        return _Phase.STOP  # its record may promise quota that a cut has yet to free
     old, new = _amounts(change.before), _amounts(change.after)
     if not any(amount > old.get(key, 0) for key, amount in new.items()):
         return _Phase.CUT

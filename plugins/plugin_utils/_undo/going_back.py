@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from ...module_utils._k8s.content import content_of
 from ...module_utils._k8s.diff import changed_fields
 from ...module_utils._k8s.finding import Finding
 from ...module_utils._k8s.kinds import OWNER_LABEL, Obj, Ref, annotations_of, dig, is_terminating, labels_of, pick
 from ...module_utils._k8s.marks import STATED
-from ...module_utils._k8s.quantity import amount_of
+from ...module_utils._k8s.quantity import amount_of, format_amount
 from ...module_utils._k8s.snapshot import Snapshot
 from ...module_utils._k8s.wording import listing
 from ...module_utils._kueue.installation import Installation
@@ -26,6 +26,7 @@ from .._plan.rehearsal import world_of
 from .record import Entry, Undo
 
 _MARKS = {"labels": labels_of, "annotations": annotations_of}
+_LATER_FIRST = "Go back from the later change first, or write the layout that you want and plan that."
 
 
 def desired_of(undo: Undo, snapshot: Snapshot, installation: Installation) -> Desired:
@@ -83,26 +84,30 @@ def _later_edit(entry: Entry, live: Obj | None, owner: str) -> str:
 
 def _edited(entry: Entry, edit: str, undo: Undo) -> Finding:
     message = f"{entry.ref} has been {edit} since the run of {undo.saved_at}, and going back would undo that too."
-    remedy = "Go back from the later change first, or write the layout that you want and plan that."
-    return Finding("edited-since", "error", str(entry.ref), message, remedy, entry.place)
+    return Finding("edited-since", "error", str(entry.ref), message, _LATER_FIRST, entry.place)
 
 
 def _passed_on(undo: Undo, snapshot: Snapshot) -> Iterator[Finding]:
-    """A quota that is as it was may be of a run that was cut short. It is not, if other queues have other quota now."""
+    """Quota that has left these objects for others since would be there twice."""
     refs = {entry.ref for entry in undo.entries}
-    holders = (each for kind in QUOTA_KINDS for each in snapshot.of(kind).items())
-    others = sum((Counter(nominal_of(obj)) for ref, obj in holders if ref not in refs), Counter[FlavorResource]())
-    moved: dict[FlavorResource, dict[int, bool]] = {}
-    for index, entry in enumerate(undo.entries):
-        was, will_be = nominal_of(entry.before or {}), nominal_of(entry.after or {})
-        now = nominal_of(resumed(snapshot.get(entry.ref) or {}))
-        for key in (key for key in was.keys() | will_be.keys() if was.get(key, 0) != will_be.get(key, 0)):
-            moved.setdefault(key, {})[index] = now.get(key, 0) == was.get(key, 0)
-    for key, is_back in sorted(moved.items()):
-        then = amount_of(key[1], dig(undo.other_quota, *key) or 0)
-        if any(is_back.values()) and not all(is_back.values()) and others[key] != then:
-            entry = undo.entries[next(index for index, back in is_back.items() if back)]
-            yield _edited(entry, f"given its old {key[1]} of {key[0]} again, and other queues other amounts,", undo)
+    live = [obj for kind in QUOTA_KINDS for ref, obj in snapshot.of(kind).items() if ref in refs]
+    others = _total(obj for kind in QUOTA_KINDS for ref, obj in snapshot.of(kind).items() if ref not in refs)
+    # Half way through a move, some of it is only on its way.
+    regained = _total(entry.before or {} for entry in undo.entries) - (_total(live) | _total(map(resumed, live)))
+    for (flavor, resource), amount in sorted(regained.items()):
+        if (gained := others[flavor, resource] - amount_of(resource, dig(undo.other_quota, flavor, resource) or 0)) > 0:
+            message = (
+                f"Other queues have gained {format_amount(resource, gained)} {resource} of {flavor} since the run of "
+                f"{undo.saved_at}, and going back would add {format_amount(resource, amount)} beside that."
+            )
+            yield Finding("edited-since", "error", f"ResourceFlavor/{flavor}", message, _LATER_FIRST, "undo_file")
+
+
+def _total(objects: Iterable[Obj]) -> Counter[FlavorResource]:
+    totals: Counter[FlavorResource] = Counter()
+    for obj in objects:
+        totals.update(nominal_of(obj))
+    return totals
 
 
 def _frozen_paths(entry: Entry, live: Obj, snapshot: Snapshot, installation: Installation) -> list[str]:

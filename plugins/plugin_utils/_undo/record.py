@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
+from ...module_utils._k8s.change import Change
 from ...module_utils._k8s.content import content_of
 from ...module_utils._k8s.diff import FieldChange, changed_fields
 from ...module_utils._k8s.finding import Finding
 from ...module_utils._k8s.kinds import OWNER_LABEL, Obj, Ref, dig, labels_of, pick, ref_of
 from ...module_utils._k8s.quantity import amount_of, format_amount
 from ...module_utils._k8s.wording import moment_text
-from ...module_utils._kueue.pauses import resumed
+from ...module_utils._kueue.pauses import is_paused, resumed
 from ...module_utils._kueue.quotas import nominal_of, with_nominal
 from ...module_utils._kueue.releases import Version
 from ...module_utils._kueue.validation.problems import UNREADABLE, Problem
@@ -89,12 +90,16 @@ class Undo(NamedTuple):
         """Plain files do not say which cluster they stand for."""
         return not (cluster_id and self.cluster.get("id")) or self.cluster["id"] == cluster_id
 
-    def covers(self, later: Undo, is_moving: bool) -> bool:
+    def covers(self, later: Undo, changes: Iterable[Change]) -> bool:
         """Whether that run only finishes this one, so that this is still the way back."""
         entries = {entry.ref: entry for entry in self.entries}
         is_between = all(
             one.ref in entries and not (one.before and entries[one.ref].foreign_fields(one.before))
             for one in later.entries
+        )
+        paused = [(one.ref, resumed(one.before), one.after) for one in changes if one.before and is_paused(one.before)]
+        is_moving = bool(paused) and all(
+            ref in entries or nominal_of(was) == nominal_of(now or {}) for ref, was, now in paused
         )
         return (self.goal, self.owner) == (later.goal, later.owner) and (is_moving or is_between)
 
@@ -110,6 +115,10 @@ def undo_of(plan: Plan, other_steps: Collection[str]) -> Undo:
         entries[change.ref] = entries.get(change.ref, Entry(change.ref, before, None, owner))._replace(after=after)
     terms = plan.terms
     altered = [one for one in entries.values() if one.before != one.after or one.owner_before != terms.owner]
+    if altered:  # with the queues of a move that was under way, which is then no later change
+        moving = {change.ref for change in plan.changes if change.before and is_paused(change.before)}
+        moving.update(one.ref for one in altered)
+        altered = [one for one in entries.values() if one.ref in moving]
     evictions = sorted({eviction["victim"] for eviction in plan.data["impact"]["evictions"]})
     cluster, goal = pick(plan.data["cluster"], "id", "server"), sha256_of(terms.goal.queues)
     return Undo(

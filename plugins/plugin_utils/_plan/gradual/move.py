@@ -185,7 +185,10 @@ def _apart_from_quota(direct: Assessment, shift: Shift) -> Assessment | None:
 
 def _cut_first(direct: Assessment, shift: Shift, since: str) -> list[tuple[str, Assessment]]:
     """Where quota is idle no queue has to pause, and the raises can follow as the last step."""
-    pauses = dict.fromkeys(shift.wanted, Pause(since))
+    pauses = {
+        ref: Pause(since, awaited={key: shift.present[ref][key] for key in shift.cuts.get(ref, ())})
+        for ref in shift.wanted
+    }
     steps = _rehearsed(direct.request, [Step("cut", _objects(direct.request, shift, pauses, shift.after_cuts()))])
     return [] if any(_harms(step.risks) or _victims(step) for _name, step in steps) else steps
 

@@ -12,7 +12,7 @@ from plugins.plugin_utils._action.base import ActionError
 from plugins.plugin_utils._action.undoing import going_back, save_undo
 from plugins.plugin_utils._inputs.files.locating import Files
 from plugins.plugin_utils._plan.plan import make_plan
-from tests.unit.plugin_utils._plan.gradual.test_move import NEW, OLD, busy, go_on
+from tests.unit.plugin_utils._plan.gradual.test_move import NEW, OLD, busy, go_on, quotas
 from tests.unit.plugin_utils._plan.planning import finding, owned, request_for, said
 from tests.unit.plugin_utils._plan.teams import Cluster, layout, team
 
@@ -32,7 +32,13 @@ def apply(cluster, wanted, path, **options):
 
 
 def way_back(cluster, path, **options):
-    return make_plan(going_back(request_for(cluster.snapshot(), **options), path and str(path), Files()))
+    return make_plan(
+        going_back(
+            request_for(cluster.snapshot(), scheduler=cluster.scheduler, settled_on=True, **options),
+            path and str(path),
+            Files(),
+        )
+    )
 
 
 def specs(cluster):
@@ -157,11 +163,12 @@ def test_going_back_needs_a_file():
     assert said(way_back(Cluster(OLD), None)) == ["invalid-value:undo_file"]
 
 
-def test_quota_that_a_later_change_has_passed_on_is_not_made_anew(path):
+@pytest.mark.parametrize("gpus", [8, 14])
+def test_quota_that_a_later_change_has_passed_on_is_not_made_anew(path, gpus):
     cluster = Cluster(OLD)
-    apply(cluster, NEW, path)
+    apply(cluster, layout(team("a", 2), team("b", gpus), team("c", 2)), path)
     cluster.write(cluster.plan(layout(team("a", 2), team("b", 8), team("c", 8))).writes)
-    assert said(way_back(cluster, path), "error") == ["edited-since:ClusterQueue/b-cq"]
+    assert said(way_back(cluster, path), "error") == ["edited-since:ResourceFlavor/h100"]
 
 
 def test_half_of_a_later_move_is_not_written(path):
@@ -177,4 +184,31 @@ def test_a_run_in_the_middle_of_another_move_saves_the_quota_that_is_there(path)
     cluster.write(cluster.plan(NEW, pace="gradual").writes[:1])
     save(cluster.plan(layout(team("a", 6), team("b", 10), team("c", 2)), pace="gradual"), path)
     saved = [nominal_of(entry["before"]) for entry in json.loads(path.read_text())["objects"]]
-    assert [sum(one.values()) for one in saved] == [8, 8]
+    assert sorted(sum(one.values()) for one in saved) == sorted(quotas(cluster, "abc")) == [2, 2, 8]
+
+
+def test_a_new_team_elsewhere_is_no_obstacle_to_going_back_from_half_a_move(path):
+    cluster = busy()
+    cluster.write(save(cluster.plan(NEW, pace="gradual"), path).writes[:1])
+    cluster.write(cluster.plan(layout(team("z", 4, cohort="other")), owner="others").writes[1:])
+    assert way_back(cluster, path).obstacles(applying=True) == []
+
+
+def test_a_move_that_began_before_the_file_is_no_later_change(path):
+    cluster, wanted = busy(), layout(team("a", 2), team("b", 12), team("c", 4))
+    go_on(cluster)
+    save(cluster.plan(wanted, pace="gradual"), path)
+    go_on(cluster, wanted)
+    assert way_back(cluster, path, pace="gradual").obstacles(applying=True) == []
+
+
+def test_a_policy_that_is_edited_during_a_move_costs_no_other(path):
+    cluster = busy()
+    save(cluster.plan(NEW, pace="gradual"), path)
+    go_on(cluster)
+    cluster.put(patched(cluster.queue("c"), {"spec": {"preemption": {"withinClusterQueue": "LowerPriority"}}}))
+    cluster.write(way_back(cluster, path).writes)
+    assert cluster.queue("c")["spec"]["preemption"] == {
+        "reclaimWithinCohort": "Any",
+        "withinClusterQueue": "LowerPriority",
+    }
