@@ -1,8 +1,9 @@
 """Which queues pause what, so that quota can move with no eviction.
 
 Work above a queue's new quota is borrowed, and any queue of its tree that reclaims could evict it. So those stop
-preempting. The queue itself stops borrowing, or its backlog would take each place that comes free; and so do the others
-that would take that place on loan, only to be evicted when the move ends.
+preempting, as do those around a receiver that borrows for want of the quota that is still to come. The giver stops
+borrowing, or its backlog would take each place that comes free; and so do the others that would take that place on
+loan, only to be evicted when the move ends.
 """
 
 from __future__ import annotations
@@ -35,7 +36,7 @@ def pauses_for(shift: Shift, threatened: Threatened, since: str) -> dict[Ref, Pa
     awaited = {ref: _awaited(shift, ref, threatened) for ref in shift.wanted}
     queues = [ref for ref in shift.wanted if ref.kind == "ClusterQueue"]
     victims = set(map(queue_ref, threatened.victims))
-    trees = _trees(shift, [*victims, *(ref for ref, keys in awaited.items() if keys)])
+    trees = _trees(shift, [*victims, *shift.withheld, *(ref for ref, keys in awaited.items() if keys)])
     contended = _trees(shift, victims) | _trees(shift, (ref for ref in queues if _waits_for_quota(shift, ref)))
     pauses = {ref: Pause(since, awaited=awaited[ref]) for ref in shift.wanted}
     flavors = {key[0] for key in shift.moved.union(*awaited.values(), *(shift.usage(ref) for ref in victims))}

@@ -49,16 +49,15 @@ def move_of(direct: Assessment) -> Move | None:
     if not (direct.is_valid and direct.transition.changes) or any(one.severity == "error" for one in direct.of_change):
         return None
     request, shift = direct.request, Shift(direct)
-    is_withheld = shift.after_raises != shift.final
-    if not (shift.hands_over or is_withheld or _preemptions(direct.transition) or _harms(direct.risks)):
+    if not (shift.hands_over or shift.withheld or _preemptions(direct.transition) or _harms(direct.risks)):
         return None
     rest = _apart_from_quota(direct, shift)
     threatened = _threatened(direct, shift, rest)
-    if not (threatened or shift.hands_over or is_withheld):
+    if not (threatened or shift.hands_over or shift.withheld):
         return None
 
     since = min((pause.since for pause in shift.recorded.values() if pause.since), default=moment_text(request.now))
-    steps = [] if threatened or is_withheld or shift.recorded else _cut_first(direct, shift, since)
+    steps = [] if threatened or shift.withheld or shift.recorded else _cut_first(direct, shift, since)
     pauses = {} if steps else pauses_for(shift, threatened, since)
     steps = steps or _rehearsed(request, _steps(request, shift, pauses))
     waits = waits_of(shift, pauses, _victims(direct) - _victims(rest))

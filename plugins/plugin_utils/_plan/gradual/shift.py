@@ -102,6 +102,11 @@ class Shift:
                     in_use[self._pool(key)] -= withheld
         return amounts
 
+    @cached_property
+    def withheld(self) -> set[Ref]:
+        """The receivers that have to wait for some of their new quota."""
+        return {ref for ref, final in self.final.items() if self.after_raises[ref] != final}
+
     def _overdrawn(self) -> Counter[tuple[Ref, FlavorResource]]:
         """What each tree that gives quota uses above all that it is to keep."""
         giving = {(self.tree_of(ref), key) for ref, keys in self.cuts.items() for key in keys}

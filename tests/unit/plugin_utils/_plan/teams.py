@@ -39,7 +39,7 @@ class Cluster:
 
     def __init__(self, first, others=(), **scheduler):
         self.scheduler, self.objects, self.work, self.evicted, self._clock = scheduler, {}, {}, [], BEGINNING
-        self.most_quota, self._ended = 0, ()
+        self.most_quota, self.most_used, self._ended = 0, 0, ()
         self.put(*others)
         self.write(self.plan(first).writes)
 
@@ -120,12 +120,13 @@ class Cluster:
                 one["since"] = None
             elif not one["since"] or key(name) in world.victims:
                 one |= {"since": self._tick(), "on": admission.pod_sets[0].flavors[GPU]}
+        self.most_used = max(self.most_used, self.used())
 
 
-def random_cluster(seed, most_teams=4, most_gpus=6):
-    """A busy cluster with its layout: one cohort or a tree, mixed policies and limits, classical or fair."""
+def random_cluster(seed, most_teams=4, most_gpus=6, is_split=False):
+    """A busy cluster with its layout: one cohort, a tree or two apart, mixed policies and limits, classical or fair."""
     draw = random.Random(seed)
-    is_tree = draw.random() < 0.3
+    is_tree = draw.random() < 0.3 and not is_split
 
     def drawn(name):
         preemption = {
@@ -134,7 +135,7 @@ def random_cluster(seed, most_teams=4, most_gpus=6):
         }
         gpus = draw.randint(0, most_gpus)
         limits = draw.choice([{}, {}, {}, {"borrowing_limit": 2}, {"lending_limit": gpus // 2}])
-        cohort = draw.choice(["left", "right"]) if is_tree else "gpus"
+        cohort = draw.choice(["left", "right"]) if is_tree or is_split else "gpus"
         return team(name, {"nominal": gpus, **limits}, cohort, preemption)
 
     names = "abcdefgh"[: draw.randint(2, most_teams)]

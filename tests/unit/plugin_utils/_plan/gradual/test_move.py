@@ -85,6 +85,17 @@ def test_a_queue_in_another_cohort_gets_only_what_has_come_free():
     assert (go_on(cluster, new).changes, cluster.used("b")) == ([], 14)
 
 
+def test_a_tree_that_waits_for_its_quota_does_not_evict_the_work_that_the_quota_is_for():
+    old, new = (layout(team("a", a, cohort="apart"), team("b", b), team("c", 2)) for a, b in ((8, 2), (2, 8)))
+    cluster = Cluster(old)
+    cluster.submit("a", 6, 2)
+    cluster.submit("b", 4)
+    assert go_on(cluster, new).data["move"]["pauses_preemption"] == ["a-cq", "b-cq", "c-cq"]
+    cluster.submit("c", 2)
+    cluster.finish("a-0")
+    assert (go_on(cluster, new).changes, cluster.evicted, cluster.used("c")) == ([], [], 2)
+
+
 def test_the_giver_is_held_where_another_owner_could_reclaim():
     cluster = busy()
     cluster.finish("c-0")

@@ -1,19 +1,25 @@
 """Seeded moves on a cluster that lives. Kueue is the model here; tests/live has the real one."""
 
+from functools import partial
+
 import pytest
 
 from tests.unit.plugin_utils._plan.planning import said
 from tests.unit.plugin_utils._plan.teams import gpus_of, random_cluster, with_gpus
 
 
-def drawn_move(seed):
-    cluster, first, draw = random_cluster(seed)
+def drawn_move(seed, is_split=False):
+    cluster, first, draw = random_cluster(seed, is_split=is_split)
     amounts = gpus_of(first)
     for _move in range(draw.randint(1, 2)):
         giver, receiver = draw.sample(range(len(amounts)), 2)
         gpus = draw.randint(min(1, amounts[giver]), amounts[giver])
         amounts[giver], amounts[receiver] = amounts[giver] - gpus, amounts[receiver] + gpus
     return cluster, first, with_gpus(first, amounts), draw
+
+
+def allowing(cluster, *codes):
+    cluster.plan = partial(cluster.plan, allow=list(codes))
 
 
 def move(cluster, wanted, draw, most_rounds=200):
@@ -40,8 +46,20 @@ def test_a_move_ends_at_the_layout_with_no_eviction_and_no_more_quota(seed):
             finding.code for finding in first.obstacles(applying=True)
         }
     # Waiting does not help work that the new quota leaves with no chance.
-    allow = ["strands-pending-work"]
-    cluster.plan = lambda *given, plan=cluster.plan, **options: plan(*given, allow=allow, **options)
+    allowing(cluster, "strands-pending-work")
     last = move(cluster, wanted, draw)
     assert (cluster.evicted, cluster.most_quota) == ([], total)
     assert (last.changes, said(last, "risk")) == ([], [])
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_a_move_between_cohort_trees_evicts_in_neither_and_uses_no_gpu_twice(seed):
+    cluster, first, wanted, draw = drawn_move(seed, is_split=True)
+    total = cluster.quota()
+    # A receiver's backlog may borrow the new quota, which puts that queue's older work at risk for good.
+    allowing(cluster, "strands-pending-work", "exposes-running-work")
+    last = move(cluster, wanted, draw)
+    cohorts = {one["cohort"] for one, was in zip(wanted["teams"], first["teams"], strict=True) if one != was}
+    concerned = {one["name"] for one in first["teams"] if one["cohort"] in cohorts}
+    assert [victim for victim in cluster.evicted if victim.split("/")[1] in concerned] == []
+    assert (last.changes, cluster.most_quota, cluster.most_used <= total) == ([], total, True)
