@@ -16,7 +16,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from benchmarks import model, parts
-from benchmarks.measuring import Bench
+from benchmarks.measuring import Bench, Cost
 from benchmarks.targets import verdicts
 from benchmarks.tools import peer_versions
 from plugins.plugin_utils._report.markdown import markdown_table
@@ -86,13 +86,18 @@ def _measure(bench: Bench, options: argparse.Namespace) -> Iterator[parts.Costs]
 
 
 def _cost_table(costs: parts.Costs) -> str:
-    formats = (".2f", ".2f", ",.0f", ",", ",", "")
     rows = [
-        [work, tool, f"{teams:,}", *map(format, cost, formats)]
+        [work, tool, f"{teams:,}", *_cells(cost)]
         for (work, teams, tool), cost in sorted(costs.items(), key=lambda item: item[0][:2])
     ]
     header = ["Work", "Tool", "Teams", "Wall s", "CPU s", "Peak MiB", "Requests", "Writes", "Runs"]
     return markdown_table(header, rows, 2)
+
+
+def _cells(cost: Cost) -> list[str]:
+    """Work in this process has no memory or requests of its own."""
+    cells = list(map(format, cost, (".2f", ".2f", ",.0f", ",", ",", "")))
+    return cells if cost.mebibytes else [*cells[:2], "", "", "", cells[-1]]
 
 
 def _machine() -> str:
