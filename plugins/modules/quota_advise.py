@@ -12,7 +12,8 @@ description:
     It tries them on the model of Kueue's scheduler, and makes the plan of M(gpuops.kueue.quota_plan) for the best.
   - It returns up to three options, least harm first. That is the GPU-hours lost, then the GPUs evicted,
     then the quota moved.
-  - Each flavor's total stays as it is, except where an option hands out GPUs of its nodes that are in no quota.
+  - Each flavor's total stays as it is, except where an option hands out GPUs of its nodes that are in no quota,
+    and CPU and memory with them.
   - Only bad input fails the task. Nothing is written to the cluster.
 author: The gpuops.kueue maintainers (!UNKNOWN)
 extends_documentation_fragment:
@@ -97,6 +98,7 @@ advice:
         - C(admitted) says where each goal runs. C(wait_for) names jobs whose end meets the goals with no eviction
           under C(pace=gradual), and is null if none has to end or none were found.
         - C(verdict) and C(findings) are those of its plan, and C(allow) is what applying it at once would need.
+          C(allow_if_gradual) is the part of that which C(pace=gradual) needs too.
           C(notes) are sentences on what else to know.
       type: list
       elements: dict
@@ -108,6 +110,10 @@ advice:
       type: int
     wait_for:
       description: Jobs whose end would meet the goals with no change at all. Null if none were found.
+      type: list
+      elements: str
+    notes:
+      description: Sentences on what else could meet the goals, such as a transfer that is to come or another flavor.
       type: list
       elements: str
     obstacles:

@@ -29,6 +29,18 @@ def test_the_advice_that_is_shown_is_what_its_example_prints_and_its_first_optio
     assert planned.result("quota_plan")["plan"]["verdict"]["status"] == "safe"
 
 
+def test_the_transfers_that_are_shown_can_be_made_with_no_eviction(tmp_path):
+    (transfers,) = re.findall(
+        r"```yaml\n(transfers:.*?)```", (ROOT / "docs" / "moving-quota.md").read_text(), re.DOTALL
+    )
+    lent = tmp_path / "lent.yml"
+    lent.write_text((ROOT / "examples" / "deadline" / "layout.yml").read_text() + transfers)
+    variables = {"kueue_layout": str(lent), "kueue_at": "2027-01-11T08:00:00Z", "kueue_pace": "gradual"}
+    run = Ansible(tmp_path).playbook("playbooks/plan.yml", variables, args=["-e", "@examples/deadline/vars.yml"])
+    plan = run.result("quota_plan")["plan"]
+    assert (plan["verdict"]["status"], [one["state"] for one in plan["transfers"]]) == ("safe", ["active"] * 2)
+
+
 def test_the_first_layout_has_no_findings():
     plan = plan_of([node("gpu-1", gpus=4)], layout=yaml.safe_load(block("yaml")))
     assert (plan.findings, len(plan.changes)) == ([], 6)

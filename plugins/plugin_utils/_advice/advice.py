@@ -8,20 +8,22 @@ from typing import NamedTuple
 
 from ...module_utils._k8s.finding import Finding
 from ...module_utils._k8s.kinds import Obj
-from ...module_utils._k8s.wording import counted, did_you_mean
+from ...module_utils._k8s.wording import counted, did_you_mean, listing
 from .._inputs.desired_state import Desired, Goals
 from .._plan.assessment import Request, within_depth
 from .._plan.outcome import cluster_of
 from . import obstacles
+from .hints import hints_of
 from .layouts import LayoutSource, with_flavors_of
 from .options import Option, option_of
 from .search import MOST_OPTIONS, Search, differing
-from .situation import Situation
-from .trials import Moves, Trials
+from .situation import Moves, Situation
+from .trials import Trials
 from .waiting import without_a_change
 
 FORMAT = 1
 _MOST_PLANS = 2 * MOST_OPTIONS
+_NO_NODE = ("pod-fits-no-node", "admitted-above-capacity")
 
 
 class Question(NamedTuple):
@@ -50,7 +52,7 @@ def advise(question: Question) -> Advice:
     if situation.findings:
         return _advice(request, errors=situation.findings)
     if ruled_out := list(obstacles.of_guarantees(situation)):
-        return _advice(request, ruled_out=ruled_out)
+        return _advice(request, ruled_out=ruled_out, search={"notes": list(hints_of(situation, is_harmless=False))})
 
     trials = Trials(situation)
     ruled_out, is_final = obstacles.of_admissions(situation, trials) if situation.to_admit else ([], False)
@@ -58,8 +60,9 @@ def advise(question: Question) -> Advice:
     options, errors = _planned(
         situation, trials, lambda moves: option_of(situation, trials, moves, layout, question.load)
     )
-    is_harmless = bool(options) and not (options[0].trial.victims or options[0].trial.moves)
-    wait_for = without_a_change(situation) if situation.to_admit and not (is_harmless or is_final) else None
+    is_met = bool(options) and not (options[0].trial.victims or options[0].trial.moves)
+    wait_for = without_a_change(situation) if situation.to_admit and not (is_met or is_final) else None
+    notes = list(hints_of(situation, bool(options) and options[0].trial.is_harmless))
     ruled_out = [] if options else list(obstacles.of_protection(situation, trials)) or ruled_out or [_NONE_FOUND]
     texts = [source.text_and_diff(option.data["layout"]) for option in options]
     return _advice(
@@ -70,7 +73,7 @@ def advise(question: Question) -> Advice:
             for option, (_text, diff, notes) in zip(options, texts, strict=True)
         ],
         ruled_out=ruled_out,
-        search={"complete": is_complete, "tried": len(trials.tried), "wait_for": wait_for},
+        search={"complete": is_complete, "tried": len(trials.tried), "wait_for": wait_for, "notes": notes},
     )._replace(texts=[text for text, _diff, _notes in texts])
 
 
@@ -134,6 +137,7 @@ def _advice(
         "complete": not errors,
         "tried": 0,
         "wait_for": None,
+        "notes": [],
         **(search or {}),
         "obstacles": [] if errors else ruled_out or [],
         "findings": [finding.as_data() for finding in errors or ()],
@@ -151,4 +155,7 @@ def _verdict(advice: Obj) -> Obj:
     best = advice["options"][0]
     victims = counted(len(best["harm"]["evictions"]), "workload") if best["harm"]["evictions"] else "nothing"
     summary = f"{counted(len(advice['options']), 'option')}. {best['summary']} That evicts {victims}."
+    homeless = {key for one in best["findings"] if one["code"] in _NO_NODE for key in one["workloads"]}
+    if goals := sorted(homeless & best["admitted"].keys()):
+        summary += f" The pods of {listing(goals)} would find no node."
     return {"status": "advised", "summary": summary + (cut_short and f"{cut_short}, so a better one may exist.")}

@@ -9,8 +9,8 @@ from ...module_utils._k8s.quantity import format_amount
 from ...module_utils._k8s.wording import did_you_mean, listing
 from ...module_utils._kueue.specs import FlavorResource
 from .._plan.outcome import state_of
-from .situation import NO_QUOTA, Situation, Slot
-from .trials import Trials, are_admitted, moves_of
+from .situation import NO_QUOTA, Situation, Slot, moves_of
+from .trials import Trials, are_admitted
 
 
 def of_guarantees(situation: Situation) -> Iterator[Obj]:
@@ -60,8 +60,9 @@ def of_admissions(situation: Situation, trials: Trials) -> tuple[list[Obj], bool
 def of_protection(situation: Situation, trials: Trials) -> Iterator[Obj]:
     admitting = [trial for trial in trials.tried.values() if trial.admits]
     if victims := sorted({key for trial in admitting for key in trial.victims & situation.protected}):
-        message = f"Each move that admits {listing(situation.to_admit)} evicts protected work: {listing(victims)}."
-        yield _obstacle("protect", "Protected", message, "Protect less, or wait for that work to end.")
+        message = f"Each move that meets the goals evicts protected work: {listing(victims)}."
+        remedy = "Ask without protecting it, and apply the option with `pace: gradual`, which waits for it to end."
+        yield _obstacle("protect", "Protected", message, remedy)
     elif admitting:
         message = "Each move that meets the goals makes workloads evict each other for ever, or fails its plan."
         yield _obstacle("goals", "NoSoundMove", message, "Plan the layout as it is, and mend what that finds.")

@@ -16,13 +16,15 @@ from .._inputs.desired_state import Desired
 from .._inputs.layout.transfers import gains_at
 from .._plan.assessment import assess
 from .._plan.gate import acceptance
+from .._plan.gradual.move import risks_that_stay
 from .._plan.gradual.offer import EVICTS
 from .._plan.outcome import state_of
 from .._plan.plan import plan_of
 from .._plan.world import Transition
+from .following import bare_gpus
 from .layouts import Holding, is_percentage, with_quotas
-from .situation import NO_QUOTA, Situation
-from .trials import Moves, Trial, Trials, are_admitted, newly_exposed
+from .situation import NO_QUOTA, Moves, Situation
+from .trials import Trial, Trials, are_admitted, newly_exposed
 from .waiting import in_a_gradual_move
 
 
@@ -46,6 +48,7 @@ def option_of(
     evictions = list({one["victim"]: one for one in reversed(plan.data["impact"]["evictions"])}.values())[::-1]
     harm = situation.meter.loss(trial.victims, direct.transition.before, after).as_data()
     must_wait = trial.succeeds and (trial.victims or trial.rank.overdraws)
+    staying = risks_that_stay(direct)
     data = {
         "summary": _summary(situation, moves),
         "layout": moved,
@@ -56,7 +59,8 @@ def option_of(
         "verdict": plan.data["verdict"],
         "findings": [finding.as_data() for finding in plan.findings if not finding.old],
         "allow": list(dict.fromkeys(acceptance(one) for one in plan.findings if one.severity == "risk")),
-        "notes": list(_notes(situation, trial, layout, direct.transition)),
+        "allow_if_gradual": list(dict.fromkeys(map(acceptance, staying))),
+        "notes": list(_notes(situation, trial, layout, direct.transition, staying)),
     }
     return Option(trial, data, plan.obstacles(applying=False))
 
@@ -93,12 +97,13 @@ def _row(situation: Situation, ref: Ref, key: FlavorResource, gain: int) -> Obj:
 
 
 def _summary(situation: Situation, moves: Moves) -> str:
-    def named(ref: Ref) -> str:
-        name = situation.holders.get(ref)
-        return "the GPUs in no quota" if name is None else name if ref.kind == "ClusterQueue" else f"the cohort {name}"
+    def named(ref: Ref, key: FlavorResource) -> str:
+        if ref == NO_QUOTA:
+            return "the GPUs in no quota" if is_accelerator(key[1]) else "what is in no quota"
+        return situation.holders[ref] if ref.kind == "ClusterQueue" else f"the cohort {situation.holders[ref]}"
 
     def side(key: FlavorResource, sign: int) -> str:
-        shares = sorted((-gain * sign, named(ref)) for (ref, of), gain in moves if of == key and gain * sign > 0)
+        shares = sorted((-gain * sign, named(ref, key)) for (ref, of), gain in moves if of == key and gain * sign > 0)
         return listing(name + f" ({format_amount(key[1], -n)})" * (len(shares) > 1) for n, name in shares)
 
     sentences = []
@@ -122,7 +127,20 @@ def _lapses(situation: Situation, moves: Moves) -> Iterator[str]:
                 break
 
 
-def _notes(situation: Situation, trial: Trial, layout: Obj, transition: Transition) -> Iterator[str]:
+def _bare(situation: Situation, moves: Moves) -> Iterator[str]:
+    lacking: dict[tuple[str, str], list[str]] = {}
+    for ref, (flavor, resource) in bare_gpus(situation, moves):
+        lacking.setdefault((situation.holders[ref], flavor), []).append(resource)
+    for (team, flavor), resources in lacking.items():
+        yield (
+            f"{team} then has GPUs of {flavor} and no {' or '.join(resources)} beside them, so its work there has to "
+            "borrow that or wait. Add a guarantee of what it needs to the goals."
+        )
+
+
+def _notes(
+    situation: Situation, trial: Trial, layout: Obj, transition: Transition, staying: list[Finding]
+) -> Iterator[str]:
     after, stepwise = transition.after, transition.stepwise
     if stepwise and not are_admitted([key for key in situation.to_admit if key in stepwise.workloads], stepwise):
         yield (
@@ -130,7 +148,10 @@ def _notes(situation: Situation, trial: Trial, layout: Obj, transition: Transiti
             "`pace: gradual` cuts first."
         )
     if exposed := newly_exposed(situation, transition):
-        yield f"It does not evict {listing(exposed)}, but a later submission could. `pace: gradual` waits for it."
+        lasts = any(one.code == "exposes-running-work" and {*exposed} & {*one.workloads} for one in staying)
+        way_out = "" if lasts else " `pace: gradual` waits for it."
+        yield f"It does not evict {listing(exposed)}, but a later submission could.{way_out}"
+    yield from _bare(situation, trial.moves)
     yield from _lapses(situation, trial.moves)
     if trial.rank.overdraws:
         yield (

@@ -10,8 +10,7 @@ from ...module_utils._k8s.kinds import Ref
 from ...module_utils._kueue.specs import FlavorResource
 from ...module_utils._kueue.workload import Workload
 from .._plan.harm import Loss
-from .situation import NO_QUOTA, Demand, Situation, Slot
-from .trials import Moves, moves_of
+from .situation import NO_QUOTA, Demand, Moves, Situation, Slot, moves_of
 
 Cost = tuple[int, int]  # GPU-seconds and GPUs
 Sacrifice = dict[Slot, int]  # how much each queue is to lose of what it runs

@@ -14,9 +14,10 @@ from ...module_utils._k8s.capacity import is_accelerator
 from ...module_utils._k8s.kinds import Ref
 from ...module_utils._kueue.specs import FlavorResource
 from .divisions import contended, count_of, divisions
+from .following import in_proportion
 from .proposing import Cost, cheapest, needs_of, proposed, sacrifices
-from .situation import NO_QUOTA, Demand, Situation, Slot, main_keys
-from .trials import Moves, OutOfTrials, Trial, Trials, moves_of
+from .situation import NO_QUOTA, Demand, Moves, Situation, Slot, main_keys, moves_of
+from .trials import OutOfTrials, Trial, Trials
 
 MOST_OPTIONS = 3
 _MOST_ALONE = 4  # queues that are each tried as the only one to lose work
@@ -47,7 +48,7 @@ class Search:
         trials.left += kept
         with suppress(OutOfTrials):
             for trial in differing(trials.ranked()):
-                self._trim(trial)
+                self._try(in_proportion(self._situation, self._trim(trial).moves))
         return is_whole or self._has_least_harm()
 
     def _try(self, moves: Moves) -> Trial | None:
@@ -62,7 +63,7 @@ class Search:
 
     @staticmethod
     def _is_enough(trial: Trial | None) -> bool:
-        return trial is not None and trial.succeeds and not (trial.victims or trial.rank.overdraws)
+        return trial is not None and trial.is_harmless
 
     def _propose(self) -> None:
         self._needs = [self._least_needs(demand) for demand in self._demands]
@@ -178,7 +179,7 @@ class Search:
 
     def _has_least_harm(self) -> bool:
         best = next(iter(self._trials.ranked()), None)
-        if best is None or best.rank.overdraws:
+        if best is None or not best.runs_at_once:
             return False
         demands, is_whole = self._situation.demands(fewest_pods=True)
         bound = min(map(self._least_cost, demands)) if is_whole and best.victims else (0, 0)

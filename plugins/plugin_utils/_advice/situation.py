@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
 from itertools import islice, product
@@ -20,7 +20,6 @@ from ...module_utils._kueue.workload import PodSet, Workload
 from .._inputs.desired_state import Goals
 from .._inputs.layout.transfers import pledged
 from .._plan.assessment import Request, proposal_of
-from .._plan.capacity import capacity_of, nominal_totals, unallotted
 from .._plan.harm import Loss, Meter
 from .._plan.impact import left_alone, transition_of
 from .._plan.maintenance import under_maintenance
@@ -30,10 +29,12 @@ from .._plan.rehearsal import world_of
 from .._plan.what_if import one_job
 from .._plan.world import World, charged_to, cohort_ref, queue_ref
 from .._scheduler.requests import selects_labels, smallest_counts
+from .nodes import in_no_quota
 
-NO_QUOTA = Ref("", "", "")  # holds the GPUs that are in none
+NO_QUOTA = Ref("", "", "")  # holds the GPUs that are in none, and the CPU and memory beside them
 Slot = tuple[Ref, FlavorResource]  # one quota of a ClusterQueue or a Cohort
 Demand = Counter[Slot]
+Moves = tuple[tuple[Slot, int], ...]  # what each quota gains, sorted; a loss is negative
 _MOST_DEMANDS = 12
 
 
@@ -56,6 +57,14 @@ class Situation:
         self.protected = {key for one in goals.protected if "/" in one.name for key in self._workloads(*one)}
 
     @cached_property
+    def untouched(self) -> World:
+        """With the goals' jobs, and without what the layout would change."""
+        if not self.proposal.changes:
+            return self.unmoved
+        proposal = replace(self.proposal, changes=[], stages=[])
+        return transition_of(proposal, self.start, self.baseline, at_once=True).after
+
+    @cached_property
     def nominal(self) -> dict[FlavorResource, dict[Ref, int]]:
         """Of the flavors that admit work, as the layout has it."""
         closed, nominal = under_maintenance(self.unmoved), dict[FlavorResource, dict[Ref, int]]()
@@ -63,7 +72,7 @@ class Situation:
             for key, amount in nominal_of(self.request.desired.objects[ref]).items():
                 if key[0] not in closed:
                     nominal.setdefault(key, {})[ref] = amount
-        for key, amount in _in_no_quota(self.unmoved):
+        for key, amount in in_no_quota(self.unmoved):
             if key in nominal and amount > 0:
                 nominal[key][NO_QUOTA] = amount
         return nominal
@@ -118,30 +127,46 @@ class Situation:
         return self._candidates[name, key]
 
     def demands(self, fewest_pods: bool = False) -> tuple[list[Demand], bool]:
-        """What the waiting goals would be charged, for each choice of flavors. And whether those are all."""
-        waiting = (self.unmoved.workloads.get(key) for key in self.to_admit)
+        """What the waiting goals and what blocks them would be charged, by choice of flavors. And if those are all."""
+        queues = sorted(set(map(self.queue_of, self.to_admit)))
+        blocking = (one for ref in queues if self._is_strict(ref) for one in self._ahead(ref))
+        waiting = (*blocking, *(self.unmoved.workloads.get(key) for key in self.to_admit))
         parts = [part for one in waiting if one and not self._runs(one) for part in self._choices(one, fewest_pods)]
         demands = [sum(choice, Demand()) for choice in islice(product(*parts), _MOST_DEMANDS + 1)]
         return demands[:_MOST_DEMANDS], len(demands) <= _MOST_DEMANDS
 
     def backlog_before(self, ref: Ref) -> list[Workload]:
-        """What would take new quota of this queue before its goals do. A job that is yet to be submitted comes last."""
-        world = self.unmoved
-        waiting = [one for one in self._waiting.get(ref.name, ()) if not self._runs(one)]
-        waiting.sort(key=lambda one: (one.key not in self.start.workloads, -one.priority, one.queued_at))
-        last = max((index for index, one in enumerate(waiting) if one.key in self.to_admit), default=0)
-        return [one for one in waiting[:last] if one.key not in self.to_admit and world.workloads[one.key].active]
+        """What would take new quota of this queue before its goals do. In a StrictFIFO one, that is in the demands."""
+        return [] if self._is_strict(ref) else self._ahead(ref)
 
     def queue_of(self, key: str) -> Ref:
         return queue_ref((key in self.unmoved.workloads and self.unmoved.simulation.queue_of(key)) or "")
 
+    def waiting_in(self, ref: Ref) -> list[Workload]:
+        return [one for one in self._workloads_by_queue.get(ref, ()) if not self._runs(one)]
+
+    def suits(self, name: str, pod_set: PodSet) -> bool:
+        flavor = self.unmoved.flavors.get(name)
+        is_selected = flavor is not None and selects_labels(pod_set, flavor.labels, flavor.labels)
+        return is_selected and FlavorChoices(self.unmoved).is_tolerated((name,), pod_set)
+
+    def _is_strict(self, ref: Ref) -> bool:
+        return ref.name in self.unmoved.queue_specs and self.unmoved.queue_specs[ref.name].strict_fifo
+
+    def _ahead(self, ref: Ref) -> list[Workload]:
+        """A job that is yet to be submitted comes last."""
+        world = self.unmoved
+        waiting = self.waiting_in(ref)
+        waiting.sort(key=lambda one: (one.key not in self.start.workloads, -one.priority, one.queued_at))
+        last = max((index for index, one in enumerate(waiting) if one.key in self.to_admit), default=0)
+        return [one for one in waiting[:last] if one.key not in self.to_admit and world.workloads[one.key].active]
+
     @cached_property
-    def _waiting(self) -> dict[str, list[Workload]]:
-        receivers, waiting = {self.queue_of(key).name for key in self.to_admit}, dict[str, list[Workload]]()
+    def _workloads_by_queue(self) -> dict[Ref, list[Workload]]:
+        by_queue: dict[Ref, list[Workload]] = {}
         for key, workload in self.unmoved.workloads.items():
-            if (name := self.unmoved.simulation.queue_of(key) or "") in receivers:
-                waiting.setdefault(name, []).append(workload)
-        return waiting
+            by_queue.setdefault(self.queue_of(key), []).append(workload)
+        return by_queue
 
     @cached_property
     def _pledged(self) -> Counter[tuple[str, FlavorResource]]:
@@ -161,19 +186,13 @@ class Situation:
 
     def _choices(self, workload: Workload, fewest_pods: bool) -> Iterator[list[Demand]]:
         """For each pod set and resource group, its charge in each flavor that suits it."""
-        ref, choices = self.queue_of(workload.key), FlavorChoices(self.unmoved)
+        ref = self.queue_of(workload.key)
         spec = self.unmoved.queue_specs.get(ref.name)
-
-        def suits(name: str, pod_set: PodSet) -> bool:
-            flavor = self.unmoved.flavors.get(name)
-            is_selected = flavor is not None and selects_labels(pod_set, flavor.labels, flavor.labels)
-            return is_selected and choices.is_tolerated((name,), pod_set)
-
         for least, pod_set in zip(smallest_counts(workload.pod_sets), workload.pod_sets, strict=True):
             count, requests = least if fewest_pods else pod_set.count, {**dict(pod_set.requests), "pods": 1}
             for group in spec.resource_groups if spec else ():
                 asked = {name: count * requests[name] for name in group.resources if requests.get(name) and count}
-                flavors = [name for name in group.flavors if suits(name, pod_set)] if asked else []
+                flavors = [name for name in group.flavors if self.suits(name, pod_set)] if asked else []
                 charges = (Demand({(ref, (name, each)): n for each, n in asked.items()}) for name in flavors)
                 if movable := [one for one in charges if all(ref in self.nominal.get(key, ()) for _ref, key in one)]:
                     yield movable
@@ -203,20 +222,13 @@ class Situation:
         return name in self.holders.values()
 
 
+def moves_of(gains: Mapping[Slot, int]) -> Moves:
+    return tuple(sorted((slot, gain) for slot, gain in gains.items() if gain))
+
+
 def main_keys(keys: list[FlavorResource]) -> list[FlavorResource]:
     """Those whose division is searched: the GPUs, or else all. The others only follow."""
     return [key for key in keys if is_accelerator(key[1])] or keys
-
-
-def _in_no_quota(world: World) -> Iterator[tuple[FlavorResource, int]]:
-    """Flavors that share nodes have such GPUs only once, so each gets those that the ones before it cannot use."""
-    totals = nominal_totals(world, "ClusterQueue", "Cohort")
-    for flavors, resource, usable, nominal in unallotted(world):
-        left = usable - nominal
-        for name in sorted(flavors, key=lambda name: -totals[name, resource]):
-            own = capacity_of(world, world.hardware.reached(name, resource), resource).usable - totals[name, resource]
-            yield (name, resource), min(left, own)
-            left -= max(0, min(left, own))
 
 
 def _held(workload: Workload, key: FlavorResource) -> int:

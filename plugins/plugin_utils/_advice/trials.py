@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping
 from dataclasses import replace
+from fractions import Fraction
 from typing import NamedTuple
 
 from ...module_utils._k8s.capacity import is_accelerator
@@ -16,9 +16,9 @@ from .._plan.harm import Loss
 from .._plan.impact import transition_of
 from .._plan.world import Transition, World
 from .._plan.write_order import in_stages
-from .situation import NO_QUOTA, Situation, Slot
-
-Moves = tuple[tuple[Slot, int], ...]  # what each quota gains, sorted; a loss is negative
+from .following import disproportion
+from .nodes import Room
+from .situation import NO_QUOTA, Moves, Situation
 
 # A trial costs about as much as its cluster has Workloads, with each ClusterQueue counting as several.
 _EFFORT, _PER_QUEUE, _PER_TRIAL = 1_000_000, 10, 20
@@ -32,17 +32,20 @@ class OutOfTrials(Exception):
 class Rank(NamedTuple):
     """The lower is the better."""
 
+    finds_no_node: bool  # a goal is admitted, and its pods could not run
     overdraws: bool  # it admits work on GPUs that other work still holds
     gpu_seconds: int
     gpus: int
     evictions: int
     taken: int  # GPUs, from those who had them
     exposed: int  # protected workloads that a later submission could evict, and could not before
+    stranded: int  # waiting workloads of the givers that could never start
     taken_in_use: int
     left_above: int  # what the givers still run above their new quota
     given: int
     given_to_others: int  # than those whose goals these are
-    others_taken: float  # of other resources, each as a part of all that there is
+    others_taken: Fraction  # of other resources, each as a part of all that there is
+    disproportion: Fraction
     holders: int
     moves: Moves
 
@@ -59,14 +62,18 @@ class Trial(NamedTuple):
     def succeeds(self) -> bool:
         return self.admits and self.is_allowed
 
+    @property
+    def runs_at_once(self) -> bool:
+        return self.succeeds and not (self.rank.finds_no_node or self.rank.overdraws)
 
-def moves_of(gains: Mapping[Slot, int]) -> Moves:
-    return tuple(sorted((slot, gain) for slot, gain in gains.items() if gain))
+    @property
+    def is_harmless(self) -> bool:
+        return self.runs_at_once and not self.victims
 
 
 class Trials:
     def __init__(self, situation: Situation) -> None:
-        self._situation = situation
+        self._situation, self._room = situation, Room()
         self.tried: dict[Moves, Trial] = {}
         size = len(situation.start.workloads) + _PER_QUEUE * len(situation.unmoved.queue_specs) + _PER_TRIAL
         # A small cluster may take seconds. A large one gets the time of a few plans.
@@ -105,19 +112,39 @@ class Trials:
         admits = are_admitted(situation.to_admit, after)
         loss = situation.meter.loss(victims, before, after) if victims and admits else Loss(0, 0, 0)
         overdraws = admits and any(self._overdraws(key, after) for key in {key for (_ref, key), _gain in moves})
-        size = self._size_of(moves, after if admits else None)
-        exposed = len(newly_exposed(situation, transition)) if admits else 0
-        rank = Rank(overdraws, loss.gpu_seconds, loss.gpus, len(victims), size[0], exposed, *size[1:], moves)
+        goals = list(map(after.simulation.workload, situation.to_admit)) if admits else []
+        sums = self._sums(moves, after if admits else None)
+        others = (
+            Fraction(-gain, sum(situation.nominal[key].values()))
+            for (ref, key), gain in moves
+            if gain < 0 and ref != NO_QUOTA and not is_accelerator(key[1])
+        )
+        rank = Rank(
+            finds_no_node=bool(goals) and self._room.is_lacking(after, goals, counts_the_others=not overdraws),
+            overdraws=overdraws,
+            gpu_seconds=loss.gpu_seconds,
+            gpus=loss.gpus,
+            evictions=len(victims),
+            taken=sums["taken"],
+            exposed=len(newly_exposed(situation, transition)) if admits else 0,
+            stranded=self._stranded(moves, after) if admits else 0,
+            taken_in_use=sums["in use"],
+            left_above=sums["above"],
+            given=sums["given"],
+            given_to_others=sums["to others"],
+            others_taken=sum(others, Fraction(0)),
+            disproportion=disproportion(situation, moves),
+            holders=len({ref for (ref, _key), _gain in moves}),
+            moves=moves,
+        )
         return Trial(moves, admits, victims, losing, is_allowed, rank)
 
-    def _size_of(self, moves: Moves, after: World | None) -> tuple[int, int, int, int, int, float, int]:
+    def _sums(self, moves: Moves, after: World | None) -> Counter[str]:
+        """Of GPUs."""
         situation, sums = self._situation, Counter[str]()
-        others = 0.0
-        for (ref, key), gain in moves:
+        for (ref, key), gain in (move for move in moves if is_accelerator(move[0][1][1])):
             nominal = situation.nominal[key]
-            if not is_accelerator(key[1]):
-                others += max(-gain, 0) / (sum(nominal.values()) or 1)
-            elif gain > 0:
+            if gain > 0:
                 sums["given"] += gain
                 sums["to others"] += gain * (ref not in situation.asking)
             elif ref != NO_QUOTA:
@@ -125,15 +152,13 @@ class Trials:
                 sums["in use"] += max(0, min(situation.usage(ref, key), nominal[ref]) - nominal[ref] - gain)
                 status = after.queues.get(ref.name) if after and ref.kind == "ClusterQueue" else None
                 sums["above"] += max(0, status.usage[key] - status.nominal[key]) if status else 0
-        return (
-            sums["taken"],
-            sums["in use"],
-            sums["above"],
-            sums["given"],
-            sums["to others"],
-            others,
-            len({ref for (ref, _key), _gain in moves}),
-        )
+        return sums
+
+    def _stranded(self, moves: Moves, after: World) -> int:
+        situation, givers = self._situation, {ref for (ref, _key), gain in moves if gain < 0}
+        waiting = (one.key for ref in givers for one in situation.waiting_in(ref))
+        never, never_before = (world.simulation.never_admissible for world in (after, situation.unmoved))
+        return sum(never(key) and not never_before(key) for key in waiting)
 
     def _overdraws(self, key: FlavorResource, after: World) -> bool:
         """Kueue evicts nothing for a queue of another tree, and admits its work all the same."""

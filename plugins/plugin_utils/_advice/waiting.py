@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 
 from ...module_utils._k8s.kinds import Obj
 from ...module_utils._kueue.pauses import is_paused, pause_of, resumed
+from ...module_utils._kueue.quotas import nominal_of
 from .._plan.assessment import Assessment
 from .._plan.gradual.lifting import unpaused
 from .._plan.gradual.move import while_it_waits
@@ -20,10 +21,10 @@ _MOST_TO_SPARE = 300  # workloads in the cluster, up to which jobs are ended and
 
 def without_a_change(situation: Situation) -> list[str] | None:
     """Nobody knows which jobs end first, so these are few that would do: the largest on the quota that is lacking."""
-    world = situation.unmoved
+    world = situation.untouched
     if world.victims - situation.baseline.victims or not set(situation.to_admit) <= world.workloads.keys():
         return None
-    if any(amount > situation.nominal[key][ref] for (ref, key), amount in situation.guaranteed.items()):
+    if any(n > nominal_of(world.snapshot.get(ref) or {}).get(key, 0) for (ref, key), n in situation.guaranteed.items()):
         return None
     if any(map(world.simulation.never_admissible, (one.key for one in world.pending if one.key in situation.to_admit))):
         return None

@@ -77,11 +77,9 @@ def _parts(advice: Data) -> Iterator[_Part]:
         rest = [f"... and {len(lines) - _MOST_DIFF_LINES:,} more lines"] if lines[_MOST_DIFF_LINES:] else []
         yield f"Option {number}", list(_sentences(option)), lines[:_MOST_DIFF_LINES] + rest
     if advice["wait_for"]:
-        yield (
-            "Or change nothing",
-            [f"The goals are met {_once(advice['wait_for'])}."],
-            [],
-        )
+        yield "Or change nothing", [f"The goals are met {_once(advice['wait_for'])}."], []
+    if advice["notes"]:
+        yield "What else could help", advice["notes"], []
 
 
 def _sentences(option: Data) -> Iterator[str]:
@@ -108,8 +106,11 @@ def _sentences(option: Data) -> Iterator[str]:
     yield from (f"{one['code']}: {one['message']}" for one in others[:_MOST_WARNINGS])
     if others[_MOST_WARNINGS:]:
         yield f"Its plan also has {outline.tally(one['code'] for one in others[_MOST_WARNINGS:])}."
-    if option["allow"]:
-        yield f"To apply it at once, allow {listing(option['allow'], 10)}."
+    at_once, gradual = option["allow"], option["allow_if_gradual"]
+    if at_once:
+        yield f"To apply it {'at either pace' if at_once == gradual else 'at once'}, allow {listing(at_once, 10)}."
+    if gradual and gradual != at_once:
+        yield f"To apply it with `pace: gradual`, allow {listing(gradual, 10)}."
 
 
 def _once(keys: list[str]) -> str:

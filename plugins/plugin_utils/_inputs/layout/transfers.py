@@ -64,7 +64,7 @@ def overdrafts(transfers: Sequence[Transfer], queues: Queues) -> Iterator[tuple[
             f"takes {format_amount(key[1], taken)} {key[1]} of {key[0]} from {team} at {moment_text(moment)}"
             f"{together}, and {team} has {format_amount(key[1], own + gain + taken)} then"
         )
-        yield index, cause, "Take less, or keep the periods apart." if others else "Take less."
+        yield index, cause, f"Take less{', or keep the periods apart' * bool(others)}. If it has ended, take it out."
 
 
 def with_transfers(team: str, queue: Obj, transfers: Iterable[Transfer], moment: int) -> Obj:

@@ -100,6 +100,12 @@ def while_it_waits(direct: Assessment) -> tuple[list[Obj], list[str]]:
     return list(_steps(direct.request, shift, pauses)[-1].objects.values()), sorted(draining)
 
 
+def risks_that_stay(direct: Assessment) -> list[Finding]:
+    """Those of the whole change that a gradual move has too. Its steps are not rehearsed."""
+    shift = Shift(direct)
+    return [risk for risk in direct.risks if not _is_avoided(risk, direct, shift)]
+
+
 def approved_changes(direct: Assessment) -> list[Change]:
     """Pauses come and go with the load, so an approval is of the change without them."""
     request = direct.request
