@@ -15,7 +15,8 @@ from typing import NamedTuple
 from ....module_utils._k8s.kinds import Ref
 from ....module_utils._kueue.pauses import Pause, resumed
 from ....module_utils._kueue.specs import NEVER, ClusterQueueSpec, FlavorResource
-from ..world import cohort_ref, queue_ref
+from ....module_utils._kueue.workload import Workload
+from ..world import World, cohort_ref, queue_ref
 from .shift import Shift
 
 
@@ -75,6 +76,30 @@ def _towards_the_end(shift: Shift, threatened: Threatened, pauses: dict[Ref, Pau
         for ref, pause in pauses.items()
         if ref in shares and ref not in shift.leaving
     }
+
+
+def kept_tight(shift: Shift, pauses: dict[Ref, Pause], loosened: World) -> dict[Ref, Pause]:
+    """A queue's pause is eased only if that admits work, which `loosened` shows.
+
+    Who would be evicted at the end depends on the order of the last writes, and that depends on the pauses. Without
+    this rule they could be eased and set again for ever.
+    """
+    backlogs: dict[Ref, list[Workload]] = {}
+    for one in sorted(shift.before.pending, key=lambda one: (-one.priority, one.queued_at)):
+        if one.key in shift.after.workloads and not shift.after.simulation.never_admissible(one.key):
+            backlogs.setdefault(queue_ref(shift.before.simulation.queue_of(one.key) or ""), []).append(one)
+
+    def kept(ref: Ref, pause: Pause) -> Pause:
+        earlier, backlog = shift.recorded.get(ref, Pause()), backlogs.get(ref, [])
+        spec = shift.after.queue_specs.get(ref.name)
+        is_crowded = earlier.admission and spec is not None and spec.within_cluster_queue != NEVER and bool(backlog)
+        # The hold is for the first in line, whose place the others would take.
+        if any(loosened.workloads[one.key].admission for one in (backlog[:1] if is_crowded else backlog)):
+            return pause
+        limits = {key: min(limit, earlier.borrowing.get(key, limit)) for key, limit in pause.borrowing.items()}
+        return replace(pause, admission=pause.admission or is_crowded, borrowing=limits)
+
+    return {ref: kept(ref, pause) for ref, pause in pauses.items()}
 
 
 def with_holds(shift: Shift, pauses: dict[Ref, Pause], while_cutting: bool) -> dict[Ref, Pause]:

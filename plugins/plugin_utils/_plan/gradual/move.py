@@ -23,10 +23,12 @@ from ..assessment import Assessment, Request, assess, changes_of
 from ..impact import left_alone
 from ..rehearsal import as_stored, world_of
 from ..world import Transition, World
-from .choosing import Threatened, pauses_for, with_holds
+from .choosing import Threatened, kept_tight, pauses_for, with_holds
 from .offer import EVICTS, WAITED_OUT, is_of_quota, is_waited_out, queue_in
 from .shift import Amounts, Shift
 from .telling import notice_of, progress_of, waits_of
+
+_LOOP = "eviction-loop"
 
 
 @dataclass(frozen=True)
@@ -60,11 +62,14 @@ def move_of(direct: Assessment) -> Move | None:
     steps = [] if threatened or shift.withheld or shift.recorded else _cut_first(direct, shift, since)
     pauses = {} if steps else pauses_for(shift, threatened, since)
     steps = steps or _rehearsed(request, _steps(request, shift, pauses))
+    if steps and not shift.cuts and (kept := kept_tight(shift, pauses, steps[-1][1].transition.after)) != pauses:
+        pauses, steps = kept, _rehearsed(request, _steps(request, shift, kept))
     waits = waits_of(shift, pauses, _victims(direct) - _victims(rest))
     if not (steps or direct.transition.before.running):
         return None  # only work that has yet to be admitted could be evicted, and no wait would change that
     findings = [one for one in (*direct.of_change, *direct.at_later_gates) if not _is_avoided(one, direct, shift)]
-    for risks in (_harms(rest.risks if rest else ()), *(_obstacles(step) for _name, step in steps)):
+    of_the_rest = [risk for risk in rest.risks if risk.code in (*WAITED_OUT, _LOOP)] if rest else []
+    for risks in (of_the_rest, *(_obstacles(step) for _name, step in steps)):
         findings += _further(risks, findings)
 
     pauses = pauses and with_holds(shift, pauses, while_cutting=False)
@@ -143,7 +148,9 @@ def _threatened(direct: Assessment, shift: Shift, rest: Assessment | None) -> Th
     transition, victims = direct.transition, _victims(direct) - _victims(rest)
     preemptions = [one for one in _preemptions(transition) if one.victim in victims]
     preemptors = {one.preemptor or "" for one in preemptions}
-    by_their_own = {one.victim for one in preemptions if one.reason == IN_CLUSTER_QUEUE}
+    # What would happen only between two writes needs no hold: borrowing limits prevent it.
+    at_once = (*transition.after.evictions, *transition.raced_evictions)
+    by_their_own = {one.victim for one in at_once if one.victim in victims and one.reason == IN_CLUSTER_QUEUE}
 
     def queues_of(keys: set[str]) -> set[str]:
         worlds = (transition.before, transition.after)
@@ -155,7 +162,8 @@ def _threatened(direct: Assessment, shift: Shift, rest: Assessment | None) -> Th
 
 def _is_avoided(finding: Finding, direct: Assessment, shift: Shift) -> bool:
     """An eviction is waited out even where it is allowed. For the lesser risks, `allow` ends the wait."""
-    if finding.code == "admitted-between-writes":
+    # A loop is one of evictions, so the pauses stay until the work in it has ended.
+    if finding.code == "admitted-between-writes" or (finding.code == _LOOP and finding.severity == "risk"):
         return True
     if finding.code == "strands-pending-work" and finding.workloads:  # they would wait only if they were evicted
         return {one.victim for one in direct.transition.evictions if one.preemptor}.issuperset(finding.workloads)

@@ -1,11 +1,12 @@
 """Seeded moves on a cluster that lives. Kueue is the model here; tests/live has the real one."""
 
 from functools import partial
+from random import Random
 
 import pytest
 
 from tests.unit.plugin_utils._plan.planning import said
-from tests.unit.plugin_utils._plan.teams import gpus_of, random_cluster, with_gpus
+from tests.unit.plugin_utils._plan.teams import Cluster, gpus_of, layout, random_cluster, team, with_gpus
 
 
 def drawn_move(seed, is_split=False):
@@ -63,3 +64,26 @@ def test_a_move_between_cohort_trees_evicts_in_neither_and_uses_no_gpu_twice(see
     concerned = {one["name"] for one in first["teams"] if one["cohort"] in cohorts}
     assert [victim for victim in cluster.evicted if victim.split("/")[1] in concerned] == []
     assert (last.changes, cluster.most_quota, cluster.most_used <= total) == ([], total, True)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_among_urgent_jobs_a_move_ends_and_never_writes_in_circles(seed):
+    draw, sizes = Random(seed), (1, 2, 2)
+    preemption = {"reclaim_within_cohort": "Any", "within_cluster_queue": "LowerPriority"}
+    old, new = (
+        layout(*(team(name, gpus, preemption=preemption) for name, gpus in zip("abcd", amounts, strict=True)))
+        for amounts in ((6, 4, 4, 4), (2, 8, 4, 4))
+    )
+    cluster = Cluster(old, preemption_policy=draw.choice(["Classical", "FairSharing"]))
+    for name in "abcd" * 4:
+        cluster.submit(name, draw.choice(sizes))
+    cluster.evicted.clear()
+    steps = waits = 0
+    while (plan := cluster.plan(new, pace="gradual")).changes:
+        cluster.write(plan.writes)
+        steps, waits = (steps + 1, waits) if plan.writes else (0, waits + 1)
+        assert (plan.obstacles(applying=True), cluster.evicted, steps <= 6) == ([], [], True)
+        if not plan.writes:
+            for name in "abcd" * (waits <= 3):
+                cluster.submit(name, draw.choice(sizes), priority=draw.choice([0, 5, 10]))
+            cluster.finish(draw.choice(cluster.running()))
