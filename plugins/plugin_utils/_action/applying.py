@@ -12,6 +12,7 @@ from collections.abc import Callable
 from ...module_utils._k8s.finding import Finding
 from ...module_utils._k8s.kinds import Obj, Ref, ref_of
 from ...module_utils._k8s.wording import listing
+from ...module_utils._kueue.pauses import is_paused
 from ...module_utils._write.results import record_in_words
 from .._plan.approval import Approval
 from .._plan.gate import acceptance
@@ -32,6 +33,7 @@ _MOST_FAILED_LOOKS = 5
 _MOST_LOOKS_FOR_REST = 8
 _LEAST_FOR_A_STEP = 30  # seconds for Kueue to see it, so that a run with no time to wait still begins the move
 _SHORTEST_REST, _LONGEST_REST, _LONGEST_SILENCE = 1.0, 10.0, 60.0  # seconds
+_PAUSES_STAY = "The pauses of the move stay. Run again to go on, or with the old layout to put it back."
 
 
 def apply_plan(action: ClusterAction, plan: Plan, plan_afresh: Callable[[Obj], Plan], options: Obj) -> Obj:
@@ -112,10 +114,8 @@ class _Apply:
         return fresh
 
     def _timed_out(self, progress: str) -> ActionError:
-        return self._stop(
-            f"The move has not ended within {self._options['wait_timeout']} s: {progress}. "
-            "Its pauses stay. Run again to go on, or with the old layout to put it back."
-        )
+        seconds = self._options["wait_timeout"]
+        return self._stop(f"The move has not ended within {seconds} s: {progress}. {_PAUSES_STAY}")
 
     def _tell(self, line: str) -> None:
         if shows(self._options):
@@ -178,7 +178,9 @@ class _Apply:
         if self._options["show"] and (obstacles or harm):
             self._action.show(f"After a wait, this is left:\n{render_text(fresh.data, self._action.paint)}")
         if obstacles:
-            raise ActionError(refusal(obstacles, str(self._stop("After a wait, the rest of the plan was refused."))))
+            is_moving = any(is_paused(change.before or {}) for change in fresh.changes)
+            cause = "After a wait, the rest of the plan was refused." + f" {_PAUSES_STAY}" * is_moving
+            raise ActionError(refusal(obstacles, str(self._stop(cause))))
         self.further_harm |= {acceptance(finding): finding for finding in harm}
 
     def _record(self, entries: list[Obj]) -> None:

@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 from ...module_utils._k8s.content import content_of
 from ...module_utils._k8s.diff import changed_fields
 from ...module_utils._k8s.finding import Finding
 from ...module_utils._k8s.kinds import OWNER_LABEL, Obj, Ref, annotations_of, dig, is_terminating, labels_of, pick
-from ...module_utils._k8s.marks import STATED
+from ...module_utils._k8s.marks import AUTOSCALED, BEFORE_MAINTENANCE, STATED
 from ...module_utils._k8s.quantity import amount_of, format_amount
 from ...module_utils._k8s.snapshot import Snapshot
 from ...module_utils._k8s.wording import listing
 from ...module_utils._kueue.installation import Installation
-from ...module_utils._kueue.pauses import pause_of, resumed
+from ...module_utils._kueue.pauses import is_paused, pause_of, resumed
 from ...module_utils._kueue.quotas import QUOTA_KINDS, nominal_of
 from ...module_utils._kueue.specs import FlavorResource
 from .._inputs.bare import bare
@@ -69,12 +69,18 @@ def _later_edit(entry: Entry, live: Obj | None, owner: str) -> str:
     """What somebody has done to the object since, if going back would undo that."""
     if live is None:
         return "deleted" if entry.before and entry.after else ""
+    sides = entry.before, entry.after
     if fields := entry.foreign_fields(live):
         return f"changed in {listing(field.path for field in fields)}"
     if labels_of(live).get(OWNER_LABEL, "") not in (owner, entry.owner_before) and entry.ref.kind != "Namespace":
         return "given another owner"
     if not entry.before and labels_of(live).get(OWNER_LABEL) != owner and entry.ref.kind != "Namespace":
         return "disowned"
+    if is_paused(live) and not entry.spans(nominal_of(live)):
+        return "cut by another gradual move"
+    for key in (AUTOSCALED, BEFORE_MAINTENANCE):  # going back takes these off unless they were there
+        if annotations_of(live).get(key) not in (annotations_of(side or {}).get(key) for side in sides):
+            return f"given another value for {key}"
     for section, read in _MARKS.items():
         for key, value in _overwritten(entry, section).items():
             if read(live).get(key) not in (value, read(entry.after or {}).get(key)):
@@ -88,25 +94,38 @@ def _edited(entry: Entry, edit: str, undo: Undo) -> Finding:
 
 
 def _passed_on(undo: Undo, snapshot: Snapshot) -> Iterator[Finding]:
-    """Quota that has left these objects for others since would be there twice."""
+    """Quota that has gone from these objects to others since would be there twice, and what has come would be lost."""
     refs = {entry.ref for entry in undo.entries}
-    live = [obj for kind in QUOTA_KINDS for ref, obj in snapshot.of(kind).items() if ref in refs]
-    others = _total(obj for kind in QUOTA_KINDS for ref, obj in snapshot.of(kind).items() if ref not in refs)
-    # Half way through a move, some of it is only on its way.
-    regained = _total(entry.before or {} for entry in undo.entries) - (_total(live) | _total(map(resumed, live)))
-    for (flavor, resource), amount in sorted(regained.items()):
-        if (gained := others[flavor, resource] - amount_of(resource, dig(undo.other_quota, flavor, resource) or 0)) > 0:
+    holders = {ref: obj for kind in QUOTA_KINDS for ref, obj in snapshot.of(kind).items()}
+    live = [obj for ref, obj in holders.items() if ref in refs]
+    others = _total(nominal_of(obj) for ref, obj in holders.items() if ref not in refs)
+    before = _total(nominal_of(entry.before or {}) for entry in undo.entries)
+    after = _total(nominal_of(entry.after or {}) for entry in undo.entries)
+    present = _total(map(nominal_of, live))
+    regained, lost = before - (present | _total(map(_promised, live))), present - (before | after)
+    for (flavor, resource), amount in sorted((regained + lost).items()):
+        gained = others[flavor, resource] - amount_of(resource, dig(undo.other_quota, flavor, resource) or 0)
+        if (gained > 0) if regained[flavor, resource] else (gained < 0):
+            theirs, ours = (format_amount(resource, n) for n in (abs(gained), amount))
+            what = f"{theirs} {resource} of {flavor} since the run of {undo.saved_at}, and going back would"
             message = (
-                f"Other queues have gained {format_amount(resource, gained)} {resource} of {flavor} since the run of "
-                f"{undo.saved_at}, and going back would add {format_amount(resource, amount)} beside that."
+                f"Other queues have gained {what} add {ours} beside that."
+                if gained > 0
+                else f"Other queues have given up {what} leave {ours} in no quota."
             )
             yield Finding("edited-since", "error", f"ResourceFlavor/{flavor}", message, _LATER_FIRST, "undo_file")
 
 
-def _total(objects: Iterable[Obj]) -> Counter[FlavorResource]:
+def _promised(obj: Obj) -> dict[FlavorResource, int]:
+    """With what is on its way to it in a move. The record of a pruned queue still has the quota that it has given."""
+    present, awaited = nominal_of(obj), pause_of(obj).awaited
+    return {key: present[key] if awaited.get(key) else amount for key, amount in nominal_of(resumed(obj)).items()}
+
+
+def _total(amounts: Iterable[Mapping[FlavorResource, int]]) -> Counter[FlavorResource]:
     totals: Counter[FlavorResource] = Counter()
-    for obj in objects:
-        totals.update(nominal_of(obj))
+    for each in amounts:
+        totals.update(each)
     return totals
 
 

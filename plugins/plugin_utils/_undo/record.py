@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
 from ...module_utils._k8s.change import Change
@@ -15,6 +15,7 @@ from ...module_utils._k8s.wording import moment_text
 from ...module_utils._kueue.pauses import is_paused, resumed
 from ...module_utils._kueue.quotas import nominal_of, with_nominal
 from ...module_utils._kueue.releases import Version
+from ...module_utils._kueue.specs import FlavorResource
 from ...module_utils._kueue.validation.problems import UNREADABLE, Problem
 from ...module_utils._kueue.validation.scalars import (
     AMOUNTS,
@@ -67,6 +68,11 @@ class Entry(NamedTuple):
             ours += [("spec.stopPolicy", policy) for policy in ("Hold", "HoldAndDrain")]
         found = changed_fields(one, content_of(resumed(live)))
         return [field for field in found if (field.path, field.after) not in ours]
+
+    def spans(self, amounts: Mapping[FlavorResource, int]) -> bool:
+        """Whether a move between the two sides could have these nominal quotas on its way."""
+        one, other = (nominal_of(side or {}) for side in (self.before, self.after))
+        return all(amount >= min(one.get(key, 0), other.get(key, 0)) for key, amount in amounts.items())
 
 
 class Undo(NamedTuple):

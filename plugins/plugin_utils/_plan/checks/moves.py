@@ -37,7 +37,8 @@ def unfinished_moves(world: World) -> Iterator[Finding]:
         str(min(pauses)),
         f"A gradual move of quota is under way since {since}, in {listing(map(str, sorted(pauses)))}."
         f"{pauses_in_words(*named)}{f' The quota of {listing(short)} is not yet as wanted.' if short else ''}",
-        "Run again with `pace: gradual`: with the new layout to go on, or with the old one to put it back.",
+        "Run again with `pace: gradual`: with the new layout to go on, or with the old one to put it back. "
+        "A run leaves a queue that its input lacks as it is, unless it has `prune`.",
     )
 
 

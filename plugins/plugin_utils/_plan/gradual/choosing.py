@@ -41,6 +41,7 @@ def pauses_for(shift: Shift, threatened: Threatened, since: str) -> dict[Ref, Pa
     contended = _trees(shift, victims) | _trees(shift, (ref for ref in queues if _waits_for_quota(shift, ref)))
     pauses = {ref: Pause(since, awaited=awaited[ref]) for ref in shift.wanted}
     flavors = {key[0] for key in shift.moved.union(*awaited.values(), *(shift.usage(ref) for ref in victims))}
+    open_to_others = _open_to_others(shift)
     for ref in queues:
         earlier, borrowing = shift.recorded.get(ref, Pause()), set(awaited[ref])
         is_concerned = not trees.isdisjoint(_trees(shift, [ref]))
@@ -48,13 +49,15 @@ def pauses_for(shift: Shift, threatened: Threatened, since: str) -> dict[Ref, Pa
             borrowing |= _borrowed(shift, ref) or shift.moved
         elif threatened and is_concerned and shift.tree_of(ref) in contended and _would_borrow(shift, ref):
             borrowing |= shift.moved
+        borrowing |= shift.withheld.get(ref, set()) & open_to_others.get(shift.tree_of(ref), set())
         borrowing = (borrowing | earlier.borrowing.keys()) & (shift.final[ref].keys() | shift.present[ref].keys())
         specs = [
             ClusterQueueSpec.of(obj) for obj in (shift.wanted[ref], resumed(shift.live.get(ref) or {"metadata": {}}))
         ]
         reclaims = any(one.reclaim_within_cohort != NEVER and not flavors.isdisjoint(one.flavors) for one in specs)
         # With less to borrow or to take back, a queue would make room among its own work.
-        stops = earlier.preemption or borrowing or (is_concerned and reclaims) or ref.name in threatened.preemptors
+        is_short = borrowing or ref in shift.withheld
+        stops = earlier.preemption or is_short or (is_concerned and reclaims) or ref.name in threatened.preemptors
         preempts = any({one.reclaim_within_cohort, one.within_cluster_queue} != {NEVER} for one in specs)
         pauses[ref] = replace(pauses[ref], preemption=bool(stops and preempts), borrowing=dict.fromkeys(borrowing, 0))
     is_drained = not any(keys.keys() & _borrowed(shift, ref) for ref, keys in awaited.items())
@@ -104,14 +107,11 @@ def kept_tight(shift: Shift, pauses: dict[Ref, Pause], loosened: World) -> dict[
 
 def with_holds(shift: Shift, pauses: dict[Ref, Pause], while_cutting: bool) -> dict[Ref, Pause]:
     """Another owner's queue cannot be paused. But nothing is preempted in a queue that is held."""
-    others: dict[Ref, set[FlavorResource]] = {}
-    for name, spec in shift.after.queue_specs.items():
-        if queue_ref(name) not in shift.wanted and spec.reclaim_within_cohort != NEVER and not spec.stop_policy:
-            others.setdefault(shift.tree_of(queue_ref(name)), set()).update(spec.quotas)
+    others = _open_to_others(shift)
     nominal = shift.after_cuts() if while_cutting else shift.after_raises
 
     def is_held(ref: Ref) -> bool:
-        keys = (shift.moved if while_cutting else set()).union(pauses[ref].awaited)
+        keys = (shift.moved if while_cutting else set()).union(pauses[ref].awaited, shift.withheld.get(ref, ()))
         within_reach = keys & others.get(shift.tree_of(ref), set())
         return any(shift.usage(ref).get(key, 0) > nominal[ref].get(key, 0) for key in within_reach)
 
@@ -123,6 +123,15 @@ def awaitable(shift: Shift, name: str) -> set[FlavorResource]:
     ref = queue_ref(name)
     borrowed = _borrowed(shift, ref) if ref in shift.wanted else set()
     return borrowed & shift.moved or borrowed
+
+
+def _open_to_others(shift: Shift) -> dict[Ref, set[FlavorResource]]:
+    """By cohort tree, what another owner's queues can reclaim."""
+    others: dict[Ref, set[FlavorResource]] = {}
+    for name, spec in shift.after.queue_specs.items():
+        if queue_ref(name) not in shift.wanted and spec.reclaim_within_cohort != NEVER and not spec.stop_policy:
+            others.setdefault(shift.tree_of(queue_ref(name)), set()).update(spec.quotas)
+    return others
 
 
 def _awaited(shift: Shift, ref: Ref, threatened: Threatened) -> dict[FlavorResource, int | None]:

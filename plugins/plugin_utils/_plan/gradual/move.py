@@ -5,27 +5,26 @@ Each step is judged as a change of its own. Which of them are left follows from 
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 from ....module_utils._k8s.change import Change
 from ....module_utils._k8s.finding import Finding
 from ....module_utils._k8s.kinds import Obj, Ref
 from ....module_utils._k8s.wording import moment_text
-from ....module_utils._kueue.pauses import Pause, paused, resumed, without_pauses
-from ....module_utils._kueue.quotas import entries_of, nominal_of, with_entries
-from ..._inputs.desired_state import Desired, Unwritten
+from ....module_utils._kueue.maintenance import without_maintenance
+from ....module_utils._kueue.pauses import without_pauses
+from ....module_utils._kueue.quotas import entries_of, with_entries
 from ..._scheduler.preemption.context import IN_CLUSTER_QUEUE
-from ..._scheduler.simulation import Eviction
 from .. import gate
-from ..assessment import Assessment, Request, assess, changes_of
+from ..assessment import Assessment, assess, changes_of
 from ..impact import left_alone
-from ..rehearsal import as_stored, world_of
-from ..world import Transition, World
-from .choosing import Threatened, kept_tight, pauses_for, with_holds
-from .offer import EVICTS, WAITED_OUT, is_of_quota, is_waited_out, queue_in
-from .shift import Amounts, Shift
+from ..maintenance import closed_by_quota
+from ..rehearsal import world_of
+from ..world import World
+from .choosing import Threatened, pauses_for, with_holds
+from .offer import EVICTS, WAITED_OUT, harms_of, is_of_quota, is_waited_out, preemptions_of, queue_in, victims_of
+from .shift import Shift
+from .steps import over_idle_quota, steps_of, with_pauses
 from .telling import notice_of, progress_of, waits_of
 
 _LOOP = "eviction-loop"
@@ -41,17 +40,12 @@ class Move:
     progress: str
 
 
-class Step(NamedTuple):
-    name: str
-    objects: dict[Ref, Obj]
-
-
 def move_of(direct: Assessment) -> Move | None:
     """None if the whole change, or all that is left of it, can be written at once."""
     if not (direct.is_valid and direct.transition.changes) or any(one.severity == "error" for one in direct.of_change):
         return None
     request, shift = direct.request, Shift(direct)
-    if not (shift.hands_over or shift.withheld or _preemptions(direct.transition) or _harms(direct.risks)):
+    if not (shift.hands_over or shift.withheld or preemptions_of(direct.transition) or harms_of(direct.risks)):
         return None
     rest = _apart_from_quota(direct, shift)
     threatened = _threatened(direct, shift, rest)
@@ -59,15 +53,13 @@ def move_of(direct: Assessment) -> Move | None:
         return None
 
     since = min((pause.since for pause in shift.recorded.values() if pause.since), default=moment_text(request.now))
-    steps = [] if threatened or shift.withheld or shift.recorded else _cut_first(direct, shift, since)
-    pauses = {} if steps else pauses_for(shift, threatened, since)
-    steps = steps or _rehearsed(request, _steps(request, shift, pauses))
-    if steps and not shift.cuts and (kept := kept_tight(shift, pauses, steps[-1][1].transition.after)) != pauses:
-        pauses, steps = kept, _rehearsed(request, _steps(request, shift, kept))
-    waits = waits_of(shift, pauses, _victims(direct) - _victims(rest))
+    way = None if threatened or shift.withheld or shift.recorded else over_idle_quota(request, shift, since)
+    not_for_quota = victims_of(rest)
+    steps, pauses, in_the_way = way or with_pauses(request, shift, pauses_for(shift, threatened, since), not_for_quota)
+    waits = waits_of(shift, pauses, in_the_way | (victims_of(direct) - not_for_quota))
     if not (steps or direct.transition.before.running):
         return None  # only work that has yet to be admitted could be evicted, and no wait would change that
-    findings = [one for one in (*direct.of_change, *direct.at_later_gates) if not _is_avoided(one, direct, shift)]
+    findings = _not_avoided(direct, shift)
     of_the_rest = [risk for risk in rest.risks if risk.code in (*WAITED_OUT, _LOOP)] if rest else []
     for risks in (of_the_rest, *(_obstacles(step) for _name, step in steps)):
         findings += _further(risks, findings)
@@ -102,13 +94,12 @@ def while_it_waits(direct: Assessment) -> tuple[list[Obj], list[str]]:
     threatened = _threatened(direct, shift, None)
     pauses = pauses_for(shift, threatened, "")
     draining = {*threatened.victims, *(ref.name for ref, pause in pauses.items() if pause.awaited)}
-    return list(_steps(direct.request, shift, pauses)[-1].objects.values()), sorted(draining)
+    return list(steps_of(direct.request, shift, pauses)[-1].objects.values()), sorted(draining)
 
 
 def risks_that_stay(direct: Assessment) -> list[Finding]:
     """Those of the whole change that a gradual move has too. Its steps are not rehearsed."""
-    shift = Shift(direct)
-    return [risk for risk in direct.risks if not _is_avoided(risk, direct, shift)]
+    return [one for one in _not_avoided(direct, Shift(direct)) if one.severity == "risk"]
 
 
 def approved_changes(direct: Assessment) -> list[Change]:
@@ -116,10 +107,6 @@ def approved_changes(direct: Assessment) -> list[Change]:
     request = direct.request
     unpaused = replace(request, snapshot=without_pauses(request.snapshot))
     return changes_of(unpaused, direct.transition.before.running, direct.is_valid)
-
-
-def _harms(risks: Iterable[Finding]) -> list[Finding]:
-    return [risk for risk in risks if risk.code in WAITED_OUT]
 
 
 def _obstacles(step: Assessment) -> list[Finding]:
@@ -130,23 +117,9 @@ def _further(found: list[Finding], known: list[Finding]) -> list[Finding]:
     return gate.further_risks(found, known) + [one for one in found if one.severity == "error" and one not in known]
 
 
-def _victims(assessment: Assessment | None) -> set[str]:
-    """Also the work that is admitted only to be evicted, which the gate lets pass."""
-    if assessment is None:
-        return set()
-    transition = assessment.transition
-    named = {key for risk in assessment.risks if risk.code == EVICTS and queue_in(risk) for key in risk.workloads}
-    return named | {one.victim for one in _preemptions(transition)} - transition.before.victims
-
-
-def _preemptions(transition: Transition) -> list[Eviction]:
-    stepwise = transition.stepwise.evictions if transition.stepwise else ()
-    return [one for one in (*transition.after.evictions, *stepwise, *transition.raced_evictions) if one.preemptor]
-
-
 def _threatened(direct: Assessment, shift: Shift, rest: Assessment | None) -> Threatened:
-    transition, victims = direct.transition, _victims(direct) - _victims(rest)
-    preemptions = [one for one in _preemptions(transition) if one.victim in victims]
+    transition, victims = direct.transition, victims_of(direct) - victims_of(rest)
+    preemptions = [one for one in preemptions_of(transition) if one.victim in victims]
     preemptors = {one.preemptor or "" for one in preemptions}
     # What would happen only between two writes needs no hold: borrowing limits prevent it.
     at_once = (*transition.after.evictions, *transition.raced_evictions)
@@ -156,8 +129,16 @@ def _threatened(direct: Assessment, shift: Shift, rest: Assessment | None) -> Th
         worlds = (transition.before, transition.after)
         return {name for one in worlds for key in keys & one.workloads.keys() if (name := one.simulation.queue_of(key))}
 
-    exposed = {queue_in(one) for one in _harms(direct.risks) if one.code != EVICTS and _is_avoided(one, direct, shift)}
+    lesser = (one for one in harms_of(direct.risks) if one.code != EVICTS)
+    exposed = {queue_in(one) for one in lesser if _is_avoided(one, direct, shift)}
     return Threatened(exposed, queues_of(victims), queues_of(preemptors), queues_of(by_their_own))
+
+
+def _not_avoided(direct: Assessment, shift: Shift) -> list[Finding]:
+    """The move cuts a pruned queue's quota first, so nobody comes to borrow that before its deletion."""
+    only_prunes = not direct.request.installation_changes
+    later = [one for one in direct.at_later_gates if not (only_prunes and one.code in WAITED_OUT)]
+    return [one for one in (*direct.of_change, *later) if not _is_avoided(one, direct, shift)]
 
 
 def _is_avoided(finding: Finding, direct: Assessment, shift: Shift) -> bool:
@@ -182,62 +163,17 @@ def _apart_from_quota(direct: Assessment, shift: Shift) -> Assessment | None:
     )
     if is_alone and not request.unwritten.changes and all(map(is_of_quota, approved_changes(direct))):
         return None
-    objects = dict(request.desired.objects)
+    objects, snapshot = dict(request.desired.objects), without_pauses(request.snapshot)
+    if closed_by_quota(shift.before) and not closed_by_quota(shift.after):  # the quota that comes back is moved too
+        snapshot = snapshot.changed(put=without_maintenance(snapshot))
     for ref in objects.keys() & shift.wanted.keys():
-        was = entries_of(resumed(shift.live[ref])) if ref in shift.live else {}
+        was = entries_of(snapshot.get(ref) or {})
         nothing = {key: {"name": key[1], "nominalQuota": "0"} for key in entries_of(objects[ref])}
         objects[ref] = with_entries(objects[ref], nothing | was)
     desired = replace(request.desired, objects=objects, removals=set())
-    request = replace(request, snapshot=without_pauses(request.snapshot), desired=desired, prune=False)
+    request = replace(request, snapshot=snapshot, desired=desired, prune=False)
     if not shift.recorded:
         return assess(request)
     # What the quota that has moved already would evict is no part of this.
     moved = replace(left_alone(world_of(request.snapshot, request.installation)), evictions=())
     return assess(request, (moved, moved))
-
-
-def _cut_first(direct: Assessment, shift: Shift, since: str) -> list[tuple[str, Assessment]]:
-    """Where quota is idle no queue has to pause, and the raises can follow as the last step."""
-    pauses = {
-        ref: Pause(since, awaited={key: shift.present[ref][key] for key in shift.cuts.get(ref, ())})
-        for ref in shift.wanted
-    }
-    steps = _rehearsed(direct.request, [Step("cut", _objects(direct.request, shift, pauses, shift.after_cuts()))])
-    return [] if any(_harms(step.risks) or _victims(step) for _name, step in steps) else steps
-
-
-def _steps(request: Request, shift: Shift, pauses: dict[Ref, Pause]) -> list[Step]:
-    cutting, raising = (with_holds(shift, pauses, while_cutting=flag) for flag in (bool(shift.cuts), False))
-    steps = [Step("raise", _objects(request, shift, raising, shift.after_raises))]
-    if shift.cuts:
-        steps.insert(0, Step("cut", _objects(request, shift, cutting, shift.after_cuts())))
-    unpaused = (
-        ref for ref, pause in pauses.items() if pause.preemption and not shift.recorded.get(ref, Pause()).preemption
-    )
-    if shift.cuts or any(ref in shift.live for ref in unpaused):
-        as_it_is = {ref: _with(resumed(obj), cutting[ref], shift.present[ref]) for ref, obj in shift.live.items()}
-        steps.insert(0, Step("pause", as_it_is))
-    return steps
-
-
-def _objects(request: Request, shift: Shift, pauses: Mapping[Ref, Pause], amounts: Amounts) -> dict[Ref, Obj]:
-    return request.desired.objects | {ref: _with(obj, pauses[ref], amounts[ref]) for ref, obj in shift.wanted.items()}
-
-
-def _with(wanted: Obj, pause: Pause, amounts: Mapping[tuple[str, str], int]) -> Obj:
-    meanwhile = {key: amounts[key] for key, amount in nominal_of(wanted).items() if amounts.get(key, amount) != amount}
-    return paused(wanted, replace(pause, nominal=meanwhile))
-
-
-def _rehearsed(request: Request, steps: list[Step]) -> list[tuple[str, Assessment]]:
-    """Those that have something to write, each on the cluster as the one before leaves it."""
-    snapshot, rehearsed = request.snapshot.changed(put=request.upcoming), []
-    alone = replace(request, installation=request.intended, upcoming=(), unwritten=Unwritten(), prune=False)
-    alone = replace(alone, installation_changes=(), restarts=False, migration=None, findings=())
-    for name, objects in steps:
-        desired = Desired(objects, as_they_were=request.desired.as_they_were)
-        step = replace(alone, snapshot=snapshot, desired=desired)
-        if changes := changes_of(step, ()):
-            rehearsed.append((name, assess(step)))
-            snapshot = snapshot.changed(put=[as_stored(change).obj for change in changes])
-    return rehearsed

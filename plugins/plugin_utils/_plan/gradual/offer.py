@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 from ....module_utils._k8s.change import Change
 from ....module_utils._k8s.content import QUANTITY_FIELDS
 from ....module_utils._k8s.finding import Finding
+from ....module_utils._k8s.kinds import Ref
 from ....module_utils._kueue.quotas import QUOTA_KINDS
+from ..._scheduler.simulation import Eviction
 from ..assessment import Assessment
-from ..world import queue_ref
+from ..maintenance import closed_by_quota
+from ..world import Transition, queue_ref
 from .choosing import awaitable
 from .shift import Shift
 
@@ -27,6 +31,24 @@ def queue_in(finding: Finding) -> str:
     return name if kind == "ClusterQueue" else ""
 
 
+def harms_of(risks: Iterable[Finding]) -> list[Finding]:
+    return [risk for risk in risks if risk.code in WAITED_OUT]
+
+
+def victims_of(assessment: Assessment | None) -> set[str]:
+    """Also the work that is admitted only to be evicted, which the gate lets pass."""
+    if assessment is None:
+        return set()
+    transition = assessment.transition
+    named = {key for risk in assessment.risks if risk.code == EVICTS and queue_in(risk) for key in risk.workloads}
+    return named | {one.victim for one in preemptions_of(transition)} - transition.before.victims
+
+
+def preemptions_of(transition: Transition) -> list[Eviction]:
+    stepwise = transition.stepwise.evictions if transition.stepwise else ()
+    return [one for one in (*transition.after.evictions, *stepwise, *transition.raced_evictions) if one.preemptor]
+
+
 def is_of_quota(change: Change) -> bool:
     """It alters only amounts, or makes a part of a team that quota can go to."""
     if change.action == "create":
@@ -41,10 +63,19 @@ def is_of_quota(change: Change) -> bool:
 
 def is_waited_out(direct: Assessment, shift: Shift, name: str) -> bool:
     """A lesser risk to this queue. One that is within its quota has that only by borrowing what evictions free."""
+    if _is_hidden(shift, queue_ref(name)):
+        return False
     is_half_cut = shift.recorded and shift.cuts  # then the cluster without its pauses is no state that ever was
     return bool(
         awaitable(shift, name) or (queue_ref(name) in shift.wanted and (direct.transition.evictions or is_half_cut))
     )
+
+
+def _is_hidden(shift: Shift, ref: Ref) -> bool:
+    """While maintenance keeps a quota at 0, a cut of it does not show, and so cannot be recorded as awaited."""
+    closed = closed_by_quota(shift.before) & closed_by_quota(shift.after)
+    awaited = shift.recorded[ref].awaited if ref in shift.recorded else {}
+    return any(amount and key[0] in closed and not awaited.get(key) for key, amount in shift.usage(ref).items())
 
 
 def with_offer(direct: Assessment) -> list[Finding]:

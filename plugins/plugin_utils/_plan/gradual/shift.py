@@ -103,9 +103,13 @@ class Shift:
         return amounts
 
     @cached_property
-    def withheld(self) -> set[Ref]:
-        """The receivers that have to wait for some of their new quota."""
-        return {ref for ref, final in self.final.items() if self.after_raises[ref] != final}
+    def withheld(self) -> dict[Ref, set[FlavorResource]]:
+        """The new quotas of which their receivers have to wait for some."""
+        short = (
+            (ref, {key for key, amount in final.items() if self.after_raises[ref][key] != amount})
+            for ref, final in self.final.items()
+        )
+        return {ref: keys for ref, keys in short if keys}
 
     def _overdrawn(self) -> Counter[tuple[Ref, FlavorResource]]:
         """What each tree that gives quota uses above all that it is to keep."""

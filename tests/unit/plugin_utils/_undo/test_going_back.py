@@ -212,3 +212,32 @@ def test_a_policy_that_is_edited_during_a_move_costs_no_other(path):
         "reclaimWithinCohort": "Any",
         "withinClusterQueue": "LowerPriority",
     }
+
+
+@pytest.mark.parametrize("first", [layout(team("a", 8), team("b", 8)), layout(team("b", 16))], ids=["altered", "made"])
+def test_a_queue_that_a_later_move_prunes_does_not_get_its_quota_back(path, first):
+    cluster = Cluster(first | {"teams": [*first["teams"], team("c", 0)]})
+    apply(cluster, layout(team("a", 8, queueing_strategy="StrictFIFO"), team("b", 8), team("c", 0)), path)
+    cluster.submit("a", 8)
+    go_on(cluster, layout(team("b", 8), team("c", 8)), prune=True, allow=["deletes-in-use"])
+    assert "edited-since:ResourceFlavor/h100" in said(way_back(cluster, path), "error")
+
+
+def test_quota_that_has_come_from_other_queues_since_is_not_lost(path):
+    cluster = Cluster(layout(team("a", 8), team("b", 8), team("c", 6)))
+    apply(cluster, layout(team("a", 2), team("b", 14), team("c", 6)), path)
+    cluster.write(cluster.plan(layout(team("a", 8), team("b", 14), team("c", 0))).writes)
+    assert "would leave 6 in no quota" in finding(way_back(cluster, path), "edited-since").message
+
+
+@pytest.mark.parametrize("later", [{"autoscaled": True}, {"maintenance": True}])
+def test_a_later_mark_on_a_flavor_is_not_taken_off(path, later):
+    taints = [{"key": f"k{number}", "effect": "PreferNoSchedule"} for number in range(7)]
+
+    def with_flavor(**fields):
+        return OLD | {"flavors": [{"name": "h100", "node_taints": taints, **fields}]}
+
+    cluster = Cluster(with_flavor())
+    apply(cluster, with_flavor(node_labels={"pool": "h100"}), path)
+    cluster.write(cluster.plan(with_flavor(node_labels={"pool": "h100"}, **later)).writes)
+    assert said(way_back(cluster, path), "error") == ["edited-since:ResourceFlavor/h100"]

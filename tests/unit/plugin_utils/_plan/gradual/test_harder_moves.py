@@ -1,0 +1,111 @@
+"""Moves between cohort trees, with a prune, under maintenance, and those whose own steps could do harm."""
+
+import pytest
+
+from plugins.module_utils._kueue.pauses import is_paused
+from plugins.plugin_utils._plan.gradual import steps
+from tests.unit.plugin_utils._plan.gradual.test_move import NEW, busy, go_on, quotas
+from tests.unit.plugin_utils._plan.planning import owned, said
+from tests.unit.plugin_utils._plan.teams import RECLAIMS, Cluster, layout, team
+
+ITS_OWN = {"within_cluster_queue": "LowerPriority"}
+
+
+def closing(a, b, maintenance):
+    """The flavor has no room for a taint, so maintenance sets its quota to 0."""
+    taints = [{"key": f"k{number}", "effect": "PreferNoSchedule"} for number in range(7)]
+    flavors = [{"name": "h100", "maintenance": maintenance, "node_taints": taints}]
+    return layout(team("a", a), team("b", b)) | {"flavors": flavors}
+
+
+def test_a_receiver_that_waits_for_its_quota_does_not_preempt_its_own_work():
+    old, new = (layout(team("a", a, None, None), team("b", b, None, ITS_OWN)) for a, b in ((8, 4), (0, 12)))
+    cluster = Cluster(old)
+    cluster.submit("a", 8)
+    cluster.submit("b", 4)
+    go_on(cluster, new)
+    cluster.submit("b", 4, priority=10)
+    cluster.finish("a-0")
+    assert (go_on(cluster, new).changes, cluster.evicted, cluster.used("b")) == ([], [], 8)
+
+
+@pytest.mark.parametrize("borrows_already", [True, False])
+def test_another_owner_cannot_reclaim_from_a_receiver_that_waits(borrows_already):
+    cluster = Cluster(layout(team("a", 8, "apart"), team("b", 2), team("c", 2)))
+    wanted = layout(team("a", 2, "apart"), team("b", 8))
+    cluster.put(*owned(cluster.queue("c"), owner="others"))
+    cluster.submit("a", 6, 2)
+    if not borrows_already:
+        go_on(cluster, wanted)
+    cluster.submit("b", 4)
+    go_on(cluster, wanted)
+    cluster.submit("c", 2)
+    cluster.finish("a-0")
+    assert (go_on(cluster, wanted).changes, cluster.evicted, cluster.used("b"), cluster.used("c")) == ([], [], 4, 2)
+
+
+def test_a_pruned_teams_quota_goes_to_a_team_with_a_backlog():
+    cluster, wanted = busy(), layout(team("a", 8), team("b", 10))
+    options = {"prune": True, "allow": ["deletes-in-use"]}
+    assert "c-cq is 2" in go_on(cluster, wanted, **options).progress
+    cluster.finish("c-0")
+    assert (go_on(cluster, wanted, **options).changes, cluster.evicted, cluster.used("b")) == ([], [], 10)
+
+
+def test_a_cut_that_maintenance_hides_keeps_its_risks():
+    cluster = Cluster(closing(8, 8, False))
+    cluster.submit("a", 8)
+    cluster.write(cluster.plan(closing(8, 8, True)).writes)
+    at_once, gradual = (cluster.plan(closing(2, 14, True), pace=pace) for pace in ("now", "gradual"))
+    assert said(gradual, "risk") == said(at_once, "risk") != []
+    assert not any("gradual" in finding.remedy for finding in at_once.findings)
+
+
+def test_maintenance_can_begin_and_end_during_a_move():
+    cluster = Cluster(closing(8, 8, False))
+    cluster.submit("a", 8)
+    cluster.submit("b", 8, 6)
+    for maintenance, amounts in ((False, [2, 14]), (True, [0, 0]), (False, [2, 14])):
+        assert go_on(cluster, closing(2, 14, maintenance)).progress
+        assert quotas(cluster) == amounts
+    cluster.finish("a-0")
+    assert (go_on(cluster, closing(2, 14, False)).changes, cluster.evicted, cluster.used("b")) == ([], [], 14)
+
+
+def test_a_limit_is_cut_only_after_its_move_is_on_record():
+    old, new = (
+        layout(team("a", {"nominal": 6, "lending_limit": limit}, preemption=None), team("b", 0, preemption=None))
+        for limit in (3, 0)
+    )
+    cluster = Cluster(old)
+    cluster.submit("b", 2)
+    cluster.write(cluster.plan(new, pace="gradual").writes[:1])
+    assert is_paused(cluster.queue("b"))
+    assert "b-cq is 2" in go_on(cluster, new).progress
+
+
+def test_preemption_is_paused_before_a_limit_that_would_set_it_off():
+    def strict(name, gpus, preemption):
+        return team(name, gpus, preemption=preemption, queueing_strategy="StrictFIFO")
+
+    def with_gpus(a, b):
+        others = team("b", b, preemption=None), team("c", 6, preemption=RECLAIMS | ITS_OWN)
+        return layout(strict("a", a, None), *others)
+
+    cluster = Cluster(with_gpus(2, 2), preemption_policy="FairSharing")
+    for name, gpus, priority in (("a", 2, 0), ("b", 1, 0), ("c", 4, 10), ("c", 2, 0), ("c", 1, 0), ("a", 2, 10)):
+        cluster.submit(name, gpus, priority=priority)
+    cluster.submit("c", 3, priority=10)
+    cluster.evicted.clear()
+    names = [step["name"] for step in cluster.plan(with_gpus(4, 0), pace="gradual").data["move"]["steps"]]
+    assert names == ["pause", "pause", "cut", "raise"]
+    go_on(cluster, with_gpus(4, 0))
+    assert (cluster.evicted, quotas(cluster)) == ([], [4, 0])
+
+
+def test_a_step_that_would_evict_is_not_taken_whatever_is_allowed(monkeypatch):
+    """The pauses are made to fail, as they might in a case that nobody has thought of."""
+    monkeypatch.setattr(steps, "with_holds", lambda shift, pauses, while_cutting: dict.fromkeys(pauses, steps.Pause()))
+    cluster = busy()
+    waiting = go_on(cluster, NEW, allow=["evicts-running-work", "exposes-running-work", "over-quota"])
+    assert ("Workload/a/a-3" in waiting.progress, cluster.evicted, quotas(cluster)[1]) == (True, [], 8)
