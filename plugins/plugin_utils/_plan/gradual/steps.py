@@ -49,8 +49,9 @@ def over_idle_quota(request: Request, shift: Shift, since: str) -> Way | None:
 def with_pauses(request: Request, shift: Shift, pauses: Pauses, not_for_quota: Collection[str]) -> Way:
     """It ends before a step that would evict anybody but the victims of the rest of the change."""
     steps = _rehearsed(request, steps_of(request, shift, pauses))
-    kept = kept_tight(shift, pauses, steps[-1].assessment.transition.after) if steps and not shift.cuts else pauses
-    if kept != pauses:
+    while steps and not shift.cuts:
+        if (kept := kept_tight(shift, pauses, steps[-1].assessment.transition.after)) == pauses:
+            break
         pauses, steps = kept, _rehearsed(request, steps_of(request, shift, kept))
     if steps and steps[0].name == "pause" and victims_of(steps[0].assessment):
         # One queue's limit can make another preempt before its own pause is written.
