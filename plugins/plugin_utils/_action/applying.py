@@ -26,7 +26,8 @@ from .results import diff_of, refusal
 from .runs import require_listed_deletions, shows
 
 _MOST_WAITS_IN_VAIN = 5  # a queue that is not held may take new work whenever it is found empty
-_MOST_STEPS_AT_ONCE = 20  # a move has three, and then one for each part of the quota that comes free
+# A move begins with three or four. Where Kueue does not admit what a step was for, the next may take that step back.
+_MOST_STEPS_IN_A_ROW = 8
 _MOST_FAILED_LOOKS = 5
 # Kueue takes up to 10 s to give freed quota to work that it has set aside. A queue whose pause is lifted before
 # that would borrow the quota, and be evicted from it.
@@ -85,15 +86,17 @@ class _Apply:
             looks_in_vain = 0 if plan.progress else looks_in_vain + 1
             if not plan.progress:
                 self._sleep(_SHORTEST_REST)
-            elif plan.writes:
+            elif plan.writes and steps < _MOST_STEPS_IN_A_ROW:
                 steps += 1
-                if steps > _MOST_STEPS_AT_ONCE and time.monotonic() > self._deadline:
-                    raise self._timed_out("its queues keep changing")
                 self._write(plan.writes, plan.verify, _LEAST_FOR_A_STEP)
                 self._tell(f"Moving quota. Done: {step_in_words(plan.data['move']['steps'][0])}")
             elif (left := self._deadline - time.monotonic()) <= 0:
-                raise self._timed_out(plan.progress)
+                raise self._timed_out("its queues keep changing" if plan.writes else plan.progress)
+            elif plan.writes:
+                steps -= 1
+                self._sleep(min(_LONGEST_REST, left))
             else:
+                steps = 0
                 rest = min(1.5 * rest, _LONGEST_REST) if plan.progress == said else _SHORTEST_REST
                 if plan.progress != said or time.monotonic() - spoke > _LONGEST_SILENCE:
                     said, spoke = plan.progress, time.monotonic()
