@@ -28,6 +28,7 @@ class Pause:
     # The move waits until the use of these is within the nominal quota. With the quota from before a cut, if any.
     awaited: Mapping[FlavorResource, int | None] = field(default_factory=dict)
     nominal: Mapping[FlavorResource, int] = field(default_factory=dict)  # in place of the nominal quota that is wanted
+    is_pruned: bool = False  # then it is not to get the rest of that quota, which is there to be put back
 
     def __bool__(self) -> bool:
         return self != Pause()
@@ -45,6 +46,7 @@ def paused(wanted: Obj, pause: Pause) -> Obj:
         "borrowingLimits": _rows(pause.borrowing),
         "awaits": _rows(pause.awaited),
         "nominalQuotas": _rows(pause.nominal),
+        "pruned": pause.is_pruned,
         "spec": content_of(wanted)["spec"],
     }
     return annotated(_set(wanted, pause), GRADUAL_MOVE, json.dumps(record, sort_keys=True, separators=(",", ":")))
@@ -67,6 +69,7 @@ def pause_of(obj: Obj | None) -> Pause:
             {(str(flavor), str(name)): int(n) for flavor, name, n in record["borrowingLimits"]},
             {(str(flavor), str(name)): None if n is None else int(n) for flavor, name, n in record["awaits"]},
             {(str(flavor), str(name)): int(n) for flavor, name, n in record["nominalQuotas"]},
+            bool(record["pruned"]),
         )
     except _MALFORMED:
         return Pause(awaited=dict.fromkeys(entries_of(obj)))

@@ -40,7 +40,8 @@ def _ended(situation: Situation, keys: set[FlavorResource]) -> Iterator[str]:
     transfers, now = situation.request.desired.transfers, situation.request.now
     kept = pledged(transfers, now) - pledged([one for one in transfers if one.end > now], now)
     for one in transfers:
-        if one.end <= now and any(kept[one.giver, key] for key in keys & one.amounts.keys()):
+        is_in_the_way = any(kept[one.giver, key] for key in keys & one.amounts.keys())
+        if one.end <= now and is_in_the_way and one.giver not in situation.protected_teams:
             yield (
                 f"The transfer at {one.place} has ended, and still keeps the quota of {one.giver} from being cut. "
                 "Take it out of the layout, and ask again."

@@ -40,15 +40,19 @@ def option_of(
     moved = _layout(situation, moves, layout)
     desired = load(moved)
     request = replace(situation.request, desired=replace(desired, jobs=situation.request.desired.jobs))
-    direct = assess(request, (situation.start, situation.baseline))
+    known = situation.start, situation.baseline
+    direct = assess(request, known)
     plan, after = plan_of(direct), direct.transition.after
     trial = trials.judged(moves, direct.transition)
     named = {key for finding in plan.findings if finding.code == EVICTS for key in finding.workloads}
     trial = trial._replace(is_allowed=trial.is_allowed and named.isdisjoint(situation.protected))
     evictions = list({one["victim"]: one for one in reversed(plan.data["impact"]["evictions"])}.values())[::-1]
     harm = situation.meter.loss(trial.victims, direct.transition.before, after).as_data()
-    must_wait = trial.succeeds and (trial.victims or trial.rank.overdraws)
-    staying = risks_that_stay(direct)
+    # The goals' jobs are submitted only after the move.
+    applied = assess(replace(request, desired=desired), known) if request.desired.jobs != desired.jobs else direct
+    staying = risks_that_stay(applied)
+    can_wait = trial.succeeds and not any(risk.code == EVICTS for risk in staying)
+    must_wait = can_wait and (trial.victims or trial.rank.overdraws)
     data = {
         "summary": _summary(situation, moves),
         "layout": moved,

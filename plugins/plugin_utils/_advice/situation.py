@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
-from itertools import islice, product
+from itertools import chain
 
 from ...module_utils._jobs.jobs import submit_all
 from ...module_utils._k8s.capacity import is_accelerator
@@ -132,7 +132,15 @@ class Situation:
         blocking = (one for ref in queues if self._is_strict(ref) for one in self._ahead(ref))
         waiting = (*blocking, *(self.unmoved.workloads.get(key) for key in self.to_admit))
         parts = [part for one in waiting if one and not self._runs(one) for part in self._choices(one, fewest_pods)]
-        demands = [sum(choice, Demand()) for choice in islice(product(*parts), _MOST_DEMANDS + 1)]
+        mixed = [Demand()]
+        for part in parts:
+            mixed = _first_distinct(demand + charge for demand in mixed for charge in part.values())
+        # However many the choices are, each flavor is tried for all the work that it suits.
+        uniform = (
+            sum((part.get(name) or next(iter(part.values())) for part in parts), Demand())
+            for name in dict.fromkeys(name for part in parts for name in part)
+        )
+        demands = _first_distinct(chain(uniform, mixed))
         return demands[:_MOST_DEMANDS], len(demands) <= _MOST_DEMANDS
 
     def backlog_before(self, ref: Ref) -> list[Workload]:
@@ -184,7 +192,7 @@ class Situation:
         running = self.baseline.workloads.get(workload.key)
         return bool(running and running.admission)
 
-    def _choices(self, workload: Workload, fewest_pods: bool) -> Iterator[list[Demand]]:
+    def _choices(self, workload: Workload, fewest_pods: bool) -> Iterator[dict[str, Demand]]:
         """For each pod set and resource group, its charge in each flavor that suits it."""
         ref = self.queue_of(workload.key)
         spec = self.unmoved.queue_specs.get(ref.name)
@@ -193,9 +201,9 @@ class Situation:
             for group in spec.resource_groups if spec else ():
                 asked = {name: count * requests[name] for name in group.resources if requests.get(name) and count}
                 flavors = [name for name in group.flavors if self.suits(name, pod_set)] if asked else []
-                charges = (Demand({(ref, (name, each)): n for each, n in asked.items()}) for name in flavors)
-                if movable := [one for one in charges if all(ref in self.nominal.get(key, ()) for _ref, key in one)]:
-                    yield movable
+                movable = (name for name in flavors if all(ref in self.nominal.get((name, each), ()) for each in asked))
+                if charges := {name: Demand({(ref, (name, each)): n for each, n in asked.items()}) for name in movable}:
+                    yield charges
 
     def _to_admit(self) -> list[str]:
         submissions = submit_all(self.goals.jobs, self.unmoved.snapshot, self.unmoved.installation)
@@ -229,6 +237,11 @@ def moves_of(gains: Mapping[Slot, int]) -> Moves:
 def main_keys(keys: list[FlavorResource]) -> list[FlavorResource]:
     """Those whose division is searched: the GPUs, or else all. The others only follow."""
     return [key for key in keys if is_accelerator(key[1])] or keys
+
+
+def _first_distinct(demands: Iterable[Demand]) -> list[Demand]:
+    """One more than is tried, which shows that some are left out."""
+    return list({frozenset(one.items()): one for one in demands}.values())[: _MOST_DEMANDS + 1]
 
 
 def _held(workload: Workload, key: FlavorResource) -> int:

@@ -105,7 +105,8 @@ def _passed_on(undo: Undo, snapshot: Snapshot) -> Iterator[Finding]:
     regained, lost = before - (present | _total(map(_promised, live))), present - (before | after)
     for (flavor, resource), amount in sorted((regained + lost).items()):
         gained = others[flavor, resource] - amount_of(resource, dig(undo.other_quota, flavor, resource) or 0)
-        if (gained > 0) if regained[flavor, resource] else (gained < 0):
+        # A run that was cut short may have raised a quota and not yet cut the other, whatever else has changed since.
+        if (gained > 0) if regained[flavor, resource] else (-gained >= amount):
             theirs, ours = (format_amount(resource, n) for n in (abs(gained), amount))
             what = f"{theirs} {resource} of {flavor} since the run of {undo.saved_at}, and going back would"
             message = (
@@ -117,9 +118,8 @@ def _passed_on(undo: Undo, snapshot: Snapshot) -> Iterator[Finding]:
 
 
 def _promised(obj: Obj) -> dict[FlavorResource, int]:
-    """With what is on its way to it in a move. The record of a pruned queue still has the quota that it has given."""
-    present, awaited = nominal_of(obj), pause_of(obj).awaited
-    return {key: present[key] if awaited.get(key) else amount for key, amount in nominal_of(resumed(obj)).items()}
+    """With what is on its way to it in a move."""
+    return nominal_of(obj if pause_of(obj).is_pruned else resumed(obj))
 
 
 def _total(amounts: Iterable[Mapping[FlavorResource, int]]) -> Counter[FlavorResource]:
@@ -162,6 +162,12 @@ def _what_stays(undo: Undo, snapshot: Snapshot) -> Iterator[Finding]:
     if undo.evictions:
         message = f"The run was planned to evict {listing(undo.evictions)}. Going back does not restore what they lost."
         yield _lasting("Workloads", message, "Tell their owners. Evicted work waits in its queue, and starts over.")
+    if undo.awaiting_quota:
+        message = (
+            f"The run began during a gradual move, when quota was still on its way to {listing(undo.awaiting_quota)}. "
+            "Going back restores the amounts of that moment, which may leave that quota with nobody."
+        )
+        yield _lasting(undo.awaiting_quota[0], message, "Apply the layout of that move afterwards.")
     if undo.other_steps:
         message = f"Only the queues go back. The run also had these steps: {listing(undo.other_steps, 20)}."
         yield _lasting("Installation", message, "Run site.yml with the earlier variables.")

@@ -12,7 +12,7 @@ from ...module_utils._k8s.finding import Finding
 from ...module_utils._k8s.kinds import OWNER_LABEL, Obj, Ref, dig, labels_of, pick, ref_of
 from ...module_utils._k8s.quantity import amount_of, format_amount
 from ...module_utils._k8s.wording import moment_text
-from ...module_utils._kueue.pauses import is_paused, resumed
+from ...module_utils._kueue.pauses import is_paused, pause_of, resumed
 from ...module_utils._kueue.quotas import nominal_of, with_nominal
 from ...module_utils._kueue.releases import Version
 from ...module_utils._kueue.specs import FlavorResource
@@ -49,6 +49,7 @@ _FILE = Record(
         "other_quota": Field(MapOf(TEXT, AMOUNTS)),
         "evictions": Field(WORDS),
         "other_steps": Field(WORDS),
+        "awaiting_quota": Field(WORDS),
     }
 )
 
@@ -84,6 +85,7 @@ class Undo(NamedTuple):
     other_quota: Obj  # by flavor and resource: all nominal quota of the objects that are not among the entries
     evictions: list[str]  # those that the plan foretold
     other_steps: list[str]  # of site.yml
+    awaiting_quota: list[str]  # the objects to which an earlier move had yet to hand over some
 
     def as_data(self) -> Obj:
         objects = [
@@ -125,6 +127,7 @@ def undo_of(plan: Plan, other_steps: Collection[str]) -> Undo:
         moving = {change.ref for change in plan.changes if change.before and is_paused(change.before)}
         moving.update(one.ref for one in altered)
         altered = [one for one in entries.values() if one.ref in moving]
+    pauses = {change.ref: pause_of(change.before) for change in plan.changes}
     evictions = sorted({eviction["victim"] for eviction in plan.data["impact"]["evictions"]})
     cluster, goal = pick(plan.data["cluster"], "id", "server"), sha256_of(terms.goal.queues)
     return Undo(
@@ -136,6 +139,7 @@ def undo_of(plan: Plan, other_steps: Collection[str]) -> Undo:
         _other_quota(plan, altered),
         evictions,
         list(other_steps),
+        sorted(str(ref) for ref, pause in pauses.items() if pause.nominal and not pause.is_pruned),
     )
 
 
@@ -166,7 +170,7 @@ def read_undo(document: Document, version: Version) -> tuple[Undo | None, list[F
     entries = list(
         filter(None, (_entry(part, read.get("owner_before") or "", reader, findings) for part, read in parts))
     )
-    lists = (fields.get("evictions") or [], fields.get("other_steps") or [])
+    lists = (fields.get(name) or [] for name in ("evictions", "other_steps", "awaiting_quota"))
     head = (fields["saved_at"], fields["cluster"], fields["owner"], fields["goal"])
     undo = Undo(*head, entries, fields.get("other_quota") or {}, *lists)
     return None if findings else undo, findings

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from ....module_utils._k8s.kinds import Ref
 from ....module_utils._kueue.pauses import Pause, resumed
-from ....module_utils._kueue.specs import NEVER, ClusterQueueSpec, FlavorResource
+from ....module_utils._kueue.specs import LOWER_OR_NEWER, NEVER, ClusterQueueSpec, FlavorResource
 from ....module_utils._kueue.workload import Workload
 from ..world import World, cohort_ref, queue_ref
 from .shift import Shift
@@ -94,8 +94,7 @@ def kept_tight(shift: Shift, pauses: dict[Ref, Pause], loosened: World) -> dict[
 
     def kept(ref: Ref, pause: Pause) -> Pause:
         earlier, backlog = shift.recorded.get(ref, Pause()), backlogs.get(ref, [])
-        spec = shift.after.queue_specs.get(ref.name)
-        is_crowded = earlier.admission and spec is not None and spec.within_cluster_queue != NEVER and bool(backlog)
+        is_crowded = earlier.admission and bool(backlog) and _may_preempt_its_own(shift, ref, backlog)
         # The hold is for the first in line, whose place the others would take.
         if any(loosened.workloads[one.key].admission for one in (backlog[:1] if is_crowded else backlog)):
             return pause
@@ -105,13 +104,25 @@ def kept_tight(shift: Shift, pauses: dict[Ref, Pause], loosened: World) -> dict[
     return {ref: kept(ref, pause) for ref, pause in pauses.items()}
 
 
+def _may_preempt_its_own(shift: Shift, ref: Ref, backlog: list[Workload]) -> bool:
+    """Of the first in the queue's backlog."""
+    spec, first = shift.after.queue_specs.get(ref.name), backlog[0]
+    policy = spec.within_cluster_queue if spec else NEVER
+    others = (*shift.before.running.get(ref.name, ()), *backlog[1:])
+    return policy != NEVER and any(
+        one.priority < first.priority or (policy == LOWER_OR_NEWER and one.priority == first.priority) for one in others
+    )
+
+
 def with_holds(shift: Shift, pauses: dict[Ref, Pause], while_cutting: bool) -> dict[Ref, Pause]:
     """Another owner's queue cannot be paused. But nothing is preempted in a queue that is held."""
     others = _open_to_others(shift)
     nominal = shift.after_cuts() if while_cutting else shift.after_raises
+    changing = _trees(shift, [*shift.cuts, *shift.altered]) if while_cutting else set()
 
     def is_held(ref: Ref) -> bool:
-        keys = (shift.moved if while_cutting else set()).union(pauses[ref].awaited, shift.withheld.get(ref, ()))
+        moved = set() if changing.isdisjoint(_trees(shift, [ref])) else shift.moved
+        keys = moved.union(pauses[ref].awaited, shift.withheld.get(ref, ()))
         within_reach = keys & others.get(shift.tree_of(ref), set())
         return any(shift.usage(ref).get(key, 0) > nominal[ref].get(key, 0) for key in within_reach)
 

@@ -59,15 +59,15 @@ def move_of(direct: Assessment) -> Move | None:
     waits = waits_of(shift, pauses, in_the_way | (victims_of(direct) - not_for_quota))
     if not (steps or direct.transition.before.running):
         return None  # only work that has yet to be admitted could be evicted, and no wait would change that
-    findings = _not_avoided(direct, shift)
-    of_the_rest = [risk for risk in rest.risks if risk.code in (*WAITED_OUT, _LOOP)] if rest else []
-    for risks in (of_the_rest, *(_obstacles(step) for _name, step in steps)):
-        findings += _further(risks, findings)
+    findings = _unavoidable(direct, shift, rest)
+    for _name, step in steps:
+        findings += _further(_obstacles(step), findings)
 
     pauses = pauses and with_holds(shift, pauses, while_cutting=False)
     meanwhile = steps[-1][1].transition.after if steps else direct.transition.before
-    if rest:
-        meanwhile = replace(meanwhile, evictions=(*rest.transition.evictions, *meanwhile.evictions))
+    before_the_last = filter(None, (rest, *(step for _name, step in steps[:-1])))
+    if earlier := [one for each in before_the_last for one in each.transition.evictions]:
+        meanwhile = replace(meanwhile, evictions=tuple(dict.fromkeys((*earlier, *meanwhile.evictions))))
     data = {
         "since": since,
         "steps": [
@@ -78,7 +78,7 @@ def move_of(direct: Assessment) -> Move | None:
         "pauses_admission": sorted(ref.name for ref, pause in pauses.items() if pause.admission),
         "waits_for": waits,
     }
-    findings += notice_of(data)
+    findings += notice_of(data, shift.rivals(ref for ref, pause in pauses.items() if pause))
     if not steps:
         return Move(findings, meanwhile, data, [], [], progress_of(waits))
     name, first = steps[0]
@@ -99,7 +99,8 @@ def while_it_waits(direct: Assessment) -> tuple[list[Obj], list[str]]:
 
 def risks_that_stay(direct: Assessment) -> list[Finding]:
     """Those of the whole change that a gradual move has too. Its steps are not rehearsed."""
-    return [one for one in _not_avoided(direct, Shift(direct)) if one.severity == "risk"]
+    shift = Shift(direct)
+    return [one for one in _unavoidable(direct, shift, _apart_from_quota(direct, shift)) if one.severity == "risk"]
 
 
 def approved_changes(direct: Assessment) -> list[Change]:
@@ -134,11 +135,13 @@ def _threatened(direct: Assessment, shift: Shift, rest: Assessment | None) -> Th
     return Threatened(exposed, queues_of(victims), queues_of(preemptors), queues_of(by_their_own))
 
 
-def _not_avoided(direct: Assessment, shift: Shift) -> list[Finding]:
+def _unavoidable(direct: Assessment, shift: Shift, rest: Assessment | None) -> list[Finding]:
     """The move cuts a pruned queue's quota first, so nobody comes to borrow that before its deletion."""
     only_prunes = not direct.request.installation_changes
     later = [one for one in direct.at_later_gates if not (only_prunes and one.code in WAITED_OUT)]
-    return [one for one in (*direct.of_change, *later) if not _is_avoided(one, direct, shift)]
+    findings = [one for one in (*direct.of_change, *later) if not _is_avoided(one, direct, shift)]
+    of_the_rest = [risk for risk in rest.risks if risk.code in (*WAITED_OUT, _LOOP)] if rest else []
+    return findings + _further(of_the_rest, findings)
 
 
 def _is_avoided(finding: Finding, direct: Assessment, shift: Shift) -> bool:

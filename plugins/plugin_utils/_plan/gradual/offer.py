@@ -12,7 +12,6 @@ from ....module_utils._k8s.kinds import Ref
 from ....module_utils._kueue.quotas import QUOTA_KINDS
 from ..._scheduler.simulation import Eviction
 from ..assessment import Assessment
-from ..maintenance import closed_by_quota
 from ..world import Transition, queue_ref
 from .choosing import awaitable
 from .shift import Shift
@@ -72,10 +71,8 @@ def is_waited_out(direct: Assessment, shift: Shift, name: str) -> bool:
 
 
 def _is_hidden(shift: Shift, ref: Ref) -> bool:
-    """While maintenance keeps a quota at 0, a cut of it does not show, and so cannot be recorded as awaited."""
-    closed = closed_by_quota(shift.before) & closed_by_quota(shift.after)
     awaited = shift.recorded[ref].awaited if ref in shift.recorded else {}
-    return any(amount and key[0] in closed and not awaited.get(key) for key, amount in shift.usage(ref).items())
+    return any(amount and key in shift.hidden and not awaited.get(key) for key, amount in shift.usage(ref).items())
 
 
 def with_offer(direct: Assessment) -> list[Finding]:

@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Iterable
 from functools import cached_property
 
 from ....module_utils._k8s.kinds import Obj, Ref
+from ....module_utils._kueue.maintenance import reopened
 from ....module_utils._kueue.pauses import Pause, pause_of, resumed
 from ....module_utils._kueue.quotas import QUOTA_KINDS, entries_of, nominal_of
-from ....module_utils._kueue.specs import FlavorResource, Quota, QuotaSpec
+from ....module_utils._kueue.specs import FlavorResource, QuotaSpec
 from ..assessment import Assessment
 from ..capacity import sharing_nodes
+from ..maintenance import closed_by_quota
+from ..world import queue_ref
 
 Amounts = dict[Ref, dict[FlavorResource, int]]  # by ClusterQueue or Cohort
 Pool = tuple[str, str]  # the first of the flavors that share nodes, and a resource
@@ -55,10 +59,21 @@ class Shift:
     def moved(self) -> set[FlavorResource]:
         """The flavors and resources of which any amount changes, in this run or in the one that began the move."""
         keys = {key for pause in self.recorded.values() for key in (*pause.borrowing, *pause.awaited, *pause.nominal)}
-        for ref, obj in self.wanted.items():
-            was, will_be = _quotas(resumed(self.live[ref]) if ref in self.live else {}), _quotas(obj)
-            keys.update(key for key in was.keys() | will_be.keys() if was.get(key) != will_be.get(key))
-        return keys.union(*self.cuts.values())
+        return keys.union(*self.altered.values(), *self.cuts.values())
+
+    @cached_property
+    def altered(self) -> dict[Ref, set[FlavorResource]]:
+        """The quotas of which the nominal amount or a limit changes, pauses aside."""
+        keys = ((ref, _differing(resumed(self.live.get(ref) or {}), obj)) for ref, obj in self.wanted.items())
+        return {ref: each for ref, each in keys if each}
+
+    @cached_property
+    def hidden(self) -> set[FlavorResource]:
+        """While maintenance keeps a quota at 0, a change of it does not show, and so cannot be recorded as awaited."""
+        closed = closed_by_quota(self.before) & closed_by_quota(self.after)
+        pairs = ((resumed(self.live.get(ref) or {}), obj) for ref, obj in self.wanted.items() if closed)
+        opened = ([next(reopened([obj]), obj) if obj else obj for obj in pair] for pair in pairs)
+        return {key for was, will_be in opened for key in _differing(was, will_be) if key[0] in closed}
 
     @cached_property
     def backlogged(self) -> set[str]:
@@ -72,6 +87,17 @@ class Shift:
             {self._pool(key) for keys in each.values() for key in keys} for each in (self.cuts, self.raises)
         )
         return not given.isdisjoint(taken)
+
+    def rivals(self, refs: Iterable[Ref]) -> list[str]:
+        """The other owners' ClusterQueues in the cohort trees of these, whose backlog could borrow what comes free."""
+        trees, specs = set(map(self.tree_of, refs)), self.after.queue_specs
+        return sorted(
+            name
+            for name in self.backlogged & specs.keys()
+            if queue_ref(name) not in self.wanted
+            and self.tree_of(queue_ref(name)) in trees
+            and not self.moved.isdisjoint(specs[name].quotas)
+        )
 
     def tree_of(self, ref: Ref) -> Ref:
         return self.after.trees.get(ref) or self.before.trees.get(ref, ref)
@@ -134,5 +160,6 @@ class Shift:
         return {name: names[0] for names, _nodes in sharing_nodes(labelled) for name in names}
 
 
-def _quotas(obj: Obj) -> dict[FlavorResource, Quota]:
-    return dict(QuotaSpec.of(obj).quotas) if entries_of(obj) else {}
+def _differing(one: Obj, other: Obj) -> set[FlavorResource]:
+    was, will_be = (QuotaSpec.of(obj).quotas if entries_of(obj) else {} for obj in (one, other))
+    return {key for key in was.keys() | will_be.keys() if was.get(key) != will_be.get(key)}

@@ -12,6 +12,7 @@ from ....module_utils._kueue.quotas import nominal_of
 from ..._inputs.desired_state import Desired, Unwritten
 from ..assessment import Assessment, Request, assess, changes_of
 from ..rehearsal import as_stored
+from ..world import queue_ref
 from .choosing import kept_tight, with_holds
 from .offer import harms_of, victims_of
 from .shift import Amounts, Shift
@@ -47,7 +48,10 @@ def over_idle_quota(request: Request, shift: Shift, since: str) -> Way | None:
 
 
 def with_pauses(request: Request, shift: Shift, pauses: Pauses, not_for_quota: Collection[str]) -> Way:
-    """It ends before a step that would evict anybody but the victims of the rest of the change."""
+    """It ends before a step that would evict in our queues for quota.
+
+    Another owner's queues cannot be paused, so no wait would end such an eviction there. It stays a risk of its step.
+    """
     steps = _rehearsed(request, steps_of(request, shift, pauses))
     while steps and not shift.cuts:
         if (kept := kept_tight(shift, pauses, steps[-1].assessment.transition.after)) == pauses:
@@ -61,7 +65,9 @@ def with_pauses(request: Request, shift: Shift, pauses: Pauses, not_for_quota: C
         }
         steps = _rehearsed(request, [_pausing(shift, alone), *steps_of(request, shift, pauses)])
     for count, (_name, step) in enumerate(steps):
-        if victims := victims_of(step).difference(not_for_quota):
+        queue_of = step.transition.after.simulation.queue_of
+        ours = {key for key in victims_of(step) if queue_ref(queue_of(key) or "") in shift.wanted}
+        if victims := ours.difference(not_for_quota):
             return Way(steps[:count], pauses, victims)
     return Way(steps, pauses, set())
 
@@ -82,16 +88,21 @@ def steps_of(request: Request, shift: Shift, pauses: Pauses) -> list[Step]:
 
 
 def _pausing(shift: Shift, pauses: Pauses) -> Step:
-    return Step("pause", {ref: _with(resumed(obj), pauses[ref], shift.present[ref]) for ref, obj in shift.live.items()})
+    objects = {}
+    for ref, obj in shift.live.items():
+        was_pruned = shift.recorded.get(ref, Pause()).is_pruned
+        objects[ref] = _with(resumed(obj), pauses[ref], shift.present[ref], was_pruned)
+    return Step("pause", objects)
 
 
 def _objects(request: Request, shift: Shift, pauses: Pauses, amounts: Amounts) -> dict[Ref, Obj]:
-    return request.desired.objects | {ref: _with(obj, pauses[ref], amounts[ref]) for ref, obj in shift.wanted.items()}
+    objects = {ref: _with(obj, pauses[ref], amounts[ref], ref in shift.leaving) for ref, obj in shift.wanted.items()}
+    return request.desired.objects | objects
 
 
-def _with(wanted: Obj, pause: Pause, amounts: Mapping[tuple[str, str], int]) -> Obj:
+def _with(wanted: Obj, pause: Pause, amounts: Mapping[tuple[str, str], int], is_pruned: bool) -> Obj:
     meanwhile = {key: amounts[key] for key, amount in nominal_of(wanted).items() if amounts.get(key, amount) != amount}
-    return paused(wanted, replace(pause, nominal=meanwhile))
+    return paused(wanted, replace(pause, nominal=meanwhile, is_pruned=is_pruned and bool(meanwhile)))
 
 
 def _rehearsed(request: Request, steps: list[Step]) -> list[Rehearsed]:

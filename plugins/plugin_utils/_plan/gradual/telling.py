@@ -15,6 +15,7 @@ from ..world import charged_to, queue_ref
 from .shift import Shift
 
 _ONLY_NEW_WORK = "the last step would admit work that has no lasting place, until more of the running work has ended"
+_RIVALRY = " Another owner's work waits in {}. For as long as that borrows the quota, the move may not end."
 
 
 def waits_of(shift: Shift, pauses: Mapping[Ref, Pause], victims: Collection[str]) -> list[Obj]:
@@ -39,15 +40,16 @@ def progress_of(waits: list[Obj]) -> str:
     return "; ".join(map(_wait_in_words, waits[:5])) + ("; and so on" if waits[5:] else "") or _ONLY_NEW_WORK
 
 
-def notice_of(move: Obj) -> Iterator[Finding]:
+def notice_of(move: Obj, rivals: Collection[str]) -> Iterator[Finding]:
     paused = pauses_in_words(*(move[f"pauses_{what}"] for what in ("preemption", "borrowing", "admission")))
     if paused or move["waits_for"]:
         waits = f" It waits for work to end: {progress_of(move['waits_for'])}." if move["waits_for"] else ""
+        rivalry = _RIVALRY.format(listing(rivals)) if rivals else ""
         yield Finding(
             "gradual-move",
             "warning",
             "pace",
-            f"The quota moves gradually.{waits}{paused}",
+            f"The quota moves gradually.{waits}{paused}{rivalry}",
             "Allow enough time with wait_timeout, or run again until it has ended. Only a run lifts the pauses.",
         ).naming(*(wait["workloads"] for wait in move["waits_for"]))
 

@@ -159,3 +159,31 @@ def test_a_transfer_that_is_to_come_is_named_and_one_that_has_ended_if_it_is_in_
     assert stale.startswith("The transfer at layout.transfers[0] has ended, and still keeps the quota of a")
     advice = advice_for(Cluster(first), first | {"transfers": [coming]}, guarantee("b", 12))
     assert (summaries(advice), len(advice.data["notes"])) == (["Move 4 h100 from a to b."], 1)
+
+
+def test_a_transfer_that_has_ended_is_not_named_if_its_giver_is_protected_anyway():
+    first = layout(team("a", 8), team("b", 8), transfers=[transfer("a", "b", 8, "2026-01-01", "2026-02-01")])
+    assert advice_for(Cluster(first), first, guarantee("b", 12), protect=["a"]).data["notes"] == []
+
+
+@pytest.mark.parametrize("sizes", [[1] * 6, [1, 2, 4, 8, 16]])
+def test_all_that_waits_in_a_strict_queue_can_go_to_an_idle_flavor(sizes):
+    mine = with_a100(team("a", 0, queueing_strategy="StrictFIFO", **ALONE), 0)
+    first = pools(mine, *(with_a100(team(name, 8, **ALONE), 8) for name in "bcdefghi"))
+    cluster = Cluster(first)
+    for name in "bcdefghi":
+        cluster.submit(name, 8)
+    cluster.submit("a", *sizes)
+    best = advice_for(cluster, first, admit(f"a-{len(sizes) - 1}")).data["options"][0]
+    assert ({row["flavor"] for row in best["moves"]}, best["allow"]) == ({"a100"}, [])
+
+
+def test_an_option_names_the_risks_of_the_rest_of_its_layout_at_either_pace():
+    cluster = Cluster(layout(team("a", 0), team("b", 8), team("c", 4, **ALONE)))
+    for name, gpus, priority in (("b", 8, 0), ("c", 4, 0), ("c", 4, 10), ("a", 4, 0)):
+        cluster.submit(name, gpus, priority=priority)
+    edited = layout(team("a", 0), team("b", 8), team("c", 4, None, {"within_cluster_queue": "LowerPriority"}))
+    option = advice_for(cluster, edited, admit("a-0"), protect=["c"]).data["options"][0]
+    risks = said(cluster.plan(option["layout"], pace="gradual", at=AT), "risk")
+    assert (option["allow_if_gradual"], option["wait_for"]) == (risks, None)
+    assert "evicts-running-work:ClusterQueue/c-cq" in risks

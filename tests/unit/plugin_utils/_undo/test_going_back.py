@@ -7,14 +7,14 @@ import pytest
 from plugins.module_utils._k8s.content import content_of
 from plugins.module_utils._k8s.kinds import OWNER_LABEL, Ref
 from plugins.module_utils._k8s.merge_patch import patched
-from plugins.module_utils._kueue.quotas import nominal_of
+from plugins.module_utils._kueue.quotas import nominal_of, with_nominal
 from plugins.plugin_utils._action.base import ActionError
 from plugins.plugin_utils._action.undoing import going_back, save_undo
 from plugins.plugin_utils._inputs.files.locating import Files
 from plugins.plugin_utils._plan.plan import make_plan
 from tests.unit.plugin_utils._plan.gradual.test_move import NEW, OLD, busy, go_on, quotas
 from tests.unit.plugin_utils._plan.planning import finding, owned, request_for, said
-from tests.unit.plugin_utils._plan.teams import Cluster, layout, team
+from tests.unit.plugin_utils._plan.teams import KEY, Cluster, layout, team
 
 
 @pytest.fixture
@@ -241,3 +241,42 @@ def test_a_later_mark_on_a_flavor_is_not_taken_off(path, later):
     apply(cluster, with_flavor(node_labels={"pool": "h100"}), path)
     cluster.write(cluster.plan(with_flavor(node_labels={"pool": "h100"}, **later)).writes)
     assert said(way_back(cluster, path), "error") == ["edited-since:ResourceFlavor/h100"]
+
+
+def apart(a, b):
+    return layout(team("a", a, "left"), team("b", b, "right"))
+
+
+def test_quota_on_its_way_back_is_no_new_quota_when_another_team_comes(path):
+    cluster = Cluster(apart(8, 8))
+    cluster.submit("a", 4, 4)
+    cluster.submit("b", 8, 4)
+    save(cluster.plan(apart(2, 14), pace="gradual"), path)
+    go_on(cluster, apart(2, 14))
+    cluster.finish("a-0")
+    go_on(cluster, apart(2, 14))
+    cluster.finish("a-1")
+    cluster.submit("a", 4)
+    cluster.submit("b", 2)
+    while (back := way_back(cluster, path, pace="gradual")).writes:
+        cluster.write(back.writes)
+    assert (bool(back.progress), quotas(cluster)) == (True, [4, 8])
+    cluster.write(cluster.plan(layout(team("z", 4, cohort="other")), owner="others").writes[1:])
+    assert way_back(cluster, path, pace="gradual").obstacles(applying=True) == []
+
+
+def test_a_run_that_was_cut_short_goes_back_though_another_queue_has_less_by_now(path):
+    cluster = Cluster(OLD)
+    cluster.write(save(cluster.plan(NEW), path).writes[:1])
+    cluster.put(with_nominal(cluster.queue("c"), {KEY: 1}))
+    assert (quotas(cluster), said(way_back(cluster, path), "error")) == ([8, 14], [])
+
+
+def test_going_back_into_the_middle_of_a_move_says_that_the_move_is_not_taken_up(path):
+    cluster = Cluster(apart(8, 8))
+    cluster.submit("a", 8)
+    go_on(cluster, apart(2, 14))
+    save(cluster.plan(apart(4, 12), pace="gradual"), path)
+    go_on(cluster, apart(4, 12))
+    message = finding(way_back(cluster, path, pace="gradual"), "cannot-undo").message
+    assert "when quota was still on its way to ClusterQueue/b-cq" in message

@@ -5,8 +5,8 @@ import pytest
 from plugins.module_utils._kueue.pauses import is_paused
 from plugins.plugin_utils._plan.gradual import steps
 from tests.unit.plugin_utils._plan.gradual.test_move import NEW, busy, go_on, quotas
-from tests.unit.plugin_utils._plan.planning import owned, said
-from tests.unit.plugin_utils._plan.teams import RECLAIMS, Cluster, layout, team
+from tests.unit.plugin_utils._plan.planning import finding, owned, said
+from tests.unit.plugin_utils._plan.teams import GPU, RECLAIMS, Cluster, key, layout, team
 
 ITS_OWN = {"within_cluster_queue": "LowerPriority"}
 
@@ -109,3 +109,70 @@ def test_a_step_that_would_evict_is_not_taken_whatever_is_allowed(monkeypatch):
     cluster = busy()
     waiting = go_on(cluster, NEW, allow=["evicts-running-work", "exposes-running-work", "over-quota"])
     assert ("Workload/a/a-3" in waiting.progress, cluster.evicted, quotas(cluster)[1]) == (True, [], 8)
+
+
+def beside_another_owner(first, *names, **scheduler):
+    cluster = Cluster(first, **scheduler)
+    for name in names:
+        cluster.put(*owned(cluster.queue(name), owner="others"))
+    return cluster
+
+
+def test_an_eviction_that_no_pause_can_prevent_is_a_risk_before_anything_is_cut():
+    first = layout(team("a", 8, "apart"), team("b", 0), team("c", 2, preemption=RECLAIMS | ITS_OWN))
+    cluster = beside_another_owner(first, "c", preemption_policy="FairSharing")
+    cluster.submit("c", 2)
+    cluster.submit("c", 4, priority=10)
+    wanted = layout(team("a", 6, "apart"), team("b", 2))
+    plan = cluster.plan(wanted, pace="gradual")
+    assert said(plan, "risk") == ["evicts-running-work:ClusterQueue/c-cq"]
+    assert [eviction["victim"] for eviction in plan.data["impact"]["evictions"]] == [key("c-0")]
+    assert go_on(cluster, wanted, allow=said(plan, "risk")).changes == []
+    assert cluster.evicted == [key("c-0")]
+
+
+def test_a_borrower_in_a_tree_that_the_move_leaves_alone_is_not_held():
+    others = team("c", 2, "apart"), team("d", 2, "apart")
+    cluster = beside_another_owner(layout(team("a", 8), team("b", 8), *others), "d")
+    for name, gpus in (("c", 4), ("a", 8), ("b", 8), ("b", 6)):
+        cluster.submit(name, gpus)
+    steps = cluster.plan(layout(team("a", 2), team("b", 14), others[0]), pace="gradual").data["move"]["steps"]
+    assert {change["name"] for step in steps for change in step["changes"]} == {"a-cq", "b-cq"}
+
+
+def test_a_hold_against_another_owner_ends_with_its_cause():
+    def with_gpus(a, b):
+        return [team("a", a), team("b", b), team("c", 4, preemption=RECLAIMS | ITS_OWN)]
+
+    cluster = beside_another_owner(layout(*with_gpus(8, 8), team("d", 2)), "d")
+    for name, gpus in (("a", 8), ("b", 8), ("c", 3), ("c", 3), ("c", 4), ("c", 1), ("b", 6)):
+        cluster.submit(name, gpus)
+    assert go_on(cluster, layout(*with_gpus(2, 14))).data["move"]["pauses_admission"] == ["a-cq", "c-cq"]
+    cluster.finish("c-1")
+    assert go_on(cluster, layout(*with_gpus(2, 14))).data["move"]["pauses_admission"] == ["a-cq"]
+    assert cluster.running("c") == ["c-0", "c-3"]
+
+
+def test_the_plan_warns_of_another_owners_backlog_that_could_take_the_quota():
+    cluster, wanted = busy(), layout(team("a", 2), team("b", 14))
+    cluster.put(*owned(cluster.queue("c"), owner="others"))
+    assert "nother owner" not in finding(cluster.plan(wanted, pace="gradual"), "gradual-move").message
+    cluster.submit("c", 2)
+    assert "Another owner's work waits in c-cq" in finding(cluster.plan(wanted, pace="gradual"), "gradual-move").message
+
+
+def test_work_on_a_flavor_under_maintenance_does_not_hide_a_move_of_another():
+    def with_a100(a, b, maintenance):
+        first = closing(8, 8, maintenance)
+        quotas = ({"flavor": "a100", "resources": {GPU: gpus}} for gpus in (a, b))
+        teams = [one | {"quota": [*one["quota"], more]} for one, more in zip(first["teams"], quotas, strict=True)]
+        return layout(*teams) | {"flavors": [*first["flavors"], {"name": "a100"}]}
+
+    cluster = Cluster(with_a100(4, 4, False))
+    cluster.submit("a", 8)
+    cluster.write(cluster.plan(with_a100(4, 4, True)).writes)
+    cluster.submit("a", 4)
+    assert said(cluster.plan(with_a100(0, 8, True)), "risk") != []
+    assert "of a100 above its quota" in go_on(cluster, with_a100(0, 8, True)).progress
+    cluster.finish("a-1")
+    assert (go_on(cluster, with_a100(0, 8, True)).changes, cluster.evicted) == ([], [])
