@@ -6,7 +6,7 @@ from plugins.plugin_utils._report.advice import render_text
 from tests.sandbox.objects import node
 from tests.unit.plugin_utils._advice.asking import admit, advice_for, guarantee
 from tests.unit.plugin_utils._advice.test_advice import summaries
-from tests.unit.plugin_utils._plan.planning import said, waiting
+from tests.unit.plugin_utils._plan.planning import job, said, waiting
 from tests.unit.plugin_utils._plan.teams import AT, GPU, Cluster, key, layout, team
 
 ALONE = {"cohort": None, "preemption": None}
@@ -187,3 +187,13 @@ def test_an_option_names_the_risks_of_the_rest_of_its_layout_at_either_pace():
     risks = said(cluster.plan(option["layout"], pace="gradual", at=AT), "risk")
     assert (option["allow_if_gradual"], option["wait_for"]) == (risks, None)
     assert "evicts-running-work:ClusterQueue/c-cq" in risks
+
+
+def test_what_a_job_would_evict_without_the_move_is_no_risk_of_the_move():
+    first = layout(team("a", 4), team("b", 4), team("c", 8, **ALONE))
+    cluster = Cluster(first)
+    cluster.submit("b", 4, 4)
+    manifest = job("new", "local-queue", {GPU: 4})
+    manifest["metadata"]["namespace"] = "a"
+    best = advice_for(cluster, first, {"admit": manifest}).data["options"][0]
+    assert (best["moves"] != [], best["allow"], best["allow_if_gradual"]) == (True, [], [])
