@@ -69,7 +69,7 @@ def pause_of(obj: Obj | None) -> Pause:
             {(str(flavor), str(name)): int(n) for flavor, name, n in record["borrowingLimits"]},
             {(str(flavor), str(name)): None if n is None else int(n) for flavor, name, n in record["awaits"]},
             {(str(flavor), str(name)): int(n) for flavor, name, n in record["nominalQuotas"]},
-            bool(record["pruned"]),
+            bool(record.get("pruned")),
         )
     except _MALFORMED:
         return Pause(awaited=dict.fromkeys(entries_of(obj)))

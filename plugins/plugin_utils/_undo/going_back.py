@@ -105,8 +105,7 @@ def _passed_on(undo: Undo, snapshot: Snapshot) -> Iterator[Finding]:
     regained, lost = before - (present | _total(map(_promised, live))), present - (before | after)
     for (flavor, resource), amount in sorted((regained + lost).items()):
         gained = others[flavor, resource] - amount_of(resource, dig(undo.other_quota, flavor, resource) or 0)
-        # A run that was cut short may have raised a quota and not yet cut the other, whatever else has changed since.
-        if (gained > 0) if regained[flavor, resource] else (-gained >= amount):
+        if (gained > 0) if regained[flavor, resource] else (gained < 0):
             theirs, ours = (format_amount(resource, n) for n in (abs(gained), amount))
             what = f"{theirs} {resource} of {flavor} since the run of {undo.saved_at}, and going back would"
             message = (

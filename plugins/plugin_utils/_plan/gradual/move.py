@@ -65,9 +65,8 @@ def move_of(direct: Assessment) -> Move | None:
 
     pauses = pauses and with_holds(shift, pauses, while_cutting=False)
     meanwhile = steps[-1][1].transition.after if steps else direct.transition.before
-    before_the_last = filter(None, (rest, *(step for _name, step in steps[:-1])))
-    if earlier := [one for each in before_the_last for one in each.transition.evictions]:
-        meanwhile = replace(meanwhile, evictions=tuple(dict.fromkeys((*earlier, *meanwhile.evictions))))
+    if rest:
+        meanwhile = replace(meanwhile, evictions=(*rest.transition.evictions, *meanwhile.evictions))
     data = {
         "since": since,
         "steps": [

@@ -89,14 +89,14 @@ class Shift:
         return not given.isdisjoint(taken)
 
     def rivals(self, refs: Iterable[Ref]) -> list[str]:
-        """The other owners' ClusterQueues in the cohort trees of these, whose backlog could borrow what comes free."""
+        """The ClusterQueues outside the shift, in the cohort trees of these, whose backlog could borrow what comes free."""
         trees, specs = set(map(self.tree_of, refs)), self.after.queue_specs
         return sorted(
             name
             for name in self.backlogged & specs.keys()
             if queue_ref(name) not in self.wanted
             and self.tree_of(queue_ref(name)) in trees
-            and not self.moved.isdisjoint(specs[name].quotas)
+            and any(key in self.moved and one.borrowing_limit != 0 for key, one in specs[name].quotas.items())
         )
 
     def tree_of(self, ref: Ref) -> Ref:

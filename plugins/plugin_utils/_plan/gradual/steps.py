@@ -12,7 +12,6 @@ from ....module_utils._kueue.quotas import nominal_of
 from ..._inputs.desired_state import Desired, Unwritten
 from ..assessment import Assessment, Request, assess, changes_of
 from ..rehearsal import as_stored
-from ..world import queue_ref
 from .choosing import kept_tight, with_holds
 from .offer import harms_of, victims_of
 from .shift import Amounts, Shift
@@ -48,10 +47,7 @@ def over_idle_quota(request: Request, shift: Shift, since: str) -> Way | None:
 
 
 def with_pauses(request: Request, shift: Shift, pauses: Pauses, not_for_quota: Collection[str]) -> Way:
-    """It ends before a step that would evict in our queues for quota.
-
-    Another owner's queues cannot be paused, so no wait would end such an eviction there. It stays a risk of its step.
-    """
+    """It ends before a step that would evict anybody but the victims of the rest of the change."""
     steps = _rehearsed(request, steps_of(request, shift, pauses))
     while steps and not shift.cuts:
         if (kept := kept_tight(shift, pauses, steps[-1].assessment.transition.after)) == pauses:
@@ -65,9 +61,7 @@ def with_pauses(request: Request, shift: Shift, pauses: Pauses, not_for_quota: C
         }
         steps = _rehearsed(request, [_pausing(shift, alone), *steps_of(request, shift, pauses)])
     for count, (_name, step) in enumerate(steps):
-        queue_of = step.transition.after.simulation.queue_of
-        ours = {key for key in victims_of(step) if queue_ref(queue_of(key) or "") in shift.wanted}
-        if victims := ours.difference(not_for_quota):
+        if victims := victims_of(step).difference(not_for_quota):
             return Way(steps[:count], pauses, victims)
     return Way(steps, pauses, set())
 

@@ -15,7 +15,7 @@ from ..world import charged_to, queue_ref
 from .shift import Shift
 
 _ONLY_NEW_WORK = "the last step would admit work that has no lasting place, until more of the running work has ended"
-_RIVALRY = " Another owner's work waits in {}. For as long as that borrows the quota, the move may not end."
+_RIVALRY = " Work waits in {}, which it cannot pause. While that work wants this quota, the move may not end."
 
 
 def waits_of(shift: Shift, pauses: Mapping[Ref, Pause], victims: Collection[str]) -> list[Obj]:

@@ -7,14 +7,14 @@ import pytest
 from plugins.module_utils._k8s.content import content_of
 from plugins.module_utils._k8s.kinds import OWNER_LABEL, Ref
 from plugins.module_utils._k8s.merge_patch import patched
-from plugins.module_utils._kueue.quotas import nominal_of, with_nominal
+from plugins.module_utils._kueue.quotas import nominal_of
 from plugins.plugin_utils._action.base import ActionError
 from plugins.plugin_utils._action.undoing import going_back, save_undo
 from plugins.plugin_utils._inputs.files.locating import Files
 from plugins.plugin_utils._plan.plan import make_plan
 from tests.unit.plugin_utils._plan.gradual.test_move import NEW, OLD, busy, go_on, quotas
 from tests.unit.plugin_utils._plan.planning import finding, owned, request_for, said
-from tests.unit.plugin_utils._plan.teams import KEY, Cluster, layout, team
+from tests.unit.plugin_utils._plan.teams import Cluster, layout, team
 
 
 @pytest.fixture
@@ -227,6 +227,7 @@ def test_quota_that_has_come_from_other_queues_since_is_not_lost(path):
     cluster = Cluster(layout(team("a", 8), team("b", 8), team("c", 6)))
     apply(cluster, layout(team("a", 2), team("b", 14), team("c", 6)), path)
     cluster.write(cluster.plan(layout(team("a", 8), team("b", 14), team("c", 0))).writes)
+    cluster.write(cluster.plan(layout(team("z", 1, cohort="other")), owner="others").writes[1:])
     assert "would leave 6 in no quota" in finding(way_back(cluster, path), "edited-since").message
 
 
@@ -263,13 +264,6 @@ def test_quota_on_its_way_back_is_no_new_quota_when_another_team_comes(path):
     assert (bool(back.progress), quotas(cluster)) == (True, [4, 8])
     cluster.write(cluster.plan(layout(team("z", 4, cohort="other")), owner="others").writes[1:])
     assert way_back(cluster, path, pace="gradual").obstacles(applying=True) == []
-
-
-def test_a_run_that_was_cut_short_goes_back_though_another_queue_has_less_by_now(path):
-    cluster = Cluster(OLD)
-    cluster.write(save(cluster.plan(NEW), path).writes[:1])
-    cluster.put(with_nominal(cluster.queue("c"), {KEY: 1}))
-    assert (quotas(cluster), said(way_back(cluster, path), "error")) == ([8, 14], [])
 
 
 def test_going_back_into_the_middle_of_a_move_says_that_the_move_is_not_taken_up(path):

@@ -118,17 +118,17 @@ def beside_another_owner(first, *names, **scheduler):
     return cluster
 
 
-def test_an_eviction_that_no_pause_can_prevent_is_a_risk_before_anything_is_cut():
+def test_an_eviction_that_no_pause_can_prevent_is_waited_out_and_named_before_anything_is_cut():
     first = layout(team("a", 8, "apart"), team("b", 0), team("c", 2, preemption=RECLAIMS | ITS_OWN))
     cluster = beside_another_owner(first, "c", preemption_policy="FairSharing")
     cluster.submit("c", 2)
     cluster.submit("c", 4, priority=10)
     wanted = layout(team("a", 6, "apart"), team("b", 2))
-    plan = cluster.plan(wanted, pace="gradual")
-    assert said(plan, "risk") == ["evicts-running-work:ClusterQueue/c-cq"]
-    assert [eviction["victim"] for eviction in plan.data["impact"]["evictions"]] == [key("c-0")]
-    assert go_on(cluster, wanted, allow=said(plan, "risk")).changes == []
-    assert cluster.evicted == [key("c-0")]
+    notice = finding(cluster.plan(wanted, pace="gradual"), "gradual-move")
+    assert (notice.workloads, "c-cq, which it cannot pause" in notice.message) == ((key("c-0"),), True)
+    assert go_on(cluster, wanted, allow=["evicts-running-work"]).progress
+    cluster.finish("c-0")
+    assert (go_on(cluster, wanted).changes, cluster.evicted) == ([], [])
 
 
 def test_a_borrower_in_a_tree_that_the_move_leaves_alone_is_not_held():
@@ -153,12 +153,13 @@ def test_a_hold_against_another_owner_ends_with_its_cause():
     assert cluster.running("c") == ["c-0", "c-3"]
 
 
-def test_the_plan_warns_of_another_owners_backlog_that_could_take_the_quota():
-    cluster, wanted = busy(), layout(team("a", 2), team("b", 14))
+@pytest.mark.parametrize(("limit", "backlog", "warns"), [(2, [2], True), (2, [], False), (0, [2], False)])
+def test_the_plan_warns_of_another_owners_backlog_that_could_take_the_quota(limit, backlog, warns):
+    cluster = busy(layout(team("a", 8), team("b", 8), team("c", {"nominal": 2, "borrowing_limit": limit})))
     cluster.put(*owned(cluster.queue("c"), owner="others"))
-    assert "nother owner" not in finding(cluster.plan(wanted, pace="gradual"), "gradual-move").message
-    cluster.submit("c", 2)
-    assert "Another owner's work waits in c-cq" in finding(cluster.plan(wanted, pace="gradual"), "gradual-move").message
+    cluster.submit("c", *backlog)
+    notice = finding(cluster.plan(layout(team("a", 2), team("b", 14)), pace="gradual"), "gradual-move")
+    assert ("Work waits in c-cq, which it cannot pause" in notice.message) == warns
 
 
 def test_work_on_a_flavor_under_maintenance_does_not_hide_a_move_of_another():
