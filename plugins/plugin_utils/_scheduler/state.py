@@ -160,6 +160,8 @@ class State:
         for name in to_requeue:
             self._changed(self.queues[name])
         self._request_requeue(to_requeue)
+        if any(map(_has_head_start, self.trees_of(to_requeue - self.requeue_now))) and not self.goes_usual_way():
+            self.requeue_now.update(to_requeue)
         self.to_schedule.update(self.queues)
         self.needs_reconciling = True
 
@@ -394,6 +396,12 @@ class State:
             self.to_schedule.add(queue.name)
             if queue.spec.terminating and not workloads:
                 self.has_emptied_queue = True
+
+
+def _has_head_start(tree: CohortTree) -> bool:
+    """Whether some work is tried before the inadmissible returns. The delay of an earlier event may end sooner."""
+    waiting = [queue.pending for queue in tree.queues.values() if not queue.inactive]
+    return any(one.active for one in waiting) and any(one.inadmissible for one in waiting)
 
 
 def _is_retried(queue: ClusterQueue, old: ClusterQueue | None, before: ClusterConfiguration) -> bool:

@@ -89,7 +89,7 @@ class Shift:
         return not given.isdisjoint(taken)
 
     def rivals(self, refs: Iterable[Ref]) -> list[str]:
-        """The ClusterQueues outside the shift, in the cohort trees of these, whose backlog could borrow what comes free."""
+        """The ClusterQueues in these cohort trees that cannot be paused, and whose backlog could borrow what moves."""
         trees, specs = set(map(self.tree_of, refs)), self.after.queue_specs
         return sorted(
             name

@@ -177,3 +177,23 @@ def test_work_on_a_flavor_under_maintenance_does_not_hide_a_move_of_another():
     assert "of a100 above its quota" in go_on(cluster, with_a100(0, 8, True)).progress
     cluster.finish("a-1")
     assert (go_on(cluster, with_a100(0, 8, True)).changes, cluster.evicted) == ([], [])
+
+
+@pytest.mark.parametrize("awake", [{"stop_policy": "Hold"}, {"queueing_strategy": "StrictFIFO"}])
+def test_work_that_was_set_aside_may_get_new_quota_first_and_so_cause_an_eviction(awake):
+    """Kueue 0.18.6 goes either way, by whether its second of delay happens to end with the write."""
+
+    def with_gpus(gpus, **fields):
+        return layout(team("a", gpus, preemption=ITS_OWN, **fields), team("b", 0), team("c", 2, preemption=None))
+
+    cluster, wanted = Cluster(with_gpus(1)), with_gpus(2, queueing_strategy=awake.get("queueing_strategy"))
+    cluster.submit("a", 2)
+    cluster.write(cluster.plan(with_gpus(1, **awake)).writes)
+    cluster.submit("a", 2, priority=10)
+    cluster.submit("b", 2, priority=20)
+    plan = cluster.plan(wanted)
+    assert plan.data["impact"]["evictions"] == []
+    assert finding(plan, "evicts-running-work").message.startswith("Depending on timing, Kueue may evict 1")
+    assert go_on(cluster, wanted).progress
+    cluster.finish("a-0")
+    assert (go_on(cluster, wanted).changes, cluster.evicted) == ([], [])
