@@ -2,6 +2,7 @@
 
 import itertools
 from dataclasses import replace
+from datetime import datetime, timedelta, timezone
 
 from plugins.module_utils._k8s.kinds import MANAGED_LABEL, OWNER_LABEL, QUEUE_LABEL
 from plugins.plugin_utils._action.planning import PLAN_SPEC, request_of
@@ -103,8 +104,8 @@ def waiting(name, to, cpu=1, priority=0, requests=None, count=1, priority_class=
     if priority_class:
         reference = {"group": "kueue.x-k8s.io", "kind": "WorkloadPriorityClass", "name": priority_class}
         workload["spec"]["priorityClassRef"] = reference
-    minutes, seconds = divmod(next(_seconds), 60)
-    workload["metadata"]["creationTimestamp"] = f"2026-01-01T{minutes // 60:02}:{minutes % 60:02}:{seconds:02}Z"
+    created = datetime(2026, 1, 1, tzinfo=timezone.utc) + timedelta(seconds=next(_seconds))
+    workload["metadata"]["creationTimestamp"] = f"{created:%Y-%m-%dT%H:%M:%SZ}"
     return workload
 
 
