@@ -8,7 +8,16 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ....module_utils._k8s.capacity import HOSTNAME_LABEL, is_accelerator
-from ....module_utils._k8s.kinds import Obj, Ref, annotations_of, dig, is_terminating, owners_of, ref_of
+from ....module_utils._k8s.kinds import (
+    Obj,
+    Ref,
+    annotations_of,
+    controlling_owner,
+    dig,
+    is_terminating,
+    owners_of,
+    ref_of,
+)
 from ....module_utils._k8s.node import Node
 from ....module_utils._kueue.pod_sets import pod_set_of
 from ....module_utils._kueue.workload_objects import TOPOLOGY_ANNOTATIONS
@@ -24,6 +33,7 @@ class OtherPod(NamedTuple):
     node: str
     requests: Amounts
     lasting: bool
+    is_replaced: bool  # on another node, if its own is lost
 
 
 def _of_no_workload(_pod: Obj) -> str | None:
@@ -54,7 +64,9 @@ class Pods:
                 same = repr([spec.get(part) for part in ("containers", "initContainers", "resources", "overhead")])
                 if same not in read:
                     read[same] = with_a_pod(pod_set_of("", 1, spec).requests)
-                found.setdefault(key, []).append(OtherPod(spec["nodeName"], read[same], is_lasting(pod)))
+                lasting = is_lasting(pod)
+                is_replaced = not lasting and controlling_owner(pod) is not None
+                found.setdefault(key, []).append(OtherPod(spec["nodeName"], read[same], lasting, is_replaced))
         return found
 
     @cached_property
@@ -67,12 +79,20 @@ class Pods:
 class Nodes:
     objects: Mapping[Ref, Obj] = field(default_factory=dict)
     are_known: bool = False  # files without a Node do not describe an empty cluster
+    lost: tuple[Node, ...] = ()  # those that were ready, and that a what-if has deleted or made unready
     _parsed: dict[int, tuple[Obj, Node]] = field(default_factory=dict)  # by identity, and shared with what is changed
 
     def changed(self, put: list[Obj], removed: list[Ref]) -> Nodes:
         if not (put or removed):
             return self
-        return replace(self, objects=_changed(self.objects, put, removed), are_known=self.are_known or bool(put))
+        down = [*removed, *(ref_of(obj) for obj in put if not Node.of(obj).ready)]
+        lost = (self.by_name[ref.name] for ref in down if ref in self.objects)
+        return replace(
+            self,
+            objects=_changed(self.objects, put, removed),
+            are_known=self.are_known or bool(put),
+            lost=(*self.lost, *(node for node in lost if node.ready)),
+        )
 
     def changed_since(self, old: Nodes) -> list[str]:
         """The names of those that were added, altered or deleted."""

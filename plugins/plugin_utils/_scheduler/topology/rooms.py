@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+from ....module_utils._k8s.capacity import is_accelerator
 from ....module_utils._kueue.releases import Features
 from ....module_utils._kueue.topology import Placement
 from ....module_utils._kueue.workload import Workload
@@ -164,7 +165,20 @@ class Topologies:
 
     @property
     def is_estimate(self) -> bool:
-        return self.is_blind or not self.pods.are_known
+        return self.is_blind or not self.pods.are_known or self._has_displaced_pods
+
+    @cached_property
+    def _has_displaced_pods(self) -> bool:
+        """Whether pods outside Kueue need other GPUs, which they get wherever kube-scheduler puts them."""
+        lost = {
+            node.name
+            for node in self.nodes.lost
+            if any(belongs(node, self.labels[name], flavor.levels) for name, flavor in self.flavors.items())
+        }
+        return any(
+            pod.is_replaced and pod.node in lost and any(is_accelerator(name) for name, _ in pod.requests)
+            for pod in (self.pods.others.get(None, ()) if lost else ())
+        )
 
     def find(self, demands: Sequence[Demand]) -> Found:
         return Found(unmet=self.find_idle(demands).unmet) if self.is_blind else self.now.find(demands)

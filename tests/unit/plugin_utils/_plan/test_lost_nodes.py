@@ -2,9 +2,10 @@
 
 import pytest
 
+from tests.sandbox.objects import node
 from tests.unit.plugin_utils._doctor.examining import diagnosis_of
 from tests.unit.plugin_utils._plan.planning import finding, owned, plan_of, said
-from tests.unit.plugin_utils._plan.racks import NODES, gang, host, placed, queue, racks
+from tests.unit.plugin_utils._plan.racks import NODES, gang, host, placed, pod, queue, racks
 
 CONFIGURATION = owned(*racks(queue("a")))
 DOWN = [host("a1", ready=False), *NODES[1:]]
@@ -46,6 +47,31 @@ def test_a_hold_keeps_kueue_from_replacing_the_node(nodes, risks):
 def test_a_later_step_finds_the_pods_where_an_earlier_one_left_them(hosts, first, second, risks):
     step = last_step([*NODES, *placed("job", "a", hosts)], first, second)
     assert [one["message"] for one in step["findings"] if one["severity"] == "risk"] == risks
+
+
+def outsider(on, gpus=4, owner="Job"):
+    owners = [{"apiVersion": "v1", "kind": owner, "name": "outsider", "controller": True}] if owner else []
+    return pod("outsider-0", on, gpus, ownerReferences=owners)
+
+
+@pytest.mark.parametrize(
+    ("other", "first", "is_estimate"),
+    [
+        (outsider("a1"), {"lose_nodes": "a1"}, True),
+        (outsider("a1"), {"apply": [host("a1", ready=False)]}, True),
+        (outsider("a1"), {"cordon_nodes": "a1"}, False),
+        (outsider("a2"), {"lose_nodes": "a1"}, False),
+        (outsider("a1", owner=None), {"lose_nodes": "a1"}, False),
+        (outsider("a1", owner="DaemonSet"), {"lose_nodes": "a1"}, False),
+        (outsider("a1", gpus=0), {"lose_nodes": "a1"}, False),
+        (outsider("elsewhere"), {"lose_nodes": "elsewhere"}, False),
+    ],
+)
+def test_room_is_an_estimate_once_a_pod_outside_kueue_needs_other_gpus(other, first, is_estimate):
+    steps = [first, {"submit": gang("new", "a", 2), "expect": {"evicted": []}}]
+    plan = plan_of([*CONFIGURATION, *NODES, node("elsewhere"), other], what_if=[{"name": "try", "steps": steps}])
+    assert plan.data["what_if"][0]["steps"][-1]["unmodelled"] == ["TopologyAwareScheduling"] * is_estimate
+    assert plan.data["verdict"]["status"] == ("unverified" if is_estimate else "safe")
 
 
 def test_a_cordon_does_not_evict_the_pod_that_was_moved_there():
