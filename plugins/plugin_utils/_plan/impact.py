@@ -66,6 +66,8 @@ def transition_of(proposal: Proposal, start: World, baseline: World, at_once: bo
     named = {eviction.victim for eviction in (*evictions, *transient)}
     may_race = not at_once and start.reserving and (after.simulation.met_a_race or baseline.simulation.met_a_race)
     raced = _raced(proposal, start, named) if may_race else ()
+    if stepwise and stepwise.simulation.met_a_race:
+        raced += _raced_between_writes(proposal, baseline, {*counted, *named, *(one.victim for one in raced)})
     return Transition(
         baseline,
         after,
@@ -126,6 +128,12 @@ def _raced(proposal: Proposal, start: World, named: Collection[str]) -> tuple[Ev
     unchanged.settle()
     _written(changed, proposal).submit(proposal.jobs)
     return _of_running(changed.world().evictions, start, {*named, *unchanged.world().victims})
+
+
+def _raced_between_writes(proposal: Proposal, baseline: World, named: Collection[str]) -> tuple[Eviction, ...]:
+    rehearsal = _prepared(baseline, proposal)
+    rehearsal.take_other_way()
+    return _of_running(_write_by_write(rehearsal, proposal).evictions, baseline, named)
 
 
 def _woken(proposal: Proposal, start: World, baseline: World) -> dict[str, str]:

@@ -14,7 +14,7 @@ from plugins.plugin_utils._inputs.files.locating import Files
 from plugins.plugin_utils._plan.plan import make_plan
 from tests.unit.plugin_utils._plan.gradual.test_move import NEW, OLD, busy, go_on, quotas
 from tests.unit.plugin_utils._plan.planning import finding, owned, request_for, said
-from tests.unit.plugin_utils._plan.teams import Cluster, layout, team
+from tests.unit.plugin_utils._plan.teams import KEY, Cluster, layout, team
 
 
 @pytest.fixture
@@ -274,3 +274,17 @@ def test_going_back_into_the_middle_of_a_move_says_that_the_move_is_not_taken_up
     go_on(cluster, apart(4, 12))
     message = finding(way_back(cluster, path, pace="gradual"), "cannot-undo").message
     assert "when quota was still on its way to ClusterQueue/b-cq" in message
+
+
+@pytest.mark.parametrize("steps", [0, 1])
+def test_a_queue_on_its_way_out_is_not_taken_for_one_that_waits_for_quota(path, steps):
+    cluster, options = busy(), {"prune": True, "allow": ["deletes-in-use"], "pace": "gradual"}
+    go_on(cluster, layout(team("a", 8), team("b", 10)), prune=True, allow=options["allow"])
+    assert nominal_of(cluster.queue("c")) == {KEY: 0}
+    other = layout(team("a", 4), team("b", 14))
+    for _step in range(steps):
+        cluster.write(cluster.plan(other, **options).writes)
+    save(cluster.plan(other, **options), path)
+    go_on(cluster, other, prune=True, allow=options["allow"])
+    back = way_back(cluster, path, pace="gradual")
+    assert not any("on its way to" in one.message for one in back.findings)

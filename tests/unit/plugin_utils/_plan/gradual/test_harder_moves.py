@@ -197,3 +197,45 @@ def test_work_that_was_set_aside_may_get_new_quota_first_and_so_cause_an_evictio
     assert go_on(cluster, wanted).progress
     cluster.finish("a-0")
     assert (go_on(cluster, wanted).changes, cluster.evicted) == ([], [])
+
+
+def test_a_race_between_two_writes_is_named_and_waited_out():
+    def with_gpus(b, c):
+        return layout(
+            team("a", 3, preemption=None), team("b", b, preemption=None), team("c", c, queueing_strategy="StrictFIFO")
+        )
+
+    cluster, wanted = Cluster(with_gpus(0, 1)), with_gpus(2, 2)
+    for name, gpus in (("a", 1), ("b", 1), ("b", 1), ("b", 2), ("b", 2), ("c", 2)):
+        cluster.submit(name, gpus)
+    cluster.submit("a", 3, priority=20)
+    risk = finding(cluster.plan(wanted), "evicts-running-work")
+    assert (risk.message.startswith("Depending on timing"), risk.workloads) == (True, (key("a-0"),))
+    while go_on(cluster, wanted).changes:
+        cluster.finish(cluster.running()[0])
+    assert cluster.evicted == []
+
+
+def test_a_borrower_is_held_before_its_tree_gets_quota_that_another_owner_could_reclaim_with():
+    def with_gpus(a, b):
+        return [team("a", a, "apart"), team("b", b), team("c", 2)]
+
+    cluster = beside_another_owner(layout(*with_gpus(8, 2), team("d", 2)), "d")
+    cluster.submit("a", 8)
+    cluster.submit("c", 4)
+    cluster.write(cluster.plan(layout(*with_gpus(2, 8)), pace="gradual").writes)
+    assert (cluster.queue("c")["spec"]["stopPolicy"], quotas(cluster)) == ("Hold", [8, 2])
+
+
+def test_a_hold_stays_while_the_first_in_line_could_preempt_equals_that_pass_it():
+    def with_gpus(a, b):
+        its_own = {"within_cluster_queue": "LowerOrNewerEqualPriority"}
+        return [team("a", a), team("b", b), team("c", 4, preemption=RECLAIMS | its_own)]
+
+    cluster = beside_another_owner(layout(*with_gpus(8, 8), team("d", 2)), "d")
+    for name, gpus in (("a", 8), ("b", 8), ("c", 3), ("c", 3), ("c", 4), ("c", 1), ("b", 6)):
+        cluster.submit(name, gpus)
+    go_on(cluster, layout(*with_gpus(2, 14)))
+    cluster.finish("c-1")
+    assert go_on(cluster, layout(*with_gpus(2, 14))).data["move"]["pauses_admission"] == ["a-cq", "c-cq"]
+    assert (cluster.running("c"), cluster.evicted) == (["c-0"], [])
