@@ -98,7 +98,7 @@ advice:
         - C(admitted) says where each goal runs. C(wait_for) names jobs whose end meets the goals with no eviction
           under C(pace=gradual), and is null if none has to end or none were found.
         - C(verdict) and C(findings) are those of its plan, and C(allow) is what applying it at once would need.
-          C(allow_if_gradual) is the part of that which C(pace=gradual) needs too.
+          C(allow_if_gradual) is what C(pace=gradual) would need.
           C(notes) are sentences on what else to know.
       type: list
       elements: dict

@@ -6,6 +6,7 @@ Each step is judged as a change of its own. Which of them are left follows from 
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from ....module_utils._k8s.change import Change
 from ....module_utils._k8s.finding import Finding
@@ -40,18 +41,20 @@ class Move:
     progress: str
 
 
+class _Needs(NamedTuple):
+    rest: Assessment | None  # the change apart from quota
+    threatened: Threatened
+
+
 def move_of(direct: Assessment) -> Move | None:
     """None if the whole change, or all that is left of it, can be written at once."""
     if not (direct.is_valid and direct.transition.changes) or any(one.severity == "error" for one in direct.of_change):
         return None
     request, shift = direct.request, Shift(direct)
-    if not (shift.hands_over or shift.withheld or preemptions_of(direct.transition) or harms_of(direct.risks)):
-        return None
-    rest = _apart_from_quota(direct, shift)
-    threatened = _threatened(direct, shift, rest)
-    if not (threatened or shift.hands_over or shift.withheld):
+    if (needs := _needs_of(direct, shift)) is None:
         return None
 
+    rest, threatened = needs
     since = min((pause.since for pause in shift.recorded.values() if pause.since), default=moment_text(request.now))
     way = None if threatened or shift.withheld or shift.recorded else over_idle_quota(request, shift, since)
     not_for_quota = victims_of(rest)
@@ -99,7 +102,9 @@ def while_it_waits(direct: Assessment) -> tuple[list[Obj], list[str]]:
 def risks_that_stay(direct: Assessment) -> list[Finding]:
     """Those of the whole change that a gradual move has too. Its steps are not rehearsed."""
     shift = Shift(direct)
-    return [one for one in _unavoidable(direct, shift, _apart_from_quota(direct, shift)) if one.severity == "risk"]
+    if (needs := _needs_of(direct, shift)) is None:
+        return list(direct.risks)
+    return [one for one in _unavoidable(direct, shift, needs.rest) if one.severity == "risk"]
 
 
 def approved_changes(direct: Assessment) -> list[Change]:
@@ -107,6 +112,15 @@ def approved_changes(direct: Assessment) -> list[Change]:
     request = direct.request
     unpaused = replace(request, snapshot=without_pauses(request.snapshot))
     return changes_of(unpaused, direct.transition.before.running, direct.is_valid)
+
+
+def _needs_of(direct: Assessment, shift: Shift) -> _Needs | None:
+    """None if the change needs no steps."""
+    if not (shift.hands_over or shift.withheld or preemptions_of(direct.transition) or harms_of(direct.risks)):
+        return None
+    rest = _apart_from_quota(direct, shift)
+    threatened = _threatened(direct, shift, rest)
+    return _Needs(rest, threatened) if threatened or shift.hands_over or shift.withheld else None
 
 
 def _obstacles(step: Assessment) -> list[Finding]:

@@ -197,3 +197,14 @@ def test_what_a_job_would_evict_without_the_move_is_no_risk_of_the_move():
     manifest["metadata"]["namespace"] = "a"
     best = advice_for(cluster, first, {"admit": manifest}).data["options"][0]
     assert (best["moves"] != [], best["allow"], best["allow_if_gradual"]) == (True, [], [])
+
+
+def test_an_option_that_is_written_at_once_at_either_pace_has_the_same_risks_at_both():
+    cluster = Cluster(layout(team("a", 4, **ALONE), team("b", 8, **ALONE)))
+    cluster.submit("a", 4)
+    cluster.submit("a", 4, priority=10)
+    edited = layout(team("a", 8, None, {"within_cluster_queue": "LowerPriority"}), team("b", 8, **ALONE))
+    option = advice_for(cluster, edited, admit("a-1"), protect=["a/a-0"]).data["options"][0]
+    risks = said(cluster.plan(option["layout"], pace="gradual", at=AT), "risk")
+    assert option["allow_if_gradual"] == option["allow"] == risks
+    assert "evicts-running-work:ClusterQueue/a-cq" not in risks
