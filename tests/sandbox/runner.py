@@ -110,7 +110,8 @@ class Ansible:
 
     def environment(self, home, overrides=None):
         """Built from nothing, so that no kubeconfig, in-cluster variable, proxy or Ansible setting leaks in."""
-        (home / "ansible.cfg").touch()
+        # By default Ansible looks for a task's end a thousand times a second, on a core that another test needs.
+        (home / "ansible.cfg").write_text("[defaults]\ninternal_poll_interval = 0.01\n")
         (home / "inventory.ini").touch()
         variables = {
             **{name: os.environ.get(name) for name in INHERITED},
