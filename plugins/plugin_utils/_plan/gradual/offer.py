@@ -35,12 +35,20 @@ def harms_of(risks: Iterable[Finding]) -> list[Finding]:
 
 
 def victims_of(assessment: Assessment | None) -> set[str]:
-    """Also the work that is admitted only to be evicted, which the gate lets pass."""
+    """Also what the gate lets pass: work that is admitted only to be evicted, and work that loses its reservation."""
     if assessment is None:
         return set()
     transition = assessment.transition
     named = {key for risk in assessment.risks if risk.code == EVICTS and queue_in(risk) for key in risk.workloads}
-    return named | {one.victim for one in preemptions_of(transition)} - transition.before.victims
+    preempted = {one.victim for one in preemptions_of(transition)} - transition.before.victims
+    return named | preempted | _lost_reservations(transition)
+
+
+def _lost_reservations(transition: Transition) -> set[str]:
+    """A hold takes the quota from work that still awaits its admission checks."""
+    unchecked = (one.key for one in transition.before.reserving if one.admission and not one.admission.checks_passed)
+    after = transition.after.workloads
+    return {key for key in unchecked if key in after and not after[key].admission}
 
 
 def preemptions_of(transition: Transition) -> list[Eviction]:

@@ -3,9 +3,10 @@
 import pytest
 
 from plugins.module_utils._kueue.pauses import is_paused
+from plugins.module_utils._kueue.specs import stop_policy_of
 from plugins.plugin_utils._plan.gradual import steps
 from tests.unit.plugin_utils._plan.gradual.test_move import NEW, busy, go_on, quotas
-from tests.unit.plugin_utils._plan.planning import finding, owned, said
+from tests.unit.plugin_utils._plan.planning import finding, owned, plan_of, said, thing
 from tests.unit.plugin_utils._plan.teams import GPU, RECLAIMS, Cluster, key, layout, team
 
 ITS_OWN = {"within_cluster_queue": "LowerPriority"}
@@ -239,3 +240,41 @@ def test_a_hold_stays_while_the_first_in_line_could_preempt_equals_that_pass_it(
     cluster.finish("c-1")
     assert go_on(cluster, layout(*with_gpus(2, 14))).data["move"]["pauses_admission"] == ["a-cq", "c-cq"]
     assert (cluster.running("c"), cluster.evicted) == (["c-0"], [])
+
+
+def plan_with_a_reservation(name, wanted, c_is_ours=False, state="Pending"):
+    """Of the busy cluster, in which this workload holds quota and has an admission check in this state."""
+    cluster, team_name = busy(), name.partition("-")[0]
+    cluster.finish("c-0")
+    if not c_is_ours:
+        cluster.put(*owned(cluster.queue("c"), owner="others"))
+    check = thing("AdmissionCheck", "nodes", spec={"controllerName": "example.com/nodes"})
+    cluster.put(check | {"status": {"conditions": [{"type": "Active", "status": "True"}]}})
+    cluster.queue(team_name)["spec"]["admissionChecksStrategy"] = {"admissionChecks": [{"name": "nodes"}]}
+    checked = {"admission_checks_strategy": {"admission_checks": [{"name": "nodes"}]}}
+    snapshot = cluster.snapshot()
+    status = next(obj["status"] for obj in snapshot if obj["metadata"]["name"] == name)
+    status["admissionChecks"] = [{"name": "nodes", "state": state}]
+    if state != "Ready":
+        status["conditions"] = [one for one in status["conditions"] if one["type"] != "Admitted"]
+    teams = [one | checked if one["name"] == team_name else one for one in wanted["teams"]]
+    return plan_of(snapshot, layout=wanted | {"teams": teams}, scheduler={}, settled_on=True, pace="gradual")
+
+
+def held_by(plan):
+    return [write["object"]["metadata"]["name"] for write in plan.writes if stop_policy_of(write["object"])]
+
+
+@pytest.mark.parametrize("name", ["a-3", "b-0"])
+def test_no_queue_is_held_until_the_checks_of_its_reservations_have_passed(name):
+    wanted = layout(team("a", 2), team("b", 14))
+    plan = plan_with_a_reservation(name, wanted)
+    assert (plan.obstacles(applying=True), held_by(plan)) == ([], [])
+    assert "cut" not in [step["name"] for step in plan.data["move"]["steps"]]
+    assert key(name) in finding(plan, "gradual-move").workloads
+    assert sorted(held_by(plan_with_a_reservation(name, wanted, state="Ready"))) == ["a-cq", "b-cq"]
+
+
+def test_a_reservation_does_not_delay_a_move_that_holds_no_queue():
+    plan = plan_with_a_reservation("a-3", NEW, c_is_ours=True)
+    assert [step["name"] for step in plan.data["move"]["steps"]] == ["pause", "cut", "raise"]
