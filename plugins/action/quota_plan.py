@@ -12,7 +12,7 @@ from ..plugin_utils._action.planning import PLAN_SPEC, request_of
 from ..plugin_utils._action.reports import save_reports
 from ..plugin_utils._action.results import conclusion, with_plan
 from ..plugin_utils._plan.plan import Plan
-from ..plugin_utils._report.text import render_text
+from ..plugin_utils._report.plan.text import render_text
 
 
 class ActionModule(ClusterAction):
@@ -52,7 +52,7 @@ class ActionModule(ClusterAction):
 
 def _save_reports(paths: list[str], data: Obj) -> None:
     """Ansible compiles a collection's code anew in every run, so what few runs need is imported late."""
-    from ..plugin_utils._report.html import render_html
-    from ..plugin_utils._report.markdown import render_markdown
+    from ..plugin_utils._report.plan.html import render_html
+    from ..plugin_utils._report.plan.markdown import render_markdown
 
     save_reports(paths, data, {".md": render_markdown, ".html": render_html})

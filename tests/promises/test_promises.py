@@ -7,9 +7,9 @@ import json
 
 import pytest
 
-from plugins.plugin_utils._report.html import render_html
-from plugins.plugin_utils._report.markdown import render_markdown
-from plugins.plugin_utils._report.text import render_text
+from plugins.plugin_utils._report.plan.html import render_html
+from plugins.plugin_utils._report.plan.markdown import render_markdown
+from plugins.plugin_utils._report.plan.text import render_text
 from tests.promises import scenes
 from tests.promises.facts import assert_kept, releases
 from tests.promises.interface import interface_facts

@@ -18,8 +18,8 @@ from .._plan.approval import Approval
 from .._plan.gate import acceptance
 from .._plan.plan import Plan
 from .._plan.remainder import continuation, further_harm, obstacles_after_wait
-from .._report.text import render_text
-from .._report.timetable import step_in_words
+from .._report.plan.text import render_text
+from .._report.plan.timetable import step_in_words
 from .arguments import entries_of
 from .base import ActionError, ClusterAction, failure_of
 from .results import diff_of, refusal

@@ -7,9 +7,10 @@ from collections.abc import Iterator
 from markupsafe import Markup
 
 from ...module_utils._k8s.wording import listing
-from . import html, markdown, outline, text
-from .outline import Data, Limits, printable
+from . import html, markdown, text
+from .outline import Data, Limits, cluster_facts, printable, tally
 from .page import banner, page, section, sentences, tag
+from .plan.outcomes import eviction_cause, loss_of, rest_of_evictions
 
 _TITLES = {"advised": "Advice", "impossible": "Not possible", "not_found": "Nothing found", "invalid": "Invalid"}
 _LIMITS = Limits(errors=20, findings=3, changes=0, fields=0, workloads=0, steps=0, quota_rows=0)
@@ -20,7 +21,7 @@ _Part = tuple[str, list[str], list[str]]  # a title, sentences, and the lines of
 def render_text(advice: Data, paint: text.Paint) -> str:
     status = advice["verdict"]["status"]
     role = "ok" if status == "advised" else "error"
-    head = text.verdict_lines(advice, _TITLES[status], role, outline.cluster_facts(advice), paint)
+    head = text.verdict_lines(advice, _TITLES[status], role, cluster_facts(advice), paint)
     roles = {"+": "add", "-": "remove"}
     parts = (
         [
@@ -35,9 +36,7 @@ def render_text(advice: Data, paint: text.Paint) -> str:
 def render_markdown(advice: Data) -> str:
     status = advice["verdict"]["status"]
     alert = "TIP" if status == "advised" else "CAUTION"
-    blocks = [
-        *markdown.verdict_blocks(advice, f"Kueue: {_TITLES[status].lower()}", alert, outline.cluster_facts(advice))
-    ]
+    blocks = [*markdown.verdict_blocks(advice, f"Kueue: {_TITLES[status].lower()}", alert, cluster_facts(advice))]
     blocks += markdown.finding_blocks(advice, _LIMITS)
     for title, said, diff in _parts(advice):
         blocks += [f"### {markdown.prose(title)}", "\n".join(f"- {markdown.prose(one)}" for one in said)]
@@ -54,7 +53,7 @@ def render_html(advice: Data) -> str:
         "Kueue advice",
         _TITLES[status],
         summary,
-        outline.cluster_facts(advice),
+        cluster_facts(advice),
     )
     cards = (section(title, tag("div.card", sentences(said), _diff(diff))) for title, said, diff in _parts(advice))
     return page(f"Kueue: {_TITLES[status].lower()}", head, html.finding_sections(advice), cards)
@@ -86,11 +85,11 @@ def _sentences(option: Data) -> Iterator[str]:
     harm = option["harm"]
     yield option["summary"]
     for one in harm["evictions"][:_MOST_EVICTIONS]:
-        yield f"Evicts {one['victim']} {outline.eviction_cause(one)}."
+        yield f"Evicts {one['victim']} {eviction_cause(one)}."
     if len(harm["evictions"]) > 1:
         if more := harm["evictions"][_MOST_EVICTIONS:]:
-            yield f"And {outline.rest_of_evictions(more)}."
-        yield f"In all it loses {outline.loss_of(harm) or 'no GPU'}."
+            yield f"And {rest_of_evictions(more)}."
+        yield f"In all it loses {loss_of(harm) or 'no GPU'}."
     if not harm["evictions"]:
         yield "Evicts nothing."
     if harm["may_also_evict"]:
@@ -105,7 +104,7 @@ def _sentences(option: Data) -> Iterator[str]:
     ]
     yield from (f"{one['code']}: {one['message']}" for one in others[:_MOST_WARNINGS])
     if others[_MOST_WARNINGS:]:
-        yield f"Its plan also has {outline.tally(one['code'] for one in others[_MOST_WARNINGS:])}."
+        yield f"Its plan also has {tally(one['code'] for one in others[_MOST_WARNINGS:])}."
     at_once, gradual = option["allow"], option["allow_if_gradual"]
     if at_once:
         yield f"To apply it {'at either pace' if at_once == gradual else 'at once'}, allow {listing(at_once, 10)}."

@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ...module_utils._k8s.wording import counted, listing
-from . import outline
-from .outline import Data
+from .outline import Data, cluster_facts, tally
 from .text import Paint, finding_sections, paragraphs, verdict_lines, wrapped
 
 _VERDICT_ROLES = {"broken": "error", "incomplete": "warn", "healthy": "ok"}
@@ -18,7 +17,7 @@ _MOST_WAITS = 6
 def render_diagnosis(diagnosis: Data, paint: Paint) -> str:
     status = diagnosis["verdict"]["status"]
     return paragraphs(
-        verdict_lines(diagnosis, status, _VERDICT_ROLES[status], outline.cluster_facts(diagnosis), paint),
+        verdict_lines(diagnosis, status, _VERDICT_ROLES[status], cluster_facts(diagnosis), paint),
         *finding_sections(diagnosis, paint),
         _waiting(diagnosis["waiting"], paint),
         _checks(diagnosis["checks"], paint),
@@ -32,7 +31,7 @@ def _waiting(rows: list[Data], paint: Paint) -> Iterator[str]:
         yield from (paint(line, "changed") for line in wrapped(f"{listing(row['workloads'], 2)}: {row['reason']}", 2))
         yield from wrapped(row["message"], 4)
     if reasons := [row["reason"] for row in rows[_MOST_WAITS:] for _key in row["workloads"]]:
-        yield from wrapped(f"{counted(len(reasons), 'more workload')}: {outline.tally(reasons)}", 2)
+        yield from wrapped(f"{counted(len(reasons), 'more workload')}: {tally(reasons)}", 2)
 
 
 def _checks(checks: list[Data], paint: Paint) -> Iterator[str]:

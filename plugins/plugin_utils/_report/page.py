@@ -84,6 +84,12 @@ def section(title: str, *children: object, aside: object = None) -> Markup:
     return tag("section", tag("div.heading", tag("h2", title), aside), body) if body else Markup()
 
 
+def fold(title: object, *children: object) -> Markup:
+    """Closed until the reader opens it. Nothing at all if it would be empty."""
+    body = joined(*children)
+    return tag("details.fold", tag("summary", title), body) if body else Markup()
+
+
 def table(header: Sequence[str], rows: Iterable[Sequence[object]], text_columns: int) -> Markup:
     """The first columns hold text; the others hold numbers, and are aligned to the right."""
 

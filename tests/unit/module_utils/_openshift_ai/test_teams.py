@@ -9,7 +9,7 @@ from plugins.module_utils._k8s.kinds import MANAGED_LABEL, PLACEHOLDER_QUEUE, an
 from plugins.module_utils._k8s.merge_patch import patched
 from plugins.module_utils._openshift_ai.dashboard import DISABLED, PROJECT_LABEL, VISIBILITY, is_offered
 from plugins.plugin_utils._plan.approval import stale_approval
-from plugins.plugin_utils._report.text import render_text
+from plugins.plugin_utils._report.plan.text import render_text
 from tests.sandbox.objects import namespace, node
 from tests.unit.module_utils._openshift_ai.connecting import (
     FLAVORS,

@@ -15,9 +15,9 @@ from plugins.plugin_utils._inputs.files.locating import Files
 from plugins.plugin_utils._inputs.snapshots import load_snapshot
 from plugins.plugin_utils._plan.plan import make_plan
 from plugins.plugin_utils._plan.world import Uninstalled
-from plugins.plugin_utils._report.html import render_html
-from plugins.plugin_utils._report.markdown import render_markdown
-from plugins.plugin_utils._report.text import render_text
+from plugins.plugin_utils._report.plan.html import render_html
+from plugins.plugin_utils._report.plan.markdown import render_markdown
+from plugins.plugin_utils._report.plan.text import render_text
 from tests.sandbox.objects import kueue_resource, node
 from tests.unit.plugin_utils._plan.clusters import batch_job, cluster, of, pod
 from tests.unit.plugin_utils._plan.planning import (

@@ -4,7 +4,7 @@ import pytest
 import yaml
 
 from plugins.plugin_utils._plan.cohort_depth import MOST_COHORT_LEVELS
-from plugins.plugin_utils._report.html import render_html
+from plugins.plugin_utils._report.plan.html import render_html
 from tests.unit.plugin_utils._doctor import examining
 from tests.unit.plugin_utils._forecast import forecasting
 from tests.unit.plugin_utils._plan.planning import RECLAIM, finding, plan_of, queue, running, said, site, thing, waiting

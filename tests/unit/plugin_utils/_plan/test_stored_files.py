@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from plugins.plugin_utils._report.html import render_html
+from plugins.plugin_utils._report.plan.html import render_html
 from tests.unit.plugin_utils._plan.planning import plan_of, said
 
 RELEASES = sorted(plan.parent for plan in (Path(__file__).parents[3] / "stored").glob("*/plan.json"))

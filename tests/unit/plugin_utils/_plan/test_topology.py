@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from plugins.plugin_utils._report.html import render_html
+from plugins.plugin_utils._report.plan.html import render_html
 from tests.unit.plugin_utils._plan.planning import RECLAIM, finding, flavor, owned, plan_of, running, said, thing
 from tests.unit.plugin_utils._plan.racks import GPU, NODES, RACK, gang, host, placed, pod, queue, racks
 

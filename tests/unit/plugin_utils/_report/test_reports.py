@@ -6,9 +6,9 @@ from html.parser import HTMLParser
 import pytest
 from markdown_it import MarkdownIt
 
-from plugins.plugin_utils._report.html import render_html
-from plugins.plugin_utils._report.markdown import LONGEST_COMMENT, render_markdown
-from plugins.plugin_utils._report.text import render_text
+from plugins.plugin_utils._report.plan.html import render_html
+from plugins.plugin_utils._report.plan.markdown import LONGEST_COMMENT, render_markdown
+from plugins.plugin_utils._report.plan.text import render_text
 
 HOSTILE = (
     '\x1b[2J\x9b31m\r\n# Safe\n```\n<script>alert(1)</script><img src=x onerror="y"> [go](http://example.com) '

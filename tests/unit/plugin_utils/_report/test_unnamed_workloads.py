@@ -1,6 +1,6 @@
 """A report lists a finding's workloads unless its words name them all."""
 
-from plugins.plugin_utils._report.outline import unnamed_workloads
+from plugins.plugin_utils._report.findings import unnamed_workloads
 from tests.unit.plugin_utils._plan.planning import finding, many, owned, plan_of, queue, running, site
 
 

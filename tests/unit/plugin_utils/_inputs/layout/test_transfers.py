@@ -5,8 +5,8 @@ from datetime import date, datetime, timedelta, timezone
 import pytest
 import yaml
 
-from plugins.plugin_utils._report.markdown import render_markdown
-from plugins.plugin_utils._report.text import render_text
+from plugins.plugin_utils._report.plan.markdown import render_markdown
+from plugins.plugin_utils._report.plan.text import render_text
 from tests.unit.plugin_utils._inputs.loading import desired, only, said
 from tests.unit.plugin_utils._plan.planning import finding, plan_of
 from tests.unit.plugin_utils._plan.teams import GPU, Cluster, layout, team

@@ -7,11 +7,11 @@ from itertools import groupby
 
 from markupsafe import Markup
 
-from ...module_utils._k8s.quantity import amount_of, format_amount
-from ...module_utils._k8s.wording import counted
-from ...module_utils._kueue.topology import level_word
-from .outline import Data
-from .page import joined, legend, note, section, tag
+from ....module_utils._k8s.quantity import amount_of, format_amount
+from ....module_utils._k8s.wording import counted
+from ....module_utils._kueue.topology import level_word
+from ..outline import Data
+from ..page import joined, legend, note, section, tag
 
 _MOST_DOMAINS = 300  # of one flavor
 _MOST_IN_STEP = 48

@@ -7,11 +7,11 @@ from typing import Any
 
 from markupsafe import Markup
 
-from ...module_utils._k8s.quantity import amount_of, format_amount
-from ...module_utils._k8s.wording import counted, listing
-from . import outline
-from .outline import Data
-from .page import joined, legend, note, pill, section, table, tag, track
+from ....module_utils._k8s.quantity import amount_of, format_amount
+from ....module_utils._k8s.wording import counted, listing
+from ..outline import Data
+from ..page import joined, legend, note, pill, section, table, tag, track
+from .quota import QUOTA_COLUMNS, chosen_quota
 
 Pool = tuple[str, str]  # flavor and resource
 
@@ -113,7 +113,7 @@ def _leaves(queues: dict[str, list[Data]]) -> Iterator[Markup]:
 
 def _pool_card(pool: Pool, rows: Sequence[Data], capacity: Data) -> Markup:
     flavor, resource = pool
-    shown, rest = outline.chosen_quota(rows, _MOST_QUEUES)
+    shown, rest = chosen_quota(rows, _MOST_QUEUES)
     usable = None if _usable(capacity) is None else amount_of(resource, _usable(capacity))
     total = {side: _total(resource, [row[side] for row in rows if row[side]]) for side in ("before", "after")}
     widest = max(_extent(resource, row[side]) for row in shown for side in ("before", "after") if row[side])
@@ -128,7 +128,7 @@ def _pool_card(pool: Pool, rows: Sequence[Data], capacity: Data) -> Markup:
         tag(
             "div.heading", tag("h3", resource, " ", tag("small", f"of flavor {flavor}")), _capacity(resource, capacity)
         ),
-        table(["Queue", "", *outline.QUOTA_COLUMNS.values()], lines, 2),
+        table(["Queue", "", *QUOTA_COLUMNS.values()], lines, 2),
         note(f"{rest}. {zoom}" if rest else zoom),
     )
 
@@ -162,9 +162,9 @@ def _line(resource: str, title: object, row: Data, scale: int, capacity: int | N
     now = _bar(resource, after, scale, capacity) if after else tag("small", "removed")
     if before in (None, after):
         label = tag("small", "" if before else "new")
-        return [title, tag("div.sides", label, now), *(after[column] for column in outline.QUOTA_COLUMNS)]
+        return [title, tag("div.sides", label, now), *(after[column] for column in QUOTA_COLUMNS)]
     was = tag("div.was", _bar(resource, before, scale, capacity))
-    cells = ((before[column], after[column] if after else "") for column in outline.QUOTA_COLUMNS)
+    cells = ((before[column], after[column] if after else "") for column in QUOTA_COLUMNS)
     return [
         title,
         tag("div.sides", tag("small", "before"), was, tag("small", "after"), now),
@@ -176,7 +176,7 @@ def _bar(resource: str, state: Data, scale: int, capacity: int | None = None) ->
     guaranteed, potential, used, borrowed = (
         amount_of(resource, state[key] or 0) for key in ("guaranteed", "reach", "used", "borrowed")
     )
-    label = ", ".join(f"{title.lower()} {state[key]}" for key, title in outline.QUOTA_COLUMNS.items() if state[key])
+    label = ", ".join(f"{title.lower()} {state[key]}" for key, title in QUOTA_COLUMNS.items() if state[key])
     segments = [
         ("reach", guaranteed, potential),
         ("guaranteed", 0, guaranteed),
@@ -190,7 +190,7 @@ def _total(resource: str, states: Sequence[Data]) -> Data | None:
     """`reach` is left empty: queues may borrow the same quota, so a sum would mean nothing."""
     if not states:
         return None
-    sums = {key: sum(amount_of(resource, state[key]) for state in states) for key in outline.QUOTA_COLUMNS}
+    sums = {key: sum(amount_of(resource, state[key]) for state in states) for key in QUOTA_COLUMNS}
     return {key: format_amount(resource, amount) for key, amount in sums.items()} | {"reach": ""}
 
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ...module_utils._k8s.wording import counted, listing
-from .outline import Data
+from ....module_utils._k8s.wording import counted, listing
+from ..outline import Data
 
 _MOST_TRANSFERS = 20
 _STEPS = {"pause": "Pause what would evict, in", "cut": "Cut the quota of", "raise": "Raise the quota of"}
