@@ -5,14 +5,16 @@ from __future__ import annotations
 import os
 import re
 import select
+import time
 from contextlib import suppress
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 from .._k8s.errors import ClusterError
 
 _FORKED_WITHOUT_EXEC = 0x40  # Linux's PF_FORKNOEXEC
+_LOOKS_A_SECOND = 50  # thousands of writes may follow one another, and a look before each would slow them
 _ANSIBLE = re.compile(rb"(.*/)?ansible(-playbook|-pull|-console)?")
 
 
@@ -23,8 +25,13 @@ class _Process(NamedTuple):
 
 
 def require_run_alive() -> None:
-    if _nobody_reads_the_result() or _worker_is_orphaned():
+    if _has_ended(int(time.monotonic() * _LOOKS_A_SECOND)):
         raise ClusterError("The run that started this task has ended", "Run again.")
+
+
+@lru_cache(maxsize=1)
+def _has_ended(_moment: int) -> bool:
+    return _nobody_reads_the_result() or _worker_is_orphaned()
 
 
 def _nobody_reads_the_result() -> bool:
