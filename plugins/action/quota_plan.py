@@ -51,7 +51,7 @@ class ActionModule(ClusterAction):
 
 
 def _save_reports(paths: list[str], data: Obj) -> None:
-    """Ansible compiles a collection's code anew in every run, so what few runs need is imported late."""
+    """What few runs need is imported late: an execution environment starts with no bytecode."""
     from ..plugin_utils._report.plan.html import render_html
     from ..plugin_utils._report.plan.markdown import render_markdown
 

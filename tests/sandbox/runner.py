@@ -8,7 +8,7 @@ import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from tests.sandbox.programs import ROOT
+from tests.sandbox.programs import ROOT, cache_folder
 
 PROGRAMS = Path(sys.executable).parent
 INHERITED = ("LD_LIBRARY_PATH", "TMPDIR")
@@ -113,6 +113,7 @@ class Ansible:
         # By default Ansible looks for a task's end a thousand times a second, on a core that another test needs.
         (home / "ansible.cfg").write_text("[defaults]\ninternal_poll_interval = 0.01\n")
         (home / "inventory.ini").touch()
+        _share_bytecode(home)
         variables = {
             **{name: os.environ.get(name) for name in INHERITED},
             "PATH": os.pathsep.join([str(PROGRAMS), os.environ.get("PATH", os.defpath)]),
@@ -131,6 +132,15 @@ class Ansible:
             **(overrides or {}),
         }
         return {name: str(value) for name, value in variables.items() if value is not None}
+
+
+def _share_bytecode(home):
+    """Every run has a new home, where a user's would keep the collection's bytecode from the last."""
+    link, shared = home / ".ansible" / "cache", cache_folder() / "bytecode"
+    if not link.exists():
+        shared.mkdir(parents=True, exist_ok=True)
+        link.parent.mkdir(exist_ok=True)
+        link.symlink_to(shared)
 
 
 def _read_run(returncode, output, results):

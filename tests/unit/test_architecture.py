@@ -17,7 +17,7 @@ ORDER = [
     ["module_utils._migration"],
     ["module_utils._install", "module_utils._submit"],
     ["module_utils._health", "module_utils._parts"],
-    ["modules"],
+    ["modules", "plugin_utils.__init__"],
     *([f"plugin_utils._{name}"] for name in ("inputs", "scheduler", "explain", "plan")),
     [f"plugin_utils._{name}" for name in ("advice", "doctor", "forecast", "gitops", "undo")],
     *([f"plugin_utils._{name}"] for name in ("report", "action", "playbooks")),
@@ -181,5 +181,5 @@ def test_each_folder_of_unit_tests_is_a_folder_of_the_plugins():
 
 
 def test_each_package_has_a_folder_of_unit_tests():
-    packages = {package_of(name) for name in plugins() if "_utils." in name}
+    packages = {package_of(name) for name in plugins() if "_utils." in name} - {"plugin_utils.__init__"}
     assert {name for name in packages if not any(UNIT.joinpath(*name.split(".")).rglob("test_*.py"))} == set()
