@@ -5,12 +5,11 @@ from __future__ import annotations
 
 from ..module_utils._k8s.kinds import Obj, ref_of
 from ..plugin_utils._action.base import ActionError, ClusterAction
-from ..plugin_utils._action.planning import INPUT_SPEC, time_of
+from ..plugin_utils._action.planning import INPUT_SPEC, time_of, written_input
 from ..plugin_utils._action.results import refusal
 from ..plugin_utils._action.saving import DEST_SPEC, FileChange, save_files
 from ..plugin_utils._gitops.render import FILE_NAMES, MARK, render
 from ..plugin_utils._inputs.installation import installations_of
-from ..plugin_utils._inputs.layout_and_manifests import load_desired
 
 _SPEC = {**INPUT_SPEC, **DEST_SPEC, "api_version": {"type": "str", "choices": ["v1beta1", "v1beta2"]}}
 
@@ -23,7 +22,7 @@ class ActionModule(ClusterAction):
         snapshot, of_snapshot = self.read_snapshot(options["snapshot"] or [])
         intended, of_scheduler = installations_of(snapshot, options["scheduler"])[1:]
         at, of_time = time_of(options)
-        desired = load_desired(options["layout"], options["manifests"], self.files, snapshot, intended, at=at)
+        desired = written_input(options, self.files, snapshot, intended, at)
         files, of_input = render(desired, intended.version, options["api_version"])
         if findings := [*of_time, *of_snapshot, *of_scheduler, *of_input]:
             raise ActionError(refusal(findings, "The input has errors. Nothing was written by this task."))

@@ -23,6 +23,22 @@ options:
     type: list
     elements: raw
     default: []
+  namespace:
+    description:
+      - The namespace of the manifests that have none, as C(kubectl -n) gives it. That includes the manifests in
+        what-ifs and goals, but not the objects of O(snapshot).
+      - An object that names a namespace keeps it, and a cluster-scoped object gets none.
+    type: str
+    version_added: 1.1.0
+  variables:
+    description:
+      - Values for C(${NAME}) in the same manifests as O(namespace). Each is text, a number or a boolean.
+        They are filled in after a file is parsed or an overlay is built, so they need no YAML quoting.
+      - A name without a value is an error that lists them all, except in a job's commands and environment, where a
+        shell may fill it in, and in skipped objects such as Secrets. Write C($${NAME}) to keep C(${NAME}) as text.
+      - Without this option, C(${NAME}) is taken as text wherever the field accepts such text.
+    type: dict
+    version_added: 1.1.0
   snapshot:
     description:
       - The state to start from, in the same forms as O(manifests), such as the output of C(oc get -o yaml)

@@ -14,7 +14,9 @@ from .._inputs.desired_state import Desired
 from .._inputs.files.documents import Document, Reader
 from .._inputs.files.locating import MOST_INPUT_BYTES, Files
 from .._inputs.goals import load_goals
+from .._inputs.installation import installations_of
 from .._inputs.layout_and_manifests import load_desired
+from .._inputs.substitutions import Substitutions
 from .planning import INPUT_SPEC, PLAN_SPEC, request_of
 
 ADVICE_SPEC: dict[str, dict[str, Any]] = {
@@ -29,11 +31,13 @@ ADVICE_SPEC: dict[str, dict[str, Any]] = {
 
 def question_of(options: Obj, snapshot: Snapshot, of_snapshot: list[Finding], files: Files) -> Question:
     of_a_plan = {name: spec.get("default") for name, spec in PLAN_SPEC.items()} | options
-    request = request_of(of_a_plan, snapshot, of_snapshot, files)
-    goals, of_goals = load_goals(options["goals"], options["protect"], files, request.intended.version)
+    substitutions, version = Substitutions.of(options), installations_of(snapshot, options["scheduler"])[1].version
+    goals, of_goals = load_goals(options["goals"], options["protect"], files, version, substitutions)
+    request = request_of(of_a_plan, snapshot, of_snapshot, files, substitutions)
 
     def load(layout: Obj) -> Desired:
-        return load_desired(layout, options["manifests"], files, snapshot, request.intended, at=request.now)
+        manifests, afresh = options["manifests"], Substitutions.of(options)
+        return load_desired(layout, manifests, files, snapshot, request.intended, at=request.now, substitutions=afresh)
 
     request = replace(request, findings=[*request.findings, *of_goals])
     return Question(request, goals, _source(options["layout"], files), load)

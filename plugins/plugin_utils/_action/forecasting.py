@@ -26,7 +26,7 @@ from .._plan.changes import prunable, rehearsed_changes
 from .._plan.cohort_depth import too_deep
 from .._plan.rehearsal import as_stored
 from .arguments import entries_of
-from .planning import INPUT_SPEC, PLAN_SPEC, time_of
+from .planning import INPUT_SPEC, PLAN_SPEC, time_of, written_input
 
 FORECAST_SPEC: dict[str, dict[str, Any]] = {
     **INPUT_SPEC,
@@ -53,7 +53,7 @@ def request_of(options: Obj, snapshot: Snapshot, of_snapshot: list[Finding], fil
     installation, intended, of_scheduler = installations_of(snapshot, options["scheduler"])
     at, of_time = time_of(options)
     baseline = load_desired(options["baseline"], [], files, snapshot, installation, "baseline", at)
-    desired = load_desired(options["layout"], options["manifests"], files, snapshot, intended, at=at)
+    desired = written_input(options, files, snapshot, intended, at)
     pruned = prunable(desired.objects, snapshot, options["owner"]) if options["prune"] else []
     gpus = list(dict.fromkeys(entries_of(options["gpu_resources"]))) or list(GPU_RESOURCES)
     if options["history"] is None:

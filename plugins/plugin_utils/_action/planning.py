@@ -12,6 +12,7 @@ from ...module_utils._k8s.kinds import Obj, Ref, dig
 from ...module_utils._k8s.merge_patch import patched
 from ...module_utils._k8s.names import LABEL_VALUE
 from ...module_utils._k8s.snapshot import Snapshot
+from ...module_utils._kueue.installation import Installation
 from .._inputs.desired_state import Desired
 from .._inputs.files.locating import Files
 from .._inputs.installation import installations_of
@@ -19,6 +20,7 @@ from .._inputs.layout_and_manifests import load_desired
 from .._inputs.moments import read_at
 from .._inputs.scenarios import load_guards, load_scenarios
 from .._inputs.snapshots import load_snapshot
+from .._inputs.substitutions import Substitutions
 from .._inputs.unwritten import unwritten_of
 from .._plan.assessment import Request
 from .arguments import entries_of
@@ -27,6 +29,8 @@ from .arguments import entries_of
 INPUT_SPEC: dict[str, dict[str, Any]] = {
     "layout": {"type": "raw"},
     "manifests": {"type": "list", "elements": "raw", "default": []},
+    "namespace": {"type": "str"},
+    "variables": {"type": "dict"},
     "snapshot": {"type": "list", "elements": "raw"},
     "scheduler": {"type": "dict", "default": {}},
     "at": {"type": "raw"},
@@ -60,15 +64,35 @@ def time_of(options: Obj) -> tuple[int, list[Finding]]:
     return read_at(options["at"], int(time.time()))
 
 
-def request_of(options: Obj, snapshot: Snapshot, of_snapshot: list[Finding], files: Files) -> Request:
+def written_input(options: Obj, files: Files, snapshot: Snapshot, intended: Installation, at: int) -> Desired:
+    """For an action that simulates none of the manifests' jobs."""
+    substitutions = Substitutions.of(options, simulates=False)
+    desired = load_desired(
+        options["layout"], options["manifests"], files, snapshot, intended, at=at, substitutions=substitutions
+    )
+    desired.findings.extend(substitutions.findings())
+    return desired
+
+
+def request_of(
+    options: Obj,
+    snapshot: Snapshot,
+    of_snapshot: list[Finding],
+    files: Files,
+    substitutions: Substitutions | None = None,
+) -> Request:
+    """`substitutions` are given by a caller that has read other manifests with them."""
+    substitutions = substitutions or Substitutions.of(options)
     installation, intended, of_scheduler = installations_of(snapshot, options["scheduler"])
     upcoming, of_upcoming = _upcoming(options["upcoming"], snapshot)
     now, of_time = time_of(options)
     with_upcoming = snapshot.changed(put=upcoming)
-    desired = load_desired(options["layout"], options["manifests"], files, with_upcoming, intended, at=now)
+    desired = load_desired(
+        options["layout"], options["manifests"], files, with_upcoming, intended, at=now, substitutions=substitutions
+    )
     surroundings, of_surroundings = _surroundings(desired, snapshot)
     unwritten = unwritten_of(desired.skipped, with_upcoming)
-    scenarios, of_scenarios = load_scenarios(options["what_if"], files, intended)
+    scenarios, of_scenarios = load_scenarios(options["what_if"], files, intended, substitutions)
     guards, of_guards = load_guards(options["guards"])
     return Request(
         snapshot=snapshot,
@@ -86,6 +110,7 @@ def request_of(options: Obj, snapshot: Snapshot, of_snapshot: list[Finding], fil
             *of_scheduler,
             *of_upcoming,
             *of_surroundings,
+            *substitutions.findings(),
             *of_scenarios,
             *of_guards,
         ],

@@ -16,6 +16,7 @@ from .desired_state import Goals, Guarantee, Named
 from .files.documents import ENDINGS, Document, Reader
 from .files.locating import Files
 from .manifests import ManifestReader
+from .substitutions import Substitutions
 
 
 def _is_one_goal(goal: Obj, version: Version) -> Iterator[Problem]:
@@ -33,7 +34,9 @@ _NAMES = ListOf(FILLED)
 _PROTECT = record(teams=_NAMES, workloads=_NAMES)
 
 
-def load_goals(goals: Any, protect: Any, files: Files, version: Version) -> tuple[Goals, list[Finding]]:
+def load_goals(
+    goals: Any, protect: Any, files: Files, version: Version, substitutions: Substitutions
+) -> tuple[Goals, list[Finding]]:
     reader, document, reading = Reader(files), Document.inline(goals, "goals"), Reading()
     entries = _GOALS.read(goals, (), reading)
     reader.findings += document.findings(reading.problems, "goals")
@@ -45,20 +48,21 @@ def load_goals(goals: Any, protect: Any, files: Files, version: Version) -> tupl
         elif isinstance(name := part.value["admit"], str) and not name.lower().endswith(ENDINGS):
             read.admit.append(Named(name.strip(), part.place("admit")))
         else:
-            read.jobs.extend(_jobs(part.part("admit"), reader, version))
+            read.jobs.extend(_jobs(part.part("admit"), reader, version, substitutions))
     return read, reader.findings
 
 
-def _jobs(entry: Document, reader: Reader, version: Version) -> list[Obj]:
-    known, manifests, jobs = len(reader.findings), ManifestReader(version, reader.findings), []
-    for document in reader.objects(entry):
+def _jobs(entry: Document, reader: Reader, version: Version, substitutions: Substitutions) -> list[Obj]:
+    known, manifests, jobs = len(reader.findings), ManifestReader(version, reader.findings, submits=True), []
+    documents = list(map(substitutions.applied_to, reader.objects(entry)))
+    for document in documents:
         manifest = manifests.desired(document)
         if manifest and manifest.use != "job":
             cause = f"is {quoted(manifest.ref.kind)}, which is no job that Kueue manages"
             reader.findings += document.findings([Problem(("kind",), cause, "Give a job or a Workload.")], "goals")
         elif manifest and manifest.obj:
             jobs.append(manifest.obj)
-    if not jobs and len(reader.findings) == known:
+    if not documents and len(reader.findings) == known:
         reader.findings += entry.findings([Problem((), "is empty", "Name a waiting job, or give a manifest.")], "goals")
     return jobs
 

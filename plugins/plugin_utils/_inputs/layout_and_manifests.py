@@ -22,7 +22,8 @@ from .files.documents import Document, Reader
 from .files.locating import Files
 from .layout.expansion import Defined, LayoutCompiler
 from .layout.transfers import with_transfers
-from .manifests import ManifestReader
+from .manifests import ManifestReader, is_for_a_tool
+from .substitutions import Substitutions
 from .unwritten import settings_manifest
 
 _ALPHA_KINDS = ("Cohort", "Topology")
@@ -36,8 +37,9 @@ def load_desired(
     installation: Installation,
     option: str = "layout",
     at: int = 0,
+    substitutions: Substitutions | None = None,
 ) -> Desired:
-    """`at` is the time whose transfers hold, in seconds since the epoch."""
+    """`at` is the time whose transfers hold, in seconds since the epoch. `substitutions` keep their own findings."""
     desired = Desired()
     reader = Reader(files, findings=desired.findings)
     definitions = _Definitions(desired, snapshot, installation)
@@ -47,13 +49,15 @@ def load_desired(
     for defined in compiler.flavors() if compiler else ():
         definitions.add(defined)
 
-    manifest_reader = ManifestReader(installation.version, desired.findings)
+    submits = bool(substitutions and substitutions.simulates)
+    manifest_reader = ManifestReader(installation.version, desired.findings, submits)
     with_pods = []
-    for document in reader.objects(Document.inline(manifests, "manifests")):
+    documents = reader.objects(Document.inline(manifests, "manifests"))
+    for document in map(substitutions.applied_to, documents) if substitutions else documents:
         if settings := settings_manifest(document.value):
             desired.skipped.append(settings)
             continue
-        manifest = manifest_reader.desired(document)
+        manifest = None if is_for_a_tool(document.value) else manifest_reader.desired(document)
         if manifest is None:
             continue
         defined = Defined(manifest.ref, manifest.obj, document.place())

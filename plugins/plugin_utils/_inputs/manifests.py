@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple
 
+from ...module_utils._jobs.jobs import is_job
 from ...module_utils._jobs.kinds import is_bare_workload, job_kind_of, parent_kind_of
 from ...module_utils._jobs.references import REFERENCED_KINDS, is_referenced
 from ...module_utils._jobs.trimming import trim_job, trim_runtime
@@ -12,6 +13,7 @@ from ...module_utils._jobs.unknown_kinds import has_containers, unknown_job
 from ...module_utils._k8s.finding import Finding
 from ...module_utils._k8s.kinds import (
     BATCH_ROLES,
+    KNOWN_KINDS,
     KUEUE_GROUP,
     LAST_APPLIED,
     NAMESPACE_NAME_LABEL,
@@ -26,7 +28,7 @@ from ...module_utils._k8s.kinds import (
 from ...module_utils._k8s.wording import listing, nearest
 from ...module_utils._kueue.api_versions import to_internal
 from ...module_utils._kueue.releases import Version
-from ...module_utils._kueue.validation.problems import AMBIGUOUS, quoted, shortened
+from ...module_utils._kueue.validation.problems import AMBIGUOUS, INVALID, quoted, shortened
 from ...module_utils._kueue.validation.scalars import (
     ANYTHING,
     FILLED,
@@ -44,6 +46,8 @@ from .schema.cluster_objects import CRON_JOB, JOB, METADATA, OBSERVED, PLACED, Q
 from .schema.kueue_objects import WRITTEN
 
 Use = Literal["written", "job", "referenced", "other"]
+
+NAME_A_NAMESPACE = "Name it there, or give the option `namespace`, which a playbook reads from kueue_namespace."
 
 _KUEUE_KINDS = ("Workload", *(kind for kind, known in WRITTEN_KINDS.items() if known.group == KUEUE_GROUP))
 _KINDS_OF_OTHERS_TOO = ("Workload", "Topology", "Cohort")
@@ -106,6 +110,7 @@ class Manifest(NamedTuple):
 class ManifestReader:
     version: Version
     findings: list[Finding]
+    submits: bool = False  # its jobs are simulated, which takes a namespace
     _memo: dict[object, Any] = field(default_factory=dict)
     _generated: set[Ref] = field(default_factory=set)
 
@@ -114,15 +119,22 @@ class ManifestReader:
         ref = self._identify(document)
         if ref is None:
             return None
+        manifest = self._desired(document, ref)
+        return manifest._replace(obj=None) if document.unfilled else manifest
+
+    def _desired(self, document: Document, ref: Ref) -> Manifest:
         value = document.value
         reading = Reading(self.version, _api_of(value))
-        if _is_written(value):
+        if is_written(value):
             obj = _DESIRED[ref.kind].read(value, (), reading)
             _check_desired_metadata(ref, obj.get("metadata") or {}, reading)
             return Manifest("written", ref, to_internal(obj) if self._passes(document, ref, reading) else None)
         if _is_queued(value) or parent_kind_of(value):
             obj = JOB.read(value, (), reading)
-            if reading.problems and (parent_kind_of(value) or ref.kind in _ONCE_SKIPPED):
+            was_skipped = parent_kind_of(value) or ref.kind in _ONCE_SKIPPED
+            if self.submits and not (ref.namespace or was_skipped):
+                _check_namespace(ref, reading, INVALID)
+            if reading.problems and was_skipped:
                 found = document.findings(reading.problems, shortened(str(ref)))
                 if all(finding.code == AMBIGUOUS for finding in found):
                     self.findings += [replace(finding, severity="warning") for finding in found]
@@ -150,7 +162,7 @@ class ManifestReader:
         reading = Reading(self.version, _api_of(value), False, True, ANYTHING if from_server else None, self._memo)
         if "managedFields" in metadata or "name" not in metadata:
             value = {**value, "metadata": {**metadata, "managedFields": None, "name": ref.name}}
-        if _is_written(value) or (ref.kind == "RoleBinding" and dig(metadata, "labels", OWNER_LABEL)):
+        if is_written(value) or (ref.kind == "RoleBinding" and dig(metadata, "labels", OWNER_LABEL)):
             obj, namespaced = _OBSERVED_WRITTEN[ref.kind].read(value, (), reading), WRITTEN_KINDS[ref.kind].namespaced
         elif _is_observed(value):
             obj, namespaced = OBSERVED[ref.kind].read(value, (), reading), ref.kind in ("Workload", "LimitRange")
@@ -215,7 +227,7 @@ class ManifestReader:
         if ref.name:
             return ref
         prefix = text_of(metadata.get("generateName"))
-        if not prefix or _is_written(value):
+        if not prefix or is_written(value):
             reading.fault(("metadata", "name"), "is missing", "Give the object a name.")
             return ref
         ref, copies = ref._replace(name=prefix), 1
@@ -230,11 +242,19 @@ def _api_of(value: Obj) -> str:
     return str(value["apiVersion"]).rpartition("/")[2]
 
 
-def _is_written(value: Obj) -> bool:
+def is_written(value: Obj) -> bool:
     described = WRITTEN.get(value["kind"])
     if described is None or value["apiVersion"] not in described.api_versions:
         return False
     return value["kind"] != "RoleBinding" or dig(value, "roleRef", "name") in BATCH_ROLES
+
+
+def is_for_a_tool(value: Any) -> bool:
+    """Such as the configuration of a kind cluster. With no metadata and no spec, it is no object of any cluster."""
+    if not isinstance(value, dict) or value.keys() & {"metadata", "spec"} or not isinstance(value.get("kind"), str):
+        return False
+    group = group_of(value)
+    return "." in group and "kueue" not in group.lower() and not (value["kind"] in KNOWN_KINDS or is_job(value))
 
 
 def _is_queued(value: Obj) -> bool:
@@ -273,10 +293,11 @@ def _check_api_version(value: Obj, reading: Reading) -> None:
         reading.fault(("apiVersion",), f"is {quoted(api_version)}, which has no {kind}", f"Use {served[0]}.")
 
 
-def _check_namespace(ref: Ref, reading: Reading) -> None:
+def _check_namespace(ref: Ref, reading: Reading, code: str = AMBIGUOUS) -> None:
     if not ref.namespace:
         cause = f"is missing, so the {ref.kind} would land in whichever namespace is current"
-        reading.fault(("metadata", "namespace"), cause, "Name its namespace.", AMBIGUOUS)
+        remedy = "Name its namespace." if reading.observed else NAME_A_NAMESPACE
+        reading.fault(("metadata", "namespace"), cause, remedy, code)
 
 
 def _check_desired_metadata(ref: Ref, metadata: Obj, reading: Reading) -> None:

@@ -16,8 +16,9 @@ from ...module_utils._kueue.validation.shapes import Field, ListOf, Reading, Rec
 from .desired_state import Guard, Scenario, Step
 from .files.documents import Document, Reader
 from .files.locating import Files
-from .manifests import ManifestReader
+from .manifests import NAME_A_NAMESPACE, ManifestReader
 from .node_steps import NODE_ACTIONS, node_step
+from .substitutions import Substitutions
 from .unwritten import settings_manifest, stated_settings
 
 _ACTIONS = ("apply", "submit", "finish", "delete", *NODE_ACTIONS)
@@ -57,9 +58,11 @@ _TARGET = Record(
 )
 
 
-def load_scenarios(what_if: Any, files: Files, installation: Installation) -> tuple[list[Scenario], list[Finding]]:
+def load_scenarios(
+    what_if: Any, files: Files, installation: Installation, substitutions: Substitutions | None = None
+) -> tuple[list[Scenario], list[Finding]]:
     """Those that have no errors. An entry is a scenario, or the path of a file of them."""
-    reader = Reader(files)
+    reader, substitutions = Reader(files), substitutions or Substitutions()
     scenarios: list[Scenario] = []
     for document in reader.objects(Document.inline(what_if, "what_if")):
         known, reading = len(reader.findings), Reading()
@@ -67,19 +70,20 @@ def load_scenarios(what_if: Any, files: Files, installation: Installation) -> tu
         if any(entry.get("name") == scenario.name for scenario in scenarios):
             reading.fault(("name",), f"repeats {quoted(entry['name'])}", "Give each scenario its own name.")
         reader.findings += document.findings(reading.problems, "what_if")
-        steps = _Steps(reader, ManifestReader(installation.version, reader.findings))
+        steps = _Steps(reader, ManifestReader(installation.version, reader.findings, submits=True), substitutions)
         read = tuple(
             steps.read(document.part("steps").part(index), fields)
             for index, fields in enumerate(entry.get("steps") or ())
         )
-        if len(reader.findings) == known:
+        if steps.are_filled and all(finding.severity == "warning" for finding in reader.findings[known:]):
             scenarios.append(Scenario(entry["name"], read))
     return scenarios, reader.findings
 
 
 class _Steps:
-    def __init__(self, reader: Reader, manifests: ManifestReader) -> None:
-        self._reader, self._manifests = reader, manifests
+    def __init__(self, reader: Reader, manifests: ManifestReader, substitutions: Substitutions) -> None:
+        self._reader, self._manifests, self._substitutions = reader, manifests, substitutions
+        self.are_filled = True
 
     def read(self, step: Document, fields: Obj) -> Step:
         applied = self._objects(step, fields, "apply")
@@ -99,7 +103,8 @@ class _Steps:
         if fields.get(action) is None:
             return []
         known = len(self._reader.findings)
-        documents = list(self._reader.objects(step.part(action)))
+        documents = list(map(self._substitutions.applied_to, self._reader.objects(step.part(action))))
+        self.are_filled &= not any(document.unfilled for document in documents)
         if not documents and action == "submit" and len(self._reader.findings) == known:
             self._refuse(step, Problem((action,), "is empty", "Give a job, or the path of one."))
         return documents
@@ -134,10 +139,10 @@ class _Steps:
             known = KNOWN_KINDS.get(target["kind"])
             if known and not known.namespaced:
                 return Ref(target["kind"], "", target["name"])
-            if target.get("namespace"):
-                return Ref(target["kind"], target["namespace"], target["name"])
+            if namespace := target.get("namespace") or self._substitutions.namespace:
+                return Ref(target["kind"], namespace, target["name"])
             cause = f"names no namespace, and {quoted(target['kind'])} is not a kind known to have none"
-            reading.fault((), cause, "Name its namespace, or check the kind.", AMBIGUOUS)
+            reading.fault((), cause, f"{NAME_A_NAMESPACE} Or else check the kind.", AMBIGUOUS)
         self._refuse(document, *reading.problems)
         return None
 

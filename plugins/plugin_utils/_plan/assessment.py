@@ -158,6 +158,8 @@ def _variants(proposal: Proposal, installation: Installation, unwritten: Unwritt
 
 
 def _empty_input(request: Request) -> Iterator[Finding]:
-    if request.prune and not (request.desired.objects or request.desired.findings):
+    desired = request.desired
+    has_errors = desired.invalid or any(finding.severity == "error" for finding in desired.findings)
+    if request.prune and not (desired.objects or has_errors):
         message = f'The input has no objects, so `prune` would delete all that the owner "{request.owner}" has.'
         yield Finding("empty-input", "error", "prune", message, "Give a layout or manifests.", "prune")

@@ -12,6 +12,12 @@ argument_specs:
       kueue_queues_manifests:
         description: Objects, files, folders and kustomize overlays.
         type: list
+      kueue_queues_namespace:
+        description: The namespace of the manifests that have none.
+        type: str
+      kueue_queues_variables:
+        description: Values for C(${NAME}) in the manifests.
+        type: dict
       kueue_queues_snapshot:
         description: The state to plan against, in place of a cluster.
         type: list

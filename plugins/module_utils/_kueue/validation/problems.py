@@ -16,6 +16,8 @@ DUPLICATE = "duplicate-object"
 UNSUPPORTED = "unsupported-by-cluster"
 NO_NODES = "percentage-without-nodes"
 
+NEVER_TEMPLATED = "Files are never templated, except that the option `variables` fills in a ${NAME} of a manifest."
+
 
 class Problem(NamedTuple):
     """A fault in a value. The cause continues a sentence that starts with the path."""

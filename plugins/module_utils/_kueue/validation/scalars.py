@@ -16,7 +16,7 @@ from ..._k8s import names
 from ..._k8s.kinds import Obj
 from ..._k8s.quantity import QuantityError, is_bytes, value_of
 from ..._k8s.wording import nearest
-from .problems import AMBIGUOUS, UNREADABLE, KeyPath, Problem, quoted
+from .problems import AMBIGUOUS, NEVER_TEMPLATED, UNREADABLE, KeyPath, Problem, quoted
 from .shapes import Field, ListOf, MapOf, Reading, Record, Shape
 
 MOST_LEVELS = 100  # of nesting, in any input
@@ -59,7 +59,7 @@ def text_of(value: Any) -> str | None:
 
 def _refuse(text: str, path: KeyPath, reading: Reading, cause: str, remedy: str) -> None:
     if _PLACEHOLDER.search(text):
-        remedy = "Put the real value in its place first: files are never templated."
+        remedy = f"Put the real value in its place. {NEVER_TEMPLATED}"
         reading.fault(path, f"holds the unexpanded placeholder {quoted(text)}", remedy, AMBIGUOUS)
     else:
         reading.fault(path, f"is {quoted(text)}, {cause}", remedy)

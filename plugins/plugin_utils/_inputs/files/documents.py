@@ -29,6 +29,7 @@ class Document(NamedTuple):
     value: Any
     locate: Callable[[KeyPath], str]
     path: KeyPath = ()
+    unfilled: frozenset[KeyPath] = frozenset()  # where it has a ${NAME} that is reported elsewhere
 
     @classmethod
     def inline(cls, value: Any, option: str) -> Document:
@@ -47,6 +48,7 @@ class Document(NamedTuple):
         return [
             Finding(code, "error", subject, f"{dotted(path) or 'This'} {cause}.", remedy, self.place(*path))
             for path, cause, remedy, code in problems
+            if path not in self.unfilled
         ]
 
 
@@ -122,7 +124,7 @@ class Reader:
                 if is_folder and child.resolve() not in visited:
                     documents += self._folder(child, child_name, visited)
                 elif not is_folder and child.suffix.lower() in ENDINGS:
-                    documents += self._file(child, child_name)
+                    documents += (one for one in self._file(child, child_name) if one.value != {})
             except InputError as error:
                 self.findings.append(error.finding(child_name))
         return documents

@@ -17,8 +17,9 @@ from typing import Any
 import yaml
 
 from ....module_utils._k8s.yaml_documents import loader_class
-from ....module_utils._kueue.validation.problems import AMBIGUOUS, InputError, KeyPath, quoted
+from ....module_utils._kueue.validation.problems import AMBIGUOUS, NEVER_TEMPLATED, InputError, KeyPath, quoted
 from ....module_utils._kueue.validation.scalars import BOOLEANS, MOST_LEVELS, Unquoted
+from ....module_utils._kueue.validation.variables import VARIABLE_NAME
 
 _MOST_ALIASED_VALUES = 1_000_000
 _NULLS = frozenset(("", "~", "null", "Null", "NULL"))
@@ -28,6 +29,9 @@ _TEXT_TAGS = ("!", "!unsafe", f"{_CORE_TAG}str", f"{_CORE_TAG}timestamp")
 _TYPED_TAGS = tuple(_CORE_TAG + name for name in ("int", "float", "bool", "null"))
 _COLLECTION_TAGS = (None, "!", "!unsafe", f"{_CORE_TAG}map", f"{_CORE_TAG}seq")
 _MERGE_KEY = "<<"
+# Inside brackets or braces, the braces of an unquoted ${NAME} are YAML's own. These stand in for them.
+_OPEN, _CLOSE = "\U0010ff7b", "\U0010ff7d"
+_UNMASKED = str.maketrans(_OPEN + _CLOSE, "{}")
 
 
 @dataclass
@@ -51,7 +55,7 @@ def parse_yaml(text: str, open_vault: Callable[[str], str]) -> Parsed:
     # Files that were joined keep a byte-order mark at the start of each part.
     text = text.replace("\n\ufeff", "\n")
     try:
-        return _Builder(text, open_vault).build()
+        return _build(text, open_vault)
     except yaml.MarkedYAMLError as error:
         raise _syntax_error(error, text) from error
     except yaml.reader.ReaderError as error:
@@ -59,6 +63,31 @@ def parse_yaml(text: str, open_vault: Callable[[str], str]) -> Parsed:
         line = text.count("\n", 0, max(text.find(character), 0)) + 1
         cause = f"The file holds the control character {character!r}."
         raise InputError(cause, "Remove it, or check that this is a text file.", line) from error
+
+
+def _build(text: str, open_vault: Callable[[str], str]) -> Parsed:
+    try:
+        return _Builder(loader_class()(text).get_event, open_vault).build()
+    except yaml.MarkedYAMLError:
+        if not _has_content(text):
+            return Parsed()
+        masked = re.sub(rf"\$\{{({VARIABLE_NAME})\}}", rf"${_OPEN}\1{_CLOSE}", text)
+        if masked == text:
+            raise
+    next_masked = loader_class()(masked).get_event
+
+    def next_event() -> Any:
+        event = next_masked()
+        if type(event) is yaml.ScalarEvent:
+            event.value = event.value.translate(_UNMASKED)
+        return event
+
+    return _Builder(next_event, open_vault).build()
+
+
+def _has_content(text: str) -> bool:
+    """A stray tab is an error of syntax even in a file that has only comments."""
+    return any(line.partition("#")[0].strip() not in ("", "---", "...") for line in text.splitlines())
 
 
 def _syntax_error(error: yaml.MarkedYAMLError, text: str) -> InputError:
@@ -79,16 +108,16 @@ def _syntax_error(error: yaml.MarkedYAMLError, text: str) -> InputError:
         remedy = "Remove the Markdown fence."
     elif any(each.lstrip().startswith("//") for each in lines[max(line - 3, 0) : line]):
         remedy = "Remove the comment: JSON has none, and YAML's start with #."
-    elif "${" in written or "{{" in written:
-        remedy = "Fill in the placeholder on this line first: files are never templated."
+    elif re.search(rf"\{{\{{|\$\{{(?!{VARIABLE_NAME}\}})", written):
+        remedy = f"Fill in the placeholder on this line first. {NEVER_TEMPLATED}"
     elif written.startswith(("<<<<<<<", "=======", ">>>>>>>")):
         remedy = "Resolve the merge conflict."
     return InputError(f"{cause}.", remedy, line)
 
 
 class _Builder:
-    def __init__(self, text: str, open_vault: Callable[[str], str]) -> None:
-        self.next_event = loader_class()(text).get_event
+    def __init__(self, next_event: Callable[[], Any], open_vault: Callable[[str], str]) -> None:
+        self.next_event = next_event
         self.open_vault = open_vault
         self.parsed = Parsed()
         self.anchors: dict[str, tuple[Any, int, int]] = {}  # value, size with aliases expanded, height
@@ -190,7 +219,7 @@ class _Builder:
         if not isinstance(key, str):
             raise InputError(
                 "A list or mapping stands where a key belongs, as an unexpanded {{ template }} does.",
-                "Write the value itself: files are never templated.",
+                f"Write the value itself. {NEVER_TEMPLATED}",
                 _line(event),
                 AMBIGUOUS,
             )
