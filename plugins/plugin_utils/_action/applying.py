@@ -44,7 +44,7 @@ def apply_plan(action: ClusterAction, plan: Plan, plan_afresh: Callable[[Obj], P
     if action.check_mode or not (plan.changes or verify):
         return result | {"changed": bool(plan.changes), "written": [], "unverified": len(verify)}
     # A digest of release 1.0 fits only the whole plan, whose own digest then holds what is left after a wait.
-    if (options["approved_digest"] or "").strip() in plan.released_digests:
+    if options["approved_digest"] and options["approved_digest"].strip() in plan.released_digests:
         options = options | {"approved_digest": plan.data["digest"]}
     run = _Apply(action, plan, plan_afresh, options)
     try:

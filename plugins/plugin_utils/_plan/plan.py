@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import cache, partial
 
 from ...module_utils._k8s.change import Change
 from ...module_utils._k8s.finding import Finding
@@ -38,9 +39,13 @@ class Plan:
     writes: list[Obj]  # for the objects module; of a gradual move, only its next step, and none while it waits
     verify: list[Ref]
     terms: Terms
-    released_digests: list[str]
+    _released: Callable[[], list[str]]  # they take long to work out, and few runs need them
     progress: str = ""  # of a gradual move that has more to do after those writes
     is_settling: bool = False  # the writes lift its pauses, and Kueue has yet to admit all that it can
+
+    @property
+    def released_digests(self) -> list[str]:
+        return self._released()
 
     def obstacles(self, applying: bool) -> list[Finding]:
         """What fails the task."""
@@ -68,7 +73,8 @@ def plan_of(assessment: Assessment) -> Plan:
     known_to_1_0, findings = findings, [*findings, *_placed(later, request.desired)]
     data = _describe(request, meter, transition, findings, move) | {"what_if": [scenario.data for scenario in played]}
     terms = _terms(assessment, meter, findings)
-    released = [] if request.gradual else released_digests(terms.cluster, transition, known_to_1_0, request.allow)
+    of_1_0 = partial(released_digests, terms.cluster, transition, known_to_1_0, request.allow)
+    released = cache(lambda: [] if request.gradual else of_1_0())
     data["digest"] = terms.digest
     _conclude(data, findings, request, transition)
     late = list(gate.broken_guards(request.guards if valid else (), data))
@@ -98,7 +104,7 @@ def _terms(assessment: Assessment, meter: Meter, findings: list[Finding]) -> Ter
     )
 
 
-def _unapproved(request: Request, terms: Terms, released: list[str]) -> Iterator[Finding]:
+def _unapproved(request: Request, terms: Terms, released: Callable[[], list[str]]) -> Iterator[Finding]:
     """A plan that alters nothing needs no approval, so that a job can be launched again for the rest of a fleet."""
     digest = request.approved_digest
     if digest is None:
@@ -109,9 +115,10 @@ def _unapproved(request: Request, terms: Terms, released: list[str]) -> Iterator
     alters = terms.changes or request.upcoming or reschedules or (terms.gradual and terms.harm)
     # A digest of release 1.0 knows the installation's writes only by their risks.
     installs = request.installation_changes and (terms.harm or not is_released(digest))
-    if digest not in released and (alters or installs):
+    is_of_1_0 = is_released(digest) and digest in released()
+    if not is_of_1_0 and (alters or installs):
         yield from stale_approval(digest, terms)
-    elif digest in released and terms.harm:
+    elif is_of_1_0 and terms.harm:
         yield partial_approval("is of release 1.0, and says which risks were approved but not how much of each")
     elif request.installation_changes:
         yield partial_approval(f"is of release 1.0, so nobody has approved the writes of {INSTALLATION}")
