@@ -16,7 +16,7 @@ from ..plugin_utils._action.results import conclusion, refusal
 from ..plugin_utils._action.size import diagnosis_cuts, fitted, room_beside
 from ..plugin_utils._doctor.case import Case
 from ..plugin_utils._doctor.diagnosis import diagnose, installation_of
-from ..plugin_utils._report.diagnosis import render_diagnosis
+from ..plugin_utils._report.diagnosis import render_diagnosis, render_html, render_markdown
 
 _BEFORE_SECOND_LOOK = 5  # seconds; a working Kueue fills free quota well within that
 
@@ -34,7 +34,7 @@ class ActionModule(ClusterAction):
             diagnosis = diagnose(self._read(options), ignore, diagnosis.overdue)
         if options["show"]:
             self.show(render_diagnosis(diagnosis.data, self.paint))
-        save_reports(options["reports"], diagnosis.data, {})
+        save_reports(options["reports"], diagnosis.data, {".md": render_markdown, ".html": render_html})
         result = conclusion(diagnosis.data, diagnosis.errors)
         return result | {"diagnosis": fitted(diagnosis.data, diagnosis_cuts, room_beside(result))}
 

@@ -35,8 +35,6 @@ options:
     description: Kueue's settings, where the cluster does not tell them, as for M(gpuops.kueue.quota_plan).
     type: dict
     default: {}
-  reports:
-    description: Paths on the controller, ending in C(.json), to save the whole diagnosis in.
 attributes:
   check_mode:
     description: The same as a real run. O(reports) are written.
@@ -52,7 +50,7 @@ EXAMPLES = r"""
   gpuops.kueue.doctor:
     ignore: ["namespace-without-queue:Namespace/scratch"]
     grace_period: 1800
-    reports: [diagnosis.json]
+    reports: [diagnosis.html]
 """
 
 RETURN = r"""
@@ -94,7 +92,7 @@ diagnosis:
       type: list
       elements: dict
     truncated:
-      description: How many entries of each part were left out to keep the result under 700 kB. O(reports) has them all.
+      description: How many entries of each part were left out to keep the result under 700 kB. A JSON report is whole.
       returned: if any were
       type: dict
 """

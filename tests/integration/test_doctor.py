@@ -115,8 +115,8 @@ def test_one_fault_of_every_kind_is_named(new_cluster, ansible, tmp_path):
         "DataScienceCluster", "default-dsc", {"conditions": [{"type": "KueueReady", "status": "False", **failed}]}
     )
 
-    report = tmp_path / "diagnosis.json"
-    options = {"kueue_grace_period": "0", "kueue_reports": [report], "kueue_ignore": "missing-cluster-queue"}
+    report, *pages = reports = [tmp_path / f"diagnosis.{ending}" for ending in ("json", "md", "html")]
+    options = {"kueue_grace_period": "0", "kueue_reports": reports, "kueue_ignore": "missing-cluster-queue"}
     run = ansible.playbook(PLAYBOOK, options, fails=True)
     diagnosis = run.failure["diagnosis"]
     assert set(said(diagnosis)) == {
@@ -143,6 +143,7 @@ def test_one_fault_of_every_kind_is_named(new_cluster, ansible, tmp_path):
     assert statuses(diagnosis)["dashboard"] == "warning"
     assert all(one["remedy"] and one["code"] in run.output for one in diagnosis["findings"])
     assert json.loads(report.read_text()) == diagnosis
+    assert all(one["subject"] in page.read_text() for one in diagnosis["findings"] for page in pages)
     assert "-secret" not in run.output + json.dumps(run.failure)
 
 

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from ...module_utils._k8s.wording import counted, listing
 from .outline import Data, Limits, sample
 
 SEVERITIES = {"error": "Errors", "risk": "Risks", "warning": "Warnings"}
+HARM, WARNINGS = ("error", "risk"), ("warning",)  # a report has these before its changes, and those after
 LITERAL_DETAILS = ("at", "allow")  # to be copied, so they are set as code
+_MOST_CAUSES = 3  # a code with more remedies than this has one for each subject, not one for each cause
 
 
 class FindingGroup(NamedTuple):
@@ -17,20 +19,52 @@ class FindingGroup(NamedTuple):
     shown: list[Data]
     rest: list[Data]
 
+    @property
+    def is_one_entry(self) -> bool:
+        """One warning stands for all. What stops a run is not told by example."""
+        return bool(self.shown and self.rest) and self.shown[0]["severity"] == "warning"
+
 
 def findings_of(holder: Data, severity: str) -> list[Data]:
-    return [finding for finding in holder.get("findings") or () if finding["severity"] == severity]
+    found = (finding for finding in holder.get("findings") or () if finding["severity"] == severity)
+    return list({(*identity(finding), finding.get("place")): finding for finding in found}.values())
 
 
-def finding_groups(findings: Iterable[Data], limits: Limits) -> list[FindingGroup]:
+def identity(finding: Data) -> tuple[str, str, str]:
+    return finding["code"], finding["subject"], finding["message"]
+
+
+def titled_findings(result: Data, severities: Iterable[str]) -> Iterator[tuple[str, list[Data]]]:
+    for severity in severities:
+        if findings := findings_of(result, severity):
+            yield f"{SEVERITIES[severity]} ({len(findings):,})", findings
+
+
+def finding_groups(findings: Iterable[Data], limits: Limits) -> Iterator[FindingGroup]:
     """By code, so that a thousand of one kind cannot crowd out a single one of another. What blocks comes first."""
-    by_code: dict[str, list[Data]] = {}
-    for finding in sorted(findings, key=lambda finding: bool(finding.get("allowed") or finding.get("old"))):
-        by_code.setdefault(finding["code"], []).append(finding)
-    groups = []
-    for code, alike in by_code.items():
-        most = limits.errors if alike[0]["severity"] == "error" else sample(len(alike), limits.findings)
-        groups.append(FindingGroup(code, alike[:most], alike[most:]))
+    by_code: dict[tuple[str, str, str], list[Data]] = {}
+    for finding in sorted(findings, key=lambda finding: bool(standing(finding))):
+        by_code.setdefault((finding["code"], finding["severity"], standing(finding)), []).append(finding)
+    for (code, severity, _standing), found in by_code.items():
+        if severity == "warning":
+            for alike in _by_cause(found) if len(found) > limits.findings else [found]:
+                most = len(alike) if len(alike) <= limits.findings else min(limits.findings, 1)
+                yield FindingGroup(code, alike[:most], alike[most:])
+        else:
+            most = limits.errors if severity == "error" else sample(len(found), limits.findings)
+            yield FindingGroup(code, found[:most], found[most:])
+
+
+def _by_cause(warnings: list[Data]) -> list[list[Data]]:
+    """Of one code. Another remedy, or another kind of subject, means another cause."""
+    by_kind: dict[str, dict[str, list[Data]]] = {}
+    for warning in warnings:
+        kind = warning["subject"].rpartition("/")[0].partition("/")[0]
+        by_kind.setdefault(kind, {}).setdefault(warning.get("remedy", ""), []).append(warning)
+    groups: list[list[Data]] = []
+    for by_remedy in by_kind.values():
+        causes = list(by_remedy.values())
+        groups += causes if len(causes) <= _MOST_CAUSES else [[warning for cause in causes for warning in cause]]
     return groups
 
 
@@ -64,10 +98,21 @@ def standing(finding: Data) -> str:
     return "allowed" if finding.get("allowed") else "there before this change" if finding.get("old") else ""
 
 
+def subject_of(finding: Data, group: FindingGroup) -> str:
+    return f"{len(group.rest) + 1:,} alike, such as {finding['subject']}" if group.is_one_entry else finding["subject"]
+
+
 def rest_of_group(group: FindingGroup) -> str:
     workloads = {key for finding in group.rest for key in finding.get("workloads") or ()}
     affected = f", with {counted(len(workloads), 'workload')}" if workloads else ""
+    marked = f" ({standing(group.rest[0])})" if standing(group.rest[0]) and not group.is_one_entry else ""
     if not group.shown:
-        return f"{len(group.rest):,} of {group.code}{affected}"
-    subjects = listing((finding["subject"] for finding in group.rest), 3)
-    return f"{len(group.rest):,} more of {group.code}{affected}: {subjects}"
+        return f"{len(group.rest):,} of {group.code}{marked}{affected}"
+    subjects = listing(dict.fromkeys(finding["subject"] for finding in group.rest), 3)
+    return f"{len(group.rest):,} more{'' if group.is_one_entry else f' of {group.code}'}{marked}{affected}: {subjects}"
+
+
+def entries_to_allow(group: FindingGroup, most: int) -> tuple[list[str], int]:
+    """Those that accept the risks which are not shown, and how many more there are."""
+    entries = list(dict.fromkeys(allow_entry(finding) for finding in group.rest if blocks(finding)))
+    return entries[:most], len(entries[most:])

@@ -9,14 +9,15 @@ from html import escape
 from .findings import (
     LITERAL_DETAILS,
     SEVERITIES,
-    blocks,
+    FindingGroup,
     details_of,
+    entries_to_allow,
     finding_groups,
-    findings_of,
     rest_of_group,
     standing,
+    titled_findings,
 )
-from .outline import Data, Limits, printable
+from .outline import Data, Limits, left_out, printable
 
 _DETAILS = {"at": "At {}", "affects": "Affects {}", "remedy": "Remedy: {}", "allow": "To accept it, add {} to `allow`"}
 _MARKUP = re.compile(r"[\\`*_\[\]<>|~&#$!]|^[-+=]")
@@ -34,11 +35,14 @@ def verdict_blocks(result: Data, title: str, alert: str, facts: Iterable[str]) -
     yield prose(", ".join(facts))
 
 
-def finding_blocks(result: Data, limits: Limits) -> Iterator[str]:
-    for severity, title in SEVERITIES.items():
-        if findings := findings_of(result, severity):
-            yield f"### {title} ({len(findings):,})"
-            yield "\n".join(finding_items(findings, limits, gated=True))
+def finding_blocks(result: Data, limits: Limits, severities: Iterable[str] = SEVERITIES) -> Iterator[str]:
+    for title, findings in titled_findings(result, severities):
+        yield f"### {title}"
+        yield "\n".join(finding_items(findings, limits, gated=True))
+
+
+def bullet_list(sentences: Iterable[str]) -> str:
+    return "\n".join(f"- {prose(sentence)}" for sentence in sentences)
 
 
 def fold(title: str, content: Iterable[str]) -> str:
@@ -76,11 +80,21 @@ def finding_items(findings: Sequence[Data], limits: Limits, gated: bool) -> Iter
     for group in finding_groups(findings, limits):
         for finding in group.shown:
             remark = standing(finding)
-            subject = code(finding["subject"]) + (f" ({remark})" if remark else "")
+            alike = f"{len(group.rest) + 1:,} alike, such as " if group.is_one_entry else ""
+            subject = alike + code(finding["subject"]) + (f" ({remark})" if remark else "")
             yield f"- **{prose(finding['code'])}** {subject}: {prose(finding['message'])}"
             for label, text in details_of(finding, gated).items():
                 yield "  - " + _DETAILS[label].format(code(text) if label in LITERAL_DETAILS else prose(text))
         if group.rest:
-            yield f"- {prose(rest_of_group(group))}"
-            if gated and blocks(group.rest[0]):
-                yield f"  - To accept every risk of this code, add {code(group.code)} to `allow`"
+            yield "  " * group.is_one_entry + f"- {prose(left_out(rest_of_group(group)))}"
+            yield from _allow_items(group, limits) if gated else ()
+
+
+def _allow_items(group: FindingGroup, limits: Limits) -> Iterator[str]:
+    entries, more = entries_to_allow(group, limits.errors)
+    if entries:
+        yield f"  - To accept them, add to `allow`: {', '.join(map(code, entries))}" + f" and {more:,} more" * bool(
+            more
+        )
+    if entries or more:
+        yield f"  - To accept every risk of this code, add {code(group.code)} to `allow`"

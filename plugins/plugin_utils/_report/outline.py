@@ -13,13 +13,14 @@ Data = dict[str, Any]
 # Control characters, and those that reorder or hide the text around them.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u061c\u200b-\u200f\u2028-\u202e\u2060-\u2069\ufeff\ud800-\udfff]")
 _LONGEST_TEXT = 2000
+ALL_IN_JSON = "A report in JSON has them all."
 
 
 class Limits(NamedTuple):
     """The most that a report shows one by one. It always counts the rest."""
 
     errors: int  # of one code
-    findings: int  # of one code
+    findings: int  # of one code; more warnings than this are told as one
     changes: int
     fields: int  # of one change
     workloads: int  # of one outcome; also its evictions
@@ -33,6 +34,11 @@ def printable(value: object) -> str:
     if len(text) > _LONGEST_TEXT:
         text = f"{text[:_LONGEST_TEXT]}..."
     return _UNPRINTABLE.sub(lambda match: " " if match[0] in "\n\t" else ascii(match[0])[1:-1], text)
+
+
+def left_out(count: str) -> str:
+    """The line that ends a list which was cut short: what is missing, and where it is. Empty if nothing is."""
+    return f"{count}. {ALL_IN_JSON}" if count else ""
 
 
 def tally(names: Iterable[str], most: int = 5) -> str:

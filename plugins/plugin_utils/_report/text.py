@@ -5,12 +5,24 @@ from __future__ import annotations
 import textwrap
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from .findings import SEVERITIES, blocks, details_of, finding_groups, findings_of, rest_of_group, standing
-from .outline import Data, Limits, printable
+from ...module_utils._k8s.wording import counted
+from .findings import (
+    SEVERITIES,
+    FindingGroup,
+    details_of,
+    entries_to_allow,
+    finding_groups,
+    rest_of_group,
+    standing,
+    subject_of,
+    titled_findings,
+)
+from .outline import Data, Limits, left_out, printable
 
 Paint = Callable[[str, str], str]  # text and role: ok, changed, error, warn, add, remove or title
-LIMITS = Limits(errors=20, findings=3, changes=20, fields=16, workloads=8, steps=16, quota_rows=18)
+LIMITS = Limits(errors=20, findings=4, changes=20, fields=16, workloads=8, steps=16, quota_rows=18)
 WIDTH = 110
+_LABEL_WIDTH = len("affects: ")
 
 
 def paragraphs(*sections: Iterable[str]) -> str:
@@ -35,26 +47,36 @@ def verdict_lines(result: Data, title: str, role: str, facts: Iterable[str], pai
     yield from wrapped(", ".join(facts), 0)
 
 
-def finding_sections(result: Data, paint: Paint) -> Iterator[list[str]]:
-    for severity, title in SEVERITIES.items():
-        if findings := findings_of(result, severity):
-            yield [paint(f"{title} ({len(findings):,})", "title"), *finding_lines(findings, 2, paint, gated=True)]
+def finding_sections(result: Data, paint: Paint, severities: Iterable[str] = SEVERITIES) -> Iterator[list[str]]:
+    for title, findings in titled_findings(result, severities):
+        yield [paint(title, "title"), *finding_lines(findings, 2, paint, gated=True)]
 
 
 def finding_lines(findings: Sequence[Data], indent: int, paint: Paint, gated: bool) -> Iterator[str]:
     for group in finding_groups(findings, LIMITS):
         for finding in group.shown:
             remark = standing(finding)
-            title = f"! {finding['code']}  {finding['subject']}" + (f"  ({remark})" if remark else "")
+            title = f"! {finding['code']}  {subject_of(finding, group)}" + (f"  ({remark})" if remark else "")
             yield " " * indent + paint(printable(title), _finding_role(finding))
             yield from wrapped(finding["message"], indent + 2)
             for label, detail in details_of(finding, gated).items():
-                yield from wrapped(detail, indent + 2, f"{label}:".ljust(9))
-        if group.rest:
+                yield from wrapped(detail, indent + 2, f"{label}:".ljust(_LABEL_WIDTH))
+        if group.is_one_entry:
+            yield from wrapped(left_out(rest_of_group(group)), indent + 2, "also:".ljust(_LABEL_WIDTH))
+        elif group.rest:
             role = _finding_role(group.rest[0])
-            yield from (paint(line, role) for line in wrapped(rest_of_group(group), indent, "! "))
-            if gated and blocks(group.rest[0]):
-                yield from wrapped(f"{group.code} (accepts every risk of this code)", indent + 2, "allow:   ")
+            yield from (paint(line, role) for line in wrapped(left_out(rest_of_group(group)), indent, "! "))
+            yield from _allow_lines(group, indent + 2) if gated else ()
+
+
+def _allow_lines(group: FindingGroup, indent: int) -> Iterator[str]:
+    entries, more = entries_to_allow(group, LIMITS.errors)
+    for entry in entries:
+        yield from wrapped(entry, indent, "allow:".ljust(_LABEL_WIDTH))
+    if more:
+        yield from wrapped(f"and {counted(more, 'more such line')}.", indent)
+    if entries:
+        yield from wrapped(f"To accept every risk of this code, allow {group.code}", indent)
 
 
 def _finding_role(finding: Data) -> str:
