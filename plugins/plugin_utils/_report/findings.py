@@ -115,4 +115,5 @@ def rest_of_group(group: FindingGroup) -> str:
 def entries_to_allow(group: FindingGroup, most: int) -> tuple[list[str], int]:
     """Those that accept the risks which are not shown, and how many more there are."""
     entries = list(dict.fromkeys(allow_entry(finding) for finding in group.rest if blocks(finding)))
+    most = sample(len(entries), most)
     return entries[:most], len(entries[most:])

@@ -93,8 +93,7 @@ def finding_items(findings: Sequence[Data], limits: Limits, gated: bool) -> Iter
 def _allow_items(group: FindingGroup, limits: Limits) -> Iterator[str]:
     entries, more = entries_to_allow(group, limits.errors)
     if entries:
-        yield f"  - To accept them, add to `allow`: {', '.join(map(code, entries))}" + f" and {more:,} more" * bool(
-            more
-        )
+        rest = f" and {more:,} more" if more else ""
+        yield f"  - To accept them, add to `allow`: {', '.join(map(code, entries))}{rest}"
     if entries or more:
         yield f"  - To accept every risk of this code, add {code(group.code)} to `allow`"
