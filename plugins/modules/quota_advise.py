@@ -51,6 +51,22 @@ options:
 attributes:
   check_mode:
     description: Does the same as a real run, but saves nothing in O(dest).
+notes:
+  - The search changes the nominal quotas of the layout's teams and cohorts, and no policy. It gives a job only
+    flavors that its team lists, whereas a C(guarantee) adds a flavor that the team lacks. It leaves each team what
+    its transfers need.
+  - CPU and memory follow the GPUs, as far as the job needs them. They come from each giver's share first, and then
+    from idle quota. If they are short, their division is searched too. GPUs in no quota bring CPU and memory from
+    their nodes, but no more for each GPU than the quotas have.
+  - At equal harm, GPUs that are in no quota are used first, and then idle quota. An option under which the job's pods
+    would find no node comes last.
+  - It tries the likely moves first. If there are few divisions, as for 4 teams and 24 GPUs, it then tries them all.
+    Otherwise it tries those near the best, up to a number that depends on the cluster's size. It uses no clock, so
+    the same question gets the same answer.
+  - The advice is C(complete) if no other move can do less harm. That holds if it tried every move, or if its victims
+    are the cheapest that free enough.
+  - The advice also names jobs whose end would meet the goals with no change. It points to a coming transfer, and to
+    idle GPUs of a flavor that the team does not list.
 """
 
 EXAMPLES = r"""
