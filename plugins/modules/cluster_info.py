@@ -41,6 +41,33 @@ attributes:
     description: Reads the cluster as usual, and does not write O(dest).
   diff_mode:
     description: The cluster is never changed, and a snapshot is too large to show.
+notes:
+  - Of Kueue's configuration kinds, Namespaces and the operator's C(Kueue) resource, a snapshot keeps the labels,
+    annotations, owners, finalizers, versions, spec, conditions and counts of workloads. It leaves out kubectl's
+    last-applied annotation and a Namespace's spec. Of a LocalQueue it also keeps the consumed resources.
+  - It keeps the RoleBindings that this collection owns or that grant Kueue's batch roles, with their role and
+    subjects.
+  - Of a Workload it keeps the owner, queue, priority, resources, placement rules, names of device claims, admission,
+    states of checks and conditions. The only messages that it keeps are Kueue's own.
+  - Of an unfinished pod it keeps the owners, Kueue's labels and annotations, node, tolerations, node selector, host
+    ports, names of volume claims, scheduling gates, priority class, deadline, resources and phase. It also keeps
+    required affinities and spread constraints, with the labels that they name.
+  - It keeps an unfinished job that has no Workload, names its queue by annotation, or has Ray's fault tolerance or
+    submitter sidecar. It always keeps CronJobs, Deployments, StatefulSets and LeaderWorkerSets. Each has its owners,
+    Kueue's labels and annotations, suspension and counts, and pod templates that are cut down as pods are.
+  - Of a training runtime it keeps the number of nodes and such pod templates. Of a serving runtime or a
+    HardwareProfile it keeps the resources, placement rules, model formats and queue.
+  - Of a Node it keeps the labels, taints, cordon, capacity, allocatable resources and readiness. Of a bound
+    PersistentVolume with a node affinity, it keeps that and the claim.
+  - Of a ResourceClaimTemplate it keeps the requests, without the driver's configuration. Of a DeviceClass it keeps
+    the age and the extended resource name.
+  - Of a ResourceQuota it keeps the limits, scopes and usage. Of a PriorityClass, LimitRange or RuntimeClass it keeps
+    what affects a pod's priority, requests and placement.
+  - It keeps a DaemonSet that a GPU operator owns, or whose name or node selection mentions GPUs, with its labels,
+    owners, node selector, affinity and tolerations. Of the ClusterPolicy it keeps the tolerations, the name of the
+    device plugin's configuration, and whether the driver upgrades itself.
+  - Of Kueue itself it keeps the image, feature gates, rollout and configuration, and the operator's version and
+    phase. Of the DataScienceCluster it keeps the Kueue component and the release.
 """
 
 EXAMPLES = r"""

@@ -39,6 +39,13 @@ options:
     description: Wait until the settings are in force.
   wait_timeout:
     default: 900
+notes:
+  - Kueue's controller is the Deployment C(kueue-controller-manager), or one that Kueue's labels mark and whose name
+    ends in C(controller-manager). Every module finds it in this way.
+  - Of several, the one that serves Kueue's webhook counts. An account that may not list webhooks takes the one beside
+    the operator, or in a usual namespace.
+  - The settings are in the ConfigMap that the controller mounts. If that is malformed, this module refuses to edit
+    it, and a plan counts it as not read.
 """
 
 EXAMPLES = r"""

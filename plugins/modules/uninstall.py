@@ -51,6 +51,11 @@ options:
     description: Internal, and not part of the public interface. All that the playbook's plan would delete or strand.
     type: list
     elements: str
+notes:
+  - The label C(gpuops.kueue/installed) marks what this collection installed.
+  - If an installation failed before the Red Hat operator had made its ConfigMap and Secrets, the operator's clean-up
+    fails without them. The module then makes empty ones for it to delete.
+  - The module also stops if an operator that it is about to remove comes into use during a wait.
 """
 
 EXAMPLES = r"""
