@@ -76,6 +76,17 @@ options:
     description: Wait until the ready nodes offer their slices.
   wait_timeout:
     default: 600
+notes:
+  - A pool is recognised by the node label C(hypershift.openshift.io/nodePool), C(karpenter.sh/nodepool),
+    C(eks.amazonaws.com/nodegroup), C(cloud.google.com/gke-nodepool) or C(kubernetes.azure.com/agentpool). Such a pool
+    cannot be read, so it gets a warning when a node has to be changed, and otherwise a note.
+  - A pool of Hive is recognised by the MachineSet label C(hive.openshift.io/managed). It gets a warning until the
+    MachineSet is right.
+  - ROSA classic and OpenShift Dedicated are recognised by that label and the namespace
+    C(openshift-managed-node-metadata-operator). An account that may not get that namespace is treated as on any Hive
+    cluster.
+  - Except on those two, nothing is asked of a pool if only some of its nodes are selected, or with
+    O(update_machine_sets=false).
 """
 
 EXAMPLES = r"""

@@ -125,6 +125,19 @@ options:
     description: Wait until the DataScienceCluster reports C(KueueReady) for these settings.
   wait_timeout:
     default: 600
+notes:
+  - The largest size of a derived profile is what the queue's own quota, the namespace's LimitRanges and
+    ResourceQuotas, and one node allow, less 100m and 64Mi for the workbench's proxy. Admission checks, a stop policy
+    and running work are not counted.
+  - A node counts with its GPUs and three quarters of its cpu and memory, if the flavors select it and tolerate its
+    taints.
+  - If the queue must borrow, or a flavor has no node yet, the largest size is at most 4 cores and 8Gi. With a GPU it
+    is at most 8 cores, 32Gi and that one GPU.
+  - A derived profile that is no longer wanted is only disabled while a workbench or a served model names it, or while
+    the account may not list those kinds.
+  - An approved digest covers whatever profiles the same input derives, because nodes come and go. A digest of release
+    1.0 lets these profiles and the projects' labels through.
+  - On OpenShift AI 2.25 it sets C(disableHardwareProfiles) to false, which shows hardware profiles in every project.
 """
 
 EXAMPLES = r"""
