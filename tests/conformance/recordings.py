@@ -14,7 +14,7 @@ from plugins.module_utils._kueue.releases import version_numbers
 from plugins.plugin_utils._inputs.installation import read_installation
 
 FOLDER = Path(__file__).parent / "recordings"
-# The step at which Kueue went another way than the model, by file and scenario. docs/model.md and topology.md say why.
+# The step at which Kueue went another way than the model, by file and scenario. README.md says why.
 EXCEPTIONS = {
     "kueue-0.14-racks.jsonl.xz": {"topology-0.14-classical-215": 8, "topology-0.14-classical-236": 10},
     "kueue-0.16-racks.jsonl.xz": {"topology-0.16-classical-311": 8, "topology-0.16-classical-339": 9},

@@ -88,7 +88,7 @@ def test_a_loop_names_the_workload_that_kueue_kept_evicting():
     for scenario in recordings.read(recordings.FOLDER / "kueue-0.18-livelock.jsonl.xz"):
         replay = Replay(scenario, (0, 18))
         settled = [replay.play(step) for step in scenario["steps"]][-1]
-        # Who does the evicting can depend on a race; see partial-19 in docs/model.md.
+        # Who does the evicting can depend on a race; see partial-19 in README.md.
         assert scenario["steps"][-1]["livelock"][-1]["victim"] in map(name_of, settled.loop)
         assert replay.simulation.settle().loop == settled.loop
 

@@ -102,57 +102,111 @@ def _since(*releases: str) -> Any:
 class Features:
     """Each holds from the named release on, with default feature gates."""
 
-    # The scheduler's decisions. docs/model.md says what they mean.
+    # The scheduler's decisions, which docs/model.md explains.
+
+    # A branch of the tree reclaims its own quota, and borrowing nearer goes first.
     hierarchical_reclaim: bool = _since("0.12")
+    # A flavor that needs preemption ranks last unless it has victims.
     flavors_need_victims: bool = _since("0.12.3")
+    # A borrower's share is at least 1.
     borrowers_have_a_share: bool = _since("0.12.8", "0.13.3")
+    # Of two otherwise equal flavors, the one that borrows less after preemption wins.
     flavors_ranked_by_borrowing: bool = _since("0.13")
+    # The last fit check takes victims' usage off their queue, not off the preemptor's.
     victims_credit_their_own_queue: bool = _since("0.13.5")
+    # Under `BestEffortFIFO` a preemptor goes first until it is admitted.
     preemptor_stays_head: bool = _since("0.13.6", "0.14.1")
+    # Shares are compared unrounded, and `weightedShare` is rounded up.
     exact_shares: bool = _since("0.13.5")
+    # A missing Topology makes a queue inactive, and a queue without flavors admits nothing.
     topologies: bool = _since("0.14")
+    # Inadmissible workloads return after the preemptor and its victims have had their turn.
     inadmissible_requeue_late: bool = _since("0.15.5", "0.16.2")
+    # A WorkloadPriorityClass's new value reaches existing workloads.
     priorities_follow_their_class: bool = _since("0.15.3")
+    # Under fair sharing, a request within nominal quota goes first.
     nominal_goes_first: bool = _since("0.15.5", "0.16.2")
+    # Under fair sharing, a request within nominal quota reclaims whatever the shares.
     nominal_before_share: bool = _since("0.15.6", "0.16.3")
+    # Before, a workload whose requests Kueue fills in, as from its limits, woke itself. If its flavor search took
+    # several cycles, it blocked its queue.
     adjusted_workloads_stay_parked: bool = _since("0.15.7", "0.16.4")
+    # `flavorFungibility.preference` does what it says. Before, each of its values did what the other says.
     preference_is_not_reversed: bool = _since("0.16.2")
+    # A request of zero needs no quota.
     uncovered_zero_is_ignored: bool = _since("0.16")
+    # The search for victims overlooks a `pods` quota, so a head can be retried for ever and block its queue.
     victim_search_ignores_pods: bool = _since("0.18")
+    # A flavor without victims also ranks last under `PreemptionOverBorrowing`.
     flavors_without_victims_last: bool = _since("0.18.5", "0.19.1")
+    # A node selector is held against a flavor's own label keys, not those of its whole group.
     selectors_see_one_flavor: bool = _since("0.17.6", "0.18.2")
+    # A head that lost its quota within a cycle goes on with the next flavor.
     flavor_search_resumes: bool = _since("0.18.5", "0.19.1")
+    # Equal workloads are inadmissible with the first that fails.
     equals_are_inadmissible_together: bool = _since("0.18")
+    # Under fair sharing, a borrower with a share of zero can be preempted.
     shareless_borrowers_yield: bool = _since("0.17")
 
     # Topology-aware scheduling, which docs/topology.md explains.
+
+    # Required node affinity rules nodes out.
     placement_sees_affinity: bool = _since("0.14.5")
+    # Before, an unconstrained pod set took the emptiest nodes.
     unconstrained_fills_gaps: bool = _since("0.15")
+    # The API server takes no admission with an empty placement. Before, a group with one held quota and never ran.
     empty_placement_is_refused: bool = _since("0.15")
+    # A pod needs room for resources that are excluded from quota or transformed.
     placement_sees_uncharged_resources: bool = _since("0.15.4", "0.16.1")
+    # A placed pod set may have other flavors, for resources that are not on nodes.
     topology_beside_plain_flavors: bool = _since("0.15.6", "0.16.3")
+    # Candidates are sought for all placed pod sets, not only the one that lacks room.
     preempts_for_every_pod_set: bool = _since("0.15.8", "0.16.5")
+    # A taint can make a node lost.
     taints_fail_nodes: bool = _since("0.17")
+    # A pod set that asks only for slices is evicted if a lost node breaks one.
     broken_slices_lose_their_level: bool = _since("0.17")
+    # Before, one full node in a rack made a leader look free of charge. Kueue then fails to write the admission, and
+    # the group blocks its queue.
     leader_takes_room: bool = _since("0.16.7", "0.17.2")
+    # Before, a lost node evicted pods with several resources unless their queue had quota for the workload a second
+    # time.
     replacement_needs_no_quota: bool = _since("0.16.8", "0.17.3")
+    # Before, two flavors of the same hosts each gave out all their room.
     flavors_share_nodes: bool = _since("0.18")
+    # Resources that are excluded from quota or transformed count as taken once the pod is placed.
     uncharged_resources_take_room: bool = _since("0.17.5", "0.18.1")
+    # A head whose room went to an earlier head is placed again in the same cycle.
     placement_is_retried: bool = _since("0.17.6", "0.18.2")
+    # Slices may have slices.
     slices_nest: bool = _since("0.19")
+    # The leader goes where it leaves room for the workers, and may request nothing.
     leader_goes_where_it_fits: bool = _since("0.18.5", "0.19.1")
+    # A group whose leader lacks one of the workers' resources, such as GPUs, may never get past its first flavor, and
+    # then blocks its queue.
     resources_go_in_hash_order: bool = _since("0.18.5", "0.19.1")
+    # The end of a pod that Kueue did not place wakes waiting work.
     freed_nodes_requeue: bool = _since("0.18.5", "0.19.1")
+    # Before, pods lost in rack `r1` could move to rack `r10`.
     replacement_keeps_to_its_domain: bool = _since("0.18.6", "0.19.2")
 
     # Admission fair sharing, resource transformations and DRA, which docs/model.md explains.
+
+    # Admission fair sharing needs no feature gate.
     usage_orders_admission: bool = _since("0.15")
+    # A transformation may have `multiplyBy`.
     transformations_multiply: bool = _since("0.16")
+    # An input is no longer rounded up to whole units first.
     transformations_take_fractions: bool = _since("0.17.7", "0.18.3")
+    # Kueue starts from the usage in a LocalQueue's status, and not from the quota that the LocalQueue holds.
     usage_survives_a_restart: bool = _since("0.17.7", "0.18.3")
+    # DRA needs no feature gate. Before, claims are ignored.
     devices_are_charged: bool = _since("0.18")
+    # An entry penalty is no longer cut to thousandths.
     penalties_are_not_rounded: bool = _since("0.18.5", "0.19.1")
+    # An output adds to a request of its name, is never negative, and `multiplyBy` leaves a retained input alone.
     outputs_add_to_requests: bool = _since("0.18.5", "0.19.1")
+    # A request that a DeviceClass backs is charged as that class.
     extended_resources_are_devices: bool = _since("0.19")
 
     # Which jobs are managed, and what they are charged.
