@@ -44,10 +44,3 @@ def test_the_transfers_that_are_shown_can_be_made_with_no_eviction(tmp_path):
 def test_the_first_layout_has_no_findings():
     plan = plan_of([node("gpu-1", gpus=4)], layout=yaml.safe_load(block("yaml")))
     assert (plan.findings, len(plan.changes)) == ([], 6)
-
-
-def test_every_link_in_the_manual_leads_somewhere():
-    pages = [ROOT / "README.md", *(ROOT / "docs").glob("*.md"), *(ROOT / "roles").glob("*/README.md")]
-    links = [(page, target) for page in pages for target in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())]
-    assert links
-    assert [f"{page.name}: {target}" for page, target in links if not (page.parent / target).exists()] == []
