@@ -110,6 +110,7 @@ _BY_SEVERITY: dict[Severity, tuple[str, ...]] = {
 _OF_DOCTOR: dict[Severity, tuple[str, ...]] = {
     "error": (
         "admission-overdue",
+        "admitted-without-pods",
         "cert-manager-unhealthy",
         "controller-unhealthy",
         "default-queue-bypasses-quota",
@@ -125,6 +126,7 @@ _OF_DOCTOR: dict[Severity, tuple[str, ...]] = {
         "pod-unschedulable",
         "queue-inactive",
         "queue-terminating",
+        "rollout-stuck",
         "webhook-without-endpoints",
     ),
     "warning": ("dashboard-kueue-off", "job-without-workload", "pod-slow-to-start"),

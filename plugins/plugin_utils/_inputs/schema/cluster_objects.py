@@ -99,6 +99,7 @@ _WORKLOAD_SPEC = _open(
     queueName=TEXT,
     priority=INT32,
     active=BOOLEAN,
+    maximumExecutionTimeSeconds=COUNT,
     priorityClassName=TEXT,
     priorityClassSource=TEXT,
     priorityClassRef=_open(group=TEXT, kind=TEXT, name=TEXT),
