@@ -4,7 +4,7 @@
 from __future__ import annotations
 
 from ..module_utils._k8s.kinds import Obj
-from ..plugin_utils._action import runs
+from ..plugin_utils._action import fail_on, runs
 from ..plugin_utils._action.applying import apply_plan
 from ..plugin_utils._action.base import ClusterAction
 from ..plugin_utils._action.parts import Parts, read_parts
@@ -20,7 +20,7 @@ class ActionModule(ClusterAction):
 
     def act(self, options: Obj) -> Obj:
         plan, parts = self._plan(options)
-        obstacles = plan.obstacles(applying=options["apply"]) if parts.needs_gate else []
+        obstacles = plan.obstacles(applying=fail_on.risks_fail(options)) if parts.needs_gate else []
         if parts.needs_gate and runs.is_news(plan, obstacles, options):
             if runs.shows(options):
                 self.show(render_text(plan.data, self.paint))
@@ -28,6 +28,9 @@ class ActionModule(ClusterAction):
                 _save_reports(options["reports"], plan.data)
 
         result = conclusion(plan.data, obstacles, runs.written_so_far(options))
+        if not obstacles:
+            result |= fail_on.failure_of_estimate(plan, options)
+            self.warn(fail_on.warnings_of(plan, options))
         if options["apply"] and not obstacles:
             if options["undo_file"] and not options["_rollback"]:
                 from ..plugin_utils._action.undoing import save_undo

@@ -22,7 +22,8 @@ options:
   dest:
     description:
       - Save the snapshot in this file, on the host that runs the task, in place of returning it.
-      - The file is replaced in one step and only its owner may read it. The task is changed if the file is.
+      - The file is replaced in one step and only its owner may read it.
+      - It records when it was taken. The task is changed if anything but that time is.
     type: path
   finished:
     description: Whether to include Workloads that have finished.
@@ -120,6 +121,7 @@ summary:
 """
 
 import json
+import time
 from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
@@ -129,6 +131,7 @@ from ..module_utils._api.client import Client
 from ..module_utils._api.module import RESULT_LIMIT, run_module
 from ..module_utils._snapshot.private_file import check_destination, save
 from ..module_utils._snapshot.reading import read_snapshot
+from ..module_utils._snapshot.stamp import stamped, unstamped
 
 ARGUMENT_SPEC = {
     "dest": {"type": "path"},
@@ -141,6 +144,7 @@ ARGUMENT_SPEC = {
 def take_snapshot(module: AnsibleModule, client: Client) -> dict[str, Any]:
     if dest := module.params["dest"]:
         check_destination(dest)
+    started = int(time.time())
     text, summary = read_snapshot(client, module.params["finished"], work=module.params["_work"])
     if module.params["_whole"]:
         return {"summary": summary, "snapshot": text}
@@ -149,7 +153,8 @@ def take_snapshot(module: AnsibleModule, client: Client) -> dict[str, Any]:
     if unseen := summary["unseen"]:
         module.warn(f"The snapshot cannot show what a change does to {', '.join(unseen)} objects. See summary.unseen.")
     if dest:
-        return {"summary": summary, "dest": dest, "changed": save(dest, text.encode(), module.check_mode)}
+        changed = save(dest, stamped(text.encode(), started), module.check_mode, unstamped)
+        return {"summary": summary, "dest": dest, "changed": changed}
     if len(text) > RESULT_LIMIT or len(json.dumps(text)) > RESULT_LIMIT:
         module.warn(f"The snapshot has {len(text):,} bytes, too many for a task's result. Set dest to save it.")
         return {"summary": summary}

@@ -57,6 +57,16 @@ options:
     description: Whether to write the changes, if the gate lets them through.
     type: bool
     default: false
+  fail_on:
+    description:
+      - The mildest verdict that fails a task which only plans. The plan is still shown, and O(reports) are saved.
+      - V(invalid) fails on an error. V(refused) also fails on a risk that O(allow) does not name.
+        V(unverified) also fails on a plan that is only an estimate, even if its risks are accepted.
+      - It has no effect with O(apply=true).
+    type: str
+    choices: [invalid, refused, unverified]
+    default: invalid
+    version_added: 1.1.0
   prune:
     description:
       - Whether to delete the objects of O(owner) that the input no longer has. A Namespace is never deleted.
@@ -186,7 +196,9 @@ plan:
       description: The value of O(owner).
       type: str
     cluster:
-      description: Its C(id), C(server), C(kueue_version), C(preemption_policy) and C(source) (cluster or snapshot).
+      description:
+        - Its C(id), C(server), C(kueue_version), C(preemption_policy) and C(source) (cluster or snapshot).
+        - A snapshot also has C(taken_at) and C(age_seconds), which are null unless it was saved with its time.
       type: dict
     changes:
       description: In the order of writing, each with C(action), C(kind), C(name), C(namespace) and C(fields).

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import stat
 import tempfile
+from collections.abc import Callable
 from contextlib import suppress
 
 from .._k8s.errors import BadInput
@@ -19,15 +20,15 @@ def check_destination(path: str) -> None:
         raise BadInput(f"The folder of {path} does not exist", "Create it first.")
 
 
-def save(path: str, content: bytes, check_mode: bool) -> bool:
-    """Whether anything changed. A reader sees the old file or the new one, never a part."""
-    path = os.path.realpath(path)
-    with suppress(OSError), open(path, "rb") as old:
-        found = os.fstat(old.fileno())
-        if stat.S_IMODE(found.st_mode) == _MODE and found.st_size == len(content) and old.read() == content:
-            return False
-    if check_mode:
-        return True
+def save(path: str, content: bytes, check_mode: bool, substance: Callable[[bytes], bytes] = bytes) -> bool:
+    """Whether its mode or its `substance` changed. A reader sees the old file or the new one, never a part."""
+    path, old = os.path.realpath(path), None
+    with suppress(OSError), open(path, "rb") as file:
+        if stat.S_IMODE(os.fstat(file.fileno()).st_mode) == _MODE:
+            old = file.read()
+    changed = old is None or substance(old) != substance(content)
+    if check_mode or old == content:
+        return changed
     temporary = None
     try:
         descriptor, temporary = tempfile.mkstemp(dir=os.path.dirname(path), prefix=".snapshot-")
@@ -40,4 +41,4 @@ def save(path: str, content: bytes, check_mode: bool) -> bool:
         if temporary:
             os.unlink(temporary)
         raise BadInput(f"Cannot write {path}: {error.strerror}", "Check the folder's rights and free space.") from None
-    return True
+    return changed

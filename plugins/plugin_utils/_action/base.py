@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gc
 import json
+import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -92,7 +93,7 @@ class ClusterAction(NarratingAction):
     ) -> tuple[Snapshot, list[Finding]]:
         """From the `snapshot` option if it is given, even empty, and else from the cluster."""
         if entries is not None:
-            return load_snapshot(entries, self.files)
+            return load_snapshot(entries, self.files, int(time.time()))
         result = self.read("cluster_info", finished=finished, _whole=True, _work=work)
         return parse_snapshot(str.__str__(result.pop("snapshot"))), []
 

@@ -42,6 +42,7 @@ PLAN_SPEC: dict[str, dict[str, Any]] = {
     "guards": {"type": "list", "elements": "raw", "default": []},
     "allow": {"type": "list", "elements": "str", "default": []},
     "apply": {"type": "bool", "default": False},
+    "fail_on": {"type": "str", "choices": ["invalid", "refused", "unverified"], "default": "invalid"},
     "prune": {"type": "bool", "default": False},
     "retire": {"type": "str", "choices": ["wait", "drain", "hold"], "default": "wait"},
     "pace": {"type": "str", "choices": ["now", "gradual"], "default": "now"},

@@ -21,6 +21,7 @@ from .files.documents import Document, Reader
 from .files.locating import MIB, Files
 from .files.sharing import sharing_hook
 from .manifests import ManifestReader
+from .moments import MOMENT
 from .schema.cluster_objects import SAVED_JOB, SAVED_POD
 
 FORMAT = 2
@@ -53,7 +54,8 @@ def parse_snapshot(text: str) -> Snapshot:
     return replace(_from_header(saved), objects=dict(objects))
 
 
-def load_snapshot(entries: Any, files: Files) -> tuple[Snapshot, list[Finding]]:
+def load_snapshot(entries: Any, files: Files, now: int | None = None) -> tuple[Snapshot, list[Finding]]:
+    """`now`, in seconds since the epoch, gives a saved snapshot its age."""
     reader = Reader(files, _MOST_BYTES)
     loader = _Loader(reader.findings)
     for document in reader.objects(Document.inline(entries, "snapshot")):
@@ -63,6 +65,9 @@ def load_snapshot(entries: Any, files: Files) -> tuple[Snapshot, list[Finding]]:
         else:
             loader.add(document)
     snapshot = replace(loader.header, objects=dict(loader.objects), had_ended_pods=loader.had_ended_pods)
+    snapshot = replace(snapshot, is_from_files=bool(entries))
+    if now is not None and snapshot.taken_at is not None:
+        snapshot = replace(snapshot, age=now - snapshot.taken_at)
     return _noting_what_was_cut(snapshot, loader.counts), reader.findings
 
 
@@ -124,7 +129,10 @@ class _Loader:
             if not isinstance(value.get("items"), list):
                 reading.wrong_type(("items",), value.get("items"), "a list")
             if not reading.problems:
-                self.header, self.counts, self._saved = _from_header(header), header.get("counts", {}), document
+                # No verdict depends on the time, so one that cannot be read is only unknown.
+                taken_at = MOMENT.read(value.get("taken_at"), (), Reading())
+                self.header = replace(_from_header(header), taken_at=taken_at)
+                self.counts, self._saved = header.get("counts", {}), document
                 return document.part("items").parts()
         self._findings += document.findings(reading.problems, "snapshot")
         return iter(())

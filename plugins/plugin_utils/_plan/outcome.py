@@ -8,6 +8,7 @@ from ...module_utils._k8s.finding import Finding
 from ...module_utils._k8s.kinds import Obj
 from ...module_utils._k8s.quantity import format_amount
 from ...module_utils._k8s.snapshot import Snapshot
+from ...module_utils._k8s.wording import moment_text
 from ...module_utils._kueue.installation import Installation
 from ...module_utils._kueue.releases import version_text
 from ...module_utils._kueue.specs import FlavorResource
@@ -42,7 +43,15 @@ def cluster_of(snapshot: Snapshot, installation: Installation, live: bool) -> Ob
         "source": "cluster" if live else "snapshot",
         "kueue_version": version_text(installation.version),
         "preemption_policy": "FairSharing" if installation.fair_sharing else "Classical",
+        **({} if live else age_of(snapshot)),
     }
+
+
+def age_of(snapshot: Snapshot) -> Obj:
+    """Null where it is unknown. An empty cluster that `snapshot: []` stands for has no age at all."""
+    if snapshot.taken_at is None:
+        return {"taken_at": None, "age_seconds": None} if snapshot.is_from_files else {}
+    return {"taken_at": moment_text(snapshot.taken_at), "age_seconds": snapshot.age}
 
 
 def differing(world: World, *others: World) -> set[str]:

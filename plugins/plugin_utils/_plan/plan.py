@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 
@@ -42,6 +42,7 @@ class Plan:
     _released: Callable[[], list[str]]  # they take long to work out, and few runs need them
     progress: str = ""  # of a gradual move that has more to do after those writes
     is_settling: bool = False  # the writes lift its pauses, and Kueue has yet to admit all that it can
+    doubts: Sequence[str] = ()  # why it is only an estimate, whatever its verdict
 
     @property
     def released_digests(self) -> list[str]:
@@ -80,13 +81,14 @@ def plan_of(assessment: Assessment) -> Plan:
     late = list(gate.broken_guards(request.guards if valid else (), data))
     late += _unapproved(request, terms, released)
     findings = _conclude(data, findings + late, request, transition)
+    changes, doubts = list(transition.changes), doubts_of(transition, findings, data)
     if move:
-        return Plan(data, findings, list(transition.changes), move.writes, move.verify, terms, released, move.progress)
+        return Plan(data, findings, changes, move.writes, move.verify, terms, released, move.progress, doubts=doubts)
     verify = queues_to_verify(request.desired.objects, transition)
     is_settling = (
         request.gradual and any(paused_in(request.snapshot)) and bool(differing(transition.before, meter.start))
     )
-    return Plan(data, findings, list(transition.changes), assessment.writes, verify, terms, released, "", is_settling)
+    return Plan(data, findings, changes, assessment.writes, verify, terms, released, "", is_settling, doubts)
 
 
 def _terms(assessment: Assessment, meter: Meter, findings: list[Finding]) -> Terms:

@@ -20,6 +20,7 @@ Read = Callable[..., Obj]
 _UNANSWERED = ("", None)  # a survey's empty answer, which reaches ansible-core 2.19 as null
 _OMITTED = ("__omit_place_holder__", "<<Omit>>")  # how `omit` starts as text, before and from 2.19
 _CAUTIOUS_BY_DEFAULT = ("allow", "prune", "retire", "pace", "at", "undo_file", "show", "wait", "wait_timeout")
+_UNSET_IF_EMPTY = (*_CAUTIOUS_BY_DEFAULT, "namespace", "variables", "fail_on")
 _COLLECTION = Path(__file__).parents[3]
 
 
@@ -39,7 +40,7 @@ def of_queues(read: Read, only: Collection[str] = ()) -> Obj:
     gathered: Obj = {"apply": True}
     for prefix in ("kueue_", "kueue_queues_"):
         for name, value in _given(read, prefix, names).items():
-            if name not in _CAUTIOUS_BY_DEFAULT or value not in _UNANSWERED:
+            if name not in _UNSET_IF_EMPTY or value not in _UNANSWERED:
                 gathered[name] = "" if name == "approved_digest" and value is None else value
     return gathered
 

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from ...module_utils._k8s.wording import listing
+from ...module_utils._k8s.wording import counted, listing
 
 Data = dict[str, Any]
 # Control characters, and those that reorder or hide the text around them.
@@ -49,12 +49,29 @@ def cluster_facts(plan: Data) -> list[str]:
     cluster = plan.get("cluster") or {}
     server = cluster.get("server")
     facts = [
-        (f"Snapshot of {server}" if server else "Snapshot") if cluster.get("source") == "snapshot" else server,
+        _snapshot_fact(cluster) if cluster.get("source") == "snapshot" else server,
         cluster.get("kueue_version") and f"Kueue {cluster['kueue_version']}",
         cluster.get("preemption_policy") and f"{cluster['preemption_policy']} preemption",
         plan.get("owner") and f"owner {plan['owner']}",
     ]
     return [fact for fact in facts if fact]
+
+
+def _snapshot_fact(cluster: Data) -> str:
+    name = f"Snapshot of {cluster['server']}" if cluster.get("server") else "Snapshot"
+    if not cluster.get("taken_at"):
+        return f"{name} (age unknown)" if "taken_at" in cluster else name
+    taken, age = f"taken {cluster['taken_at'][:16].replace('T', ' ')} UTC", cluster.get("age_seconds")
+    return f"{name} ({taken})" if age is None else f"{name} ({taken}, {_age_text(age)})"
+
+
+def _age_text(seconds: int) -> str:
+    if seconds < -60:
+        return "which is in the future by this machine's clock"
+    for unit, length, least in (("day", 86400, 2), ("hour", 3600, 2), ("minute", 60, 1)):
+        if seconds >= least * length:
+            return f"{counted(seconds // length, unit)} old"
+    return "less than a minute old"
 
 
 def sample(count: int, most: int) -> int:

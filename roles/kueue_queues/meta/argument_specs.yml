@@ -39,6 +39,10 @@ argument_specs:
       kueue_queues_apply:
         description: Whether to write the changes. Unlike the action, the role does so by default.
         type: bool
+      kueue_queues_fail_on:
+        description: The mildest verdict that fails a run which only plans.
+        type: str
+        choices: [invalid, refused, unverified]
       kueue_queues_prune:
         description: Whether to delete the owner's objects that the input no longer has.
         type: bool

@@ -33,8 +33,9 @@ def chosen_rows(forecast: Data, most: int) -> tuple[list[Data], str]:
 
 def facts_of(forecast: Data) -> list[str]:
     cluster, history = forecast["cluster"], forecast.get("history")
-    # Without a server, only layouts are compared, so the source goes unsaid.
-    facts = cluster_facts(forecast if cluster["server"] else {"cluster": cluster | {"source": None}})
+    # Where only layouts are compared, the source goes unsaid.
+    has_source = cluster["server"] or "taken_at" in cluster
+    facts = cluster_facts(forecast if has_source else {"cluster": cluster | {"source": None}})
     if history:
         start = f" from {history['start'][:16].replace('T', ' ')} UTC" if history["start"] else ""
         facts += [history["file"] or "finished Workloads", duration_text(history["period"]) + start]
