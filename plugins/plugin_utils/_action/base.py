@@ -23,6 +23,7 @@ from ...module_utils._k8s.snapshot import Snapshot
 from .._inputs.files.locating import Files
 from .._inputs.snapshots import load_snapshot, parse_snapshot
 from .arguments import plain
+from .failing import REFUSAL, printed_once
 from .narrating import NarratingAction
 
 _FROZEN_BY_PYTHON = gc.get_freeze_count()
@@ -57,16 +58,20 @@ class ClusterAction(NarratingAction):
         self._variables = task_vars or {}
         self._warnings: list[str] = []
         self._connection_options: Obj = {}
+        self._shown = ""
         try:
             arguments = plain(self._task.args)
             self._connection_options = connection_options(arguments)
+            if refusal := arguments.pop(REFUSAL, None):
+                raise ActionError(refusal)
             with _without_cycle_collection():
                 result |= self.act(self._validated(arguments))
         except (ActionError, ClusterError) as error:
             result |= {"failed": True, "msg": self._scrubbed(str(error))}
         finally:
             self._remove_tmp_path(self._connection._shell.tmpdir)
-        return result | ({"warnings": self._warnings} if self._warnings else {})
+        result |= {"warnings": self._warnings} if self._warnings else {}
+        return printed_once(self._task, self._variables.get("inventory_hostname", ""), result, self._shown)
 
     def call(self, module: str, **arguments: Any) -> Obj:
         """The result of one of this collection's modules, failed or not."""
@@ -99,6 +104,7 @@ class ClusterAction(NarratingAction):
 
     def show(self, text: str) -> None:
         if not self._task.no_log:
+            self._shown = text
             # With several clusters, each block must say whose it is.
             host = self._variables.get("inventory_hostname")
             several = len(self._variables.get("ansible_play_hosts_all") or ()) > 1

@@ -13,6 +13,7 @@ from ansible.utils.display import Display
 
 from ...module_utils._api.narration import FILE_VARIABLE
 from ...module_utils._k8s.kinds import Obj
+from .failing import REFUSAL, printed_once
 
 _PAUSE = 0.5  # seconds between two looks at the file
 
@@ -55,3 +56,11 @@ class NarratingAction(ActionBase):  # type: ignore[misc]
 
 class NarratedModule(NarratingAction, normal.ActionModule):  # type: ignore[misc]
     """Runs the module of the task's name as Ansible would without an action."""
+
+    def _execute_module(self, *arguments: Any, **options: Any) -> Obj:
+        refusal = self._task.args.pop(REFUSAL, None)
+        if refusal:
+            result = {"changed": False, "failed": True, "msg": refusal}
+        else:
+            result = super()._execute_module(*arguments, **options)
+        return printed_once(self._task, options["task_vars"].get("inventory_hostname", ""), result)

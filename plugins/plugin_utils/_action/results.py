@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Collection
 
 from ...module_utils._k8s.change import Change
@@ -14,6 +15,7 @@ from .size import MOST_IN_DIFF, fitted, plan_cuts, room_beside
 
 _MOST_IN_MESSAGE = 40_000  # characters
 _MOST_WRITTEN = 3_000  # entries
+_LINE_OF_REFUSAL = re.compile(r"- (?:(?P<code>[a-z][a-z0-9-]+) at |and \d+ more; )")
 
 
 def conclusion(data: Obj, obstacles: Collection[Finding], consequence: str = "") -> Obj:
@@ -36,6 +38,16 @@ def refusal(obstacles: Collection[Finding], heading: str) -> str:
             lines.append(f"- and {len(obstacles) - len(lines) + 1} more; a report in JSON has them all.")
             break
     return "\n".join(lines)
+
+
+def less_findings_in(report: str, message: str) -> str:
+    """A refusal less the lines that repeat the report above it."""
+
+    def is_repeated(line: str) -> bool:
+        found = _LINE_OF_REFUSAL.match(line)
+        return bool(report and found and (found["code"] or "") in report)
+
+    return "\n".join(line for line in re.split(r"\n(?=- )", message) if not is_repeated(line))
 
 
 def diff_of(changes: Collection[Change]) -> list[Obj]:

@@ -1,0 +1,69 @@
+from types import SimpleNamespace
+
+import pytest
+from ansible import constants, context
+from ansible.errors import AnsibleActionFail
+from ansible.utils.display import Display
+
+from plugins.module_utils._k8s.finding import Finding
+from plugins.plugin_utils._action.failing import printed_once
+from plugins.plugin_utils._action.results import less_findings_in, refusal
+
+KEYWORDS = ("loop", "loop_with", "failed_when", "until", "retries", "no_log", "async_val", "changed_when")
+FAILED = {"failed": True, "changed": True, "msg": "It broke.", "written": ["a"]}
+
+
+@pytest.fixture
+def printed(monkeypatch):
+    lines = []
+    monkeypatch.setattr(context, "CLIARGS", {"start_at_task": None})
+    monkeypatch.setattr(constants, "DEFAULT_STDOUT_CALLBACK", "default")
+    monkeypatch.setattr(Display(), "display", lambda text, **_: lines.append(text))
+    return lines
+
+
+def ended(result, **keywords):
+    try:
+        return printed_once(SimpleNamespace(**dict.fromkeys(KEYWORDS) | keywords), "a", result)
+    except AnsibleActionFail as raised:
+        return raised.result
+
+
+def test_the_message_is_printed_as_text_and_the_result_loses_nothing(printed):
+    assert ended(FAILED) == FAILED | {"results": []}
+    assert printed == ["fatal: [a]: FAILED! => It broke."]
+
+
+def test_a_task_that_never_changes_keeps_to_that(printed):
+    assert ended(FAILED, changed_when=[False])["changed"] is False
+
+
+@pytest.mark.parametrize("keyword", KEYWORDS)
+def test_a_task_that_judges_repeats_or_hides_its_result_is_left_to_ansible(printed, keyword):
+    assert (ended(FAILED, **{keyword: ["given"]}), printed) == (FAILED, [])
+
+
+@pytest.mark.parametrize("result", [{"msg": "Done."}, {"failed": True}, FAILED | {"module_stderr": "Traceback"}])
+def test_so_are_a_success_and_a_crash(printed, result):
+    assert (ended(result), printed) == (result, [])
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        (constants, "DEFAULT_STDOUT_CALLBACK", "ansible.posix.json"),
+        (Display(), "verbosity", 1),
+        (context, "CLIARGS", {}),
+    ],
+    ids=["another format", "verbose", "ad hoc"],
+)
+def test_so_is_other_output_than_the_default(printed, monkeypatch, setting):
+    monkeypatch.setattr(*setting)
+    assert (ended(FAILED), printed) == (FAILED, [])
+
+
+def test_only_the_findings_that_a_report_has_shown_are_left_out():
+    shown, other = (Finding(code, "error", "x", "One.\nTwo.", "Mend it.") for code in ("invalid-value", "guard-failed"))
+    message = refusal([shown, other], "2 errors.")
+    assert less_findings_in("! invalid-value  x", message) == refusal([other], "2 errors.")
+    assert less_findings_in("", message) == message
