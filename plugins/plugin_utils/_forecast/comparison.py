@@ -6,20 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from ...module_utils._k8s.kinds import Obj
-from ...module_utils._k8s.wording import counted
-
-
-def duration_text(seconds: float | None) -> str:
-    """To two units, of which the smaller is rounded."""
-    if seconds is None:
-        return "-"
-    if seconds < 59.5:
-        return f"{seconds:.2g}s" if 0 < seconds < 10 else f"{seconds:.0f}s"
-    for large, small, size, per in (("m", "s", 1, 60), ("h", "m", 60, 60), ("d", "h", 3600, 24)):
-        whole, rest = divmod(round(seconds / size), per)
-        if whole < (48 if large == "h" else 60) or large == "d":
-            return f"{whole}{large} {rest}{small}" if rest else f"{whole}{large}"
-    return ""
+from ...module_utils._k8s.wording import counted, duration_text
 
 
 def amount_text(amount: float) -> str:

@@ -7,8 +7,8 @@ from datetime import datetime, timedelta
 
 from markupsafe import Markup
 
-from ....module_utils._k8s.wording import counted
-from ..._forecast.comparison import amount_text, duration_text, pair
+from ....module_utils._k8s.wording import counted, duration_text
+from ..._forecast.comparison import amount_text, pair
 from ..._forecast.sides import SIDES
 from ..outline import Data
 from ..page import legend, note, section, tag

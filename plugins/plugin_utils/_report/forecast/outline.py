@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from ....module_utils._k8s.wording import counted
+from ....module_utils._k8s.wording import counted, duration_text
 from ..._forecast.comparison import (
     COLUMNS,
     UNFINISHED,
     Column,
     doubt_of,
-    duration_text,
     is_same_work,
     most_affected,
     pair,

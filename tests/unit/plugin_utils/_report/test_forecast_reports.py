@@ -2,7 +2,7 @@
 
 import pytest
 
-from plugins.plugin_utils._forecast.comparison import duration_text
+from plugins.module_utils._k8s.wording import duration_text
 from plugins.plugin_utils._report.forecast.html import render_html
 from plugins.plugin_utils._report.forecast.text import render_markdown, render_text
 from tests.unit.plugin_utils._forecast.forecasting import SHARING, finished, forecast_of, layout, team
