@@ -9,12 +9,12 @@ from .._k8s.change import Action, Change
 from .._k8s.content import owned_keys, same_content, stated_content
 from .._k8s.errors import BadInput
 from .._k8s.kinds import OWNER_LABEL, WRITTEN_KINDS, Obj, Ref, is_terminating, labels_of, ref_of
-from .._k8s.marks import annotated, withdrawn
+from .._k8s.marks import marks_once_written, withdrawn
 from .._k8s.quantity import QuantityError
+from .._k8s.team_metadata import marks_of, record_of, with_marks
 from .._kueue.api_versions import to_internal, to_served
 
 _ACTIONS = ("create", "update", "replace", "delete")
-_MARKS = ("labels", "annotations")
 
 
 class Write(NamedTuple):
@@ -46,8 +46,7 @@ class Write(NamedTuple):
     def _is_done(self, live: Obj | None) -> bool:
         if live is None or self.action == "delete":
             return self.action == "delete" and (live is None or is_terminating(live))
-        marked = all(_marks(self.wanted, key).items() <= _marks(live, key).items() for key in _MARKS)
-        marked = marked and not withdrawn(live, self.wanted)
+        marked = marks_once_written(live, self.wanted) == marks_of(live)
         return marked and self._has_content(live) and not self._newly_terminating(live)
 
     def _has_content(self, live: Obj) -> bool:
@@ -74,13 +73,10 @@ class Write(NamedTuple):
         )
         metadata = {key: value for key, value in (live or {}).get("metadata", {}).items() if key != "managedFields"}
         metadata |= {"name": self.ref.name} | ({"namespace": self.ref.namespace} if self.ref.namespace else {})
-        metadata |= {key: marks for key in _MARKS if (marks := _marks(live, key) | _marks(wanted, key))}
         others = {key: value for key, value in (live or {}).items() if key not in owned_keys(self.ref.kind)}
         empty: Obj = {"spec": {}} if "spec" in owned_keys(self.ref.kind) else {}
         body = {**others, **empty, **served, "apiVersion": api_version, "metadata": metadata}
-        for key in withdrawn(live, wanted):
-            body = annotated(body, key, None)
-        return body
+        return with_marks(body, marks_once_written(live, wanted))
 
     def _newly_terminating(self, live: Obj) -> bool:
         return is_terminating(live) and not (self.action == "update" and is_terminating(self.seen or {}))
@@ -90,11 +86,16 @@ class Write(NamedTuple):
         expected = {seen_owner} if self.action == "delete" else {seen_owner, labels_of(self.wanted).get(OWNER_LABEL)}
         if owner not in expected and self.ref.kind != "Namespace":
             return f"given the owner {owner!r}" if owner else "disowned"
-        for field in _MARKS if self.action != "delete" else ():
-            now, seen = _marks(live, field), _marks(self.seen, field)
-            for key, value in _marks(self.wanted, field).items():
-                if now.get(key) not in (value, seen.get(key)):
-                    return f"given another value for {key}"
+        if self.action == "delete":
+            return ""
+        now, seen = marks_of(live), marks_of(self.seen)
+        for key, value in marks_of(self.wanted).items():
+            if now.get(key) not in (value, seen.get(key)):
+                return f"given another value for {key[1]}"
+        # The plan has not judged the loss of these.
+        unplanned = set(withdrawn(live, self.wanted)).difference(withdrawn(self.seen, self.wanted))
+        if record_of(live) not in (record_of(self.seen), record_of(self.wanted)) or (record_of(live) and unplanned):
+            return "given other labels or annotations of a team"
         return ""
 
 
@@ -138,8 +139,4 @@ def _parse_write(place: str, entry: Any) -> Write:
 
 def _inheritance(replaced: Obj | None) -> Obj:
     """The new object keeps the labels and annotations that others gave the old one."""
-    return {"metadata": {key: marks for key in _MARKS if (marks := _marks(replaced, key))}}
-
-
-def _marks(obj: Obj | None, field: str) -> dict[str, str]:
-    return (obj and obj["metadata"].get(field)) or {}
+    return with_marks({"metadata": {}}, marks_of(replaced))

@@ -14,6 +14,13 @@ from ...module_utils._kueue.installation import Installation
 from ...module_utils._kueue.specs import FlavorResource
 
 
+class PerGpu(NamedTuple):
+    """How a quota follows the GPUs of the same holder and flavor."""
+
+    gpu: str  # the name of that resource
+    amount: int  # for each of them
+
+
 @dataclass(frozen=True)
 class Transfer:
     """Quota that one team gives to another, from `start` until just before `end`."""
@@ -25,6 +32,10 @@ class Transfer:
     end: int
     reason: str
     place: str
+    following: Mapping[str, Mapping[FlavorResource, int]] = field(default_factory=dict)  # its GPUs, by team
+
+    def amounts_for(self, team: str) -> Mapping[FlavorResource, int]:
+        return {**self.amounts, **self.following.get(team, {})}
 
     def holds_at(self, moment: int) -> bool:
         return self.start <= moment < self.end
@@ -42,6 +53,7 @@ class Desired:
     teams: dict[str, str] = field(default_factory=dict)  # by ClusterQueue
     findings: list[Finding] = field(default_factory=list)
     transfers: list[Transfer] = field(default_factory=list)  # `objects` have those that hold at the time of the plan
+    per_gpu: dict[Ref, dict[FlavorResource, PerGpu]] = field(default_factory=dict)  # the quotas that follow GPUs
     # Only in going back: what to delete, and the objects that keep whichever owner they state.
     removals: set[Ref] = field(default_factory=set)
     as_they_were: set[Ref] = field(default_factory=set)

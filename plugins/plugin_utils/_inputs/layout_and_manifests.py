@@ -72,6 +72,7 @@ def load_desired(
 
     for defined in compiler.others(definitions.flavors(), snapshot) if compiler else ():
         definitions.add(defined)
+    desired.per_gpu.update(compiler.per_gpu if compiler else {})
     desired.transfers.extend(compiler.transfers() if compiler else ())
     involved = {team for one in desired.transfers for team in (one.giver, one.receiver)}
     for name, team in desired.teams.items() if involved else ():

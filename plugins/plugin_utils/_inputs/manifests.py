@@ -76,7 +76,7 @@ _FOREIGN_KEYS = {
         "openshift.io/sa.scc.uid-range",
     ),
 }
-_MOST_ANNOTATION_BYTES = 256 * 1024
+MOST_ANNOTATION_BYTES = 256 * 1024
 
 
 def _desired_shape(kind: str) -> Record:
@@ -306,9 +306,12 @@ def _check_desired_metadata(ref: Ref, metadata: Obj, reading: Reading) -> None:
     if ref.name in (".", "..") or (ref.kind == "RoleBinding" and set(ref.name) & set("/%")):
         reading.fault(("metadata", "name"), "cannot be part of a URL", "Use a name without / and %.")
     metadata.update(own_metadata({section: metadata.pop(section, None) for section in _FOREIGN_KEYS}))
-    annotations = metadata.get("annotations", {})
-    if sum(len(key) + len((text or "").encode()) for key, text in annotations.items()) > _MOST_ANNOTATION_BYTES:
+    if annotation_bytes(metadata.get("annotations", {})) > MOST_ANNOTATION_BYTES:
         reading.fault(("metadata", "annotations"), "has more than 256 KiB", "Shorten them.")
+
+
+def annotation_bytes(annotations: Obj) -> int:
+    return sum(len(key) + len((text or "").encode()) for key, text in annotations.items())
 
 
 def own_metadata(metadata: Obj) -> Obj:

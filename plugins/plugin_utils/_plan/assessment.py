@@ -123,9 +123,10 @@ def changes_of(request: Request, busy_queues: Collection[str], may_prune: bool =
         obj if ref in desired.as_they_were else owned(obj, snapshot, request.owner)
         for ref, obj in desired.objects.items()
     )
-    changes = changes_for(objects, snapshot, request.installation.version)
     unwanted = prunable(desired.objects, snapshot, request.owner) if request.prune else sorted(desired.removals)
-    return changes + (deletions(unwanted, snapshot, busy_queues, request.retire) if may_prune else [])
+    pruned = deletions(unwanted, snapshot, busy_queues, request.retire) if may_prune else []
+    deleted = (one.ref.name for one in pruned if one.action == "delete" and one.ref.kind == "ClusterQueue")
+    return changes_for(objects, snapshot, request.installation.version, {*desired.teams, *deleted}) + pruned
 
 
 def within_depth(request: Request) -> Request:

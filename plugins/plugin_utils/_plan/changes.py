@@ -21,6 +21,7 @@ from ...module_utils._k8s.kinds import (
 )
 from ...module_utils._k8s.marks import withdrawn
 from ...module_utils._k8s.snapshot import Snapshot
+from ...module_utils._k8s.team_metadata import marks_of, record_of, recorded_over
 from ...module_utils._kueue.releases import Version, features_of
 from ...module_utils._kueue.specs import stop_policy_of
 from .references import references
@@ -36,8 +37,13 @@ _IMMUTABLE: dict[str, tuple[str, ...]] = {
 }
 
 
-def changes_for(objects: Iterable[Obj], snapshot: Snapshot, version: Version) -> list[Change]:
-    return [change for obj in objects if (change := _change(obj, snapshot, version))]
+def changes_for(
+    objects: Iterable[Obj], snapshot: Snapshot, version: Version, teams: Collection[str] = ()
+) -> list[Change]:
+    """`teams` are the ClusterQueues whose labels and annotations belong on no other namespace than those given."""
+    return [
+        change for obj in _with_records(list(objects), snapshot, teams) if (change := _change(obj, snapshot, version))
+    ]
 
 
 def rehearsed_changes(objects: Iterable[Obj], snapshot: Snapshot, version: Version) -> list[Change]:
@@ -87,6 +93,17 @@ def owned(obj: Obj, snapshot: Snapshot, owner: str) -> Obj:
     return {**obj, "metadata": {**obj["metadata"], "labels": {**labels_of(obj), OWNER_LABEL: owner}}}
 
 
+def _with_records(objects: list[Obj], snapshot: Snapshot, teams: Collection[str]) -> Iterator[Obj]:
+    """And the namespaces that those teams have left."""
+    refs = set(map(ref_of, objects))
+    queues = {*teams, *(ref.name for ref in refs if ref.kind == "ClusterQueue")}
+    for obj in objects:
+        yield recorded_over(live, obj, queues) if (live := snapshot.get(ref_of(obj))) else obj
+    for ref, live in snapshot.of("Namespace").items() if teams else ():
+        if ref not in refs and any(queue in teams for queue in record_of(live)) and not is_terminating(live):
+            yield recorded_over(live, {"apiVersion": "v1", "kind": ref.kind, "metadata": {"name": ref.name}}, teams)
+
+
 def _change(wanted: Obj, snapshot: Snapshot, version: Version) -> Change | None:
     ref = ref_of(wanted)
     live = snapshot.get(ref)
@@ -100,9 +117,9 @@ def _change(wanted: Obj, snapshot: Snapshot, version: Version) -> Change | None:
 
 
 def _gained(live: Obj, wanted: Obj) -> Iterator[FieldChange]:
-    """Others label and annotate these objects too, so none is taken off but the annotations of a layout."""
+    """Others label and annotate these objects too, so none is taken off but those of a layout."""
     for key in withdrawn(live, wanted):
-        yield FieldChange(f"metadata.annotations.{key}", annotations_of(live)[key], None)
+        yield FieldChange(".".join(("metadata", *key)), marks_of(live)[key], None)
     for section, read in (("labels", labels_of), ("annotations", annotations_of)):
         present = read(live)
         for key, value in sorted(read(wanted).items()):

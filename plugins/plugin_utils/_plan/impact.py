@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from ...module_utils._k8s.change import Change
-from ...module_utils._k8s.kinds import Obj, labels_of, name_of
+from ...module_utils._k8s.kinds import NAMESPACE_NAME_LABEL, Obj, labels_of, name_of
 from ...module_utils._kueue.installation import Installation
 from ...module_utils._kueue.pauses import paused_in
 from .._scheduler.simulation import Eviction
@@ -174,7 +174,7 @@ def _stirred(proposal: Proposal, world: World) -> Iterator[str]:
     yield from (name for name in world.queue_specs if world.trees[queue_ref(name)] in roots)
     for obj in (*proposal.upcoming, *(change.after for change in stored if change.after)):
         was = world.namespace_labels(name_of(obj)) if obj["kind"] == "Namespace" else None
-        if was and (labels := {**was, **labels_of(obj)}) != was:
+        if was and (labels := {**labels_of(obj), NAMESPACE_NAME_LABEL: name_of(obj)}) != was:
             yield from (name for name, one in world.queue_specs.items() if one.selects(labels) and not one.selects(was))
 
 

@@ -11,9 +11,10 @@ from ...module_utils._jobs.kinds import job_kind_of
 from ...module_utils._jobs.status import has_ended, is_suspended
 from ...module_utils._k8s.change import Change
 from ...module_utils._k8s.finding import Finding
-from ...module_utils._k8s.kinds import Obj, Ref, annotations_of, condition_of, dig, labels_of, owners_of, pick, ref_of
-from ...module_utils._k8s.marks import STATED, annotated
+from ...module_utils._k8s.kinds import Obj, Ref, condition_of, dig, owners_of, pick, ref_of
+from ...module_utils._k8s.marks import marks_once_written
 from ...module_utils._k8s.snapshot import Snapshot
+from ...module_utils._k8s.team_metadata import with_marks
 from ...module_utils._kueue.controller import is_controller
 from ...module_utils._kueue.installation import Installation
 from ...module_utils._kueue.pod_sets import PodRules
@@ -279,11 +280,8 @@ def as_stored(change: Change) -> Change:
     if change.action != "update" or not change.before or not change.after:
         return change
     # Queues may select a namespace by its other labels.
-    metadata = {**change.before["metadata"], "labels": labels_of(change.before) | labels_of(change.after)}
-    after = change.after | {"metadata": metadata} | pick(change.before, "status")
-    for key in STATED:
-        after = annotated(after, key, annotations_of(change.after).get(key))
-    return replace(change, after=after)
+    after = change.after | pick(change.before, "metadata", "status")
+    return replace(change, after=with_marks(after, marks_once_written(change.before, change.after)))
 
 
 def _bound_pods(manifests: list[Obj]) -> list[Obj]:

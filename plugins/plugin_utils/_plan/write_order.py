@@ -15,6 +15,7 @@ from ...module_utils._k8s.content import quotas_of
 from ...module_utils._k8s.kinds import WRITTEN_KINDS, Obj, Ref, dig
 from ...module_utils._k8s.marks import BEFORE_MAINTENANCE, withdrawn
 from ...module_utils._k8s.quantity import amount_of, format_amount, value_of
+from ...module_utils._k8s.team_metadata import TEAM_METADATA, record_of
 from ...module_utils._kueue.pauses import is_paused
 from ...module_utils._kueue.quotas import QUOTA_KINDS
 from .world import World
@@ -22,6 +23,9 @@ from .world import World
 # Up to this many updates of quota go one by one, so that the order that was rehearsed is the order that happens.
 _MOST_IN_SINGLE_FILE = 40
 _KIND_RANK = {kind: rank for rank, kind in enumerate(WRITTEN_KINDS)}
+# A pruned team's namespace keeps its labels until the work there has ended, which the LocalQueue's deletion waits for.
+# They go before the ClusterQueue, by which a run that goes on after an interruption knows whose they are.
+_RANK_OF_LEAVING = (_KIND_RANK["LocalQueue"] + _KIND_RANK["ClusterQueue"]) / 2
 _QUOTA_FIELDS = ("nominalQuota", "borrowingLimit", "lendingLimit")
 
 
@@ -56,8 +60,8 @@ class Write:
 def in_stages(changes: Collection[Change], world: World) -> list[list[Write]]:
     """Writes of one stage may be made at once."""
     first = {name for name, queue in world.queues.items() if any(queue.borrowed.values())}
-    phased = [(_phase(change), change) for change in changes]
     deleted_queues = {change.ref.name for change in changes if _deletes_queue(change)}
+    phased = [(_Phase.DELETE if _is_left(one, deleted_queues) else _phase(one), one) for one in changes]
     shifts = Counter(world.trees.get(change.ref) for phase, change in phased if phase is _Phase.SHIFT)
     writes: list[Write] = []
     reopened = {change.ref for change in changes if _ends_maintenance(change)}
@@ -81,9 +85,10 @@ def in_stages(changes: Collection[Change], world: World) -> list[list[Write]]:
 
     single_file = sum(_updates_quota(write.change) for write in writes) <= _MOST_IN_SINGLE_FILE
 
-    def stage(write: Write) -> tuple[int, int, bool, str]:
+    def stage(write: Write) -> tuple[int, float, bool, str]:
         phase, change = write.phase, write.change
-        rank = _KIND_RANK[change.ref.kind]
+        is_left = phase is _Phase.DELETE and change.ref.kind == "Namespace"
+        rank = _RANK_OF_LEAVING if is_left else _KIND_RANK[change.ref.kind]
         # A borrower's raise protects its work, so it goes before the raise of a queue that might reclaim.
         later = change.ref.kind == "ClusterQueue" and phase is _Phase.RAISE and change.ref.name not in first
         alone = change.ref.name if single_file and _updates_quota(change) else ""
@@ -102,6 +107,16 @@ def in_order(changes: Collection[Change], stages: list[list[Write]]) -> list[Cha
 
 def _deletes_queue(change: Change) -> bool:
     return change.action == "delete" and change.ref.kind == "ClusterQueue"
+
+
+def _is_left(change: Change, deleted_queues: set[str]) -> bool:
+    """Whether it only takes the labels and annotations of pruned teams off a namespace."""
+    if not deleted_queues or change.ref.kind != "Namespace":
+        return False
+    was, now = record_of(change.before), record_of(change.after)
+    leaving = {queue for queue in was if was[queue] != now.get(queue)}
+    only_takes = all(field.after is None or field.path.endswith(TEAM_METADATA) for field in change.fields)
+    return only_takes and bool(leaving) and leaving <= deleted_queues
 
 
 def _updates_quota(change: Change) -> bool:
@@ -139,7 +154,7 @@ def _amounts(obj: Obj) -> dict[tuple[str, str, str], float]:
 def _ends_maintenance(change: Change) -> bool:
     """Of the kind that sets a queue's quota to zero."""
     is_queue = change.ref.kind == "ClusterQueue" and change.action == "update"
-    return is_queue and BEFORE_MAINTENANCE in withdrawn(change.before, change.after or {})
+    return is_queue and ("annotations", BEFORE_MAINTENANCE) in withdrawn(change.before, change.after or {})
 
 
 def _covering_its_usage(change: Change, world: World) -> Obj | None:

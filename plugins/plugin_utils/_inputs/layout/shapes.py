@@ -6,12 +6,16 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+from ....module_utils._k8s.capacity import is_accelerator
 from ....module_utils._k8s.kinds import Obj
+from ....module_utils._k8s.quantity import is_bytes, value_of
 from ....module_utils._kueue.maintenance import KEY as MAINTENANCE_KEY
 from ....module_utils._kueue.releases import Version
 from ....module_utils._kueue.validation.problems import KeyPath, Problem
 from ....module_utils._kueue.validation.scalars import (
     FILLED,
+    LABEL_KEY,
+    LABELS,
     NAME,
     RESOURCE_NAME,
     SHORT_NAME,
@@ -19,6 +23,7 @@ from ....module_utils._kueue.validation.scalars import (
     Amount,
     Boolean,
     Choice,
+    Text,
 )
 from ....module_utils._kueue.validation.shapes import Field, ListOf, MapOf, Reading, Record, record
 from ..moments import MOMENT
@@ -34,9 +39,11 @@ from ..schema.kueue_objects import (
     PRIORITY_CLASS_FIELDS,
 )
 from ..schema.rules import MOST_PER_GROUP, hostname_is_the_last_level
+from .metadata import keys_are_the_users
 
 DEFAULT_LOCAL_QUEUE = "local-queue"
 ANCHOR_PREFIX = "x-"  # top-level keys that only hold YAML anchors
+TAKEN_WHOLE = ("namespace_selector",)  # parts of two selectors would select what neither does
 
 
 class _Switch(Boolean):
@@ -93,6 +100,15 @@ def _taints_are_the_users(flavor: Obj, version: Version) -> Iterator[Problem]:
             yield Problem(("nodeTaints", index), "is the taint that `maintenance` adds", "Remove it.")
 
 
+def _per_gpu_is_of_other_resources(flavor: Obj, version: Version) -> Iterator[Problem]:
+    for name, text in (flavor.get("perGpu") or {}).items():
+        if is_accelerator(name):
+            remedy = "List here only what goes with each GPU, such as cpu and memory."
+            yield Problem(("perGpu", name), "is a GPU itself", remedy)
+        elif text and name != "cpu" and not is_bytes(name) and value_of(text).denominator > 1:
+            yield Problem(("perGpu", name), f"is {text}, but Kueue counts only whole ones", "Give a whole number.")
+
+
 TOPOLOGY = Record(
     {
         **_name("The Topology's name."),
@@ -114,6 +130,10 @@ FLAVOR = Record(
     {
         **_name("The ResourceFlavor's name."),
         **FLAVOR_SPEC.fields,
+        "perGpu": Field(
+            MapOf(RESOURCE_NAME, Amount()),
+            "By resource: the quota that goes with each GPU, for a team or cohort that does not name that resource.",
+        ),
         "percentOf": Field(
             Choice(("all", "usable")),
             "The nodes that a percentage is of: all (the default), or the ready, schedulable ones that it tolerates.",
@@ -121,7 +141,7 @@ FLAVOR = Record(
         "maintenance": Field(_Switch(), "Admit nothing new on this flavor. Running work goes on."),
         "autoscaled": Field(_Switch(), "Its nodes come on demand, so those that exist are no measure of its quota."),
     },
-    (*FLAVOR_SPEC.rules, _taints_are_the_users),
+    (*FLAVOR_SPEC.rules, _taints_are_the_users, _per_gpu_is_of_other_resources),
     {**FLAVOR_SPEC.mistakes, "topology": "topologyName"},
 )
 PRIORITY_CLASS = Record({**_name("The WorkloadPriorityClass's name."), **PRIORITY_CLASS_FIELDS})
@@ -138,14 +158,22 @@ TEAM = Record(
             NAME, f"The name of the LocalQueue in each namespace. The default is {DEFAULT_LOCAL_QUEUE}."
         ),
         "groups": Field(ListOf(FILLED, unique=True), "Bound to Kueue's batch user role in the team's namespaces."),
+        "labels": Field(LABELS, "Set on the team's namespaces, ClusterQueue and LocalQueues."),
+        "annotations": Field(MapOf(LABEL_KEY, Text(numeric=True)), "Set on the same objects as `labels`."),
         **_QUEUE_FIELDS,
         "namespaceSelector": replace(
             _QUEUE_FIELDS["namespaceSelector"],
             about="The namespaces that may use the queue; {} is all of them. The default is the team's own.",
         ),
     },
-    mistakes={"admissionChecks": "admissionChecksStrategy", "resources": "resourceGroups"},
+    (keys_are_the_users,),
+    {"admissionChecks": "admissionChecksStrategy", "resources": "resourceGroups"},
     keep_empty=True,
+)
+DEFAULTS = Record(
+    {name: known for name, known in TEAM.fields.items() if name not in ("name", "clusterQueue")},
+    TEAM.rules,
+    TEAM.mistakes,
 )
 TRANSFER = Record(
     {
@@ -169,6 +197,7 @@ SECTIONS = {
     "transfers": TRANSFER,
 }
 LAYOUT = record(
+    defaults=Field(DEFAULTS, "Fields for every team that does not say otherwise. A team opts out of one with null."),
     topologies=Field(ListOf(TOPOLOGY), "How nodes are grouped, for the flavors that name one."),
     admissionChecks=Field(ListOf(ADMISSION_CHECK), "Checks that teams can name in their `admissionChecksStrategy`."),
     flavors=Field(ListOf(FLAVOR), "Kinds of node, which quota is given in."),
@@ -182,11 +211,28 @@ LAYOUT = record(
 )
 
 
+def _or_null(schema: Obj, merges: bool) -> Obj:
+    """Of a field of a team that may have a default, and of the keys in it that merge."""
+    schema = schema | (
+        {"enum": [*schema["enum"], None]}
+        if "enum" in schema
+        else {"type": [*([schema["type"]] if isinstance(schema["type"], str) else schema["type"]), "null"]}
+    )
+    if merges and "properties" in schema:
+        schema["properties"] = {word: _or_null(one, True) for word, one in schema["properties"].items()}
+    if merges and schema.get("additionalProperties"):
+        schema["additionalProperties"] = _or_null(schema["additionalProperties"], True)
+    return schema
+
+
 def json_schema() -> Obj:
+    schema = LAYOUT.schema()
+    of_team = schema["properties"]["teams"]["items"]["properties"]
+    of_team |= {word: _or_null(of_team[word], word not in TAKEN_WHOLE) for word in DEFAULTS.spelled(layout=True)}
     return {
         "$schema": "http://json-schema.org/draft-07/schema#",
         "title": "gpuops.kueue layout",
         "description": "Flavors, priority classes, cohorts and teams with their quotas.",
-        **LAYOUT.schema(),
+        **schema,
         "patternProperties": {f"^{ANCHOR_PREFIX}": {"description": "Ignored: a place for YAML anchors."}},
     }

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from ....module_utils._k8s.kinds import Obj
 from ....module_utils._k8s.quantity import amount_of, format_amount
@@ -12,7 +13,7 @@ from ....module_utils._kueue.quotas import nominal_of, with_nominal
 from ....module_utils._kueue.specs import FlavorResource
 from ....module_utils._kueue.validation.problems import KeyPath, quoted
 from ....module_utils._kueue.validation.shapes import Reading
-from ..desired_state import Transfer
+from ..desired_state import PerGpu, Transfer
 
 Queues = Mapping[str, Obj | None]  # the ClusterQueue of each team; None for one that has errors
 
@@ -42,6 +43,19 @@ def transfer_of(fields: Obj, place: str, queues: Queues, path: KeyPath, reading:
     return Transfer(giver, receiver, amounts, fields["start"], fields["end"], fields.get("reason") or "", place)
 
 
+def with_followers(transfer: Transfer, per_gpu: Mapping[str, Mapping[FlavorResource, PerGpu]]) -> Transfer:
+    """`per_gpu` has the quotas of each team that follow its GPUs. An amount that the transfer names goes as it is."""
+    following = {
+        team: {
+            key: one.amount * gpus
+            for key, one in per_gpu.get(team, {}).items()
+            if key not in transfer.amounts and (gpus := transfer.amounts.get((key[0], one.gpu)))
+        }
+        for team in (transfer.giver, transfer.receiver)
+    }
+    return replace(transfer, following=following)
+
+
 def overdrafts(transfers: Sequence[Transfer], queues: Queues) -> Iterator[tuple[int, str, str]]:
     """The index of each transfer that takes more than its giver has, with the cause and the remedy."""
     blamed: set[int] = set()
@@ -52,12 +66,12 @@ def overdrafts(transfers: Sequence[Transfer], queues: Queues) -> Iterator[tuple[
         taking = [
             (one.start, index)
             for index, one in enumerate(transfers)
-            if one.giver == team and key in one.amounts and one.holds_at(moment)
+            if one.giver == team and key in one.amounts_for(team) and one.holds_at(moment)
         ]
         if (index := max(taking)[1]) in blamed:
             continue
         blamed.add(index)
-        taken = sum(transfers[each].amounts[key] for _start, each in taking)
+        taken = sum(transfers[each].amounts_for(team)[key] for _start, each in taking)
         others = [transfers[each].place for _start, each in taking if each != index]
         together = f", together with the one at {listing(others)}" if others else ""
         cause = (
@@ -84,9 +98,9 @@ def pledged(transfers: Sequence[Transfer], moment: int) -> Counter[tuple[str, Fl
 def gains_at(transfers: Iterable[Transfer], moment: int) -> Counter[tuple[str, FlavorResource]]:
     gains: Counter[tuple[str, FlavorResource]] = Counter()
     for transfer in (one for one in transfers if one.holds_at(moment)):
-        for key, amount in transfer.amounts.items():
-            gains[transfer.giver, key] -= amount
-            gains[transfer.receiver, key] += amount
+        for team, sign in ((transfer.giver, -1), (transfer.receiver, 1)):
+            for key, amount in transfer.amounts_for(team).items():
+                gains[team, key] += sign * amount
     return gains
 
 

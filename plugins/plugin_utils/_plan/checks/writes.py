@@ -18,6 +18,7 @@ from ....module_utils._k8s.kinds import (
     labels_of,
     ref_of,
 )
+from ....module_utils._k8s.team_metadata import TEAM_METADATA, given_up
 from ....module_utils._k8s.wording import listing, nearest
 from ....module_utils._kueue.workload import Workload
 from ..changes import immutable_in, immutable_paths
@@ -183,7 +184,11 @@ def other_owner(live: Obj, owner: str | None, wanted: Obj | None = None) -> str 
 
 
 def _overwritten_labels(change: Change) -> Iterator[Finding]:
-    overwritten = [f"{field.path} (now {field.before})" for field in change.fields if field.before is not None]
+    ours = {
+        ".".join(("metadata", *key)) for key in (*given_up(change.before, change.obj), ("annotations", TEAM_METADATA))
+    }
+    theirs = (field for field in change.fields if field.before is not None and field.path not in ours)
+    overwritten = [f"{field.path} (now {field.before})" for field in theirs]
     if overwritten:
         message = f"Somebody has given {change.ref} another value of {listing(overwritten)}."
         remedy = "Ask its owner, or leave the namespace out of the input."
