@@ -21,7 +21,7 @@ from ...module_utils._k8s.kinds import (
 )
 from ...module_utils._k8s.marks import withdrawn
 from ...module_utils._k8s.snapshot import Snapshot
-from ...module_utils._k8s.team_metadata import marks_of, record_of, recorded_over
+from ...module_utils._k8s.team_metadata import record_of, recorded_over
 from ...module_utils._kueue.releases import Version, features_of
 from ...module_utils._kueue.specs import stop_policy_of
 from .references import references
@@ -118,8 +118,8 @@ def _change(wanted: Obj, snapshot: Snapshot, version: Version) -> Change | None:
 
 def _gained(live: Obj, wanted: Obj) -> Iterator[FieldChange]:
     """Others label and annotate these objects too, so none is taken off but those of a layout."""
-    for key in withdrawn(live, wanted):
-        yield FieldChange(".".join(("metadata", *key)), marks_of(live)[key], None)
+    for section, key in withdrawn(live, wanted):
+        yield FieldChange(f"metadata.{section}.{key}", live["metadata"][section][key], None)
     for section, read in (("labels", labels_of), ("annotations", annotations_of)):
         present = read(live)
         for key, value in sorted(read(wanted).items()):

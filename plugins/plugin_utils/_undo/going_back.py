@@ -12,6 +12,15 @@ from ...module_utils._k8s.kinds import OWNER_LABEL, Obj, Ref, annotations_of, di
 from ...module_utils._k8s.marks import AUTOSCALED, BEFORE_MAINTENANCE, STATED
 from ...module_utils._k8s.quantity import amount_of, format_amount
 from ...module_utils._k8s.snapshot import Snapshot
+from ...module_utils._k8s.team_metadata import (
+    TEAM_METADATA,
+    Key,
+    marks_of,
+    record_of,
+    set_by_teams,
+    with_marks,
+    with_record,
+)
 from ...module_utils._k8s.wording import listing
 from ...module_utils._kueue.installation import Installation
 from ...module_utils._kueue.pauses import is_paused, pause_of, resumed
@@ -25,7 +34,6 @@ from .._plan.checks.writes import is_held
 from .._plan.rehearsal import world_of
 from .record import Entry, Undo
 
-_MARKS = {"labels": labels_of, "annotations": annotations_of}
 _LATER_FIRST = "Go back from the later change first, or write the layout that you want and plan that."
 
 
@@ -45,7 +53,7 @@ def desired_of(undo: Undo, snapshot: Snapshot, installation: Installation) -> De
             remedy = f"Add a {ref.kind} with a new name, and move its users to it."
             desired.findings.append(_lasting(ref, f"{listing(paths)} of {ref} cannot be changed back.", remedy))
         elif entry.before:
-            desired.objects[ref] = _as_it_was(entry)
+            desired.objects[ref] = _as_it_was(entry, live)
         elif live and ref.kind != "Namespace" and not is_terminating(live):
             desired.removals.add(ref)
     desired.as_they_were.update(desired.objects)
@@ -81,10 +89,12 @@ def _later_edit(entry: Entry, live: Obj | None, owner: str) -> str:
     for key in (AUTOSCALED, BEFORE_MAINTENANCE):  # going back takes these off unless they were there
         if annotations_of(live).get(key) not in (annotations_of(side or {}).get(key) for side in sides):
             return f"given another value for {key}"
-    for section, read in _MARKS.items():
-        for key, value in _overwritten(entry, section).items():
-            if read(live).get(key) not in (value, read(entry.after or {}).get(key)):
-                return f"given another value for {key}"
+    for mark, value in _overwritten(entry).items():
+        if marks_of(live).get(mark) not in (value, marks_of(entry.after).get(mark)):
+            return f"given another value for {mark[1]}"
+    for queue in _relabelled_teams(entry) if entry.before else ():
+        if record_of(live).get(queue) not in (record_of(side).get(queue) for side in sides):
+            return "given other labels or annotations by a layout"
     return ""
 
 
@@ -134,19 +144,32 @@ def _frozen_paths(entry: Entry, live: Obj, snapshot: Snapshot, installation: Ins
     return paths if paths and is_held(entry.ref, world_of(snapshot, installation)) else []
 
 
-def _overwritten(entry: Entry, section: str) -> Obj:
-    """The labels or annotations that the run deleted with their object or gave another value, as they were."""
-    was, now = (_MARKS[section](side or {}) for side in (entry.before, entry.after))
-    return {key: value for key, value in was.items() if entry.after is None or now.get(key, value) != value}
+def _overwritten(entry: Entry) -> dict[Key, str]:
+    """The labels and annotations that the run took off, deleted with their object or gave another value."""
+    was, now = marks_of(entry.before), marks_of(entry.after)
+    was.pop(("annotations", TEAM_METADATA), None)
+    had, has = record_of(entry.before), record_of(entry.after)
+    dropped = {key for queue in had for key in had[queue] if key not in has.get(queue, ())}
+    taken_off = {key: value for key, value in set_by_teams(entry.before).items() if key in dropped}
+    return taken_off | {key: value for key, value in was.items() if entry.after is None or now.get(key, value) != value}
 
 
-def _as_it_was(entry: Entry) -> Obj:
-    """Other labels and annotations are left as they are by now."""
-    before = entry.before or {}
-    marks = {section: _overwritten(entry, section) for section in _MARKS}
-    marks["annotations"] |= pick(annotations_of(before), *STATED)
-    marks["labels"] |= {OWNER_LABEL: entry.owner_before} if entry.owner_before else {}
-    return {**before, "metadata": metadata_of(entry.ref) | {section: each for section, each in marks.items() if each}}
+def _relabelled_teams(entry: Entry) -> set[str]:
+    """By their ClusterQueues."""
+    was, now = record_of(entry.before), record_of(entry.after)
+    return {queue for queue in {*was, *now} if was.get(queue) != now.get(queue)}
+
+
+def _as_it_was(entry: Entry, live: Obj | None) -> Obj:
+    """Other labels and annotations are left as they are by now. Those that the run's teams added go with the record."""
+    before, teams = entry.before or {}, _relabelled_teams(entry)
+    marks = _overwritten(entry) | {
+        ("annotations", key): one for key, one in pick(annotations_of(before), *STATED).items()
+    }
+    marks |= {("labels", OWNER_LABEL): entry.owner_before} if entry.owner_before else {}
+    record = {queue: one for queue, one in record_of(live).items() if queue not in teams}
+    record |= {queue: one for queue, one in record_of(before).items() if queue in teams}
+    return with_record(with_marks({**before, "metadata": metadata_of(entry.ref)}, marks), record)
 
 
 def _what_stays(undo: Undo, snapshot: Snapshot) -> Iterator[Finding]:
@@ -173,9 +196,9 @@ def _what_stays(undo: Undo, snapshot: Snapshot) -> Iterator[Finding]:
 
 
 def _gained(entry: Entry) -> list[str]:
-    was, now = ({**labels_of(side or {}), **annotations_of(side or {})} for side in (entry.before, entry.after))
+    added = marks_of(entry.after).keys() - marks_of(entry.before).keys() - set_by_teams(entry.after).keys()
     is_adopted = not entry.owner_before and entry.ref.kind != "Namespace"
-    return sorted(now.keys() - was.keys() - set(STATED)) + [OWNER_LABEL] * is_adopted
+    return sorted({key for _section, key in added} - {*STATED, TEAM_METADATA}) + [OWNER_LABEL] * is_adopted
 
 
 def _lasting(subject: Ref | str, message: str, remedy: str) -> Finding:
