@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import repeat
 from typing import Any
@@ -101,3 +102,16 @@ class Cursor:
 
     def wrong(self, wanted: str) -> MalformedJobError:
         return MalformedJobError(self.path, *wrong_type(self.value, wanted))
+
+
+def mappings_in(value: object) -> Iterator[tuple[KeyPath, Obj]]:
+    """With their paths, the outermost first. Each once, since YAML's aliases can repeat one without end."""
+    seen: set[int] = set()
+    left: list[tuple[KeyPath, object]] = [((), value)]
+    for path, part in left:
+        if isinstance(part, dict | list) and id(part) not in seen:
+            seen.add(id(part))
+            inner = part.items() if isinstance(part, dict) else enumerate(part)
+            left += (((*path, key), each) for key, each in inner if isinstance(each, dict | list))
+            if isinstance(part, dict):
+                yield path, part

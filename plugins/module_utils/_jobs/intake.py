@@ -3,7 +3,16 @@
 from __future__ import annotations
 
 from .._k8s.finding import Finding
-from .._k8s.kinds import GATED_BY_PARENT, MANAGED_LABEL, NAMESPACE_NAME_LABEL, QUEUE_LABEL, Obj, Ref, labels_of
+from .._k8s.kinds import (
+    DEFAULT_LOCAL_QUEUE,
+    GATED_BY_PARENT,
+    MANAGED_LABEL,
+    NAMESPACE_NAME_LABEL,
+    QUEUE_LABEL,
+    Obj,
+    Ref,
+    labels_of,
+)
 from .._k8s.selectors import selects
 from .._k8s.snapshot import Snapshot
 from .._kueue.frameworks import FRAMEWORKS
@@ -17,7 +26,6 @@ from .pod_templates import Role
 from .shapes import JobKind
 from .status import is_suspended
 
-DEFAULT_LOCAL_QUEUE = "default"
 _PREBUILT_LABEL = "kueue.x-k8s.io/prebuilt-workload-name"
 
 
@@ -41,7 +49,9 @@ class Intake:
         unknown = self._namespace_object is None and "Namespace" in snapshot.unreadable
         self.opted_in = unknown or selects(installation.managed_namespaces, labels)
         self._suspended = is_suspended(job.value)
-        self._queue = self._queue_of(job["metadata"]["labels"].texts(), job["metadata"]["annotations"].texts())
+        marks = job["metadata"]["labels"].texts(), job["metadata"]["annotations"].texts()
+        self._queue = self._queue_of(*marks)
+        self.by_default = bool(self._queue) and not self.named_queue(*marks)
 
     def queue(self) -> str:
         """Raises NotQueuedError where there is none."""
@@ -161,11 +171,12 @@ class Intake:
         queues = self._snapshot.local_queue_names.get(self._namespace, ())
         return f"Label it {QUEUE_LABEL}={queues[0] if len(queues) == 1 else '<LocalQueue>'}."
 
+    def named_queue(self, labels: dict[str, str], annotations: dict[str, str]) -> str:
+        is_ignored = features_of(self._installation.version).queue_annotation_is_ignored
+        return labels.get(QUEUE_LABEL) or ("" if is_ignored else annotations.get(QUEUE_LABEL, ""))
+
     def _queue_of(self, labels: dict[str, str], annotations: dict[str, str]) -> str:
-        features = features_of(self._installation.version)
-        named = labels.get(QUEUE_LABEL) or (
-            "" if features.queue_annotation_is_ignored else annotations.get(QUEUE_LABEL)
-        )
+        features, named = features_of(self._installation.version), self.named_queue(labels, annotations)
         default = self._snapshot.get(Ref("LocalQueue", self._namespace, DEFAULT_LOCAL_QUEUE))
         return named or (DEFAULT_LOCAL_QUEUE if default and self.opted_in and features.local_queue_defaulting else "")
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from .._k8s.finding import Finding
-from .._k8s.kinds import PRIORITY_CLASS_LABEL, Obj, dig
+from .._k8s.kinds import PRIORITY_CLASS_LABEL, QUEUE_LABEL, Obj, dig
 from .._k8s.names import DNS_LABEL
 from .._k8s.snapshot import Snapshot
 from .._k8s.wording import listing, nearest
@@ -27,10 +27,12 @@ from .._kueue.validation.topology import TOPOLOGY_REQUEST
 from .._kueue.workload import Workload
 from .._kueue.workload_objects import ELASTIC_ANNOTATION, key_of
 from .._kueue.workload_reading import WorkloadReader
+from .bystanders import is_bystander
 from .children import existing_child
 from .cursor import Cursor, MalformedJobError
 from .families import appwrapper
 from .families.sets import job_set
+from .ignored_labels import cause_of, ignored_labels, remedy_of
 from .intake import Intake, NotQueuedError
 from .kinds import is_bare_workload, job_kind_of, parent_kind_of
 from .pod_groups import group_name_of, shape_of_group
@@ -60,6 +62,7 @@ class Submission:
     ignored: tuple[str, str] | None = None  # reason and message: Kueue does not manage the job
     refused: tuple[str, str] | None = None  # reason and message: it cannot be created, or gets into no queue
     findings: tuple[Finding, ...] = ()
+    is_bystander: bool = False  # it is ignored, and none of Kueue's business
 
 
 def is_job(obj: Obj) -> bool:
@@ -81,7 +84,25 @@ def by_job(objects: Iterable[Obj]) -> list[list[Obj]]:
 
 
 def submit(obj: Obj, snapshot: Snapshot, installation: Installation, *rest_of_group: Obj) -> Submission:
-    return _submit([Cursor(member) for member in (obj, *rest_of_group)], _key(obj), "", snapshot, installation)
+    submission = _submit([Cursor(member) for member in (obj, *rest_of_group)], _key(obj), "", snapshot, installation)
+    if submission.ignored and is_bystander(obj, submission.ignored[0], snapshot):
+        return replace(submission, is_bystander=True)
+    return submission if is_bare_workload(obj) else _with_ignored_labels(submission, obj)
+
+
+def _with_ignored_labels(submission: Submission, job: Obj) -> Submission:
+    workloads, verdict = submission.workloads, submission.ignored or submission.refused
+    if verdict and verdict[0] == "NoQueueName":
+        for ignored in ignored_labels(job, {QUEUE_LABEL: ()}):
+            told = verdict[0], f"{verdict[1]} {cause_of(ignored)} {remedy_of(ignored)}"
+            return replace(submission, ignored=told) if submission.ignored else replace(submission, refused=told)
+    in_effect = {
+        QUEUE_LABEL: {workload.local_queue for workload in workloads},
+        PRIORITY_CLASS_LABEL: {workload.priority_class for workload in workloads},
+    }
+    if workloads and (found := ignored_labels(job, in_effect)):
+        return replace(submission, workloads=tuple(replace(one, ignored_labels=found) for one in workloads))
+    return submission
 
 
 def not_simulated(key: str, error: NotSimulatedError) -> Finding:
@@ -179,7 +200,7 @@ class _Job:
             objections.append(f"a {self.job['kind'].text()} cannot have the annotation {ELASTIC_ANNOTATION}")
         if objections and intake.opted_in:
             raise self._webhook_refuses(objections)
-        workload = self._workload_of(shape, queue, self.labels)
+        workload = replace(self._workload_of(shape, queue, self.labels), by_default=intake.by_default)
         findings = appwrapper.undercounts(self.job, self.key, self.rules) if kind.framework == "AppWrapper" else ()
         workloads = (workload,) if shape.replicas is None else self._numbered([workload] * shape.replicas)
         return Submission(self.key, workloads, findings=(*intake.warnings(self.key), *findings))
@@ -243,7 +264,8 @@ class _Job:
                 if len(pods) + count > MOST_REPLICAS:
                     raise MalformedJobError(role.path, f"makes over {MOST_REPLICAS} Workloads", "Plan a smaller job.")
                 alone = JobShape((replace(role, name="main", count=1, min_count=None),), from_pods=True)
-                pods += [self._workload_of(alone, queue, role.labels)] * count
+                by_default = not intake.named_queue(role.labels, role.annotations)
+                pods += [replace(self._workload_of(alone, queue, role.labels), by_default=by_default)] * count
         return self._numbered(pods)
 
     def _numbered(self, workloads: list[Workload]) -> tuple[Workload, ...]:
@@ -309,8 +331,18 @@ def priority_of(title: str, named: PriorityClassRef, snapshot: Snapshot) -> int:
         "PriorityClassNotFound",
         f'{title} names the unknown priority class "{named.name}". Kueue creates no Workload for it, '
         "so it stays suspended and is counted in no queue.",
-        f"Create that {named.kind}{others if known else ''}.",
+        _of_the_other_kind(named, snapshot) or f"Create that {named.kind}{others if known else ''}.",
     )
+
+
+def _of_the_other_kind(named: PriorityClassRef, snapshot: Snapshot) -> str:
+    """The remedy where the class exists, and is named in the place of the other kind."""
+    label, field = f"the job's label {PRIORITY_CLASS_LABEL}", "the pods' priorityClassName"
+    is_label = named.kind == WORKLOAD_PRIORITY_CLASS
+    other, right, wrong = (POD_PRIORITY_CLASS, field, label) if is_label else (WORKLOAD_PRIORITY_CLASS, label, field)
+    if value_of_class(PriorityClassRef(other, named.name), snapshot) is None:
+        return ""
+    return f"There is a {other} of that name. Name it in {right}, and not in {wrong}."
 
 
 def _checked_pod_set(entry: Cursor, installation: Installation) -> Obj:

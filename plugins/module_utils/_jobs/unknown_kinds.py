@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from difflib import SequenceMatcher
 from functools import lru_cache
 
 from .._k8s.kinds import KUEUE_GROUP, QUEUE_LABEL, Obj, dig, group_of
+from .cursor import mappings_in
 from .families.openshift_ai import PROFILE_ANNOTATION
 from .kinds import JOB_KINDS, PARENT_KINDS, job_kind_of, parent_kind_of
 from .references import is_referenced
@@ -39,7 +39,7 @@ def unknown_job(obj: Obj) -> NotSimulatedError | None:
         return NotSimulatedError(f"there is no {head}", remedy)
     if (group in _PLAIN_GROUPS or group.endswith(".k8s.io")) and not has_containers(obj):
         return None
-    if any(QUEUE_LABEL in labels for part in _mappings(obj) if isinstance(labels := part.get("labels"), dict)):
+    if any(QUEUE_LABEL in labels for _path, part in mappings_in(obj) if isinstance(labels := part.get("labels"), dict)):
         return NotSimulatedError(f"it names a queue, and {head} is not modelled", SUBMIT_ITS_PODS)
     if dig(obj, "metadata", "annotations", PROFILE_ANNOTATION):
         return NotSimulatedError(f"it names a hardware profile, and {head} is not modelled", SUBMIT_ITS_PODS)
@@ -50,7 +50,7 @@ def has_containers(obj: Obj) -> bool:
     """Below its spec, and not as a part of a schema."""
     return obj.get("kind") != "CustomResourceDefinition" and any(
         isinstance(part.get("containers"), list) or isinstance(part.get("container"), dict)
-        for part in _mappings(obj.get("spec"))
+        for _path, part in mappings_in(obj.get("spec"))
     )
 
 
@@ -70,16 +70,3 @@ def _meant(kind: str, group: str) -> str | None:
 def _likeness(one: str, other: str) -> float:
     """Swapped letters count as near, however short the word."""
     return max(SequenceMatcher(None, one, other).ratio(), _NEAR * (sorted(one) == sorted(other)))
-
-
-def _mappings(value: object) -> Iterator[Obj]:
-    """Each once, since YAML's aliases can repeat one without end."""
-    seen: set[int] = set()
-    left = [value]
-    while left:
-        part = left.pop()
-        if isinstance(part, dict | list) and id(part) not in seen:
-            seen.add(id(part))
-            left += part.values() if isinstance(part, dict) else part
-            if isinstance(part, dict):
-                yield part

@@ -11,6 +11,7 @@ RBAC_GROUP = "rbac.authorization.k8s.io"
 OLM_GROUP = "operators.coreos.com"
 RED_HAT_GROUP = "kueue.openshift.io"  # of the Kueue resource
 
+DEFAULT_LOCAL_QUEUE = "default"  # takes the jobs of its namespace that name no queue
 OWNER_LABEL = "gpuops.kueue/owner"
 MANAGED_LABEL = "kueue.openshift.io/managed"
 QUEUE_LABEL = "kueue.x-k8s.io/queue-name"

@@ -2,43 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import lru_cache
-from typing import NamedTuple
+from functools import partial
+from typing import Literal, NamedTuple
 
-from .._k8s.kinds import Obj, dig
-from .._k8s.quantity import Quantity, format_amount, value_of
+from .._k8s.kinds import Obj, Ref, dig
 from .._k8s.selectors import Requirement, Toleration
 from .._k8s.snapshot import Snapshot
 from .charging import NANO, Charge, Charging, Exact
 from .installation import Installation
+from .limit_ranges import Bounds, exact
 from .releases import DEFAULT_KUEUE, Version, features_of
 from .topology import TopologyRequest
-from .workload import PodSet
+from .workload import AddedRequest, PodSet, Violation
 from .workload_objects import REQUIRED_AFFINITY
-
-
-@dataclass
-class Bounds:
-    """All that the LimitRanges of a namespace say about containers, or about whole pods."""
-
-    default_limits: Exact = field(default_factory=dict)
-    default_requests: Exact = field(default_factory=dict)
-    least: Exact = field(default_factory=dict)
-    most: Exact = field(default_factory=dict)
-
-    def add(self, item: Obj) -> None:
-        least, most = _exact(item.get("min")), _exact(item.get("max"))
-        limits, requests = _exact(item.get("default")), _exact(item.get("defaultRequest"))
-        if item.get("type") == "Container":
-            # The API server fills these in, so a LimitRange from a file lacks them.
-            limits = most | limits
-            requests = least | limits | requests
-        self.default_limits = limits | self.default_limits
-        self.default_requests = requests | self.default_requests
-        self.least = _larger(self.least, least)
-        self.most |= {resource: min(value, self.most.get(resource, value)) for resource, value in most.items()}
 
 
 @dataclass(frozen=True)
@@ -57,7 +35,7 @@ class PodRules:
         ranges = snapshot.of("LimitRange")
         for ref in sorted(ref for ref in ranges if namespace in (None, ref.namespace)):
             for item in dig(ranges[ref], "spec", "limits") or ():
-                bounds.setdefault((ref.namespace, item.get("type")), Bounds()).add(item)
+                bounds.setdefault((ref.namespace, item.get("type")), Bounds()).add(item, ref)
         return cls(bounds, snapshot.named("RuntimeClass"), Charging(snapshot, installation), installation.version)
 
     def limits(self, namespace: str) -> bool:
@@ -68,9 +46,11 @@ class _Container(NamedTuple):
     requests: Exact
     limits: Exact
     sidecar: bool
-    is_adjusted: bool = False
+    stated_requests: Collection[str] = ()
+    stated_limits: Collection[str] = ()
 
 
+_Who = Literal["a container", "an init container", "the pod"]
 _NO_BOUNDS = Bounds()
 _NO_RULES = PodRules()
 
@@ -90,18 +70,23 @@ def pod_set_of(
     starters = [_container(container, per_container) for container in pod_spec.get("initContainers") or ()]
     runners = [_container(container, per_container) for container in pod_spec.get("containers") or ()]
     whole = _whole_pod(pod_spec, rules.version)
-    overhead = pod_spec.get("overhead") or dig(
-        rules.runtime_classes.get(pod_spec.get("runtimeClassName") or ""), "overhead", "podFixed"
-    )
-    total = _sum(_peak(starters, runners) | whole.requests, _exact(overhead))
+    runtime_class = pod_spec.get("runtimeClassName") or ""
+    overhead = pod_spec.get("overhead") or dig(rules.runtime_classes.get(runtime_class), "overhead", "podFixed")
+    total = _sum(_peak(starters, runners) | whole.requests, exact(overhead))
     violations = [
-        *(text for container in (*starters, *runners) for text in _violations("a container", container, per_container)),
+        *(one for container in starters for one in _violations("an init container", container, per_container)),
+        *(one for container in runners for one in _violations("a container", container, per_container)),
         *_violations("the pod", whole, _NO_BOUNDS),
-        *_violations("the pod", _Container(total, {}, False), per_pod),
+        *_violations("the pod", _Container(total, {}, False, total), per_pod),
     ]
     charge = rules.charging.of(total, pod_spec, namespace) if rules.charging else Charge(total)
     on_node = _amounts(total)
     charged = on_node if charge.amounts == total else _amounts(charge.amounts)
+    added = [one for one in _default_requests(starters + runners, per_container) if one.resource not in whole.requests]
+    if overhead and runtime_class:
+        added += (AddedRequest(*each, Ref("RuntimeClass", "", runtime_class)) for each in _amounts(exact(overhead)))
+    added += (AddedRequest(name, amount, None) for name, amount in charged if name not in total)
+    is_adjusted = any(len(one.requests) > len(one.stated_requests) for one in (*starters, *runners))
     terms = dig(pod_spec, *REQUIRED_AFFINITY, "nodeSelectorTerms") or ()
     fields = tuple(tuple(map(Requirement.of, term.get("matchFields") or ())) for term in terms)
     return PodSet(
@@ -113,33 +98,34 @@ def pod_set_of(
         affinity=tuple(tuple(map(Requirement.of, term.get("matchExpressions") or ())) for term in terms),
         tolerations=tuple(map(Toleration.of, pod_spec.get("tolerations") or ())),
         group=dig(topology_request, "podSetGroupName") or "",
-        violation=violations[0] if violations else "",
+        violation=violations[0] if violations else None,
         pod_spec=pod_spec,
         topology=TopologyRequest.of(topology_request) if topology_request else None,
         node_requests=None if charged == on_node else on_node,
         node_fields=fields if any(fields) else (),
         claim_fault=charge.fault,
         unmodelled=charge.unmodelled,
-        is_adjusted=any(one.is_adjusted for one in (*starters, *runners)) or bool(overhead) > ("overhead" in pod_spec),
+        is_adjusted=is_adjusted or bool(overhead) > ("overhead" in pod_spec),
+        added=tuple(added),
     )
 
 
 def _container(container: Obj, bounds: Bounds) -> _Container:
     resources = container.get("resources") or {}
-    limits = bounds.default_limits | _exact(resources.get("limits"))
+    stated_requests, stated_limits = exact(resources.get("requests")), exact(resources.get("limits"))
+    limits = bounds.default_limits | stated_limits
     # Unlike Kubernetes, Kueue prefers a LimitRange's default request to the container's own limit.
-    stated = _exact(resources.get("requests"))
-    requests = limits | bounds.default_requests | stated
-    return _Container(requests, limits, container.get("restartPolicy") == "Always", len(requests) > len(stated))
+    requests = limits | bounds.default_requests | stated_requests
+    return _Container(requests, limits, container.get("restartPolicy") == "Always", stated_requests, stated_limits)
 
 
 def _whole_pod(pod_spec: Obj, version: Version) -> _Container:
     """Pod-level resources, which take the place of the containers' sum."""
     resources = pod_spec.get("resources") or {}
-    limits = _exact(resources.get("limits")) if features_of(version).pod_limits_stand_in_for_requests else {}
+    limits = exact(resources.get("limits")) if features_of(version).pod_limits_stand_in_for_requests else {}
     requests = {
         resource: value
-        for resource, value in (limits | _exact(resources.get("requests"))).items()
+        for resource, value in (limits | exact(resources.get("requests"))).items()
         if resource in ("cpu", "memory") or resource.startswith("hugepages-")
     }
     return _Container(requests, limits, False)
@@ -159,38 +145,41 @@ def _peak(starters: list[_Container], runners: list[_Container]) -> Exact:
     return _larger(peak, staying)
 
 
-def _violations(who: str, container: _Container, bounds: Bounds) -> Iterator[str]:
+def _violations(who: _Who, container: _Container, bounds: Bounds) -> Iterator[Violation]:
+    """A maximum comes first, since no limit of the container's own gets past it."""
     for resource, request in container.requests.items():
-        limit = container.limits.get(resource, request)
-        if request > limit:
-            yield f"{who} requests {_text(resource, request)} {resource}, above its limit of {_text(resource, limit)}"
-        elif limit > bounds.most.get(resource, limit):
-            most = _text(resource, bounds.most[resource])
-            yield f"{who} asks for {_text(resource, limit)} {resource}, above the LimitRange's maximum of {most}"
-        elif request < bounds.least.get(resource, request):
-            least = _text(resource, bounds.least[resource])
-            yield f"{who} asks for {_text(resource, request)} {resource}, below the LimitRange's minimum of {least}"
+        limit, source = container.limits.get(resource, request), bounds.sources.get
+        of_request = source(("defaultRequest", resource)) if resource not in container.stated_requests else None
+        of_limit = source(("default", resource)) if resource not in container.stated_limits else None
+        amounts = partial(_pair, resource)
+        if (larger := max(request, limit)) > (most := bounds.most.get(resource, larger)):
+            default = of_request if request == larger else of_limit
+            yield Violation("AboveMaximum", who, resource, *amounts(larger, most), source(("max", resource)), default)
+        elif request > limit:
+            yield Violation("AboveLimit", who, resource, *amounts(request, limit), of_limit, of_request)
+        elif request < (least := bounds.least.get(resource, request)):
+            minimum = source(("min", resource))
+            yield Violation("BelowMinimum", who, resource, *amounts(request, least), minimum, of_request)
 
 
-def _exact(quantities: Mapping[str, Quantity] | None) -> Exact:
-    return {resource: _nanos(quantity) for resource, quantity in quantities.items()} if quantities else {}
+def _default_requests(containers: list[_Container], bounds: Bounds) -> Iterator[AddedRequest]:
+    for resource, default in bounds.default_requests.items():
+        given = [resource in one.stated_requests for one in containers if one.requests[resource] == default]
+        if given:
+            source = bounds.sources["defaultRequest", resource]
+            yield AddedRequest(resource, _amount(resource, default), source, is_stated=all(given))
 
 
-@lru_cache(maxsize=8192, typed=True)
-def _nanos(quantity: Quantity) -> int:
-    return int(value_of(quantity) * NANO)
-
-
-def _amounts(exact: Exact) -> tuple[tuple[str, int], ...]:
-    return tuple((resource, _amount(resource, max(value, 0))) for resource, value in sorted(exact.items()))
+def _amounts(nanos: Exact) -> tuple[tuple[str, int], ...]:
+    return tuple((resource, _amount(resource, max(value, 0))) for resource, value in sorted(nanos.items()))
 
 
 def _amount(resource: str, nanos: int) -> int:
     return -(-nanos // (NANO // 1000 if resource == "cpu" else NANO))
 
 
-def _text(resource: str, nanos: int) -> str:
-    return format_amount(resource, _amount(resource, nanos))
+def _pair(resource: str, first: int, second: int) -> tuple[int, int]:
+    return _amount(resource, first), _amount(resource, second)
 
 
 def _sum(first: Exact, second: Exact) -> Exact:

@@ -9,7 +9,8 @@ from typing import NamedTuple
 from .._k8s.kinds import Obj, dig, name_of, pick
 from .._k8s.quantity import amount_of
 from .._k8s.selectors import selects
-from .pod_sets import Bounds, PodRules, pod_set_of
+from .limit_ranges import Bounds
+from .pod_sets import PodRules, pod_set_of
 
 _COMPUTE = ("cpu", "memory")  # a quota on one of these refuses any container that does not state it
 _WITH_LIMITS = (*_COMPUTE, "ephemeral-storage")

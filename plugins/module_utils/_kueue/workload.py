@@ -6,7 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from .._k8s.kinds import Obj
+from .._k8s.kinds import Obj, Ref
+from .._k8s.quantity import format_amount
 from .._k8s.selectors import Requirement, Toleration
 from .topology import Placement, TopologyRequest
 
@@ -17,6 +18,49 @@ class ClaimFault(NamedTuple):
     code: Literal["DeviceClassNotMapped", "ClaimTemplateNotFound", "ClaimNotSupported", "SharedClaim", "DRADisabled"]
     name: str = ""  # of the claim or its template
     detail: str = ""  # the DeviceClass, or the field that is not supported
+
+
+class Violation(NamedTuple):
+    """Why Kueue never admits a pod, whatever the quota."""
+
+    code: Literal["AboveLimit", "AboveMaximum", "BelowMinimum"]
+    who: Literal["a container", "an init container", "the pod"]
+    resource: str
+    amount: int
+    bound: int
+    bound_source: Ref | None = None  # a LimitRange; None for a limit that the pod states itself
+    request_source: Ref | None = None  # the LimitRange whose default the amount is
+
+    @property
+    def is_of_pod(self) -> bool:
+        return self.who == "the pod"
+
+    def __str__(self) -> str:
+        amount, bound = (format_amount(self.resource, each) for each in (self.amount, self.bound))
+        if self.code == "AboveLimit":
+            return f"{self.who} requests {amount} {self.resource}, above its limit of {bound}"
+        side = "above the maximum" if self.code == "AboveMaximum" else "below the minimum"
+        return f"{self.who} asks for {amount} {self.resource}, {side} of {bound}"
+
+
+class AddedRequest(NamedTuple):
+    """A part of a pod's charge that its own spec does not ask for."""
+
+    resource: str
+    amount: int  # for each container where a LimitRange gives it, or else for the pod
+    source: Ref | None  # a LimitRange or a RuntimeClass; None for Kueue's settings
+    is_stated: bool = False  # the spec has that very amount, as a Pod does once the API server has filled it in
+
+
+class IgnoredLabel(NamedTuple):
+    """A queue or a priority class that a job names where Kueue does not look."""
+
+    label: str  # the one that was meant
+    value: str
+    place: str  # such as spec.template.metadata.labels; empty if only the job's Workload was read
+    written: str  # the key there
+    is_on_pod_template: bool = True
+    belongs: str = "metadata.labels"
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,7 +75,7 @@ class PodSet:
     affinity: tuple[tuple[Requirement, ...], ...] = ()  # the required terms, of which one must hold
     tolerations: tuple[Toleration, ...] = ()
     group: str = ""  # pod sets of one group get the same flavors
-    violation: str = ""  # why Kueue never admits it, whatever the quota: a request above its limit, or a LimitRange
+    violation: Violation | None = None
     pod_spec: Obj = field(default_factory=dict, compare=False, repr=False)  # for what Kueue does not look at
     topology: TopologyRequest | None = None
     node_requests: tuple[tuple[str, int], ...] | None = None  # what one pod takes of a node, if that is not `requests`
@@ -39,6 +83,7 @@ class PodSet:
     claim_fault: ClaimFault | None = field(default=None, compare=False)
     unmodelled: tuple[str, ...] = field(default=(), compare=False)  # the features that put `requests` in doubt
     is_adjusted: bool = field(default=False, compare=False)  # Kueue fills in requests that the pod does not state
+    added: tuple[AddedRequest, ...] = field(default=(), compare=False)
 
     @property
     def on_node(self) -> tuple[tuple[str, int], ...]:
@@ -83,3 +128,6 @@ class Workload:
     unmodelled: tuple[str, ...] = ()  # features it uses that the model lacks
     priority_class: str = ""  # the WorkloadPriorityClass that its priority came from
     claim_fault: ClaimFault | None = None  # the first of its pod sets'
+    # The LocalQueue `default` took it for naming none. None if it may have: Kueue writes that name into the job.
+    by_default: bool | None = field(default=False, compare=False)
+    ignored_labels: tuple[IgnoredLabel, ...] = field(default=(), compare=False)

@@ -10,7 +10,7 @@ from collections import Counter
 from datetime import datetime, timezone
 from functools import lru_cache
 
-from .._k8s.kinds import Obj, condition_of, dig, is_true, pick
+from .._k8s.kinds import PRIORITY_CLASS_LABEL, Obj, condition_of, dig, is_true, pick
 
 ELASTIC_ANNOTATION = "kueue.x-k8s.io/elastic-job"
 GATED_ANNOTATION = "kueue.x-k8s.io/admission-gated-by"
@@ -114,6 +114,8 @@ def _trim_pod_set(entry: Obj) -> Obj:
     if topology := pick(entry.get("topologyRequest"), *TOPOLOGY_ANNOTATIONS):
         trimmed["topologyRequest"] = topology
     trimmed["template"] = {"spec": trim_pod_spec(pod_spec_of(entry))}
+    if named := priority_label_of(entry):
+        trimmed["template"]["metadata"] = {"labels": {PRIORITY_CLASS_LABEL: named}}
     return trimmed
 
 
@@ -163,6 +165,11 @@ def _owner(metadata: Obj) -> Obj | None:
 
 def _own_key(obj: Obj) -> str:
     return f"Workload/{obj['metadata'].get('namespace', '')}/{obj['metadata']['name']}"
+
+
+def priority_label_of(entry: Obj) -> str:
+    """That of a pod set's template, where it gives the Workload no priority."""
+    return dig(entry, "template", "metadata", "labels", PRIORITY_CLASS_LABEL) or ""
 
 
 def pod_spec_of(entry: Obj) -> Obj:

@@ -4,19 +4,21 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from .._k8s.kinds import Obj, dig, is_true
+from .._k8s.kinds import DEFAULT_LOCAL_QUEUE, PRIORITY_CLASS_LABEL, Obj, dig, is_true
 from .._k8s.quantity import amount_of
 from .._k8s.snapshot import Snapshot
 from .installation import Installation
 from .pod_sets import PodRules, pod_set_of
 from .priorities import WORKLOAD_PRIORITY_CLASS, priority_class_of, value_of_class
+from .releases import features_of
 from .topology import placement_of
-from .workload import Admission, ClaimFault, PodSet, PodSetAssignment, Workload
+from .workload import Admission, ClaimFault, IgnoredLabel, PodSet, PodSetAssignment, Workload
 from .workload_objects import (
     ELASTIC_ANNOTATION,
     GATED_ANNOTATION,
     is_finished,
     pod_spec_of,
+    priority_label_of,
     seconds_of,
     unique_keys,
 )
@@ -24,7 +26,8 @@ from .workload_objects import (
 # After these evictions a workload waits out a delay, and then queues as if it were new.
 _DELAYING_EVICTIONS = ("PodsReadyTimeout", "AdmissionCheck")
 
-_Shape = tuple[tuple[PodSet, ...], ClaimFault | None, tuple[str, ...]]  # pod sets, and `trouble_of` them
+# Pod sets, `trouble_of` them, and the priority class that their templates name.
+_Shape = tuple[tuple[PodSet, ...], ClaimFault | None, tuple[str, ...], tuple[IgnoredLabel, ...]]
 _REFUSALS = ("Retry", "Rejected")  # states of an admission check
 
 
@@ -42,6 +45,7 @@ class WorkloadReader:
     def __init__(self, snapshot: Snapshot, rules: PodRules) -> None:
         self._snapshot = snapshot
         self._rules = rules
+        self._has_defaulting = features_of(rules.version).local_queue_defaulting
         self._shapes: dict[tuple[str, str], _Shape] = {}
         self._assignments: dict[tuple[object, ...], tuple[PodSetAssignment, ...]] = {}
 
@@ -49,7 +53,7 @@ class WorkloadReader:
         metadata, spec, status = obj["metadata"], obj.get("spec") or {}, obj.get("status") or {}
         namespace, annotations = metadata.get("namespace", ""), metadata.get("annotations") or {}
         conditions = {condition["type"]: condition for condition in status.get("conditions") or ()}
-        pod_sets, claim_fault, unmodelled = self._shape(namespace, spec.get("podSets") or [])
+        pod_sets, claim_fault, unmodelled, labels = self._shape(namespace, spec.get("podSets") or [])
         if status.get("reclaimablePods"):
             pod_sets = _less_reclaimable(pod_sets, status["reclaimablePods"])
         if annotations.get(ELASTIC_ANNOTATION) == "true":
@@ -69,10 +73,13 @@ class WorkloadReader:
             # It is about to be evicted. But where the check asks for a delay, Kueue leaves it alone until that is over.
             waits = any(check.get("requeueAfterSeconds") for check in status["admissionChecks"])
             evicted, delayed = evicted or not (waits or dig(status, "requeueState", "requeueAt")), True
+        queue = spec.get("queueName") or ""
+        priority_class = named.name if named.kind == WORKLOAD_PRIORITY_CLASS else ""
+        may_be_default = queue == DEFAULT_LOCAL_QUEUE and self._has_defaulting and not key.startswith("Workload/")
         return Workload(
             key=key,
             namespace=namespace,
-            local_queue=spec.get("queueName") or "",
+            local_queue=queue,
             priority=priority,
             pod_sets=pod_sets,
             queued_at=queued_at,
@@ -82,8 +89,10 @@ class WorkloadReader:
             evicted=evicted and admission is not None,
             backing_off=delayed if admission else _backs_off(status, conditions),
             unmodelled=unmodelled,
-            priority_class=named.name if named.kind == WORKLOAD_PRIORITY_CLASS else "",
+            priority_class=priority_class,
             claim_fault=claim_fault,
+            by_default=None if may_be_default else False,
+            ignored_labels=() if priority_class else labels,
         )
 
     def _shape(self, namespace: str, entries: list[Obj]) -> _Shape:
@@ -92,7 +101,9 @@ class WorkloadReader:
         shape = self._shapes.get(same)
         if shape is None:
             pod_sets = tuple(self._pod_set(namespace, entry) for entry in entries)
-            shape = self._shapes[same] = (pod_sets, *trouble_of(pod_sets))
+            named = list(filter(None, map(priority_label_of, entries)))[:1]
+            labels = tuple(IgnoredLabel(PRIORITY_CLASS_LABEL, one, "", PRIORITY_CLASS_LABEL) for one in named)
+            shape = self._shapes[same] = (pod_sets, *trouble_of(pod_sets), labels)
         return shape
 
     def _pod_set(self, namespace: str, entry: Obj) -> PodSet:

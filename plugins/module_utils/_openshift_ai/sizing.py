@@ -144,8 +144,9 @@ class Sizer:
 
     def _requests(self, namespace: str, counts: Amounts) -> Amounts:
         pod_set = pod_set_of("", 1, _workbench(counts), self._rules, namespace)
-        if pod_set.violation:
-            raise UnfitError(f"a LimitRange refuses a workbench: {pod_set.violation}")
+        if violation := pod_set.violation:
+            source = violation.bound_source or violation.request_source
+            raise UnfitError(f"{source or 'a LimitRange'} refuses a workbench: {violation}")
         asked = {name: amount for name, amount in pod_set.requests if amount}
         for name, most in self._hard_limits(namespace, counts).items():
             if asked.get(name, 1) > most:

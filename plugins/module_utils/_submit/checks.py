@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from .._jobs import jobs
 from .._jobs.cursor import Cursor, MalformedJobError
-from .._jobs.intake import DEFAULT_LOCAL_QUEUE, Intake, NotQueuedError
+from .._jobs.intake import Intake, NotQueuedError
 from .._jobs.kinds import is_bare_workload, job_kind_of
 from .._k8s.errors import BadInput, ClusterError
-from .._k8s.kinds import PLACEHOLDER_QUEUE, QUEUE_LABEL, Obj, dig, labels_of, ref_of
+from .._k8s.kinds import DEFAULT_LOCAL_QUEUE, PLACEHOLDER_QUEUE, QUEUE_LABEL, Obj, dig, labels_of, ref_of
 from .._k8s.snapshot import Snapshot
 from .._k8s.wording import did_you_mean, listing
 from .._kueue.installation import Installation

@@ -5,8 +5,8 @@ from __future__ import annotations
 from ...module_utils._kueue.workload import ClaimFault
 from .._scheduler.reasons import values as reasons
 from .._scheduler.simulation import Simulation
-from . import devices, no_fit, no_room, outside, queues, shortage
-from .explanation import MOST_BLOCKERS, Explanation, never, some_of
+from . import contributors, devices, no_fit, no_room, outside, queues, shortage
+from .explanation import MOST_BLOCKERS, MOST_NAMED, Contributor, Explanation, never, some_of
 
 
 class Explainer:
@@ -20,10 +20,25 @@ class Explainer:
 
     def explain(self, key: str) -> Explanation:
         """Why a workload is not admitted."""
+        wait, workload = self._of_requests(key), self._simulation.workload(key)
+        if workload.admission or not (workload.ignored_labels or workload.by_default is not False):
+            return wait
+        found = tuple(contributors.of_labels(workload, wait.permanent))
+        if misplaced := next((one for one in found if one.reason == contributors.MISPLACED_PRIORITY), None):
+            remedy = wait.remedy.replace(f" {shortage.RAISE_PRIORITY}", "")
+            wait = wait.with_contributors(found)
+            return wait._replace(remedy=f"{misplaced.remedy} {remedy}".strip())
+        return wait.with_contributors(found)
+
+    def _of_requests(self, key: str) -> Explanation:
+        """As far as the queue and the requests explain it."""
         reason, queue = self._simulation.reason_of(key), self._simulation.queue_of(key) or ""
         if (id(reason), queue) not in self._known:
             self._known[id(reason), queue] = reason, self._words(reason, queue)
-        return self._known[id(reason), queue][1]
+        wait, workload = self._known[id(reason), queue][1], self._simulation.workload(key)
+        if not any(pod_set.added for pod_set in workload.pod_sets):
+            return wait
+        return wait.with_contributors(tuple(contributors.of_requests(reason, workload)))
 
     def _words(self, reason: reasons.Reason, queue: str) -> Explanation:
         match reason:
@@ -42,8 +57,7 @@ class Explainer:
             case reasons.NotCovered():
                 return no_fit.not_covered(reason, queue)
             case reasons.InvalidResources(violation):
-                cause = f"{(violation or 'it has no pods').rstrip('.')}."
-                return never("InvalidResources", cause, "Correct the job's requests and limits.")
+                return contributors.invalid_resources(violation)
             case reasons.NoFlavor():
                 return no_fit.no_flavor(reason, queue)
             case reasons.PodSetsExceedTogether():
@@ -56,17 +70,36 @@ class Explainer:
                 return no_room.no_room(reason, self._configuration.queues[queue])
             case reasons.InsufficientQuota():
                 return shortage.insufficient_quota(reason, queue, self._configuration.queues[queue])
-            case reasons.BehindHead(head, of_head):
-                return self._behind(head, self._words(of_head, queue), queue)
+            case reasons.BehindHead(head):
+                ahead = self._of_requests(head)
+                return self._behind(head, ahead, queue)._replace(contributors=ahead.contributors)
             case reasons.BlockedHead(quota):
                 return _blocked_head(self._words(quota, queue) if quota else None, queue)
             case reasons.QuotaHeldBack(heads):
-                cause = (
-                    f"the quota that ClusterQueue {queue} could get is held back for {some_of(heads)}, "
-                    "waiting at the head of another queue."
-                )
-                remedy = "Remove that head, or give its queue BestEffortFIFO or reclaimWithinCohort: Any."
-                return Explanation("QuotaHeldBack", cause, remedy, heads[:MOST_BLOCKERS])
+                return self._held_back(heads, queue)
+
+    def _held_back(self, heads: tuple[str, ...], queue: str) -> Explanation:
+        cause = (
+            f"ClusterQueue {queue} could get enough quota for it, but that quota is held back for {some_of(heads)}, "
+            "waiting at the head of another queue."
+        )
+        wait = Explanation("QuotaHeldBack", cause, "", heads[:MOST_BLOCKERS])
+        return wait.with_contributors([self._holding_head(head) for head in heads[:MOST_NAMED]])
+
+    def _holding_head(self, head: str) -> Contributor:
+        queue, reason = self._simulation.queue_of(head) or "", self._simulation.reason_of(head)
+        is_strict = self._configuration.queues[queue].strict_fifo
+        cause = (
+            f"{head} is first in ClusterQueue {queue}{', which is StrictFIFO' * is_strict}, "
+            "and Kueue sets idle quota aside for it until it fits."
+        )
+        if isinstance(reason, reasons.InsufficientQuota):
+            cause += f" It is {shortage.short_of(reason.shortages[0])}."
+        strategy = "queueingStrategy: BestEffortFIFO or " * is_strict
+        remedy = (
+            f"Wait until {head} starts, remove it, or give ClusterQueue {queue} {strategy}reclaimWithinCohort: Any."
+        )
+        return Contributor("HeadOfAnotherQueue", head, cause, remedy)
 
     def _status(self, code: str, queue: str) -> Explanation:
         if code == "Admitted":

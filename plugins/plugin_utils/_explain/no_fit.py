@@ -62,7 +62,7 @@ def no_flavor(reason: NoFlavor, queue: str) -> Explanation:
             causes.append(f"it does not tolerate {taint} in the nodeTaints of flavor {flavor}")
             remedies["taint"] = (
                 "Give the flavor or the job a toleration: Kueue adds a flavor's tolerations to pods, "
-                "but never makes one from nodeTaints."
+                "but never makes one from nodeTaints. If all work may run there, move the entry to its tolerations."
             )
         else:
             causes.append(f"its node selector or affinity does not match the nodeLabels of flavor {flavor}")

@@ -11,7 +11,7 @@ from .._scheduler.reasons.values import Blockers, InsufficientQuota, Protection,
 from .explanation import MOST_BLOCKERS, MOST_NAMED, Explanation, some_of
 
 _ONLY_ORDERS = "priority only orders waiting work here, because preemption.withinClusterQueue is Never (the default)"
-_RAISE_PRIORITY = "Give it a higher priority."
+RAISE_PRIORITY = "Give it a higher priority."
 # The cause and the remedy. _protection fills in the fields.
 _PROTECTIONS = {
     Protection.NEVER_WITHIN_QUEUE: (
@@ -21,7 +21,7 @@ _PROTECTIONS = {
     Protection.NEVER_WITHIN_QUEUE_NOR_OUTRANKED: (_ONLY_ORDERS, ""),
     Protection.PRIORITY_WITHIN_QUEUE: (
         "preemption.withinClusterQueue is {spec.within_cluster_queue}, and its priority of {priority} is not higher",
-        _RAISE_PRIORITY,
+        RAISE_PRIORITY,
     ),
     Protection.REQUEST_ABOVE_NOMINAL: (
         "a request above the queue's nominal quota preempts nothing while preemption.borrowWithinCohort is Never",
@@ -42,7 +42,7 @@ _PROTECTIONS = {
     ),
     Protection.PRIORITY_IN_RECLAIM: (
         "preemption.reclaimWithinCohort is {spec.reclaim_within_cohort}, and its priority of {priority} is not higher",
-        _RAISE_PRIORITY,
+        RAISE_PRIORITY,
     ),
     Protection.COHORT_NOT_BORROWING: (
         "ClusterQueue {blockers.queue} borrows only inside Cohort {blockers.cohort}, which is within its quota",
@@ -58,7 +58,7 @@ _PROTECTIONS = {
     ),
     Protection.PRIORITY_WHILE_BORROWING: (
         "preemption.borrowWithinCohort is LowerPriority, and its priority of {priority} is not higher",
-        _RAISE_PRIORITY,
+        RAISE_PRIORITY,
     ),
     Protection.ABOVE_THRESHOLD: (
         "it would have to borrow too, and borrowWithinCohort.maxPriorityThreshold ({spec.max_priority_threshold}) "
@@ -76,7 +76,7 @@ _PROTECTIONS = {
 
 def insufficient_quota(reason: InsufficientQuota, queue: str, spec: ClusterQueueSpec) -> Explanation:
     shortages = reason.shortages[:MOST_NAMED]
-    sentences = [f"ClusterQueue {queue} is {some_of(list(map(_amounts, shortages)), len(reason.shortages), '; ')}."]
+    sentences = [f"ClusterQueue {queue} is {some_of(list(map(short_of, shortages)), len(reason.shortages), '; ')}."]
     blockers = [(alike, shortage.key[1]) for shortage in shortages for alike in shortage.blockers]
     causes, remedies, keys = in_the_way(blockers, reason.priority, spec)
     remedy = " ".join(["Wait for running work to end, or raise the quota.", *remedies])
@@ -100,7 +100,7 @@ def in_the_way(
     return sentences, remedies, tuple(islice(named, MOST_BLOCKERS))
 
 
-def _amounts(shortage: Shortage) -> str:
+def short_of(shortage: Shortage) -> str:
     flavor, resource = shortage.key
     text = partial(format_amount, resource)
     standing = f"the queue uses {text(shortage.usage)} of a nominal {text(shortage.nominal)}"

@@ -59,6 +59,11 @@ def differing(world: World, *others: World) -> set[str]:
     return {key for key in world.touched if all(_placement(world, key) != _placement(one, key) for one in others)}
 
 
+def bystanders(world: World) -> set[str]:
+    """The simulated jobs that are none of Kueue's business, and that an outcome names only when asked."""
+    return {key for key, job in world.jobs.items() if job.submission.is_bystander}
+
+
 def state_of(world: World, key: str) -> Obj | None:
     """None for a workload that has finished or is gone."""
     if key not in world.workloads:

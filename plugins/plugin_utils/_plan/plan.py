@@ -20,7 +20,7 @@ from .gradual.lifting import unpaused
 from .gradual.move import Move, approved_changes, move_of
 from .gradual.offer import with_offer
 from .harm import Meter
-from .outcome import cluster_of, differing, outcome_of
+from .outcome import bystanders, cluster_of, differing, outcome_of
 from .quota_table import capacity_rows, cohort_rows, quota_rows, transfer_rows
 from .released_digests import is_released, released_digests
 from .topology_table import topology_rows
@@ -143,6 +143,7 @@ def _describe(
     soon = move.meanwhile if move else after
     evictions = [eviction for eviction in soon.evictions if eviction.victim not in before.victims]
     keys = differing(soon, meter.start, before) | soon.simulated_keys | {eviction.victim for eviction in evictions}
+    keys -= bystanders(soon)
     described = [meter.described(eviction, before, soon) for eviction in evictions]
     about_them = [finding for finding in findings if not keys.isdisjoint(finding.workloads)]
     return {

@@ -1,4 +1,4 @@
-"""What workloads are charged once Kueue's settings, or the devices that they claim, have changed."""
+"""What workloads are charged once Kueue's settings, their LimitRanges or the devices that they claim have changed."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from ...module_utils._kueue.pod_sets import PodRules, pod_set_of
 from ...module_utils._kueue.workload import PodSet, Workload
 from ...module_utils._kueue.workload_reading import trouble_of
 
-_OF_CHARGE = ("requests", "node_requests", "claim_fault", "unmodelled")
+_OF_CHARGE = ("requests", "node_requests", "claim_fault", "unmodelled", "violation", "added", "is_adjusted")
 _charging_settings = attrgetter(
     "version", "feature_gates", "excluded_resource_prefixes", "transformations", "device_class_mappings", "assumed"
 )

@@ -6,11 +6,12 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from ...module_utils._jobs.intake import DEFAULT_LOCAL_QUEUE, implies_pods, never_releases, takes_on
+from ...module_utils._jobs.intake import implies_pods, never_releases, takes_on
 from ...module_utils._jobs.jobs import Submission, submit
 from ...module_utils._jobs.kinds import JOB_KINDS
 from ...module_utils._jobs.status import is_suspended
 from ...module_utils._k8s.kinds import (
+    DEFAULT_LOCAL_QUEUE,
     GATED_BY_KUEUE,
     NAMESPACE_NAME_LABEL,
     QUEUE_LABEL,

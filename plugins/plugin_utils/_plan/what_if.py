@@ -20,7 +20,7 @@ from .cohort_depth import too_deep
 from .estimates import unmodelled, unmodelled_for
 from .harm import Meter
 from .node_steps import StepError, title_of, with_its_nodes
-from .outcome import differing, outcome_of, state_of
+from .outcome import bystanders, differing, outcome_of, state_of
 from .rehearsal import Rehearsal
 from .topology_table import topology_rows
 from .world import Transition, World
@@ -50,6 +50,7 @@ def play(scenario: Scenario, meter: Meter, world: World) -> Played:
             break
         world = transition.after
         keys = differing(world, meter.start) | world.victims | world.simulated_keys
+        keys -= bystanders(world) - {str(ref_of(job)) for job in step.submit}
         findings = of_step(transition, reconfigures=bool(step.apply or step.settings or step.delete))
         evictions = [meter.described(eviction, transition.before, world) for eviction in world.evictions]
         outcome = outcome_of(world, keys, evictions, findings, unmodelled(transition, keys))

@@ -38,7 +38,7 @@ def hopeless_submissions(transition: Transition) -> Iterator[Finding]:
             continue
         submission = job.submission
         yield from submission.findings
-        if submission.ignored:
+        if submission.ignored and not submission.is_bystander:
             remedy = "See that its namespace is opted in, its framework is on, and it names a LocalQueue."
             yield Finding("job-not-managed", "warning", key, submission.ignored[1], remedy, workloads=(key,))
         elif submission.refused:

@@ -27,7 +27,7 @@ def why_no_fit(queue: ClusterQueue, requests: Requests, pod_sets: Sequence[PodSe
     """None if some assignment of flavors fits the idle tree."""
     groups = requests.pod_set_groups
     if not groups and queue.spec.resource_groups:
-        return InvalidResources(next((pod_set.violation for pod_set in pod_sets if pod_set.violation), ""))
+        return InvalidResources(next((pod_set.violation for pod_set in pod_sets if pod_set.violation), None))
     if (uncovered := sorted({resource for group in groups for resource in group.uncovered})) or not groups:
         return NotCovered(tuple(uncovered) if queue.spec.resource_groups else ())
     totals: dict[ResourceNode, int] = {}

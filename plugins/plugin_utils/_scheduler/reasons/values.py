@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from ....module_utils._k8s.selectors import Taint
 from ....module_utils._kueue.specs import FlavorResource
 from ....module_utils._kueue.topology import Slice
-from ....module_utils._kueue.workload import ClaimFault
+from ....module_utils._kueue.workload import ClaimFault, Violation
 from ..configuration import Inactivity, LocalQueueKey
 from ..requests import TopologyMismatch
 
@@ -46,7 +46,7 @@ class NotCovered(NamedTuple):
 
 
 class InvalidResources(NamedTuple):
-    violation: str  # see PodSet; empty if it has no pods
+    violation: Violation | None  # None if it has no pods
 
 
 class Excess(NamedTuple):

@@ -24,4 +24,4 @@ def test_a_pod_is_charged_its_peak_and_rounded_once(spec, millicores):
 def test_a_request_above_its_limit_is_a_violation():
     spec = {"containers": [{"resources": {"requests": {"cpu": 2}, "limits": {"cpu": 1}}}]}
 
-    assert pod_set_of("main", 1, spec).violation == "a container requests 2 cpu, above its limit of 1"
+    assert str(pod_set_of("main", 1, spec).violation) == "a container requests 2 cpu, above its limit of 1"

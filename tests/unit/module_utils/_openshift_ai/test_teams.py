@@ -134,7 +134,7 @@ def test_the_limits_of_the_namespace_hold(limit, most):
             "only in cpus",
         ),
         (layout(team(gpus=None)), [node("cpu-1", cpu="500m")], "no node of cpus is large enough"),
-        (layout(team()), [limit_range(min={"cpu": "200m"})], "a LimitRange refuses a workbench"),
+        (layout(team()), [limit_range(min={"cpu": "200m"})], "LimitRange/a/limits refuses a workbench"),
         (layout(team()), [limit_range(default={"ephemeral-storage": "1Gi"})], "does not cover ephemeral-storage"),
         (layout(team()), [resource_quota(pods="0")], "a ResourceQuota allows only 0 pods"),
     ],

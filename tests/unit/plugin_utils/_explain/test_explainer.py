@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 from plugins.module_utils._k8s.kinds import Ref
+from plugins.module_utils._kueue.workload import Violation
 from tests.unit.plugin_utils._scheduler.builders import (
     RECLAIM_ANY,
     explain,
@@ -58,7 +59,13 @@ FOR_EVER = {
     "a queue without quotas": (team("a"), [job("w", "a")], ["ResourceNotCovered", "no resourceGroups"]),
     "invalid requests": (
         team("a", 1),
-        [job("w", "a", pod_sets=(replace(pods(gpu=1), violation="a request is above its limit"),))],
+        [
+            job(
+                "w",
+                "a",
+                pod_sets=(replace(pods(gpu=1), violation=Violation("AboveLimit", "the pod", "gpu", 2, 1)),),
+            )
+        ],
         ["InvalidResources", "above its limit"],
     ),
     "no selector": (
