@@ -17,6 +17,8 @@
           {{ omit if __kueue_job is mapping
              else __kueue_job if '://' in __kueue_job else __kueue_job | expanduser | realpath }}
         namespace: "{{ kueue_workload_namespace | default(omit, true) }}"
+        _default_namespace: "{{ kueue_namespace | default(omit, true) }}"
+        variables: "{{ kueue_variables if kueue_variables | default(none) not in ['', none] else omit }}"
         queue: "{{ kueue_workload_queue | default(omit, true) }}"
         priority_class: "{{ kueue_workload_priority_class | default(omit, true) }}"
         wait: "{{ kueue_wait | default(true) }}"

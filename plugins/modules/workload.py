@@ -34,6 +34,16 @@ options:
   namespace:
     description: The namespace, in place of the manifest's.
     type: str
+  variables:
+    description:
+      - Values for C(${NAME}) in the manifest. Give a number as a number where the field needs one.
+      - A name without a value is an error, except in commands, environment and annotations.
+        Write C($${NAME}) to keep C(${NAME}) as text. Without this option, the manifest is sent as it is.
+    type: dict
+    version_added: 1.1.0
+  _default_namespace:
+    description: Not part of the public interface. The namespace, if neither O(namespace) nor the manifest gives one.
+    type: str
   queue:
     description:
       - The LocalQueue, in place of the manifest's.
@@ -105,6 +115,8 @@ ARGUMENT_SPEC = {
     "definition": {"type": "dict"},
     "src": {"type": "str"},
     "namespace": {"type": "str"},
+    "variables": {"type": "dict"},
+    "_default_namespace": {"type": "str"},
     "queue": {"type": "str"},
     "priority_class": {"type": "str"},
     "wait": {"type": "bool", "default": True},
@@ -133,7 +145,8 @@ def work(module: AnsibleModule, client: Client) -> dict[str, Any]:
 
 def main() -> None:
     one_of = [("definition", "src")]
-    run_module(ARGUMENT_SPEC, work, unechoed=("definition", "src"), required_one_of=one_of, mutually_exclusive=one_of)
+    unechoed = ("definition", "src", "variables")
+    run_module(ARGUMENT_SPEC, work, unechoed=unechoed, required_one_of=one_of, mutually_exclusive=one_of)
 
 
 if __name__ == "__main__":

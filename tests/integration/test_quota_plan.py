@@ -10,6 +10,7 @@ import yaml
 
 from tests.sandbox.objects import namespace, node
 from tests.sandbox.runner import PROGRAMS
+from tests.unit.plugin_utils._inputs.loading import options_of_site
 from tests.unit.plugin_utils._plan.planning import many, running, thing, waiting
 
 GPU = "nvidia.com/gpu"
@@ -192,8 +193,6 @@ def test_a_layout_that_names_an_undefined_variable_is_not_taken_for_no_layout(ne
 
 
 FIELD = Path(os.environ.get("KUEUE_TEST_FIELD", "/nonexistent"))
-# These are not whole: their LocalQueues have no namespace, or placeholders were never filled in.
-INCOMPLETE = {"fournos", "gke-tpu-provisioning", "kueueviz-demo", "mlbatch", "odh-two-teams"}
 
 
 @pytest.mark.skipif(not FIELD.is_dir(), reason="needs real sites' files: set KUEUE_TEST_FIELD")
@@ -203,18 +202,17 @@ def test_a_real_sites_files_are_applied_and_applied_again_without_a_write(new_cl
     files = sorted((FIELD / site).glob("*.yaml"))
     objects = [obj for file in files for obj in yaml.safe_load_all(file.read_text()) if obj]
     made = {obj["metadata"]["name"] for obj in objects if obj["kind"] == "Namespace"}
-    used = {obj["metadata"].get("namespace") for obj in objects if obj["kind"] == "LocalQueue"}
-    cluster.api.apply(*(namespace(name, managed=True) for name in used - made - {None}))
+    used = {obj["metadata"].get("namespace", "site") for obj in objects if obj["kind"] == "LocalQueue"}
+    cluster.api.apply(*(namespace(name, managed=True) for name in used - made))
 
-    task = planning("apply", manifests=[FIELD / site], apply=True, wait=False)
-    run = ansible.tasks([task], fails=site in INCOMPLETE)
+    task = planning("apply", manifests=[FIELD / site], apply=True, wait=False, **options_of_site(FIELD / site))
+    run = ansible.tasks([task])
     findings = run.result("apply")["plan"]["findings"]
-    assert {one["code"] for one in findings if one["severity"] != "warning"} <= {"ambiguous-value"}
+    assert [one for one in findings if one["severity"] != "warning"] == []
     assert sum(one["severity"] == "warning" for one in findings) <= 2
-    if site not in INCOMPLETE:
-        cluster.stand_in.settle()
-        audit = cluster.audit()
-        assert (run.changed, ansible.tasks([task]).changed, audit.writes) == (1, 0, [])
+    cluster.stand_in.settle()
+    audit = cluster.audit()
+    assert (run.changed, ansible.tasks([task]).changed, audit.writes) == (1, 0, [])
 
 
 def test_an_admission_check_that_no_controller_has_activated_is_not_given_to_a_queue(new_cluster, ansible, tmp_path):

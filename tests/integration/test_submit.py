@@ -50,6 +50,13 @@ def set_conditions(cluster, name, **conditions):
     cluster.api.patch_status("Workload", name, {"conditions": entries}, "team-a")
 
 
+def test_the_playbook_fills_in_variables_and_the_namespace(cluster, ansible):
+    job = JOB | {"metadata": {"name": "train-${N}"}, "spec": JOB["spec"] | {"parallelism": "${N}"}}
+    variables = {"kueue_workload": job, "kueue_namespace": "team-a", "kueue_variables": {"N": 3}, "kueue_wait": False}
+    ansible.playbook("playbooks/submit.yml", variables)
+    assert cluster.api.get("Job", "train-3", "team-a")["spec"]["parallelism"] == 3
+
+
 def test_the_playbook_submits_once_and_waits_for_every_replica(cluster, ansible):
     variables = {"kueue_workload": LEADER_WORKER_SET, "kueue_wait_timeout": "0"}
     admitted = ("True", "Admitted", "")

@@ -41,20 +41,21 @@ from .._snapshot.controller import kueue_resource, read_config_map, read_control
 from .._write.writer import Writer
 from .checks import choose_queue, framework_of, queue_of, require_queued
 from .standing import QUEUED_AS_PODS, Standing, standing_of
+from .variables import with_variables
 
 # Kueue and its webhooks rewrite a job's spec, so only a digest can tell whether it came from this manifest.
 _DIGEST = "gpuops.kueue/submitted"
 
 
 def job_of(options: Mapping[str, Any]) -> Obj:
-    """The manifest, with the namespace, queue and priority class of the options."""
+    """The manifest, with the variables, namespace, queue and priority class of the options."""
     found = load_manifests([options["src"]]) if options["src"] else objects_in([options["definition"]], "definition")
     if len(found) != 1:
         raise BadInput(f"The manifest holds {len(found)} objects.", "Give one job, or wrap them in an AppWrapper.")
-    job = found[0]
+    job = found[0] if options["variables"] is None else with_variables(found[0], options["variables"])
     if not (is_bare_workload(job) or framework_of(job)):
         raise BadInput(f"Kueue has no framework for {job['kind']} of {job['apiVersion']}.", "Wrap it in an AppWrapper.")
-    namespace = options["namespace"] or dig(job, "metadata", "namespace")
+    namespace = options["namespace"] or dig(job, "metadata", "namespace") or options["_default_namespace"]
     if not namespace:
         raise BadInput(f"{ref_of(job)} has no namespace.", "Set namespace to one of the team's.")
     job = merged(job, {"metadata": {"namespace": namespace}})

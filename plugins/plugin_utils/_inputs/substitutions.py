@@ -45,8 +45,8 @@ class _Missing(NamedTuple):
     name: str
     place: str
     is_needed: bool  # the input cannot be used without it
-    is_written: bool
-    is_simulated: bool
+    is_read: bool
+    is_written: bool  # and so planned as it will be, even with the ${NAME} in it
 
 
 @dataclass
@@ -72,9 +72,9 @@ class Substitutions:
         return cls(namespace or "", values, simulates, faults)
 
     def applied_to(self, document: Document) -> Document:
-        filling = Filling(self.values)
+        filling, place = Filling(self.values), document.place
         value = filling.filled(document.value)
-        document = document._replace(value=value)
+        document = Document(value, lambda path: place(*filling.as_written(path)))
         if not (isinstance(value, dict) and isinstance(value.get("kind"), str)):
             return document
         metadata = value.get("metadata")
@@ -84,12 +84,10 @@ class Substitutions:
         problems = [problem for problem in filling.reading.problems if self._matters(value, problem.path)]
         self._faults += document.findings(problems, "variables")
         is_needed = bool(blanks) and (self.values is not None or _is_refused(document))
-        for name, path in blanks:
-            is_read = not is_note(path) and _is_read(value, path)
-            written = is_written(value)
-            self._missing.append(
-                _Missing(name, document.place(*path), is_needed, is_read and written, is_read and not written)
-            )
+        self._missing += (
+            _Missing(name, document.place(*path), is_needed, _is_read(value, path), is_written(value))
+            for name, path in blanks
+        )
         return document._replace(unfilled=frozenset(blank.path for blank in blanks)) if is_needed else document
 
     def findings(self) -> Iterator[Finding]:
@@ -98,9 +96,9 @@ class Substitutions:
             message = without_values([one[:2] for one in self._missing], self.values)
             remedy = f"{GIVE_VALUES} {OR_ESCAPE}"
             yield Finding(AMBIGUOUS, "error", "variables", message, remedy, self._missing[0].place)
-        elif self.simulates and (read := [one for one in self._missing if one.is_written or one.is_simulated]):
+        elif self.simulates and (read := [one for one in self._missing if one.is_read]):
             message = f"{without_values([one[:2] for one in read], None)} The plan takes the text as it stands."
-            doubt = "some variables have no value" if any(one.is_simulated for one in read) else ""
+            doubt = "" if all(one.is_written for one in read) else "some variables have no value"
             yield Finding(AMBIGUOUS, "warning", "variables", message, GIVE_VALUES, read[0].place, doubt=doubt)
 
     def _matters(self, obj: Obj, path: KeyPath) -> bool:
@@ -115,6 +113,8 @@ class Substitutions:
 
 def _is_read(obj: Obj, path: KeyPath) -> bool:
     """Whether a plan may depend on the field."""
+    if is_note(path):
+        return False
     if is_referenced(obj):
         return _has(trim_runtime(obj), path)
     if not is_job(obj):

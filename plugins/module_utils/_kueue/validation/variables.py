@@ -23,7 +23,8 @@ OR_ESCAPE = "To keep a ${NAME} as text, write $${NAME}."
 
 _REFERENCE = re.compile(rf"(\$?)\$\{{({VARIABLE_NAME})\}}")
 _SCRIPTS = frozenset(("command", "args", "env", "entrypoint", "rayStartParams", "runtimeEnvYAML", "serveConfigV2"))
-_ALWAYS_TEXT = _SCRIPTS | {"metadata", "nodeSelector", "matchLabels", "values", "value", "name", "image"}
+_LABELS = frozenset(("labels", "nodeSelector", "matchLabels", "nodeLabels"))
+_ALWAYS_TEXT = _SCRIPTS | _LABELS | {"metadata", "values", "value", "name", "image"}
 _MOST_NAMES, _MOST_PLACES = 200, 3
 
 
@@ -51,7 +52,7 @@ def read_variables(given: Mapping[Any, Any], reading: Reading) -> Values:
 
 def is_script(path: KeyPath) -> bool:
     """Whether a ${NAME} there may be meant for a container's shell."""
-    return not _SCRIPTS.isdisjoint(path)
+    return not _SCRIPTS.isdisjoint(path) and _LABELS.isdisjoint(path)  # a label may be called env too
 
 
 def is_note(path: KeyPath) -> bool:
@@ -87,6 +88,11 @@ class Filling:
     values: Values | None
     blanks: list[Blank] = field(default_factory=list)
     reading: Reading = field(default_factory=Reading)
+    _written_keys: dict[KeyPath, str] = field(default_factory=dict)
+
+    def as_written(self, path: KeyPath) -> KeyPath:
+        """The path in the object of one in its copy."""
+        return tuple(self._written_keys.get(path[: depth + 1], key) for depth, key in enumerate(path))
 
     def filled(self, value: Any, path: KeyPath = ()) -> Any:
         """A copy. A number or a boolean stays one where it is the whole value of a field that may be no text."""
@@ -103,7 +109,10 @@ class Filling:
     def _mapping(self, mapping: dict[Any, Any], path: KeyPath) -> dict[Any, Any]:
         filled = {}
         for written, item in mapping.items():
-            key = self._text(written, (*path, written)) if isinstance(written, str) and "${" in written else written
+            key = written
+            if isinstance(written, str) and "${" in written:
+                key = self._text(written, (*path, written))
+                self._written_keys |= {(*path, key): written}
             if key in filled:
                 cause = f"has the key {quoted(str(key))} twice once the variables are filled in"
                 self.reading.fault(path, cause, "Keep one, or give the variables other values.", AMBIGUOUS)

@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from string import Template
 
 import pytest
 import yaml
@@ -16,6 +17,7 @@ ROOT = Path(__file__).parents[4]
 SOUND = yaml.safe_load(Path(__file__).with_name("every_kind.yml").read_text())
 FIELD = Path(os.environ["KUEUE_TEST_FIELD"]) if os.environ.get("KUEUE_TEST_FIELD") else None
 SITES = sorted(path for path in FIELD.iterdir() if path.is_dir()) if FIELD else []
+SITE_VARIABLES = {"ONDEMAND_NODEPOOL": "on-demand", "DWS_NODEPOOL": "dws"}
 each_site = pytest.mark.parametrize("site", SITES, ids=lambda site: site.name)
 
 
@@ -59,7 +61,7 @@ def team(name="a", resources=None, **fields):
 def site_text(site):
     """A site's files as its owners apply them: with a namespace, and with the placeholders filled in."""
     text = "\n---\n".join(path.read_text() for path in sorted(site.glob("*.yaml")))
-    return text.replace("${ONDEMAND_NODEPOOL}", "on-demand").replace("${DWS_NODEPOOL}", "dws")
+    return Template(text).safe_substitute(SITE_VARIABLES)
 
 
 def site_objects(site):
@@ -68,3 +70,8 @@ def site_objects(site):
         if obj["kind"] == "LocalQueue":
             obj["metadata"].setdefault("namespace", "site")
     return objects
+
+
+def options_of_site(site):
+    """What its owners give to `kubectl -n` and to envsubst."""
+    return {"namespace": "site", "variables": SITE_VARIABLES if site.name == "gke-tpu-provisioning" else None}

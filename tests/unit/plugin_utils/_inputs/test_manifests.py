@@ -6,7 +6,7 @@ import pytest
 
 from plugins.module_utils._k8s.kinds import Ref
 from plugins.module_utils._k8s.snapshot import Snapshot
-from tests.unit.plugin_utils._inputs.loading import desired, each_site, group, kueue, only, said, site_objects
+from tests.unit.plugin_utils._inputs.loading import desired, group, kueue, only, said
 
 
 def queue(*groups, api="v1beta2", **spec):
@@ -162,12 +162,3 @@ def test_manifests_are_sorted_by_use():
     assert list(map(str, state.objects)) == ["RoleBinding/a/kueue-batch-user-role", "Namespace/a"]
     assert state.objects[Ref("Namespace", "", "a")] == namespace
     assert [obj["metadata"]["name"] for obj in state.jobs + state.skipped] == ["j-", "j-2", "admin", "t"]
-
-
-@each_site
-def test_real_sites_lack_only_what_their_owners_fill_in(site):
-    for finding in desired(manifests=[str(site)]).findings:
-        assert "namespace is missing" in finding.message or "placeholder" in finding.message
-    state = desired(manifests=site_objects(site))
-    assert state.findings == []
-    assert any(ref.kind == "ClusterQueue" for ref in state.objects)
