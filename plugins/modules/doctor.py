@@ -89,6 +89,7 @@ diagnosis:
       description:
         - The workloads that are not admitted, grouped by explanation, the largest group first.
         - Each has C(workloads), C(count), C(queue), C(reason), C(message), C(remedy), C(permanent) and C(blockers).
+        - C(kueue_message) is what Kueue said at its last try of one of them, if it has said anything.
       type: list
       elements: dict
     truncated:

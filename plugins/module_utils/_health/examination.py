@@ -63,7 +63,7 @@ def examine(client: Client) -> Obj:
         try:
             component = probes[name]()
         except _UNREADABLE as error:
-            component = Component("unreadable", "", error.message)
+            component = Component("unreadable", "", error.message, forbidden=isinstance(error, Forbidden))
         evidence["components"][name] = component._asdict()
 
     def read_pods() -> None:

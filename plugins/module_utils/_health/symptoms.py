@@ -47,6 +47,7 @@ class Component(NamedTuple):
     seen: str
     remedy: str = ""
     since: int = 0  # when an unready one was made or last changed
+    forbidden: bool = False  # an unreadable one lacks a right, and its API has not failed
 
 
 def trim_pending_pod(pod: Obj) -> Obj | None:

@@ -22,7 +22,10 @@ _GROUP_ANNOTATION = "kueue.x-k8s.io/is-group-workload"
 _INDEX_ANNOTATION = "kueue.x-k8s.io/component-workload-index"
 _ANNOTATIONS = (ELASTIC_ANNOTATION, GATED_ANNOTATION, _GROUP_ANNOTATION, _INDEX_ANNOTATION)
 _METADATA_FIELDS = ("name", "namespace", "uid", "creationTimestamp", "deletionTimestamp")
-_SPEC_FIELDS = ("queueName", "priority", "priorityClassName", "priorityClassSource", "priorityClassRef")
+_SPEC_FIELDS = (
+    *("queueName", "priority", "priorityClassName", "priorityClassSource", "priorityClassRef"),
+    "maximumExecutionTimeSeconds",
+)
 _POD_FIELDS = (
     *("resources", "overhead", "runtimeClassName", "nodeSelector", "tolerations"),
     *("priorityClassName", "activeDeadlineSeconds"),
@@ -37,6 +40,8 @@ _STATUS_FIELDS = (
 )
 # Most messages are left out: they quote the job's own failure, which may hold anything.
 _CONDITION_FIELDS = ("type", "status", "reason", "lastTransitionTime")
+_OF_PREEMPTION = re.compile("(Previously: )?Preempted to accommodate ")
+_LONGEST_MESSAGE = 600
 _ASSIGNMENT_FIELDS = ("name", "count", "flavors", "resourceUsage", "topologyAssignment", "delayedTopologyRequest")
 # The fields of a pod set's topologyRequest, and the annotation that each comes from.
 TOPOLOGY_ANNOTATIONS = {
@@ -73,6 +78,12 @@ def trim_workload(obj: Obj) -> Obj:
 
 def is_finished(obj: Obj) -> bool:
     return is_true(condition_of(obj, "Finished"))
+
+
+def why_no_quota(obj: Obj) -> str:
+    """In Kueue's words, as of its last try. Empty if it has said nothing."""
+    reserved = condition_of(obj, "QuotaReserved") or {}
+    return "" if is_true(reserved) else str(reserved.get("message") or "")
 
 
 def key_of(obj: Obj) -> str:
@@ -138,7 +149,7 @@ def trim_pod_spec(pod_spec: Obj) -> Obj:
 def _trim_status(status: Obj) -> Obj:
     trimmed = pick(status, *_STATUS_FIELDS)
     if conditions := status.get("conditions"):
-        trimmed["conditions"] = list(map(_trim_condition, conditions))
+        trimmed["conditions"] = [_trim_condition(condition, conditions) for condition in conditions]
     if checks := status.get("admissionChecks"):
         trimmed["admissionChecks"] = [pick(check, "name", "state", "requeueAfterSeconds") for check in checks]
     if admission := status.get("admission"):
@@ -149,9 +160,20 @@ def _trim_status(status: Obj) -> Obj:
     return trimmed
 
 
-def _trim_condition(condition: Obj) -> Obj:
-    is_kueues_own = condition.get("reason") in (*AWAITS_PODS, *MISCONFIGURED) and condition["type"] == "QuotaReserved"
-    return pick(condition, *_CONDITION_FIELDS, "message") if is_kueues_own else pick(condition, *_CONDITION_FIELDS)
+def _trim_condition(condition: Obj, conditions: list[Obj]) -> Obj:
+    trimmed = pick(condition, *_CONDITION_FIELDS)
+    if condition.get("message") and _is_in_kueues_own_words(condition, conditions):
+        trimmed["message"] = condition["message"][:_LONGEST_MESSAGE]
+    return trimmed
+
+
+def _is_in_kueues_own_words(condition: Obj, conditions: list[Obj]) -> bool:
+    """Why it has no quota, or who preempted it. The message of another eviction may quote an admission check."""
+    if condition["type"] == "Evicted":
+        return bool(_OF_PREEMPTION.match(condition["message"]))
+    if condition["type"] != "QuotaReserved" or is_true(condition):
+        return False
+    return not any(one["type"] == "Evicted" and one.get("message") == condition["message"] for one in conditions)
 
 
 def _owner(metadata: Obj) -> Obj | None:

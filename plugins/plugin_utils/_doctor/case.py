@@ -75,6 +75,11 @@ class Case:
     def has_queues(self) -> bool:
         return "ClusterQueue" in (self.snapshot.served or ()) or "ClusterQueue" in self.snapshot.unreadable
 
+    @property
+    def forbidden(self) -> list[str]:
+        """The kinds that the account may not list in the whole cluster. After an outage nothing is known as served."""
+        return [kind for kind in self.snapshot.served or () if kind in self.snapshot.unreadable]
+
     def component(self, name: str) -> Component:
         return Component(**self.evidence["components"][name])
 

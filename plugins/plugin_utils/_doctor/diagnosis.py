@@ -100,7 +100,8 @@ def diagnose(case: Case, ignore: Collection[str] = (), overdue_before: Collectio
         cluster["kueue_version"] = version_text(case.installation.version)
     data = {
         "format": FORMAT,
-        "verdict": _verdict(len(errors), len(heeded) - len(errors), len(ignored), checks),
+        "verdict": _without_rights(case, errors)
+        or _verdict(len(errors), len(heeded) - len(errors), len(ignored), checks),
         "cluster": cluster,
         "checks": checks,
         "findings": [finding.as_data() for finding in heeded],
@@ -151,6 +152,21 @@ def _unknown_codes(ignore: Collection[str]) -> Iterator[Finding]:
         close = nearest(code, CODES)
         remedy = f"Did you mean {close}?" if close else "Use a finding's code, or code:subject."
         yield Finding("unknown-code", "warning", "ignore", f'No finding has the code "{code}".', remedy)
+
+
+def _without_rights(case: Case, errors: list[Finding]) -> Obj | None:
+    """Such a run still fails, or a schedule would not notice that it has gone blind. But nothing is called broken."""
+    forbidden = list(dict.fromkeys([*(kind for kind in _MODEL if kind in case.forbidden), *case.forbidden]))
+    if case.component("controller").forbidden and "Deployment" not in forbidden:
+        forbidden.append("Deployment")
+    if not (errors and forbidden) or case.snapshot.served is None or any(one.code != "not-checked" for one in errors):
+        return None
+    summary = (
+        f"This account may not list {listing(forbidden)} in the whole cluster, so the doctor cannot tell whether "
+        "Kueue is healthy. To ask about one job, run explain.yml with -e kueue_job=NAMESPACE/NAME. "
+        "It needs rights only in that namespace."
+    )
+    return {"status": "incomplete", "summary": summary}
 
 
 def _verdict(errors: int, warnings: int, ignored: int, checks: list[Obj]) -> Obj:

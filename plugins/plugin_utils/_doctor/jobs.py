@@ -73,7 +73,7 @@ def _faults_of(case: Case, job: Obj, has_workload: bool) -> Iterator[Finding]:
     if case.snapshot.get(queue) is None:
         faults.append(_missing_queue(case, queue))
     yield from faults
-    is_overdue = not case.is_recent(seconds_of(job["metadata"]["creationTimestamp"]))
+    is_overdue = not case.is_recent(seconds_of(job["metadata"].get("creationTimestamp")))
     if not faults and is_overdue and is_suspended(job) and not owner_key(job):
         message = f"{title} is suspended, and Kueue has made no Workload for it."
         yield Finding("job-without-workload", "warning", namespace, message, "Read the job's events and Kueue's log.")

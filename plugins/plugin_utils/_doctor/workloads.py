@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ...module_utils._k8s.finding import Finding
-from ...module_utils._k8s.kinds import Obj, condition_of, dig
+from ...module_utils._k8s.kinds import Obj, dig
 from ...module_utils._k8s.wording import counted, listing
 from ...module_utils._kueue.workload import Workload
-from ...module_utils._kueue.workload_objects import AWAITS_PODS, MISCONFIGURED, seconds_of
+from ...module_utils._kueue.workload_objects import seconds_of, why_no_quota
 from .._explain.explanation import Explanation
 from .._plan.checks.blocked_admission import blocked_admission, blocked_keys
 from .._plan.checks.lost_nodes import work_on_lost_nodes
@@ -17,6 +17,7 @@ from .._plan.checks.waiting import eviction_loops, never_starting, queue_subject
 from .._plan.gradual.lifting import unpaused
 from .._plan.world import queue_ref
 from .case import Case, Result
+from .rollouts import stuck_rollouts
 
 OVERDUE = "admission-overdue"
 
@@ -42,9 +43,9 @@ _ADMISSIBLE = Explanation(
 def check_workloads(case: Case) -> Result:
     world, settled = case.world, case.settled
     hopeless: dict[bool, list[Workload]] = {False: [], True: []}
-    lacking, after_move = _Lacking(case), unpaused(settled)
+    lacking, after_move = Lacking(case), unpaused(settled)
     for workload in world.pending:
-        wait = _wait_of(case, workload.key)
+        wait = wait_of(case, workload.key)
         # A missing LocalQueue is found among the jobs.
         if wait.permanent and wait.reason not in (*_ON_PURPOSE, "LocalQueueNotFound"):
             if after_move is not settled and not after_move.simulation.never_admissible(workload.key):
@@ -56,6 +57,7 @@ def check_workloads(case: Case) -> Result:
         *(lacking.judged(one) for one in eviction_loops(settled)),
         *_overdue(case, lacking),
         *_blocked(case),
+        *stuck_rollouts(case),
         *work_on_lost_nodes(world, settled),
     ]
     if not world.workloads:
@@ -70,24 +72,24 @@ def waiting_rows(case: Case) -> list[Obj]:
     groups: dict[tuple[str, Explanation], list[str]] = {}
     for key, workload in case.world.workloads.items():
         if not (workload.admission and workload.admission.checks_passed):
-            groups.setdefault((queue_subject(case.world, workload), _wait_of(case, key)), []).append(key)
+            groups.setdefault((queue_subject(case.world, workload), wait_of(case, key)), []).append(key)
     rows = [
-        {"queue": queue, **wait.as_data(), "count": len(keys), "workloads": keys}
+        {"queue": queue, **wait.as_data(), **_kueues_words(case, keys), "count": len(keys), "workloads": keys}
         for (queue, wait), keys in groups.items()
     ]
     return sorted(rows, key=lambda row: (-row["count"], row["workloads"][0]))
 
 
-def _wait_of(case: Case, key: str) -> Explanation:
+def wait_of(case: Case, key: str) -> Explanation:
     if case.world.workloads[key].admission:
         return case.world.explainer.explain(key)
-    if not case.settled.present.workload(key).admission:
-        return case.settled.wait_of(key)
-    # Where the model lacks what would tell it why, Kueue may have said so.
-    said = condition_of(case.workload_objects[key], "QuotaReserved") or {}
-    if said.get("reason") in (*AWAITS_PODS, *MISCONFIGURED) and said.get("message"):
-        return _ADMISSIBLE._replace(cause=f"{_ADMISSIBLE.cause} Kueue says: {said['message']}")
-    return _ADMISSIBLE
+    return _ADMISSIBLE if case.settled.present.workload(key).admission else case.settled.wait_of(key)
+
+
+def _kueues_words(case: Case, keys: list[str]) -> Obj:
+    """Of the first of them that has any: Kueue does not try each of several that are alike."""
+    message = next(filter(None, (why_no_quota(case.workload_objects[key]) for key in keys)), "")
+    return {"kueue_message": message} if message else {}
 
 
 def _blocked(case: Case) -> Iterator[Finding]:
@@ -98,12 +100,12 @@ def _blocked(case: Case) -> Iterator[Finding]:
         yield from blocked_admission(case.settled, keys)
 
 
-def _overdue(case: Case, lacking: _Lacking) -> Iterator[Finding]:
+def _overdue(case: Case, lacking: Lacking) -> Iterator[Finding]:
     world = case.world
     by_queue: dict[str, list[str]] = {}
     for workload in world.pending:
         key = workload.key
-        is_admissible = _wait_of(case, key).reason == _ADMISSIBLE.reason
+        is_admissible = wait_of(case, key).reason == _ADMISSIBLE.reason
         if is_admissible and key not in case.settled.loop and not _has_news(case, workload):
             by_queue.setdefault(world.simulation.queue_of(key) or "", []).append(key)
     # Where Kueue has lately admitted or evicted something, the room may be as new as that.
@@ -130,7 +132,7 @@ def _has_news(case: Case, workload: Workload) -> bool:
     return case.is_recent(max([workload.queued_at, *(seconds_of(one.get("lastTransitionTime")) for one in conditions)]))
 
 
-class _Lacking:
+class Lacking:
     """What the model lacks or had to assume, by queue: asking it costs a pass over all workloads."""
 
     def __init__(self, case: Case) -> None:

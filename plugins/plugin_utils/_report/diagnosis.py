@@ -175,7 +175,8 @@ def _names(row: Data, most: int = 2) -> str:
 
 
 def _explanation(row: Data) -> list[str]:
-    return [sentence for sentence in (row["message"], row["remedy"]) if sentence]
+    said = row.get("kueue_message") and f"Kueue says: {row['kueue_message']}"
+    return [sentence for sentence in (row["message"], said, row["remedy"]) if sentence]
 
 
 def _rest_of_waits(waits: _Waits) -> str:

@@ -79,3 +79,28 @@ def pending_pod(name, trouble="", since=LONG_AGO, namespace="lab", marked=True):
     labels = {"kueue.x-k8s.io/podset": "main"} if marked else None
     pod = thing("Pod", name, namespace, labels, "v1", spec=queued_job(name)["spec"]["template"]["spec"], status=status)
     return with_metadata(pod, creationTimestamp=since)
+
+
+def of_job(workload, kind="Job"):
+    """The Workload, as that of a job of its name."""
+    name = workload["metadata"]["name"]
+    return with_metadata(
+        workload, name=f"{kind.lower()}-{name}-1a2b3", uid=f"uid-{name}", ownerReferences=owner(kind, name)
+    )
+
+
+def with_conditions(workload, *conditions, at=LONG_AGO):
+    """Each is a type, a status, a reason and a message, and takes the place of one of its type."""
+    status = workload.get("status", {})
+    new = [
+        dict(zip(("type", "status", "reason", "message"), one, strict=True), lastTransitionTime=at)
+        for one in conditions
+    ]
+    kept = [one for one in status.get("conditions", ()) if one["type"] not in {each["type"] for each in new}]
+    return workload | {"status": status | {"conditions": kept + new}}
+
+
+def running_pod(name, kind, owned_by, namespace="lab", since=LONG_AGO, labels=None):
+    spec = {"nodeName": "node-1", "containers": [{"name": "main", "image": "x"}]}
+    pod = thing("Pod", name, namespace, labels, "v1", spec=spec, status={"phase": "Running"})
+    return with_metadata(pod, creationTimestamp=since, ownerReferences=owner(kind, owned_by))

@@ -209,7 +209,7 @@ def test_the_doctor_names_the_class_or_else_quotes_kueue():
     (known,) = diagnosis_of(*gpus(), settings(), template(), stuck, served=served)["waiting"]
     (unknown,) = diagnosis_of(*gpus(), template(), stuck, served=served)["waiting"]
     assert known["reason"] == "DeviceClassNotMapped"
-    assert unknown["message"].endswith("Kueue says: is not mapped")
+    assert unknown["kueue_message"] == "is not mapped"
 
 
 def test_a_snapshot_keeps_no_configuration_of_a_driver():
