@@ -5,6 +5,7 @@ action_groups:
     - cluster_info
     - doctor
     - install_info
+    - job_info
     - kueue_config
     - migration
     - node_taints

@@ -23,7 +23,7 @@ OVERDUE = "admission-overdue"
 
 _ON_PURPOSE = ("LocalQueueStopped", "ClusterQueueStopped")
 # Reasons that rest on the model's arithmetic, and so are in doubt where it lacks a feature in play.
-_OF_REQUEST = (
+OF_REQUEST = (
     "ExceedsMaximumQuota",
     "NoMatchingFlavor",
     "BehindStrictFIFOHead",
@@ -50,7 +50,7 @@ def check_workloads(case: Case) -> Result:
         if wait.permanent and wait.reason not in (*_ON_PURPOSE, "LocalQueueNotFound"):
             if after_move is not settled and not after_move.simulation.never_admissible(workload.key):
                 continue  # a gradual move only keeps it from borrowing for now
-            hopeless[wait.reason in _OF_REQUEST and bool(lacking.of(workload.key))].append(workload)
+            hopeless[wait.reason in OF_REQUEST and bool(lacking.of(workload.key))].append(workload)
     findings = [
         *never_starting(settled, hopeless[False], "never-admitted", "error"),
         *(lacking.judged(one) for one in never_starting(settled, hopeless[True], "never-admitted", "warning")),

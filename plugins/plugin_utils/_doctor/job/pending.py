@@ -1,0 +1,87 @@
+"""Why a Workload has no quota: by what it says itself, by the model, or else by what Kueue has reported."""
+
+from __future__ import annotations
+
+from ....module_utils._k8s.kinds import Obj, condition_of, dig
+from ....module_utils._k8s.wording import listing
+from ..._explain.explanation import Explanation
+from ..rollouts import OWNERS_REMEDY, stall_of
+from ..workloads import OF_REQUEST, Lacking, wait_of
+from .answer import Answer, State, capitalised
+from .inquiry import Inquiry
+from .lookup import Job
+from .remedies import of_administrator, of_owner
+from .reported import by_kueues_reports, end_of_delay
+
+# By the end of the reason for its eviction.
+_DEACTIVATIONS = {
+    "MaximumExecutionTimeExceeded": (
+        "It ran longer than its maximum execution time, so Kueue deactivated it.",
+        "Submit it again, with a larger value in the label kueue.x-k8s.io/max-exec-time-seconds.",
+    ),
+    "RequeuingLimitExceeded": (
+        "Its pods were not ready in time after each of several admissions, so Kueue deactivated it.",
+        "Find out why its pods did not start, and submit it again.",
+    ),
+    "AdmissionCheck": ("An admission check rejected it, so Kueue deactivated it.", "Submit it again."),
+}
+_BY_HAND = ("Its Workload has spec.active set to false, so Kueue does not queue it.", "Submit it again.")
+
+
+def without_quota(inquiry: Inquiry, job: Job, key: str) -> Answer:
+    workload, obj = inquiry.world.workloads[key], inquiry.case.workload_objects.get(key, {})
+    if not workload.active:
+        return _inactive(obj)
+    if not inquiry.is_modelled:
+        return by_kueues_reports(inquiry, job, key)
+    wait = wait_of(inquiry.case, key)
+    answer = _by_rollout(inquiry, job) or _by_model(inquiry, key, wait)
+    if lacking := Lacking(inquiry.case).of(key) if wait.reason in OF_REQUEST or not wait.permanent else ():
+        not_seen = (f"The cause is an estimate, because the model lacks {listing(lacking)}.",)
+        answer = answer._replace(certain=False, not_seen=not_seen)
+    return answer._replace(source="model")
+
+
+def _inactive(obj: Obj) -> Answer:
+    if dig(obj, "spec", "active") is not False and obj:
+        return Answer(
+            "idle", "ScaledToZero", "It is scaled to zero, which keeps it out of the queue.", ("Scale it up.",)
+        )
+    reason = str(dig(condition_of(obj, "Evicted"), "reason"))
+    why = next((why for why in _DEACTIVATIONS if reason.startswith("Deactivated") and reason.endswith(why)), "")
+    cause, remedy = _DEACTIVATIONS.get(why, _BY_HAND)
+    return Answer("deactivated", why or "Deactivated", cause, (remedy,), ("Set the Workload's spec.active to true.",))
+
+
+def _by_rollout(inquiry: Inquiry, job: Job) -> Answer | None:
+    stalls = (stall_of(inquiry.case, ref) for ref in job.parts if ref.kind == "Deployment")
+    if (stall := next(filter(None, stalls), None)) is None:
+        return None
+    state: State = "blocked" if stall.for_ever else "waiting"
+    return Answer(
+        state, "RolloutStuck", stall.message, (OWNERS_REMEDY,), ("Raise the quota by one pod.",), blockers=stall.old
+    )
+
+
+def _by_model(inquiry: Inquiry, key: str, wait: Explanation) -> Answer:
+    if wait.reason == "Admissible":
+        return _admissible(inquiry, key, wait)
+    # The lead of a wait behind a blocked head is the start of its sentence.
+    cause = f"It waits {wait.cause}" if wait.reason == "BehindBlockedHead" else capitalised(wait.cause)
+    if wait.reason == "BackingOff":
+        cause += end_of_delay(inquiry, key)
+    owner, administrator = of_owner(inquiry, key, wait), of_administrator(inquiry, key, wait)
+    return Answer(
+        "blocked" if wait.permanent else "waiting", wait.reason, cause, owner, administrator, blockers=wait.blockers
+    )
+
+
+def _admissible(inquiry: Inquiry, key: str, wait: Explanation) -> Answer:
+    tree = inquiry.tree_of(key)
+    stopping = (one.key for one in inquiry.world.reserving if one.evicted and inquiry.tree_of(one.key) == tree)
+    victims = (*stopping, *(one.victim for one in inquiry.case.settled.evictions if one.preemptor == key))
+    cause = "The model finds room for it, and Kueue has not admitted it yet."
+    if victims := tuple(dict.fromkeys(victims)):
+        cause = f"The model finds room for it after the eviction of {listing(victims, 3)}, whose pods must stop first."
+    owner = ("Wait a moment, and ask again.",)
+    return Answer("waiting", wait.reason, cause, owner, (wait.remedy,), certain=False, blockers=victims)

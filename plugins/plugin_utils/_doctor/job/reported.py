@@ -1,0 +1,130 @@
+"""A wait as a team's member can see it: by the LocalQueue's status and Kueue's last message, with no model."""
+
+from __future__ import annotations
+
+import re
+from typing import NamedTuple
+
+from ....module_utils._k8s.kinds import Ref, condition_of, dig, is_true
+from ....module_utils._kueue.workload import Workload
+from ....module_utils._kueue.workload_objects import why_no_quota
+from ..._plan.world import charged_to
+from ..rollouts import OWNERS_REMEDY
+from .answer import Answer, State, capitalised
+from .inquiry import Inquiry
+from .lookup import Job
+from .remedies import OF_ADMINISTRATOR, OF_OWNER, WAIT
+
+_SHORT = re.compile(r"insufficient unused quota for (\S+) in flavor ([^\s,]+)")
+_ASK = "Run explain.yml for it with the right to read the cluster, which gives the whole cause."
+
+
+class _Meaning(NamedTuple):
+    sign: str
+    state: State
+    reason: str
+    clause: str
+
+
+# A message has a part for each flavor. One flavor that it only waits for is enough, so those come first.
+_MEANINGS = (
+    _Meaning("Pending the preemption", "waiting", "Preempting", "it was evicting other work to make room for this job"),
+    _Meaning(_SHORT.pattern, "waiting", "InsufficientQuota", "the quota that the job needs was in use"),
+    _Meaning(
+        "PodsReady condition", "waiting", "WaitingForPodsReady", "it was waiting for other work's pods to be ready"
+    ),
+    _Meaning("allows? to fit", "waiting", "NoRoom", "the nodes of the topology had no room for the job"),
+    _Meaning(
+        "maximum capacity", "blocked", "ExceedsMaximumQuota", "the job asked for more than its queue can ever get"
+    ),
+    _Meaning(
+        "unavailable in ClusterQueue",
+        "blocked",
+        "ResourceNotCovered",
+        "the queue had no quota of a resource that the job asks for",
+    ),
+    _Meaning(
+        "untolerated taint|match node affinity", "blocked", "NoMatchingFlavor", "no flavor of the queue suited the job"
+    ),
+    _Meaning(
+        "match ClusterQueue selector",
+        "blocked",
+        "NamespaceNotSelected",
+        "the ClusterQueue did not accept this namespace",
+    ),
+)
+
+
+def by_kueues_reports(inquiry: Inquiry, job: Job, key: str) -> Answer:
+    workload = inquiry.world.workloads[key]
+    if answer := _by_local_queue(inquiry, workload):
+        return answer
+    if workload.backing_off:
+        cause = f"It was evicted, and Kueue queues it again only after a delay.{end_of_delay(inquiry, key)}"
+        return Answer("waiting", "BackingOff", cause, (WAIT,), source="kueue")
+    answer = _by_message(inquiry, workload)._replace(source="kueue", certain=False)
+    if answer.reason == "InsufficientQuota" and _may_roll_out(inquiry, job, key):
+        cause = f"{answer.cause} Older pods of this Deployment hold some of it, so a rolling update may be stuck."
+        return answer._replace(cause=cause, owner=(OWNERS_REMEDY,))
+    return answer
+
+
+def end_of_delay(inquiry: Inquiry, key: str) -> str:
+    at = dig(inquiry.case.workload_objects.get(key), "status", "requeueState", "requeueAt")
+    return f" That delay ends at {at}." if at else ""
+
+
+def message_for(inquiry: Inquiry, workload: Workload) -> tuple[str, str]:
+    """Kueue's message, and whose it is. Kueue does not try a workload that equals one which did not fit."""
+    objects = inquiry.case.workload_objects
+    alike = (one for one in inquiry.world.pending if _demand(one) == _demand(workload))
+    for key in (workload.key, *(one.key for one in alike)):
+        obj = objects.get(key, {})
+        # After an eviction Kueue repeats the message of that, until it has tried again.
+        if (message := why_no_quota(obj)) and message != dig(condition_of(obj, "Evicted"), "message"):
+            return message, key
+    return "", ""
+
+
+def _demand(workload: Workload) -> object:
+    return workload.namespace, workload.local_queue, workload.priority, workload.pod_sets
+
+
+def _by_local_queue(inquiry: Inquiry, workload: Workload) -> Answer | None:
+    ref = Ref("LocalQueue", workload.namespace, workload.local_queue)
+    queue = inquiry.objects.get(ref)
+    if queue is None and "LocalQueue" not in inquiry.hidden:
+        wait = inquiry.world.explainer.explain(workload.key)
+        return Answer(
+            "blocked", wait.reason, capitalised(wait.cause), (OF_OWNER[wait.reason],), (OF_ADMINISTRATOR[wait.reason],)
+        )
+    active = condition_of(queue or {}, "Active")
+    if active is None or is_true(active):
+        return None
+    cause = f"{ref} admits nothing. Kueue reports {active.get('reason')}: {str(active.get('message')).rstrip('.')}."
+    remedy = "Run doctor.yml, which says why the queue is inactive."
+    return Answer("blocked", str(active.get("reason")), cause, (), (remedy,), source="kueue")
+
+
+def _by_message(inquiry: Inquiry, workload: Workload) -> Answer:
+    message, _whose = message_for(inquiry, workload)
+    meaning = next((one for one in _MEANINGS if re.search(one.sign, message)), None)
+    if meaning is None:
+        cause = "The cause could not be checked. Kueue's message is all that can be seen of it."
+        if not message:
+            cause = (
+                "The cause is not known. Kueue has given no reason, as when work ahead of it must be admitted first."
+            )
+        return Answer("waiting", "Unknown", cause, (), (_ASK,))
+    owner = OF_OWNER.get(meaning.reason, WAIT if meaning.state == "waiting" else "")
+    short = {(flavor, resource) for resource, flavor in _SHORT.findall(message)}
+    holders = (one for one in inquiry.world.reserving if one.namespace == workload.namespace)
+    blockers = tuple(one.key for one in holders if one.local_queue == workload.local_queue and short & charged_to(one))
+    cause = f"When Kueue last tried, {meaning.clause}. That could not be checked, and may have changed."
+    return Answer(meaning.state, meaning.reason, cause, (owner,) * bool(owner), (_ASK,), blockers=blockers)
+
+
+def _may_roll_out(inquiry: Inquiry, job: Job, key: str) -> bool:
+    """The name of a Deployment's pod holds the hash of its template."""
+    admitted = {one.rpartition("-")[0] for one in job.keys if inquiry.world.workloads[one].admission}
+    return job.ref.kind == "Deployment" and bool(admitted - {key.rpartition("-")[0]})

@@ -1,0 +1,192 @@
+"""When a waiting Workload will start. The model plays on, ending other work at its limit or after its usual time."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from collections.abc import Callable
+from functools import cached_property
+from heapq import heappop, heappush
+from statistics import median_low
+
+from ....module_utils._health.job_reading import deadline_of
+from ....module_utils._k8s.kinds import Obj, Ref, dig
+from ....module_utils._k8s.wording import counted, duration_text, listing, moment_text
+from ....module_utils._kueue.workload import Workload
+from ....module_utils._kueue.workload_objects import pod_spec_of, seconds_of
+from ..._inputs.history.records import SECOND, History, Work, finished_history
+from ..pods import admitted_at
+from .answer import Answer
+from .inquiry import Inquiry
+
+_FEWEST_RUNS = 3  # fewer say nothing of the next
+_MOST_ENDS = 2000
+_ENDLESS = ("Deployment", "StatefulSet", "LeaderWorkerSet", "RayService")
+# The end of other work does not end these waits.
+_NOT_FOR_ROOM = ("Admissible", "AdmissionChecksPending", "BackingOff", "WaitingForPodsReady")
+
+# For a workload and the seconds that it has run since its admission, how many more it runs. None if that is unknown.
+Remaining = Callable[[Workload, int], int | None]
+
+
+def start_of(inquiry: Inquiry, workload: Workload, answer: Answer) -> Obj:
+    if answer.state != "waiting":
+        sure = "It does not start" if answer.certain else "It may not start"
+        return _unknown(f"{sure} until something is changed.")
+    runs = _Runs(inquiry)
+    if not inquiry.is_modelled:
+        return _unknown(
+            f"The time is unknown, as the work that it waits for could not all be seen.{runs.waits(workload)}"
+        )
+    if answer.reason in _NOT_FOR_ROOM:
+        return _unknown("The time is unknown.")
+    if found := _play(inquiry, workload.key, lambda one, ran: _left_by_limit(inquiry, one, ran)):
+        at, ended = found
+        message = f"By {_moment(inquiry, at)}, when {listing(ended, 3)} will have reached a run-time limit."
+        return _known(
+            at,
+            "limits",
+            f"{message} It starts sooner if that work ends early, and later if other work gets ahead of it.",
+        )
+    if found := _play(inquiry, workload.key, runs.left):
+        at, ended = found
+        message = (
+            f"At about {_moment(inquiry, at)}, if {listing(ended, 3)} runs as long as earlier work of its queue did."
+        )
+        return _known(at, "history", f"{message} This is an estimate.")
+    return _unknown("The time is unknown. No run-time limit or history says when enough other work will end.")
+
+
+def end_by_limit(inquiry: Inquiry, workload: Workload) -> int | None:
+    left = _left_by_limit(inquiry, workload, _run_so_far(inquiry, workload)) if workload.admission else None
+    return None if left is None else inquiry.now + left
+
+
+def _known(at: int, basis: str, message: str) -> Obj:
+    return {"at": moment_text(at), "basis": basis, "message": message}
+
+
+def _unknown(message: str) -> Obj:
+    return {"at": None, "basis": "unknown", "message": message}
+
+
+def _moment(inquiry: Inquiry, at: int) -> str:
+    return f"{moment_text(at)} (in {duration_text(at - inquiry.now)})"
+
+
+def _run_so_far(inquiry: Inquiry, workload: Workload) -> int:
+    since = admitted_at(inquiry.case.workload_objects.get(workload.key, {}))
+    return max(inquiry.now - since, 0) if since else 0
+
+
+def _left_by_limit(inquiry: Inquiry, workload: Workload, ran: int) -> int | None:
+    obj, ref = inquiry.case.workload_objects.get(workload.key, {}), Ref(*workload.key.split("/")[:3])
+    job, lefts = inquiry.case.snapshot.get(ref) or {}, []
+    if limit := dig(obj, "spec", "maximumExecutionTimeSeconds"):
+        status = obj.get("status") or {}
+        earlier = status.get("accumulatedPastExecutionTimeSeconds") or status.get(
+            "accumulatedPastExexcutionTimeSeconds"
+        )
+        lefts.append(limit - (earlier or 0) - ran)
+    if ref.kind == "Pod":
+        limits = [deadline_of({"spec": pod_spec_of(one)}) for one in dig(obj, "spec", "podSets") or ()]
+        lefts += [max(filter(None, limits)) - ran] if limits and all(limits) else []
+    elif limit := deadline_of(job):
+        started = seconds_of(dig(job, "status", "startTime")) if ran else 0
+        lefts.append(limit - (inquiry.now - started if started else ran))
+    return max(min(lefts), 0) if lefts else None
+
+
+def _play(inquiry: Inquiry, key: str, remaining: Remaining) -> tuple[int, list[str]] | None:
+    """The time of its admission, and the work that has ended by then, the last first. Nothing new is submitted."""
+    simulation, tree = inquiry.case.settled.simulation.with_prompt_pods(), inquiry.tree_of(key)
+    due: dict[str, int] = {}
+    ends: list[tuple[int, str]] = []
+
+    def note(workload: Workload, at: int, ran: int) -> None:
+        due.pop(workload.key, None)
+        admission = workload.admission
+        if admission and admission.checks_passed and (left := remaining(workload, ran)) is not None:
+            due[workload.key] = at + left
+            heappush(ends, (at + left, workload.key))
+
+    for workload in inquiry.case.settled.reserving:
+        if inquiry.tree_of(workload.key) == tree:
+            is_untouched = workload.key not in inquiry.case.settled.victims
+            note(workload, inquiry.now, _run_so_far(inquiry, workload) * is_untouched)
+    ended: list[str] = []
+    while ends and len(ended) < _MOST_ENDS:
+        at, over = heappop(ends)
+        if due.get(over) != at:
+            continue
+        del due[over]
+        simulation.remove(over)
+        ended.append(over)
+        settled = simulation.settle()
+        if simulation.workload(key).admission:
+            return at, ended[::-1]
+        victims = {one.victim for one in settled.evictions}
+        for other in sorted((settled.touched | victims) & simulation.keys()):
+            if other in victims or other not in due:
+                note(simulation.workload(other), at, 0)
+    return None
+
+
+class _Runs:
+    """How long earlier work ran, by the history's file, or else by the finished Workloads that still exist."""
+
+    def __init__(self, inquiry: Inquiry) -> None:
+        self._inquiry = inquiry
+        self._durations: dict[tuple[str, str], list[int]] = {}
+
+    @cached_property
+    def _finished(self) -> History:
+        return finished_history(self._inquiry.case.snapshot, self._inquiry.case.installation)
+
+    def left(self, workload: Workload, ran: int) -> int | None:
+        """By the earlier runs that lasted longer than this one has so far."""
+        durations = [] if self._serves(workload) else self._durations_in(workload)
+        longer = durations[bisect_right(durations, ran) :]
+        usual = median_low(longer) - ran if len(longer) >= _FEWEST_RUNS else None
+        return min(
+            (one for one in (usual, _left_by_limit(self._inquiry, workload, ran)) if one is not None), default=None
+        )
+
+    def waits(self, workload: Workload) -> str:
+        history, queue = self._finished, (workload.namespace, workload.local_queue)
+        pairs = zip(history.work, history.recorded_waits, strict=False)
+        waits = [
+            wait // SECOND for work, wait in pairs if (work.workload.namespace, work.workload.local_queue) == queue
+        ]
+        if len(waits) < _FEWEST_RUNS:
+            return ""
+        return f" Half of this queue's {counted(len(waits), 'finished job')} waited {duration_text(median_low(waits))} or less."
+
+    def _serves(self, workload: Workload) -> bool:
+        """A server or a workbench runs until somebody stops it."""
+        ref = Ref(*workload.key.split("/")[:3])
+        obj = self._inquiry.case.snapshot.get(ref)
+        return any(one.kind in _ENDLESS for one in (self._inquiry.world.work.owners(obj) if obj else [ref]))
+
+    def _durations_in(self, workload: Workload) -> list[int]:
+        address = workload.namespace, workload.local_queue
+        if address not in self._durations:
+            queue, history = self._inquiry.world.simulation.queue_of(workload.key) or "", self._inquiry.history
+            earlier = self._finished.work if history is None else history
+            self._durations[address] = sorted(
+                one.duration // SECOND for one in earlier if _went_to(one, *address, queue)
+            )
+        return self._durations[address]
+
+
+def _went_to(work: Work, namespace: str, local_queue: str, cluster_queue: str) -> bool:
+    """A file may name only a team, which a layout makes the name of a namespace and the start of a ClusterQueue's."""
+    its_namespace, its_queue, team = (
+        work.workload.namespace.lower(),
+        work.workload.local_queue.lower(),
+        work.team.lower(),
+    )
+    return (
+        its_namespace in ("", namespace)
+        and its_queue in ("", local_queue, f"{namespace}/{local_queue}", cluster_queue)
+        and (bool(its_namespace) or team in ("", namespace, cluster_queue, cluster_queue.removesuffix("-cq")))
+    )
