@@ -8,7 +8,7 @@ from ..plugin_utils._action.base import ActionError, ClusterAction
 from ..plugin_utils._action.planning import INPUT_SPEC, time_of, written_input
 from ..plugin_utils._action.results import refusal
 from ..plugin_utils._action.saving import DEST_SPEC, FileChange, save_files
-from ..plugin_utils._gitops.render import FILE_NAMES, MARK, render
+from ..plugin_utils._gitops.render import FILE_NAMES, MARK, doubts, render
 from ..plugin_utils._inputs.installation import installations_of
 
 _SPEC = {**INPUT_SPEC, **DEST_SPEC, "api_version": {"type": "str", "choices": ["v1beta1", "v1beta2"]}}
@@ -23,12 +23,14 @@ class ActionModule(ClusterAction):
         intended, of_scheduler = installations_of(snapshot, options["scheduler"])[1:]
         at, of_time = time_of(options)
         desired = written_input(options, self.files, snapshot, intended, at)
-        files, of_input = render(desired, intended.version, options["api_version"])
+        is_assumed = "version" in intended.assumed
+        files, of_input = render(desired, intended.version, options["api_version"], is_assumed)
         if findings := [*of_time, *of_snapshot, *of_scheduler, *of_input]:
             raise ActionError(refusal(findings, "The input has errors. Nothing was written by this task."))
         result = save_files(self, options["dest"], files, _is_foreign, FILE_NAMES)
         skipped = sorted(str(ref_of(obj)) for obj in (*desired.skipped, *desired.jobs))
         message = f"{len(desired.objects)} objects are rendered in {options['dest']}."
+        self.warn(doubts(desired, options["api_version"], is_assumed))
         return result | {"msg": message, "left_out": skipped}
 
 

@@ -28,6 +28,8 @@ options:
     description:
       - The version of Kueue's API to write.
       - The default is the newest that the Kueue of O(scheduler) or O(snapshot) serves, and else V(v1beta2).
+      - With V(v1beta1), give one of those too. Releases spell C(flavorFungibility) differently, and without a version
+        the overlay has the old words, which every release takes and newer ones rewrite.
     type: str
     choices: [v1beta1, v1beta2]
 attributes:

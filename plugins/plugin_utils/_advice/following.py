@@ -31,6 +31,33 @@ def in_proportion(situation: Situation, moves: Moves) -> Moves:
     return moves_of(gains)
 
 
+def by_per_gpu(situation: Situation, moves: Moves) -> Moves:
+    """The same GPUs, and with each of them what `per_gpu` says. A team that names its amounts is paid in kind."""
+    gains = dict(moves)
+    for key, followers in situation.following.items():
+        nominal, rules = situation.nominal[key], set(followers.values())
+        wanted = Counter[Ref]()
+        for (ref, of), gain in moves:  # each holder of any move gets an entry, so its own move of this is replaced
+            wanted[ref] += sum(gain * one.amount for one in rules if of == (key[0], one.gpu))
+        if followers.keys().isdisjoint(ref for (ref, of), _gain in moves if of == key or wanted[ref]):
+            continue
+        wanted[NO_QUOTA] = max(wanted[NO_QUOTA], -nominal.get(NO_QUOTA, 0))
+        if all(ref in nominal for ref, gain in wanted.items() if gain):  # or the flavor's total would change
+            gains |= {(ref, key): gain for ref, gain in wanted.items()}
+    return moves_of(gains)
+
+
+def unfollowed(situation: Situation, moves: Moves) -> list[Slot]:
+    """The quotas that the layout has to name after this move, since `per_gpu` would give other amounts."""
+    gains = Counter(dict(moves))
+    return sorted(
+        (ref, key)
+        for key, followers in situation.following.items()
+        for ref in followers.keys() & {ref for ref, _key in gains}
+        if gains[ref, key] != followers[ref].amount * gains[ref, (key[0], followers[ref].gpu)]
+    )
+
+
 def disproportion(situation: Situation, moves: Moves) -> Fraction:
     """The most by which anybody gives a larger part of a resource than of their GPUs."""
     shares = _shares(situation, moves)

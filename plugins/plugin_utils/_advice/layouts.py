@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any, NamedTuple
 
 import yaml
 
 from ...module_utils._k8s.kinds import Obj
 from ...module_utils._k8s.quantity import amount_of, format_amount
-from ...module_utils._kueue.specs import FlavorResource
+from ...module_utils._kueue.specs import FlavorResource, Quota
 from ...module_utils._kueue.validation.problems import InputError
 from ...module_utils._kueue.validation.scalars import Unquoted, text_of
 from .._inputs.desired_state import Guarantee
 from .._inputs.files.yaml_reader import parse_yaml
 from .._inputs.files.yaml_writer import as_yaml
+from .._inputs.layout.defaults import quota_of
+from .._inputs.layout.per_gpu import followers
 from .rewriting import Rewriter, diff_of
 
 
@@ -61,10 +63,33 @@ def with_flavors_of(layout: Obj, guarantees: Iterable[Guarantee]) -> Obj:
     for guarantee in guarantees:
         team = entry_of(layout, "teams", guarantee.team)
         flavor, resources = next(iter(guarantee.amounts))[0], [name for _flavor, name in guarantee.amounts]
-        listed = team.get("quota") or []
+        listed = copy.deepcopy(quota_of(layout, team))
         if all(text_of(one["flavor"]) != flavor for one in listed):
-            alike = [name for one in listed if one["resources"].keys() & resources for name in one["resources"]]
-            team["quota"] = [*listed, {"flavor": flavor, "resources": dict.fromkeys([*alike, *resources], 0)}]
+            names = _to_name(layout, flavor, resources, listed)
+            team["quota"] = [*listed, {"flavor": flavor, "resources": dict.fromkeys(names, 0)}]
+    return layout
+
+
+def _to_name(layout: Obj, flavor: str, resources: list[str], listed: list[Obj]) -> list[str]:
+    """A further flavor needs all the resources of the group that it joins, but for those that `per_gpu` gives it."""
+    per_gpu = {text_of(one["name"]): one.get("per_gpu") or () for one in layout.get("flavors") or ()}
+
+    def given(name: str | None, named: Collection[str]) -> list[str]:
+        return followers(named, per_gpu.get(name, ()), [one["resources"] for one in listed])
+
+    groups = ([*one["resources"], *given(text_of(one["flavor"]), one["resources"])] for one in listed)
+    alike = [name for group in groups if set(group) & set(resources) for name in group]
+    follow = given(flavor, [*(name for name in alike if name not in per_gpu.get(flavor, ())), *resources])
+    return [name for name in (*alike, *resources) if name not in follow]
+
+
+def with_named(layout: Obj, quotas: Mapping[Holding, Quota]) -> Obj:
+    """With these quotas written out, limits and all, in place of what `per_gpu` gives."""
+    layout = copy.deepcopy(layout) if quotas else layout
+    for holding, quota in quotas.items():
+        name = holding.key[1]
+        amounts = {word: _written(name, amount) for word, amount in quota._asdict().items() if amount is not None}
+        _own_resources(layout, holding)[name] = amounts if len(amounts) > 1 else amounts["nominal"]
     return layout
 
 
@@ -72,8 +97,8 @@ def with_quotas(layout: Obj, amounts: Mapping[Holding, int], lent: Mapping[Holdi
     """`lent` has the lending limits as they come out. Kueue refuses one above the nominal quota."""
     layout = copy.deepcopy(layout)
     for holding, amount in amounts.items():
-        resources, name = resources_of(layout, holding), holding.key[1]
-        written = _typed(Unquoted(text)) if (text := format_amount(name, amount)).isdigit() else text
+        resources, name = _own_resources(layout, holding), holding.key[1]
+        written = _written(name, amount)
         if not isinstance(resources[name], dict):
             resources[name] = written
             continue
@@ -85,7 +110,7 @@ def with_quotas(layout: Obj, amounts: Mapping[Holding, int], lent: Mapping[Holdi
 
 
 def is_percentage(layout: Obj, holding: Holding) -> bool:
-    written = resources_of(layout, holding)[holding.key[1]]
+    written = _resources_of(layout, holding).get(holding.key[1])
     return str(written["nominal"] if isinstance(written, dict) else written).endswith("%")
 
 
@@ -94,10 +119,22 @@ def entry_of(layout: Obj, section: str, name: str) -> Obj:
     return entry
 
 
-def resources_of(layout: Obj, holding: Holding) -> Obj:
-    quotas = entry_of(layout, holding.section, holding.name)["quota"]
+def _own_resources(layout: Obj, holding: Holding) -> Obj:
+    """To be edited. A team that has the defaults' quota gets a copy first, since the other teams keep that."""
+    entry = entry_of(layout, holding.section, holding.name)
+    if "quota" not in entry:
+        entry["quota"] = copy.deepcopy(quota_of(layout, entry))
+    return _resources_of(layout, holding)
+
+
+def _resources_of(layout: Obj, holding: Holding) -> Obj:
+    quotas = quota_of(layout, entry_of(layout, holding.section, holding.name))
     resources: Obj = next(one["resources"] for one in quotas if text_of(one["flavor"]) == holding.key[0])
     return resources
+
+
+def _written(resource: str, amount: int) -> int | str:
+    return int(text) if (text := format_amount(resource, amount)).isdigit() else text
 
 
 def _typed(value: Any) -> Any:

@@ -21,8 +21,8 @@ from .._plan.gradual.offer import EVICTS
 from .._plan.outcome import state_of
 from .._plan.plan import plan_of
 from .._plan.world import Transition
-from .following import bare_gpus
-from .layouts import Holding, is_percentage, with_quotas
+from .following import bare_gpus, unfollowed
+from .layouts import Holding, is_percentage, with_named, with_quotas
 from .situation import NO_QUOTA, Moves, Situation
 from .trials import Trial, Trials, are_admitted, newly_exposed
 from .waiting import in_a_gradual_move
@@ -74,15 +74,21 @@ def _holding(situation: Situation, ref: Ref, key: FlavorResource) -> Holding:
 
 
 def _layout(situation: Situation, moves: Moves, layout: Obj) -> Obj:
-    """The layout has each team's quota without the transfers that hold."""
-    transferred = gains_at(situation.request.desired.transfers, situation.request.now)
+    """The layout has each team's quota without the transfers that hold, and without what follows its GPUs."""
+    # Once a quota is named, only the transfers that name it too move it.
+    transfers = [replace(one, following={}) for one in situation.request.desired.transfers]
+    transferred, gains = gains_at(transfers, situation.request.now), dict(moves)
+    to_name, specs = unfollowed(situation, moves), situation.unmoved.quota_specs
+    layout = with_named(layout, {_holding(situation, ref, key): specs[ref].quotas[key] for ref, key in to_name})
+    named = [(ref, key) for ref, key in gains if ref != NO_QUOTA and ref not in situation.following.get(key, ())]
     amounts, lent = {}, {}
-    for (ref, key), gain in (move for move in moves if move[0][0] != NO_QUOTA):
+    for ref, key in (*named, *to_name):
+        gain = gains.get((ref, key), 0)
         holding = _holding(situation, ref, key)
         amounts[holding] = (
             situation.nominal[key][ref] + gain - (holding.section == "teams") * transferred[holding.name, key]
         )
-        quota = situation.unmoved.quota_specs[ref].quotas[key]
+        quota = specs[ref].quotas[key]
         # A transfer may have brought the limit down with the quota, from anything up to all of that.
         lent[holding] = amounts[holding] - gain if quota.lending_limit == quota.nominal else quota.lending_limit
     return with_quotas(layout, amounts, lent)
@@ -110,11 +116,20 @@ def _summary(situation: Situation, moves: Moves) -> str:
         shares = sorted((-gain * sign, named(ref, key)) for (ref, of), gain in moves if of == key and gain * sign > 0)
         return listing(name + f" ({format_amount(key[1], -n)})" * (len(shares) > 1) for n, name in shares)
 
+    to_name = unfollowed(situation, moves)
+    keys = {key for (_ref, key), _gain in moves}
+    stated = {
+        key
+        for (ref, key), _gain in moves
+        if (ref, key) in to_name or (ref != NO_QUOTA and ref not in situation.following.get(key, ()))
+    }
     sentences = []
-    for key in sorted({key for (_ref, key), _gain in moves}, key=lambda key: (not is_accelerator(key[1]), key)):
+    for key in sorted(stated, key=lambda key: (not is_accelerator(key[1]), key)):
         amount = format_amount(key[1], sum(gain for (_ref, of), gain in moves if of == key and gain > 0))
         what = key[0] if key[1].endswith("/gpu") else f"{key[1]} of {key[0]}"
-        sentences.append(f"Move {amount} {what} from {side(key, -1)} to {side(key, 1)}.")
+        sentences.append(f"Move {amount} {what} from {side(key, -1) or named(NO_QUOTA, key)} to {side(key, 1)}.")
+    if following := sorted({name for _flavor, name in keys - stated}):
+        sentences.append(f"The quota of {listing(following)} follows the GPUs.")
     return " ".join(sentences) or "Move nothing: the layout as it is meets the goals."
 
 
@@ -169,6 +184,13 @@ def _notes(
                 "since it lends the rest and may not take it back. "
                 "Give it `reclaim_within_cohort: Any`, or a `lending_limit`."
             )
+    if to_name := unfollowed(situation, trial.moves):
+        teams = sorted({situation.holders[ref] for ref, _key in to_name})
+        names = sorted({key[1] for _ref, key in to_name})
+        yield (
+            f"The amounts of `per_gpu` do not suit this move, so the layout now names the {listing(names)} of "
+            f"{listing(teams)}. That no longer follows the GPUs, in a transfer either."
+        )
     holdings = (_holding(situation, ref, key) for (ref, key), _gain in trial.moves if ref != NO_QUOTA)
     if fixed := sorted({holding.name for holding in holdings if is_percentage(layout, holding)}):
         yield f"The percentage of {listing(fixed)} becomes a fixed amount, which no longer follows the nodes."

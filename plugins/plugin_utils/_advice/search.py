@@ -14,7 +14,7 @@ from ...module_utils._k8s.capacity import is_accelerator
 from ...module_utils._k8s.kinds import Ref
 from ...module_utils._kueue.specs import FlavorResource
 from .divisions import contended, count_of, divisions
-from .following import in_proportion
+from .following import by_per_gpu, in_proportion
 from .proposing import Cost, cheapest, needs_of, proposed, sacrifices
 from .situation import NO_QUOTA, Demand, Moves, Situation, Slot, main_keys, moves_of
 from .trials import OutOfTrials, Trial, Trials
@@ -52,6 +52,15 @@ class Search:
         return is_whole or self._has_least_harm()
 
     def _try(self, moves: Moves) -> Trial | None:
+        """With the amounts of the layout's `per_gpu`. Only where those do harm or are not enough, also as they are."""
+        followed = by_per_gpu(self._situation, moves)
+        trial = self._try_exactly(followed)
+        if followed == moves or self._is_enough(trial):
+            return trial
+        tried = filter(None, (trial, self._try_exactly(moves)))
+        return min(tried, key=lambda one: (not one.succeeds, not one.admits, one.rank), default=None)
+
+    def _try_exactly(self, moves: Moves) -> Trial | None:
         """None for moves that leave somebody less than they must have."""
         situation, gains = self._situation, dict(moves)
         slots = (*gains, *situation.guaranteed)

@@ -17,7 +17,7 @@ from ...module_utils._kueue.quotas import nominal_of
 from ...module_utils._kueue.specs import FlavorResource
 from ...module_utils._kueue.validation.scalars import text_of
 from ...module_utils._kueue.workload import PodSet, Workload
-from .._inputs.desired_state import Goals
+from .._inputs.desired_state import Goals, PerGpu
 from .._inputs.layout.transfers import pledged
 from .._plan.assessment import Request, proposal_of
 from .._plan.harm import Loss, Meter
@@ -88,6 +88,15 @@ class Situation:
     def asking(self) -> set[Ref]:
         """The ClusterQueues whose goals these are."""
         return {ref for ref, _key in self.guaranteed} | set(map(self.queue_of, self.to_admit))
+
+    @cached_property
+    def following(self) -> dict[FlavorResource, dict[Ref, PerGpu]]:
+        """The quotas that follow their holder's GPUs, by the layout's `per_gpu`."""
+        following: dict[FlavorResource, dict[Ref, PerGpu]] = {}
+        for ref, of_holder in self.request.desired.per_gpu.items():
+            for key in of_holder.keys() & self.nominal.keys():
+                following.setdefault(key, {})[ref] = of_holder[key]
+        return following
 
     def least(self, ref: Ref, key: FlavorResource) -> int:
         """The quota that the holder must end with."""

@@ -16,7 +16,7 @@ from .._plan.harm import Loss
 from .._plan.impact import transition_of
 from .._plan.world import Transition, World
 from .._plan.write_order import in_stages
-from .following import disproportion
+from .following import disproportion, unfollowed
 from .nodes import Room
 from .situation import NO_QUOTA, Moves, Situation
 
@@ -40,6 +40,7 @@ class Rank(NamedTuple):
     taken: int  # GPUs, from those who had them
     exposed: int  # protected workloads that a later submission could evict, and could not before
     stranded: int  # waiting workloads of the givers that could never start
+    unfollowed: int  # quotas that would no longer follow the GPUs
     taken_in_use: int
     left_above: int  # what the givers still run above their new quota
     given: int
@@ -128,6 +129,7 @@ class Trials:
             taken=sums["taken"],
             exposed=len(newly_exposed(situation, transition)) if admits else 0,
             stranded=self._stranded(moves, after) if admits else 0,
+            unfollowed=len(unfollowed(situation, moves)),
             taken_in_use=sums["in use"],
             left_above=sums["above"],
             given=sums["given"],

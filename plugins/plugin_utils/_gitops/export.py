@@ -25,6 +25,7 @@ from ...module_utils._k8s.kinds import (
 )
 from ...module_utils._k8s.marks import is_autoscaled
 from ...module_utils._k8s.snapshot import Snapshot
+from ...module_utils._k8s.team_metadata import TEAM_METADATA, Key, marks_of, record_of, set_by_teams, with_marks
 from ...module_utils._k8s.wording import listing
 from ...module_utils._kueue.installation import Installation
 from ...module_utils._kueue.maintenance import is_under_maintenance, reopened
@@ -150,6 +151,10 @@ class _LayoutBuilder:
         for ref, obj in objects.items():
             if ref.kind == "LocalQueue":
                 self._local_queues[dig(obj, "spec", "clusterQueue")].append(ref)
+        self._recorded: dict[str, dict[str, set[Key]]] = defaultdict(dict)  # by ClusterQueue and namespace
+        for name, namespace in snapshot.named("Namespace").items():
+            for queue, entry in record_of(namespace).items():
+                self._recorded[queue][name] = set(entry)
 
     def build(self) -> Obj:
         layout: Obj = {section: [] for section in (*_SECTIONS.values(), "teams")}
@@ -157,7 +162,9 @@ class _LayoutBuilder:
             if ref.kind in _SECTIONS:
                 self._offer(layout, _SECTIONS[ref.kind], {"name": ref.name, **_entry_fields(obj)})
             elif ref.kind == "ClusterQueue":
-                team = self._team(ref.name, obj.get("spec", {}))
+                team = self._team(ref.name, obj)
+                if not self._leaves_namespaces_alone(team, ref.name, set_by_teams(obj)):
+                    continue
                 groups = self._groups(team)
                 with_groups = groups and self._offer(layout, "teams", team | {"groups": groups})
                 if with_groups or self._offer(layout, "teams", team):
@@ -174,12 +181,14 @@ class _LayoutBuilder:
             del self.rest[ref]
         return True
 
-    def _team(self, queue: str, spec: Obj) -> Obj:
-        name = queue.removesuffix("-cq") or queue
+    def _team(self, queue: str, obj: Obj) -> Obj:
+        name, spec = queue.removesuffix("-cq") or queue, obj.get("spec", {})
         while name in self._team_names:
             name += "-2"
         # A team opts its namespaces in and gives each a plain LocalQueue, so only those that are so already qualify.
-        candidates = [ref for ref in self._local_queues[queue] if "namespaceSelector" in spec and self._is_plain(ref)]
+        candidates = [
+            ref for ref in self._local_queues[queue] if "namespaceSelector" in spec and self._is_plain(ref, obj)
+        ]
         local_queue = next(iter(Counter(ref.name for ref in candidates).most_common(1)), (DEFAULT_LOCAL_QUEUE,))[0]
         namespaces = [ref.namespace for ref in candidates if ref.name == local_queue]
         if namespaces and spec["namespaceSelector"] == own_namespaces_selector(namespaces):
@@ -190,15 +199,25 @@ class _LayoutBuilder:
             "local_queue": DEFAULT_LOCAL_QUEUE,
         }
         team = {"name": name, "namespaces": namespaces, "cluster_queue": queue, "local_queue": local_queue}
-        return {**without_defaults(team, defaults), **_in_layout_form(spec)}
+        marks = with_marks({"metadata": {}}, set_by_teams(obj))["metadata"]
+        return {**without_defaults(team, defaults), **marks, **_in_layout_form(spec)}
 
-    def _is_plain(self, local_queue: Ref) -> bool:
+    def _leaves_namespaces_alone(self, team: Obj, queue: str, marks: dict[Key, str]) -> bool:
+        """Whether its plan would neither add a label or annotation to a namespace, nor take one off."""
+        names = team.get("namespaces", [team["name"]])
+        namespaces = (self._snapshot.get(Ref("Namespace", "", name)) for name in names)
+        return all(marks.items() <= marks_of(one).items() for one in namespaces) and all(
+            name in names and keys <= marks.keys() for name, keys in self._recorded[queue].items()
+        )
+
+    def _is_plain(self, local_queue: Ref, cluster_queue: Obj) -> bool:
         obj = self.rest[local_queue]
         namespace = self._snapshot.get(Ref("Namespace", "", local_queue.namespace)) or {}
         return (
             labels_of(namespace).get(MANAGED_LABEL) == "true"
             and obj.get("spec", {}).keys() == {"clusterQueue"}
-            and obj["metadata"].keys() == {"name", "namespace"}
+            and set_by_teams(obj) == set_by_teams(cluster_queue)
+            and marks_of(obj).keys() - set_by_teams(obj).keys() <= {("annotations", TEAM_METADATA)}
         )
 
     def _groups(self, team: Obj) -> list[str]:

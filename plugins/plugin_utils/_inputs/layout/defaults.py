@@ -37,7 +37,8 @@ class Defaults:
                 yield problem
             elif (path, problem.cause) not in self._faults:
                 is_inherited = _has(self._value, path) and not _has(team, path)
-                yield problem._replace(remedy=problem.remedy + f" The team has this from `{SECTION}`." * is_inherited)
+                origin = f" The team has this from `{SECTION}`. Set `{path[0]}: null` to opt out."
+                yield problem._replace(remedy=problem.remedy + origin * is_inherited)
 
 
 def quota_of(layout: Obj, team: Obj) -> list[Obj]:
