@@ -183,8 +183,8 @@ class LayoutCompiler:
             reading.fault((*path, "groups"), "is set, but the team has no namespace", "Give it one, or remove this.")
         ref, marks = Ref("ClusterQueue", "", queue), take_marks(spec)
         self._compile_quota(ref, spec, path, reading, shares)
-        for namespace in namespaces:
-            self._use_namespace(namespace, name, queue, marks, path, reading)
+        for where, *why in self._use_namespaces(namespaces, name, queue, marks, self._document.place(*path)):
+            reading.fault((*path, *where), *why)
         reading.problems = list(self._defaults.problems_of(self._document.value["teams"][path[1]], reading.problems))
         cluster_queue = self._defined(ref, {"spec": spec}, path, reading, name)
         is_sound = cluster_queue.obj and self._defaults.are_sound
@@ -203,16 +203,15 @@ class LayoutCompiler:
                 ref = Ref("RoleBinding", namespace, role_binding_name(name))
                 yield defined(_object(f"{RBAC_GROUP}/v1", ref, _binding_of(groups)))
 
-    def _use_namespace(
-        self, name: str, team: str, queue: str, marks: dict[Key, str], path: KeyPath, reading: Reading
-    ) -> None:
-        ref, opted_in = Ref("Namespace", "", name), {"metadata": {"name": name, "labels": {MANAGED_LABEL: "true"}}}
-        known = self._namespaces.get(name) or Defined(
-            ref, _object("v1", ref, opted_in), self._document.place(*path), team
-        )
-        self._namespaces[name] = known._replace(obj=(obj := set_by(queue, marks, known.obj or {})))
-        for where, *why in (*disagreements(marks, known.obj or {}), *excess(obj)):
-            reading.fault((*path, *where), *why)
+    def _use_namespaces(
+        self, names: list[str], team: str, queue: str, marks: dict[Key, str], place: str
+    ) -> Iterator[Problem]:
+        for name in names:
+            ref, opted_in = Ref("Namespace", "", name), {"metadata": {"name": name, "labels": {MANAGED_LABEL: "true"}}}
+            known = self._namespaces.get(name) or Defined(ref, _object("v1", ref, opted_in), place, team)
+            yield from disagreements(marks, known.obj or {})
+            self._namespaces[name] = known._replace(obj=set_by(queue, marks, known.obj or {}))
+        yield from excess([set_by(queue, marks, {"metadata": {}}), *(self._namespaces[name].obj for name in names)])
 
 
 def _binding_of(groups: list[str]) -> Obj:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from ....module_utils._k8s.kinds import LAST_APPLIED, MANAGED_LABEL, NAMESPACE_NAME_LABEL, Obj
+from ....module_utils._k8s.kinds import LAST_APPLIED, MANAGED_LABEL, NAMESPACE_NAME_LABEL, Obj, annotations_of
 from ....module_utils._k8s.team_metadata import SECTIONS, Key, marks_of
 from ....module_utils._kueue.releases import Version
 from ....module_utils._kueue.validation.problems import Problem, quoted
@@ -39,14 +39,14 @@ _PREFIXES = [key[:-1] for key in _RESERVED if key.endswith("*")]
 def keys_are_the_users(team: Obj, version: Version) -> Iterator[Problem]:
     for section in SECTIONS:
         for key in team.get(section) or ():
-            if why := _RESERVED.get(next((f"{one}*" for one in _PREFIXES if key.startswith(one)), key)):
+            if why := _why_reserved(key):
                 yield Problem((section, key), *why)
 
 
 def take_marks(team: Obj) -> dict[Key, str]:
     """Takes them out of the team's fields, less those that have errors."""
     marks = marks_of({"metadata": {section: team.pop(section, None) for section in SECTIONS}})
-    return {key: value for key, value in marks.items() if value is not None}
+    return {key: value for key, value in marks.items() if value is not None and not _why_reserved(key[1])}
 
 
 def disagreements(marks: dict[Key, str], namespace: Obj) -> Iterator[Problem]:
@@ -57,6 +57,10 @@ def disagreements(marks: dict[Key, str], namespace: Obj) -> Iterator[Problem]:
         yield Problem(key, cause, "Give both teams the same value, or a key or a namespace of their own.")
 
 
-def excess(obj: Obj) -> Iterator[Problem]:
-    if annotation_bytes(obj["metadata"].get("annotations") or {}) > MOST_ANNOTATION_BYTES:
+def excess(objects: Iterable[Obj | None]) -> Iterator[Problem]:
+    if any(annotation_bytes(annotations_of(obj or {})) > MOST_ANNOTATION_BYTES for obj in objects):
         yield Problem(("annotations",), "has more than the 256 KiB that fit on one object", "Shorten them.")
+
+
+def _why_reserved(key: str) -> tuple[str, str] | None:
+    return _RESERVED.get(next((f"{prefix}*" for prefix in _PREFIXES if key.startswith(prefix)), key))

@@ -4,6 +4,7 @@ import pytest
 
 from plugins.module_utils._k8s.errors import BadInput
 from plugins.module_utils._k8s.merge_patch import patched
+from plugins.module_utils._k8s.team_metadata import marks_of, set_by
 from plugins.module_utils._queues.changes import parse_writes
 from tests.integration.planned_writes import KUEUE, local_queue, queue, write
 
@@ -63,3 +64,16 @@ def test_an_older_api_gets_its_own_field_names():
 def test_malformed_writes_are_refused(text, said):
     with pytest.raises(BadInput, match=said):
         parse_writes(text)
+
+
+def test_a_write_takes_off_only_the_labels_of_teams_that_the_plan_saw():
+    seen = set_by("a", {("labels", "cost"): "1"}, queue("a"))
+    one = parsed("update", queue("a"), seen)
+    [update] = one.changes_for(patched(seen, THEIRS), KUEUE)
+    assert marks_of(update.after) == marks_of(patched(queue("a"), THEIRS))
+    assert (one.obstacle(seen), one.changes_for(update.after, KUEUE)) == ("", [])
+    assert (
+        one.obstacle(set_by("b", {("labels", "tier"): "gold"}, seen)) == "given other labels or annotations of a team"
+    )
+    edited = patched(seen, {"metadata": {"labels": {"cost": "2"}}})
+    assert parsed("update", queue("a"), edited).obstacle(seen) == "given other labels or annotations of a team"
