@@ -7,7 +7,7 @@ from functools import cache, partial
 
 from ....module_utils._k8s.change import Change
 from ....module_utils._k8s.finding import Finding
-from ....module_utils._k8s.kinds import OBSERVED_KINDS, Obj, Ref, dig, group_of, ref_of
+from ....module_utils._k8s.kinds import MANAGED_LABEL, OBSERVED_KINDS, Obj, Ref, dig, group_of, ref_of
 from ....module_utils._k8s.wording import listing
 from ....module_utils._kueue.controller import containers_of, controller_in
 from ..doubts import may_have_work
@@ -26,7 +26,7 @@ _OF_THEIR_NAMESPACE = ("LimitRange", "ResourceQuota")
 
 def unjudged_changes(transition: Transition) -> Iterator[Finding]:
     changes = (*transition.changes, *transition.installation_changes) if transition.owner is not None else ()
-    found = ((change, gaps_in(change)) for change in changes)
+    found = ((change, gaps_in(change) | _gaps_for_want_of_settings(change, transition.after)) for change in changes)
     remedy = "Check the effect yourself, or make this change while nothing runs."
     return _findings(found, transition.before, "The plan cannot judge what it writes to {}", remedy)
 
@@ -58,6 +58,14 @@ def _runs(controller: Obj) -> tuple[object, ...]:
 def gaps_in(change: Change) -> _Gaps:
     kinds = INSTALLATION.get(change.step, {}) if change.step else QUEUES
     return _gaps(change, kinds.get(change.ref.kind) or kinds.get(EVERY_KIND, {}))
+
+
+def _gaps_for_want_of_settings(change: Change, world: World) -> _Gaps:
+    """Any label of a namespace may be one that Kueue's managedJobsNamespaceSelector looks at."""
+    is_unknown = "managed_namespaces" in world.installation.assumed and "ClusterQueue" in (world.snapshot.served or ())
+    fields = change.fields if is_unknown and change.ref.kind == "Namespace" and not change.step else ()
+    labels = [one.path for one in fields if one.path.startswith("metadata.labels.") and MANAGED_LABEL not in one.path]
+    return {"may change which jobs Kueue manages, and Kueue's settings were not found": labels} if labels else {}
 
 
 def _gaps_of_manifest(change: Change, world: World) -> _Gaps:

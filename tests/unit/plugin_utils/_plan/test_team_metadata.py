@@ -5,7 +5,7 @@ import random
 import pytest
 import yaml
 
-from plugins.module_utils._k8s.kinds import MANAGED_LABEL, OWNER_LABEL, Ref, ref_of
+from plugins.module_utils._k8s.kinds import MANAGED_LABEL, OWNER_LABEL, WRITTEN_KINDS, Ref, ref_of
 from plugins.module_utils._k8s.merge_patch import patched
 from plugins.module_utils._k8s.team_metadata import TEAM_METADATA, marks_of
 from plugins.module_utils._kueue.installation import Installation
@@ -223,6 +223,14 @@ def test_kueues_own_selector_takes_jobs_on_and_lets_them_go(selector, outside, i
         managing(cluster, selector)
         cluster.put(runs)
         assert said(cluster.plan(two(labels=now)), "risk") == [f"{code}:Namespace/a"]
+
+
+def test_no_label_is_called_safe_where_that_selector_could_not_be_read():
+    cluster, seen = Cluster(two(labels=COST), preemption_policy="Classical"), {"served": frozenset(WRITTEN_KINDS)}
+    cluster.submit("a", 1)
+    assert "not-judged:Namespace/a" in said(cluster.plan(two(), seen=seen))
+    managing(cluster, {"matchLabels": {MANAGED_LABEL: "true"}})
+    assert "not-judged:Namespace/a" not in said(cluster.plan(two(), seen=seen))
 
 
 @pytest.mark.parametrize(
