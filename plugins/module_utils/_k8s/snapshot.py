@@ -20,9 +20,10 @@ class Snapshot:
     unreadable: Mapping[str, str] = field(default_factory=dict)  # why, by kind
     unseen: Mapping[str, str] = field(default_factory=dict)  # the same for kinds that only some plans need: see `lacks`
     had_ended_pods: bool = False  # files had some, which are left out
-    is_from_files: bool = False  # and not from a cluster, or empty
-    taken_at: int | None = None  # in seconds since the epoch, if it was saved with its time
-    age: int | None = None  # the seconds from then until it was opened
+    # The rest is no part of the cluster's state.
+    is_from_files: bool = field(default=False, compare=False)  # and not from a cluster, or empty
+    taken_at: int | None = field(default=None, compare=False)  # in seconds since the epoch, if it was saved with that
+    age: int | None = field(default=None, compare=False)  # the seconds from then until it was opened
 
     def of(self, kind: str) -> Mapping[Ref, Obj]:
         return self.objects.get(kind, {})
