@@ -140,6 +140,8 @@ def test_a_saved_snapshot_gives_the_plan_that_the_cluster_gives(busy, ansible, t
     variables = {"kueue_layout": layout(2, 14), "kueue_snapshot": [saved]}
     offline = ansible.playbook("playbooks/plan.yml", variables).result("quota_plan")["plan"]
     assert (live["cluster"].pop("source"), offline["cluster"].pop("source")) == ("cluster", "snapshot")
+    assert offline["cluster"].pop("taken_at") in saved.read_text().partition("\n")[0]
+    assert 0 <= offline["cluster"].pop("age_seconds") < 600
     assert (offline, offline["verdict"]["status"], audit.requests) == (live, "refused", [])
 
 
