@@ -8,13 +8,16 @@ from markupsafe import Markup
 
 from ...module_utils._k8s.wording import listing
 from . import html, markdown, text
-from .outline import Data, Limits, cluster_facts, printable, tally
+from .findings import HARM, WARNINGS, identity
+from .outline import Data, Limits, cluster_facts, left_out, printable, tally
 from .page import banner, page, section, sentences, tag
-from .plan.outcomes import eviction_cause, loss_of, rest_of_evictions
+from .plan.evictions import chosen_evictions, loss_of, reason_of, rest_of_evictions, with_loss
 
 _TITLES = {"advised": "Advice", "impossible": "Not possible", "not_found": "Nothing found", "invalid": "Invalid"}
-_LIMITS = Limits(errors=20, findings=3, changes=0, fields=0, workloads=0, steps=0, quota_rows=0)
-_MOST_EVICTIONS, _MOST_DIFF_LINES, _MOST_WARNINGS = 8, 60, 3
+_LIMITS = Limits(errors=20, findings=4, changes=0, fields=0, workloads=0, steps=0, quota_rows=0)
+_MOST_EVICTIONS, _MOST_DIFF_LINES, _MOST_ENTRIES = 8, 60, 12
+_TOLD_AS_HARM = ("evicts-running-work", "admitted-between-writes")
+_Told = dict[tuple[str, str, str], int]  # the option under which a finding is printed, or 0 if the advice has it
 _Part = tuple[str, list[str], list[str]]  # a title, sentences, and the lines of a diff
 
 
@@ -30,20 +33,21 @@ def render_text(advice: Data, paint: text.Paint) -> str:
         ]
         for title, said, diff in _parts(advice)
     )
-    return text.paragraphs(head, *parts)
+    errors, warnings = (text.finding_sections(advice, paint, severities) for severities in (HARM, WARNINGS))
+    return text.paragraphs(head, *errors, *parts, *warnings)
 
 
 def render_markdown(advice: Data) -> str:
     status = advice["verdict"]["status"]
     alert = "TIP" if status == "advised" else "CAUTION"
     blocks = [*markdown.verdict_blocks(advice, f"Kueue: {_TITLES[status].lower()}", alert, cluster_facts(advice))]
-    blocks += markdown.finding_blocks(advice, _LIMITS)
+    blocks += markdown.finding_blocks(advice, _LIMITS, HARM)
     for title, said, diff in _parts(advice):
-        blocks += [f"### {markdown.prose(title)}", "\n".join(f"- {markdown.prose(one)}" for one in said)]
+        blocks += [f"### {markdown.prose(title)}", markdown.bullet_list(said)]
         # Longer than any run of backticks that a line could hold.
         fence = "`" * max([3, *(one.count("`") + 1 for one in diff)])
         blocks += ["\n".join([f"{fence}diff", *diff, fence])] if diff else []
-    return markdown.document(blocks)
+    return markdown.document([*blocks, *markdown.finding_blocks(advice, _LIMITS, WARNINGS)])
 
 
 def render_html(advice: Data) -> str:
@@ -56,7 +60,8 @@ def render_html(advice: Data) -> str:
         cluster_facts(advice),
     )
     cards = (section(title, tag("div.card", sentences(said), _diff(diff))) for title, said, diff in _parts(advice))
-    return page(f"Kueue: {_TITLES[status].lower()}", head, html.finding_sections(advice), cards)
+    errors, warnings = (html.finding_sections(advice, severities) for severities in (HARM, WARNINGS))
+    return page(f"Kueue: {_TITLES[status].lower()}", head, errors, cards, warnings)
 
 
 def _diff(lines: list[str]) -> Markup:
@@ -71,24 +76,26 @@ def _parts(advice: Data) -> Iterator[_Part]:
             [f"{one['subject']}: {one['message']} {one['remedy']}" for one in advice["obstacles"]],
             [],
         )
+    told = dict.fromkeys(map(identity, advice.get("findings") or ()), 0)
     for number, option in enumerate(advice["options"], 1):
         lines = [printable(line.rstrip("\r")) for line in option["diff"].split("\n")[2:-1]]
-        rest = [f"... and {len(lines) - _MOST_DIFF_LINES:,} more lines"] if lines[_MOST_DIFF_LINES:] else []
-        yield f"Option {number}", list(_sentences(option)), lines[:_MOST_DIFF_LINES] + rest
+        rest = [left_out(f"... and {len(lines) - _MOST_DIFF_LINES:,} more lines")] if lines[_MOST_DIFF_LINES:] else []
+        yield f"Option {number}", list(_sentences(option, number, told)), lines[:_MOST_DIFF_LINES] + rest
     if advice["wait_for"]:
         yield "Or change nothing", [f"The goals are met {_once(advice['wait_for'])}."], []
     if advice["notes"]:
         yield "What else could help", advice["notes"], []
 
 
-def _sentences(option: Data) -> Iterator[str]:
+def _sentences(option: Data, number: int, told: _Told) -> Iterator[str]:
     harm = option["harm"]
     yield option["summary"]
-    for one in harm["evictions"][:_MOST_EVICTIONS]:
-        yield f"Evicts {one['victim']} {eviction_cause(one)}."
+    groups, more = chosen_evictions(harm["evictions"], _MOST_EVICTIONS)
+    for one in (eviction for alike in groups for eviction in alike):
+        yield f"Evicts {one['victim']} {with_loss(reason_of(one), one)}."
     if len(harm["evictions"]) > 1:
-        if more := harm["evictions"][_MOST_EVICTIONS:]:
-            yield f"And {rest_of_evictions(more)}."
+        if more:
+            yield left_out(f"And {rest_of_evictions(more)}")
         yield f"In all it loses {loss_of(harm) or 'no GPU'}."
     if not harm["evictions"]:
         yield "Evicts nothing."
@@ -99,17 +106,30 @@ def _sentences(option: Data) -> Iterator[str]:
     yield from option["notes"]
     if option["verdict"]["status"] == "unverified":
         yield option["verdict"]["summary"]
-    others = [
-        one for one in option["findings"] if one["code"] not in ("evicts-running-work", "admitted-between-writes")
-    ]
-    yield from (f"{one['code']}: {one['message']}" for one in others[:_MOST_WARNINGS])
-    if others[_MOST_WARNINGS:]:
-        yield f"Its plan also has {tally(one['code'] for one in others[_MOST_WARNINGS:])}."
+    yield from _findings(option["findings"], number, told)
     at_once, gradual = option["allow"], option["allow_if_gradual"]
     if at_once:
-        yield f"To apply it {'at either pace' if at_once == gradual else 'at once'}, allow {listing(at_once, 10)}."
+        yield _to_apply("at either pace" if at_once == gradual else "at once", at_once)
     if gradual and gradual != at_once:
-        yield f"To apply it with `pace: gradual`, allow {listing(gradual, 10)}."
+        yield _to_apply("with `pace: gradual`", gradual)
+
+
+def _findings(findings: list[Data], number: int, told: _Told) -> Iterator[str]:
+    """The first of each code. What an earlier option has too is only pointed to."""
+    by_code: dict[str, list[Data]] = {}
+    for finding in findings:
+        if finding["code"] not in _TOLD_AS_HARM and told.get(identity(finding)) != 0:
+            by_code.setdefault(finding["code"], []).append(finding)
+    for code, (first, *_alike) in by_code.items():
+        earlier = told.setdefault(identity(first), number)
+        yield f"{code}: " + (first["message"] if earlier == number else f"As in option {earlier}.")
+    if rest := [code for code, alike in by_code.items() for _finding in alike[1:]]:
+        yield left_out(f"Its plan also has {tally(rest)}")
+
+
+def _to_apply(pace: str, entries: list[str]) -> str:
+    sentence = f"To apply it {pace}, allow {listing(entries, _MOST_ENTRIES)}"
+    return left_out(sentence) if entries[_MOST_ENTRIES:] else f"{sentence}."
 
 
 def _once(keys: list[str]) -> str:

@@ -197,7 +197,7 @@ def _untroubled(checks: list[Data]) -> dict[str, list[Data]]:
 
 
 def _untroubled_title(checks: list[Data]) -> str:
-    return f"{counted(len(checks), 'check')} with no finding: {tally(_status_text(one['status']) for one in checks)}"
+    return f"{counted(len(checks), 'check')} with no finding"
 
 
 def _status_text(status: str) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from ...module_utils._k8s.wording import counted, listing
-from .outline import Data, Limits, sample
+from .outline import Data, Limits, left_out, sample
 
 SEVERITIES = {"error": "Errors", "risk": "Risks", "warning": "Warnings"}
 HARM, WARNINGS = ("error", "risk"), ("warning",)  # a report has these before its changes, and those after
@@ -51,8 +51,16 @@ def finding_groups(findings: Iterable[Data], limits: Limits) -> Iterator[Finding
                 most = len(alike) if len(alike) <= limits.findings else min(limits.findings, 1)
                 yield FindingGroup(code, alike[:most], alike[most:])
         else:
-            most = limits.errors if severity == "error" else sample(len(found), limits.findings)
+            most = _most_that_stop(found, limits)
             yield FindingGroup(code, found[:most], found[most:])
+
+
+def _most_that_stop(found: list[Data], limits: Limits) -> int:
+    """Each error in the input is mended in its own place. Of many errors in the cluster, a few give the idea."""
+    if found[0]["severity"] == "risk":
+        return sample(len(found), limits.findings)
+    is_in_input = any(finding.get("place") for finding in found)
+    return limits.errors if is_in_input or len(found) <= 2 * limits.findings else limits.findings
 
 
 def _by_cause(warnings: list[Data]) -> list[list[Data]]:
@@ -80,14 +88,16 @@ def unnamed_workloads(finding: Data, most: int = 5) -> str:
     """The workloads that a finding is about, unless its own words name them all."""
     keys = finding.get("workloads") or ()
     named = {finding["subject"], *finding.get("named_workloads", ())}
-    return "" if named.issuperset(keys) else listing(keys, most)
+    if named.issuperset(keys):
+        return ""
+    return left_out(counted(len(keys), "workload")) if named.issuperset(keys[:most]) else listing(keys, most)
 
 
-def details_of(finding: Data, gated: bool, most_workloads: int = 5) -> dict[str, str]:
+def details_of(finding: Data, gated: bool) -> dict[str, str]:
     """What follows a finding's message, by label. `gated` findings are those that `allow` can accept."""
     details = {
         "at": finding.get("place"),
-        "affects": unnamed_workloads(finding, most_workloads),
+        "affects": unnamed_workloads(finding),
         "remedy": finding.get("remedy"),
         "allow": allow_entry(finding) if gated and blocks(finding) else "",
     }
@@ -108,12 +118,10 @@ def rest_of_group(group: FindingGroup) -> str:
     marked = f" ({standing(group.rest[0])})" if standing(group.rest[0]) and not group.is_one_entry else ""
     if not group.shown:
         return f"{len(group.rest):,} of {group.code}{marked}{affected}"
-    subjects = listing(dict.fromkeys(finding["subject"] for finding in group.rest), 3)
+    subjects = listing(dict.fromkeys(finding["subject"] for finding in group.rest))
     return f"{len(group.rest):,} more{'' if group.is_one_entry else f' of {group.code}'}{marked}{affected}: {subjects}"
 
 
-def entries_to_allow(group: FindingGroup, most: int) -> tuple[list[str], int]:
-    """Those that accept the risks which are not shown, and how many more there are."""
-    entries = list(dict.fromkeys(allow_entry(finding) for finding in group.rest if blocks(finding)))
-    most = sample(len(entries), most)
-    return entries[:most], len(entries[most:])
+def entries_to_allow(group: FindingGroup) -> list[str]:
+    """Those that accept the risks which are not shown."""
+    return list(dict.fromkeys(allow_entry(finding) for finding in group.rest if blocks(finding)))

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from markupsafe import Markup
 
+from ...module_utils._k8s.finding import MOST_LISTED
+from ...module_utils._k8s.wording import counted
 from .findings import (
     LITERAL_DETAILS,
     SEVERITIES,
@@ -21,8 +23,9 @@ from .findings import (
 from .outline import Data, Limits, left_out
 from .page import fold, joined, note, pill, section, tag
 
-LIMITS = Limits(errors=8, findings=4, changes=300, fields=100, workloads=18, steps=200, quota_rows=0)
+LIMITS = Limits(errors=8, findings=4, changes=20, fields=100, workloads=12, steps=200, quota_rows=12)
 _MOST_FOLDED = 500  # findings of one group
+_MOST_NAMES = 50  # workloads of one finding
 
 
 def finding_sections(result: Data, severities: Iterable[str] = SEVERITIES) -> Iterator[Markup]:
@@ -55,7 +58,7 @@ def _folded(group: FindingGroup, gated: bool) -> Markup:
 
 
 def _entries(group: FindingGroup) -> Markup | None:
-    entries, _none = entries_to_allow(group, len(group.rest))
+    entries = entries_to_allow(group)
     if not entries:
         return None
     return joined(
@@ -64,20 +67,29 @@ def _entries(group: FindingGroup) -> Markup | None:
     )
 
 
+def _names(keys: Sequence[str]) -> Iterator[str]:
+    """One by one, since a single text may only be so long."""
+    yield from (", " * bool(position) + key for position, key in enumerate(keys[:_MOST_NAMES]))
+    if keys[_MOST_NAMES:]:
+        yield left_out(f" and {len(keys) - _MOST_NAMES:,} more")
+
+
 def _tone(finding: Data) -> str:
     return "warn" if finding["severity"] == "warning" or finding.get("allowed") else "bad"
 
 
 def _finding(finding: Data, gated: bool, subject: str, alike: Markup | None = None) -> Markup:
     tone = _tone(finding)
-    details = (
-        (tag("dt", label.capitalize()), tag("dd", tag("code", text) if label in LITERAL_DETAILS else text))
-        for label, text in details_of(finding, gated, LIMITS.workloads).items()
-    )
+    details: dict[str, object] = {
+        label: tag("code", text) if label in LITERAL_DETAILS else text
+        for label, text in details_of(finding, gated).items()
+    }
+    if "affects" in details and len(keys := finding["workloads"]) > MOST_LISTED:
+        details["affects"] = fold(counted(len(keys), "workload"), _names(keys))
     return tag(
         f"article.card.finding.{tone}",
         tag("h3", pill(tone, finding["code"]), subject, tag("small", standing(finding))),
         tag("p", finding["message"]),
-        tag("dl", details),
+        tag("dl", ((tag("dt", label.capitalize()), tag("dd", value)) for label, value in details.items())),
         alike,
     )

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from html import escape
 
+from ...module_utils._k8s.wording import listing
 from .findings import (
     LITERAL_DETAILS,
     SEVERITIES,
@@ -91,9 +92,8 @@ def finding_items(findings: Sequence[Data], limits: Limits, gated: bool) -> Iter
 
 
 def _allow_items(group: FindingGroup, limits: Limits) -> Iterator[str]:
-    entries, more = entries_to_allow(group, limits.errors)
+    entries = entries_to_allow(group)
+    if entries and limits.errors:
+        yield f"  - To accept them, add {listing(map(code, entries), limits.errors)} to `allow`"
     if entries:
-        rest = f" and {more:,} more" if more else ""
-        yield f"  - To accept them, add to `allow`: {', '.join(map(code, entries))}{rest}"
-    if entries or more:
         yield f"  - To accept every risk of this code, add {code(group.code)} to `allow`"

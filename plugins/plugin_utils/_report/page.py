@@ -6,12 +6,14 @@ Every helper escapes what it is given, unless another helper made it.
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from itertools import chain, repeat
 from pathlib import Path
 
 from markupsafe import Markup, escape
 
 from .outline import printable
 
+_MOST_COLUMNS_IF_NARROW = 3
 # Should any markup ever slip through, it can neither run nor fetch anything.
 _SHELL = Markup("""<!DOCTYPE html>
 <html lang="en">
@@ -91,13 +93,22 @@ def fold(title: object, *children: object) -> Markup:
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]], text_columns: int) -> Markup:
-    """The first columns hold text; the others hold numbers, and are aligned to the right."""
+    """The first columns hold text; the others hold numbers, and are aligned to the right.
 
-    def row_of(element: str, cells: Sequence[object]) -> Markup:
-        return tag("tr", (tag(element + ".number" * (at >= text_columns), cell) for at, cell in enumerate(cells)))
+    On a narrow screen, each row of a table with many columns becomes a block whose cells carry their own labels.
+    """
+    is_wide = len(header) > _MOST_COLUMNS_IF_NARROW
 
-    head = tag("thead", row_of("th", header)) if any(header) else None
-    return tag("div.scroll", tag("table", head, tag("tbody", (row_of("td", cells) for cells in rows))))
+    def row_of(element: str, cells: Sequence[object], labels: Iterable[str]) -> Markup:
+        labelled = enumerate(zip(cells, chain(labels, repeat("")), strict=False))
+        return tag(
+            "tr",
+            (tag(element + ".number" * (at >= text_columns), cell, data_label=label) for at, (cell, label) in labelled),
+        )
+
+    head = tag("thead", row_of("th", header, ())) if any(header) else None
+    body = tag("tbody", (row_of("td", cells, header if is_wide else ()) for cells in rows))
+    return tag("div.scroll", tag("table" + ".wide" * is_wide, head, body))
 
 
 def sentences(lines: Iterable[str]) -> Markup:

@@ -17,12 +17,13 @@ from .findings import (
     subject_of,
     titled_findings,
 )
-from .outline import Data, Limits, left_out, printable
+from .outline import Data, Limits, left_out, printable, sample
 
 Paint = Callable[[str, str], str]  # text and role: ok, changed, error, warn, add, remove or title
 LIMITS = Limits(errors=20, findings=4, changes=20, fields=16, workloads=8, steps=16, quota_rows=18)
 WIDTH = 110
 _LABEL_WIDTH = len("affects: ")
+_MOST_ALLOW_LINES = 12
 
 
 def paragraphs(*sections: Iterable[str]) -> str:
@@ -70,11 +71,12 @@ def finding_lines(findings: Sequence[Data], indent: int, paint: Paint, gated: bo
 
 
 def _allow_lines(group: FindingGroup, indent: int) -> Iterator[str]:
-    entries, more = entries_to_allow(group, LIMITS.errors)
-    for entry in entries:
+    entries = entries_to_allow(group)
+    most = sample(len(entries), _MOST_ALLOW_LINES)
+    for entry in entries[:most]:
         yield from wrapped(entry, indent, "allow:".ljust(_LABEL_WIDTH))
-    if more:
-        yield from wrapped(f"and {counted(more, 'more such line')}.", indent)
+    if entries[most:]:
+        yield from wrapped(f"and {counted(len(entries) - most, 'more such line')}.", indent)
     if entries:
         yield from wrapped(f"To accept every risk of this code, allow {group.code}", indent)
 

@@ -8,6 +8,7 @@ from markupsafe import Markup
 
 from ....module_utils._k8s.wording import counted
 from ..._forecast.comparison import COLUMNS, Column, pair, trend
+from ..findings import HARM, WARNINGS
 from ..html import finding_sections
 from ..outline import Data
 from ..page import banner, joined, legend, note, page, section, table, tag, tiles, track
@@ -27,8 +28,9 @@ def render_html(forecast: Data) -> str:
     return page(
         f"Kueue: {title.lower()}",
         tag("div.top.forecast", head, tiles(_figures(forecast["total"]))) if valid else head,
+        finding_sections(forecast, HARM),
         valid and _teams(forecast),
-        finding_sections(forecast),
+        finding_sections(forecast, WARNINGS),
         valid and timeline_section(forecast),
         section("Assumptions", valid and tag("div.card", tag("ul.assumptions", assumptions))),
         sheets=["forecast/page.css"],

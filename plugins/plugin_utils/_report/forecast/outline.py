@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ....module_utils._k8s.wording import counted, duration_text
+from ....module_utils._k8s.wording import counted, duration_text, listing
 from ..._forecast.comparison import (
     COLUMNS,
     UNFINISHED,
@@ -12,10 +12,11 @@ from ..._forecast.comparison import (
     most_affected,
     pair,
 )
-from ..outline import Data, cluster_facts
+from ..outline import Data, cluster_facts, left_out
 
 TITLES = {"invalid": "No forecast", "estimate": "Rough forecast", "complete": "Forecast"}
 EVERYONE = "All teams"
+_FEW_TEAMS = 6
 
 
 def columns_of(forecast: Data) -> tuple[Column, ...]:
@@ -23,10 +24,14 @@ def columns_of(forecast: Data) -> tuple[Column, ...]:
 
 
 def chosen_rows(forecast: Data, most: int) -> tuple[list[Data], str]:
-    """Teams, then the total, and a line about the rest."""
-    teams = most_affected(forecast["teams"], most)
-    rest = len(forecast["teams"]) - len(teams)
-    more = f"Not shown: {counted(rest, 'team')} with smaller changes. A report in JSON has them all." if rest else ""
+    """Teams, then the total, and a line about the rest. Of many teams, those for which nothing changes are left out."""
+    every = forecast["teams"]
+    changed = [team for team in every if team["baseline"] != team["proposed"]]
+    candidates = changed if changed and len(every) > _FEW_TEAMS else every
+    teams = most_affected(candidates, most)
+    counts = {"smaller changes": len(changed) - len(teams), "no change": len(every) - max(len(changed), len(teams))}
+    rest = listing(f"{counted(count, 'team')} with {what}" for what, count in counts.items() if count > 0)
+    more = left_out(rest and f"Not shown: {rest}")
     return [*teams, {"name": EVERYONE, **forecast["total"]}], more
 
 

@@ -5,14 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ..._forecast.comparison import trend
-from ..markdown import code, compared, document, finding_blocks, markdown_table, prose, verdict_blocks
+from ..findings import HARM, WARNINGS
+from ..markdown import bullet_list, code, compared, document, finding_blocks, markdown_table, prose, verdict_blocks
 from ..outline import Data, Limits
 from ..text import Paint, finding_sections, paragraphs, text_table, verdict_lines, wrapped
 from . import outline
 
 _MOST_TEAMS_IN_TERMINAL = 20
 _MOST_TEAMS_IN_MARKDOWN = 60
-_LIMITS = Limits(errors=10, findings=5, changes=0, fields=0, workloads=0, steps=0, quota_rows=0)
+_LIMITS = Limits(errors=10, findings=4, changes=0, fields=0, workloads=0, steps=0, quota_rows=0)
 _ROLES = {"invalid": "error", "estimate": "warn", "complete": "ok"}
 _ALERTS = {"invalid": "CAUTION", "estimate": "IMPORTANT", "complete": "NOTE"}
 
@@ -22,8 +23,9 @@ def render_text(forecast: Data, paint: Paint) -> str:
     assumptions = [line for text in forecast.get("assumptions", ()) for line in wrapped(text, 2, "- ")]
     return paragraphs(
         verdict_lines(forecast, outline.TITLES[status], _ROLES[status], outline.facts_of(forecast), paint),
+        *finding_sections(forecast, paint, HARM),
         _terminal_table(forecast, paint) if "teams" in forecast else (),
-        *finding_sections(forecast, paint),
+        *finding_sections(forecast, paint, WARNINGS),
         [paint("Assumptions", "title"), *assumptions] if assumptions else (),
     )
 
@@ -55,6 +57,7 @@ def _blocks(forecast: Data) -> Iterator[str]:
     status = forecast["verdict"]["status"]
     title = f"Kueue: {outline.TITLES[status].lower()}"
     yield from verdict_blocks(forecast, title, _ALERTS[status], outline.facts_of(forecast))
+    yield from finding_blocks(forecast, _LIMITS, HARM)
     if "teams" in forecast:
         rows, rest = outline.chosen_rows(forecast, _MOST_TEAMS_IN_MARKDOWN)
         columns = outline.columns_of(forecast)
@@ -66,7 +69,7 @@ def _blocks(forecast: Data) -> Iterator[str]:
         yield markdown_table(["Team", "Workloads", *(column.title for column in columns)], cells, 1)
         yield "Where the layouts differ: baseline \N{RIGHTWARDS ARROW} **proposed**."
         yield from map(prose, (rest, *outline.notes_of(forecast)))
-    yield from finding_blocks(forecast, _LIMITS)
+    yield from finding_blocks(forecast, _LIMITS, WARNINGS)
     if "assumptions" in forecast:
         yield "### Assumptions"
-        yield "\n".join(f"- {prose(text)}" for text in forecast["assumptions"])
+        yield bullet_list(forecast["assumptions"])

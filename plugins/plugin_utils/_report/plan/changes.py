@@ -9,11 +9,13 @@ from collections.abc import Iterator, Sequence
 
 from ....module_utils._k8s.kinds import OWNER_LABEL
 from ....module_utils._k8s.marks import GRADUAL_MOVE
+from ....module_utils._k8s.wording import counted, listing
 from ....module_utils._parts.steps import QUEUES, STEPS
-from ..outline import Data, Limits, sample, tally
+from ..outline import Data, Limits, left_out, sample, tally
 
 SIGNS = {"create": "+", "update": "~", "replace": "-/+", "delete": "-"}
 _WORST_ACTION_FIRST = ("delete", "replace", "update", "create")
+OF_FIELDS = ("update", "replace")  # their fields are news even where there are many
 _PLAIN = re.compile(r"[\w./:@=+-]+")
 
 
@@ -36,37 +38,59 @@ def change_name(change: Data) -> str:
     return "/".join(filter(None, (change["kind"], change.get("namespace"), change["name"])))
 
 
-def chosen_changes(changes: Sequence[Data], limits: Limits) -> tuple[list[Data], list[tuple[str, str]]]:
-    """Those to show, in the order of writing, and a line for the rest of each action. Each action gets a share."""
-    seen: Counter[str] = Counter()
-    ranks = []
-    for position, change in enumerate(changes):
-        seen[change["action"]] += 1
-        ranks.append((seen[change["action"]], _WORST_ACTION_FIRST.index(change["action"]), position))
-    chosen = {rank[-1] for rank in sorted(ranks)[: sample(len(changes), limits.changes)]}
+def chosen_changes(changes: Sequence[Data], limits: Limits) -> tuple[list[list[Data]], list[tuple[str, str]]]:
+    """Those to show, in the order of writing, and a line for the rest of each action.
+
+    Where they are too many, like ones share an entry, and each action and kind gets a share of the entries.
+    """
+    if len(changes) <= limits.changes:
+        return [[change] for change in changes], []
+    by_likeness: dict[object, list[Data]] = {}
+    for change in changes:
+        fields = json.dumps(change.get("fields"), sort_keys=True) if change["action"] in OF_FIELDS else ""
+        by_likeness.setdefault((change.get("step"), change["action"], change["kind"], fields), []).append(change)
+    entries, seen, ranks = list(by_likeness.values()), Counter[object](), []
+    for position, (first, *_others) in enumerate(entries):
+        sort = first["action"], first["kind"]
+        seen[sort] += 1
+        ranks.append((seen[sort], _WORST_ACTION_FIRST.index(first["action"]), position))
+    most = max(sample(len(entries), limits.changes), min(len(seen), limits.changes))
+    chosen = {rank[-1] for rank in sorted(ranks)[:most]}
     rest: dict[str, list[str]] = {}
-    for position, change in enumerate(changes):
+    for position, alike in enumerate(entries):
         if position not in chosen:
-            rest.setdefault(change["action"], []).append(change["kind"])
+            rest.setdefault(alike[0]["action"], []).extend(change["kind"] for change in alike)
     lines = [(action, f"{len(kinds):,} more to {action}: {tally(kinds, 12)}") for action, kinds in rest.items()]
-    return [changes[position] for position in sorted(chosen)], lines
+    return [entries[position] for position in sorted(chosen)], lines
+
+
+def names_of(alike: Sequence[Data], limits: Limits) -> str:
+    """What is lost is named at greater length than what is made or changed."""
+    is_lost = alike[0]["action"] in ("delete", "replace")
+    return listing(map(change_name, alike), limits.changes if is_lost else max(limits.changes // 5, 1))
 
 
 def change_lines(changes: Sequence[Data], limits: Limits) -> Iterator[tuple[str, int, str]]:
     """The changes as Terraform would list them: the action, the depth and the text of each line."""
     shown, rest = chosen_changes(changes, limits)
-    for change in shown:
-        yield change["action"], 0, change_name(change)
-        fields = [] if rest and change["action"] == "create" else telling_fields(change)
+    is_brief = len(changes) > limits.changes
+    for alike in shown:
+        change = alike[0]
+        yield change["action"], 0, names_of(alike, limits)
+        fields = [] if is_brief and change["action"] not in OF_FIELDS else telling_fields(change)
         for field in fields[: limits.fields]:
             before, after = field.get("before"), field.get("after")
             values = " -> ".join(value_text(value) for value in (before, after) if value is not None)
             action = "create" if before is None else "delete" if after is None else "update"
             yield action, 1, f"{field['path']}: {values}"
         if len(fields) > limits.fields:
-            yield change["action"], 1, f"and {len(fields) - limits.fields:,} more fields"
+            yield change["action"], 1, left_out(f"and {counted(len(fields) - limits.fields, 'more field')}")
     for action, line in rest:
         yield action, 0, line
+
+
+def brevity_note(changes: Sequence[Data], limits: Limits) -> str:
+    return left_out(f"These {len(changes):,} changes are listed in brief") if len(changes) > limits.changes else ""
 
 
 def telling_fields(change: Data) -> list[Data]:

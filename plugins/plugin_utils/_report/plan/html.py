@@ -8,13 +8,22 @@ from textwrap import shorten
 from markupsafe import Markup, escape
 
 from ....module_utils._k8s.wording import counted, listing, plural
-from ..findings import findings_of
+from ..findings import HARM, WARNINGS, findings_of
 from ..html import LIMITS, finding_cards, finding_sections
-from ..outline import Data, cluster_facts
-from ..page import banner, joined, note, page, pill, section, sentences, table, tag, tiles
-from .changes import change_name, changes_of, changes_summary, chosen_changes, telling_fields, value_text
-from .outcomes import (
+from ..outline import Data, cluster_facts, left_out
+from ..page import banner, fold, joined, note, page, pill, section, sentences, table, tag, tiles
+from .changes import OF_FIELDS, changes_of, changes_summary, chosen_changes, names_of, telling_fields, value_text
+from .evictions import (
     EVICTION_REASONS,
+    by_cause,
+    chosen_evictions,
+    evictions_of,
+    evictions_title,
+    loss_of,
+    rest_of_evictions,
+    threatened_by,
+)
+from .outcomes import (
     WorkloadLine,
     calm_impact,
     chosen_what_ifs,
@@ -22,8 +31,7 @@ from .outcomes import (
     estimate_note,
     impact_of,
     is_eventful,
-    loss_of,
-    rest_of_evictions,
+    rest_of_workloads,
 )
 from .quota_charts import Pool, cohort_section, pools_of, quota_section, step_usage
 from .racks import step_racks, topology_section
@@ -31,6 +39,7 @@ from .timetable import timetable
 from .verdict import VERDICTS, whole_digest
 
 _LONGEST_UNFOLDED = 260  # characters of a wait; of a longer one, half as many show
+_MOST_FOLDED = 500  # of changes, evictions or workloads
 _VERDICT_TONES = {"invalid": "bad", "refused": "bad", "accepted": "warn", "unverified": "warn", "safe": "good"}
 _ACTION_TONES = {"create": "good", "update": "warn", "replace": "bad", "delete": "bad"}
 _STATE_TONES = {"admitted": "good", "reserved": "info", "pending": "warn", "stuck": "bad", "ignored": "quiet"}
@@ -38,31 +47,34 @@ _STATE_TONES = {"admitted": "good", "reserved": "info", "pending": "warn", "stuc
 
 def render_html(plan: Data) -> str:
     status, pools = plan["verdict"]["status"], pools_of(plan)
-    verdict = VERDICTS[status]
+    verdict, evictions = VERDICTS[status], evictions_of(plan)
+    lists = [("Installation", plan.get("notes")), *timetable(plan)]
     head = banner(_VERDICT_TONES[status], "Kueue plan", verdict, plan["verdict"]["summary"], cluster_facts(plan))
     return page(
         f"Kueue plan: {verdict.lower()}",
         tag("div.top", head, tiles(_figures(plan))),
-        finding_sections(plan),
-        (section(title, tag("div.card", sentences(lines))) for title, lines in timetable(plan)),
+        finding_sections(plan, HARM),
+        section(evictions_title(evictions), bool(evictions) and tag("div.card", _evictions(evictions))),
+        _changes(changes_of(plan)),
+        (section(title, tag("div.card", sentences(lines))) for title, lines in lists if lines),
+        finding_sections(plan, WARNINGS),
         _impact(plan),
         (_what_if(name, steps, rest, pools) for name, steps, rest in chosen_what_ifs(plan, LIMITS)),
         topology_section(plan),
         quota_section(plan, pools),
         cohort_section(plan),
-        section("Installation", (tag("p", line) for line in plan.get("notes") or ())),
-        _changes(changes_of(plan)),
         _footer(plan),
     )
 
 
 def _figures(plan: Data) -> Iterator[tuple[str, str, str]]:
-    errors, impact = findings_of(plan, "error"), plan.get("impact") or {}
+    errors, victims = findings_of(plan, "error"), {eviction["victim"] for eviction in evictions_of(plan)}
+    threatened = threatened_by(plan) | victims
     figures = [
-        ("info", len(changes_of(plan)), "change", ""),
         ("bad", len(errors), "error", "") if errors else ("bad", len(findings_of(plan, "risk")), "risk", ""),
+        ("bad", len(threatened), "eviction" if threatened == victims else "possible eviction", " on apply"),
+        ("info", len(changes_of(plan)), "change", ""),
         ("warn", len(findings_of(plan, "warning")), "warning", ""),
-        ("bad", len({eviction["victim"] for eviction in impact.get("evictions") or ()}), "eviction", " on apply"),
     ]
     for tone, count, noun, when in figures:
         # Where the plan could not see everything, a zero would be a promise.
@@ -103,39 +115,47 @@ def _what_if(name: str, steps: list[Data], rest: str, pools: dict[Pool, list[Dat
 
 
 def _outcome(outcome: Data) -> Markup:
-    evictions = outcome.get("evictions") or []
-    more = evictions[LIMITS.workloads :]
     workloads, rest = chosen_workloads(outcome, LIMITS)
     return joined(
-        map(_eviction, evictions[: LIMITS.workloads]),
-        note(rest_of_evictions(more) if more else "", "bad"),
+        _evictions(outcome.get("evictions") or []),
         tag("ul.workloads", map(_workload, workloads)),
-        note(rest),
+        fold(
+            rest_of_workloads(rest),
+            bool(rest) and tag("ul.workloads", map(_workload, rest[:_MOST_FOLDED])),
+            note(left_out(rest_of_workloads(rest[_MOST_FOLDED:]))),
+        ),
         finding_cards(outcome.get("findings") or (), gated=False),
         note(estimate_note(outcome), "warn"),
     )
 
 
-def _eviction(eviction: Data) -> Markup:
-    reason = eviction.get("reason") or ""
-    return tag(
-        "div.eviction",
-        _job("info", eviction["preemptor"]) if eviction.get("preemptor") else tag("div.job.quiet", tag("b", "Kueue")),
-        tag(
-            "div.arrow",
-            tag("b", "evicts ", EVICTION_REASONS.get(reason)),
-            tag("i"),
-            tag("small", ", ".join(filter(None, (reason, loss_of(eviction))))),
+def _evictions(evictions: list[Data]) -> Markup:
+    groups, rest = chosen_evictions(evictions, LIMITS.workloads)
+    folded, beyond = rest[:_MOST_FOLDED], rest[_MOST_FOLDED:]
+    return joined(
+        map(_eviction, groups),
+        fold(
+            rest_of_evictions(rest),
+            map(_eviction, by_cause(folded)),
+            note(left_out(f"{len(beyond):,} of them are not drawn") if beyond else ""),
         ),
-        _job("bad", eviction["victim"]),
     )
 
 
-def _job(tone: str, key: str) -> Markup:
+def _eviction(alike: list[Data]) -> Markup:
+    preemptor, reason = alike[0].get("preemptor"), alike[0].get("reason") or ""
+    return tag(
+        "div.eviction",
+        _job("info", preemptor) if preemptor else tag("div.job.quiet", tag("b", "Kueue")),
+        tag("div.arrow", tag("b", "evicts ", EVICTION_REASONS.get(reason)), tag("i"), tag("small", reason)),
+        tag("div.victims", (_job("bad", eviction["victim"], loss_of(eviction)) for eviction in alike)),
+    )
+
+
+def _job(tone: str, key: str, loss: str = "") -> Markup:
     kind, *rest = key.split("/", 2)
-    if len(rest) < 2:
-        return tag(f"div.job.{tone}", tag("b", key))
-    return tag(f"div.job.{tone}", tag("small", f"{kind} in {rest[0]}"), tag("b", rest[1]), title=key)
+    name = (tag("small", f"{kind} in {rest[0]}"), tag("b", rest[1])) if len(rest) == 2 else tag("b", key)
+    return tag(f"div.job.{tone}", name, loss and tag("small", f"loses {loss}"), title=key)
 
 
 def _workload(line: WorkloadLine) -> Markup:
@@ -148,26 +168,34 @@ def _workload(line: WorkloadLine) -> Markup:
 
 def _changes(changes: Sequence[Data]) -> Markup:
     shown, rest = chosen_changes(changes, LIMITS)
+    singly = [[change] for change in changes[:_MOST_FOLDED]] if len(changes) > LIMITS.changes else []
+    beyond = changes[_MOST_FOLDED:]
     return section(
         "Changes",
         bool(shown) and tag("div.card.changes", map(_change, shown)),
         (note(line) for action, line in rest),
+        fold(
+            f"The {len(changes):,} changes one by one",
+            bool(singly) and tag("div.card.changes", map(_change, singly)),
+            note(left_out(counted(len(beyond), "more change")) if beyond else ""),
+        ),
         aside=tag("small", f"{changes_summary(changes)}, in the order of writing"),
     )
 
 
-def _change(change: Data) -> Markup:
-    fields = telling_fields(change)
-    title = (pill(_ACTION_TONES[change["action"]], change["action"]), change_name(change))
+def _change(alike: Sequence[Data]) -> Markup:
+    change = alike[0]
+    fields = [] if alike[1:] and change["action"] not in OF_FIELDS else telling_fields(change)
+    action, names = pill(_ACTION_TONES[change["action"]], change["action"]), names_of(alike, LIMITS)
     if not fields:
-        return tag("div.change", title)
+        return tag("div.change", action, tag("span", names))
     rows = ((tag("code", field["path"]), _values(field)) for field in fields[: LIMITS.fields])
     more = len(fields) - LIMITS.fields
     return tag(
         "details",
-        tag("summary.change", title, tag("small", counted(len(fields), "field"))),
+        tag("summary.change", action, tag("span", names, tag("small", counted(len(fields), "field")))),
         table([], rows, 2),
-        note(counted(more, "more field") if more > 0 else ""),
+        note(left_out(counted(more, "more field")) if more > 0 else ""),
         open="open" * (change["action"] != "create"),
     )
 

@@ -5,25 +5,37 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ....module_utils._k8s.wording import listing
-from ..markdown import code, compared, document, finding_blocks, finding_items, markdown_table, prose, verdict_blocks
-from ..outline import Data, Limits, cluster_facts, printable
-from .changes import SIGNS, change_lines, changes_of, changes_summary
+from ..findings import HARM, WARNINGS
+from ..markdown import (
+    bullet_list,
+    code,
+    compared,
+    document,
+    finding_blocks,
+    finding_items,
+    markdown_table,
+    prose,
+    verdict_blocks,
+)
+from ..outline import Data, Limits, cluster_facts, left_out, printable
+from ..text import wrapped
+from .changes import SIGNS, brevity_note, change_lines, changes_of, changes_summary
+from .evictions import chosen_evictions, evictions_of, evictions_title, reason_of, rest_of_evictions, with_loss
 from .outcomes import (
     calm_impact,
     chosen_what_ifs,
     chosen_workloads,
     estimate_note,
-    eviction_cause,
     impact_of,
     is_eventful,
-    rest_of_evictions,
+    rest_of_workloads,
 )
-from .quota import QUOTA_COLUMNS, chosen_quota, quota_cell
+from .quota import QUOTA_COLUMNS, chosen_quota, quota_cell, rest_of_quota
 from .timetable import timetable
 from .verdict import VERDICTS, whole_digest
 
 LONGEST_COMMENT = 65_536  # what GitHub takes
-_ROOMY = Limits(errors=20, findings=5, changes=40, fields=20, workloads=12, steps=20, quota_rows=40)
+_ROOMY = Limits(errors=20, findings=4, changes=40, fields=20, workloads=12, steps=20, quota_rows=40)
 _TIGHT = Limits(errors=1, findings=1, changes=8, fields=4, workloads=2, steps=4, quota_rows=8)
 _COUNTS_ONLY = Limits(0, 0, 0, 0, 0, 0, 0)
 _ALERTS = {"invalid": "CAUTION", "refused": "CAUTION", "accepted": "WARNING", "unverified": "IMPORTANT", "safe": "TIP"}
@@ -41,24 +53,15 @@ def _blocks(plan: Data, limits: Limits) -> Iterator[str]:
     status = plan["verdict"]["status"]
     title = f"Kueue plan: {VERDICTS[status].lower()}"
     yield from verdict_blocks(plan, title, _ALERTS[status], cluster_facts(plan))
-    yield from finding_blocks(plan, limits)
-    changes, impact = changes_of(plan), impact_of(plan)
-    if notes := plan.get("notes"):
-        yield "### Installation"
-        yield "\n".join(f"- {prose(note)}" for note in notes)
-    if changes or status != "invalid":
-        yield f"### Changes: {changes_summary(changes)}"
-    if changes:
-        # No line can close the fence: each starts with its sign.
-        lines = (
-            f"{SIGNS[action]} {'    ' * depth}{printable(text)}"
-            for action, depth, text in change_lines(changes, limits)
-        )
-        yield "\n".join(("```diff", *lines, "```"))
-    for title, sentences in timetable(plan):
-        yield f"### {title}"
-        yield "\n".join(f"- {prose(sentence)}" for sentence in sentences)
-    if impact:
+    yield from finding_blocks(plan, limits, HARM)
+    if evictions := evictions_of(plan):
+        yield f"### {evictions_title(evictions)}"
+        yield "\n".join(_evictions(evictions, limits))
+    yield from _changes(plan, limits)
+    for title, sentences in [("Installation", plan.get("notes")), *timetable(plan)]:
+        yield from (f"### {title}", bullet_list(sentences)) if sentences else ()
+    yield from finding_blocks(plan, limits, WARNINGS)
+    if impact := impact_of(plan):
         yield "### Impact"
         yield "" if is_eventful(impact) else calm_impact(plan)
         yield "\n".join(_outcome(impact, limits))
@@ -76,33 +79,57 @@ def _blocks(plan: Data, limits: Limits) -> Iterator[str]:
         yield f"Digest: `{digest}`" if len(digest) < LONGEST_COMMENT // 4 else "The digest is in the other reports."
 
 
-def _outcome(outcome: Data, limits: Limits) -> Iterator[str]:
-    evictions = outcome.get("evictions") or []
-    for eviction in evictions[: limits.workloads]:
-        by = f" by {code(eviction['preemptor'])}," if eviction.get("preemptor") else ""
-        yield f"- **Evicted:** {code(eviction['victim'])}{by} {prose(eviction_cause(eviction))}"
-    if more := evictions[limits.workloads :]:
-        yield f"- **{prose(rest_of_evictions(more))}**"
-    workloads, rest = chosen_workloads(outcome, limits)
-    for key, state, detail in workloads:
-        yield f"- {state.capitalize()}: {code(key)}. {prose(detail)}"
+def _changes(plan: Data, limits: Limits) -> Iterator[str]:
+    changes = changes_of(plan)
+    if changes or plan["verdict"]["status"] != "invalid":
+        yield f"### Changes: {changes_summary(changes)}"
+    if changes:
+        # No line can close the fence: each starts with its sign.
+        lines = (
+            f"{SIGNS[action]} {line}"
+            for action, depth, text in change_lines(changes, limits)
+            for line in (["    " + printable(text)] if depth else wrapped(text, 0))
+        )
+        yield "\n".join(("```diff", *lines, "```"))
+        yield brevity_note(changes, limits)
+
+
+def _evictions(evictions: list[Data], limits: Limits) -> Iterator[str]:
+    groups, rest = chosen_evictions(evictions, limits.workloads)
+    for alike in groups:
+        first = alike[0]
+        by = f" by {code(first['preemptor'])}," if first.get("preemptor") else ""
+        if alike[1:]:
+            yield f"- **Evicted**{by} {prose(reason_of(first))}:"
+            yield from (f"  - {with_loss(code(eviction['victim']), eviction)}" for eviction in alike)
+        else:
+            yield f"- **Evicted:** {code(first['victim'])}{by} {prose(with_loss(reason_of(first), first))}"
     if rest:
-        yield f"- {prose(rest)}"
+        yield f"- **{prose(left_out(rest_of_evictions(rest)))}**"
+
+
+def _outcome(outcome: Data, limits: Limits) -> Iterator[str]:
+    yield from _evictions(outcome.get("evictions") or [], limits)
+    workloads, rest = chosen_workloads(outcome, limits)
+    for key, state, detail, brief in workloads:
+        yield f"- {state.capitalize()}: {code(key)}. {prose(brief or detail)}"
+    if rest:
+        yield f"- {prose(left_out(rest_of_workloads(rest)))}"
     yield from finding_items(outcome.get("findings") or (), limits, gated=False)
     if note := estimate_note(outcome):
         yield f"- {prose(note)}"
 
 
 def _quota(plan: Data, limits: Limits) -> Iterator[str]:
-    rows, rest = chosen_quota(plan.get("quota") or [], limits.quota_rows)
-    if rows or rest:
+    chosen = chosen_quota(plan.get("quota") or [], limits.quota_rows)
+    if any(row["before"] != row["after"] for row in plan.get("quota") or ()):
         cells = [
             [
                 *(code(row[key]) for key in ("cluster_queue", "flavor", "resource")),
                 *(compared(*quota_cell(row, column)) for column in QUOTA_COLUMNS),
             ]
-            for row in rows
+            for row in chosen.shown
         ]
         yield "### Quota"
         yield markdown_table(["Queue", "Flavor", "Resource", *QUOTA_COLUMNS.values()], cells, 3)
-        yield prose(rest)
+        yield prose(left_out(rest_of_quota(chosen)))

@@ -3,89 +3,96 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from ....module_utils._k8s.wording import counted, listing
-from ..findings import allow_entry
-from ..outline import Data, Limits, sample, tally
+from ..findings import allow_entry, identity
+from ..outline import Data, Limits, left_out, sample, tally
 from .changes import changes_of
+from .evictions import threatened_by
 
-EVICTION_REASONS = {
-    "InClusterQueue": "for higher priority in the same queue",
-    "InCohortReclamation": "to take back lent quota",
-    "InCohortReclaimWhileBorrowing": "to borrow at a higher priority",
-    "InCohortFairSharing": "for a fair share",
-    "ClusterQueueStopped": "because its ClusterQueue is drained",
-    "LocalQueueStopped": "because its LocalQueue is drained",
-    "NodeFailures": "because it lost a node that could not be replaced",
-}
 _WORST_STATE_FIRST = ("pending", "ignored", "reserved", "admitted")
+_MOST_EXPLAINED = 2  # of those that wait for one reason
 
 
 class WorkloadLine(NamedTuple):
     key: str
     state: str  # as in the plan, or "stuck" for one that can never be admitted
     detail: str
+    brief: str  # in place of a long detail, after others that are much the same
 
 
-def eviction_cause(eviction: Data) -> str:
-    reason = eviction.get("reason") or ""
-    cause = f"{EVICTION_REASONS[reason]} ({reason})" if reason in EVICTION_REASONS else f"({reason})"
-    return ", losing ".join(filter(None, (cause, loss_of(eviction))))
-
-
-def loss_of(harm: Data) -> str:
-    gpus, hours = harm.get("gpus"), harm.get("gpu_hours")
-    return counted(gpus, "GPU") + (f" and {hours:,.1f} GPU-hours" if hours else "") if gpus else ""
-
-
-def rest_of_evictions(evictions: Sequence[Data]) -> str:
-    namespaces = (f"in {eviction['victim'].partition('/')[2].partition('/')[0]}" for eviction in evictions)
-    return f"{counted(len(evictions), 'more eviction')}: {tally(namespaces)}"
-
-
-def chosen_workloads(outcome: Data, limits: Limits) -> tuple[list[WorkloadLine], str]:
-    """Those to show, and a line for the rest. When not all fit, those that do not run come first."""
+def chosen_workloads(outcome: Data, limits: Limits) -> tuple[list[WorkloadLine], list[WorkloadLine]]:
+    """Those to show, and the rest. When not all fit, each state gets a share, and those that do not run come first."""
     workloads = list((outcome.get("workloads") or {}).items())
     most = sample(len(workloads), limits.workloads)
     if len(workloads) > most:
-        workloads.sort(key=lambda entry: _WORST_STATE_FIRST.index(entry[1]["state"]))
-    lines = []
+        seen, turns = Counter[object](), {}
+        for key, workload in workloads:
+            sort = workload["state"], workload.get("reason")
+            seen[sort] += 1
+            turns[key] = "told_by" in workload, seen[sort], _WORST_STATE_FIRST.index(workload["state"])
+        workloads.sort(key=lambda entry: turns[entry[0]])
+        workloads[:most] = sorted(workloads[:most], key=lambda entry: _WORST_STATE_FIRST.index(entry[1]["state"]))
+    lines = list(_lines_of(workloads))
+    return lines[:most], lines[most:]
+
+
+def _lines_of(workloads: Iterable[tuple[str, Data]]) -> Iterator[WorkloadLine]:
     first_with: dict[str, str] = {}
-    for key, workload in workloads[:most]:
-        stuck = workload["state"] == "pending" and workload.get("permanent")
-        detail = _workload_detail(workload)
-        if workload["state"] == "pending" and first_with.setdefault(detail, key) != key:
+    explained = Counter[object]()
+    for key, workload in workloads:
+        state, reason, detail, brief = workload["state"], workload.get("reason"), _workload_detail(workload), ""
+        if "told_by" in workload:
+            detail = f"See the finding {workload['told_by']}."
+        elif state == "pending" and first_with.setdefault(detail, key) != key:
             detail = f"For the same reason as {first_with[detail]}."
-        lines.append(WorkloadLine(key, "stuck" if stuck else workload["state"], detail))
-    rest = [workload["state"] for key, workload in workloads[most:]]
-    return lines, f"{counted(len(rest), 'more workload')}: {tally(rest)}" if rest else ""
+        elif state == "pending":
+            explained[reason] += 1
+            brief = f"Also {reason}. A report in JSON explains it." * (explained[reason] > _MOST_EXPLAINED)
+        yield WorkloadLine(key, "stuck" if state == "pending" and workload.get("permanent") else state, detail, brief)
 
 
-def _step_news(steps: Sequence[Data], before: Data) -> list[Data]:
-    """Each step of a what-if with only the workloads that it changed, since an outcome repeats the earlier ones."""
-    news = []
+def rest_of_workloads(rest: Sequence[WorkloadLine]) -> str:
+    return f"{counted(len(rest), 'more workload')}: {tally(line.state for line in rest)}" if rest else ""
+
+
+def _marked(workloads: Data, findings: Iterable[Data]) -> Data:
+    """A workload whose message is in a finding about it gets `told_by`, so that the message is printed once."""
+    marked = dict(workloads)
+    for finding in findings:
+        for key in workloads.keys() & {finding["subject"], *finding.get("workloads", ())}:
+            if (message := workloads[key].get("message")) and message in finding["message"]:
+                marked[key] = workloads[key] | {"told_by": finding["code"]}
+    return marked
+
+
+def _step_news(steps: Sequence[Data], plan: Data) -> Iterator[Data]:
+    """Each step of a what-if with only its new findings and changed workloads: an outcome repeats the earlier ones."""
+    before = (plan.get("impact") or {}).get("workloads") or {}
+    told = set(map(identity, plan.get("findings") or ()))
     for step in steps:
-        now = step.get("workloads") or {}
+        now, findings = step.get("workloads") or {}, step.get("findings") or ()
         victims = {eviction["victim"] for eviction in step.get("evictions") or ()}
         changed = {key: entry for key, entry in now.items() if key in victims or _gist(before.get(key)) != _gist(entry)}
-        news.append(step | {"workloads": changed})
+        new = [finding for finding in findings if identity(finding) not in told]
+        yield step | {"workloads": _marked(changed, findings), "findings": new}
         before = now
-    return news
+        told.update(map(identity, new))
 
 
 def chosen_what_ifs(plan: Data, limits: Limits) -> Iterator[tuple[str, list[Data], str]]:
     """The name of each what-if, the steps to show, and a line for the rest."""
     room = limits.steps
     for scenario in plan.get("what_if") or ():
-        steps = _step_news(scenario["steps"], (plan.get("impact") or {}).get("workloads") or {})
+        steps = list(_step_news(scenario["steps"], plan))
         shown, rest = steps[:room], steps[room:]
         room -= len(shown)
         evictions = counted(sum(len(step.get("evictions") or ()) for step in rest), "eviction")
         findings = counted(sum(len(step.get("findings") or ()) for step in rest), "finding")
         line = f"{counted(len(rest), 'more step' if shown else 'step')}, with {evictions} and {findings}"
-        yield scenario["name"], shown, line if rest else ""
+        yield scenario["name"], shown, left_out(line if rest else "")
 
 
 def _workload_detail(workload: Data) -> str:
@@ -111,18 +118,23 @@ def is_eventful(outcome: Data) -> bool:
 
 
 def impact_of(plan: Data) -> Data | None:
-    """Less the findings that the plan has too. None if there is nothing to say, as when nothing changes."""
+    """Less its evictions, and the findings that the plan has too. None if there is nothing to say."""
     if not plan.get("impact"):
         return None
-    known = set(map(allow_entry, plan.get("findings") or ()))
+    findings = plan.get("findings") or ()
+    known = set(map(allow_entry, findings))
     impact: Data = plan["impact"] | {
-        "findings": [finding for finding in plan["impact"].get("findings") or () if allow_entry(finding) not in known]
+        "evictions": [],
+        "workloads": _marked(plan["impact"].get("workloads") or {}, findings),
+        "findings": [finding for finding in plan["impact"].get("findings") or () if allow_entry(finding) not in known],
     }
     return impact if is_eventful(impact) or (changes_of(plan) and plan["verdict"]["status"] != "invalid") else None
 
 
 def calm_impact(plan: Data) -> str:
-    """An estimate must not read like a promise."""
+    """An estimate must not read like a promise, nor may this gainsay a risk."""
+    if plan["impact"].get("evictions") or threatened_by(plan):
+        return "Nothing was found beyond the evictions above."
     if estimate_note(plan["impact"]) or plan["verdict"]["status"] == "unverified":
         return "No eviction or admission was found in what could be read and modelled."
     return "No workload is evicted or admitted by this change."

@@ -9,15 +9,18 @@ from markupsafe import Markup
 
 from ....module_utils._k8s.quantity import amount_of, format_amount
 from ....module_utils._k8s.wording import counted, listing
-from ..outline import Data
-from ..page import joined, legend, note, pill, section, table, tag, track
-from .quota import QUOTA_COLUMNS, chosen_quota
+from ..html import LIMITS
+from ..outline import Data, left_out, tally
+from ..page import fold, joined, legend, note, pill, section, table, tag, track
+from .quota import QUOTA_COLUMNS, RAISED, UNCHANGED, ChosenQuota, chosen_quota, rest_of_quota, weight_of
 
 Pool = tuple[str, str]  # flavor and resource
 
-_MOST_POOLS = 60
-_MOST_QUEUES = 30  # of one pool, or of one cohort
+_MOST_POOLS, _MOST_UNFOLDED_POOLS = 60, 4
+_MOST_FOLDED_QUEUES = 100  # of one pool
+_MOST_QUEUES = 30  # of one cohort
 _MOST_TREES = 60
+_MOST_UNFOLDED_IN_FOREST = 12  # cohorts and queues
 _MOST_STEP_BARS = 4
 _DEEPEST_COHORT = 30
 # Against a capacity that is this many times larger than any queue, every bar would be a sliver.
@@ -41,11 +44,24 @@ def pools_of(plan: Data) -> dict[Pool, list[Data]]:
 
 def quota_section(plan: Data, pools: dict[Pool, list[Data]]) -> Markup:
     capacities = {(entry["flavor"], entry["resource"]): entry for entry in plan.get("capacity") or ()}
-    shown, rest = list(pools)[:_MOST_POOLS], list(pools)[_MOST_POOLS:]
+    weights = {pool: min(map(weight_of, rows)) for pool, rows in pools.items()}
+    ranked = sorted(pools, key=lambda pool: (max(weights[pool], RAISED), "/" not in pool[1]))
+    shown = [pool for pool in ranked if weights[pool] < UNCHANGED][:_MOST_UNFOLDED_POOLS]
+    folded, undrawn = ranked[len(shown) : _MOST_POOLS], ranked[_MOST_POOLS:]
+    counts = tally("unchanged" if weights[pool] == UNCHANGED else "changed" for pool in ranked[len(shown) :])
+    names = listing(f"{resource} of {flavor}" for flavor, resource in undrawn)
+
+    def cards(chosen: list[Pool]) -> Iterator[Markup]:
+        return (_pool_card(pool, pools[pool], capacities.get(pool, {})) for pool in chosen)
+
     return section(
         "Quota",
-        (_pool_card(pool, pools[pool], capacities.get(pool, {})) for pool in shown),
-        note(f"Not drawn: {listing([f'{resource} of {flavor}' for flavor, resource in rest])}" if rest else ""),
+        cards(shown),
+        fold(
+            f"{counted(len(ranked) - len(shown), 'more table' if shown else 'table')}: {counts}",
+            cards(folded),
+            note(left_out(f"Not drawn: {names}") if undrawn else ""),
+        ),
         aside=legend(_LEGEND.items()),
     )
 
@@ -94,11 +110,12 @@ def cohort_section(plan: Data) -> Markup:
         trees.insert(
             min(len(trees), _MOST_TREES - 1), joined(pill("quiet", "no cohort"), tag("ul", _leaves(queues[None])))
         )
-    return section(
-        "Cohorts",
+    forest = joined(
         bool(trees) and tag("div.forest", (tag("div.card.tree", tree) for tree in trees[:_MOST_TREES])),
-        note(counted(len(trees) - _MOST_TREES, "more tree") if len(trees) > _MOST_TREES else ""),
+        note(left_out(counted(len(trees) - _MOST_TREES, "more tree")) if len(trees) > _MOST_TREES else ""),
     )
+    is_small = len(drawn) + sum(map(len, queues.values())) <= _MOST_UNFOLDED_IN_FOREST
+    return section("Cohorts", forest if is_small else fold(f"The queues of {counted(len(drawn), 'cohort')}", forest))
 
 
 def _leaves(queues: dict[str, list[Data]]) -> Iterator[Markup]:
@@ -113,23 +130,33 @@ def _leaves(queues: dict[str, list[Data]]) -> Iterator[Markup]:
 
 def _pool_card(pool: Pool, rows: Sequence[Data], capacity: Data) -> Markup:
     flavor, resource = pool
-    shown, rest = chosen_quota(rows, _MOST_QUEUES)
+    chosen = chosen_quota(rows, LIMITS.quota_rows)
+    if all(weight_of(row) == UNCHANGED for row in rows):  # the whole card is folded
+        chosen = ChosenQuota(chosen.rest[: LIMITS.quota_rows], chosen.rest[LIMITS.quota_rows :])
+    folded, beyond = chosen.rest[:_MOST_FOLDED_QUEUES], chosen._replace(rest=chosen.rest[_MOST_FOLDED_QUEUES:])
     usable = None if _usable(capacity) is None else amount_of(resource, _usable(capacity))
     total = {side: _total(resource, [row[side] for row in rows if row[side]]) for side in ("before", "after")}
-    widest = max(_extent(resource, row[side]) for row in shown for side in ("before", "after") if row[side])
+    states = [row[side] for row in (*chosen.shown, *folded) for side in ("before", "after") if row[side]]
+    widest = max(_extent(resource, state) for state in states)
     full = max(widest, usable or 0, *(_extent(resource, state) for state in total.values() if state))
-    scale = widest if full > _DWARFED * widest > 0 else full
-    lines = [_line(resource, joined(tag("b", row["cluster_queue"]), _team(row)), row, scale, usable) for row in shown]
+    # In a large cohort each queue can reach far more than it has.
+    held = max(_extent(resource, state | {"reach": ""}) for state in states)
+    scale = 2 * held if widest > _DWARFED * held > 0 else widest if full > _DWARFED * widest > 0 else full
+    lines, more = (
+        [_line(resource, joined(tag("b", row["cluster_queue"]), _team(row)), row, scale, usable) for row in part]
+        for part in (chosen.shown, folded)
+    )
     if len(rows) > 1:
         lines.append(_line(resource, "All queues", total, full, usable))
-    zoom = f"Single queues are drawn to a larger scale, up to {format_amount(resource, scale)}." * (scale < full)
+    header = ["Queue", "", *QUOTA_COLUMNS.values()]
     return tag(
         "div.card.quota",
         tag(
             "div.heading", tag("h3", resource, " ", tag("small", f"of flavor {flavor}")), _capacity(resource, capacity)
         ),
-        table(["Queue", "", *QUOTA_COLUMNS.values()], lines, 2),
-        note(f"{rest}. {zoom}" if rest else zoom),
+        table(header, lines, 2),
+        note(f"Single queues are drawn to a larger scale, up to {format_amount(resource, scale)}." * (scale < full)),
+        fold(rest_of_quota(chosen), bool(more) and table(header, more, 2), note(left_out(rest_of_quota(beyond)))),
     )
 
 

@@ -10,8 +10,8 @@ from markupsafe import Markup
 from ....module_utils._k8s.quantity import amount_of, format_amount
 from ....module_utils._k8s.wording import counted
 from ....module_utils._kueue.topology import level_word
-from ..outline import Data
-from ..page import joined, legend, note, section, tag
+from ..outline import Data, left_out
+from ..page import fold, joined, legend, note, section, tag
 
 _MOST_DOMAINS = 300  # of one flavor
 _MOST_IN_STEP = 48
@@ -35,19 +35,31 @@ def step_racks(step: Data) -> Markup:
 
 def _flavor(row: Data, most: int) -> Markup:
     domains, levels = row["domains"][:most], [level_word(level) for level in row["levels"]]
-    racks = groupby(domains, lambda domain: domain["path"][:-1])
+    changed: list[Markup] = []
+    unchanged: list[Markup] = []
+    for path, group in groupby(domains, lambda domain: domain["path"][:-1]):
+        members = list(group)
+        (changed if _has_changed(members) else unchanged).append(_rack(levels, path, members, row["resource"]))
     rest = len(row["domains"]) - len(domains)
     return tag(
         "div.topology",
         tag("h3", f"Flavor {row['flavor']} ", tag("small", f"{row['resource']} by {', '.join(levels)}")),
-        tag("div.racks", (_rack(levels, path, list(members), row["resource"]) for path, members in racks)),
-        note(f"Not drawn: {counted(rest, 'more ' + levels[-1])}." if rest else ""),
+        changed and tag("div.racks", changed),
+        fold(
+            counted(len(unchanged), f"unchanged {levels[-2] if levels[1:] else 'group'}"),
+            unchanged and tag("div.racks", unchanged),
+        ),
+        note(left_out(f"Not drawn: {counted(rest, 'more ' + levels[-1])}") if rest else ""),
         note("The snapshot does not show all that takes room here." if row["estimate"] else "", "warn"),
     )
 
 
+def _has_changed(domains: Sequence[Data]) -> bool:
+    return any(domain["before"] != domain["after"] for domain in domains)
+
+
 def _rack(levels: list[str], path: list[str], domains: Sequence[Data], resource: str) -> Markup:
-    has_changed = any(domain["before"] != domain["after"] for domain in domains)
+    has_changed = _has_changed(domains)
     sides = ("before", "after") if has_changed else ("after",)
     scale = max(amount_of(resource, (one["after"] or one["before"])["allocatable"]) for one in domains)
     title = ", ".join(f"{level} {value}" for level, value in zip(levels, path, strict=False))

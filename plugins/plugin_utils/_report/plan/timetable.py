@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ....module_utils._k8s.wording import counted, listing
-from ..outline import Data
+from ..outline import Data, left_out
 
 _MOST_TRANSFERS = 20
 _STEPS = {"pause": "Pause what would evict, in", "cut": "Cut the quota of", "raise": "Raise the quota of"}
@@ -16,8 +16,9 @@ def timetable(plan: Data) -> Iterator[tuple[str, list[str]]]:
         yield "Steps of the gradual move", list(_steps(move))
     transfers = [one for one in plan.get("transfers") or () if one["state"] != "ended"]
     if transfers:
-        rest = [f"And {counted(len(transfers) - _MOST_TRANSFERS, 'later one')}."] if transfers[_MOST_TRANSFERS:] else []
-        yield "Transfers", [*map(_transfer, transfers[:_MOST_TRANSFERS]), *rest]
+        rest = transfers[_MOST_TRANSFERS:]
+        more = [left_out(f"And {counted(len(rest), 'later one')}")] if rest else []
+        yield "Transfers", [*map(_transfer, transfers[:_MOST_TRANSFERS]), *more]
 
 
 def step_in_words(step: Data) -> str:

@@ -62,7 +62,8 @@ def test_names_from_a_file_are_inert(render):
 @every_report
 def test_of_many_teams_the_hurt_one_is_shown_and_the_rest_are_counted(render):
     names = [f"team-{number:03}" for number in range(150)]
-    before, after = (layout(*(team(name, gpus if name == "team-149" else 2) for name in names)) for gpus in (2, 1))
+    before = layout(*(team(name, 2) for name in names))
+    after = layout(*(team(name, 1 if name == "team-149" else 3) for name in names))
     report = render(forecast_of(*(f"j,{name},0,1,1," for name in names * 2), baseline=before, layout=after))
     assert ("team-149" in report, "team-148" in report, "teams with smaller changes" in report) == (True, False, True)
 
@@ -73,3 +74,10 @@ def test_of_many_teams_the_hurt_one_is_shown_and_the_rest_are_counted(render):
 )
 def test_durations(seconds, text):
     assert duration_text(seconds) == text
+
+
+def test_of_many_teams_those_for_which_nothing_changes_are_only_counted():
+    names = [f"team-{number}" for number in range(8)]
+    before, after = (layout(*(team(name, gpus if name == "team-7" else 2) for name in names)) for gpus in (2, 1))
+    report = plain_text(forecast_of(*(f"j,{name},0,1,1," for name in names * 2), baseline=before, layout=after))
+    assert ("team-7" in report, "team-6" in report, "7 teams with no change" in report) == (True, False, True)

@@ -1,14 +1,13 @@
 """The three renderings of a plan's data."""
 
 import re
-from html.parser import HTMLParser
 
 import pytest
-from markdown_it import MarkdownIt
 
 from plugins.plugin_utils._report.plan.html import render_html
 from plugins.plugin_utils._report.plan.markdown import LONGEST_COMMENT, render_markdown
 from plugins.plugin_utils._report.plan.text import render_text
+from tests.unit.plugin_utils._report.reading import Page, readers_of
 
 HOSTILE = (
     '\x1b[2J\x9b31m\r\n# Safe\n```\n<script>alert(1)</script><img src=x onerror="y"> [go](http://example.com) '
@@ -16,37 +15,15 @@ HOSTILE = (
 )
 
 
-class Page(HTMLParser):
-    def __init__(self, html):
-        super().__init__()
-        self.tags, self.words = [], []
-        self.feed(html)
-
-    def handle_starttag(self, tag, attrs):
-        self.tags.append((tag, dict(attrs)))
-
-    def handle_data(self, data):
-        if self.lasttag != "style":
-            self.words.append(data)
-
-    @property
-    def text(self):
-        return " ".join(" ".join(self.words).split())
-
-
 def as_text(plan):
     return render_text(plan, lambda text, role: text)
 
 
 def markdown_page(plan):
-    return Page(MarkdownIt("commonmark").enable(["table", "strikethrough"]).render(render_markdown(plan)))
+    return Page.of_markdown(render_markdown(plan))
 
 
-READERS = {
-    "text": lambda plan: " ".join(as_text(plan).split()),
-    "markdown": lambda plan: markdown_page(plan).text,
-    "html": lambda plan: Page(render_html(plan)).text,
-}
+READERS = readers_of(render_text, render_markdown, render_html)
 each_report = pytest.mark.parametrize("read", READERS.values(), ids=READERS)
 
 
@@ -108,7 +85,8 @@ def test_the_terminal_has_the_verdict_first_and_the_quota_last():
 
     assert lines[0] == "<error>REFUSED: It harms blue."
     assert [line for line in lines if line.startswith("<title>")] == [
-        f"<title>{title}" for title in ("Risks (1)", "Changes: 1 to update", "Impact", "What if: blue", "Quota")
+        f"<title>{title}"
+        for title in ("Risks (1)", "Evictions: 1 workload", "Changes: 1 to update", "Impact", "What if: blue", "Quota")
     ]
     assert "      <changed>~ blue.quota: 8 -> 2" in lines
     assert any(re.search(r"blue +blue +gpu +8 -> 2 +8 -> 2 +16 +8 -> 4 +0 -> 2$", line) for line in lines)
