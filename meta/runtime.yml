@@ -20,4 +20,5 @@ action_groups:
     - quota_render
     - uninstall
     - upstream_release
+    - usage_info
     - workload

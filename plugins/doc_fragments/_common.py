@@ -57,3 +57,22 @@ options:
     type: bool
     default: true
 """
+
+    # How to read a history in a CSV file.
+    SPELLING = r"""
+options:
+  date_order:
+    description: How to read a date such as 01/02/2026 in O(history). Needed only where the file's dates leave a doubt.
+    type: str
+    choices: [day_first, month_first, year_first]
+  decimal_mark:
+    description: How to read a number such as 1,500 in O(history). Needed only where the file's numbers leave a doubt.
+    type: str
+    choices: [point, comma]
+  duration_unit:
+    description:
+      - The unit of a duration in O(history) that is a bare number, and of the first part of one such as C(1:30).
+        A unit in the column's header comes first.
+    type: str
+    choices: [seconds, minutes, hours, days]
+"""

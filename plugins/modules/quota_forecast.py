@@ -21,6 +21,7 @@ extends_documentation_fragment:
   - gpuops.kueue._common.read_only
   - gpuops.kueue._common.action
   - gpuops.kueue._common.reports
+  - gpuops.kueue._common.spelling
 options:
   baseline:
     description:
@@ -35,20 +36,6 @@ options:
         and at least one of C(gpus), C(cpu), C(memory) or another resource's name, for each pod.
         C(name), C(pods), C(priority) and C(node_selector) are optional.
     type: str
-  date_order:
-    description: How to read a date such as 01/02/2026 in O(history). Needed only where the file's dates leave a doubt.
-    type: str
-    choices: [day_first, month_first, year_first]
-  decimal_mark:
-    description: How to read a number such as 1,500 in O(history). Needed only where the file's numbers leave a doubt.
-    type: str
-    choices: [point, comma]
-  duration_unit:
-    description:
-      - The unit of a duration in O(history) that is a bare number, and of the first part of one such as C(1:30).
-        A unit in the column's header comes first.
-    type: str
-    choices: [seconds, minutes, hours, days]
   time_zone:
     description:
       - The zone, such as V(Europe/Berlin), of the times in O(history) that name none.

@@ -19,18 +19,18 @@ ORDER = [
     ["module_utils._health", "module_utils._parts"],
     ["modules", "plugin_utils.__init__"],
     *([f"plugin_utils._{name}"] for name in ("inputs", "scheduler", "explain", "plan")),
-    [f"plugin_utils._{name}" for name in ("advice", "doctor", "forecast", "gitops", "undo")],
+    [f"plugin_utils._{name}" for name in ("advice", "doctor", "forecast", "gitops", "undo", "usage")],
     *([f"plugin_utils._{name}"] for name in ("report", "action", "playbooks")),
     ["action", "doc_fragments", "filter", "lookup"],
 ]
 ROW = {package: row for row, packages in enumerate(ORDER) for package in packages}
 API, WRITE, SCHEDULER = "module_utils._api", "module_utils._write", "plugin_utils._scheduler"
 PURE = {*(f"module_utils._{name}" for name in ("k8s", "kueue", "jobs")), SCHEDULER}
-PURE |= {"plugin_utils._explain", "plugin_utils._plan"}
+PURE |= {"plugin_utils._explain", "plugin_utils._plan", "plugin_utils._usage"}
 PURE_LIBRARIES = {
     *("__future__", "abc", "base64", "bisect", "collections", "contextlib", "copy", "dataclasses", "datetime"),
     *("decimal", "difflib", "enum", "fractions", "functools", "graphlib", "hashlib", "heapq", "itertools", "jmespath"),
-    *("json", "marshal", "math", "operator", "re", "string", "textwrap", "types", "typing", "yaml"),
+    *("json", "marshal", "math", "operator", "re", "statistics", "string", "textwrap", "types", "typing", "yaml"),
 }
 IMPURE_CALLS = {"__import__", "input", "now", "open", "print", "today", "utcnow"}
 WRITING_METHODS = {"apply", "create", "delete", "edit", "patch", "replace"}

@@ -28,6 +28,7 @@ from .._plan.rehearsal import as_stored
 from .arguments import entries_of
 from .planning import INPUT_SPEC, PLAN_SPEC, time_of, written_input
 
+SPELLING_OPTIONS = ("date_order", "decimal_mark", "duration_unit", "time_zone")
 FORECAST_SPEC: dict[str, dict[str, Any]] = {
     **INPUT_SPEC,
     **{name: PLAN_SPEC[name] for name in ("prune", "owner", "reports", "show")},
@@ -59,10 +60,9 @@ def request_of(options: Obj, snapshot: Snapshot, of_snapshot: list[Finding], fil
     if options["history"] is None:
         history = finished_history(snapshot, installation)
     else:
-        given = {name: options[name] or "" for name in ("date_order", "decimal_mark", "duration_unit", "time_zone")}
-        history = load_history(options["history"], files, Spelling(**given, gpu_resource=gpus[0]))
-    today = _as_written(snapshot, baseline, installation.version)
-    proposed = _as_written(snapshot, desired, installation.version).changed(removed=pruned)
+        history = load_history(options["history"], files, spelling_of(options, gpus[0]))
+    today = as_written(snapshot, baseline, installation.version)
+    proposed = as_written(snapshot, desired, installation.version).changed(removed=pruned)
     findings = [*of_time, *of_snapshot, *of_scheduler, *baseline.findings, *desired.findings]
     findings += unreadable_kinds(snapshot, needs_workloads=options["history"] is None)
     source = "cluster" if snapshot_entries(options) is None else "snapshot"
@@ -83,7 +83,12 @@ def request_of(options: Obj, snapshot: Snapshot, of_snapshot: list[Finding], fil
     )
 
 
-def _as_written(snapshot: Snapshot, desired: Desired, version: Version) -> Snapshot:
+def spelling_of(options: Obj, gpu_resource: str) -> Spelling:
+    given: Obj = {name: options[name] or "" for name in SPELLING_OPTIONS}
+    return Spelling(**given, gpu_resource=gpu_resource)
+
+
+def as_written(snapshot: Snapshot, desired: Desired, version: Version) -> Snapshot:
     # What is being deleted and is still wanted will be created anew.
     snapshot = snapshot.changed(removed=[ref for ref in desired.objects if is_terminating(snapshot.get(ref) or {})])
     changes = rehearsed_changes(desired.objects.values(), snapshot, version)

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import statistics
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
 from ...module_utils._k8s.kinds import Obj
-from .._inputs.history.records import HOUR, SECOND
+from .._inputs.history.records import HOUR, wait_figures
 from .replay import Fate, Run
 
 
@@ -21,16 +20,6 @@ class Measure(NamedTuple):
 
     def gpus(self, run: Run) -> int:
         return sum(part.usage.get(name, 0) for part in run.admission.pod_sets for name in self.gpu_resources)
-
-
-def wait_figures(waits: Iterable[int]) -> Obj:
-    """In seconds. The 95th percentile is by nearest rank, so it is a wait that somebody had."""
-    ordered = sorted(waits)
-    return {
-        "wait_median": statistics.median(ordered) / SECOND if ordered else None,
-        "wait_p95": ordered[-(-95 * len(ordered) // 100) - 1] / SECOND if ordered else None,
-        "wait_max": ordered[-1] / SECOND if ordered else None,
-    }
 
 
 def figures_of(fates: Sequence[Fate], nominal: Mapping[str, int], measure: Measure) -> Obj:

@@ -12,13 +12,13 @@ from ...module_utils._k8s.capacity import GPU_RESOURCES
 from ...module_utils._k8s.finding import Finding
 from ...module_utils._k8s.kinds import Obj
 from ...module_utils._k8s.wording import counted
-from .._inputs.history.records import DAY, HOUR, MINUTE, SECOND, History
+from .._inputs.history.records import DAY, HOUR, MINUTE, SECOND, History, wait_figures
 from .._plan.capacity import nominal_totals
 from .._plan.checks.capacity import quota_above_capacity
 from .._plan.outcome import cluster_of
 from .caveats import assumptions_of, stuck_work, unmodelled_on
 from .comparison import doubt_of, most_affected, summary_of
-from .figures import Measure, curves_of, figures_of, wait_figures
+from .figures import Measure, curves_of, figures_of
 from .replay import OutOfTimeError, Replayed, replay
 from .sides import SIDES, Side, Team, route, teams_of
 

@@ -42,15 +42,21 @@ class Spelling:
     duration_unit: str = ""
     time_zone: str = ""
     gpu_resource: str = "nvidia.com/gpu"  # what the column gpus requests
+    with_starts: bool = False  # read the column start even beside a duration
+
+
+def zone_named(name: str) -> tuple[tzinfo | None, list[Finding]]:
+    try:
+        return ZoneInfo(name) if name else None, []
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        message, remedy = f"{quoted(name)} is no time zone.", "Give a name such as Europe/Berlin."
+        return None, [Finding(INVALID, "error", "time_zone", message, remedy, "time_zone")]
 
 
 def load_history(name: str, files: Files, spelling: Spelling) -> History:
     history = History(name)
-    try:
-        zone = ZoneInfo(spelling.time_zone) if spelling.time_zone else None
-    except (ZoneInfoNotFoundError, ValueError, OSError):
-        message, remedy = f"{quoted(spelling.time_zone)} is no time zone.", "Give a name such as Europe/Berlin."
-        history.findings.append(Finding(INVALID, "error", "time_zone", message, remedy, "time_zone"))
+    zone, history.findings = zone_named(spelling.time_zone)
+    if history.findings:
         return history
     try:
         path = files.find(name)
@@ -77,7 +83,9 @@ class _Reader:
                 f"The column {quoted(table.columns[GPUS].title)} stands for {spelling.gpu_resource}, as another does."
             )
             raise InputError(cause, "Name each column after its resource.", table.header.line, AMBIGUOUS)
-        self._moments = ("arrival",) if "duration" in table.columns else ("arrival", "start", "end")
+        self._moments = ["arrival", "start", "end"]
+        if "duration" in table.columns:
+            self._moments = self._moments[: 1 + spelling.with_starts]
         self._read: dict[tuple[str, str], Any] = {}  # most cells repeat
         self._errors: Counter[tuple[str, str]] = Counter()
         self._keys: set[str] = set()
@@ -150,6 +158,7 @@ class _Reader:
             )
             return None
         arrival, duration = self._value(row, "arrival", self._moment, 0), self._duration(row)
+        start = self._start(row, arrival)
         team, namespace, queue = (self._text(row, meaning) for meaning in ("team", "namespace", "queue"))
         if not (team or namespace or queue):
             self._fault(row, "team", "The row names no team, namespace or queue.", "Fill one in.")
@@ -171,7 +180,19 @@ class _Reader:
             key += f" (line {row.line})"
         self._keys.add(key)
         workload = Workload(key, namespace, queue, priority, (pod_set,), priority_class=priority_class)
-        return Work(workload, arrival, duration, team, f"{self._history.source}:{row.line}")
+        return Work(workload, arrival, duration, team, f"{self._history.source}:{row.line}", start)
+
+    def _start(self, row: Row, arrival: int) -> int | None:
+        text = self._text(row, "start")
+        if not (self._spelling.with_starts and text):
+            return None
+        if "duration" in self._table.columns:
+            self._value(row, "start", self._moment, None)  # `_duration` has not read it
+        start: int | None = self._read.get(("start", text))
+        if start is not None and start < arrival:
+            message = f"The start, {quoted(text)}, is before the arrival."
+            self._fault(row, "start", message, "Correct one of them.")
+        return start
 
     def _duration(self, row: Row) -> int:
         if "duration" in self._table.columns:

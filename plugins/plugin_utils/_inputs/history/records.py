@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import statistics
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -29,6 +31,7 @@ class Work(NamedTuple):
     duration: int
     team: str = ""  # where a file names one
     place: str = ""  # file and line
+    start: int | None = None  # where a file says when it really began
 
 
 @dataclass
@@ -41,6 +44,24 @@ class History:
     findings: list[Finding] = field(default_factory=list)
 
 
+class Trial(NamedTuple):
+    """How some work fared in one replay."""
+
+    waits: list[int | None]  # in the order of the work; None for what never finished
+    gpu_time_lost: int
+    doubts: list[str]  # what makes it an estimate
+
+
+def wait_figures(waits: Iterable[int]) -> Obj:
+    """In seconds. The 95th percentile is by nearest rank, so it is a wait that somebody had."""
+    ordered = sorted(waits)
+    return {
+        "wait_median": statistics.median(ordered) / SECOND if ordered else None,
+        "wait_p95": ordered[-(-95 * len(ordered) // 100) - 1] / SECOND if ordered else None,
+        "wait_max": ordered[-1] / SECOND if ordered else None,
+    }
+
+
 def finished_history(snapshot: Snapshot, installation: Installation) -> History:
     history = History("")
     objects = [obj for _ref, obj in sorted(snapshot.of("Workload").items())]
@@ -48,7 +69,7 @@ def finished_history(snapshot: Snapshot, installation: Installation) -> History:
     unfinished, untimed = [], []
     for obj, key in zip(objects, unique_keys(objects), strict=True):
         created = seconds_of(obj["metadata"].get("creationTimestamp"))
-        admitted, finished = _since(obj, "Admitted"), _since(obj, "Finished")
+        admitted, finished = true_since(obj, "Admitted"), true_since(obj, "Finished")
         if not is_finished(obj):
             unfinished.append(key)
         elif not (created and admitted and admitted <= finished):
@@ -75,7 +96,7 @@ def finished_history(snapshot: Snapshot, installation: Installation) -> History:
     return history
 
 
-def _since(obj: Obj, condition_type: str) -> int:
+def true_since(obj: Obj, condition_type: str) -> int:
     condition = condition_of(obj, condition_type) or {}
     return seconds_of(condition.get("lastTransitionTime")) if condition.get("status") == "True" else 0
 

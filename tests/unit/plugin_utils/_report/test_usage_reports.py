@@ -1,0 +1,139 @@
+"""Usage in the terminal, in Markdown, as a page and in a spreadsheet."""
+
+import csv
+import io
+import json
+
+import pytest
+
+from plugins.plugin_utils._action.size import MOST_BYTES, fitted
+from plugins.plugin_utils._action.usage import usage_cuts
+from plugins.plugin_utils._report.usage.html import render_html
+from plugins.plugin_utils._report.usage.spreadsheet import as_text, render_csv
+from plugins.plugin_utils._report.usage.text import render_markdown, render_text
+from tests.sandbox.programs import ROOT
+from tests.unit.plugin_utils._forecast.forecasting import layout, team
+from tests.unit.plugin_utils._plan.planning import site
+from tests.unit.plugin_utils._usage.using import from_csv, lived, node, queue, running, saved, two_pools, usage
+
+PAGES = [lambda result: render_text(result, lambda text, role: text), render_markdown, render_html]
+WEEK = {"history": str(ROOT / "examples/forecast/week.csv"), "baseline": str(ROOT / "examples/forecast/today.yml")}
+
+
+def rows_of(result):
+    return list(csv.DictReader(io.StringIO(render_csv(result).removeprefix("\ufeff"))))
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *[
+            "=1+1",
+            "+a",
+            "-a",
+            "@a",
+            "1e5",
+            "007",
+            "2024-01",
+            "mar-1",
+            "sept2",
+            "March-2024",
+            "dec1",
+            "1-2",
+            ".5",
+            "true",
+            "FALSE",
+            "nan",
+        ],
+        " =1",
+        "\t=1",
+        "\r=1",
+        "\uff1d1",
+    ],
+)
+def test_a_name_that_a_spreadsheet_would_misread_is_marked_as_text(name):
+    assert as_text(name).startswith("'")
+
+
+@pytest.mark.parametrize("name", ["vision", "marketing", "march", "h100", "e5", "nvidia.com/gpu", "Pod/a/b", "équipe"])
+def test_other_names_stay_as_they_are(name):
+    assert as_text(name) == name
+
+
+def test_the_csv_marks_every_column_of_names_and_no_number():
+    result = usage(
+        *site(queue("007", 4, "2024-01"), queue("1e5", 4, "2024-01")), running("007-a", 6), node("mar-1", 8, False)
+    )
+    keys = ("kind", "name", "cluster_queue", "cohort", "borrowed", "lent", "dead")
+    assert [[row[key] for key in keys] for row in rows_of(result)] == [
+        ["team", "'007", "'007", "'2024-01", "2", "0", ""],
+        ["team", "'1e5", "'1e5", "'2024-01", "0", "2", ""],
+        ["node", "'mar-1", "", "", "", "", "8"],
+    ]
+
+
+def test_the_csv_has_one_row_for_a_teams_quota_hours_and_suggestion():
+    rows = rows_of(usage(**WEEK))
+    assert [(row["name"], row["nominal"], row["used"], row["gpu_hours"], row["suggested"]) for row in rows] == [
+        ("batch", "4", "", "487.667", "8"),
+        ("product", "12", "", "518.75", "8"),
+        ("research", "16", "", "1382.0", "16"),
+    ]
+
+
+def test_a_name_from_a_history_is_inert_in_every_format():
+    names = ["<script>x</script>", "a|b \x1b[31m", '"é;=cmd()"']
+    result = from_csv(*(f"{name},2026-03-02 10:00,1h,1" for name in names), baseline=layout(team("a", 4)))
+    text, markdown, page = (render(result) for render in PAGES)
+    assert not any(
+        live in shown for live, shown in (("\x1b", text), ("<script>", markdown), ("a|b", markdown), ("<script>", page))
+    )
+    assert render_csv(result).startswith("\ufeff")
+    assert {"'<script>x</script>", "é;'=cmd()"} <= {row["name"] for row in rows_of(result)}
+
+
+@pytest.mark.parametrize("render", PAGES)
+def test_the_answer_comes_first_and_the_suggestion_beside_today(render):
+    shown = render(usage(**WEEK)).rpartition("</style>")[2]
+    places = [shown.index(words) for words in ("2,388 GPU-hours", "1,382", "Move 4 GPUs", "Assumptions")]
+    assert places == sorted(places)
+    assert "Guaranteed" not in shown
+
+
+@pytest.mark.parametrize("render", PAGES)
+def test_a_team_on_several_flavors_has_a_line_for_each(render):
+    work = [lived("a-1", 2, 0, 0, 111, on="l4"), lived("a-2", 8, 0, 0, 111, on="h100")]
+    shown = render(usage(saved(111, *two_pools(), *work)))
+    assert all(words in shown for words in ("1,110", "888", "222", "lower bound", "Kueue is unknown"))
+
+
+def test_a_thousand_teams_are_cut_with_a_count_and_the_busiest_stays():
+    names = [f"team{at}" for at in range(1000)]
+    result = usage(
+        saved(
+            9,
+            *site(*(queue(name, 2) for name in names)),
+            *(lived(f"{name}-1", 1, 0, 0, 1) for name in names),
+            running("team999-2", 9),
+        )
+    )
+    for render, hidden in zip(PAGES, (984, 960, 940), strict=True):
+        assert f"Not shown: {hidden} more teams" in render(result)
+        assert "team999" in render(result)
+    assert len(rows_of(result)) == 1000
+    small = fitted(result, usage_cuts, MOST_BYTES)
+    assert len(json.dumps(small)) <= MOST_BYTES
+    assert small["totals"] == result["totals"]
+    assert small["truncated"]
+
+
+@pytest.mark.parametrize("objects", [site(), site(queue("a", 0)), [*site(), node("only")]])
+@pytest.mark.parametrize("render", [*PAGES, render_csv])
+def test_a_cluster_with_next_to_nothing_has_a_report(render, objects):
+    assert any(words in render(usage(*objects)) for words in ("has any GPUs", "of a quota of 0", "kind,name"))
+
+
+def test_an_invalid_result_has_its_errors_and_no_rows():
+    result = usage(period="soon")
+    assert all("is not a period" in render(result) for render in PAGES[1:])
+    assert rows_of(result) == []
