@@ -2,11 +2,13 @@
 
 import subprocess
 
+import pytest
 import yaml
 
 from tests.sandbox.objects import namespace
 from tests.sandbox.programs import find_program
 from tests.sandbox.runner import Ansible
+from tests.unit.plugin_utils._gitops.round_trips import awkward, drift, rendered_objects
 from tests.unit.plugin_utils._inputs.loading import group, kueue
 
 LAB = "examples/lab/layout.yml"
@@ -25,7 +27,7 @@ def test_render_keeps_its_folder_current_and_spares_other_files(tmp_path):
             **(keywords or {}),
         }
 
-    ansible = Ansible(tmp_path)
+    ansible, case = Ansible(tmp_path), {"layout": {}, "manifests": ["tests/cases/v1beta1-render-drifts.yaml"]}
     run = ansible.tasks(
         [
             render("check", {"check_mode": True, "diff": True}),
@@ -33,6 +35,10 @@ def test_render_keeps_its_folder_current_and_spares_other_files(tmp_path):
             render("again"),
             render("fewer", layout={"flavors": [{"name": "f", "node_labels": {"gpu": True}}]}),
             render("bad input", {"ignore_errors": True}, layout={"teams": [{"name": "a", "cohort_name": "c"}]}),
+            render("old words", dest=str(tmp_path / "old"), api_version="v1beta1", **case),
+            render(
+                "new words", dest=str(tmp_path / "new"), api_version="v1beta1", scheduler={"version": "0.16"}, **case
+            ),
             render("foreign", {"ignore_errors": True}, dest=str(taken)),
         ]
     )
@@ -41,8 +47,19 @@ def test_render_keeps_its_folder_current_and_spares_other_files(tmp_path):
     assert str(overlay / "clusterqueues.yaml") in run.result("fewer")["removed"]
     assert {path.name for path in overlay.iterdir()} == {"cohorts.yaml", "kustomization.yaml", "resourceflavors.yaml"}
     assert "layout.teams[0].cohort_name" in run.result("bad input")["msg"]
+    assert "whenCanPreempt: Preempt" in (tmp_path / "old/clusterqueues.yaml").read_text()
+    assert " ".join(run.output.split()).count("which Argo CD shows as drift") == 1
+    assert "whenCanPreempt: MayStopSearch" in (tmp_path / "new/clusterqueues.yaml").read_text()
     assert "was not written by quota_render" in run.result("foreign")["msg"]
     assert [path.read_text() for path in (overlay / "cohorts.yaml", *taken.iterdir())] == ["by hand"] * 2
+
+
+@pytest.mark.parametrize("minor", [11, 12, 14, 16, 18])
+def test_the_server_gives_an_overlay_back_as_it_is(new_cluster, real_crds, minor):
+    """In the version that it stores. The sandbox has no Kueue to convert between versions or to rewrite quantities."""
+    cluster, objects = new_cluster(crds=[f"kueue-0.{minor}"]), rendered_objects(awkward((0, minor)), (0, minor))
+    assert len(objects) == 25
+    assert [found for obj in objects for found in drift(obj, cluster.api.create(obj), obj["kind"])] == []
 
 
 def test_rendered_and_hand_built_queues_are_adopted_without_a_change_of_spec(new_cluster, ansible, tmp_path):

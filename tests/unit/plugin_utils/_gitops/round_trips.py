@@ -1,6 +1,7 @@
 """What the tests of rendering and of exporting share."""
 
 import subprocess
+from pathlib import Path
 
 import yaml
 
@@ -39,3 +40,22 @@ def assert_renders_faithfully(state, folder, api=None):
     (folder / "built").write_bytes(built)
     assert_same(desired(manifests=[str(folder / "built")]), state.objects)
     return list(yaml.safe_load_all(built))
+
+
+def awkward(version):
+    given = yaml.safe_load(Path(__file__).with_name("awkward.yml").read_text())
+    return desired(given["layout"], given["manifests"], version)
+
+
+def rendered_objects(state, version, api=None):
+    """In the order of their kinds' creation."""
+    files, findings = render(state, version, api)
+    assert findings == []
+    return [obj for name, text in files.items() if name != "kustomization.yaml" for obj in yaml.safe_load_all(text)]
+
+
+def drift(rendered, live, path=""):
+    """As Argo CD compares: the server may add keys to a mapping, but a list must come back exactly."""
+    if not (isinstance(rendered, dict) and isinstance(live, dict)):
+        return [] if rendered == live else [f"{path}: {rendered!r} came back as {live!r}"]
+    return [found for key, value in rendered.items() for found in drift(value, live.get(key), f"{path}.{key}")]

@@ -1,13 +1,16 @@
 import pytest
 import yaml
 
-from plugins.plugin_utils._gitops.render import render
-from tests.unit.plugin_utils._gitops.round_trips import LAB, NEWEST, assert_renders_faithfully, every_kind
+from plugins.plugin_utils._gitops.render import doubts, render
+from tests.unit.plugin_utils._gitops.round_trips import LAB, NEWEST, assert_renders_faithfully, awkward, every_kind
 from tests.unit.plugin_utils._inputs.loading import (
+    ROOT,
     desired,
     only,
     team,
 )
+
+CASE = "v1beta1-render-drifts"
 
 
 @pytest.mark.parametrize("api", ["v1beta1", "v1beta2"])
@@ -33,6 +36,33 @@ def test_api_version_follows_kueue():
     assert yaml.safe_load(files["clusterqueues.yaml"])["spec"]["cohort"] == "c"
     cohort = yaml.safe_load(files["cohorts.yaml"])
     assert (cohort["apiVersion"], cohort["spec"]) == ("kueue.x-k8s.io/v1alpha1", {"parent": "p"})
+
+
+@pytest.mark.parametrize(
+    ("version", "is_assumed", "words"),
+    [
+        ((0, 14), False, ["Borrow", "Preempt"]),
+        ((0, 16), False, ["MayStopSearch"] * 2),
+        ((0, 18), False, ["MayStopSearch"] * 2),
+        ((0, 18), True, ["Borrow", "Preempt"]),
+    ],
+)
+def test_v1beta1_has_the_words_that_this_kueue_gives_back(version, is_assumed, words):
+    state = desired(manifests=[str(ROOT / "tests/cases" / f"{CASE}.yaml")], version=version)
+    spec = yaml.safe_load(render(state, version, "v1beta1", is_assumed).files["clusterqueues.yaml"])["spec"]
+    assert list(spec["flavorFungibility"].values()) == words
+    assert spec["resourceGroups"][0]["flavors"][0]["resources"][0]["nominalQuota"] == "1k"
+    assert ["ClusterQueue q " in one for one in doubts(state, "v1beta1", is_assumed)] == [True] * is_assumed
+    assert doubts(state, None, is_assumed) == []
+
+
+def test_kustomize_keeps_awkward_text(tmp_path):
+    state = awkward(NEWEST)
+    (queue,) = [obj for obj in assert_renders_faithfully(state, tmp_path) if obj["metadata"]["name"] == "gpus-cq"]
+    assert queue["metadata"]["labels"] == {"cost": "4711", "answer": "y", "empty": "", "octal": "0o7"}
+    assert (
+        queue["metadata"]["annotations"].items() >= {"note": "two\nlines ", "empty": "", "when": "2027-01-04"}.items()
+    )
 
 
 @pytest.mark.parametrize(

@@ -10,10 +10,10 @@ from plugins.module_utils._k8s.merge_patch import patched
 from plugins.module_utils._k8s.team_metadata import TEAM_METADATA, marks_of
 from plugins.module_utils._kueue.installation import Installation
 from plugins.plugin_utils._gitops.export import export
-from plugins.plugin_utils._gitops.render import render
+from tests.unit.plugin_utils._gitops.round_trips import rendered_objects
 from tests.unit.plugin_utils._inputs import loading
 from tests.unit.plugin_utils._inputs.loading import desired, only, snapshot_of
-from tests.unit.plugin_utils._plan.planning import finding, job, said, thing
+from tests.unit.plugin_utils._plan.planning import API, finding, job, said, thing
 from tests.unit.plugin_utils._plan.teams import GPU, Cluster, layout, team
 from tests.unit.plugin_utils._undo.test_going_back import apply, way_back
 
@@ -226,7 +226,10 @@ def test_kueues_own_selector_takes_jobs_on_and_lets_them_go(selector, outside, i
 
 
 def test_no_label_is_called_safe_where_that_selector_could_not_be_read():
-    cluster, seen = Cluster(two(labels=COST), preemption_policy="Classical"), {"served": frozenset(WRITTEN_KINDS)}
+    cluster, seen = (
+        Cluster(two(labels=COST), preemption_policy="Classical"),
+        {"served": dict.fromkeys(WRITTEN_KINDS, API)},
+    )
     cluster.submit("a", 1)
     assert "not-judged:Namespace/a" in said(cluster.plan(two(), seen=seen))
     managing(cluster, {"matchLabels": {MANAGED_LABEL: "true"}})
@@ -250,8 +253,7 @@ def test_what_bears_on_pods_is_not_called_safe_either_way(fields):
 
 def test_a_rendered_overlay_tells_its_plan_what_argo_cd_will_take_off():
     def overlay(labels):
-        files = render(desired(two(labels=labels, namespace_selector=BY_TIER)), (0, 18)).files
-        return [obj for name, text in files.items() if name != "kustomization.yaml" for obj in yaml.safe_load_all(text)]
+        return rendered_objects(desired(two(labels=labels, namespace_selector=BY_TIER)), (0, 18))
 
     cluster = Cluster({}, overlay(GOLD))
     cluster.submit("b", 8)
