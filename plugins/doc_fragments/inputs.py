@@ -8,7 +8,7 @@ class ModuleDocFragment:
 options:
   layout:
     description:
-      - Topologies, admission checks, flavors, priority classes, cohorts, teams and transfers,
+      - Topologies, admission checks, flavors, priority classes, cohorts, teams, their defaults and transfers,
         as a mapping or as the path of a file that holds it.
         A file is much faster for a large layout.
       - A relative path is looked for where Ansible looks for files, then in the current folder,

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 
 from ....module_utils._k8s.kinds import OWNER_LABEL
 from ....module_utils._k8s.marks import GRADUAL_MOVE
+from ....module_utils._k8s.team_metadata import TEAM_METADATA
 from ....module_utils._k8s.wording import counted, listing
 from ....module_utils._parts.steps import QUEUES, STEPS
 from ..outline import Data, Limits, left_out, sample, tally
@@ -95,13 +96,14 @@ def brevity_note(changes: Sequence[Data], limits: Limits) -> str:
 
 def telling_fields(change: Data) -> list[Data]:
     """Every new object gets the owner's label, so only on an old one is that news."""
-    fields = map(_without_record, change.get("fields") or ())
+    fields = list(map(_without_record, change.get("fields") or ()))
+    fields = [field for field in fields if not field["path"].endswith(TEAM_METADATA)] or fields
     return [field for field in fields if change["action"] != "create" or not field["path"].endswith(OWNER_LABEL)]
 
 
 def _without_record(field: Data) -> Data:
-    """That of a gradual move repeats the whole spec."""
-    is_record = field["path"].endswith(GRADUAL_MOVE)
+    """That of a gradual move repeats the whole spec, and that of the teams their labels."""
+    is_record = field["path"].endswith((GRADUAL_MOVE, TEAM_METADATA))
     return field | {side: "..." for side in ("before", "after") if is_record and field.get(side)}
 
 

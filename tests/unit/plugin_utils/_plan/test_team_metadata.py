@@ -10,6 +10,7 @@ from plugins.module_utils._k8s.merge_patch import patched
 from plugins.module_utils._k8s.team_metadata import TEAM_METADATA, marks_of
 from plugins.module_utils._kueue.installation import Installation
 from plugins.plugin_utils._gitops.export import export
+from plugins.plugin_utils._report.plan.text import render_text
 from tests.unit.plugin_utils._gitops.round_trips import rendered_objects
 from tests.unit.plugin_utils._inputs import loading
 from tests.unit.plugin_utils._inputs.loading import desired, only, snapshot_of
@@ -63,6 +64,8 @@ def test_they_come_change_and_go_and_those_of_others_stay():
     theirs = {"theirs": "1", "note": "a label", "tier": "an annotation"}
     plan = run(cluster, two(labels={"cost": "2"}))
     assert (said(plan), [marks(cluster, ref) for ref in OF_A]) == ([], [theirs | {"cost": "2"}] * 3)
+    text = render_text(plan.data, lambda text, role: text)
+    assert ("metadata.labels.tier" in text, TEAM_METADATA in text) == (True, False)
     run(cluster, two())
     assert [marks(cluster, ref) for ref in OF_A] == [theirs] * 3
     assert TEAM_METADATA not in str(cluster.objects)
