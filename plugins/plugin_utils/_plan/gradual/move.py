@@ -59,7 +59,7 @@ def move_of(direct: Assessment) -> Move | None:
     way = None if threatened or shift.withheld or shift.recorded else over_idle_quota(request, shift, since)
     not_for_quota = victims_of(rest)
     steps, pauses, in_the_way = way or with_pauses(request, shift, pauses_for(shift, threatened, since), not_for_quota)
-    waits = waits_of(shift, pauses, in_the_way | (victims_of(direct) - not_for_quota))
+    waits = waits_of(shift, pauses, in_the_way | (victims_of(direct) - not_for_quota), in_the_way)
     if not (steps or direct.transition.before.running):
         return None  # only work that has yet to be admitted could be evicted, and no wait would change that
     findings = _unavoidable(direct, shift, rest)

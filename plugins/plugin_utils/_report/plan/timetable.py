@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ....module_utils._k8s.wording import counted, listing
+from ..._plan.gradual.telling import ending_of, unchecked_of
 from ..outline import Data, left_out
 
 _MOST_TRANSFERS = 20
@@ -33,8 +34,10 @@ def step_in_words(step: Data) -> str:
 
 def _steps(move: Data) -> Iterator[str]:
     yield from map(step_in_words, move["steps"])
-    if move["waits_for"]:
-        yield f"Wait for work to end in {listing(wait['cluster_queue'] for wait in move['waits_for'])}."
+    if unchecked := unchecked_of(move["waits_for"]):
+        yield f"Wait for the admission checks of {listing(unchecked)}. Then take the steps that are left."
+    if ending := ending_of(move["waits_for"]):
+        yield f"Wait for work to end in {listing(wait['cluster_queue'] for wait in ending)}."
     yield "Write the layout as it is, which ends the move."
 
 

@@ -5,6 +5,8 @@ import pytest
 from plugins.module_utils._kueue.pauses import is_paused
 from plugins.module_utils._kueue.specs import stop_policy_of
 from plugins.plugin_utils._plan.gradual import steps
+from plugins.plugin_utils._plan.gradual.telling import progress_of
+from plugins.plugin_utils._report.plan.timetable import timetable
 from tests.unit.plugin_utils._plan.gradual.test_move import NEW, busy, go_on, quotas
 from tests.unit.plugin_utils._plan.planning import finding, owned, plan_of, said, thing
 from tests.unit.plugin_utils._plan.teams import GPU, RECLAIMS, Cluster, key, layout, team
@@ -273,6 +275,23 @@ def test_no_queue_is_held_until_the_checks_of_its_reservations_have_passed(name)
     assert "cut" not in [step["name"] for step in plan.data["move"]["steps"]]
     assert key(name) in finding(plan, "gradual-move").workloads
     assert sorted(held_by(plan_with_a_reservation(name, wanted, state="Ready"))) == ["a-cq", "b-cq"]
+
+
+def test_a_move_that_waits_for_admission_checks_says_so_and_asks_no_such_work_to_end():
+    plan = plan_with_a_reservation("b-0", layout(team("a", 2), team("b", 14)))
+    waits = plan.data["move"]["waits_for"]
+    assert [wait["awaiting_checks"] for wait in waits] == [[], [key("b-0")]]
+    for words in (progress_of(waits), finding(plan, "gradual-move").message):
+        assert f"the admission checks of {key('b-0')} have not passed" in words
+        assert ("a-cq is 6" in words, "would be evicted" in words) == (True, False)
+    ((_title, sentences),) = timetable(plan.data)
+    assert sentences[1].startswith(f"Wait for the admission checks of {key('b-0')}.")
+    assert sentences[2] == "Wait for work to end in a-cq."
+
+
+def test_the_waits_of_many_queues_are_counted():
+    waits = [{"cluster_queue": f"q{at}", "above_quota": [], "workloads": [f"Job/q{at}/x"]} for at in range(50)]
+    assert progress_of(waits).endswith("q2 has work that would be evicted; and so on in 47 more queues")
 
 
 def test_a_reservation_does_not_delay_a_move_that_holds_no_queue():
