@@ -185,7 +185,11 @@ def _rest_of_waits(waits: _Waits) -> str:
 
 
 def _troubled(checks: list[Data]) -> list[Data]:
-    return [check for status in _STATUS_ROLES for check in checks if check["status"] == status]
+    """Those that could not be made share a row."""
+    unread = ", ".join(check["name"] for check in checks if check["status"] == "unreadable")
+    rows = [check for check in checks if check["status"] != "unreadable"]
+    rows += [{"status": "unreadable", "name": unread}] if unread else []
+    return [row for status in _STATUS_ROLES for row in rows if row["status"] == status]
 
 
 def _untroubled(checks: list[Data]) -> dict[str, list[Data]]:

@@ -55,6 +55,12 @@ def test_unread_workloads_are_not_counted_as_none():
     assert "? workloads waiting" in READERS["html"](diagnosis_of(*SITE, unreadable={"Workload": "Forbidden."}))
 
 
+@each_report
+def test_checks_that_could_not_be_made_share_a_row(read):
+    report = read(diagnosis_of(*SITE, unreadable={"Workload": "Forbidden."}))
+    assert "unreadable configuration, jobs, workloads, pods" in report
+
+
 def test_a_name_adds_no_markup():
     def structures(text):
         diagnosis = troubled()
