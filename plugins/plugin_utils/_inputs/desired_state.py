@@ -54,6 +54,7 @@ class Desired:
     findings: list[Finding] = field(default_factory=list)
     transfers: list[Transfer] = field(default_factory=list)  # `objects` have those that hold at the time of the plan
     per_gpu: dict[Ref, dict[FlavorResource, PerGpu]] = field(default_factory=dict)  # the quotas that follow GPUs
+    is_complete: bool = False  # it is meant to be all that its owner has, as a layout is and a way back is not
     # Only in going back: what to delete, and the objects that keep whichever owner they state.
     removals: set[Ref] = field(default_factory=set)
     as_they_were: set[Ref] = field(default_factory=set)

@@ -6,12 +6,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from ...module_utils._jobs.intake import DEFAULT_LOCAL_QUEUE
 from ...module_utils._jobs.jobs import not_simulated
 from ...module_utils._jobs.shapes import NotSimulatedError
 from ...module_utils._jobs.unknown_kinds import SUBMIT_ITS_PODS
 from ...module_utils._k8s.finding import Finding
-from ...module_utils._k8s.kinds import WRITTEN_KINDS, Obj, Ref, ref_of
+from ...module_utils._k8s.kinds import DEFAULT_LOCAL_QUEUE, WRITTEN_KINDS, Obj, Ref, ref_of
 from ...module_utils._k8s.snapshot import Snapshot
 from ...module_utils._kueue.installation import Installation
 from ...module_utils._kueue.maintenance import closed
@@ -40,7 +39,7 @@ def load_desired(
     substitutions: Substitutions | None = None,
 ) -> Desired:
     """`at` is the time whose transfers hold, in seconds since the epoch. `substitutions` keep their own findings."""
-    desired = Desired()
+    desired = Desired(is_complete=True)
     reader = Reader(files, findings=desired.findings)
     definitions = _Definitions(desired, snapshot, installation)
 

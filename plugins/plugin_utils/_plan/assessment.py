@@ -14,6 +14,7 @@ from ...module_utils._migration.outlook import Outlook
 from .._inputs.desired_state import Desired, Guard, Scenario, Unwritten
 from . import gate
 from .changes import Retirement, changes_for, deletions, owned, prunable
+from .checks.leftovers import left_over
 from .checks.lost_nodes import work_on_lost_nodes
 from .checks.table import of_plan, risks_of
 from .checks.unjudged import unjudged_manifests
@@ -82,7 +83,10 @@ def assess(request: Request, known: tuple[World, World] | None = None) -> Assess
     of_input = [*request.findings, *request.desired.findings, *_empty_input(request)]
     start = known[0] if known else world_of(request.snapshot, request.installation)
     baseline = known[1] if known else left_alone(start)
-    proposal = proposal_of(request, baseline, may_prune=not any(one.severity == "error" for one in of_input))
+    is_valid = not any(one.severity == "error" for one in of_input)
+    if is_valid and not request.prune:
+        of_input += left_over(request.desired, start, request.owner)
+    proposal = proposal_of(request, baseline, may_prune=is_valid)
     transition = transition_of(_with_unwritten(proposal, request.unwritten), start, baseline)
     if request.uninstalled:
         transition = replace(transition, uninstalled=request.uninstalled)

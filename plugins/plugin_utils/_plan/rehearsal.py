@@ -186,9 +186,17 @@ class Rehearsal:
         was, now = self._charged_by, (self._snapshot, self._installation)
         self._charged_by = now
         if may_charge_otherwise(was, now):
-            workloads = map(self._simulation.workload, sorted(self._simulation.keys()))
-            for workload in list(recharged(workloads, PodRules.of(*was), PodRules.of(*now))):
-                self._simulation.update(workload)
+            self._charge_anew(PodRules.of(*was))
+
+    def follow_limit_ranges(self, earlier: Snapshot) -> None:
+        """Kueue works out the requests of waiting work again when a LimitRange of its namespace changes."""
+        if earlier.of("LimitRange") != self._snapshot.of("LimitRange"):
+            self._charge_anew(PodRules.of(earlier, self._installation))
+
+    def _charge_anew(self, was: PodRules) -> None:
+        workloads = map(self._simulation.workload, sorted(self._simulation.keys()))
+        for workload in list(recharged(workloads, was, PodRules.of(self._snapshot, self._installation))):
+            self._simulation.update(workload)
 
     def _take_on(self) -> None:
         before, after = self._rules, Rules(self._snapshot, self._installation)

@@ -88,6 +88,7 @@ def _take(step: Step, world: World) -> Transition:
             rehearsal.end(one_job(str(ref), world))
     if step.finish:
         rehearsal.end(_admitted(step.finish, world))
+    rehearsal.follow_limit_ranges(world.snapshot)
     rehearsal.settle()
     rehearsal.submit(filter(is_job, step.apply))
     if present := rehearsal.submit(step.submit):

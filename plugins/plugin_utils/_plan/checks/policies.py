@@ -7,7 +7,6 @@ from collections.abc import Iterator
 
 from ....module_utils._k8s.finding import Finding
 from ....module_utils._k8s.wording import listing
-from ....module_utils._kueue.pod_sets import PodRules, pod_set_of
 from ....module_utils._kueue.specs import NEVER
 from ..world import World, queue_ref
 
@@ -46,32 +45,6 @@ def ineffective_policies(world: World) -> Iterator[Finding]:
         what, remedy = _IDLE[fault]
         message = f"In {listing(names)}, {what}."
         yield Finding("ineffective-policy", "warning", names[0], message, remedy, extent=dict.fromkeys(names, 1))
-
-
-def uncovered_defaults(world: World) -> Iterator[Finding]:
-    """A LimitRange gives every pod of its namespace a request, which the queue must then cover."""
-    rules = PodRules.of(world.snapshot, world.installation)
-    defaults = {
-        namespace: {name for name, _amount in pod_set_of("", 1, {"containers": [{}]}, rules, namespace).requests}
-        for namespace, of in rules.bounds
-        if of == "Container"
-    }
-    for ref, local in world.local_queues.items() if defaults else ():
-        name = local.cluster_queue
-        if name not in world.queues or world.manages(ref.namespace) is False:
-            continue
-        covered = {resource for _flavor, resource in world.queues[name].nominal}
-        uncovered = sorted(defaults.get(ref.namespace, set()) - covered)
-        if uncovered:
-            yield Finding(
-                "uncovered-resource",
-                "warning",
-                str(ref),
-                f"A LimitRange in {ref.namespace} makes every pod request {listing(uncovered)}, which "
-                f"ClusterQueue {name} does not cover, so nothing submitted to {ref} can be admitted.",
-                "Add that resource to the queue, or take the default out of the LimitRange.",
-                extent=dict.fromkeys(uncovered, 1),
-            )
 
 
 def _faults(name: str, world: World, alone: bool) -> Iterator[str]:

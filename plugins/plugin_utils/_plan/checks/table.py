@@ -16,10 +16,12 @@ from . import (
     blocked_admission,
     capacity,
     charges,
+    coverage,
     driver_upgrades,
     exposure,
     flavors,
     gpu_driver,
+    labels,
     left_out,
     lost_nodes,
     maintenance,
@@ -35,6 +37,7 @@ from . import (
     resource_quotas,
     shared_cohorts,
     sight,
+    steering,
     uninstalling,
     unjudged,
     unmodelled,
@@ -57,7 +60,11 @@ _STANDING_FAULTS: tuple[_OfWorld, ...] = (  # errors and warnings; a check that 
     names.queues_without_namespaces,
     names.unmanaged_namespaces,
     policies.ineffective_policies,
-    policies.uncovered_defaults,
+    coverage.uncovered_defaults,
+    coverage.queues_of_only_gpus,
+    steering.cancelled_taints,
+    steering.conflicting_flavors,
+    labels.ignored_labels,
     usage_order.ineffective_usage_order,
     flavors.flavors_without_nodes,
     flavors.missing_tolerations,
@@ -76,7 +83,12 @@ _STANDING_RISKS: tuple[_OfWorld, ...] = (
     waiting.eviction_loops,
 )
 STANDING = (*_STANDING_FAULTS, *_STANDING_RISKS)
-_OF_SUBMISSION: tuple[_OfWorld, ...] = (waiting.eviction_loops, maintenance.ways_past_maintenance)
+_OF_SUBMISSION: tuple[_OfWorld, ...] = (
+    waiting.eviction_loops,
+    maintenance.ways_past_maintenance,
+    steering.cancelled_taints,
+    labels.ignored_labels,
+)
 # Of a change of configuration. Never old.
 OF_CHANGE: tuple[_OfTransition, ...] = (
     preemption.evictions,
@@ -119,6 +131,7 @@ OF_CHANGE: tuple[_OfTransition, ...] = (
     admission_checks.checked_anew,
     admission_checks.checks_assumed_active,
     replaced_pods.replacements_never_admitted,
+    coverage.stranded_by_limit_ranges,
     unmodelled.unmodelled_preemptions,
     unmodelled.unmodelled_release,
     openshift_ai.operator_made_queues,

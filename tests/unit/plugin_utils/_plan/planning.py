@@ -31,7 +31,12 @@ def request_for(snapshot=(), manifests=(), seen=None, settled_on=False, **option
 
 def said(plan, severity=None):
     """The findings as code:subject."""
-    return [f"{one.code}:{one.subject}" for one in plan.findings if severity in (None, one.severity)]
+    return [f"{one.code}:{one.subject}" for one in findings_of(plan) if severity in (None, one.severity)]
+
+
+def findings_of(plan):
+    """The queues of most tests cover only GPUs, to stay short. test_coverage.py has the warning of that."""
+    return [one for one in plan.findings if one.code != "covers-only-gpus"]
 
 
 def finding(plan, code):

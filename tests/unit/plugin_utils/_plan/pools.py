@@ -13,13 +13,11 @@ FAULTS = Path(__file__).parents[3] / "faults"
 TOPOLOGIES = [{"name": "racks", "levels": ["rack", "kubernetes.io/hostname"]}]
 
 
-def plan_of_fault(name):
-    folder = FAULTS / name
-    given = yaml.safe_load((folder / "vars.yml").read_text())
-    snapshot, manifests = (
-        [str(folder / one) for one in given.get(f"kueue_{key}", ())] for key in ("snapshot", "manifests")
-    )
-    return plan_of(snapshot, manifests, layout=str(folder / given["kueue_layout"]))
+def plan_of_fault(variables, **options):
+    path = FAULTS / (variables if variables.endswith(".yml") else f"{variables}/vars.yml")
+    given = {name.removeprefix("kueue_"): value for name, value in yaml.safe_load(path.read_text()).items()}
+    files = {key: [str(path.parent / name) for name in given.get(key, ())] for key in ("snapshot", "manifests")}
+    return plan_of(**given | files | {"layout": str(path.parent / given["layout"])} | options)
 
 
 def gpu_node(name, gpus=4, rack="1", cordoned=False, **more):

@@ -6,7 +6,7 @@ from plugins.module_utils._kueue.specs import CONFIG_KIND_OF
 from tests.unit.plugin_utils._doctor import examining
 from tests.unit.plugin_utils._plan.clusters import of
 from tests.unit.plugin_utils._plan.features import settings
-from tests.unit.plugin_utils._plan.planning import finding, plan_of, running, said, thing
+from tests.unit.plugin_utils._plan.planning import finding, findings_of, plan_of, running, said, thing
 from tests.unit.plugin_utils._plan.pools import (
     GPU,
     applied,
@@ -170,9 +170,8 @@ def config(name="best-effort-atomic-scale-up", **spec):
 )
 def test_a_pool_that_grows_on_demand_is_not_measured_by_its_nodes(present, wanted, manifests, grows):
     jobs = [gpu_job("one", "a"), gpu_job("two", "a")]
-    codes = {
-        one.code for one in plan_of([SMALL, *present, *applied(wanted)], [*manifests, *jobs], layout=wanted).findings
-    }
+    plan = plan_of([SMALL, *present, *applied(wanted)], [*manifests, *jobs], layout=wanted)
+    codes = {one.code for one in findings_of(plan)}
     usual = (
         {"quota-above-capacity", "admitted-above-capacity"}
         if present

@@ -10,6 +10,7 @@ from tests.sandbox.objects import node
 from tests.unit.plugin_utils._plan.planning import (
     RECLAIM,
     finding,
+    findings_of,
     flavor,
     job,
     lab,
@@ -116,7 +117,10 @@ def test_policies_that_can_never_fire_are_said_once(queues, policy, words):
 def test_a_limit_range_default_that_the_queue_does_not_cover():
     limits = {"limits": [{"type": "Container", "defaultRequest": {"cpu": "1", "memory": "1Gi"}}]}
     plan = plan_of([thing("LimitRange", "defaults", "lab", api="v1", spec=limits)], site(queue("a", 4)))
-    assert "request memory, which" in finding(plan, "uncovered-resource").message
+    assert (
+        "LimitRange defaults, every pod in namespace lab requests memory, which"
+        in finding(plan, "uncovered-resource").message
+    )
 
 
 @pytest.mark.parametrize(
@@ -143,7 +147,7 @@ def test_quota_against_what_the_nodes_offer(nodes, wanted, expected):
 def test_two_flavors_on_the_same_nodes_share_their_capacity():
     twin = [flavor("spot", nodeLabels={"kubernetes.io/hostname": "one"}), queue("b", quota={"spot": {GPU: 3}})]
     plan = plan_of([node("one", gpus=4), node("two", gpus=1)], [*gpu_site(3), *twin])
-    assert "6 nvidia.com/gpu of nominal quota (with spot, on the same nodes) against 5" in plan.findings[0].message
+    assert "6 nvidia.com/gpu of nominal quota (with spot, on the same nodes) against 5" in findings_of(plan)[0].message
 
 
 def test_upcoming_time_slices_count_as_capacity_and_in_percentages():
@@ -169,7 +173,7 @@ def test_a_topology_level_that_a_node_lacks():
 )
 def test_pods_that_fit_the_quota_but_no_node(gpus, pods, words):
     plan = plan_of([node("one", gpus=6), node("two", gpus=6)], [*gpu_site(12), job("train", "a", {GPU: gpus}, pods)])
-    assert [words in one.message for one in plan.findings] == ([True] if words else [])
+    assert [words in one.message for one in findings_of(plan)] == ([True] if words else [])
 
 
 def test_an_immutable_field_is_an_error_in_use_and_else_a_replacement():

@@ -20,7 +20,8 @@ def test_it_names_what_that_release_freezes(version, freezes_taints):
     message = finding(plan_of(applied(layout()), layout=RACKED, scheduler=scheduler), "irreversible-change").message
     assert ("spec.nodeLabels" in message, "spec.nodeTaints" in message) == (True, freezes_taints)
     assert said(plan_of(applied(RACKED), layout=layout(), scheduler=scheduler)) == [
-        "immutable-field:ResourceFlavor/big"
+        "immutable-field:ResourceFlavor/big",
+        "left-out-of-input:Topology/racks",
     ]
 
 

@@ -44,7 +44,7 @@ def pod(name, cpu, of=None):
 
 def resized(before, after, *objects, seen=CLUSTER, **spec):
     snapshot = [*owned(*site(queue("a", before, **spec))), *objects]
-    return plan_of(snapshot, [queue("a", after, **spec)], seen, scheduler={"preemption_policy": "Classical"})
+    return plan_of(snapshot, site(queue("a", after, **spec)), seen, scheduler={"preemption_policy": "Classical"})
 
 
 def test_the_case_as_a_plan_warns_of_jobs_that_are_only_tried_out():

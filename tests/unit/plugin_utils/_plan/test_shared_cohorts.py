@@ -77,4 +77,4 @@ def test_taking_away_what_they_can_borrow(after, work, severity):
     ids=["no change", "another cohort", "the same owner"],
 )
 def test_nothing_is_said_where_no_other_owner_is_touched(before, after, owner):
-    assert said(planned(before, after, owner=owner)) == []
+    assert said(planned(before, after, owner=owner)) == ["left-out-of-input:ClusterQueue/theirs"] * (owner == "default")
