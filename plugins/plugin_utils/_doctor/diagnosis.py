@@ -119,6 +119,8 @@ def _run(check: Check, case: Case) -> Result:
         return Result("unreadable", "A chain of cohorts is too deep to simulate.", findings)
     unreadable = case.snapshot.unreadable
     needs = check.needs + _SETTINGS * (check.needs_settings and "frameworks" in case.installation.assumed)
+    if (missing := [kind for kind in needs if kind in unreadable]) and set(missing) <= set(case.forbidden):
+        return Result("unreadable", f"This account may not list {listing(missing, 10)} in the whole cluster.")
     if reasons := dict.fromkeys(unreadable[kind] for kind in needs if kind in unreadable):
         return Result("unreadable", " ".join(reasons))
     return check.run(case)

@@ -9,6 +9,7 @@ from ...module_utils._k8s.finding import Finding
 from ...module_utils._k8s.kinds import Obj, Ref, condition_of, dig, is_terminating, is_true, labels_of
 from ...module_utils._k8s.wording import listing
 from ...module_utils._kueue.workload_objects import seconds_of
+from .._explain.explanation import MOST_BLOCKERS, Explanation
 from .._plan.world import queue_ref
 from .case import Case
 
@@ -16,6 +17,7 @@ OWNERS_REMEDY = (
     "Set the Deployment's maxSurge to 0 and its maxUnavailable to 1, or use the strategy Recreate. "
     "An old pod then stops before a new one starts."
 )
+_REMEDY = f"{OWNERS_REMEDY} Or leave quota for one more pod."
 
 
 class Stall(NamedTuple):
@@ -32,15 +34,21 @@ class Stall(NamedTuple):
             f"{listing(self.old, 3)} will keep until the new one is ready."
         )
 
+    def as_explanation(self) -> Explanation:
+        return Explanation("RolloutStuck", self.message, _REMEDY, self.old[:MOST_BLOCKERS], "", self.for_ever)
 
-def stuck_rollouts(case: Case) -> Iterator[Finding]:
+
+def stalls_of(case: Case) -> list[Stall]:
     world = case.world
     waits_as_pods = any(workload.key.startswith("Pod/") for workload in world.pending)
-    for ref in world.work.pods if waits_as_pods else ():
-        if stall := stall_of(case, ref):
-            severity = case.severity_since(world.workloads[stall.new].queued_at) if stall.for_ever else "warning"
-            remedy = f"{OWNERS_REMEDY} Or leave quota for one more pod."
-            yield Finding("rollout-stuck", severity, str(ref), stall.message, remedy).naming([stall.new], stall.old)
+    return [stall for ref in (world.work.pods if waits_as_pods else ()) if (stall := stall_of(case, ref))]
+
+
+def stuck_rollouts(case: Case) -> Iterator[Finding]:
+    for stall in stalls_of(case):
+        severity = case.severity_since(case.world.workloads[stall.new].queued_at) if stall.for_ever else "warning"
+        finding = Finding("rollout-stuck", severity, str(stall.deployment), stall.message, _REMEDY)
+        yield finding.naming([stall.new], stall.old)
 
 
 def stall_of(case: Case, deployment: Ref) -> Stall | None:

@@ -17,7 +17,7 @@ from .._plan.checks.waiting import eviction_loops, never_starting, queue_subject
 from .._plan.gradual.lifting import unpaused
 from .._plan.world import queue_ref
 from .case import Case, Result
-from .rollouts import stuck_rollouts
+from .rollouts import stalls_of, stuck_rollouts
 
 OVERDUE = "admission-overdue"
 
@@ -70,9 +70,11 @@ def check_workloads(case: Case) -> Result:
 def waiting_rows(case: Case) -> list[Obj]:
     """Every workload that is not admitted. Those with one explanation share a row."""
     groups: dict[tuple[str, Explanation], list[str]] = {}
+    stalled = {stall.new: stall.as_explanation() for stall in stalls_of(case)}
     for key, workload in case.world.workloads.items():
         if not (workload.admission and workload.admission.checks_passed):
-            groups.setdefault((queue_subject(case.world, workload), wait_of(case, key)), []).append(key)
+            wait = stalled.get(key) or wait_of(case, key)
+            groups.setdefault((queue_subject(case.world, workload), wait), []).append(key)
     rows = [
         {"queue": queue, **wait.as_data(), **_kueues_words(case, keys), "count": len(keys), "workloads": keys}
         for (queue, wait), keys in groups.items()

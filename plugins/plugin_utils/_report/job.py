@@ -71,8 +71,9 @@ def _look(explanation: Data) -> tuple[str, str, str]:
 def _facts(explanation: Data) -> _Rows:
     cause, queue, twin = explanation["cause"], explanation["queue"] or {}, explanation["kueue_message_of"]
     said = explanation["kueue_message"]
+    label = "Detail" if explanation["verdict"]["status"] in ("admitted", "running", "finished") else "Why"
     rows = [
-        ("Why" if cause["certain"] else "Why (not certain)", [cause["message"]]),
+        (label if cause["certain"] else f"{label} (not certain)", [cause["message"]]),
         ("Starts", [(explanation["start"] or {}).get("message")]),
         ("Kueue says", [said, twin and f"It said that of {twin}, which asks for the same."]),
         ("Queue", [queue.get("message"), queue.get("status")]),

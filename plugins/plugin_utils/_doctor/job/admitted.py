@@ -65,13 +65,11 @@ def _by_status(inquiry: Inquiry, job: Job, key: str, obj: Obj) -> Answer:
 
 
 def _by_pods(inquiry: Inquiry, pods: list[Obj], obj: Obj) -> Answer:
-    names = {f"{inquiry.namespace}/{name_of(pod)}" for pod in pods}
-    troubled = [one for one in inquiry.case.evidence["pods"] if one["name"] in names and one["trouble"]]
+    troubled = inquiry.troubles_of(pods)
     pending = [pod for pod in pods if dig(pod, "status", "phase") == "Pending"]
     if troubled:
-        first = min(troubled, key=lambda one: (one["since"], one["name"]))
-        _code, does, remedy = TROUBLES[first["trouble"]]
-        cause = f"Its pod {first['name']} {does} {first['detail'].rstrip('.')}."
+        first = troubled[0]
+        cause, remedy = trouble_text(first), TROUBLES[first["trouble"]][2]
         cause += f" {len(troubled):,} of its {len(pods):,} pods cannot start." * (len(troubled) > 1)
         if first["trouble"] == "image":
             return Answer("stuck", "ImagePullFailing", cause, (remedy,))
@@ -89,6 +87,10 @@ def _by_pods(inquiry: Inquiry, pods: list[Obj], obj: Obj) -> Answer:
     return Answer("running", "Running", f"{cause}.", ("Read the logs of the pods that are not ready.",) * bool(unready))
 
 
+def trouble_text(pod: Obj) -> str:
+    return f"Its pod {pod['name']} {TROUBLES[pod['trouble']][1]} {pod['detail'].rstrip('.')}."
+
+
 def _without_pods(inquiry: Inquiry, job: Job, key: str, obj: Obj) -> Answer:
     event = next((one for one in inquiry.events_of(job.parts) if one["reason"] == "FailedCreate"), None)
     said = f" Its latest event says: {event['message'].rstrip('.')}." if event else ""
@@ -100,7 +102,7 @@ def _without_pods(inquiry: Inquiry, job: Job, key: str, obj: Obj) -> Answer:
     if event:
         return Answer("stuck", "NoPods", f"It has no pods.{said}", ("Correct what that event names.",))
     if inquiry.case.is_recent(admitted_at(obj)):
-        return Answer("admitted", "Starting", "It was admitted a moment ago, and has no pods yet.")
+        return Answer("admitted", "Starting", "It has no pods yet. If that lasts a minute, ask again.")
     unread = [kind for kind in ("Event", "ResourceQuota") if kind in inquiry.hidden]
     not_seen = (f"The namespace's {listing(f'{kind}s' for kind in unread)} could not be read.",) * bool(unread)
     cause = f"{ref_of(obj)} holds quota, but the job has no pods. They may be refused, or it may be between two tries."

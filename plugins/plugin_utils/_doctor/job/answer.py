@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from ....module_utils._k8s.kinds import Obj
@@ -42,3 +43,10 @@ def capitalised(clause: str) -> str:
     """The model's causes follow a colon. One that starts with a name keeps that as it is."""
     first = clause.partition(" ")[0]
     return clause[:1].upper() + clause[1:] if first.isalpha() and first.islower() else clause
+
+
+def one_of(items: Iterable[object], most: int = 5) -> str:
+    """Like a listing, with "or"."""
+    names = [str(item) for item in items]
+    names[most:] = [f"{len(names) - most} more"] * (len(names) > most)
+    return " or ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))

@@ -88,17 +88,15 @@ def _summary(inquiry: Inquiry, job: Job, workload: Workload | None, answer: Answ
     if answer.state == "blocked" and not answer.certain:
         does = "waits, and seems unable to be admitted as things stand"
     summary = f"{job.ref} {does}."
+    if workload and job.keys[1:]:
+        admitted = sum(bool(inquiry.world.workloads[key].admission) for key in job.keys)
+        summary = f"{job.ref} has {counted(len(job.keys), 'Workload')}, {admitted:,} with quota. {workload.key} {does}."
     obj = inquiry.case.workload_objects.get(workload.key) if workload else None
     if workload and obj and answer.state in ("waiting", "blocked"):
         summary += f" It has waited {duration_text(max(inquiry.now - _waiting_since(obj), 0))}."
     elif workload and workload.admission and (since := admitted_at(obj or {})):
         ago = duration_text(max(inquiry.now - since, 0))
         summary += f" ClusterQueue {workload.admission.cluster_queue} admitted it {ago} ago."
-    if workload and job.keys[1:]:
-        admitted = sum(bool(inquiry.world.workloads[key].admission) for key in job.keys)
-        summary += (
-            f" It has {counted(len(job.keys), 'Workload')}, {admitted:,} with quota. This is about {workload.key}."
-        )
     return summary
 
 
@@ -135,8 +133,8 @@ def _workload(inquiry: Inquiry, key: str) -> Obj:
 
 
 def _not_seen(inquiry: Inquiry, answer: Answer) -> Iterator[str]:
-    if inquiry.unread and answer.state in ("waiting", "blocked", "unknown"):
-        who = "This account may not list" if inquiry.is_live else "The snapshot lacks"
+    if inquiry.unread and (answer.state in ("waiting", "unknown") or answer.source == "kueue"):
+        who = "This account could not list" if inquiry.is_live else "The snapshot lacks"
         kinds = listing(inquiry.unread, 3)
         yield f"{who} {kinds} in the whole cluster. So the quotas and other teams' work could not be seen."
 

@@ -7,16 +7,17 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from ....module_utils._jobs.status import has_ended
-from ....module_utils._k8s.kinds import WORK_GROUPS, Obj, Ref, ref_of
+from ....module_utils._k8s.kinds import WORK_GROUPS, Obj, Ref, name_of, ref_of
 from ....module_utils._k8s.snapshot import Snapshot
 from ....module_utils._kueue.api_versions import to_internal
 from ....module_utils._kueue.installation import Installation
+from ....module_utils._kueue.workload_objects import seconds_of
 from ..._inputs.history.records import Work
 from ..._plan.world import World, queue_ref
 from ..case import Case
 from ..diagnosis import CHECKS
 
-_GRACE_PERIOD = 120  # seconds in which a job that has no pods or no Workload is only new
+_GRACE_PERIOD = 60  # seconds in which a job that has no pods or no Workload is only new
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,9 @@ class Inquiry:
     def now(self) -> int:
         return int(self.case.evidence["now"])
 
+    def is_new(self, obj: Obj) -> bool:
+        return self.case.is_recent(seconds_of(obj["metadata"].get("creationTimestamp")))
+
     @cached_property
     def sees_pods(self) -> bool:
         return "Pod" not in self.hidden if self.is_live else self.case.snapshot.lists_pods
@@ -49,6 +53,12 @@ class Inquiry:
     def tree_of(self, key: str) -> Ref | None:
         """The root of the cohort tree whose quota a workload draws on."""
         return self.world.trees.get(queue_ref(self.world.simulation.queue_of(key) or ""))
+
+    def troubles_of(self, pods: Sequence[Obj]) -> list[Obj]:
+        """Of those that find no node or no image, the oldest first."""
+        names = {f"{self.namespace}/{name_of(pod)}" for pod in pods}
+        troubled = (one for one in self.case.evidence["pods"] if one["name"] in names and one["trouble"])
+        return sorted(troubled, key=lambda one: (one["since"], one["name"]))
 
     def events_of(self, refs: Sequence[Ref]) -> list[Obj]:
         """The latest first."""

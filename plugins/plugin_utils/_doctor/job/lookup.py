@@ -13,6 +13,7 @@ from ....module_utils._k8s.errors import BadInput
 from ....module_utils._k8s.kinds import Obj, Ref, controlling_owner, owners_of
 from ....module_utils._k8s.wording import did_you_mean, listing
 from ....module_utils._kueue.workload_objects import is_finished, key_of, seconds_of
+from .answer import one_of
 from .inquiry import Inquiry
 
 _KINDS = (*JOB_KINDS, *PARENT_KINDS, "Workload")
@@ -107,7 +108,7 @@ class _Family:
             filter(is_finished, workloads), key=lambda one: seconds_of(one["metadata"].get("creationTimestamp"))
         )
         by_name = [part for part in parts[1:] if part in self._by_name]
-        notes = [f"{listing(by_name, 2)} could not be seen, and is taken by its name to belong to {ref}."]
+        notes = [f"Only the name links {listing(by_name, 2)} to {ref}, as the objects could not be seen."]
         return Job(ref, parts, keys, finished, tuple(notes * bool(by_name)))
 
 
@@ -138,12 +139,10 @@ def _not_found(inquiry: Inquiry, family: _Family, asked: Ref) -> BadInput:
     near = _near(
         asked.name, [*tops, *sorted(family.presumed - {one for one in family.presumed if one.kind == "Notebook"})]
     )
-    remedy = f"Did you mean {listing(near, _MOST_CANDIDATES).replace(' and ', ' or ')}?" if near else ""
+    remedy = f"Did you mean {one_of(near, _MOST_CANDIDATES)}?" if near else ""
     remedy = remedy or (f"It has {listing(tops, _MOST_CANDIDATES)}." if tops else "It has no jobs.")
     if hidden:
-        remedy += (
-            f" A {listing(dict.fromkeys(hidden)).replace(' and ', ' or ')} that has no Workload could not be seen."
-        )
+        remedy += f" A {one_of(dict.fromkeys(hidden))} that has no Workload could not be seen."
     elif not inquiry.is_live:
         remedy += " A saved snapshot has no finished jobs."
     return BadInput(f"job: namespace {namespace} has no {asked.kind or 'job'} called {asked.name[:300]}", remedy)

@@ -12,7 +12,7 @@ from ....module_utils._kueue.specs import FlavorResource
 from ....module_utils._kueue.workload import Workload
 from .inquiry import Inquiry
 
-_MOST_AHEAD = 10
+_MOST_AHEAD, _MOST_NAMED = 10, 3
 
 
 def queue_of(inquiry: Inquiry, workload: Workload) -> Obj:
@@ -22,7 +22,7 @@ def queue_of(inquiry: Inquiry, workload: Workload) -> Obj:
     queue |= {"position": None, "of": None, "among": None, "ahead": [], "message": ""}
     if _is_queued(workload) and (cluster_queue or "LocalQueue" in inquiry.hidden):
         queue |= _place(inquiry, workload, cluster_queue)
-    if local and not inquiry.is_modelled and not workload.admission:
+    if local and not inquiry.is_modelled and _is_queued(workload):
         queue["status"] = _status(local)
     return queue
 
@@ -57,9 +57,11 @@ def _place(inquiry: Inquiry, workload: Workload, cluster_queue: str | None) -> O
     message = (
         f"It is number {position:,}{f' of {total:,}' if total else ''} in {where}, with priority {workload.priority}."
     )
-    if ahead:
-        others = [counted(position - 1 - len(ahead), "other workload")] * (position - 1 > len(ahead))
-        message += f" Ahead of it: {listing(ahead, 2 if others else 3)}{''.join(f', and {one}' for one in others)}."
+    if position > 1:
+        named = ahead[:_MOST_NAMED]
+        others = position - 1 - len(named)
+        rest = [f"{others:,} more" if named else counted(others, "workload")] * bool(others)
+        message += f" Ahead of it: {listing([*named, *rest])}."
     if not is_whole:
         message += " Work of other namespaces may be ahead of it too."
     elif spec and spec.usage_based and reported is None:

@@ -13,6 +13,7 @@ from ....module_utils._kueue.workload import Workload
 from ..._explain.explanation import Explanation
 from ..._explain.shortage import RAISE_PRIORITY, in_the_way
 from ..._scheduler.reasons.values import InsufficientQuota
+from .answer import one_of
 from .inquiry import Inquiry
 
 WAIT = "Wait. It stays in the queue."
@@ -41,7 +42,7 @@ _MOST_TRIALS = 6
 def of_owner(inquiry: Inquiry, key: str, wait: Explanation) -> tuple[str, ...]:
     usual = OF_OWNER.get(wait.reason, "" if wait.permanent else WAIT)
     own = [one for one in wait.blockers if inquiry.world.workloads[one].namespace == inquiry.namespace]
-    ask = f"Ask your team whether {listing(own, 3).replace(' and ', ' or ')} can end." if own else ""
+    ask = f"Ask your team whether {one_of(own, 3)} can end." if own else ""
     options = (*_other_queue(inquiry, key), *_higher_priority(inquiry, key), *_what_is_free(inquiry, key))
     return tuple(filter(None, (*_of_contributors(wait), usual, *options, ask)))
 

@@ -113,7 +113,8 @@ def _by_message(inquiry: Inquiry, workload: Workload) -> Answer:
         cause = "The cause could not be checked. Kueue's message is all that can be seen of it."
         if not message:
             cause = (
-                "The cause is not known. Kueue has given no reason, as when work ahead of it must be admitted first."
+                "Kueue has given no reason. It gives none for a job behind the first of a StrictFIFO queue, or for "
+                "one that asks for the same as another that did not fit."
             )
         return Answer("waiting", "Unknown", cause, (), (_ASK,))
     owner = OF_OWNER.get(meaning.reason, WAIT if meaning.state == "waiting" else "")

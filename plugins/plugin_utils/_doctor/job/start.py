@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from heapq import heappop, heappush
 from statistics import median_low
+from typing import NamedTuple
 
 from ....module_utils._health.job_reading import deadline_of
 from ....module_utils._k8s.kinds import Obj, Ref, dig
@@ -28,31 +29,30 @@ _NOT_FOR_ROOM = ("Admissible", "AdmissionChecksPending", "BackingOff", "WaitingF
 Remaining = Callable[[Workload, int], int | None]
 
 
+class _Admission(NamedTuple):
+    at: int
+    ended: list[str]  # by then, the last first
+
+
 def start_of(inquiry: Inquiry, workload: Workload, answer: Answer) -> Obj:
     if answer.state != "waiting":
         sure = "It does not start" if answer.certain else "It may not start"
         return _unknown(f"{sure} until something is changed.")
     runs = _Runs(inquiry)
     if not inquiry.is_modelled:
-        return _unknown(
-            f"The time is unknown, as the work that it waits for could not all be seen.{runs.waits(workload)}"
-        )
+        return _unknown(f"The time is unknown, as not all of the work in its way could be seen.{runs.waits(workload)}")
     if answer.reason in _NOT_FOR_ROOM:
         return _unknown("The time is unknown.")
-    if found := _play(inquiry, workload.key, lambda one, ran: _left_by_limit(inquiry, one, ran)):
-        at, ended = found
-        message = f"By {_moment(inquiry, at)}, when {listing(ended, 3)} will have reached a run-time limit."
-        return _known(
-            at,
-            "limits",
-            f"{message} It starts sooner if that work ends early, and later if other work gets ahead of it.",
-        )
-    if found := _play(inquiry, workload.key, runs.left):
-        at, ended = found
-        message = (
-            f"At about {_moment(inquiry, at)}, if {listing(ended, 3)} runs as long as earlier work of its queue did."
-        )
-        return _known(at, "history", f"{message} This is an estimate.")
+    by_limits = _play(inquiry, workload.key, partial(_left_by_limit, inquiry))
+    by_history = _play(inquiry, workload.key, runs.left) if runs.has_any else None
+    if by_history and (by_limits is None or by_history.at < by_limits.at):
+        usual = f"if {listing(by_history.ended, 3)} should run as long as earlier work of the same queue"
+        latest = f" Run-time limits make room by {moment_text(by_limits.at)}." if by_limits else ""
+        return _known(inquiry, by_history.at, "history", "At about", f"{usual}. This is an estimate.{latest}")
+    if by_limits:
+        limits = f"when {listing(by_limits.ended, 3)} will have reached a run-time limit"
+        doubt = "It starts sooner if that work ends early, and later if other work gets ahead of it."
+        return _known(inquiry, by_limits.at, "limits", "By", f"{limits}. {doubt}")
     return _unknown("The time is unknown. No run-time limit or history says when enough other work will end.")
 
 
@@ -61,16 +61,13 @@ def end_by_limit(inquiry: Inquiry, workload: Workload) -> int | None:
     return None if left is None else inquiry.now + left
 
 
-def _known(at: int, basis: str, message: str) -> Obj:
+def _known(inquiry: Inquiry, at: int, basis: str, lead: str, rest: str) -> Obj:
+    message = f"{lead} {moment_text(at)} (in {duration_text(at - inquiry.now)}), {rest}"
     return {"at": moment_text(at), "basis": basis, "message": message}
 
 
 def _unknown(message: str) -> Obj:
     return {"at": None, "basis": "unknown", "message": message}
-
-
-def _moment(inquiry: Inquiry, at: int) -> str:
-    return f"{moment_text(at)} (in {duration_text(at - inquiry.now)})"
 
 
 def _run_so_far(inquiry: Inquiry, workload: Workload) -> int:
@@ -96,8 +93,8 @@ def _left_by_limit(inquiry: Inquiry, workload: Workload, ran: int) -> int | None
     return max(min(lefts), 0) if lefts else None
 
 
-def _play(inquiry: Inquiry, key: str, remaining: Remaining) -> tuple[int, list[str]] | None:
-    """The time of its admission, and the work that has ended by then, the last first. Nothing new is submitted."""
+def _play(inquiry: Inquiry, key: str, remaining: Remaining) -> _Admission | None:
+    """Nothing new is submitted meanwhile."""
     simulation, tree = inquiry.case.settled.simulation.with_prompt_pods(), inquiry.tree_of(key)
     due: dict[str, int] = {}
     ends: list[tuple[int, str]] = []
@@ -123,7 +120,7 @@ def _play(inquiry: Inquiry, key: str, remaining: Remaining) -> tuple[int, list[s
         ended.append(over)
         settled = simulation.settle()
         if simulation.workload(key).admission:
-            return at, ended[::-1]
+            return _Admission(at, ended[::-1])
         victims = {one.victim for one in settled.evictions}
         for other in sorted((settled.touched | victims) & simulation.keys()):
             if other in victims or other not in due:
@@ -142,6 +139,10 @@ class _Runs:
     def _finished(self) -> History:
         return finished_history(self._inquiry.case.snapshot, self._inquiry.case.installation)
 
+    @property
+    def has_any(self) -> bool:
+        return bool(self._inquiry.history or self._finished.work)
+
     def left(self, workload: Workload, ran: int) -> int | None:
         """By the earlier runs that lasted longer than this one has so far."""
         durations = [] if self._serves(workload) else self._durations_in(workload)
@@ -159,7 +160,8 @@ class _Runs:
         ]
         if len(waits) < _FEWEST_RUNS:
             return ""
-        return f" Half of this queue's {counted(len(waits), 'finished job')} waited {duration_text(median_low(waits))} or less."
+        half = duration_text(median_low(waits))
+        return f" Half of this queue's {counted(len(waits), 'finished job')} waited {half} or less."
 
     def _serves(self, workload: Workload) -> bool:
         """A server or a workbench runs until somebody stops it."""

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from ....module_utils._health.job_reading import NOTEBOOK_STOPPED
 from ....module_utils._jobs.jobs import submit
 from ....module_utils._jobs.kinds import JOB_KINDS
@@ -21,9 +23,10 @@ from ....module_utils._k8s.kinds import (
     ref_of,
 )
 from ....module_utils._k8s.wording import listing
-from ....module_utils._kueue.workload_objects import seconds_of
+from ....module_utils._kueue.workload_objects import key_of
 from ..._plan.rehearsal import Rehearsal
-from .answer import Answer, State
+from .admitted import trouble_text
+from .answer import Answer, State, one_of
 from .inquiry import Inquiry
 from .lookup import Job
 
@@ -55,7 +58,8 @@ def without_workload(inquiry: Inquiry, job: Job) -> Answer:
     pods = [obj for obj in live if obj["kind"] == "Pod"]
     is_held = is_suspended(live[0]) or any(map(awaits_admission, pods))
     group = [pod for pod in pods[1:] if group_name_of(live[0])]
-    return _not_taken_on(inquiry, job, [live[0], *group], is_held)
+    answer = _not_taken_on(inquiry, job, [live[0], *group], is_held)
+    return answer._replace(cause=" ".join([answer.cause, *map(trouble_text, inquiry.troubles_of(pods)[:1])]))
 
 
 def _finished(obj: Obj, workloads: list[Obj]) -> Answer:
@@ -121,13 +125,13 @@ def _not_taken_on(inquiry: Inquiry, job: Job, manifests: list[Obj], is_held: boo
     if QUEUE_LABEL not in labels_of(first):
         cause += f" It lacks the label {QUEUE_LABEL}, by which a job names its queue."
         return Answer(state, "NoQueueName", cause, (_OF_OWNER["NoQueueName"],), certain=not is_held)
-    if case.is_recent(seconds_of(first["metadata"].get("creationTimestamp"))):
-        cause += " It is new, and Kueue may yet make one."
-    if unknown or reason:
-        cause += f" The cause is not known. {_possible_causes(inquiry, first, is_held)}"
-    administrator = ("Run explain.yml for it, which then names the cause.",) if unknown or reason else (_IS_KUEUE_UP,)
-    not_seen = (f"{listing(unknown)} could not be read.",) if unknown else ()
-    return Answer(state, "NoWorkload", cause, (), administrator, certain=False, not_seen=not_seen)
+    cause += " It is new, and Kueue may yet make one." * (is_held and inquiry.is_new(first))
+    if not (unknown or reason):
+        return Answer(state, "NoWorkload", f"{cause} No cause was found.", (), (_IS_KUEUE_UP,), certain=False)
+    cause += f" The cause is not known. It may be that {one_of(_possible_causes(inquiry, first, is_held))}."
+    not_seen = (f"This account could not read {listing(unknown or ['the priority classes'])}.",)
+    ask = ("Run explain.yml for it, which then names the cause.",)
+    return Answer(state, "NoWorkload", cause, (), ask, certain=False, not_seen=not_seen)
 
 
 def _unknown_rules(inquiry: Inquiry, job: Obj) -> list[str]:
@@ -138,8 +142,13 @@ def _unknown_rules(inquiry: Inquiry, job: Obj) -> list[str]:
     return ["Kueue's settings"] * is_assumed + ["the namespace's labels"] * (not has_namespace)
 
 
-def _possible_causes(inquiry: Inquiry, job: Obj, is_held: bool) -> str:
-    named = labels_of(job).get(PRIORITY_CLASS_LABEL) if is_held else None
-    causes = [f"the priority class {named} may not exist"] * bool(named)
-    causes += ["the namespace may not have opted in to Kueue", f"Kueue may not manage a {job['kind']}"]
-    return f"Among the possible causes, {', '.join(causes)}, or Kueue may be down."
+def _possible_causes(inquiry: Inquiry, job: Obj, is_held: bool) -> Iterator[str]:
+    """The Workloads of other jobs rule some out."""
+    kinds = {key_of(obj).partition("/")[0] for ref, obj in inquiry.objects.items() if ref.kind == "Workload"}
+    if is_held and (named := labels_of(job).get(PRIORITY_CLASS_LABEL)):
+        yield f"the priority class {named} does not exist"
+    if not kinds - {"Workload"}:
+        yield "the namespace has not opted in to Kueue"
+    if job["kind"] not in kinds:
+        yield f"Kueue does not manage the kind {job['kind']}"
+    yield "Kueue is down" if is_held else "it is older than its queue label or Kueue's settings"
