@@ -108,6 +108,23 @@ controller_templates:
           max: 65536
     <<: *every_template
 
+  - name: GPU queues explain
+    description: Says what one job is doing, and why. Whoever may launch it can ask about any team's job. Writes nothing.
+    playbook: explain.yml
+    credentials: [GPU queues planner]
+    survey_spec:
+      name: One job
+      description: The job to explain.
+      spec:
+        - variable: kueue_job
+          question_name: Job
+          question_description: As NAMESPACE/NAME or KIND/NAMESPACE/NAME.
+          type: text
+          required: true
+          default: ""
+          max: 400
+    <<: *every_template
+
   - name: GPU queues transfers
     description: Gives and returns the layout's transfers, with no eviction. Writes only ClusterQueues.
     playbook: transfers.yml

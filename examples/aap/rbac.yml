@@ -122,7 +122,7 @@ items:
     metadata: {name: gpu-queues-doctor}
     rules:
       - apiGroups: [""]
-        resources: [pods]
+        resources: [events, pods]
         verbs: [list]
       - apiGroups: [apps]
         resources: [replicasets, statefulsets]

@@ -49,7 +49,8 @@ notes:
   - It keeps the RoleBindings that this collection owns or that grant Kueue's batch roles, with their role and
     subjects.
   - Of a Workload it keeps the owner, queue, priority, resources, placement rules, names of device claims, admission,
-    states of checks and conditions. The only messages that it keeps are Kueue's own.
+    run-time limit, states of checks and conditions. The only messages that it keeps are Kueue's own, on why the
+    Workload has no quota and on who preempted it.
   - Of an unfinished pod it keeps the owners, Kueue's labels and annotations, node, tolerations, node selector, host
     ports, names of volume claims, scheduling gates, priority class, deadline, resources and phase. It also keeps
     required affinities and spread constraints, with the labels that they name.

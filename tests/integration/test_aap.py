@@ -24,6 +24,7 @@ from tests.sandbox.aap import (
 from tests.sandbox.objects import manifest, node
 from tests.sandbox.programs import ROOT
 from tests.sandbox.runner import PROGRAMS
+from tests.unit.plugin_utils._doctor.examining import queued_job
 from tests.unit.plugin_utils._plan.teams import KEY, Cluster, layout, team
 
 TAINT = {"key": "nvidia.com/gpu", "value": "Exists", "effect": "NoSchedule"}
@@ -86,6 +87,9 @@ def test_only_the_approved_plan_is_applied_and_the_accounts_lack_no_right(cluste
 
     examined = aap.launch("GPU queues doctor")
     assert examined.results[-1]["diagnosis"]["verdict"]["status"] == "healthy"
+    cluster.api.apply(queued_job("train", "local-queue", "research"))
+    explained = aap.launch("GPU queues explain", {"kueue_job": "research/train"})
+    assert explained.results[-1]["explanation"]["verdict"]["status"] == "no_workload"
     assert [request for request in audit.requests if request.code == 403] == []
     assert {write.user for write in audit.writes} == {"system:serviceaccount:gpu-queues:applier"}
     assert not [each for each in aap.credentials.values() if each["K8S_AUTH_API_KEY"] in examined.output]

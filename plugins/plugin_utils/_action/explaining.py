@@ -4,19 +4,19 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from ...module_utils._k8s.capacity import GPU_RESOURCES
 from ...module_utils._k8s.finding import Finding
 from ...module_utils._k8s.kinds import Obj, Ref
 from ...module_utils._k8s.snapshot import Snapshot
 from .._doctor.diagnosis import installation_of
 from .._doctor.job.inquiry import Inquiry, inquiry_of_cluster, inquiry_of_snapshot
 from .._inputs.files.locating import Files
-from .._inputs.history.csv_file import Spelling, load_history
+from .._inputs.history.csv_file import load_history
 from .._inputs.moments import read_at
 from .._plan.cohort_depth import too_deep
 from .base import ActionError
+from .forecasting import spelling_of
 from .results import refusal
-
-_SPELLINGS = ("date_order", "decimal_mark", "duration_unit", "time_zone")
 
 
 def inquiry_of(
@@ -36,9 +36,7 @@ def inquiry_of(
     findings = [*of_snapshot, *of_scheduler, *of_time, *too_deep(snapshot, "cluster" if evidence else "snapshot")]
     history = None
     if options["history"] is not None:
-        history = load_history(
-            options["history"], files, Spelling(**{name: options[name] or "" for name in _SPELLINGS})
-        )
+        history = load_history(options["history"], files, spelling_of(options, GPU_RESOURCES[0]))
         findings += history.findings
     if errors := [finding for finding in findings if finding.severity == "error"]:
         raise ActionError(refusal(errors, "Nothing was explained."))

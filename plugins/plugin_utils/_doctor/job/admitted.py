@@ -5,7 +5,7 @@ from __future__ import annotations
 from ....module_utils._k8s.kinds import Obj, Ref, condition_of, dig, is_terminating, is_true, name_of, ref_of
 from ....module_utils._k8s.wording import counted, listing
 from ....module_utils._kueue.workload import Admission
-from ..._plan.refused_pods import refusals
+from ..._plan.checks.placement import pods_without_a_node
 from ..pods import NO_PODS_REMEDY, TROUBLES, admitted_at, should_have_pods
 from .answer import Answer
 from .inquiry import Inquiry
@@ -22,14 +22,24 @@ def with_quota(inquiry: Inquiry, job: Job, key: str, admission: Admission) -> An
     if not admission.checks_passed:
         return _awaits_checks(inquiry, key, obj)
     if not obj:
-        return Answer("admitted", "Admitted", "The model admits it. The files have no Workload for it.", source="model")
+        admitted = Answer(
+            "admitted", "Admitted", "The model admits it. The files have no Workload for it.", source="model"
+        )
+        return _by_nodes(inquiry, key) or _by_resource_quota(inquiry, key, "") or admitted
     if not inquiry.sees_pods:
-        return _by_status(inquiry, job, key, obj)
+        answer = _by_status(inquiry, job, key, obj)
+        return (answer.state == "admitted" and _by_nodes(inquiry, key)) or answer
     work = inquiry.world.work
     of_job = (inquiry.case.snapshot.get(ref) for ref in job.parts if ref.kind == "Pod")
     pods = [pod for pod in of_job if pod and work.workload_of(pod) == key and not is_terminating(pod)]
     if pods:
-        return _by_pods(inquiry, pods, obj)
+        answer = _by_pods(inquiry, pods, obj)
+        if answer.state != "stuck" and (partly := _by_resource_quota(inquiry, key, f" {answer.cause}")):
+            return partly._replace(certain=False)  # the pods that it lacks may have ended
+        if answer.reason == "PodUnschedulable" and (foreseen := _by_nodes(inquiry, key)):
+            cause = f"{answer.cause} {foreseen.cause}"
+            return answer._replace(cause=cause, administrator=foreseen.administrator, not_seen=())
+        return answer
     if should_have_pods(inquiry.case, key):
         return _without_pods(inquiry, job, key, obj)
     return Answer("admitted", "Admitted", "It holds its quota, and has no pods on this cluster.")
@@ -46,6 +56,27 @@ def _awaits_checks(inquiry: Inquiry, key: str, obj: Obj) -> Answer:
     names = listing(f"{one['name']} ({one.get('state')})" for one in checks)
     cause = f"It holds quota, and waits for the admission checks {names}.{said}"
     return Answer("waiting", "AdmissionChecksPending", cause, ("Wait.",), ("See that each check's controller runs.",))
+
+
+def _by_nodes(inquiry: Inquiry, key: str) -> Answer | None:
+    """The plan's check of whether any node could take its pods."""
+    if not inquiry.is_modelled or "Node" in inquiry.case.snapshot.unreadable:
+        return None
+    for finding in pods_without_a_node(inquiry.world, [inquiry.world.workloads[key]]):
+        return Answer(
+            "stuck", "PodUnschedulable", finding.message, (_FEWER,), (finding.remedy,), "model", certain=False
+        )
+    return None
+
+
+def _by_resource_quota(inquiry: Inquiry, key: str, said: str) -> Answer | None:
+    if (refusal := inquiry.refusals.get(key)) is None:
+        return None
+    limit = refusal.limit
+    cause = f"{refusal.quota} refuses {counted(refusal.missing, 'pod')} of it, because it limits {limit.name}.{said}"
+    owner = "Ask for less, or wait for other pods of the namespace to end."
+    owner = owner if refusal.needed else f"Give every container {limit.side}.{limit.resource}."
+    return Answer("stuck", "BlockedByResourceQuota", cause, (owner,), ("Raise or delete that ResourceQuota.",))
 
 
 def _by_status(inquiry: Inquiry, job: Job, key: str, obj: Obj) -> Answer:
@@ -94,11 +125,8 @@ def trouble_text(pod: Obj) -> str:
 def _without_pods(inquiry: Inquiry, job: Job, key: str, obj: Obj) -> Answer:
     event = next((one for one in inquiry.events_of(job.parts) if one["reason"] == "FailedCreate"), None)
     said = f" Its latest event says: {event['message'].rstrip('.')}." if event else ""
-    if refusal := refusals(inquiry.world).get(key):
-        cause = f"It has no pods, because {refusal.quota} refuses them: it limits {refusal.limit.name}.{said}"
-        owner = ("Ask for less, or wait for other pods of the namespace to end.",) * bool(refusal.needed)
-        owner = owner or (f"Give every container {refusal.limit.side}.{refusal.limit.resource}.",)
-        return Answer("stuck", "BlockedByResourceQuota", cause, owner, ("Raise or delete that ResourceQuota.",))
+    if refused := _by_resource_quota(inquiry, key, said):
+        return refused
     if event:
         return Answer("stuck", "NoPods", f"It has no pods.{said}", ("Correct what that event names.",))
     if inquiry.case.is_recent(admitted_at(obj)):

@@ -13,6 +13,7 @@ from ....module_utils._kueue.api_versions import to_internal
 from ....module_utils._kueue.installation import Installation
 from ....module_utils._kueue.workload_objects import seconds_of
 from ..._inputs.history.records import Work
+from ..._plan.refused_pods import Refusal, refusals
 from ..._plan.world import World, queue_ref
 from ..case import Case
 from ..diagnosis import CHECKS
@@ -49,6 +50,10 @@ class Inquiry:
     @cached_property
     def sees_pods(self) -> bool:
         return "Pod" not in self.hidden if self.is_live else self.case.snapshot.lists_pods
+
+    @cached_property
+    def refusals(self) -> dict[str, Refusal]:
+        return refusals(self.world)
 
     def tree_of(self, key: str) -> Ref | None:
         """The root of the cohort tree whose quota a workload draws on."""

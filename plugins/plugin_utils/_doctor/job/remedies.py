@@ -33,6 +33,7 @@ OF_OWNER = {
 OF_ADMINISTRATOR = {
     "InsufficientQuota": "Raise the quota. advise.yml finds the move of quota that does least harm.",
     "ExceedsMaximumQuota": "Raise the queue's quota, or let it borrow more.",
+    "ExceedsTopology": "Add nodes to the topology.",
     "LocalQueueNotFound": "Create that LocalQueue.",
     **dict.fromkeys(("InvalidResources", "BackingOff", "ClaimNotSupported", "SharedClaim"), ""),
 }
@@ -44,7 +45,10 @@ def of_owner(inquiry: Inquiry, key: str, wait: Explanation) -> tuple[str, ...]:
     own = [one for one in wait.blockers if inquiry.world.workloads[one].namespace == inquiry.namespace]
     ask = f"Ask your team whether {one_of(own, 3)} can end." if own else ""
     options = (*_other_queue(inquiry, key), *_higher_priority(inquiry, key), *_what_is_free(inquiry, key))
-    return tuple(filter(None, (*_of_contributors(wait), usual, *options, ask)))
+    specific = _of_contributors(wait)
+    return tuple(
+        filter(None, (*specific, "" if specific and wait.reason == "InvalidResources" else usual, *options, ask))
+    )
 
 
 def of_administrator(inquiry: Inquiry, key: str, wait: Explanation) -> tuple[str, ...]:

@@ -1,7 +1,5 @@
 """A job that waits: the cause, its place, who is in the way, its eviction and its start, with all rights and few."""
 
-from pathlib import Path
-
 import pytest
 import yaml
 
@@ -220,18 +218,32 @@ def test_files_are_asked_as_of_a_time_and_a_cluster_is_not():
         ask("lab/mine", *objects, at=NOW)
 
 
-@pytest.mark.parametrize("case", sorted(Path(CASE).parent.glob("*.yaml")), ids=lambda path: path.stem)
-def test_every_job_of_every_case_gets_an_answer_in_every_format(case):
-    objects = {ref_of(obj): obj for obj in yaml.safe_load_all(case.read_text()) if obj}
-    jobs = [ref for ref, obj in objects.items() if is_job(obj) and ref.namespace]
-    for ref in jobs:
-        try:
-            found = ask_files(str(ref), *objects.values())
-        except ActionError:  # the case is about input that is refused
-            return
-        assert found["verdict"]["status"] != "unknown"
-        assert found["cause"]["message"][0].isupper()
-        assert all(found["job"] in report for report in (render_html(found), render_markdown(found)))
+def answers_in(case):
+    """By the job's name, with each object as the case's last step leaves it."""
+    objects = {ref_of(obj): obj for obj in yaml.safe_load_all((CASE.parent / f"{case}.yaml").read_text()) if obj}
+    return {ref.name: ask_files(str(ref), *objects.values()) for ref, obj in objects.items() if is_job(obj)}
+
+
+@pytest.mark.parametrize(
+    ("case", "state", "reason"),
+    [
+        ("cronjob-never-starts", "blocked", "ResourceNotCovered"),
+        ("device-class-not-mapped", "blocked", "DeviceClassNotMapped"),
+        ("flavor-label-matches-no-node", "stuck", "PodUnschedulable"),
+        ("flavor-name-typo", "blocked", "FlavorNotFound"),
+        ("gang-wider-than-any-rack", "blocked", "ExceedsTopology"),
+        ("namespace-selector-omitted", "blocked", "NamespaceNotSelected"),
+        ("neighbour-within-its-quota", "waiting", "InsufficientQuota"),
+        ("node-taint-missing-from-flavor", "stuck", "PodUnschedulable"),
+        ("priority-class-missing", "no_workload", "PriorityClassNotFound"),
+        ("resourcequota-blocks-admitted-job", "stuck", "BlockedByResourceQuota"),
+        ("strict-fifo-blocked-head", "blocked", "BehindStrictFIFOHead"),
+    ],
+)
+def test_manifests_with_no_workloads_are_explained_in_every_format(case, state, reason):
+    found = {standing(one)[:2]: one for one in answers_in(case).values()}[state, reason]
+    assert found["administrator_can"]
+    assert all(found["job"] in report for report in (render_html(found), render_markdown(found)))
 
 
 def test_what_a_job_is_called_or_told_cannot_break_out_of_a_report():

@@ -1,0 +1,3 @@
+---
+- name: Explain
+  ansible.builtin.import_playbook: gpuops.kueue.explain
