@@ -1,10 +1,14 @@
 """What teams take from `defaults`, and how they decline it."""
 
+import re
+
 import jsonschema
 import pytest
+import yaml
 
 from plugins.plugin_utils._inputs.layout.shapes import json_schema
-from tests.unit.plugin_utils._inputs.loading import desired, only, said, team
+from tests.unit.plugin_utils._inputs.loading import ROOT, desired, only, said, team
+from tests.unit.plugin_utils._plan.planning import plan_of
 
 RECLAIM = {"reclaim_within_cohort": "Any"}
 WITHIN = {"within_cluster_queue": "LowerPriority"}
@@ -74,3 +78,13 @@ def test_a_default_that_does_not_suit_one_team_says_where_it_comes_from(tmp_path
 def test_a_null_that_opts_out_of_nothing_is_still_a_slip():
     finding = only(desired({"defaults": {"labels": {"a": "1"}}, "teams": [team(labels={"b": None})]}).findings)
     assert finding.place == "layout.teams[0].labels.b"
+
+
+def test_the_manuals_first_layout_and_its_further_teams_give_what_it_says():
+    first, *teams = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/layout.md").read_text(), re.DOTALL)[:3]
+    layout = yaml.safe_load("".join((first, *teams)))
+    jsonschema.validate(layout, json_schema())
+    plan = plan_of(layout=layout)
+    assert plan.findings == []
+    rows = [row["after"]["nominal"] for row in plan.data["quota"] if row["cluster_queue"] == "vision-cq"]
+    assert rows == ["8", "96", "768Gi"]
