@@ -5,7 +5,7 @@ from __future__ import annotations
 
 from ..module_utils._k8s.kinds import Obj
 from ..plugin_utils._action.base import ClusterAction
-from ..plugin_utils._action.forecasting import FORECAST_SPEC, request_of, snapshot_entries
+from ..plugin_utils._action.forecasting import FORECAST_SPEC, is_of_cluster, request_of, snapshot_entries
 from ..plugin_utils._action.reports import save_reports
 from ..plugin_utils._action.results import conclusion
 from ..plugin_utils._action.size import fitted, forecast_cuts, room_beside
@@ -19,7 +19,7 @@ class ActionModule(ClusterAction):
 
     def act(self, options: Obj) -> Obj:
         snapshot, findings = self.read_snapshot(
-            snapshot_entries(options), finished=options["history"] is None, work=False
+            snapshot_entries(options), finished=is_of_cluster(options, self.files), work=False
         )
         forecast, errors = make_forecast(request_of(options, snapshot, findings, self.files))
         if options["show"] and not errors:

@@ -32,7 +32,8 @@ options:
     description:
       - The path of a CSV file with one row for each workload. Without it, the history is the finished Workloads of
         the cluster or the snapshot.
-      - It needs the columns C(arrival); C(duration), or C(start) and C(end); C(team), C(namespace) or C(queue);
+      - It may also be a folder of snapshots, as for M(gpuops.kueue.usage_info).
+      - The file needs the columns C(arrival); C(duration), or C(start) and C(end); C(team), C(namespace) or C(queue);
         and at least one of C(gpus), C(cpu), C(memory) or another resource's name, for each pod.
         C(name), C(pods), C(priority) and C(node_selector) are optional.
     type: str

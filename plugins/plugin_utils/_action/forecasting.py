@@ -19,6 +19,8 @@ from .._inputs.files.locating import Files
 from .._inputs.history.csv_file import Spelling, load_history
 from .._inputs.history.numbers import MARKS
 from .._inputs.history.records import finished_history
+from .._inputs.history.snapshot_series import folder_named, seen_ledger
+from .._inputs.history.stays import history_of
 from .._inputs.history.times import DATE_ORDERS
 from .._inputs.installation import installations_of
 from .._inputs.layout_and_manifests import load_desired
@@ -50,6 +52,11 @@ def snapshot_entries(options: Obj) -> list[Any] | None:
     return [] if entries is None and options["baseline"] is not None else entries
 
 
+def is_of_cluster(options: Obj, files: Files) -> bool:
+    """Whether the history is the cluster's Workloads, alone or with a folder of its snapshots, and no CSV file."""
+    return options["history"] is None or folder_named(options["history"], files) is not None
+
+
 def request_of(options: Obj, snapshot: Snapshot, of_snapshot: list[Finding], files: Files) -> Request:
     installation, intended, of_scheduler = installations_of(snapshot, options["scheduler"])
     at, of_time = time_of(options)
@@ -59,12 +66,14 @@ def request_of(options: Obj, snapshot: Snapshot, of_snapshot: list[Finding], fil
     gpus = list(dict.fromkeys(entries_of(options["gpu_resources"]))) or list(GPU_RESOURCES)
     if options["history"] is None:
         history = finished_history(snapshot, installation)
+    elif is_of_cluster(options, files):
+        history = history_of(seen_ledger(options["history"], files, snapshot, installation))
     else:
         history = load_history(options["history"], files, spelling_of(options, gpus[0]))
     today = as_written(snapshot, baseline, installation.version)
     proposed = as_written(snapshot, desired, installation.version).changed(removed=pruned)
     findings = [*of_time, *of_snapshot, *of_scheduler, *baseline.findings, *desired.findings]
-    findings += unreadable_kinds(snapshot, needs_workloads=options["history"] is None)
+    findings += unreadable_kinds(snapshot, needs_workloads=is_of_cluster(options, files))
     source = "cluster" if snapshot_entries(options) is None else "snapshot"
     if refusal := too_deep(today, source, baseline.places) or too_deep(proposed, source, desired.places):
         findings += refusal

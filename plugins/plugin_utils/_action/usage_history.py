@@ -17,13 +17,13 @@ from .._inputs.files.locating import Files
 from .._inputs.history.csv_file import load_history, zone_named
 from .._inputs.history.period import ALL, Period, period_of
 from .._inputs.history.records import HISTORY_INCOMPLETE, SECOND, History
-from .._inputs.history.snapshot_series import folder_named, read_series, taken_at
-from .._inputs.history.stays import Ledger, Sightings, Stay, ledger_of_file
+from .._inputs.history.snapshot_series import seen_ledger
+from .._inputs.history.stays import Ledger, Stay, ledger_of_file
 from .._usage.coverage import KEEP_HISTORY, extent_of
 from .._usage.suggestion import no_suggestion, suggestion_of
 from .._usage.usage import Past, Request
 from .arguments import entries_of
-from .forecasting import spelling_of
+from .forecasting import is_of_cluster, spelling_of
 
 _OF_PERIOD = (
     "Work that crosses an end of the period counts with its part inside. A wait is all the time that a workload has "
@@ -35,25 +35,21 @@ _OF_TRIALS = (
 )
 
 
-def needs_finished(options: Obj, files: Files) -> bool:
-    """Whether the cluster's finished Workloads are part of the history."""
-    return (
-        options["period"] is not None if options["history"] is None else bool(folder_named(options["history"], files))
-    )
+def asks_for_past(options: Obj) -> bool:
+    return options["period"] is not None or options["history"] is not None
 
 
 def past_of(options: Obj, request: Request, files: Files, now: int, live: bool) -> tuple[Past | None, list[Finding]]:
     """None unless a history or a period is given, or a snapshot was saved with its finished Workloads."""
     world = request.world
     zone, errors = zone_named(options["time_zone"] or "")
-    is_asked = options["period"] is not None or options["history"] is not None
-    if errors or not (is_asked or any(map(is_finished, world.snapshot.of("Workload").values()))):
+    if errors or not (asks_for_past(options) or any(map(is_finished, world.snapshot.of("Workload").values()))):
         return None, errors
     try:
         asked = period_of(ALL if options["period"] is None else str(options["period"]), zone or timezone.utc, now)
     except InputError as error:
         return None, [error.finding("period")]
-    ledger = _ledger(options, request, files, now if live else taken_at(world.snapshot))
+    ledger = _ledger(options, request, files, now if live else 0)
     if errors := [one for one in ledger.findings if one.severity == "error"] or _unfit(ledger, asked):
         return None, errors
     period = asked or extent_of(ledger)
@@ -67,20 +63,13 @@ def past_of(options: Obj, request: Request, files: Files, now: int, live: bool) 
     return _with_forecast(past, side, request, options) if options["suggest"] else past, []
 
 
-def _ledger(options: Obj, request: Request, files: Files, at: int) -> Ledger:
+def _ledger(options: Obj, request: Request, files: Files, now: int) -> Ledger:
     name, world = options["history"], request.world
-    folder = None if name is None else folder_named(name, files)
-    if name is not None and folder is None:
-        given = entries_of(options["gpu_resources"])
-        column = next(iter(given or [one for one in GPU_RESOURCES if one in request.resources]), GPU_RESOURCES[0])
-        return ledger_of_file(load_history(name, files, replace(spelling_of(options, column), with_starts=True)))
-    sightings = Sightings()
-    errors = read_series(folder, files, world.snapshot.cluster_id, sightings) if folder else []
-    if at:
-        sightings.add(world.snapshot, world.installation, at)
-    ledger = sightings.ledger(name or "")
-    ledger.findings += errors
-    return ledger
+    if is_of_cluster(options, files):
+        return seen_ledger(name, files, world.snapshot, world.installation, now)
+    given = entries_of(options["gpu_resources"])
+    column = next(iter(given or [one for one in GPU_RESOURCES if one in request.resources]), GPU_RESOURCES[0])
+    return ledger_of_file(load_history(name, files, replace(spelling_of(options, column), with_starts=True)))
 
 
 def _unfit(ledger: Ledger, asked: Period | None) -> list[Finding]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Collection, Iterable
 
+from ...module_utils._k8s.capacity import is_accelerator
 from ...module_utils._k8s.kinds import Obj, Ref, dig
 from ...module_utils._k8s.node import Node
 from ...module_utils._k8s.quantity import amount_of
@@ -62,7 +63,7 @@ class Inventory:
         return {
             "on_nodes": sum(installed.values()),
             "usable": sum(installed.values()) - lost.total() - held,
-            "outside_kueue": held if self._world.snapshot.lists_pods else None,
+            "outside_kueue": held if self._world.snapshot.lists_pods and is_accelerator(resource) else None,
             "dead": lost.total() - lost["cordoned"],
             "cordoned": lost["cordoned"],
             "slices": sum(count for node, count in installed.items() if _is_sliced(node, resource)),

@@ -24,7 +24,10 @@ def _of_now(totals: list[Obj]) -> Iterator[str]:
     for total in nlargest(_MOST_RESOURCES, totals, key=lambda total: total["nominal"]):
         spread = _amounts(total, borrowed="borrowed", over_quota="over quota", idle="idle")
         used = f"Teams now use {total['used']:,} {total['resource']} of a quota of {total['nominal']:,}"
-        yield f"{used}, with {spread}." if spread else f"{used}."
+        if total["nominal"] or total["used"]:
+            yield f"{used}, with {spread}." if spread else f"{used}."
+        else:
+            yield f"No queue has quota under the name {total['resource']}."
         if total["waiting"]:
             yield f"Waiting jobs ask for {total['waiting']:,}."
         if lost := _amounts(total, outside_kueue="held outside Kueue", dead="dead", cordoned="cordoned"):

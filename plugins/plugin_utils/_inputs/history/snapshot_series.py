@@ -7,11 +7,12 @@ from pathlib import Path
 
 from ....module_utils._k8s.finding import Finding
 from ....module_utils._k8s.snapshot import Snapshot
+from ....module_utils._kueue.installation import Installation
 from ....module_utils._kueue.validation.problems import INVALID, InputError
 from ..files.locating import Files
 from ..installation import read_installation
 from ..snapshots import load_snapshot
-from .stays import Sightings, last_sign_of_life
+from .stays import Ledger, Sightings, last_sign_of_life
 
 _ENDINGS = (".json", ".yml", ".yaml")
 
@@ -25,12 +26,21 @@ def folder_named(name: str, files: Files) -> Path | None:
     return path if path.is_dir() else None
 
 
-def taken_at(snapshot: Snapshot) -> int:
+def seen_ledger(name: str | None, files: Files, snapshot: Snapshot, installation: Installation, now: int = 0) -> Ledger:
+    """Of this snapshot, and of those in the folder of that name. `now` is for one that has just been read."""
+    sightings, folder = Sightings(), name and folder_named(name, files)
+    errors = _read_series(folder, files, snapshot.cluster_id, sightings) if folder else []
+    if at := now or _taken_at(snapshot):
+        sightings.add(snapshot, installation, at)
+    return replace(sightings.ledger(name or ""), findings=errors)
+
+
+def _taken_at(snapshot: Snapshot) -> int:
     """In seconds. 0 if nothing tells."""
     return snapshot.taken_at or last_sign_of_life(snapshot)
 
 
-def read_series(folder: Path, files: Files, cluster_id: str, sightings: Sightings) -> list[Finding]:
+def _read_series(folder: Path, files: Files, cluster_id: str, sightings: Sightings) -> list[Finding]:
     """One file at a time, since a month of them would not fit in memory. Stops at the first that has an error."""
     paths = sorted(path for path in folder.rglob("[!.]*") if path.suffix.lower() in _ENDINGS and path.is_file())
     if not paths:
@@ -41,7 +51,7 @@ def read_series(folder: Path, files: Files, cluster_id: str, sightings: Sighting
         cluster_id = cluster_id or snapshot.cluster_id
         if errors := [one for one in findings if one.severity == "error"] or _unfit(snapshot, str(path), cluster_id):
             return errors
-        if at := taken_at(snapshot):
+        if at := _taken_at(snapshot):
             sightings.add(snapshot, read_installation(snapshot), at)
     return []
 

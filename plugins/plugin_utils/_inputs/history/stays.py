@@ -59,6 +59,21 @@ def ledger_of_file(history: History) -> Ledger:
     return ledger
 
 
+def history_of(ledger: Ledger) -> History:
+    """For a replay, of what snapshots have shown."""
+    ran = [stay for stay in ledger.stays if stay.spans]
+    history = History("", [stay.work for stay in ran], findings=list(ledger.findings))
+    history.recorded_waits = [stay.spans[-1].start - stay.work.arrival for stay in ran]
+    history.assumptions = [
+        f"The history is the Workloads that ran, as the snapshots in {ledger.source} and the cluster show them.",
+        "A workload arrives when it was created, and runs as long as its last run did, or had when it was last seen.",
+    ]
+    if not (ran or history.findings):
+        message = "No Workload in the snapshots was ever admitted, so there is no history."
+        history.findings = [Finding("empty-input", "error", "history", message, "Give a CSV file.", "history")]
+    return history
+
+
 def last_sign_of_life(snapshot: Snapshot) -> int:
     """In seconds: the latest time that a Workload states. A snapshot cannot be older than that."""
     stamps = (

@@ -104,11 +104,11 @@ def lost_tables(usage: Data, most: int) -> Iterator[Table]:
 def blind_spot(usage: Data) -> str:
     """So that an empty list is not read as good news."""
     totals = usage["totals"] if usage["has_present"] else []
-    if unknown := [one["resource"] for one in totals if one["on_nodes"] is None]:
-        return f"No node was seen with {listing(unknown)}, so what is dead or held outside Kueue is unknown."
-    if any(one["outside_kueue"] is None for one in totals):
-        return "No pods were seen, so what is held outside Kueue is unknown."
-    return ""
+    nodeless = listing(one["resource"] for one in totals if one["on_nodes"] is None)
+    podless = listing(one["resource"] for one in totals if one["on_nodes"] and one["outside_kueue"] is None)
+    of_nodes = f"No node was seen with {nodeless}, so what is dead or held outside Kueue is unknown. "
+    of_pods = f"It could not be seen whether pods hold {podless} outside Kueue."
+    return (of_nodes * bool(nodeless) + of_pods * bool(podless)).strip()
 
 
 def period_tables(usage: Data, most: int) -> Iterator[Table]:

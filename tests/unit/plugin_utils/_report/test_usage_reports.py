@@ -130,7 +130,7 @@ def test_a_thousand_teams_are_cut_with_a_count_and_the_busiest_stays():
 @pytest.mark.parametrize("objects", [site(), site(queue("a", 0)), [*site(), node("only")]])
 @pytest.mark.parametrize("render", [*PAGES, render_csv])
 def test_a_cluster_with_next_to_nothing_has_a_report(render, objects):
-    assert any(words in render(usage(*objects)) for words in ("has any GPUs", "of a quota of 0", "kind,name"))
+    assert any(words in render(usage(*objects)) for words in ("has any GPUs", "No queue has quota", "kind,name"))
 
 
 def test_an_invalid_result_has_its_errors_and_no_rows():

@@ -1,5 +1,6 @@
 """GPU-hours and waits in a period, and the histories that they come from."""
 
+import json
 from datetime import datetime, timezone
 from zoneinfo import ZoneInfo
 
@@ -8,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from plugins.plugin_utils._inputs.history.period import period_of
-from tests.unit.plugin_utils._forecast.forecasting import layout, team
+from tests.unit.plugin_utils._forecast.forecasting import figures, forecast_of, layout, team
 from tests.unit.plugin_utils._plan.planning import site
 from tests.unit.plugin_utils._usage.using import (
     HOUR,
@@ -211,3 +212,9 @@ def test_a_folder_that_cannot_be_trusted_is_an_error_that_names_the_place(name, 
     result = usage(saved(9, *QUEUES, lived("a-1", 1, 0, 0)), files={f"kept/{name}": content}, history="kept")
     assert said(result) == [(code, "error")]
     assert "kept" in result["findings"][0]["subject"]
+
+
+def test_the_forecast_takes_a_folder_too(tmp_path):
+    (tmp_path / "1.json").write_text(json.dumps(saved(5, lived("a-deleted", 12, 0, 0, 2), lived("a-waits", 1, 1))))
+    forecast = forecast_of(snapshot=[saved(9, *QUEUES, lived("a-kept", 12, 1, 2, 5))], history=str(tmp_path))
+    assert figures(forecast, "a", "baseline", "finished", "gpu_hours", "wait_max") == (2, 60, HOUR)
