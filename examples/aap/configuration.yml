@@ -125,6 +125,23 @@ controller_templates:
           max: 400
     <<: *every_template
 
+  - name: GPU queues usage
+    description: Says who has, uses, borrows and waits for which GPUs. Writes nothing.
+    playbook: usage.yml
+    credentials: [GPU queues planner]
+    survey_spec:
+      name: Usage of GPUs
+      description: GPU-hours count only the Workloads that the cluster still has.
+      spec:
+        - variable: kueue_period
+          question_name: Period
+          question_description: Such as 2027-01, 7d or last_month. Leave it empty for the present alone.
+          type: text
+          required: false
+          default: ""
+          max: 64
+    <<: *every_template
+
   - name: GPU queues transfers
     description: Gives and returns the layout's transfers, with no eviction. Writes only ClusterQueues.
     playbook: transfers.yml

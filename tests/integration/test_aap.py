@@ -90,6 +90,7 @@ def test_only_the_approved_plan_is_applied_and_the_accounts_lack_no_right(cluste
     cluster.api.apply(queued_job("train", "local-queue", "research"))
     explained = aap.launch("GPU queues explain", {"kueue_job": "research/train"})
     assert explained.results[-1]["explanation"]["verdict"]["status"] == "no_workload"
+    assert aap.launch("GPU queues usage").results[-1]["usage"]["verdict"]["status"] == "complete"
     assert [request for request in audit.requests if request.code == 403] == []
     assert {write.user for write in audit.writes} == {"system:serviceaccount:gpu-queues:applier"}
     assert not [each for each in aap.credentials.values() if each["K8S_AUTH_API_KEY"] in examined.output]

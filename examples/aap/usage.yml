@@ -1,0 +1,3 @@
+---
+- name: Report usage
+  ansible.builtin.import_playbook: gpuops.kueue.usage
