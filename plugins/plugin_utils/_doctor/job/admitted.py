@@ -133,6 +133,6 @@ def _without_pods(inquiry: Inquiry, job: Job, key: str, obj: Obj) -> Answer:
         return Answer("admitted", "Starting", "It has no pods yet. If that lasts a minute, ask again.")
     unread = [kind for kind in ("Event", "ResourceQuota") if kind in inquiry.hidden]
     not_seen = (f"The namespace's {listing(f'{kind}s' for kind in unread)} could not be read.",) * bool(unread)
-    cause = f"{ref_of(obj)} holds quota, but the job has no pods. They may be refused, or it may be between two tries."
+    cause = "It has no pods. They may be refused, or it may be between two tries."
     owner, administrator = ((), (NO_PODS_REMEDY,)) if "Event" in unread else ((NO_PODS_REMEDY,), ())
     return Answer("stuck", "NoPods", cause, owner, administrator, certain=False, not_seen=not_seen)

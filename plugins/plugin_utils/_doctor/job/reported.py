@@ -13,6 +13,7 @@ from ..rollouts import OWNERS_REMEDY
 from .answer import Answer, State, capitalised
 from .inquiry import Inquiry
 from .lookup import Job
+from .place import in_queue_order
 from .remedies import OF_ADMINISTRATOR, OF_OWNER, WAIT
 
 _SHORT = re.compile(r"insufficient unused quota for (\S+) in flavor ([^\s,]+)")
@@ -115,7 +116,7 @@ def _by_message(inquiry: Inquiry, workload: Workload) -> Answer:
             cause = (
                 "Kueue has given no reason. It gives none for a job behind the first of a StrictFIFO queue, or for "
                 "one that asks for the same as another that did not fit."
-            )
+            ) + _of_first_ahead(inquiry, workload)
         return Answer("waiting", "Unknown", cause, (), (_ASK,))
     owner = OF_OWNER.get(meaning.reason, WAIT if meaning.state == "waiting" else "")
     short = {(flavor, resource) for resource, flavor in _SHORT.findall(message)}
@@ -123,6 +124,14 @@ def _by_message(inquiry: Inquiry, workload: Workload) -> Answer:
     blockers = tuple(one.key for one in holders if one.local_queue == workload.local_queue and short & charged_to(one))
     cause = f"When Kueue last tried, {meaning.clause}. That could not be checked, and may have changed."
     return Answer(meaning.state, meaning.reason, cause, (owner,) * bool(owner), (_ASK,), blockers=blockers)
+
+
+def _of_first_ahead(inquiry: Inquiry, workload: Workload) -> str:
+    queue, turn = (workload.namespace, workload.local_queue), in_queue_order(workload)
+    beside = (one for one in inquiry.world.pending if (one.namespace, one.local_queue) == queue)
+    first = min(beside, key=in_queue_order)
+    message = message_for(inquiry, first)[0] if in_queue_order(first) < turn else ""
+    return f" Of {first.key}, which is ahead of it, Kueue says: {message.rstrip('.')}." if message else ""
 
 
 def _may_roll_out(inquiry: Inquiry, job: Job, key: str) -> bool:

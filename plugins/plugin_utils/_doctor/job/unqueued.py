@@ -151,4 +151,4 @@ def _possible_causes(inquiry: Inquiry, job: Obj, is_held: bool) -> Iterator[str]
         yield "the namespace has not opted in to Kueue"
     if job["kind"] not in kinds:
         yield f"Kueue does not manage the kind {job['kind']}"
-    yield "Kueue is down" if is_held else "it is older than its queue label or Kueue's settings"
+    yield "Kueue is down" if is_held else "it started before Kueue managed such jobs"

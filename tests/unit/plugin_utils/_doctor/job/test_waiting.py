@@ -108,6 +108,9 @@ def test_a_member_gets_kueues_word_and_is_never_told_that_it_is_certain(message,
 def test_a_member_gets_the_message_of_an_equal_job_that_kueue_tried_instead():
     found = ask("lab/mine", *SITE, pending("other", 3, "no"), pending("twin", says=SHORT), pending(), may=OF_MEMBER)
     assert (found["kueue_message"], found["kueue_message_of"]) == (SHORT, "Job/lab/twin")
+    behind = ask("lab/mine", *SITE, pending("head", 3, SHORT), pending(), may=OF_MEMBER)
+    assert (standing(behind), behind["kueue_message"]) == (("waiting", "Unknown", False), "")
+    assert f"Of Job/lab/head, which is ahead of it, Kueue says: {SHORT}" in behind["cause"]["message"]
 
 
 def test_a_members_place_is_in_the_local_queue_unless_kueue_reports_more():
