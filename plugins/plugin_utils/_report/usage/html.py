@@ -11,7 +11,7 @@ from ..._forecast.comparison import amount_text, share_text
 from ..findings import HARM, WARNINGS
 from ..html import finding_sections
 from ..outline import Data
-from ..page import banner, fold, joined, legend, note, page, section, sentences, table, tag, tiles
+from ..page import banner, fold, legend, note, page, section, sentences, table, tag, tiles
 from . import charts, outline
 from .outline import Table
 
@@ -91,17 +91,8 @@ def _now(usage: Data) -> Markup:
 
 
 def _card(one: Table, bars: Sequence[Markup | None] = (), chart: Markup | None = None) -> Markup:
-    """On a narrow screen the header is hidden, and each figure shows its own label."""
     names = one.text_columns
-    rows = [
-        [
-            *row[:names],
-            *bars[at : at + 1],
-            *(joined(tag("small", label), cell) for label, cell in zip(one.header[names:], row[names:], strict=True)),
-        ]
-        for at, row in enumerate(one.rows)
-    ]
+    rows = [[*row[:names], *bars[at : at + 1], *row[names:]] for at, row in enumerate(one.rows)]
     header = [*one.header[:names], *[""] * bool(bars), *one.header[names:]]
     classes = "div.card.figures" + ".totalled" * (one.rows[-1][0] == outline.EVERYONE)
-    classes += ".stacking" * (len(header) - names > 1)
     return tag(classes, tag("h3", one.title), chart, table(header, rows, names + bool(bars)), map(note, one.notes))
