@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ....module_utils._k8s.wording import counted
+from ..findings import findings_of
 from ..outline import Data, sample, tally
 
 EVICTION_REASONS = {
@@ -24,15 +25,17 @@ def evictions_of(plan: Data) -> list[Data]:
 
 def threatened_by(plan: Data) -> set[str]:
     """Also the work that a taint evicts, or that Kueue evicts only if the timing is so. The impact lacks those."""
-    risks = (finding for finding in plan.get("findings") or () if finding["code"] == "evicts-running-work")
+    risks = (finding for finding in findings_of(plan, "risk") if finding["code"] == "evicts-running-work")
     return {key for risk in risks for key in risk.get("workloads") or (risk["subject"],)}
 
 
-def evictions_title(evictions: Sequence[Data]) -> str:
+def evictions_title(plan: Data) -> str:
     """Work that is evicted twice loses what it has run only once."""
-    firsts = {eviction["victim"]: eviction for eviction in reversed(evictions)}.values()
-    total = {key: sum(eviction.get(key) or 0 for eviction in firsts) for key in ("gpus", "gpu_hours")}
-    return ", losing ".join(filter(None, (f"Evictions: {counted(len(firsts), 'workload')}", loss_of(total))))
+    firsts = {eviction["victim"]: eviction for eviction in reversed(evictions_of(plan))}
+    total = {key: sum(eviction.get(key) or 0 for eviction in firsts.values()) for key in ("gpus", "gpu_hours")}
+    others = len(threatened_by(plan) - firsts.keys())
+    title = with_loss(f"Evictions: {counted(len(firsts), 'workload')}", total)
+    return f"{title}. The risks above name {others:,} more" if others else title
 
 
 def chosen_evictions(evictions: Sequence[Data], most: int) -> tuple[list[list[Data]], list[Data]]:

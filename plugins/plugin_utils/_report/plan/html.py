@@ -54,7 +54,7 @@ def render_html(plan: Data) -> str:
         f"Kueue plan: {verdict.lower()}",
         tag("div.top", head, tiles(_figures(plan))),
         finding_sections(plan, HARM),
-        section(evictions_title(evictions), bool(evictions) and tag("div.card", _evictions(evictions))),
+        section(evictions_title(plan), bool(evictions) and tag("div.card", _evictions(evictions))),
         _changes(changes_of(plan)),
         (section(title, tag("div.card", sentences(lines))) for title, lines in lists if lines),
         finding_sections(plan, WARNINGS),

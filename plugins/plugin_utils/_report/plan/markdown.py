@@ -55,7 +55,7 @@ def _blocks(plan: Data, limits: Limits) -> Iterator[str]:
     yield from verdict_blocks(plan, title, _ALERTS[status], cluster_facts(plan))
     yield from finding_blocks(plan, limits, HARM)
     if evictions := evictions_of(plan):
-        yield f"### {evictions_title(evictions)}"
+        yield f"### {evictions_title(plan)}"
         yield "\n".join(_evictions(evictions, limits))
     yield from _changes(plan, limits)
     for title, sentences in [("Installation", plan.get("notes")), *timetable(plan)]:

@@ -45,7 +45,7 @@ def render_text(plan: Data, paint: Paint) -> str:
     return paragraphs(
         verdict_lines(plan, VERDICTS[status], _VERDICT_ROLES[status], cluster_facts(plan), paint),
         *finding_sections(plan, paint, HARM),
-        _harm(evictions_of(plan), paint),
+        _harm(plan, paint),
         _changes(plan, paint),
         bullets("Installation", plan.get("notes") or (), paint),
         *(bullets(title, lines, paint) for title, lines in timetable(plan)),
@@ -57,9 +57,9 @@ def render_text(plan: Data, paint: Paint) -> str:
     )
 
 
-def _harm(evictions: list[Data], paint: Paint) -> Iterator[str]:
-    if evictions:
-        yield paint(evictions_title(evictions), "title")
+def _harm(plan: Data, paint: Paint) -> Iterator[str]:
+    if evictions := evictions_of(plan):
+        yield paint(evictions_title(plan), "title")
         yield from _evictions(evictions, 2, paint)
 
 

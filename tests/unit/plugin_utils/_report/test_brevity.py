@@ -118,6 +118,7 @@ def test_an_eviction_that_only_a_risk_names_is_not_denied(read):
     report = read(plan | {"impact": {"workloads": {}, "evictions": []}})
     assert "No workload is evicted" not in report
     assert read is not READERS["html"] or "1 possible eviction" in report
+    assert "Evictions: 1 workload. The risks above name 1 more" in read(plan)
 
 
 @each_report
