@@ -6,7 +6,7 @@
   gather_facts: false
   vars_files: [vars/common.yml]
   module_defaults:
-    group/gpuops.kueue.kueue: "{{ lookup('gpuops.kueue.playbook', 'fleet.connection', 'kueue_snapshot') }}"
+    group/gpuops.kueue.kueue: "{{ lookup('gpuops.kueue.playbook', 'start.connection', 'kueue_snapshot') }}"
     gpuops.kueue.quota_advise: "{{ lookup('gpuops.kueue.playbook', 'options.of_plugin', 'quota_advise') }}"
   tasks:
     - name: Search, and plan the best options

@@ -5,12 +5,12 @@
   connection: local
   gather_facts: false
   vars_files: [vars/common.yml]
+  vars:
+    __kueue_run:
+      writes: "{{ kueue_queues_apply | default(kueue_apply) | default(true) }}"
+      canary: true
   module_defaults:
-    group/gpuops.kueue.kueue: "{{ lookup('gpuops.kueue.playbook', 'fleet.connection_of_plan') }}"
+    group/gpuops.kueue.kueue: "{{ lookup('gpuops.kueue.playbook', 'start.connection_of_plan') }}"
   tasks:
-    - name: Let the canary go first
-      ansible.builtin.include_tasks: tasks/canary.yml
-      when: kueue_serial is defined
-
     - name: Plan and apply the queues
-      ansible.builtin.import_role: {name: gpuops.kueue.kueue_queues}
+      ansible.builtin.import_role: {name: gpuops.kueue.kueue_queues, rolespec_validate: false}

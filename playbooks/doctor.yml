@@ -6,7 +6,7 @@
   gather_facts: false
   vars_files: [vars/common.yml]
   module_defaults:
-    group/gpuops.kueue.kueue: "{{ lookup('gpuops.kueue.playbook', 'fleet.connection') }}"
+    group/gpuops.kueue.kueue: "{{ lookup('gpuops.kueue.playbook', 'start.connection') }}"
     gpuops.kueue.doctor: "{{ lookup('gpuops.kueue.playbook', 'options.of_plugin', 'doctor') }}"
   tasks:
     - name: Examine the cluster

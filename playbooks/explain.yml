@@ -6,7 +6,7 @@
   gather_facts: false
   vars_files: [vars/common.yml]
   module_defaults:
-    group/gpuops.kueue.kueue: "{{ lookup('gpuops.kueue.playbook', 'fleet.connection') }}"
+    group/gpuops.kueue.kueue: "{{ lookup('gpuops.kueue.playbook', 'start.connection') }}"
     gpuops.kueue.job_info: "{{ lookup('gpuops.kueue.playbook', 'options.of_plugin', 'job_info') }}"
   tasks:
     - name: Explain the job

@@ -4,12 +4,14 @@
   connection: local
   gather_facts: false
   vars_files: [vars/common.yml]
+  vars:
+    __kueue_run:
+      needs: {kueue_dest: Set it to the folder to write into.}
   module_defaults:
-    group/gpuops.kueue.kueue: "{{ lookup('gpuops.kueue.playbook', 'fleet.connection', 'kueue_snapshot') }}"
+    group/gpuops.kueue.kueue: "{{ lookup('gpuops.kueue.playbook', 'start.connection', 'kueue_snapshot') }}"
   tasks:
     - name: Export the queues
       gpuops.kueue.quota_export:
-        dest: "{{ kueue_dest | default(undef(hint='Set kueue_dest to the folder to write into.')) }}"
       module_defaults:
         gpuops.kueue.quota_export: "{{ lookup('gpuops.kueue.playbook', 'options.of_plugin', 'quota_export', keep_empty=true) }}"
       register: kueue_export_result

@@ -6,7 +6,7 @@
   gather_facts: false
   vars_files: [vars/common.yml]
   module_defaults:
-    group/gpuops.kueue.kueue: "{{ lookup('gpuops.kueue.playbook', 'fleet.connection', 'kueue_snapshot', 'kueue_baseline') }}"
+    group/gpuops.kueue.kueue: "{{ lookup('gpuops.kueue.playbook', 'start.connection', 'kueue_snapshot', 'kueue_baseline') }}"
     gpuops.kueue.quota_forecast: "{{ lookup('gpuops.kueue.playbook', 'options.of_plugin', 'quota_forecast') }}"
   tasks:
     - name: Forecast waits, preemptions and use of quota

@@ -4,13 +4,14 @@
   connection: local
   gather_facts: false
   vars_files: [vars/common.yml]
+  vars:
+    __kueue_run:
+      needs: {kueue_dest: Set it to the folder to write into.}
   module_defaults:
-    # It contacts no cluster, so a host of a fleet need not name one.
-    group/gpuops.kueue.kueue: "{{ lookup('gpuops.kueue.playbook', 'options.of_plugin', 'connection', folder='doc_fragments') }}"
+    group/gpuops.kueue.kueue: "{{ lookup('gpuops.kueue.playbook', 'start.without_cluster') }}"
   tasks:
     - name: Render the queues
       gpuops.kueue.quota_render:
-        dest: "{{ kueue_dest | default(undef(hint='Set kueue_dest to the folder to write into.')) }}"
       module_defaults:
         gpuops.kueue.quota_render: "{{ lookup('gpuops.kueue.playbook', 'options.of_plugin', 'quota_render', keep_empty=true) }}"
       register: kueue_render_result

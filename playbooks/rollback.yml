@@ -5,14 +5,14 @@
   connection: local
   gather_facts: false
   vars_files: [vars/common.yml]
+  vars:
+    __kueue_run:
+      writes: "{{ kueue_queues_apply | default(kueue_apply) | default(true) }}"
+      canary: true
   module_defaults:
-    group/gpuops.kueue.kueue: "{{ lookup('gpuops.kueue.playbook', 'fleet.connection_of_plan') }}"
+    group/gpuops.kueue.kueue: "{{ lookup('gpuops.kueue.playbook', 'start.connection_of_plan') }}"
     gpuops.kueue.quota_plan: "{{ lookup('gpuops.kueue.playbook', 'options.of_rollback') }}"
   tasks:
-    - name: Let the canary go first
-      ansible.builtin.include_tasks: tasks/canary.yml
-      when: kueue_serial is defined
-
     - name: Plan the way back, and take it if the gate allows
       gpuops.kueue.quota_plan:
       register: kueue_rollback_result

@@ -6,9 +6,12 @@
   gather_facts: false
   vars_files: [vars/common.yml]
   module_defaults:
-    group/gpuops.kueue.kueue: "{{ lookup('gpuops.kueue.playbook', 'fleet.connection') }}"
+    group/gpuops.kueue.kueue: "{{ lookup('gpuops.kueue.playbook', 'start.connection') }}"
   vars:
-    __kueue_job: "{{ kueue_workload | default(undef(hint='Set kueue_workload to a manifest, or to its path or URL.')) }}"
+    __kueue_run:
+      writes: true
+      needs: {kueue_workload: "Set it to a manifest, or to its path or URL."}
+    __kueue_job: "{{ kueue_workload | default({}, true) }}"
   tasks:
     - name: Submit the workload and wait until it is admitted
       gpuops.kueue.workload:

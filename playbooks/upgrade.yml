@@ -5,12 +5,10 @@
   connection: local
   gather_facts: false
   vars_files: [vars/common.yml]
+  vars:
+    __kueue_run: {writes: true, canary: true, role: kueue_operator}
   module_defaults:
-    group/gpuops.kueue.kueue: "{{ lookup('gpuops.kueue.playbook', 'fleet.connection') }}"
+    group/gpuops.kueue.kueue: "{{ lookup('gpuops.kueue.playbook', 'start.connection') }}"
   tasks:
-    - name: Let the canary go first
-      ansible.builtin.include_tasks: tasks/canary.yml
-      when: kueue_serial is defined
-
     - name: Upgrade Kueue
-      ansible.builtin.import_role: {name: gpuops.kueue.kueue_operator, tasks_from: upgrade}
+      ansible.builtin.import_role: {name: gpuops.kueue.kueue_operator, tasks_from: upgrade, rolespec_validate: false}

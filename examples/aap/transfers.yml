@@ -1,6 +1,6 @@
 ---
 - name: Give and return the layout's transfers
-  ansible.builtin.import_playbook: gpuops.kueue.plan
+  ansible.builtin.import_playbook: gpuops.kueue.apply
   vars:
     kueue_apply: true
     kueue_pace: gradual

@@ -1,11 +1,7 @@
 ---
 - name: Require the plan that was approved with release 1.0
-  ansible.builtin.fail:
-    msg: >-
-      stale-approval: the plan for {{ inventory_hostname }} is not the one that was approved.
-      It differs in {{ lookup('gpuops.kueue.playbook', 'approval.stale_parts') | join(', and in ') }}.
-      Nothing was written. Launch the workflow again.
-  when: lookup('gpuops.kueue.playbook', 'approval.stale_parts') | length > 0
+  gpuops.kueue.checkpoint:
+    refusal: "{{ lookup('gpuops.kueue.playbook', 'approval.refusal_of_stale_parts') }}"
 
 - name: Hold the later gates to that plan
   ansible.builtin.set_fact:

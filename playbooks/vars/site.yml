@@ -13,3 +13,9 @@ __kueue_site_parts: "{{ lookup('gpuops.kueue.playbook', 'gate.enabled_parts', __
 # The later plans of a run keep to the settings of the first, and each foresees the nodes by itself.
 kueue_queues_scheduler: "{{ kueue_scheduler | default({}, true) | combine(kueue_operator_scheduler | default({})) }}"
 kueue_queues_upcoming: []
+
+__kueue_add_ons: "{{ lookup('gpuops.kueue.playbook', 'site.add_ons', __kueue_enabled) }}"
+__kueue_site_steps: "{{ lookup('gpuops.kueue.playbook', 'site.steps', __kueue_enabled) }}"
+# propose.yml writes nothing, whatever the extra variables say.
+__kueue_site_applies: >-
+  {{ __kueue_approval_step | default('') != 'propose' and kueue_queues_apply | default(kueue_apply) | default(true) | bool }}

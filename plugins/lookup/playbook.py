@@ -10,6 +10,7 @@ version_added: 1.1.0
 author: The gpuops.kueue maintainers (!UNKNOWN)
 description:
   - Gathers a module's options from C(kueue_*) variables, chooses hosts and batches, and holds a plan to its approval.
+  - Warns of C(kueue_*) variables that do not exist.
   - It is only for this collection, and may change in any release.
 options:
   _terms:
@@ -22,23 +23,31 @@ from typing import Any
 from ansible.errors import AnsibleLookupError
 from ansible.plugins.loader import lookup_loader
 from ansible.plugins.lookup import LookupBase
+from ansible.utils.display import Display
 
 from ..module_utils._k8s.errors import BadInput
 from ..module_utils._k8s.kinds import Obj
-from ..plugin_utils._playbooks import approval, fleet, gate, options, viz
+from ..plugin_utils._playbooks import approval, fleet, gate, options, site, start, viz
+from ..plugin_utils._playbooks.variables import Variables
 
-_FILES = {"approval": approval, "fleet": fleet, "gate": gate, "options": options, "viz": viz}
+_FILES = {
+    "approval": approval,
+    "fleet": fleet,
+    "gate": gate,
+    "options": options,
+    "site": site,
+    "start": start,
+    "viz": viz,
+}
 
 
 class LookupModule(LookupBase):  # type: ignore[misc]
     def run(self, terms: list[Any], variables: Obj, **keywords: Any) -> list[Any]:
         # Ansible's own lookup knows how each of its versions renders unsafe, vaulted and omitted values.
         renderer = lookup_loader.get("ansible.builtin.vars", loader=self._loader, templar=self._templar)
-
-        def read(*names: str) -> Obj:
-            defined = [name for name in names if name in variables]
-            return dict(zip(defined, renderer.run(defined, variables), strict=True))
-
+        read = Variables(
+            variables, lambda names: renderer.run(names, variables), self._templar.template, Display().warning
+        )
         file, function = terms[0].split(".")
         try:
             return [getattr(_FILES[file], function)(read, *terms[1:], **keywords)]

@@ -151,7 +151,7 @@ def test_a_canary_in_the_inventory_is_refused(offline):
 def test_a_canary_in_a_job_slice_is_told_what_it_does_not_guard(offline):
     job = {"kueue_serial": "1", "awx_job_template_name": "Plan", "awx_workflow_job_name": "Plan"}
     run = offline({"a": {"kueue_host": "unused", "kueue_approved_digest": None}}, job, kueue_snapshot=[])
-    assert "The other slices do not wait for it" in run.result("only its own job slice")["msg"]
+    assert "The other slices do not wait for it" in " ".join(run.output.split())
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ import json
 import re
 from hashlib import sha256
 
+from ...module_utils._k8s.errors import BadInput
 from ...module_utils._k8s.kinds import Obj, dig
 from .._action.arguments import plain
 from .._plan.approval import INSTALLATION, QUEUES
@@ -17,6 +18,24 @@ def artifact_name(read: Read) -> str:
     """The artifacts of job slices merge by their top-level keys, so each host has one. The hash tells a-b from a.b."""
     (host,) = read("inventory_hostname").values()
     return f"kueue_plan_{re.sub('[^A-Za-z0-9]', '_', host)}_{sha256(host.encode()).hexdigest()[:8]}"
+
+
+def is_artifact_name(name: str) -> bool:
+    return re.fullmatch(r"kueue_plan_\w*_[0-9a-f]{8}", name) is not None
+
+
+def is_held(read: Read) -> bool:
+    """Whether the run is one of apply_approved.yml."""
+    return read("__kueue_approval_step").get("__kueue_approval_step") == "hold_to_approval"
+
+
+def require_artifact(read: Read) -> None:
+    if is_held(read) and not approved(read):
+        (host,) = read("inventory_hostname").values()
+        raise BadInput(
+            f"No plan was approved for {host}: {artifact_name(read)} is missing or has no digests. Nothing was written",
+            "Launch the workflow, whose plan job sets it, and keep it out of the workflow's own variables.",
+        )
 
 
 def artifact(read: Read) -> Obj:
@@ -51,6 +70,24 @@ def stale_parts(read: Read) -> list[str]:
     if any(_installation_steps(read).values()) and now != then.get("installation_digest"):
         parts.append(INSTALLATION)
     return parts
+
+
+def refusal_of_stale_parts(read: Read) -> str:
+    (host,), parts = read("inventory_hostname").values(), ", and in ".join(stale_parts(read))
+    return parts and (
+        f"stale-approval: the plan for {host} is not the one that was approved. It differs in {parts}. "
+        "Nothing was written. Launch the workflow again."
+    )
+
+
+def refusal_to_propose(read: Read) -> str:
+    """A workflow's answers are fixed at its launch, so an approval could not save a plan that is refused."""
+    verdict = _plan(read)["verdict"]
+    if verdict["status"] != "refused":
+        return ""
+    return (
+        f"{verdict['summary']} To accept them, launch again with these in kueue_allow: {' '.join(allow_entries(read))}"
+    )
 
 
 def allow_entries(read: Read) -> list[str]:

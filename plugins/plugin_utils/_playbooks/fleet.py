@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from ansible.module_utils.parsing.convert_bool import boolean
+from ansible.utils.helpers import pct_to_int
 
 from ...module_utils._k8s.errors import BadInput
 from ...module_utils._k8s.kinds import Obj
 from .._action.arguments import entries_of
 from .options import Read, answered, of_plugin
 
+VARIABLES = ("kueue_fleet", "kueue_serial")
 _GROUP = "kueue_clusters"
 
 
@@ -32,12 +36,41 @@ def serial(read: Read) -> list[str]:
     return entries_of(str(size) for size in (sizes if isinstance(sizes, list) else [sizes])) or ["0"]
 
 
+def let_canary_go_first(read: Read, warn: Callable[[str], None]) -> None:
+    """Ansible goes on unless a whole batch fails, and max_fail_percentage abandons healthy clusters half way."""
+    if serial(read) == ["0"]:
+        return
+    if serial_was_missed(read):
+        raise BadInput(
+            "kueue_serial is set in the inventory, which Ansible reads only after it has formed the batches",
+            "Nothing was written. Give it as an extra variable.",
+        )
+    if is_job_slice(read):
+        warn(
+            "kueue_serial orders only the clusters of this job slice. The other slices do not wait for it, "
+            "and go on if it fails. Run a canary in a job that is not sliced."
+        )
+    host, healthy = read("inventory_hostname", "ansible_play_hosts").values()
+    batches = _batches(read)
+    if failed := sorted(other for other in batches.keys() - set(healthy) if batches[other] < batches[host]):
+        raise BadInput(f"Not started, because the run has failed on {', '.join(failed)}.")
+
+
 def serial_was_missed(read: Read) -> bool:
-    """Whether all hosts are in one batch, though kueue_serial asks for a smaller one."""
-    everyone, batch = map(len, read("ansible_play_hosts_all", "ansible_play_batch").values())
-    first = serial(read)[0]
-    size = first.removesuffix("%")
-    return batch == everyone > 1 and size.isdigit() and 0 < int(size) < (100 if "%" in first else batch)
+    """Whether hosts run side by side that kueue_serial puts in different batches."""
+    batches = _batches(read)
+    return len({batches[host] for host in read("ansible_play_batch")["ansible_play_batch"]}) > 1
+
+
+def _batches(read: Read) -> dict[str, int]:
+    """The number of each host's batch, as Ansible forms them."""
+    everyone, sizes = read("ansible_play_hosts_all")["ansible_play_hosts_all"], serial(read)
+    batches: dict[str, int] = {}
+    for number in range(len(everyone)):
+        size = sizes[min(number, len(sizes) - 1)]
+        count = pct_to_int(size, len(everyone)) if size.removesuffix("%").isdecimal() else 0
+        batches |= dict.fromkeys(everyone[len(batches) : len(batches) + (count or len(everyone))], number)
+    return batches
 
 
 def is_job_slice(read: Read) -> bool:

@@ -12,7 +12,6 @@ from .._plan.released_digests import is_released
 from . import approval, options
 from .options import Read
 
-_HOLD = "hold_to_approval"
 # These have a playbook to themselves, so its digest and its reports are theirs.
 _WHOLE_RUNS = ("operator_upgrade", "uninstall")
 # The parts whose roles name them otherwise.
@@ -22,9 +21,8 @@ _OF_DELETE_JOBS = ("deletes-jobs", "strands-pending-work")
 
 def part_of(read: Read, role: str) -> Any:
     """A fault is left for the plan to tell, since Ansible buries what a lookup raises."""
-    if faults := options.faults_of_role(read, role):
-        remedy = f"`ansible-doc -t role gpuops.kueue.{role}` describes them."
-        return {"refusal": f"Bad variables for {role}: {'; '.join(faults)}. {remedy}"}
+    if fault := options.fault_of_role(read, role):
+        return {"refusal": fault}
     return _value(read, f"__{role}_part")
 
 
@@ -37,7 +35,7 @@ def of_queues(read: Read) -> Obj:
     given = options.of_queues(read)
     if not (site := _value(read, "__kueue_site_parts")):
         return given
-    digest = approval.approved(read).get("digest") if _value(read, "__kueue_approval_step") == _HOLD else None
+    digest = approval.approved(read).get("digest") if approval.is_held(read) else None
     # The artifacts of release 1.0 have two digests, and tasks/hold_to_approval.yml compares those.
     return given | {"_parts": site} | ({"approved_digest": digest} if digest and not is_released(digest) else {})
 
@@ -48,13 +46,11 @@ def to_apply_queues(read: Read) -> Obj:
     return of_queues(read) | step | pick(_value(read, "kueue_queues_result"), "_first_plan")
 
 
-def is_due(read: Read, step: str) -> bool:
-    """The plan of site.yml has just gated its first step, unless an add-on with nothing to write has waited since."""
+def is_due(read: Read) -> bool:
+    """In site.yml, a check writes nothing, and neither does an add-on when the plan had no step."""
     if not _value(read, "__kueue_site_parts"):
         return True
-    first = _value(read, "__kueue_site_plan")["_steps"][:1]
-    is_fresh = first == [step] and "_steps" not in (_value(read, "__kueue_gate") or {})
-    return bool(first) and not (is_fresh or _value(read, "ansible_check_mode"))
+    return bool(_value(read, "__kueue_site_plan")["_steps"]) and not _value(read, "ansible_check_mode")
 
 
 def before(read: Read, step: str, role_part: str) -> Obj:

@@ -21,12 +21,12 @@ _UNANSWERED = ("", None)  # a survey's empty answer, which reaches ansible-core 
 _OMITTED = ("__omit_place_holder__", "<<Omit>>")  # how `omit` starts as text, before and from 2.19
 _CAUTIOUS_BY_DEFAULT = ("allow", "prune", "retire", "pace", "at", "undo_file", "show", "wait", "wait_timeout")
 _UNSET_IF_EMPTY = (*_CAUTIOUS_BY_DEFAULT, "namespace", "variables", "fail_on")
-_COLLECTION = Path(__file__).parents[3]
+COLLECTION = Path(__file__).resolve().parents[3]  # a clone reaches its plugins by a link
 
 
 def of_plugin(read: Read, plugin: str, *, folder: str = "modules", keep_empty: bool = False) -> Obj:
     """From kueue_<option>."""
-    given = _given(read, "kueue_", _documented(plugin, folder))
+    given = _given(read, "kueue_", documented(plugin, folder))
     return given if keep_empty else answered(given)
 
 
@@ -36,7 +36,7 @@ def answered(variables: Obj) -> Obj:
 
 def of_queues(read: Read, only: Collection[str] = ()) -> Obj:
     """For quota_plan, from kueue_queues_<option> or else kueue_<option>. An empty owner or digest stays an error."""
-    names = only or _documented("quota_plan")
+    names = only or documented("quota_plan")
     gathered: Obj = {"apply": True}
     for prefix in ("kueue_", "kueue_queues_"):
         for name, value in _given(read, prefix, names).items():
@@ -47,16 +47,21 @@ def of_queues(read: Read, only: Collection[str] = ()) -> Obj:
 
 def of_rollback(read: Read) -> Obj:
     """The undo file stands for the layout, which an inventory may well have."""
-    names = _documented("quota_plan").keys() - {"layout", "manifests", "upcoming", "what_if", "prune", "owner"}
+    names = documented("quota_plan").keys() - {"layout", "manifests", "upcoming", "what_if", "prune", "owner"}
     return of_queues(read, sorted(names)) | {"_rollback": True}
 
 
 def of_role(read: Read, role: str, module: str) -> Obj:
     """From the <role>_<option> that the role declares. Empty text with no default leaves the setting alone."""
-    declared, documented = _declared(role), _documented(module)
-    given = _given(read, f"{role}_", [name for name in documented if f"{role}_{name}" in declared])
-    optional = {name for name, spec in documented.items() if spec["type"] == "str" and "default" not in spec}
+    declared, specs = _declared(role), documented(module)
+    given = _given(read, f"{role}_", [name for name in specs if f"{role}_{name}" in declared])
+    optional = {name for name, spec in specs.items() if spec["type"] == "str" and "default" not in spec}
     return {name: value for name, value in given.items() if name not in optional or value}
+
+
+def fault_of_role(read: Read, role: str) -> str:
+    faults = "; ".join(faults_of_role(read, role))
+    return faults and f"Bad variables for {role}: {faults}. `ansible-doc -t role gpuops.kueue.{role}` describes them."
 
 
 def faults_of_role(read: Read, role: str) -> list[str]:
@@ -68,7 +73,7 @@ def faults_of_role(read: Read, role: str) -> list[str]:
 
 @cache
 def _declared(role: str) -> Obj:
-    (specs,) = parse_yaml((_COLLECTION / "roles" / role / "meta" / "argument_specs.yml").read_text("utf-8"), role)
+    (specs,) = parse_yaml((COLLECTION / "roles" / role / "meta" / "argument_specs.yml").read_text("utf-8"), role)
     return dict(specs["argument_specs"]["main"]["options"])
 
 
@@ -80,17 +85,18 @@ def _given(read: Read, prefix: str, names: Collection[str]) -> Obj:
     return {name.removeprefix(prefix): value for name, value in read(*(prefix + name for name in names)).items()}
 
 
-def _documented(plugin: str, folder: str = "modules") -> Obj:
+@cache
+def documented(plugin: str, folder: str = "modules") -> Obj:
     """The public options of a module or a fragment. To import its spec would cost every task the module's imports."""
     file, section = (*plugin.split("."), "documentation")[:2]
-    tree = ast.parse((_COLLECTION / "plugins" / folder / f"{file}.py").read_bytes())
+    tree = ast.parse((COLLECTION / "plugins" / folder / f"{file}.py").read_bytes())
     assignments = (node for node in ast.walk(tree) if isinstance(node, ast.Assign))
     text = next(node.value for node in assignments if ast.unparse(node.targets[0]) == section.upper())
     (documentation,) = parse_yaml(ast.literal_eval(text), plugin)
-    documented = {name: spec for name, spec in documentation.get("options", {}).items() if not name.startswith("_")}
+    specs = {name: spec for name, spec in documentation.get("options", {}).items() if not name.startswith("_")}
     fragments = documentation.get("extends_documentation_fragment", [])
     for fragment in [fragments] if isinstance(fragments, str) else fragments:
         if fragment != "gpuops.kueue.connection":  # the play gives those to every module
-            for name, spec in _documented(fragment.removeprefix("gpuops.kueue."), "doc_fragments").items():
-                documented[name] = spec | documented.get(name, {})
-    return documented
+            for name, spec in documented(fragment.removeprefix("gpuops.kueue."), "doc_fragments").items():
+                specs[name] = spec | specs.get(name, {})
+    return specs

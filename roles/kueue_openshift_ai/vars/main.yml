@@ -15,3 +15,5 @@ __kueue_openshift_ai_part:
 # A plan that found nothing to do saves the calls, if it had these options and nothing has run since.
 __kueue_openshift_ai_is_due: >-
   {{ __kueue_openshift_ai_settled | default({}) != __kueue_openshift_ai_options or kueue_openshift_ai_result is defined }}
+
+__kueue_openshift_ai_switches_first: "{{ kueue_openshift_ai_projects | length > 0 and not ansible_check_mode }}"

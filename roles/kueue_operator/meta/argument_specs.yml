@@ -46,7 +46,7 @@ argument_specs:
         type: str
         default: ""
       kueue_operator_manifest:
-        description: Without OLM, the URL or absolute path of Kueue's release manifest. A new installation takes the newest supported.
+        description: Without OLM, the URL or absolute path of Kueue's release manifest. A new installation takes Kueue 0.18.6.
         type: str
         default: ""
       kueue_operator_frameworks:

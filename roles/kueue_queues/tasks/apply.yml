@@ -6,7 +6,7 @@
     show: false
     upcoming: "{{ lookup('gpuops.kueue.playbook', 'options.of_queues').upcoming | default([]) if ansible_check_mode else [] }}"
   module_defaults:
-    gpuops.kueue.quota_plan: "{{ lookup('gpuops.kueue.playbook', 'gate.to_apply_queues') }}"
+    gpuops.kueue.quota_plan: "{{ lookup('gpuops.kueue.playbook', 'start.writes_of_queues') }}"
   register: __kueue_queues_applied
   when: kueue_queues_result.plan.changes | length > 0 or kueue_queues_result.unverified > 0
 

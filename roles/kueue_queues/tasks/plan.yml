@@ -2,7 +2,7 @@
 - name: Plan the queues, and what everything does to running work
   gpuops.kueue.quota_plan:
   module_defaults:
-    gpuops.kueue.quota_plan: "{{ lookup('gpuops.kueue.playbook', 'gate.of_queues') }}"
+    gpuops.kueue.quota_plan: "{{ lookup('gpuops.kueue.playbook', 'start.plan_of_queues') }}"
   check_mode: true
   diff: false
   changed_when: false

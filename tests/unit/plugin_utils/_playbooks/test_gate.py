@@ -8,17 +8,11 @@ PART = {"options": {}}
 
 @pytest.mark.parametrize(
     ("steps", "check", "due"),
-    [([], False, False), (["viz"], False, False), (["queues"], False, True), (["queues", "viz"], True, False)],
+    [([], False, False), (["viz"], False, True), (["queues"], False, True), (["queues", "viz"], True, False)],
 )
-def test_site_yml_gates_again_once_time_has_passed(steps, check, due):
+def test_site_yml_gates_again_before_each_step_that_writes(steps, check, due):
     site = {"__kueue_site_parts": {"viz": PART}, "__kueue_site_plan": {"_steps": steps}}
-    assert is_due(reading(**site, ansible_check_mode=check), "viz") == due
-
-
-def test_the_first_step_is_gated_again_if_an_add_on_with_nothing_to_write_has_waited_before_it():
-    site = {"__kueue_site_parts": {"viz": PART}, "__kueue_site_plan": {"_steps": ["openshift-ai"]}}
-    gates = ({"skipped": True}, {"_steps": ["openshift-ai"]})
-    assert [is_due(reading(**site, __kueue_gate=last), "openshift-ai") for last in gates] == [False, True]
+    assert is_due(reading(**site, ansible_check_mode=check)) == due
 
 
 @pytest.mark.parametrize(
@@ -30,5 +24,5 @@ def test_a_role_alone_takes_no_layout_and_only_an_upgrade_takes_the_digest(step,
         kueue_layout="a.yml", kueue_allow="x", kueue_approved_digest="d", **{f"__kueue_{role_part}_part": PART}
     )
     options = before(read, step, role_part)
-    assert (is_due(read, step), options.pop("approved_digest", None)) == (True, digest)
+    assert (is_due(read), options.pop("approved_digest", None)) == (True, digest)
     assert options == {"allow": "x", "apply": True, "_parts": {name: PART}, "_step": step}

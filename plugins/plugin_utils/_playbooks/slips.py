@@ -1,0 +1,98 @@
+"""Variables that nothing reads. Most get a warning. One that holds a digest was meant as an approval."""
+
+from __future__ import annotations
+
+import re
+from difflib import get_close_matches
+
+from ...module_utils._k8s.wording import listing
+from .._plan.approval import Approval
+from . import approval, names
+from .variables import Variables
+
+_APPROVED = ("kueue_approved_digest", "kueue_queues_approved_digest")
+_FORM_OF_PLAN = re.compile(r"[0-9a-f]{64}(?:\.[\w-]+)+")
+_SHA256 = re.compile(r"(?<![@/\w])sha256:\s*([0-9a-f]{6,64})", re.IGNORECASE)  # not in an image's name or a URL
+_BARE_HASH = re.compile(r"\s*([0-9a-f]{12,64})\s*", re.IGNORECASE)
+_WORDS_FOR_DIGEST = ("digest", "approval", "approved", "fingerprint")
+_WORDS_FOR_HASH = ("hash", "plan", "sha", "sha256")
+
+
+def check(variables: Variables, writes: bool) -> str:
+    """Gives the warnings. Returns why the run must not write, or nothing. No value is ever quoted."""
+    unknown = [
+        name
+        for name in names.unknown_among(name for name in variables.raw if _is_like_ours(str(name)))
+        if not (approval.is_artifact_name(name) or _is_registered(variables.raw[name]))
+    ]
+    if not unknown:
+        return ""
+    approvals = [*_APPROVED, *filter(approval.is_artifact_name, map(str, variables.raw))]
+    feeding = variables.used_by(approvals)
+    digests = {name: _digests_in(variables, name) for name in unknown if name not in feeding}
+    approved = _approved(variables) if any(digests.values()) else ""
+    stray = [name for name, held in digests.items() if held and not any(one and one in approved for one in held)]
+    used = variables.used_by(name for name in names.known() if not name.endswith("_result"))
+    for name in digests:
+        if name in stray and not writes:
+            variables.warn(f"{_stray([name])} A run that writes stops at it. Did you mean {_APPROVED[0]}?")
+        elif not digests[name] and name not in used and _spelt(name).startswith(names.PREFIX):
+            meant = " or ".join(names.meant_by(_spelt(name)))
+            hint = f"Did you mean {meant}?" if meant else "If it is your own, give it another prefix."
+            variables.warn(f"{name} is not a variable of gpuops.kueue, so it has no effect. {hint}")
+    if not (stray and writes):
+        return ""
+    return (
+        f"{_stray(stray)} Nothing was written. To apply only the plan that was approved, give its digest as "
+        f"{_APPROVED[0]}. A variable of your own for another purpose needs another name, without the prefix kueue_."
+    )
+
+
+def _stray(strays: list[str]) -> str:
+    holds, is_read = ("holds", "it") if len(strays) == 1 else ("each hold", "them")
+    return f"{listing(strays)} {holds} what may be a plan's digest, but gpuops.kueue does not read {is_read}."
+
+
+def _spelt(name: str) -> str:
+    return name.lower().replace("-", "_")
+
+
+def _is_like_ours(name: str) -> bool:
+    """Other names with "digest" are mostly those of images."""
+    spelt = _spelt(name)
+    if spelt.startswith(names.PREFIX) or spelt == "digest":
+        return True
+    near = (_APPROVED[0], "approved_digest", "kueue_digest")
+    return "dig" in spelt and bool(get_close_matches(spelt, near, cutoff=0.85))
+
+
+def _is_registered(value: object) -> bool:
+    """A task's result may have a plan in it, which nobody has given as an approval."""
+    return (
+        isinstance(value, dict) and "changed" in value and not value.keys().isdisjoint(("failed", "skipped", "results"))
+    )
+
+
+def _digests_in(variables: Variables, name: str) -> list[str]:
+    """The hash of each. Empty text stands for a value that cannot be read, under a name that speaks of a digest."""
+    words = _spelt(name).split("_")
+    says_digest = any(get_close_matches(word, _WORDS_FOR_DIGEST, cutoff=0.8) for word in words if word != "dest")
+    found = []
+    for text in variables.texts_in(name):
+        if text is None:
+            found += [""] * (says_digest and words != ["digest"])
+            continue
+        found += [one[:64] for one in _FORM_OF_PLAN.findall(text) if Approval.parse(f"sha256:{one}")]
+        if words != ["digest"]:  # under that name, a mere SHA-256 is as likely an image's
+            found += _SHA256.findall(text)
+            if says_digest or not set(words).isdisjoint(_WORDS_FOR_HASH):
+                found += bare.groups() if (bare := _BARE_HASH.fullmatch(text)) else ()
+    return found
+
+
+def _approved(variables: Variables) -> str:
+    """The digest to which the run is held."""
+    in_force = next((name for name in reversed(_APPROVED) if name in variables.raw), "")
+    return " ".join(
+        filter(None, variables.texts_in(approval.artifact_name(variables) if approval.is_held(variables) else in_force))
+    )

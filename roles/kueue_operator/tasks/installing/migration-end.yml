@@ -1,0 +1,3 @@
+---
+- name: Delete what the migration had saved
+  gpuops.kueue.migration:
