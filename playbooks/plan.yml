@@ -9,6 +9,7 @@
     __kueue_run:
       writes: "{{ kueue_queues_apply | default(kueue_apply) | default(false) }}"
       canary: true
+      warning_if_writing: kueue_apply makes plan.yml write to the cluster. That still works, but apply.yml is the playbook for it.
   module_defaults:
     group/gpuops.kueue.kueue: "{{ lookup('gpuops.kueue.playbook', 'start.connection_of_plan') }}"
   tasks:

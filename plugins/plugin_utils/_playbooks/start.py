@@ -1,7 +1,8 @@
 """What is checked before a run's first module, and without a task of its own.
 
 A fault becomes an option of that module, whose action then fails with it. Each playbook describes itself in
-__kueue_run: whether it `writes`, whether it lets a `canary` go first, and the variables that it `needs`.
+__kueue_run: whether it `writes` and with which `warning_if_writing`, whether it lets a `canary` go first, the variables
+that it `needs`, and the `role` whose variables are to be checked.
 """
 
 from __future__ import annotations
@@ -53,6 +54,8 @@ def _of_playbook(variables: Variables, connection_options: Callable[[], Obj]) ->
     run = variables(_RUN).get(_RUN, {})
     try:
         _require_no_stray_digest(variables, run.get("writes"))
+        if "warning_if_writing" in run and boolean(run["writes"], strict=False):
+            variables.warn(run["warning_if_writing"])
         if run.get("canary"):
             fleet.let_canary_go_first(variables, variables.warn)
         approval.require_artifact(variables)

@@ -105,7 +105,7 @@ def admitted_before_its_flavor(transition: Transition) -> Iterator[Finding]:
             f"ResourceFlavor/{flavor}",
             f"This run gets {listing(stuck[flavor])} admitted before it writes flavor {flavor}. The pods keep the old "
             "flavor's tolerations and node labels, with which they cannot run on the nodes as they will be.",
-            "Apply the change of the flavor alone first, with playbooks/plan.yml and kueue_apply=true.",
+            "Apply the change of the flavor alone first, with playbooks/apply.yml.",
         ).naming(stuck[flavor])
 
 

@@ -72,3 +72,12 @@ def test_a_failure_stops_the_later_batches_and_not_its_own(serial, failed, stopp
     assert said == dict.fromkeys(healthy, "") | dict.fromkeys(
         stopped, f"Not started, because the run has failed on {failed}."
     )
+
+
+@pytest.mark.parametrize("writes", [True, False])
+def test_plan_yml_points_to_apply_yml_when_it_writes(writes):
+    warnings = []
+    start.connection_of_plan(
+        host_with({"__kueue_run": PLAYS["plan"]["vars"]["__kueue_run"] | {"writes": writes}}, warnings)
+    )
+    assert ["apply.yml" in warning for warning in warnings] == [True] * writes
