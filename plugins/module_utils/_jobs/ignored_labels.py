@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from .._k8s.kinds import PRIORITY_CLASS_LABEL, QUEUE_LABEL, Obj
+from .._k8s.snapshot import Snapshot
 from .._kueue.validation.problems import dotted, shortened
-from .._kueue.workload import IgnoredLabel
+from .._kueue.workload import IgnoredLabel, Workload
 from .cursor import mappings_in
+from .kinds import JOB_KINDS
 
 # What people write when they mean each label.
 _SPELLINGS = {
@@ -36,6 +39,31 @@ def ignored_labels(job: Obj, in_effect: Mapping[str, Collection[str]]) -> tuple[
         if one.label in in_effect and one.value not in in_effect[one.label] and not _is_in_place(one):
             first.setdefault(one.label, one)
     return tuple(first.values())
+
+
+def with_ignored_labels(workloads: Sequence[Workload], job: Obj) -> Sequence[Workload]:
+    """For the workloads of one job."""
+    in_effect = {
+        QUEUE_LABEL: {workload.local_queue for workload in workloads},
+        PRIORITY_CLASS_LABEL: {workload.priority_class for workload in workloads},
+    }
+    found = ignored_labels(job, in_effect) if workloads else ()
+    return [replace(one, ignored_labels=found) for one in workloads] if found else workloads
+
+
+def with_labels_of_their_jobs(workloads: list[Workload], snapshot: Snapshot) -> list[Workload]:
+    """A Workload shows few of its job's labels. A Pod has no template, and a Deployment's is heeded."""
+    jobs = {
+        str(ref): job for kind in JOB_KINDS.keys() - {"Pod", "Deployment"} for ref, job in snapshot.of(kind).items()
+    }
+    return (
+        [
+            with_ignored_labels([one], job)[0] if (job := jobs.get("/".join(one.key.split("/")[:3]))) else one
+            for one in workloads
+        ]
+        if jobs
+        else workloads
+    )
 
 
 def cause_of(ignored: IgnoredLabel) -> str:

@@ -11,6 +11,7 @@ from .._k8s.kinds import (
     QUEUE_LABEL,
     Obj,
     Ref,
+    dig,
     labels_of,
 )
 from .._k8s.selectors import selects
@@ -186,6 +187,14 @@ class Intake:
         return framework in self._installation.frameworks or (framework == "Pod" and implies_pods(self._installation))
 
 
+def with_default_labels(job: Obj) -> Obj:
+    """The API server gives a batch Job that has no labels those of its pod template, before Kueue sees it."""
+    labels = dig(job, "spec", "template", "metadata", "labels") if job.get("kind") == "Job" else None
+    if not labels or not isinstance(job.get("metadata"), dict) or job["metadata"].get("labels") is not None:
+        return job
+    return {**job, "metadata": {**job["metadata"], "labels": labels}}
+
+
 def implies_pods(installation: Installation) -> bool:
     """The framework Pod is on only for others' sake."""
     listed = installation.frameworks
@@ -203,6 +212,8 @@ def takes_on(job: Obj, snapshot: Snapshot, installation: Installation) -> bool:
     """Whether Kueue holds the job until it is admitted, be there a Workload for it or not."""
     kind = job_kind_of(job)
     try:
-        return kind is not None and Intake(Cursor(job), "", kind, snapshot, installation).is_managed()
+        return (
+            kind is not None and Intake(Cursor(with_default_labels(job)), "", kind, snapshot, installation).is_managed()
+        )
     except MalformedJobError:
         return False

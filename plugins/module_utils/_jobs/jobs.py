@@ -32,8 +32,8 @@ from .children import existing_child
 from .cursor import Cursor, MalformedJobError
 from .families import appwrapper
 from .families.sets import job_set
-from .ignored_labels import cause_of, ignored_labels, remedy_of
-from .intake import Intake, NotQueuedError
+from .ignored_labels import cause_of, ignored_labels, remedy_of, with_ignored_labels
+from .intake import Intake, NotQueuedError, with_default_labels
 from .kinds import is_bare_workload, job_kind_of, parent_kind_of
 from .pod_groups import group_name_of, shape_of_group
 from .pod_templates import Role
@@ -96,13 +96,7 @@ def _with_ignored_labels(submission: Submission, job: Obj) -> Submission:
         for ignored in ignored_labels(job, {QUEUE_LABEL: ()}):
             told = verdict[0], f"{verdict[1]} {cause_of(ignored)} {remedy_of(ignored)}"
             return replace(submission, ignored=told) if submission.ignored else replace(submission, refused=told)
-    in_effect = {
-        QUEUE_LABEL: {workload.local_queue for workload in workloads},
-        PRIORITY_CLASS_LABEL: {workload.priority_class for workload in workloads},
-    }
-    if workloads and (found := ignored_labels(job, in_effect)):
-        return replace(submission, workloads=tuple(replace(one, ignored_labels=found) for one in workloads))
-    return submission
+    return replace(submission, workloads=tuple(with_ignored_labels(workloads, job)))
 
 
 def not_simulated(key: str, error: NotSimulatedError) -> Finding:
@@ -111,7 +105,8 @@ def not_simulated(key: str, error: NotSimulatedError) -> Finding:
 
 
 def _submit(members: list[Cursor], key: str, title: str, snapshot: Snapshot, installation: Installation) -> Submission:
-    obj = members[0].value
+    obj = with_default_labels(members[0].value)
+    members = [Cursor(obj, members[0].keys), *members[1:]]
     try:
         if unknown := unknown_job(obj):
             raise unknown

@@ -72,7 +72,9 @@ def pod_set_of(
     whole = _whole_pod(pod_spec, rules.version)
     runtime_class = pod_spec.get("runtimeClassName") or ""
     overhead = pod_spec.get("overhead") or dig(rules.runtime_classes.get(runtime_class), "overhead", "podFixed")
-    total = _sum(_peak(starters, runners) | whole.requests, exact(overhead))
+    sidecars = [one.sidecar for one in starters]
+    peak = peak_of([one.requests for one in starters], sidecars, [one.requests for one in runners])
+    total = _sum(peak | whole.requests, exact(overhead))
     violations = [
         *(one for container in starters for one in _violations("an init container", container, per_container)),
         *(one for container in runners for one in _violations("a container", container, per_container)),
@@ -131,17 +133,17 @@ def _whole_pod(pod_spec: Obj, version: Version) -> _Container:
     return _Container(requests, limits, False)
 
 
-def _peak(starters: list[_Container], runners: list[_Container]) -> Exact:
+def peak_of(starters: list[Exact], are_sidecars: list[bool], runners: list[Exact]) -> Exact:
     """The most that the pod needs at any time: init containers run one by one, and sidecars stay."""
     staying: Exact = {}
     peak: Exact = {}
-    for container in starters:
-        now = _sum(staying, container.requests)
+    for amounts, is_sidecar in zip(starters, are_sidecars, strict=True):
+        now = _sum(staying, amounts)
         peak = _larger(peak, now)
-        if container.sidecar:
+        if is_sidecar:
             staying = now
-    for container in runners:
-        staying = _sum(staying, container.requests)
+    for amounts in runners:
+        staying = _sum(staying, amounts)
     return _larger(peak, staying)
 
 

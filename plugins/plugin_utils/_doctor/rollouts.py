@@ -10,14 +10,9 @@ from ...module_utils._k8s.kinds import Obj, Ref, condition_of, dig, is_terminati
 from ...module_utils._k8s.wording import listing
 from ...module_utils._kueue.workload_objects import seconds_of
 from .._explain.explanation import MOST_BLOCKERS, Explanation
+from .._plan.checks.rollouts import REMEDY
 from .._plan.world import queue_ref
 from .case import Case
-
-OWNERS_REMEDY = (
-    "Set the Deployment's maxSurge to 0 and its maxUnavailable to 1, or use the strategy Recreate. "
-    "An old pod then stops before a new one starts."
-)
-_REMEDY = f"{OWNERS_REMEDY} Or leave quota for one more pod."
 
 
 class Stall(NamedTuple):
@@ -35,7 +30,7 @@ class Stall(NamedTuple):
         )
 
     def as_explanation(self) -> Explanation:
-        return Explanation("RolloutStuck", self.message, _REMEDY, self.old[:MOST_BLOCKERS], "", self.for_ever)
+        return Explanation("RolloutStuck", self.message, REMEDY, self.old[:MOST_BLOCKERS], "", self.for_ever)
 
 
 def stalls_of(case: Case) -> list[Stall]:
@@ -47,7 +42,7 @@ def stalls_of(case: Case) -> list[Stall]:
 def stuck_rollouts(case: Case) -> Iterator[Finding]:
     for stall in stalls_of(case):
         severity = case.severity_since(case.world.workloads[stall.new].queued_at) if stall.for_ever else "warning"
-        finding = Finding("rollout-stuck", severity, str(stall.deployment), stall.message, _REMEDY)
+        finding = Finding("rollout-stuck", severity, str(stall.deployment), stall.message, REMEDY)
         yield finding.naming([stall.new], stall.old)
 
 

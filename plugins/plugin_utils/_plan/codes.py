@@ -61,6 +61,7 @@ _BY_SEVERITY: dict[Severity, tuple[str, ...]] = {
         "admitted-between-writes",
         "admitted-without-flavor",
         "adopts-object",
+        "blocked-by-limit-range",
         "cannot-undo",
         "covers-only-gpus",
         "declared-count-too-low",

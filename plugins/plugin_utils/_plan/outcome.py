@@ -13,6 +13,7 @@ from ...module_utils._kueue.installation import Installation
 from ...module_utils._kueue.releases import version_text
 from ...module_utils._kueue.specs import FlavorResource
 from ...module_utils._kueue.workload import PodSetAssignment, Workload
+from .._explain.contributors import of_labels
 from .._scheduler.simulation import QueueStatus
 from .world import World
 
@@ -71,7 +72,9 @@ def state_of(world: World, key: str) -> Obj | None:
     workload = world.present.workload(key)
     if not workload.admission:
         return {"state": "pending", "cluster_queue": world.present.queue_of(key), **world.wait_of(key).as_data()}
-    held = {"cluster_queue": workload.admission.cluster_queue, "pod_sets": _pod_sets(workload)}
+    held: Obj = {"cluster_queue": workload.admission.cluster_queue, "pod_sets": _pod_sets(workload)}
+    if workload.by_default or workload.ignored_labels:
+        held["contributors"] = [one.as_data() for one in of_labels(workload)]
     if workload.admission.checks_passed:
         return {"state": "admitted", **held}
     return {"state": "reserved", **held, **world.wait_of(key).as_data()}

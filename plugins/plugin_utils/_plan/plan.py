@@ -8,7 +8,7 @@ from functools import cache, partial
 
 from ...module_utils._k8s.change import Change
 from ...module_utils._k8s.finding import Finding
-from ...module_utils._k8s.kinds import Obj, Ref, ref_of
+from ...module_utils._k8s.kinds import WRITTEN_KINDS, Obj, Ref, ref_of
 from ...module_utils._kueue.pauses import paused_in
 from .._inputs.desired_state import Desired
 from . import gate
@@ -133,6 +133,8 @@ def _placed(findings: list[Finding], desired: Desired) -> Iterator[Finding]:
     for finding in findings:
         if finding.code.startswith("missing-") and finding.extent and finding.extent.keys() <= invalid:
             continue
+        if finding.code == "never-admitted" and any(ref.kind in WRITTEN_KINDS for ref in desired.invalid):
+            continue  # it would blame the job's queue for being missing
         yield finding if finding.place else replace(finding, place=places.get(finding.subject, ""))
 
 

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import replace
 from itertools import count, takewhile
 
+from ...module_utils._jobs.ignored_labels import with_labels_of_their_jobs
 from ...module_utils._jobs.jobs import Submission, by_job, is_job, submit_all
 from ...module_utils._jobs.kinds import job_kind_of
 from ...module_utils._jobs.status import has_ended, is_suspended
@@ -38,7 +39,8 @@ def world_of(snapshot: Snapshot, installation: Installation) -> World:
     objects = [obj for kind in kinds for obj in snapshot.of(kind).values()]
     nodes = Nodes(snapshot.of("Node"), bool(snapshot.of("Node")) or _has_listed_nodes(snapshot))
     pods = Pods(snapshot.of("Pod"), not snapshot.lacks("Pod"), Work(snapshot).workload_of)
-    simulation = BlockingSimulation(installation, objects, read_workloads(snapshot, installation), nodes, pods)
+    workloads = with_labels_of_their_jobs(read_workloads(snapshot, installation), snapshot)
+    simulation = BlockingSimulation(installation, objects, workloads, nodes, pods)
     world = World(snapshot, installation, simulation)
     # A cluster's job without a Workload is one that Kueue has not taken.
     with_jobs = snapshot.objects if snapshot.served is None else ()

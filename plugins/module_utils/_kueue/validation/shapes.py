@@ -25,6 +25,8 @@ ALWAYS: Version = (0, 0)
 # Where the layout does not use the snake_case of Kueue's name.
 _LAYOUT_WORDS = {"nominalQuota": "nominal", "cohortName": "cohort", "parentName": "parent", "resourceGroups": "quota"}
 
+_IF_LENIENT = " A strict client refuses this object. Any other drops the field with a warning, so it has no effect."
+
 
 def layout_word(name: str) -> str:
     return _LAYOUT_WORDS.get(name) or re.sub(r"(?<=[a-z])[A-Z]", lambda match: f"_{match[0].lower()}", name)
@@ -254,7 +256,7 @@ class Record(Shape):
         if of_other_api and _letters(key) not in by_letters:
             meant, remedy = None, f"Remove it, or write the object as {self.fields[key].apis[-1]}."
         elif meant:
-            remedy = f"Use `{meant}`."
+            remedy = f"Use `{meant}`." + _IF_LENIENT * of_other_api
         else:
             remedy = f"Remove it, or check its indentation. The fields here are {listing(spelled, 20) or 'none'}."
         reading.fault((*path, key), cause, remedy, UNKNOWN_FIELD)

@@ -5,7 +5,8 @@ from __future__ import annotations
 from ....module_utils._k8s.kinds import Obj, condition_of, dig
 from ....module_utils._k8s.wording import listing
 from ..._explain.explanation import Explanation
-from ..rollouts import OWNERS_REMEDY, stall_of
+from ..._plan.checks.rollouts import OWNERS_REMEDY
+from ..rollouts import stall_of
 from ..workloads import OF_REQUEST, Lacking, wait_of
 from .answer import Answer, State, capitalised
 from .inquiry import Inquiry

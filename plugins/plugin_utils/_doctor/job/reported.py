@@ -8,8 +8,8 @@ from typing import NamedTuple
 from ....module_utils._k8s.kinds import Ref, condition_of, dig, is_true
 from ....module_utils._kueue.workload import Workload
 from ....module_utils._kueue.workload_objects import why_no_quota
+from ..._plan.checks.rollouts import OWNERS_REMEDY
 from ..._plan.world import charged_to
-from ..rollouts import OWNERS_REMEDY
 from .answer import Answer, State, capitalised
 from .inquiry import Inquiry
 from .lookup import Job

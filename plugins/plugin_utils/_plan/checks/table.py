@@ -23,6 +23,7 @@ from . import (
     gpu_driver,
     labels,
     left_out,
+    limit_ranges,
     lost_nodes,
     maintenance,
     migration,
@@ -156,6 +157,7 @@ OF_ADMISSION: tuple[Callable[[World, Collection[Workload]], Iterable[Finding]], 
     placement.pods_without_a_node,
     capacity.admitted_above_capacity,
     placement.admitted_without_flavor,
+    limit_ranges.pods_refused,
 )
 # Of what was read.
 OF_SNAPSHOT: tuple[_OfTransition, ...] = (

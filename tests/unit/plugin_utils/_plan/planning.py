@@ -35,7 +35,7 @@ def said(plan, severity=None):
 
 
 def findings_of(plan):
-    """The queues of most tests cover only GPUs, to stay short. test_coverage.py has the warning of that."""
+    """The queues of most tests cover only GPUs, to stay short. test_silent_mistakes.py has the warning of that."""
     return [one for one in plan.findings if one.code != "covers-only-gpus"]
 
 

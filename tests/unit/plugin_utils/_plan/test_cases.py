@@ -133,7 +133,12 @@ MUST_SAY = {
         (1, "flavor-missing-toleration", None, ["accel"]),
     ],
     "old-cohort-field-on-v1beta2": [
-        (1, "unknown-field", None, ["error", "ClusterQueue/index", "cohortName"]),
+        (
+            1,
+            "unknown-field",
+            None,
+            ["error", "ClusterQueue/index", "cohortName", "strict client refuses", "drops the field"],
+        ),
         (1, "unknown-field", None, ["error", "ClusterQueue/spare", "cohortName"]),
     ],
     "priority-added-to-waiting-job": [
@@ -180,6 +185,10 @@ MUST_SAY = {
         (3, "small", "pending", ["wide", "uses 8 of a nominal 8"]),
         (3, "blocked-by-resource-quota", None, ["keeps Job/ledger/small waiting"]),
     ],
+    "rollout-needs-spare-quota": [
+        (3, "rollout-stuck", None, ["cannot finish", "new pod waits for quota", "until the new one is ready"]),
+        (3, "rollout-stuck", None, ["maxSurge to 0", "Recreate", "leave quota for one more pod"]),
+    ],
     "strict-fifo-blocked-head": [
         (1, "giant", "pending", [NEVER, "6 nvidia.com/gpu", "maximum of 4"]),
         (2, "tiny", "pending", ["StrictFIFO", "for ever", "quota idle", "Remove Job/quarry/giant", "BestEffortFIFO"]),
@@ -210,6 +219,7 @@ MUST_NOT_SAY = {
     "flavors-told-apart-by-taints": ["flavor-missing-toleration", "flavor-tolerates-own-taint"],
     "helper-deployment-beside-queues": ["exporter", "tools"],
     "mig-slices-charged-as-memory": ["never be admitted", "never-admitted"],
+    "old-cohort-field-on-v1beta2": ["never-admitted"],
     "priority-label-on-pod-template": ["Give it a higher priority"],
 }
 
