@@ -104,8 +104,8 @@ usage:
       sample: 1
     verdict:
       description:
-        - A C(summary), and a C(status), which is C(complete), C(partial) (the history has gaps, or nodes or pods could
-          not be read) or C(invalid).
+        - A C(summary), and a C(status), which is C(complete), C(partial) (the history has gaps, or part of the cluster
+          was not seen) or C(invalid).
       type: dict
     cluster:
       description: As in the result of M(gpuops.kueue.quota_plan).

@@ -15,6 +15,7 @@ from .._inputs.history.period import Period
 from .._inputs.history.records import SECOND
 from .._inputs.history.stays import Ledger
 from .._plan.checks.capacity import gpus_in_no_quota, quota_above_capacity
+from .._plan.checks.left_out import ADD_THEM, gaps_of
 from .._plan.world import World
 from .coverage import gaps_in
 from .nodes import Inventory
@@ -53,7 +54,7 @@ class Request:
 
 def make_usage(request: Request) -> Obj:
     world, resources, past = request.world, request.resources, request.past
-    findings = [*request.findings, *_of_capacity(world, resources)]
+    findings = [*request.findings, *_left_out(world), *_of_capacity(world, resources)]
     usage = {"format": FORMAT, "cluster": request.cluster, "has_present": request.has_present, **_present(request)}
     usage |= {"period": None, "suggestion": None, "assumptions": []}
     if past:
@@ -62,8 +63,10 @@ def make_usage(request: Request) -> Obj:
         findings = [*gaps, *past.ledger.findings, *findings]
         usage["period"] = _period(request, past, entries) | {"covered": not gaps}
         usage |= {"suggestion": past.suggestion, "assumptions": past.ledger.assumptions}
-    is_partial = any(one.code == "incomplete-snapshot" for one in findings) or (past and not usage["period"]["covered"])
-    verdict = {"status": "partial" if is_partial else "complete", "summary": summary_of(usage)}
+    is_unseen = any(finding.code == "incomplete-snapshot" for finding in findings)
+    has_gaps = past is not None and not usage["period"]["covered"]
+    summary = summary_of(usage) + " Part of the cluster was not seen." * is_unseen
+    verdict = {"status": "partial" if is_unseen or has_gaps else "complete", "summary": summary}
     return usage | {"verdict": verdict, "findings": [finding.as_data() for finding in findings]}
 
 
@@ -79,6 +82,13 @@ def unread_kinds(snapshot: Snapshot) -> Iterator[Finding]:
         message = f"{kind} objects could not be read, so {loss or 'every figure could be wrong'}. {reasons[kind]}"
         remedy = f"Give this account the right to list {kind} objects in the whole cluster."
         yield Finding("incomplete-snapshot", "warning" if loss else "error", kind, message, remedy)
+
+
+def _left_out(world: World) -> Iterator[Finding]:
+    """Files that hold part of a cluster would pass for an idle one."""
+    signs = {gap.kind: gap.sign for gap in gaps_of(world) if gap.certain and gap.kind not in world.snapshot.unreadable}
+    for kind, sign in signs.items():
+        yield Finding("incomplete-snapshot", "warning", kind, f"{sign}, so the figures may be wrong.", ADD_THEM)
 
 
 def _of_capacity(world: World, resources: Sequence[str]) -> Iterator[Finding]:

@@ -23,7 +23,7 @@ from ....module_utils._kueue.specs import FlavorResource
 from ..maintenance import closed_by_quota
 from ..world import Transition, World, queue_ref
 
-_REMEDY = "Add them from `oc get -A -o yaml`, or save a snapshot with playbooks/snapshot.yml."
+ADD_THEM = "Add them from `oc get -A -o yaml`, or save a snapshot with playbooks/snapshot.yml."
 
 
 class _Gap(NamedTuple):
@@ -32,26 +32,29 @@ class _Gap(NamedTuple):
     certain: bool = True  # a cluster cannot be like that, or not for long
 
 
-def objects_left_out(transition: Transition) -> Iterator[Finding]:
-    world = transition.before
+def gaps_of(world: World) -> list[_Gap]:
     snapshot = world.snapshot
     if snapshot.served is None:
-        gaps = [*(gap for find in _SIGNS for gap in find(world)), *_nodes_taken_for_new(transition)]
-    elif "Pod" not in snapshot.served:  # format 1 does not count its items, so a whole kind may have been cut out
-        gaps = [gap for find in _SIGNS for gap in find(world) if gap.certain and not snapshot.of(gap.kind)]
-    else:
-        return
+        return [gap for find in _SIGNS for gap in find(world)]
+    if "Pod" not in snapshot.served:  # format 1 does not count its items, so a whole kind may have been cut out
+        return [gap for find in _SIGNS for gap in find(world) if gap.certain and not snapshot.of(gap.kind)]
+    return []
+
+
+def objects_left_out(transition: Transition) -> Iterator[Finding]:
+    snapshot = transition.before.snapshot
+    gaps = [*gaps_of(transition.before), *(_nodes_taken_for_new(transition) if snapshot.served is None else ())]
     said = set(snapshot.unreadable)
     for kind, sign, certain in sorted(gaps, key=lambda gap: not gap.certain):
         if kind in said:
             continue
         said.add(kind)
         if certain:
-            yield Finding("incomplete-snapshot", "risk", kind, f"{sign}, so harm cannot be ruled out.", _REMEDY)
+            yield Finding("incomplete-snapshot", "risk", kind, f"{sign}, so harm cannot be ruled out.", ADD_THEM)
         elif transition.changes:
             doubt = f"the snapshot may lack {kind} objects"
             message = f"{sign}. If the cluster has any, the plan may miss harm."
-            yield Finding("incomplete-snapshot", "warning", kind, message, _REMEDY, doubt=doubt)
+            yield Finding("incomplete-snapshot", "warning", kind, message, ADD_THEM, doubt=doubt)
 
 
 def _workloads(world: World) -> Iterator[_Gap]:

@@ -206,3 +206,8 @@ def test_a_layout_names_the_teams_and_leaves_the_clusters_quota_alone():
 def test_without_the_workloads_there_are_no_figures():
     result = usage(*site(queue("a", 4)), seen={"unreadable": {"Workload": "Forbidden."}})
     assert (result["verdict"]["status"], said(result)) == ("invalid", [("incomplete-snapshot", "error")])
+
+
+def test_files_that_leave_the_work_out_do_not_pass_for_an_idle_cluster():
+    result = usage(*site(queue("a", 4) | {"status": {"admittedWorkloads": 2}}))
+    assert (result["verdict"]["status"], said(result)) == ("partial", [("incomplete-snapshot", "warning")])
