@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from typing import Any
 
 from ...module_utils._k8s.capacity import GPU_RESOURCES
 from ...module_utils._k8s.finding import Finding
-from ...module_utils._k8s.kinds import Obj, is_terminating
+from ...module_utils._k8s.kinds import Obj, Ref, is_terminating
 from ...module_utils._k8s.snapshot import Snapshot
 from ...module_utils._kueue.releases import Version
 from .._forecast.caveats import unreadable_kinds
@@ -71,7 +71,7 @@ def request_of(options: Obj, snapshot: Snapshot, of_snapshot: list[Finding], fil
     else:
         history = load_history(options["history"], files, spelling_of(options, gpus[0]))
     today = as_written(snapshot, baseline, installation.version)
-    proposed = as_written(snapshot, desired, installation.version).changed(removed=pruned)
+    proposed = as_written(snapshot, desired, installation.version, pruned)
     findings = [*of_time, *of_snapshot, *of_scheduler, *baseline.findings, *desired.findings]
     findings += unreadable_kinds(snapshot, needs_workloads=is_of_cluster(options, files))
     source = "cluster" if snapshot_entries(options) is None else "snapshot"
@@ -97,11 +97,12 @@ def spelling_of(options: Obj, gpu_resource: str) -> Spelling:
     return Spelling(**given, gpu_resource=gpu_resource)
 
 
-def as_written(snapshot: Snapshot, desired: Desired, version: Version) -> Snapshot:
+def as_written(snapshot: Snapshot, desired: Desired, version: Version, pruned: Collection[Ref] = ()) -> Snapshot:
     # What is being deleted and is still wanted will be created anew.
     snapshot = snapshot.changed(removed=[ref for ref in desired.objects if is_terminating(snapshot.get(ref) or {})])
-    changes = rehearsed_changes(desired.objects.values(), snapshot, version)
-    return snapshot.changed(put=(as_stored(change).obj for change in changes))
+    teams = {*desired.teams, *(ref.name for ref in pruned if ref.kind == "ClusterQueue")}
+    changes = rehearsed_changes(desired.objects.values(), snapshot, version, teams)
+    return snapshot.changed(put=(as_stored(change).obj for change in changes), removed=pruned)
 
 
 def _empty_input(options: Obj, desired: Desired, today: Snapshot) -> Iterator[Finding]:

@@ -52,13 +52,12 @@ class Search:
         return is_whole or self._has_least_harm()
 
     def _try(self, moves: Moves) -> Trial | None:
-        """With the amounts of the layout's `per_gpu`. Only where those do harm or are not enough, also as they are."""
+        """With the amounts of the layout's `per_gpu`. Only where those do not meet the goals, as they are."""
         followed = by_per_gpu(self._situation, moves)
         trial = self._try_exactly(followed)
-        if followed == moves or self._is_enough(trial):
+        if followed == moves or (trial and trial.succeeds):
             return trial
-        tried = filter(None, (trial, self._try_exactly(moves)))
-        return min(tried, key=lambda one: (not one.succeeds, not one.admits, one.rank), default=None)
+        return self._try_exactly(moves) or trial
 
     def _try_exactly(self, moves: Moves) -> Trial | None:
         """None for moves that leave somebody less than they must have."""

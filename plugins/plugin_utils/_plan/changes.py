@@ -46,9 +46,11 @@ def changes_for(
     ]
 
 
-def rehearsed_changes(objects: Iterable[Obj], snapshot: Snapshot, version: Version) -> list[Change]:
+def rehearsed_changes(
+    objects: Iterable[Obj], snapshot: Snapshot, version: Version, teams: Collection[str] = ()
+) -> list[Change]:
     """The changes of a what-if step or a forecast, whose objects are nobody's."""
-    return changes_for((obj for obj in objects if obj["kind"] in WRITTEN_KINDS), snapshot, version)
+    return changes_for((obj for obj in objects if obj["kind"] in WRITTEN_KINDS), snapshot, version, teams)
 
 
 def prunable(wanted: Collection[Ref], snapshot: Snapshot, owner: str) -> list[Ref]:

@@ -70,6 +70,15 @@ def test_a_team_that_names_its_cpu_gives_or_gets_what_follows_the_others_gpus(te
     assert resources(best(with_per_gpu(*teams), guarantee("b", 12))) == expected
 
 
+def test_no_eviction_is_spared_by_giving_gpus_without_their_cpu():
+    layout = with_per_gpu(team("a", 6), team("b", 0))
+    cluster = Cluster(layout)
+    for name, gpus in (("a", 4), ("a", 2), ("b", 2)):
+        cluster.submit(name, gpus, cpu=gpus)
+    option = best(layout, guarantee("b", 2), cluster=cluster)
+    assert (resources(option), option["harm"]["gpus"]) == ([{GPU: 4}, {GPU: 2}], 2)
+
+
 def test_amounts_that_per_gpu_cannot_give_are_named_with_their_limits():
     layout = with_per_gpu(team("a", {"nominal": 8, "borrowing_limit": 1, "lending_limit": 8}), team("b", 8))
     option = best(layout, guarantee("b", 8, cpu=120))

@@ -9,6 +9,7 @@ from plugins.module_utils._k8s.kinds import MANAGED_LABEL, OWNER_LABEL, WRITTEN_
 from plugins.module_utils._k8s.merge_patch import patched
 from plugins.module_utils._k8s.team_metadata import TEAM_METADATA, marks_of
 from plugins.module_utils._kueue.installation import Installation
+from plugins.plugin_utils._action.forecasting import as_written
 from plugins.plugin_utils._gitops.export import export
 from plugins.plugin_utils._report.plan.text import render_text
 from tests.unit.plugin_utils._gitops.round_trips import rendered_objects
@@ -62,7 +63,7 @@ def test_they_come_change_and_go_and_those_of_others_stay():
     for ref in OF_A:
         mark(cluster, ref, labels={"theirs": "1", "note": "a label"}, annotations={"tier": "an annotation"})
     theirs = {"theirs": "1", "note": "a label", "tier": "an annotation"}
-    plan = run(cluster, two(labels={"cost": "2"}))
+    plan = run(cluster, two(labels={"cost": "2"}, groups=["users"]))
     assert (said(plan), [marks(cluster, ref) for ref in OF_A]) == ([], [theirs | {"cost": "2"}] * 3)
     text = render_text(plan.data, lambda text, role: text)
     assert ("metadata.labels.tier" in text, TEAM_METADATA in text) == (True, False)
@@ -292,6 +293,22 @@ def test_a_gradual_move_sets_them_too_and_ends():
             assert plan.obstacles(applying=True) == []
             cluster.write(plan.writes)
     assert (cluster.evicted, [marks(cluster, ref) for ref in OF_A]) == ([], [COST] * 3)
+
+
+def test_no_wait_hides_an_eviction_that_a_label_brings_about():
+    cluster = Cluster(two(namespace_selector=BY_TIER))
+    cluster.submit("b", 16)
+    cluster.submit("a", 8)
+    wanted = layout(team("a", 9, labels=GOLD, namespace_selector=BY_TIER), team("b", 7))
+    assert "evicts-running-work" in {one.code for one in cluster.plan(wanted, pace="gradual").obstacles(applying=True)}
+
+
+def test_a_forecast_sees_the_namespaces_as_the_run_would_leave_them():
+    cluster, wanted = Cluster(sharing(COST, GOLD)), layout(team("a", 8, namespaces=["new"], labels=COST))
+    snapshot = snapshot_of(*cluster.objects.values())
+    for pruned, left in (([], GOLD), ([Ref("ClusterQueue", "", "b-cq")], {})):
+        cluster.put(as_written(snapshot, desired(wanted), (0, 18), pruned).get(NAMESPACE))
+        assert marks(cluster) == left
 
 
 def drawn(draw):
