@@ -37,6 +37,7 @@ options:
   variables:
     description:
       - Values for C(${NAME}) in the manifest. Give a number as a number where the field needs one.
+        Inside YAML's braces or brackets, put C(${NAME}) in quotes.
       - A name without a value is an error, except in commands, environment and annotations.
         Write C($${NAME}) to keep C(${NAME}) as text. Without this option, the manifest is sent as it is.
     type: dict

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Mapping, Set
 from typing import Any
 
@@ -18,6 +19,15 @@ def plain(value: Any) -> Any:
     if isinstance(value, (int, float)):
         return int(value) if isinstance(value, int) else float(value)
     return str.__str__(str(value))  # a vaulted value or a date
+
+
+def faults_of(messages: Iterable[str]) -> str:
+    """Ansible's own messages, with a remedy for a mapping that `-e name=value` has cut at its first space."""
+    faults = "; ".join(messages)
+    if found := re.search(r"argument '(\w+)' is of type [^;]*unable to convert to dict", faults):
+        example = f'{{"kueue_{found[1]}": {{"KEY": "value"}}}}'
+        return f"{faults}. Give a mapping, in a file of variables (-e @FILE) or as JSON: -e '{example}'"
+    return faults
 
 
 def entries_of(values: Iterable[str]) -> list[str]:

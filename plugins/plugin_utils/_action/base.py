@@ -22,7 +22,7 @@ from ...module_utils._k8s.kinds import Obj
 from ...module_utils._k8s.snapshot import Snapshot
 from .._inputs.files.locating import Files
 from .._inputs.snapshots import load_snapshot, parse_snapshot
-from .arguments import plain
+from .arguments import faults_of, plain
 from .failing import REFUSAL, printed_once
 from .narrating import NarratingAction
 
@@ -117,7 +117,7 @@ class ClusterAction(NarratingAction):
     def _validated(self, arguments: Obj) -> Obj:
         validation = ArgumentSpecValidator({**CONNECTION_SPEC, **self.ARGUMENT_SPEC}).validate(arguments)
         if validation.error_messages:
-            raise ActionError(f"Bad options for {self._task.action}: {'; '.join(validation.error_messages)}")
+            raise ActionError(f"Bad options for {self._task.action}: {faults_of(validation.error_messages)}")
         options: Obj = validation.validated_parameters
         return options
 

@@ -52,7 +52,8 @@ def read_variables(given: Mapping[Any, Any], reading: Reading) -> Values:
 
 def is_script(path: KeyPath) -> bool:
     """Whether a ${NAME} there may be meant for a container's shell."""
-    return not _SCRIPTS.isdisjoint(path) and _LABELS.isdisjoint(path)  # a label may be called env too
+    is_of_a_step = path[-1:] == ("script",) or path[-2:] == ("script", "source")  # in Tekton, and in Argo
+    return (is_of_a_step or not _SCRIPTS.isdisjoint(path)) and _LABELS.isdisjoint(path)  # a label may be called env too
 
 
 def is_note(path: KeyPath) -> bool:

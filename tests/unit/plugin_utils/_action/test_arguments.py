@@ -2,7 +2,9 @@
 
 from datetime import date
 
-from plugins.plugin_utils._action.arguments import entries_of, plain
+from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
+
+from plugins.plugin_utils._action.arguments import entries_of, faults_of, plain
 
 
 class Tagged(str):
@@ -26,3 +28,12 @@ def test_a_set_becomes_a_list_and_a_date_its_text():
 
 def test_a_list_may_come_as_one_text():
     assert entries_of(["a, b\nc:Kind/x", "", "d"]) == ["a", "b", "c:Kind/x", "d"]
+
+
+def test_a_mapping_that_the_command_line_cut_short_gets_a_remedy():
+    def faults(**given):
+        spec = {"variables": {"type": "dict"}, "prune": {"type": "bool"}}
+        return faults_of(ArgumentSpecValidator(spec).validate(given).error_messages)
+
+    assert faults(variables='{"POOL":').endswith("""as JSON: -e '{"kueue_variables": {"KEY": "value"}}'""")
+    assert "JSON" not in faults(prune="perhaps")

@@ -207,6 +207,20 @@ def test_what_is_written_of_free_text(variables, text, written):
     assert (plan.findings, plan.writes[0]["object"]["metadata"]["annotations"]) == ([], {"note": written})
 
 
+@pytest.mark.parametrize(
+    ("api", "kind", "spec"),
+    [
+        ("argoproj.io/v1alpha1", "Workflow", {"templates": [{"script": {"image": "${X}", "source": "cd ${HOME}"}}]}),
+        ("tekton.dev/v1", "TaskRun", {"taskSpec": {"steps": [{"image": "${X}", "script": "cd ${HOME}"}]}}),
+    ],
+)
+def test_the_script_of_a_pipelines_step_is_left_to_its_shell(api, kind, spec):
+    pipeline = thing(kind, "build", "lab", {"kueue.x-k8s.io/queue-name": "a"}, api, spec=spec)
+    assert said(plan_of([], [*SITE, pipeline], variables={"X": "ubi"}), "error") == []
+    message = plan_of([], [*SITE, pipeline], variables={}).findings[0].message
+    assert ("${X}" in message, "${HOME}" in message) == (True, False)
+
+
 def test_a_job_that_is_simulated_with_a_placeholder_for_text_is_not_called_safe():
     doubtful = training()
     doubtful["spec"]["template"]["spec"]["tolerations"] = [{"key": "pool", "value": "${POOL}"}]
