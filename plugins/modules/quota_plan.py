@@ -255,7 +255,9 @@ plan:
       elements: dict
       version_added: 1.1.0
     what_if:
-      description: Each scenario's C(name), and under C(steps) the outcome of each step, with its C(topology).
+      description:
+        - Each scenario's C(name), and under C(steps) the outcome of each step, with its C(topology).
+        - A step's C(restored) has the workloads that it returns to their state in the snapshot.
       type: list
       elements: dict
     quota:

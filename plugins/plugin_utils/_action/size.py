@@ -70,7 +70,7 @@ def plan_cuts(plan: Obj) -> Iterator[Cut]:
     yield Cut("findings.workloads", findings, "workloads", 20)
     for most in (100, 10, 0):
         yield Cut("topology.domains", topologies, "domains", most // 10)
-        for key in ("cluster_queues", "workloads", "evictions", "findings"):
+        for key in ("cluster_queues", "workloads", "restored", "evictions", "findings"):
             yield Cut(f"outcome.{key}", outcomes, key, most)
         for key in ("skipped", "cohorts", "capacity", "quota", "transfers"):
             yield Cut(key, [plan], key, most)

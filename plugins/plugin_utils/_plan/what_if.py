@@ -57,14 +57,23 @@ def play(scenario: Scenario, meter: Meter, world: World) -> Played:
         evictions = [meter.described(eviction, transition.before, world) for eviction in world.evictions]
         outcome = outcome_of(world, keys, evictions, findings, unmodelled(transition, keys))
         racks = topology_rows(transition.before, world, changes_only=True)
-        steps.append({"step": _title(step), **outcome, "topology": racks})
+        restored = _restored(transition, keys)
+        steps.append({"step": _title(step), **outcome, "restored": restored, "topology": racks})
         remedy = "Change the queues until this holds, or correct the expectation."
         for miss in _misses(step.expect, transition, outcome):
             message = f"Step {number} ({_title(step)}): {miss}"
             errors.append(Finding("expectation-failed", "error", subject, message, remedy, step.place))
         errors += _estimated(step, f"Step {number} ({_title(step)})", subject, transition)
+        errors += _uncounted(step, f"Step {number} ({_title(step)})", subject, restored)
         errors += [replace(one, place=step.place) for one in findings if _bears_on_the_plan(one, step)]
     return Played({"name": scenario.name, "steps": steps}, errors)
+
+
+def _restored(transition: Transition, listed: set[str]) -> Obj:
+    """What the step puts back as the snapshot has it. An outcome lists only what differs from the snapshot."""
+    world = transition.after
+    keys = differing(world, transition.before) - listed - bystanders(world)
+    return {key: state for key in sorted(keys) if (state := state_of(world, key))}
 
 
 def _bears_on_the_plan(finding: Finding, step: Step) -> bool:
@@ -165,6 +174,18 @@ def _misses(expect: dict[str, list[str]], transition: Transition, outcome: Obj) 
                 if state["state"] != wanted and not (is_due and is_due.checks_passed):
                     why = f" {state['message']}" if "message" in state else ""
                     yield f"{key} was expected to be {wanted}, but is {state['state']}.{why}"
+
+
+def _uncounted(step: Step, lead: str, subject: str, restored: Obj) -> Iterator[Finding]:
+    """Only a warning, because release 1.0 let such an expectation hold."""
+    admitted = [key for key, state in restored.items() if state["state"] == "admitted"]
+    if admitted and step.expect.get("admitted") == []:
+        message = (
+            f"{lead} admits {listing(admitted)} again. `admitted: []` still holds, because it does not count work "
+            "that returns to its state in the snapshot."
+        )
+        remedy = "Name that work under `admitted`, or under `pending` if it must not start."
+        yield Finding("ambiguous-value", "warning", subject, message, remedy, step.place)
 
 
 def _missed_strandings(names: list[str], outcome: Obj) -> Iterator[str]:

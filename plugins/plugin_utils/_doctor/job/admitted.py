@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ....module_utils._k8s.kinds import Obj, Ref, condition_of, dig, is_terminating, is_true, name_of, ref_of
+from ....module_utils._k8s.kinds import Obj, Ref, condition_of, dig, is_terminating, is_true, name_of
 from ....module_utils._k8s.wording import counted, listing
 from ....module_utils._kueue.workload import Admission
 from ..._plan.checks.placement import pods_without_a_node

@@ -73,7 +73,7 @@ def _step_news(steps: Sequence[Data], plan: Data) -> Iterator[Data]:
     before = (plan.get("impact") or {}).get("workloads") or {}
     told = set(map(identity, plan.get("findings") or ()))
     for step in steps:
-        now, findings = step.get("workloads") or {}, step.get("findings") or ()
+        now, findings = (step.get("workloads") or {}) | (step.get("restored") or {}), step.get("findings") or ()
         victims = {eviction["victim"] for eviction in step.get("evictions") or ()}
         changed = {key: entry for key, entry in now.items() if key in victims or _gist(before.get(key)) != _gist(entry)}
         new = [finding for finding in findings if identity(finding) not in told]

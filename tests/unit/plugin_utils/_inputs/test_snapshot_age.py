@@ -3,6 +3,7 @@
 import json
 
 import pytest
+import yaml
 
 from plugins.module_utils._snapshot.private_file import save
 from plugins.module_utils._snapshot.stamp import stamped, unstamped
@@ -11,7 +12,8 @@ from plugins.plugin_utils._inputs.files.locating import Files
 from plugins.plugin_utils._inputs.snapshots import load_snapshot
 from plugins.plugin_utils._plan.plan import make_plan
 from plugins.plugin_utils._report.outline import cluster_facts
-from tests.unit.plugin_utils._plan.planning import owned, queue, running, site
+from tests.unit.plugin_utils._inputs.loading import ROOT
+from tests.unit.plugin_utils._plan.planning import owned, plan_of, queue, running, site
 
 TAKEN = 1_799_049_600  # 2027-01-04T08:00:00Z
 HEAD = {"apiVersion": "gpuops.kueue/v1", "kind": "Snapshot", "format": 2}
@@ -63,8 +65,11 @@ def test_the_age_is_counted_to_now_whatever_time_is_planned_for():
     assert plan([STAMPED], 60, at="2030-01-01T00:00:00Z")["cluster"]["age_seconds"] == 60
 
 
-def test_a_guard_can_refuse_an_old_snapshot_or_one_of_unknown_age():
-    guards = [{"name": "Fresh", "query": "!(cluster.age_seconds < `86400`)"}]
+def test_the_manuals_guard_refuses_an_old_snapshot_or_one_of_unknown_age_but_no_live_cluster():
+    lines = (ROOT / "docs" / "what-if.md").read_text().splitlines()
+    guards = yaml.safe_load(next(line for line in lines if "age_seconds" in line))
+    live = plan_of(ITEMS, site(queue("a", 8)), guards=guards).data
+    assert (live["cluster"]["source"], live["verdict"]["status"]) == ("cluster", "safe")
     plans = [plan([STAMPED], 3600, guards=guards), plan([STAMPED], 90_000, guards=guards), plan([SAVED], guards=guards)]
     assert [one["verdict"]["status"] for one in plans] == ["safe", "invalid", "invalid"]
 
