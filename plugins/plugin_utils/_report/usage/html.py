@@ -62,7 +62,8 @@ def _period(usage: Data) -> Markup:
         _card(one, charts.hour_bars(one.sources), charts.daily_chart(period["timeline"], total))
         for one, total in zip(outline.period_tables(usage, _MOST_ROWS), period["totals"], strict=True)
     )
-    return section(f"{period['first_day']} to {period['last_day']}" if period["first_day"] else "The history", cards)
+    days = dict.fromkeys(filter(None, (period["first_day"], period["last_day"])))
+    return section(" to ".join(days) or "The history", cards)
 
 
 def _suggestion(suggestion: Data | None) -> Markup:
