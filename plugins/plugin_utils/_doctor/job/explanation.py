@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ....module_utils._k8s.kinds import Obj, Ref, condition_of, is_true, name_of
+from ....module_utils._k8s.kinds import Obj, Ref, condition_of, dig, is_true, name_of
 from ....module_utils._k8s.wording import counted, duration_text, listing, moment_text
 from ....module_utils._kueue.workload import Workload
 from ....module_utils._kueue.workload_objects import seconds_of
@@ -61,7 +61,7 @@ def explain_job(inquiry: Inquiry, asked: Ref) -> Obj:
         "owner_can": list(answer.owner),
         "administrator_can": list(answer.administrator),
         "not_seen": [*_not_seen(inquiry, answer), *answer.not_seen],
-        "notes": list(job.notes),
+        "notes": [*job.notes, *_of_leftover(inquiry, job, answer)],
         "workloads": [_workload(inquiry, key) for key in job.keys[:_MOST_LISTED]],
         "at": moment_text(inquiry.now),
         "cluster": _cluster(inquiry),
@@ -130,6 +130,11 @@ def _blocker(inquiry: Inquiry, workload: Workload) -> Obj:
 def _workload(inquiry: Inquiry, key: str) -> Obj:
     obj = inquiry.case.workload_objects.get(key)
     return {"key": key, "name": obj and name_of(obj), "has_quota": bool(inquiry.world.workloads[key].admission)}
+
+
+def _of_leftover(inquiry: Inquiry, job: Job, answer: Answer) -> Iterator[str]:
+    if answer.state in ("waiting", "blocked") and dig(inquiry.objects.get(job.ref), "spec", "replicas") == 0:
+        yield "It is scaled to zero, but Kueue still has its Workload in the queue."
 
 
 def _not_seen(inquiry: Inquiry, answer: Answer) -> Iterator[str]:

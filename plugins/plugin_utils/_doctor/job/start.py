@@ -20,7 +20,7 @@ from .answer import Answer
 from .inquiry import Inquiry
 
 _FEWEST_RUNS = 3  # fewer say nothing of the next
-_MOST_ENDS = 2000
+_ENDS_ONE_BY_ONE = 30  # then ever more at once, so that a large cohort takes some hundred rounds
 _ENDLESS = ("Deployment", "StatefulSet", "LeaderWorkerSet", "RayService")
 # The end of other work does not end these waits.
 _NOT_FOR_ROOM = ("Admissible", "AdmissionChecksPending", "BackingOff", "WaitingForPodsReady")
@@ -38,11 +38,11 @@ def start_of(inquiry: Inquiry, workload: Workload, answer: Answer) -> Obj:
     if answer.state != "waiting":
         sure = "It does not start" if answer.certain else "It may not start"
         return _unknown(f"{sure} until something is changed.")
+    if answer.reason in _NOT_FOR_ROOM:
+        return _unknown("The time is unknown.")
     runs = _Runs(inquiry)
     if not inquiry.is_modelled:
         return _unknown(f"The time is unknown, as not all of the work in its way could be seen.{runs.waits(workload)}")
-    if answer.reason in _NOT_FOR_ROOM:
-        return _unknown("The time is unknown.")
     by_limits = _play(inquiry, workload.key, partial(_left_by_limit, inquiry))
     by_history = _play(inquiry, workload.key, runs.left) if runs.has_any else None
     if by_history and (by_limits is None or by_history.at < by_limits.at):
@@ -111,13 +111,16 @@ def _play(inquiry: Inquiry, key: str, remaining: Remaining) -> _Admission | None
             is_untouched = workload.key not in inquiry.case.settled.victims
             note(workload, inquiry.now, _run_so_far(inquiry, workload) * is_untouched)
     ended: list[str] = []
-    while ends and len(ended) < _MOST_ENDS:
-        at, over = heappop(ends)
-        if due.get(over) != at:
-            continue
-        del due[over]
-        simulation.remove(over)
-        ended.append(over)
+    at = inquiry.now
+    while ends:
+        most = len(ended) + 1 + len(ended) // _ENDS_ONE_BY_ONE
+        while ends and len(ended) < most:
+            end, over = heappop(ends)
+            if due.get(over) == end:
+                del due[over]
+                simulation.remove(over)
+                ended.append(over)
+                at = end
         settled = simulation.settle()
         if simulation.workload(key).admission:
             return _Admission(at, ended[::-1])

@@ -142,3 +142,9 @@ def test_what_asks_for_nothing_is_idle():
     found = [ask("lab/x", *SITE, obj) for obj in (stopped, none, cron_job)]
     assert [standing(one)[:2] for one in found] == [("idle", why) for why in ("Stopped", "ScaledToZero", "NoRun")]
     assert "Its next run can never be admitted" in found[2]["cause"]["message"]
+
+
+def test_a_set_that_is_scaled_to_zero_while_it_waits_keeps_its_place():
+    none = thing("StatefulSet", "x", "lab", api="apps/v1", spec={"replicas": 0})
+    found = ask("lab/x", *SITE, running("hog", "a", 2), none, of_job(waiting("x", "a"), "StatefulSet"))
+    assert (found["verdict"]["status"], "scaled to zero" in found["notes"][0]) == ("waiting", True)

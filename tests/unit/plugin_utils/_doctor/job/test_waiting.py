@@ -253,3 +253,9 @@ def test_what_a_job_is_called_or_told_cannot_break_out_of_a_report():
     found = ask("lab/mine", lab(), flavor(), local_queue("a"), pending(says="<script>\x1b[2J"), may=OF_MEMBER)
     assert "<script>" not in render_html(found) + render_markdown(found).replace("\\<", "")
     assert "\x1b" not in render_text(found, lambda text, role: text)
+
+
+def test_a_start_behind_hundreds_of_jobs_is_a_little_late_and_never_early():
+    ahead = [limited(pending(f"ahead-{index}", 1), 600) for index in range(400)]
+    found = ask("lab/mine", *SITE, holder(limit=3600), *ahead, pending(cpu=1))["start"]
+    assert "2026-02-02T04:40:00Z" <= found["at"] <= "2026-02-02T05:00:00Z"
