@@ -126,6 +126,10 @@ explanation:
         - Each has C(key), C(cluster_queue), C(priority), C(admitted_at), C(ends_by) and C(message).
       type: list
       elements: dict
+    not_preempted:
+      description: Why Kueue does not evict that work for this job, with one example of each rule.
+      type: list
+      elements: str
     eviction:
       description:
         - Its last eviction, or null. It has C(at), C(reason), C(by), C(by_queue), C(message) and C(kueue_message).

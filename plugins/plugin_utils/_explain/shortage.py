@@ -12,7 +12,7 @@ from .explanation import MOST_BLOCKERS, MOST_NAMED, Explanation, some_of
 
 _ONLY_ORDERS = "priority only orders waiting work here, because preemption.withinClusterQueue is Never (the default)"
 RAISE_PRIORITY = "Give it a higher priority."
-# The cause and the remedy. _protection fills in the fields.
+# The cause and the remedy. protection_of fills in the fields.
 _PROTECTIONS = {
     Protection.NEVER_WITHIN_QUEUE: (
         _ONLY_ORDERS,
@@ -75,12 +75,16 @@ _PROTECTIONS = {
 
 
 def insufficient_quota(reason: InsufficientQuota, queue: str, spec: ClusterQueueSpec) -> Explanation:
-    shortages = reason.shortages[:MOST_NAMED]
-    sentences = [f"ClusterQueue {queue} is {some_of(list(map(short_of, shortages)), len(reason.shortages), '; ')}."]
+    shortages, sentences = reason.shortages[:MOST_NAMED], [what_is_short(reason, queue)]
     blockers = [(alike, shortage.key[1]) for shortage in shortages for alike in shortage.blockers]
     causes, remedies, keys = in_the_way(blockers, reason.priority, spec)
     remedy = " ".join(["Wait for running work to end, or raise the quota.", *remedies])
     return Explanation("InsufficientQuota", " ".join(sentences + causes), remedy, keys)
+
+
+def what_is_short(reason: InsufficientQuota, queue: str) -> str:
+    amounts = [short_of(shortage) for shortage in reason.shortages[:MOST_NAMED]]
+    return f"ClusterQueue {queue} is {some_of(amounts, len(reason.shortages), '; ')}."
 
 
 def in_the_way(
@@ -89,7 +93,7 @@ def in_the_way(
     """Sentences, remedies and keys. Each of the blockers comes with the resource that it holds."""
     protected: dict[tuple[str, str], dict[str, None]] = {}
     for alike, resource in blockers:
-        protected.setdefault(_protection(alike, resource, priority, spec), {}).update(dict.fromkeys(alike.keys))
+        protected.setdefault(protection_of(alike, resource, priority, spec), {}).update(dict.fromkeys(alike.keys))
     sentences, remedies = [], list[str]()
     for (cause, remedy), keys in islice(protected.items(), MOST_NAMED + 1):
         more = " and others" if len(keys) > MOST_NAMED else ""
@@ -112,7 +116,7 @@ def short_of(shortage: Shortage) -> str:
     return f"{missing} {resource} short in flavor {flavor} (it needs {text(shortage.requested)}; {standing})"
 
 
-def _protection(blockers: Blockers, resource: str, priority: int, spec: ClusterQueueSpec) -> tuple[str, str]:
+def protection_of(blockers: Blockers, resource: str, priority: int, spec: ClusterQueueSpec) -> tuple[str, str]:
     cause, remedy = _PROTECTIONS[blockers.protection]
     usage, nominal = format_amount(resource, blockers.usage), format_amount(resource, blockers.nominal)
     cause = cause.format(

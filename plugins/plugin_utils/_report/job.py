@@ -78,6 +78,7 @@ def _facts(explanation: Data) -> _Rows:
         ("Kueue says", [said, twin and f"It said that of {twin}, which asks for the same."]),
         ("Queue", [queue.get("message"), queue.get("status")]),
         ("In the way", list(_in_the_way(explanation["in_the_way"]))),
+        ("Preemption", explanation["not_preempted"]),
         ("Evicted", [(explanation["eviction"] or {}).get("message")]),
         ("Note", explanation["notes"]),
     ]

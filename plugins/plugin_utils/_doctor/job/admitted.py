@@ -5,6 +5,7 @@ from __future__ import annotations
 from ....module_utils._k8s.kinds import Obj, Ref, condition_of, dig, is_terminating, is_true, name_of
 from ....module_utils._k8s.wording import counted, listing
 from ....module_utils._kueue.workload import Admission
+from ..._plan.checks.limit_ranges import pods_refused
 from ..._plan.checks.placement import pods_without_a_node
 from ..pods import NO_PODS_REMEDY, TROUBLES, admitted_at, should_have_pods
 from .answer import Answer
@@ -25,7 +26,9 @@ def with_quota(inquiry: Inquiry, job: Job, key: str, admission: Admission) -> An
         admitted = Answer(
             "admitted", "Admitted", "The model admits it. The files have no Workload for it.", source="model"
         )
-        return _by_nodes(inquiry, key) or _by_resource_quota(inquiry, key, "") or admitted
+        return (
+            _by_nodes(inquiry, key) or _by_resource_quota(inquiry, key, "") or _by_limit_range(inquiry, key) or admitted
+        )
     if not inquiry.sees_pods:
         answer = _by_status(inquiry, job, key, obj)
         return (answer.state == "admitted" and _by_nodes(inquiry, key)) or answer
@@ -79,6 +82,13 @@ def _by_resource_quota(inquiry: Inquiry, key: str, said: str) -> Answer | None:
     return Answer("stuck", "BlockedByResourceQuota", cause, (owner,), ("Raise or delete that ResourceQuota.",))
 
 
+def _by_limit_range(inquiry: Inquiry, key: str) -> Answer | None:
+    for finding in pods_refused(inquiry.world, [inquiry.world.workloads[key]]):
+        remedies = ("Change the job's requests and limits, and submit it again.",), (f"Change {finding.subject}.",)
+        return Answer("stuck", "BlockedByLimitRange", finding.message, *remedies)
+    return None
+
+
 def _by_status(inquiry: Inquiry, job: Job, key: str, obj: Obj) -> Answer:
     """A Job counts its pods, and Kueue says whether they are ready where it waits for that."""
     own = inquiry.objects.get(Ref(*key.split("/")[:3])) or {}
@@ -125,7 +135,7 @@ def trouble_text(pod: Obj) -> str:
 def _without_pods(inquiry: Inquiry, job: Job, key: str, obj: Obj) -> Answer:
     event = next((one for one in inquiry.events_of(job.parts) if one["reason"] == "FailedCreate"), None)
     said = f" Its latest event says: {event['message'].rstrip('.')}." if event else ""
-    if refused := _by_resource_quota(inquiry, key, said):
+    if refused := _by_resource_quota(inquiry, key, said) or _by_limit_range(inquiry, key):
         return refused
     if event:
         return Answer("stuck", "NoPods", f"It has no pods.{said}", ("Correct what that event names.",))

@@ -33,6 +33,7 @@ class Answer(NamedTuple):
     source: Source = "objects"
     certain: bool = True
     blockers: tuple[str, ...] = ()
+    not_preempted: tuple[str, ...] = ()  # why those are not evicted for it
     not_seen: tuple[str, ...] = ()  # what would have made this answer better
 
     def cause_as_data(self) -> Obj:

@@ -56,6 +56,7 @@ def explain_job(inquiry: Inquiry, asked: Ref) -> Obj:
         "kueue_message_of": whose if workload and whose not in ("", workload.key) else None,
         "queue": workload and queue_of(inquiry, workload),
         "in_the_way": [_blocker(inquiry, inquiry.world.workloads[key]) for key in answer.blockers[:_MOST_LISTED]],
+        "not_preempted": list(answer.not_preempted),
         "eviction": last_eviction(inquiry, obj) if obj else None,
         "start": start_of(inquiry, workload, answer) if workload and answer.state in _NOT_STARTED else None,
         "owner_can": list(answer.owner),
@@ -92,12 +93,16 @@ def _summary(inquiry: Inquiry, job: Job, workload: Workload | None, answer: Answ
         admitted = sum(bool(inquiry.world.workloads[key].admission) for key in job.keys)
         summary = f"{job.ref} has {counted(len(job.keys), 'Workload')}, {admitted:,} with quota. {workload.key} {does}."
     obj = inquiry.case.workload_objects.get(workload.key) if workload else None
-    if workload and obj and answer.state in ("waiting", "blocked"):
-        summary += f" It has waited {duration_text(max(inquiry.now - _waiting_since(obj), 0))}."
-    elif workload and workload.admission and (since := admitted_at(obj or {})):
-        ago = duration_text(max(inquiry.now - since, 0))
+    if obj and answer.state in ("waiting", "blocked") and (waited := _time_since(inquiry, _waiting_since(obj))):
+        summary += f" It has waited {waited}."
+    elif workload and workload.admission and (ago := _time_since(inquiry, admitted_at(obj or {}))):
         summary += f" ClusterQueue {workload.admission.cluster_queue} admitted it {ago} ago."
     return summary
+
+
+def _time_since(inquiry: Inquiry, moment: int) -> str:
+    """Empty if files give no such time, or one that has yet to come."""
+    return duration_text(inquiry.now - moment) if 0 < moment < inquiry.now else ""
 
 
 def _waiting_since(obj: Obj) -> int:
@@ -114,7 +119,7 @@ def _blocker(inquiry: Inquiry, workload: Workload) -> Obj:
     facts = [
         f"holds {amounts_text(usage) or 'quota'} in {queue}" if workload.admission else f"waits in {queue}",
         f"has priority {workload.priority}" * bool(workload.priority),
-        f"has run {duration_text(max(inquiry.now - since, 0))}" * bool(since),
+        f"has run {ran}" if (ran := _time_since(inquiry, since)) else "",
         f"must end by {moment_text(ends)}" if ends else "",
     ]
     return {

@@ -4,14 +4,17 @@ from __future__ import annotations
 
 from ....module_utils._k8s.kinds import Obj, condition_of, dig
 from ....module_utils._k8s.wording import listing
+from ....module_utils._kueue.specs import ClusterQueueSpec
 from ..._explain.explanation import Explanation
+from ..._explain.shortage import protection_of, what_is_short
 from ..._plan.checks.rollouts import OWNERS_REMEDY
+from ..._scheduler.reasons.values import InsufficientQuota, Protection
 from ..rollouts import stall_of
 from ..workloads import OF_REQUEST, Lacking, wait_of
 from .answer import Answer, State, capitalised
 from .inquiry import Inquiry
 from .lookup import Job
-from .remedies import of_administrator, of_owner
+from .remedies import of_administrator, of_owner, shortage_of
 from .reported import by_kueues_reports, end_of_delay
 
 # By the end of the reason for its eviction.
@@ -72,9 +75,23 @@ def _by_model(inquiry: Inquiry, key: str, wait: Explanation) -> Answer:
     if wait.reason == "BackingOff":
         cause += end_of_delay(inquiry, key)
     owner, administrator = of_owner(inquiry, key, wait), of_administrator(inquiry, key, wait)
-    return Answer(
-        "blocked" if wait.permanent else "waiting", wait.reason, cause, owner, administrator, blockers=wait.blockers
-    )
+    state: State = "blocked" if wait.permanent else "waiting"
+    answer = Answer(state, wait.reason, cause, owner, administrator, blockers=wait.blockers)
+    if shortage := shortage_of(inquiry, key):  # who is in the way has a place of its own
+        queue = inquiry.world.simulation.queue_of(key) or ""
+        cause = " ".join([what_is_short(shortage, queue), *(one.cause for one in wait.contributors)])
+        return answer._replace(cause=cause, not_preempted=_not_preempted(shortage, inquiry.world.queue_specs[queue]))
+    return answer
+
+
+def _not_preempted(reason: InsufficientQuota, spec: ClusterQueueSpec) -> tuple[str, ...]:
+    """One example of each rule that protects running work."""
+    sentences: dict[Protection, str] = {}
+    for shortage in reason.shortages:
+        for alike in shortage.blockers:
+            why = protection_of(alike, shortage.key[1], reason.priority, spec)[0]
+            sentences.setdefault(alike.protection, f"It cannot evict {alike.keys[0]}: {why}.")
+    return tuple(sentences.values())
 
 
 def _admissible(inquiry: Inquiry, key: str, wait: Explanation) -> Answer:

@@ -53,7 +53,7 @@ def of_owner(inquiry: Inquiry, key: str, wait: Explanation) -> tuple[str, ...]:
 
 def of_administrator(inquiry: Inquiry, key: str, wait: Explanation) -> tuple[str, ...]:
     remedies = [OF_ADMINISTRATOR.get(wait.reason, reduce(_without, _of_contributors(wait), wait.remedy))]
-    if shortage := _shortage(inquiry, key):
+    if shortage := shortage_of(inquiry, key):
         blockers = [(alike, one.key[1]) for one in shortage.shortages for alike in one.blockers]
         spec = inquiry.world.queue_specs[inquiry.world.simulation.queue_of(key) or ""]
         remedies += [one for one in in_the_way(blockers, shortage.priority, spec)[1] if one != RAISE_PRIORITY]
@@ -70,8 +70,8 @@ def _without(remedies: str, one: str) -> str:
     return " ".join(remedies.replace(one, "").split())
 
 
-def _shortage(inquiry: Inquiry, key: str) -> InsufficientQuota | None:
-    reason = inquiry.case.settled.simulation.reason_of(key)
+def shortage_of(inquiry: Inquiry, key: str) -> InsufficientQuota | None:
+    reason = inquiry.case.settled.present.reason_of(key)
     return reason if isinstance(reason, InsufficientQuota) else None
 
 
@@ -103,7 +103,7 @@ def _if_submitted(inquiry: Inquiry, workload: Workload) -> str:
 
 
 def _what_is_free(inquiry: Inquiry, key: str) -> Iterator[str]:
-    shortages = shortage.shortages if (shortage := _shortage(inquiry, key)) else ()
+    shortages = shortage.shortages if (shortage := shortage_of(inquiry, key)) else ()
     empty = {one.key[0] for one in shortages if one.available <= 0}
     free = [
         f"{format_amount(one.key[1], one.available)} {one.key[1]} in flavor {one.key[0]}"

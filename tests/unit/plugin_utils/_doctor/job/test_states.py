@@ -20,6 +20,8 @@ from tests.unit.plugin_utils._plan.planning import job, queue, running, site, th
 SITE = site(queue("a", 2))
 ADMITTED = of_job(running("train", "a"))
 QUOTA = thing("ResourceQuota", "cap", "lab", api="v1", spec={"hard": {"requests.cpu": "500m"}})
+RATIO = {"type": "Container", "default": {"cpu": "4"}, "maxLimitRequestRatio": {"cpu": "2"}}
+LIMITS = thing("LimitRange", "ratio", "lab", api="v1", spec={"limits": [RATIO]})
 
 
 def pod(trouble):
@@ -38,6 +40,7 @@ def train(suspend=False, **more):
         ([pod("Unschedulable")], ("stuck", "PodUnschedulable", True), "Insufficient nvidia.com/gpu"),
         ([pod("ImagePullBackOff")], ("stuck", "ImagePullFailing", True), "registry.test/typo"),
         ([QUOTA], ("stuck", "BlockedByResourceQuota", True), "ResourceQuota/lab/cap"),
+        ([LIMITS], ("stuck", "BlockedByLimitRange", True), "LimitRange ratio"),
         ([], ("stuck", "NoPods", False), "no pods"),
     ],
 )

@@ -58,6 +58,10 @@ def test_with_all_rights_the_model_gives_the_cause_the_place_and_who_is_in_the_w
     found = ask("lab/mine", *SITE, holder(), *rivals)
     assert standing(found) == ("waiting", "InsufficientQuota", True)
     assert found["kueue_message"] == SHORT
+    assert "4 cpu short in flavor plain" in found["cause"]["message"]
+    (rule,) = found["not_preempted"]
+    assert "Job/lab/hog" in rule
+    assert "withinClusterQueue is Never" in rule
     assert [found["queue"][key] for key in ("position", "of", "ahead")] == [3, 4, ["Job/lab/urgent", "Job/lab/older"]]
     assert [(one["key"], one["admitted_at"]) for one in found["in_the_way"]] == [("Job/lab/hog", AN_HOUR_AGO)]
     assert (found["start"]["at"], found["start"]["basis"], found["not_seen"]) == (None, "unknown", [])
