@@ -151,6 +151,8 @@ def _violations(who: _Who, container: _Container, bounds: Bounds) -> Iterator[Vi
     """A maximum comes first, since no limit of the container's own gets past it."""
     for resource, request in container.requests.items():
         limit, source = container.limits.get(resource, request), bounds.sources.get
+        if request <= limit and not bounds.sources:
+            continue
         of_request = source(("defaultRequest", resource)) if resource not in container.stated_requests else None
         of_limit = source(("default", resource)) if resource not in container.stated_limits else None
         amounts = partial(_pair, resource)

@@ -11,7 +11,7 @@ from ....module_utils._k8s.finding import Finding
 from ....module_utils._k8s.kinds import Obj, dig, pick, ref_of
 from ....module_utils._k8s.wording import listing
 from ....module_utils._kueue.workload import Workload
-from ..world import Transition, World, queue_ref
+from ..world import Transition, World, queue_ref, usage_of
 
 OWNERS_REMEDY = (
     "Set the Deployment's maxSurge to 0 and its maxUnavailable to 1, or use the strategy Recreate. "
@@ -66,7 +66,7 @@ def _may_stop_a_pod(job: Obj, replicas: int) -> bool:
 
 def _containers(job: Obj) -> list[Obj]:
     spec = dig(job, "spec", "template", "spec") or {}
-    return [*(spec.get("initContainers") or ()), *(spec.get("containers") or ())]
+    return [one or {} for key in ("initContainers", "containers") for one in spec.get(key) or ()]
 
 
 def _shows_its_pods(job: Obj) -> bool:
@@ -93,6 +93,11 @@ def _requests(workload: Workload) -> object:
 
 def _never_has_room(world: World, pod: Workload, old: list[str]) -> bool:
     """Beside the old pods, even once all other work has ended."""
+    status = world.queues.get(world.simulation.queue_of(old[0]) or "")
+    usage, asked = usage_of(world.workloads[key] for key in old), dict(pod.pod_sets[0].requests)
+    most = status.potential_available if status else {}
+    if usage and all(used + asked.get(key[1], 1) <= most.get(key, 0) for key, used in usage.items()):
+        return False  # the usual case, which needs no simulation
     simulation, new = world.simulation.with_prompt_pods(), replace(pod, key=f"{pod.key}/next")
     tree = world.trees.get(queue_ref(world.simulation.queue_of(old[0]) or ""))
     for key in sorted(world.workloads.keys() - old):

@@ -352,6 +352,7 @@ def server(image="one", replicas=1, cpu="1", **strategy):
         (1, 1, server(cpu="500m"), True),
         (1, 1, server(), False),
         (2, 1, server("two"), False),
+        (2, 1, server(cpu="2"), True),
         (4, 4, server("two", 4), False),
         (2, 2, server("two"), False),
         (1, 1, server("two", type="Recreate"), False),
