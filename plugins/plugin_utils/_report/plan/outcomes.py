@@ -102,9 +102,11 @@ def _workload_detail(workload: Data) -> str:
     pods = counted(sum(pod_set["count"] for pod_set in pod_sets), "pod")
     flavors = sorted({flavor for pod_set in pod_sets for flavor in pod_set["flavors"].values()})
     waits = ", waiting for admission checks" if workload["state"] == "reserved" else ""
+    defaults = [one["subject"] for one in workload.get("contributors") or () if one["reason"] == "DefaultLocalQueue"]
+    through = f", through {defaults[0]}" if defaults else ""
     placed = sum((Counter(pod_set.get("placement")) for pod_set in pod_sets), Counter[str]())
     where = f" ({listing([f'{count} in {domain}' for domain, count in placed.items()], 4)})" if placed else ""
-    return f"{pods} in {workload['cluster_queue']}, on {' and '.join(flavors) or 'no flavor'}{where}{waits}"
+    return f"{pods} in {workload['cluster_queue']}, on {' and '.join(flavors) or 'no flavor'}{where}{through}{waits}"
 
 
 def estimate_note(outcome: Data) -> str:

@@ -128,6 +128,15 @@ def test_a_thousand_teams_hide_no_kind_of_risk_no_deletion_and_no_eviction(read)
     assert sum(counted) + report.count("InCohortReclamation") == 2000
 
 
+@each_report
+def test_admitted_work_names_the_default_queue_that_took_it(read):
+    plan = plan_of(["blue"])
+    took_it = {"reason": "DefaultLocalQueue", "subject": "LocalQueue/lab/default"}
+    plan["impact"]["workloads"]["Job/lab/a"] = {"state": "admitted", "cluster_queue": "blue", "contributors": [took_it]}
+
+    assert "through LocalQueue/lab/default" in read(plan)
+
+
 def test_a_thousand_teams_stay_short():
     plan = plan_of([f"team-{number}" for number in range(1000)])
     assert len(as_text(plan).splitlines()) < 120
