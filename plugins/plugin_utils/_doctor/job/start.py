@@ -12,9 +12,11 @@ from typing import NamedTuple
 from ....module_utils._health.job_reading import deadline_of
 from ....module_utils._k8s.kinds import Obj, Ref, dig
 from ....module_utils._k8s.wording import counted, duration_text, listing, moment_text
+from ....module_utils._kueue.validation.shapes import Reading
 from ....module_utils._kueue.workload import Workload
-from ....module_utils._kueue.workload_objects import pod_spec_of, seconds_of
+from ....module_utils._kueue.workload_objects import pod_spec_of
 from ..._inputs.history.records import SECOND, History, Work, finished_history
+from ..._inputs.moments import MOMENT
 from ..pods import admitted_at
 from .answer import Answer
 from .inquiry import Inquiry
@@ -88,7 +90,8 @@ def _left_by_limit(inquiry: Inquiry, workload: Workload, ran: int) -> int | None
         limits = [deadline_of({"spec": pod_spec_of(one)}) for one in dig(obj, "spec", "podSets") or ()]
         lefts += [max(filter(None, limits)) - ran] if limits and all(limits) else []
     elif limit := deadline_of(job):
-        started = seconds_of(dig(job, "status", "startTime")) if ran else 0
+        # Nothing checks the status of a job in a file. Without a start, its admission stands in.
+        started = MOMENT.read(dig(job, "status", "startTime"), (), Reading()) if ran else None
         lefts.append(limit - (inquiry.now - started if started else ran))
     return max(min(lefts), 0) if lefts else None
 

@@ -18,7 +18,7 @@ from tests.unit.plugin_utils._doctor.examining import (
 )
 from tests.unit.plugin_utils._doctor.job.asking import OF_MEMBER, ask, ask_files, standing
 from tests.unit.plugin_utils._doctor.test_work import CASE, SHORT, rollout
-from tests.unit.plugin_utils._plan.planning import flavor, lab, local_queue, queue, running, site, thing, waiting
+from tests.unit.plugin_utils._plan.planning import flavor, job, lab, local_queue, queue, running, site, thing, waiting
 
 SITE = site(queue("a", 4))
 AN_HOUR_AGO = "2026-02-01T11:00:00Z"
@@ -186,9 +186,9 @@ def test_run_time_limits_give_a_start_and_work_ahead_counts():
 
 
 def test_a_jobs_deadline_is_a_limit_and_that_of_its_pod_template_is_none():
-    job = queued_job("hog", status={"startTime": "2026-02-01T11:10:00Z"})
-    job["spec"]["activeDeadlineSeconds"] = 3600
-    assert start(*SITE, holder(), job, pending()) == ("limits", "12:10")
+    timed = queued_job("hog", status={"startTime": "2026-02-01T11:10:00Z"})
+    timed["spec"]["activeDeadlineSeconds"] = 3600
+    assert start(*SITE, holder(), timed, pending()) == ("limits", "12:10")
     for kind, expected in (("Job", ("unknown", None)), ("Pod", ("limits", "12:30"))):
         hog = holder(kind=kind)
         hog["spec"]["podSets"][0]["template"]["spec"]["activeDeadlineSeconds"] = 5400
@@ -263,3 +263,12 @@ def test_a_start_behind_hundreds_of_jobs_is_a_little_late_and_never_early():
     ahead = [limited(pending(f"ahead-{index}", 1), 600) for index in range(400)]
     found = ask("lab/mine", *SITE, holder(limit=3600), *ahead, pending(cpu=1))["start"]
     assert "2026-02-02T04:40:00Z" <= found["at"] <= "2026-02-02T05:00:00Z"
+
+
+@pytest.mark.parametrize(
+    ("started", "at"), [("2026-02-01T11:10:00Z", "13:10"), ("yesterday", "13:00"), (None, "13:00")]
+)
+def test_a_deadline_in_a_file_counts_from_the_admission_where_the_start_is_no_time(started, at):
+    timed = job("hog", "a", {"cpu": 4}) | {"status": {"startTime": started}}
+    timed["spec"] |= {"suspend": False, "activeDeadlineSeconds": 7200}
+    assert ask_files("lab/mine", *SITE, holder(), timed, pending())["start"]["at"] == f"2026-02-01T{at}:00Z"
