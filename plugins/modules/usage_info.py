@@ -140,6 +140,7 @@ usage:
       elements: dict
     unavailable_nodes:
       description: Each C(node) with C(gpus) of a C(resource) in the C(state) C(not_ready), C(unhealthy) or C(cordoned).
+        A node is also C(cordoned) while Kubernetes taints it as ailing or draining.
       type: list
       elements: dict
     period:
@@ -159,6 +160,8 @@ usage:
           C(complete) is false if the search was cut short, and C(doubts) lists what makes the forecast an estimate.
         - If one is C(better), C(quota) has each team's nominal quota C(today) and as C(suggested).
           C(teams) and C(total) then have the forecast's waits under both.
+        - In C(quota), C(per_gpu) has the other resources that move with each GPU. C(lowers_lending_limit) is true if
+          a lending limit must come down to the new quota. A C(quota) that is too long for the result is left out whole.
       type: dict
     findings:
       description: As in a plan.

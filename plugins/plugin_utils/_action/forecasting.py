@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from typing import Any
@@ -67,7 +68,8 @@ def request_of(options: Obj, snapshot: Snapshot, of_snapshot: list[Finding], fil
     if options["history"] is None:
         history = finished_history(snapshot, installation)
     elif is_of_cluster(options, files):
-        history = history_of(seen_ledger(options["history"], files, snapshot, installation))
+        now = int(time.time()) if snapshot_entries(options) is None else 0
+        history = history_of(seen_ledger(options["history"], files, snapshot, installation, now))
     else:
         history = load_history(options["history"], files, spelling_of(options, gpus[0]))
     today = as_written(snapshot, baseline, installation.version)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Iterator
 from dataclasses import replace
+from heapq import nlargest
 from typing import Any
 
 from ...module_utils._k8s.finding import Finding
@@ -100,6 +101,13 @@ def usage_cuts(usage: Obj) -> Iterator[Cut]:
     yield Cut("findings.workloads", usage["findings"], "workloads", 10)
     for most in (1000, 500, 200, 20):
         yield from (Cut(key, [usage], key, most // 10) for key in ("findings", "outside_kueue", "unavailable_nodes"))
-        yield from (Cut(f"suggestion.{key}", [suggestion], key, most) for key in ("teams", "quota"))
+        yield Cut("suggestion.teams", [suggestion], "teams", most)
         yield Cut("period.teams", [period], "teams", most)
-        yield from (Cut(key, [usage], key, most) for key in ("teams", "flavors"))
+        yield from (Cut(key, [usage], key, most, _busiest) for key in ("teams", "flavors"))
+        if most == 200:  # whole or not at all, since part of a split does not keep the flavor's total
+            yield Cut("suggestion.quota", [suggestion], "quota", 0)
+
+
+def _busiest(rows: list[Obj], most: int) -> list[Obj]:
+    chosen = nlargest(most, range(len(rows)), key=lambda at: rows[at]["used"] + rows[at]["waiting"])
+    return [rows[at] for at in sorted(chosen)]

@@ -20,6 +20,7 @@ from .._inputs.history.records import HISTORY_INCOMPLETE, SECOND, History
 from .._inputs.history.snapshot_series import seen_ledger
 from .._inputs.history.stays import Ledger, Stay, ledger_of_file
 from .._usage.coverage import KEEP_HISTORY, extent_of
+from .._usage.resources import demand_of
 from .._usage.suggestion import no_suggestion, suggestion_of
 from .._usage.usage import Past, Request
 from .arguments import entries_of
@@ -52,6 +53,8 @@ def past_of(options: Obj, request: Request, files: Files, now: int, live: bool) 
     ledger = _ledger(options, request, files, now if live else 0)
     if errors := [one for one in ledger.findings if one.severity == "error"] or _unfit(ledger, asked):
         return None, errors
+    if asked and asked.start < now * SECOND < asked.end:  # the days to come would count as idle
+        asked = asked._replace(end=now * SECOND)
     period = asked or extent_of(ledger)
     if ledger.looks and period.end > ledger.looks[-1] and asked:
         period = period._replace(end=ledger.looks[-1])
@@ -59,7 +62,7 @@ def past_of(options: Obj, request: Request, files: Files, now: int, live: bool) 
     side = Side(world.snapshot, world.installation, request.names)
     _route(ledger, side, period)
     ledger.assumptions.append(_OF_PERIOD)
-    past = Past(ledger, period, zone or timezone.utc)
+    past = Past(ledger, period, (asked or period).end, zone or timezone.utc)
     return _with_forecast(past, side, request, options) if options["suggest"] else past, []
 
 
@@ -135,6 +138,9 @@ def _with_forecast(past: Past, side: Side, request: Request, options: Obj) -> Pa
         waits = {stay.work.workload.key: wait for stay, wait in zip(stays, today.waits, strict=True)}
         ledger.stays = [stay._replace(wait=waits.get(stay.work.workload.key)) for stay in ledger.stays]
     suggestion = suggestion_of(side.world, request.names, stays, request.resources, today, trials.under)
+    unstarted = (stay for stay in ledger.stays if not stay.spans and _is_in(stay, past.period))
+    if left_out := sum(bool(demand_of(side.world, "", stay.work.workload, request.resources)) for stay in unstarted):
+        suggestion["doubts"].append(f"it leaves out {counted(left_out, 'workload')} that never started")
     return replace(past, simulated_waits=simulated, suggestion=suggestion)
 
 

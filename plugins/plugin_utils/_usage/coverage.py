@@ -27,15 +27,17 @@ def extent_of(ledger: Ledger) -> Period:
     return Period(start, max(start + SECOND, *ledger.looks, *(stay.end for stay in ledger.stays)))
 
 
-def gaps_in(ledger: Ledger, period: Period, entries: Sequence[Entry], zone: tzinfo) -> Iterator[Finding]:
+def gaps_in(
+    ledger: Ledger, period: Period, asked_until: int, entries: Sequence[Entry], zone: tzinfo
+) -> Iterator[Finding]:
     def day(moment: int) -> str:
         return f"{datetime.fromtimestamp(moment // SECOND, zone):%Y-%m-%d}"
 
     def gap(message: str, remedy: str, workloads: tuple[str, ...] = ()) -> Finding:
         return Finding(HISTORY_INCOMPLETE, "warning", ledger.source or "history", message, remedy, workloads=workloads)
 
-    slack = max(DAY, (period.end - period.start) // _QUIET_SHARE)
     if not ledger.looks:
+        slack = max(DAY, (period.end - period.start) // _QUIET_SHARE)
         first, last = extent_of(ledger)
         if first > period.start + slack or last < period.end - slack:
             message = f"The file has work from {day(first)} to {day(last)} only, which does not cover the period."
@@ -43,12 +45,15 @@ def gaps_in(ledger: Ledger, period: Period, entries: Sequence[Entry], zone: tzin
         return
     # Work that still runs says nothing about how long the cluster keeps what has finished.
     known_from = min([ledger.looks[0], *(stay.end for stay in ledger.stays if stay.finished)])
-    if known_from > period.start + slack:
+    if known_from > period.start + DAY:
         message = (
             f"The history has no work that finished before {day(known_from)}, so it does not cover the period. "
             "A finished Workload is deleted with its job. The GPU-hours are probably too low."
         )
         yield gap(message, KEEP_HISTORY)
+    if asked_until > period.end + DAY:
+        message = f"The last snapshot is of {day(period.end)}, so the days until {day(asked_until - 1)} are missing."
+        yield gap(message, "Give a later snapshot, or shorten `period`.")
     within = (pair for pair in pairwise(ledger.looks) if pair[1] > period.start and pair[0] < period.end)
     if pauses := [f"{day(before)} to {day(after)}" for before, after in within if after - before > _LONGEST_GAP]:
         more = f", nor in {counted(len(pauses) - 1, 'later gap')}" if pauses[1:] else ""

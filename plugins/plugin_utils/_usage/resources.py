@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 
-from ...module_utils._k8s.capacity import is_accelerator
+from ...module_utils._k8s.capacity import GPU_RESOURCES, is_accelerator
+from ...module_utils._k8s.kinds import Obj
 from ...module_utils._kueue.specs import FlavorResource
 from ...module_utils._kueue.workload import PodSet, Workload
 from .._plan.world import World
@@ -24,6 +25,11 @@ def gpu_resources_of(world: World, past: Iterable[Workload] = ()) -> list[str]:
     requested = {name for one in workloads for pods in one.pod_sets for name, _amount in pods.requests}
     known = listed | requested | world.hardware.offered
     return sorted(name for name in known if _is_gpu(name) or ("/" in name and name in charges) or name in devices)
+
+
+def leading(totals: Iterable[Obj], figure: str) -> list[Obj]:
+    """Whole GPUs first: a quota of slices, or of GPU memory, has the larger number."""
+    return sorted(totals, key=lambda one: (not (one[figure] and one["resource"] in GPU_RESOURCES), -one[figure]))
 
 
 def _is_gpu(resource: str) -> bool:

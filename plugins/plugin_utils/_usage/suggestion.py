@@ -6,11 +6,13 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from ...module_utils._k8s.kinds import Obj
+from ...module_utils._k8s.quantity import format_amount
 from ...module_utils._k8s.wording import counted, duration_text, listing
 from ...module_utils._kueue.specs import FlavorResource
 from .._inputs.history.records import HOUR, MINUTE, SECOND, Trial, wait_figures
 from .._inputs.history.stays import Stay
 from .._plan.world import World
+from .companions import amounts_per_gpu, lowers_lending_limit
 from .resources import demand_of
 from .shares import apportioned
 
@@ -44,8 +46,25 @@ class _Search:
         self._pools: dict[FlavorResource, list[Holding]] = {}
         for holding in self.nominal:
             self._pools.setdefault(holding[1], []).append(holding)
-        self._compared = [at for at, wait in enumerate(today.waits) if wait is not None and self._asks[at]]
+        self.per_gpu = {
+            key: amounts_per_gpu([world.queue_specs[queue] for queue, _key in holdings], key, self._pools)
+            for key, holdings in self._pools.items()
+        }
+        finishing = [at for at, wait in enumerate(today.waits) if wait is not None]
+        self._compared = [at for at in finishing if self._asks[at]]
+        self._without_gpus = [at for at in finishing if not self._asks[at]]
         self._worst = max(map(_p95, self.waits_by_queue(today).values()), default=0)
+
+    def with_companions(self, key: FlavorResource, gpus: int) -> dict[FlavorResource, int]:
+        return {key: gpus} | {(key[0], name): amount * gpus for name, amount in self.per_gpu[key].items()}
+
+    def changes(self, split: Split) -> Split:
+        return {
+            (queue, changed): amount
+            for (queue, key), gpus in split.items()
+            if gpus != self.nominal[queue, key]
+            for changed, amount in self.with_companions(key, gpus).items()
+        }
 
     def waits_by_queue(self, trial: Trial) -> dict[str, list[int]]:
         """Of the work with GPUs that finishes today, so that both sides are about the same."""
@@ -61,8 +80,10 @@ class _Search:
         return trial.waits.count(None), sum(self.waits(trial))
 
     def does_no_harm(self, trial: Trial) -> bool:
+        before, after = ([one.waits[at] or 0 for at in self._without_gpus] for one in (self.today, trial))
         return (
-            all(trial.waits[at] is not None for at in self._compared)
+            all(trial.waits[at] is not None for at in (*self._compared, *self._without_gpus))
+            and _p95(after) <= _p95(before)
             and trial.gpu_time_lost <= self.today.gpu_time_lost
             and _p95(self.waits(trial)) <= _p95(self.waits(self.today))
             and max(map(_p95, self.waits_by_queue(trial).values()), default=0) <= self._worst
@@ -123,7 +144,7 @@ def suggestion_of(
         split = next((split for split in fresh if _identity(split) not in tried), None)
         if split is None:
             break
-        trial = replay({one: amount for one, amount in split.items() if amount != search.nominal[one]})
+        trial = replay(search.changes(split))
         if in_time := trial is not None:
             tried.add(_identity(split))
         if trial and search.cost(trial) < search.cost(best[1]) and search.does_no_harm(trial):
@@ -131,7 +152,9 @@ def suggestion_of(
     frame = {"tried": len(tried) - 1, "complete": in_time, "doubts": sorted({*today.doubts, *best[1].doubts})}
     if not search.is_worth_it(best[1]):
         return no_suggestion(_why_none(len(tried) - 1, in_time, any(search.cost(today)))) | frame
-    return _suggested(search, *best, names) | frame
+    found = _suggested(search, *best, world, names)
+    found["summary"] += " The time ran out, so another run may suggest another split." * (not in_time)
+    return found | frame
 
 
 def no_suggestion(summary: str) -> Obj:
@@ -148,12 +171,18 @@ def _why_none(tried: int, in_time: bool, has_waits: bool) -> str:
     return f"Keep today's split. The forecast tried {others}, and found none that is clearly better."
 
 
-def _suggested(search: _Search, split: Split, trial: Trial, names: Mapping[str, str]) -> Obj:
+def _suggested(search: _Search, split: Split, trial: Trial, world: World, names: Mapping[str, str]) -> Obj:
     today = search.today
     moved = {key for (queue, key), had in search.nominal.items() if split[queue, key] != had}
     quota = [
         {"team": names[queue], "cluster_queue": queue, "flavor": key[0], "resource": key[1]}
         | {"today": had, "suggested": split[queue, key]}
+        | {"per_gpu": {name: format_amount(name, amount) for name, amount in search.per_gpu[key].items()}}
+        | {
+            "lowers_lending_limit": lowers_lending_limit(
+                world.queue_specs[queue], search.with_companions(key, split[queue, key])
+            )
+        }
         for (queue, key), had in search.nominal.items()
         if key in moved
     ]
@@ -185,6 +214,10 @@ def _summary(quota: list[Obj], teams: list[Obj], total: Obj) -> str:
         summary += f" The split makes room for {counted(freed, 'workload')} that today's quota cannot hold."
     if longer := sorted(row["team"] for row in teams if row["suggested"]["wait_mean"] > row["today"]["wait_mean"]):
         summary += f" Waits grow for {listing(longer, 3)}."
+    if companions := sorted({name for row in quota for name in row["per_gpu"]}):
+        summary += f" Each GPU takes its share of {listing(companions)} along, as `per_gpu` does in a layout."
+    if lenders := sorted({row["team"] for row in quota if row["lowers_lending_limit"]}):
+        summary += f" Also lower the lending limit of {listing(lenders, 3)} to the new quota, or Kueue refuses it."
     return summary
 
 

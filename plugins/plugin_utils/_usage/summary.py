@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from heapq import nlargest
 
 from ...module_utils._k8s.kinds import Obj, dig
 from ...module_utils._k8s.wording import counted, listing
+from .resources import leading
 
 _MOST_RESOURCES = 3
 
@@ -21,7 +21,7 @@ def summary_of(usage: Obj) -> str:
 def _of_now(totals: list[Obj]) -> Iterator[str]:
     if not totals:
         yield "No queue, workload or node has any GPUs."
-    for total in nlargest(_MOST_RESOURCES, totals, key=lambda total: total["nominal"]):
+    for total in leading(totals, "nominal")[:_MOST_RESOURCES]:
         spread = _amounts(total, borrowed="borrowed", over_quota="over quota", idle="idle")
         used = f"Teams now use {total['used']:,} {total['resource']} of a quota of {total['nominal']:,}"
         if total["nominal"] or total["used"]:
@@ -45,7 +45,7 @@ def _amounts(total: Obj, **words: str) -> str:
 def _of_period(period: Obj) -> Iterator[str]:
     if not period["totals"]:
         yield f"The history has no work with GPUs {_when(period)}."
-    for total in nlargest(_MOST_RESOURCES, period["totals"], key=lambda total: total["gpu_hours"]):
+    for total in leading(period["totals"], "gpu_hours")[:_MOST_RESOURCES]:
         hours = f"{total['gpu_hours']:,.{0 if total['gpu_hours'] >= 10 else 1}f}"
         share = "" if total["quota_use"] is None else f", {total['quota_use']:.0%} of today's quota"
         when = _when(period)

@@ -36,6 +36,7 @@ _LOST_WITHOUT = {
 class Past:
     ledger: Ledger  # each stay names its ClusterQueue, if it has one
     period: Period
+    asked_until: int  # later than the period's end, where the snapshots end too early
     zone: tzinfo = timezone.utc
     simulated_waits: bool = False
     suggestion: Obj | None = None
@@ -59,7 +60,7 @@ def make_usage(request: Request) -> Obj:
     usage |= {"period": None, "suggestion": None, "assumptions": []}
     if past:
         entries = list(entries_in(past.period, past.ledger.stays, world, request.names, resources))
-        gaps = list(gaps_in(past.ledger, past.period, entries, past.zone))
+        gaps = list(gaps_in(past.ledger, past.period, past.asked_until, entries, past.zone))
         findings = [*gaps, *past.ledger.findings, *findings]
         usage["period"] = _period(request, past, entries) | {"covered": not gaps}
         usage |= {"suggestion": past.suggestion, "assumptions": past.ledger.assumptions}

@@ -85,10 +85,10 @@ def finished_history(snapshot: Snapshot, installation: Installation) -> History:
     ]
     if unfinished:
         why = "not finished, and left out. That work competes for quota too, so real waits are longer."
-        history.findings.append(_incomplete(unfinished, why))
+        history.findings.append(left_out_warning(unfinished, why))
     if untimed:
         why = "finished with no record of a last admission, and left out: the run time is unknown."
-        history.findings.append(_incomplete(untimed, why))
+        history.findings.append(left_out_warning(untimed, why))
     if not history.work:
         message = f"None of the {len(objects):,} Workloads was admitted and has finished, so there is no history."
         remedy = "Give a CSV file as `history`. Save a snapshot with `finished: true`, or it has no finished Workloads."
@@ -101,7 +101,7 @@ def true_since(obj: Obj, condition_type: str) -> int:
     return seconds_of(condition.get("lastTransitionTime")) if condition.get("status") == "True" else 0
 
 
-def _incomplete(keys: list[str], why: str) -> Finding:
+def left_out_warning(keys: list[str], why: str) -> Finding:
     count = "1 Workload is" if len(keys) == 1 else f"{len(keys):,} Workloads are"
     remedy = "To count such work, give a CSV file that has it as `history`."
     return Finding(HISTORY_INCOMPLETE, "warning", "history", f"{count} {why}", remedy, workloads=tuple(keys))

@@ -42,7 +42,8 @@ def _taken_at(snapshot: Snapshot) -> int:
 
 def _read_series(folder: Path, files: Files, cluster_id: str, sightings: Sightings) -> list[Finding]:
     """One file at a time, since a month of them would not fit in memory. Stops at the first that has an error."""
-    paths = sorted(path for path in folder.rglob("[!.]*") if path.suffix.lower() in _ENDINGS and path.is_file())
+    found = (path for path in folder.rglob("[!.]*") if path.suffix.lower() in _ENDINGS and path.is_file())
+    paths = sorted(path for path in found if path.stat().st_size)  # a save that failed may leave an empty file
     if not paths:
         remedy = "Save some there with snapshot.yml and `kueue_finished=true`, or give a CSV file."
         return [Finding("empty-input", "error", str(folder), "The folder has no snapshots.", remedy, "history")]

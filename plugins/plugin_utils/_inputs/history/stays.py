@@ -14,7 +14,7 @@ from ....module_utils._kueue.pod_sets import PodRules
 from ....module_utils._kueue.workload import Admission, Workload
 from ....module_utils._kueue.workload_objects import key_of, seconds_of
 from ....module_utils._kueue.workload_reading import WorkloadReader
-from .records import SECOND, History, Work, true_since
+from .records import SECOND, History, Work, left_out_warning, true_since
 
 _PAST_SECONDS = ("accumulatedPastExecutionTimeSeconds", "accumulatedPastExexcutionTimeSeconds")  # and in v1beta1
 
@@ -71,6 +71,8 @@ def history_of(ledger: Ledger) -> History:
     if not (ran or history.findings):
         message = "No Workload in the snapshots was ever admitted, so there is no history."
         history.findings = [Finding("empty-input", "error", "history", message, "Give a CSV file.", "history")]
+    elif ran and (unstarted := [stay.work.workload.key for stay in ledger.stays if not stay.spans]):
+        history.findings.append(left_out_warning(unstarted, "left out, with no admission: the run time is unknown."))
     return history
 
 

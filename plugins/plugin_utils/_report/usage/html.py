@@ -8,6 +8,7 @@ from markupsafe import Markup
 
 from ....module_utils._k8s.wording import duration_text
 from ..._forecast.comparison import amount_text, share_text
+from ..._usage.resources import leading
 from ..findings import HARM, WARNINGS
 from ..html import finding_sections
 from ..outline import Data
@@ -36,16 +37,16 @@ def render_html(usage: Data) -> str:
 
 
 def _figures(usage: Data) -> Iterator[tuple[str, str, str]]:
-    """Of the resource that there is most of: a slice and a whole GPU cannot be added."""
+    """Of one resource: a slice and a whole GPU cannot be added."""
     if usage["period"] and usage["period"]["totals"]:
         totals = usage["period"]["totals"]
-        total = max(totals, key=lambda one: one["gpu_hours"])
+        total = leading(totals, "gpu_hours")[0]
         yield "info", amount_text(total["gpu_hours"]), "GPU-hours" + f" of {total['resource']}" * (len(totals) > 1)
         yield "info", share_text(total["quota_use"]), "of today's quota"
         yield "quiet", duration_text(total["wait_median"]), "median wait"
         yield "quiet", duration_text(total["wait_p95"]), "95% wait"
     elif usage["totals"] and usage["has_present"]:
-        total = max(usage["totals"], key=lambda one: one["nominal"])
+        total = leading(usage["totals"], "nominal")[0]
         yield "info", f"{total['used']:,}", f"{total['resource']} in use" if usage["totals"][1:] else "GPUs in use"
         yield "quiet", f"{total['idle']:,}", "idle"
         yield "warn" if total["waiting"] else "quiet", f"{total['waiting']:,}", "waited for"

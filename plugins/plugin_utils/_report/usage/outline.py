@@ -22,7 +22,7 @@ _NOW = {
     **{key: key.capitalize() for key in ("guaranteed", "used", "borrowed", "lent", "idle", "waiting")},
 }
 _OVER_QUOTA = "Over quota is use that nobody's quota covers, as after a cut."
-_STATES = {"not_ready": "not ready", "unhealthy": "unhealthy GPUs", "cordoned": "cordoned"}
+_STATES = {"not_ready": "not ready", "unhealthy": "unhealthy GPUs", "cordoned": "takes no new pods"}
 _ON_NODES = {"usable": "usable", "outside_kueue": "held outside Kueue", "dead": "dead", "cordoned": "cordoned"}
 
 
@@ -165,7 +165,8 @@ def suggestion_tables(suggestion: Data, most: int) -> Iterator[Table]:
         return
     shown, rest = _largest(suggestion["quota"], most, lambda row: abs(row["suggested"] - row["today"]), "team")
     rows = [[row["team"], row["flavor"], row["resource"], *(f"{row[side]:,}" for side in _SIDES)] for row in shown]
-    step = "To take this split, put it in your layout and run plan.yml. The forecast moved no CPU or memory."
+    step = "To take this split, put it in your layout and run plan.yml."
+    step += " The forecast moved no CPU or memory." * (not any(row["per_gpu"] for row in suggestion["quota"]))
     yield Table("Quota", ["Team", "Flavor", "Resource", "Today", "Suggested"], rows, [rest, step], 3, shown)
 
     def change(row: Data) -> float:
@@ -174,12 +175,11 @@ def suggestion_tables(suggestion: Data, most: int) -> Iterator[Table]:
     shown, rest = _largest(suggestion["teams"], most, change, "team")
     shown.append({"team": EVERYONE, **suggestion["total"]})
     waits = [(side, key) for key in ("wait_mean", "wait_p95") for side in _SIDES]
-    tried = f"The forecast tried {counted(suggestion['tried'], 'split')}"
     yield Table(
         "Waits in the forecast",
         ["Team", "Mean today", "Mean suggested", "95% today", "95% suggested"],
         [[row["team"], *(duration_text(row[side][key]) for side, key in waits)] for row in shown],
-        [rest, f"{tried}{'' if suggestion['complete'] else ' before the time ran out'}."],
+        [rest, f"The forecast tried {counted(suggestion['tried'], 'split')}."],
     )
 
 

@@ -18,8 +18,12 @@ SHARING = {"cohort": "all", "preemption": {"reclaim_within_cohort": "Any"}}
 
 def forecast_of(*rows, header=HEADER, snapshot=(), seen=None, **options):
     """The rows of a CSV file, or none for the snapshot's finished Workloads. `seen` sets fields of the Snapshot."""
-    given = {name: spec.get("default") for name, spec in FORECAST_SPEC.items()} | {"snapshot": []} | options
-    read, findings = load_snapshot(list(snapshot), Files())
+    given = (
+        {name: spec.get("default") for name, spec in FORECAST_SPEC.items()}
+        | {"snapshot": None if snapshot is None else []}
+        | options
+    )
+    read, findings = load_snapshot(list(snapshot or ()), Files())
     with tempfile.TemporaryDirectory() as folder:
         if rows:
             given["history"] = "history.csv"

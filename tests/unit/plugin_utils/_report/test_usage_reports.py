@@ -127,6 +127,21 @@ def test_a_thousand_teams_are_cut_with_a_count_and_the_busiest_stays():
     assert small["truncated"]
 
 
+@pytest.mark.parametrize(("most_bytes", "rows"), [(MOST_BYTES, 1000), (200_000, 0)])
+def test_a_small_result_keeps_the_busiest_teams_and_never_part_of_a_split(most_bytes, rows):
+    result = usage(*site(queue("a", 2)))
+    result["teams"] = [result["teams"][0] | {"team": f"team{at}", "used": at} for at in range(3000)]
+    result["suggestion"] = {"quota": [{"team": "x" * 200}] * 1000}
+    small = fitted(result, usage_cuts, most_bytes)
+    assert (small["teams"][-1]["team"], len(small["suggestion"]["quota"])) == ("team2999", rows)
+
+
+def test_whole_gpus_lead_where_gpu_memory_has_a_quota_too():
+    result = usage(*site(queue("a", 8), queue("b", 80_000, resource="nvidia.com/gpumem")))
+    assert result["verdict"]["summary"].startswith("Teams now use 0 nvidia.com/gpu of")
+    assert "nvidia.com/gpu in use" in render_html(result)
+
+
 @pytest.mark.parametrize("objects", [site(), site(queue("a", 0)), [*site(), node("only")]])
 @pytest.mark.parametrize("render", [*PAGES, render_csv])
 def test_a_cluster_with_next_to_nothing_has_a_report(render, objects):

@@ -8,7 +8,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from plugins.plugin_utils._inputs.files.locating import Files
 from plugins.plugin_utils._inputs.history.period import period_of
+from plugins.plugin_utils._inputs.snapshots import load_snapshot
 from tests.unit.plugin_utils._forecast.forecasting import figures, forecast_of, layout, team
 from tests.unit.plugin_utils._plan.planning import site
 from tests.unit.plugin_utils._usage.using import (
@@ -137,7 +139,7 @@ def test_workloads_count_whether_they_finished_run_wait_or_were_evicted():
         lived("a-waits", 8, created=4),
         lived("a-again", 1, created=0, evicted=3, past=2, admitted=8, ended=9, on="h100"),
     ]
-    result = usage(saved(10, *two_pools(), *work), period="2026-03")
+    result = usage(saved(10, *two_pools(), *work), period="2026-03-01")
     (row,) = result["period"]["teams"]
     assert {one["flavor"]: one["gpu_hours"] for one in row["flavors"]} == {"l4": 6, "h100": 41, None: 2}
     assert (row["gpu_hours"], row["never_started"], row["wait_median"]) == (49, 1, 6 * HOUR)
@@ -162,7 +164,7 @@ def test_no_workloads_or_a_period_yet_to_come_is_an_error():
     assert said(usage(saved(9, *QUEUES, lived("a-1", 1, 0, 0)), period="2026-04")) == [("invalid-value", "error")]
 
 
-def series(*snapshots, period="2026-03"):
+def series(*snapshots, period="2026-03-01..2026-03-02"):
     """The last is the cluster now. The names of the files are in no order of time."""
     files = {f"kept/{999 - at}.json": snapshot for at, snapshot in enumerate(snapshots[:-1])}
     return usage(snapshots[-1], files=files, history="kept", period=period)
@@ -194,8 +196,32 @@ def test_work_that_vanished_is_a_gap_once_it_can_matter(next_look, findings):
     assert (hours(result)["a"], said(result)) == (24, findings)
 
 
+@pytest.mark.parametrize(
+    ("first", "last", "words"),
+    [(1, APRIL - 1, None), (1, 10 * 24, "until 2026-03-31 are missing"), (60, APRIL, "finished before 2026-03-03")],
+)
+def test_snapshots_that_begin_late_or_end_early_do_not_cover_the_month(first, last, words):
+    result = series(
+        *(saved(at, *QUEUES, lived("a-1", 1, at - 1, at - 1, at)) for at in (*range(first, last, 24), last)),
+        period="2026-03",
+    )
+    assert result["period"]["covered"] == (words is None)
+    assert [words in one["message"] for one in result["findings"]] == [True] * bool(words)
+
+
+def test_the_days_to_come_are_not_part_of_this_month(monkeypatch):
+    monkeypatch.setattr("time.time", lambda: datetime(2026, 3, 3, tzinfo=timezone.utc).timestamp())
+    period = from_csv("a,2026-03-01 00:00,48h,4", baseline=TODAY, period="this_month")["period"]
+    assert (period["last_day"], period["covered"], period["totals"][0]["quota_use"]) == ("2026-03-02", True, 0.5)
+
+
+def test_an_empty_file_in_the_folder_is_harmless():
+    files = {"kept/1.json": saved(2, lived("a-1", 1, 0, 0, 1)), "kept/2.json": ""}
+    assert hours(usage(saved(9, *QUEUES), files=files, history="kept"))["a"] == 1
+
+
 def test_days_without_a_snapshot_are_a_gap():
-    result = series(saved(24, lived("a-1", 1, 0, 0, 1)), saved(APRIL, *QUEUES))
+    result = series(saved(24, lived("a-1", 1, 0, 0, 1)), saved(APRIL, *QUEUES), period="2026-03")
     assert "no snapshot from 2026-03-02 to 2026-04-01" in result["findings"][0]["message"]
 
 
@@ -218,3 +244,12 @@ def test_the_forecast_takes_a_folder_too(tmp_path):
     (tmp_path / "1.json").write_text(json.dumps(saved(5, lived("a-deleted", 12, 0, 0, 2), lived("a-waits", 1, 1))))
     forecast = forecast_of(snapshot=[saved(9, *QUEUES, lived("a-kept", 12, 1, 2, 5))], history=str(tmp_path))
     assert figures(forecast, "a", "baseline", "finished", "gpu_hours", "wait_max") == (2, 60, HOUR)
+    assert [one["workloads"] for one in forecast["findings"]] == [["Workload/lab/a-waits"]]
+
+
+def test_a_forecast_of_a_live_cluster_counts_running_work_until_now(tmp_path, monkeypatch):
+    monkeypatch.setattr("time.time", lambda: datetime(2026, 3, 1, 10, tzinfo=timezone.utc).timestamp())
+    (tmp_path / "1.json").write_text(json.dumps(saved(1)))
+    cluster = load_snapshot([*QUEUES, lived("a-runs", 1, 2, 2)], Files())[0]
+    forecast = forecast_of(snapshot=None, seen={"objects": cluster.objects}, history=str(tmp_path))
+    assert figures(forecast, "a", "baseline", "gpu_hours") == (8,)

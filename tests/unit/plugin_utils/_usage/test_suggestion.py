@@ -4,8 +4,10 @@ import random
 
 import pytest
 
+from plugins.plugin_utils._forecast.trials import Trials
 from tests.unit.plugin_utils._forecast.forecasting import HEADER, SHARING, forecast_of, layout, team
-from tests.unit.plugin_utils._usage.using import from_csv, table
+from tests.unit.plugin_utils._plan.planning import site
+from tests.unit.plugin_utils._usage.using import from_csv, lived, queue, saved, table, usage
 
 BUSY = [f"a{at},a,0,1,2,0" for at in range(8)]
 
@@ -31,6 +33,45 @@ def test_work_that_never_fits_today_is_a_reason_to_move_quota():
     found = suggestion("wide,a,0,1,4,0", "small,b,0,1,1,0")
     assert [found["total"][side]["never_finished"] for side in ("today", "suggested")] == [1, 0]
     assert "makes room for 1 workload" in found["summary"]
+
+
+@pytest.mark.parametrize(("limit", "lowered"), [(10, True), (6, False)])
+def test_a_lending_limit_that_the_replay_lowered_is_part_of_the_suggestion(limit, lowered):
+    a, b = {"nominal": 2, "borrowing_limit": 0}, {"nominal": 12, "lending_limit": limit}
+    found = suggestion(*BUSY, today=layout(team("a", a, **SHARING), team("b", b, **SHARING)))
+    assert table(found["quota"], "suggested", "lowers_lending_limit") == {"a": (8, False), "b": (6, lowered)}
+    assert ("lower the lending limit of b" in found["summary"]) == lowered
+
+
+def with_cpus(a, b):
+    return layout(team("a", a), team("b", b), flavors=[{"name": "gpu", "per_gpu": {"cpu": 4}}])
+
+
+def test_cpus_follow_the_gpus_as_they_will_in_the_layout():
+    rows, header = [f"{row},8" for row in BUSY], f"{HEADER},cpu"
+    found = from_csv(*rows, header=header, baseline=with_cpus(2, 12))["suggestion"]
+    assert table(found["quota"], "suggested", "per_gpu") == {"a": (8, {"cpu": "4"}), "b": (6, {"cpu": "4"})}
+    forecast = forecast_of(*rows, header=header, baseline=with_cpus(2, 12), layout=with_cpus(8, 6))
+    assert found["total"]["suggested"]["wait_max"] == forecast["total"]["proposed"]["wait_max"] == 3600
+
+
+@pytest.mark.parametrize("of_cpus", [["wide,b,0,1,0,0,40"], ["one,b,0,1,0,0,20", "two,b,0,1,0,0,20"]])
+def test_work_without_gpus_keeps_the_cpus_that_it_needs(of_cpus):
+    found = from_csv(*(f"{row},8" for row in BUSY), *of_cpus, header=f"{HEADER},cpu", baseline=with_cpus(2, 12))
+    assert table(found["suggestion"]["quota"], "suggested") == {"a": 4, "b": 10}
+
+
+def test_work_that_never_started_is_a_doubt():
+    work = [lived("a-wide", 4, 0), lived("b-1", 1, 0, 0, 2)]
+    found = usage(saved(9, *site(queue("a", 2, None), queue("b", 12, None)), *work))["suggestion"]
+    assert found["doubts"] == ["it leaves out 1 workload that never started"]
+
+
+def test_a_search_that_was_cut_short_says_so_beside_its_split(monkeypatch):
+    under, calls = Trials.under, iter(range(2))
+    monkeypatch.setattr(Trials, "under", lambda *given: None if next(calls, None) is None else under(*given))
+    found = suggestion(*BUSY)
+    assert (found["better"], found["complete"], "The time ran out" in found["summary"]) == (True, False, True)
 
 
 @pytest.mark.parametrize(
