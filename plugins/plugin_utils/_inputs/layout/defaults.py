@@ -33,7 +33,7 @@ class Defaults:
         """`team` is as it is written. A fault in what it inherits is one that only shows beside its own fields."""
         for problem in problems:
             path = problem.path[2:]
-            if not _has(self._value, path[:1]) or (_has(team, path) and not self._faults):
+            if not (path and path[0] in self._value) or (_has(team, path) and not self._faults):
                 yield problem
             elif (path, problem.cause) not in self._faults:
                 is_inherited = _has(self._value, path) and not _has(team, path)

@@ -88,3 +88,36 @@ def test_the_manuals_first_layout_and_its_further_teams_give_what_it_says():
     assert plan.findings == []
     rows = [row["after"]["nominal"] for row in plan.data["quota"] if row["cluster_queue"] == "vision-cq"]
     assert rows == ["8", "96", "768Gi"]
+
+
+def paths_in(value, path=()):
+    yield path
+    if isinstance(value, (dict, list)):
+        for key in value if isinstance(value, dict) else range(len(value)):
+            yield from paths_in(value[key], (*path, key))
+
+
+def with_value(value, path, new):
+    if not path:
+        return new
+    if isinstance(value, list):
+        return [with_value(item, path[1:], new) if index == path[0] else item for index, item in enumerate(value)]
+    return value | {path[0]: with_value(value[path[0]], path[1:], new)}
+
+
+@pytest.mark.parametrize("slip", [{}, {"cohrt": "gpus"}])
+def test_any_wrong_value_is_an_error_with_its_place_or_means_something(slip):
+    quota = [{"flavor": "f", "resources": {"nvidia.com/gpu": {"nominal": 2, "lending_limit": 1}}}]
+    period = {"start": "2027-01-01T00:00:00Z", "end": "2027-02-01T00:00:00Z"}
+    layout = {
+        "defaults": DEFAULTS | slip | {"quota": quota, "annotations": {"note": "x"}},
+        "flavors": [{"name": "f", "per_gpu": {"cpu": 2}}],
+        "teams": [{"name": "a", "labels": {"org": None}, "preemption": WITHIN}, {"name": "b", "quota": quota}],
+        "transfers": [{"from": "a", "to": "b", "flavor": "f", "resources": {"nvidia.com/gpu": 1}, **period}],
+    }
+    assert len(desired(layout).findings) == len(slip)
+    for path in list(paths_in(layout))[1:]:
+        for wrong in (None, "", "?", 1.5, True, [], [None], [[1]], {}, {1: None}, {"x": {"y": 1}}):
+            found = desired(with_value(layout, path, wrong))
+            assert all(one.place.startswith("layout") and one.remedy for one in found.findings)
+            assert found.findings or not found.invalid
