@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from plugins.plugin_utils._playbooks.names import known
 from tests.sandbox.programs import ROOT
 
 PAGES = sorted(
@@ -16,6 +17,11 @@ PAGES = sorted(
     for pattern in ("*.md", "docs/*.md", "examples/*/*.md", "roles/*/README.md", "tests/README.md", "tests/*/README.md")
     for page in ROOT.glob(pattern)
 )
+NOT_VARIABLES = {
+    *(path.stem for folder in ("roles", "plugins/modules") for path in (ROOT / folder).iterdir()),
+    "kueue_clusters",  # the inventory's group
+    "kueue_digest",  # the example of a mistyped variable
+}
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 
 
@@ -47,6 +53,12 @@ def missing_paths(text: str) -> list[str]:
     return [path for path in paths if not (ROOT / path).exists()]
 
 
+def unknown_variables(text: str) -> list[str]:
+    """A pattern, such as kueue_operator_* or kueue_<option>, names no one variable."""
+    names = re.findall(r"(?<![\w./-])kueue_\w+\b(?![*<])", text)
+    return sorted(set(names) - known() - NOT_VARIABLES)
+
+
 @each_page
 def test_every_link_leads_to_a_file_and_a_heading(page):
     assert list(dead_links(page)) == []
@@ -55,6 +67,16 @@ def test_every_link_leads_to_a_file_and_a_heading(page):
 @each_page
 def test_every_playbook_and_example_exists(page):
     assert missing_paths(page.read_text()) == []
+
+
+@each_page
+def test_every_variable_exists(page):
+    assert unknown_variables(page.read_text()) == []
+
+
+def test_an_unknown_variable_is_found_and_a_role_or_a_pattern_is_not_taken_for_one():
+    text = "-e kueue_layout=a -e kueue_layuot=b `kueue_gone: 1` kueue_operator kueue_operator_* kueue_plan_<host>"
+    assert unknown_variables(text) == ["kueue_gone", "kueue_layuot"]
 
 
 def test_a_dead_link_is_found_and_code_is_not_taken_for_a_link_or_a_heading(tmp_path):
