@@ -15,7 +15,8 @@ kueue_queues_scheduler: "{{ kueue_scheduler | default({}, true) | combine(kueue_
 kueue_queues_upcoming: []
 
 __kueue_add_ons: "{{ lookup('gpuops.kueue.playbook', 'site.add_ons', __kueue_enabled) }}"
-__kueue_site_steps: "{{ lookup('gpuops.kueue.playbook', 'site.steps', __kueue_enabled) }}"
+__kueue_site_steps: >-
+  {{ lookup('gpuops.kueue.playbook', 'site.steps', __kueue_enabled, kueue_queues_result['_steps'], kueue_queues_result['_parts']) }}
 # propose.yml writes nothing, whatever the extra variables say.
 __kueue_site_applies: >-
   {{ __kueue_approval_step | default('') != 'propose' and kueue_queues_apply | default(kueue_apply) | default(true) | bool }}

@@ -18,22 +18,20 @@ def add_ons(read: Read, enabled: Obj) -> list[Obj]:
     )
 
 
-def steps(read: Read, enabled: Obj) -> list[Obj]:
+def steps(read: Read, enabled: Obj, planned: list[str], answers: Obj) -> list[Obj]:
     """The tasks that write what the plan has found."""
-    (result,) = read("kueue_queues_result").values()
-    planned = result["_steps"]
     if not (planned or enabled["appwrapper"] or enabled["viz"]):
         return []
     return _due(
-        ("lws", "install", dig(result, "_parts", "lws", "pending")),
-        ("operator", "install", dig(result, "_parts", "operator", "pending")),
+        ("lws", "install", dig(answers, "lws", "pending")),
+        ("operator", "install", dig(answers, "operator", "pending")),
         ("gpu_nodes", "_slice", "slices" in planned),
         ("queues", "apply", "queues" in planned),
         # After the queues, so that a job which is admitted meanwhile has its flavor's tolerations.
         ("gpu_nodes", "_taint", "nodes" in planned),
         ("appwrapper", "main", enabled["appwrapper"]),
         ("viz", "main", enabled["viz"]),
-    ) + (_of_openshift_ai(read, result["_parts"]) if "openshift-ai" in planned else [])
+    ) + (_of_openshift_ai(read, answers) if "openshift-ai" in planned else [])
 
 
 def _of_openshift_ai(read: Read, answers: Obj) -> list[Obj]:

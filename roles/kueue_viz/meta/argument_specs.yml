@@ -41,7 +41,3 @@ argument_specs:
     short_description: Check the variables and write nothing
     description: It checks the variables, so that a mistake can end a run before any write.
     options: *options
-  _part:
-    short_description: For site.yml alone, and not part of the public interface
-    description: Hands the role's options to the plan of site.yml.
-    options: *options
