@@ -34,4 +34,4 @@
       loop: >-
         {{ ['publish', __kueue_approval_step | default(''), 'write' if __kueue_site_applies | bool and __kueue_site_steps else '']
            | select | list }}
-      loop_control: {loop_var: __kueue_stage}
+      loop_control: {loop_var: __kueue_stage, extended: true}

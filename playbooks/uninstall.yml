@@ -30,4 +30,4 @@
     - name: Say what would be lost, and remove it
       ansible.builtin.include_tasks: tasks/{{ __kueue_stage }}.yml
       loop: "{{ ['losses', 'removal'] if __kueue_uninstall_plan.lost else ['losses'] }}"
-      loop_control: {loop_var: __kueue_stage}
+      loop_control: {loop_var: __kueue_stage, extended: true}

@@ -4,6 +4,8 @@ import re
 
 from ansible.parsing.vault import VaultLib, VaultSecret
 
+from tests.sandbox.programs import ROOT
+
 LAYOUT = {
     "flavors": [{"name": "any"}],
     "teams": [{"name": "vision", "quota": [{"flavor": "any", "resources": {"cpu": 4}}]}],
@@ -72,3 +74,13 @@ def test_an_error_is_printed_once_and_a_playbook_can_still_read_it(running_sandb
     assert seen[0]["plan"]["verdict"]["status"] == "invalid"
     assert not re.search(r"\[ERROR]|FAILED! => {", run.output)
     assert audit.requests == []
+
+
+def test_clusters_that_need_different_steps_each_keep_their_order(ansible):
+    roles = {"a": ["kueue_lws"], "b": ["kueue_operator", "kueue_lws"], "c": ["kueue_appwrapper", "kueue_lws"]}
+    steps = {host: [{"role": role, "tasks": "_part"} for role in names] for host, names in roles.items()}
+    play = {"hosts": "all", "connection": "local", "vars": {"__kueue_site_steps": "{{ steps[inventory_hostname] }}"}}
+    write = {"ansible.builtin.import_tasks": str(ROOT / "playbooks/tasks/write.yml")}
+    run = ansible.tasks([write], play=play, extra_vars={"steps": steps}, args=["--inventory", "a,b,c", "--forks", "1"])
+    ran = [(task.host, task.name.split()[0].rpartition(".")[2]) for task in run.tasks if "set_fact" in task.action]
+    assert {host: [role for whose, role in ran if whose == host] for host in roles} == roles
