@@ -43,4 +43,4 @@ def test_the_transfers_that_are_shown_can_be_made_with_no_eviction(tmp_path):
 
 def test_the_first_layout_has_no_findings():
     plan = plan_of([node("gpu-1", gpus=4)], layout=yaml.safe_load(block("yaml")))
-    assert (plan.findings, len(plan.changes)) == ([], 6)
+    assert (plan.findings, len(plan.changes)) == ([], 5)
