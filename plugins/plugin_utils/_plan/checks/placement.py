@@ -10,7 +10,7 @@ from ....module_utils._k8s.kinds import WRITTEN_KINDS
 from ....module_utils._k8s.quantity import format_amount
 from ....module_utils._k8s.selectors import Toleration, untolerated
 from ....module_utils._k8s.wording import listing
-from ....module_utils._kueue.workload import Workload
+from ....module_utils._kueue.workload import AddedRequest, Workload
 from ..capacity import on_demand
 from ..maintenance import after_maintenance
 from ..pods.admissions import admissions_to_come
@@ -170,7 +170,8 @@ class _Faults:
             remedy = "Correct the job's selector, or put a flavor for the nodes that it selects first in its queue."
             return f"no node {where} matches the pods' own node selector and affinity", remedy
         if not pools.pool(untainted).holds(shape.requests, 1):
-            return _too_large(selected, shape.requests, where), "Ask for less in each pod, or add a larger node."
+            cause = _too_large(selected, shape.requests, where, each.pod_set.added)
+            return cause, "Ask for less in each pod, or add a larger node."
         return self._of_taints(pools.pool(untainted), shape.demand.tolerations, where)
 
     def _gets_more_nodes(self, flavors: tuple[str, ...], shape: Shape, room: int) -> bool:
@@ -198,12 +199,14 @@ class _Faults:
         return f"{cause}, and no other node {where} could take them", "Add that toleration to the flavor."
 
 
-def _too_large(pool: Pool, requests: Requests, where: str) -> str:
+def _too_large(pool: Pool, requests: Requests, where: str, added: tuple[AddedRequest, ...]) -> str:
     for resource, amount in requests:
         largest = pool.largest.get(resource, 0)
         if largest < amount:
+            sources = [one.source for one in added if one.source and one.resource == resource and not one.is_stated]
+            because = f" with what {listing(f'{one.kind} {one.name}' for one in sources)} adds" if sources else ""
             return (
-                f"one pod asks for {format_amount(resource, amount)} {resource}, and the largest node {where} "
+                f"one pod asks for {format_amount(resource, amount)} {resource}{because}, and the largest node {where} "
                 f"offers {format_amount(resource, largest)}"
             )
     return f"no node {where} has all that one pod asks for"

@@ -6,6 +6,7 @@ import pytest
 
 from plugins.module_utils._k8s.kinds import PRIORITY_CLASS_LABEL, QUEUE_LABEL
 from plugins.module_utils._kueue.workload_objects import trim_workload
+from tests.sandbox.objects import node
 from tests.unit.plugin_utils._doctor import examining
 from tests.unit.plugin_utils._plan.clusters import of
 from tests.unit.plugin_utils._plan.planning import (
@@ -114,6 +115,13 @@ def test_a_default_of_one_limit_range_above_the_maximum_of_another_names_both():
     ranges = [limit_range(defaultRequest={"cpu": "3"}), limit_range("tight", max=CPU)]
     wait = outcome([*site(queue("a", 4)), *ranges], job_with(container()))
     assert blamed(wait) == [(BOUND, "LimitRange/lab/tight"), (REQUEST, CAPS)]
+
+
+def test_a_default_that_makes_a_pod_too_large_for_every_node_is_named():
+    plan = plan_of(
+        [*site(queue("a", 4)), node("one", cpu="2"), limit_range(default={"cpu": "3"})], [job_with(container())]
+    )
+    assert "asks for 3 cpu with what LimitRange caps adds" in finding(plan, "pod-fits-no-node").message
 
 
 def test_the_overhead_of_a_runtime_class_is_named():
