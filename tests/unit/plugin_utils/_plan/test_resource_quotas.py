@@ -68,7 +68,10 @@ def test_the_doctor_names_the_job_the_quota_and_what_waits():
     objects = [*site(queue("a", 4)), of_job(running("wide", "a", 4)), of_job(waiting("small", "a")), cap(2, 0)]
     diagnosis = examining.diagnosis_of(*objects, served=examining.SERVED | CLUSTER["served"])
     assert examining.said(diagnosis, "warning") == [BLOCKED]
-    assert diagnosis["findings"][0]["workloads"] == ["Job/lab/wide", "Job/lab/small"]
+    assert {one["code"]: one["workloads"] for one in diagnosis["findings"]} == {
+        "admitted-without-pods": ["Job/lab/wide"],
+        CODE: ["Job/lab/wide", "Job/lab/small"],
+    }
 
 
 @pytest.mark.parametrize("seen", [CLUSTER, NO_PODS])
