@@ -57,6 +57,7 @@ notes:
   - It keeps an unfinished job that has no Workload, names its queue by annotation, or has Ray's fault tolerance or
     submitter sidecar. It always keeps CronJobs, Deployments, StatefulSets and LeaderWorkerSets. Each has its owners,
     Kueue's labels and annotations, suspension and counts, and pod templates that are cut down as pods are.
+  - Of any unfinished job with C(activeDeadlineSeconds) it keeps that number and the job's start.
   - Of a training runtime it keeps the number of nodes and such pod templates. Of a serving runtime or a
     HardwareProfile it keeps the resources, placement rules, model formats and queue.
   - Of a Node it keeps the labels, taints, cordon, capacity, allocatable resources and readiness. Of a bound

@@ -183,9 +183,8 @@ from ..module_utils._snapshot.reading import read_snapshot
 def read_evidence(module: AnsibleModule, client: Client) -> dict[str, Any]:
     """For the action of this name, which explains it."""
     client.read_only = True
-    text, summary = read_snapshot(client, finished=True, despite_outages=True)
-    everywhere = "Workload" not in summary["unreadable"]
-    evidence = read_namespace(client, job_named(module.params["job"]).namespace, everywhere)
+    text, _summary = read_snapshot(client, finished=True, despite_outages=True)
+    evidence = read_namespace(client, job_named(module.params["job"]).namespace)
     return {"snapshot": text, "evidence": compact_json(evidence)}
 
 

@@ -5,6 +5,7 @@ import time
 
 from plugins.module_utils._k8s.kinds import KUEUE_GROUP, RBAC_GROUP
 from plugins.module_utils._k8s.wording import moment_text
+from plugins.module_utils._kueue.workload_objects import seconds_of
 from tests.sandbox.cluster import ACCOUNTS
 from tests.sandbox.fault_proxy import FaultProxy
 from tests.sandbox.objects import manifest, namespace
@@ -92,9 +93,8 @@ def test_a_member_and_an_administrator_ask_about_one_job(new_cluster, ansible, t
     for found in (whole, from_file):
         assert (standing(found), found["kueue_message"]) == (("waiting", "InsufficientQuota", True), SHORT)
         assert found["eviction"]["by"] == found["in_the_way"][0]["key"] == "Job/other/hog"
-        assert found["start"]["basis"] == "limits"
-    # A snapshot has the Workload's limit, and not the Job's earlier deadline.
-    assert whole["start"]["at"] < from_file["start"]["at"]
+        # The Job's deadline comes before the Workload's limit.
+        assert (found["start"]["basis"], seconds_of(found["start"]["at"]) - seconds_of(now)) == ("limits", 3600)
     assert (placed["queue"]["position"], placed["queue"]["among"]) == (5, "ClusterQueue")
     assert "Did you mean Job/lab/mine?" in run.result("misspelt")["msg"]
     assert "may not list the jobs and Workloads of namespace other" in run.result("foreign")["msg"]

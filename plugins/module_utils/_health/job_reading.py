@@ -5,16 +5,16 @@ from __future__ import annotations
 import json
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import partial
 from urllib.parse import quote
 
 from .._api.client import Client
 from .._api.parallel import in_parallel
-from .._jobs.status import end_of, has_ended
+from .._jobs.status import deadline_of, end_of
 from .._jobs.trimming import SPEC_FIELDS, trim_job
 from .._k8s.errors import Forbidden, NotFound, Rejected, Unavailable
-from .._k8s.kinds import KUEUE_GROUP, Obj, annotations_of, dig, group_and_kind, namespace_of, pick
+from .._k8s.kinds import KUEUE_GROUP, Obj, annotations_of, dig, group_and_kind, pick
 from .._kueue.workload_objects import is_finished, trim_workload
 from .._snapshot.reading import TRIMS
 from .._snapshot.work import trim_pod
@@ -23,33 +23,24 @@ from .symptoms import trim_pending_pod
 NOTEBOOK_STOPPED = "kubeflow-resource-stopped"
 # A snapshot sees these only by the jobs that they make.
 _PARENT_GROUPS = {"Notebook": "kubeflow.org", "InferenceService": "serving.kserve.io"}
-_WITH_DEADLINES = ("Job", "RayJob", "JAXJob", "MPIJob", "PaddleJob", "PyTorchJob", "TFJob", "XGBoostJob")
 _UNREADABLE = (Forbidden, NotFound, Rejected, Unavailable)
 _MOST_PLACES = 100_000  # all that the visibility API gives at once
 _LONGEST_MESSAGE = 2000
 
 
-def read_namespace(client: Client, namespace: str, everywhere: bool) -> Obj:
-    """`everywhere` also looks in other namespaces for jobs that have a deadline."""
+def read_namespace(client: Client, namespace: str) -> Obj:
     reader = _Reader(client, namespace)
     steps: list[Callable[[], None]] = [reader.read_namespace, reader.read_events]
     steps += [partial(reader.read_kind, kind) for kind in _TRIMS]
-    steps += [partial(reader.read_deadlines, kind) for kind in _WITH_DEADLINES if everywhere]
     in_parallel(lambda step: step(), steps)
     in_parallel(reader.read_places, reader.queues_with_pending_work())
     return reader.evidence
 
 
-def deadline_of(job: Obj) -> int | None:
-    """The seconds after its start at which its own controller ends it. A pod template's deadline ends only one try."""
-    seconds = dig(job, "spec", "activeDeadlineSeconds") or dig(job, "spec", "runPolicy", "activeDeadlineSeconds")
-    return int(seconds) if str(seconds).isdecimal() else None
-
-
 def _trim_job(job: Obj) -> Obj:
     trimmed = trim_job(job)
-    if seconds := deadline_of(job):
-        trimmed.setdefault("spec", {})["activeDeadlineSeconds"] = seconds
+    if deadline := deadline_of(job):
+        trimmed.setdefault("spec", {})["activeDeadlineSeconds"] = deadline["seconds"]
     status = trimmed.get("status", {}) | pick(job.get("status"), "startTime")
     if job["kind"] == "Job":
         status |= pick(job.get("status"), "active", "ready")
@@ -103,7 +94,6 @@ class _Reader:
             "now": int(time.time()),
             "objects": {},  # by kind, for those that were listed
             "unreadable": {},  # why, by kind
-            "elsewhere": [],  # jobs of other namespaces that have a deadline
             "pods": [],
             "events": [],
             "places": {},  # how many are ahead in the ClusterQueue, by the Workload's name
@@ -132,15 +122,6 @@ class _Reader:
                 self.evidence["events"] += self._client.list_if_served(
                     "", "Event", namespace=self._namespace, fields=fields, trim=_trim_event
                 )
-
-    def read_deadlines(self, kind: str) -> None:
-        def trim(job: Obj) -> Obj | None:
-            is_wanted = deadline_of(job) and namespace_of(job) != self._namespace and not has_ended(job)
-            return _trim_job(job) if is_wanted else None
-
-        with suppress(*_UNREADABLE):
-            found = self._client.list_if_served(*group_and_kind(kind), trim=trim)
-            self.evidence["elsewhere"].extend(found)
 
     def queues_with_pending_work(self) -> list[str]:
         workloads = self.evidence["objects"].get("Workload", ())

@@ -28,6 +28,15 @@ def has_ray_helpers(job: Obj) -> bool:
     return dig(job, "spec", "submissionMode") == "SidecarMode" or is_fault_tolerant(job, cluster)
 
 
+def deadline_of(job: Obj) -> Obj | None:
+    """The seconds after its start at which its own controller ends it. A pod template's deadline ends only one try."""
+    seconds = dig(job, "spec", "activeDeadlineSeconds") or dig(job, "spec", "runPolicy", "activeDeadlineSeconds")
+    if not str(seconds).isdecimal():
+        return None
+    started = dig(job, "status", "startTime")
+    return {"seconds": int(seconds)} | ({"started": started} if started else {})
+
+
 def end_of(job: Obj) -> Obj | None:
     """The condition that says how it ended."""
     return next(filter(is_true, (condition_of(job, ended) for ended in _ENDED)), None)

@@ -19,6 +19,7 @@ class Snapshot:
     served: Mapping[str, str] | None = None  # apiVersion by kind, less those not installed; None if unknown
     unreadable: Mapping[str, str] = field(default_factory=dict)  # why, by kind
     unseen: Mapping[str, str] = field(default_factory=dict)  # the same for kinds that only some plans need: see `lacks`
+    deadlines: Mapping[str, Obj] = field(default_factory=dict)  # by job, as most are not among the objects
     had_ended_pods: bool = False  # files had some, which are left out
     # The rest is no part of the cluster's state.
     is_from_files: bool = field(default=False, compare=False)  # and not from a cluster, or empty

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from .._api.client import Client, compact_json
 from .._api.discovery import Resource
 from .._api.parallel import in_parallel
+from .._jobs.status import deadline_of
 from .._k8s.errors import Expired, Forbidden, NotFound, Rejected, Unavailable
 from .._k8s.kinds import FOR_SOME_PLANS, WRITTEN_KINDS, Obj, Ref, group_and_kind, name_of, ref_of
 from .._kueue.controller import CONFIG_MAP, CSV_PREFIX, find_controller, is_controller, mounted_config_maps
@@ -73,7 +74,8 @@ def read_snapshot(client: Client, finished: bool = False, despite_outages: bool 
         "counts": {kind: len(of_kind) for kind, of_kind in lines.items()},
     }
     items = ",\n".join(line for of_kind in lines.values() for line in of_kind)
-    text = f'{compact_json(SNAPSHOT_HEADER | facts)[:-1]},"items":[\n{items}\n]}}\n'
+    deadlines = {"deadlines": dict(sorted(reader.deadlines.items()))} if reader.deadlines else {}
+    text = f'{compact_json(SNAPSHOT_HEADER | facts | deadlines)[:-1]},"items":[\n{items}\n]}}\n'
     return Reading(text, facts)
 
 
@@ -83,6 +85,7 @@ class _Reader:
         self.served: dict[str, str] = {}
         self.unreadable: dict[str, str] = {}
         self.unseen: dict[str, str] = {}
+        self.deadlines: dict[str, Obj] = {}
         self.found: dict[str, list[Any]] = {}  # for each object, its line of text and what a Workload would call it
         self._client = client
         self._despite_outages, self._work = despite_outages, work
@@ -153,6 +156,8 @@ class _Reader:
         elif kind == "Workload":
             self._queued.update(jobs_of(obj))
         trimmed = self._trims[kind](obj)
+        if trimmed and kind in WORK_TRIMS and kind != "Pod" and (deadline := deadline_of(obj)):
+            self.deadlines[str(ref_of(obj))] = deadline
         return None if trimmed is None else (compact_json(trimmed), as_owner(obj))
 
 

@@ -42,7 +42,7 @@ from ...module_utils._kueue.validation.scalars import (
 )
 from ...module_utils._kueue.validation.shapes import Field, MapOf, Reading, Record
 from .files.documents import Document
-from .schema.cluster_objects import CRON_JOB, JOB, METADATA, OBSERVED, PLACED, QUEUE_STATUS
+from .schema.cluster_objects import CRON_JOB, JOB, JOB_STATE, METADATA, OBSERVED, PLACED, QUEUE_STATUS
 from .schema.kueue_objects import WRITTEN
 
 Use = Literal["written", "job", "referenced", "other"]
@@ -180,6 +180,8 @@ class ManifestReader:
             return None
         if namespaced:
             _check_namespace(ref, reading)
+        if job_kind_of(value) and not reading.problems:
+            JOB_STATE.read(obj, (), reading)
         if not self._passes(document, ref, reading):
             return None
         if (obj["metadata"].get("name"), obj["metadata"].get("namespace", "")) != (ref.name, ref.namespace):

@@ -15,14 +15,14 @@ from ...module_utils._k8s.snapshot import Snapshot
 from ...module_utils._kueue.api_versions import to_internal
 from ...module_utils._kueue.releases import NEWEST_KUEUE
 from ...module_utils._kueue.validation.problems import DUPLICATE, UNREADABLE, shortened
-from ...module_utils._kueue.validation.scalars import COUNT, IGNORED, TEXT, TEXTS, Integer, open_record
+from ...module_utils._kueue.validation.scalars import COUNT, IGNORED, INT64, TEXT, TEXTS, Integer, open_record
 from ...module_utils._kueue.validation.shapes import Field, MapOf, Reading, Record
 from .files.documents import Document, Reader
 from .files.locating import MIB, Files
 from .files.sharing import sharing_hook
 from .manifests import ManifestReader
 from .moments import MOMENT
-from .schema.cluster_objects import SAVED_JOB, SAVED_POD
+from .schema.cluster_objects import JOB_STATE, SAVED_JOB, SAVED_POD
 
 FORMAT = 2
 _MOST_BYTES = 1024 * MIB
@@ -35,6 +35,7 @@ _HEADER = Record(
         "unreadable": Field(TEXTS),
         "unseen": Field(TEXTS),
         "counts": Field(MapOf(TEXT, COUNT)),
+        "deadlines": Field(MapOf(TEXT, open_record("seconds", seconds=INT64, started=TEXT))),
     },
     others=IGNORED,
     keep_empty=True,
@@ -99,6 +100,7 @@ def _from_header(saved: Obj) -> Snapshot:
         served=saved.get("served"),
         unreadable=saved.get("unreadable") or {},
         unseen=saved.get("unseen") or {},
+        deadlines=saved.get("deadlines") or {},
     )
 
 
@@ -156,5 +158,7 @@ class _Loader:
     def _work(self, document: Document) -> Obj | None:
         reading, kind = Reading(observed=True, memo=self._memo), document.value["kind"]
         obj: Obj = (SAVED_POD if kind == "Pod" else SAVED_JOB).read(document.value, (), reading)
+        if not reading.problems:
+            JOB_STATE.read(obj, (), reading)
         self._findings += document.findings(reading.problems, kind)
         return None if reading.problems else obj

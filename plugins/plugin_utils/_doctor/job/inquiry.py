@@ -81,9 +81,7 @@ def inquiry_of_cluster(snapshot: Snapshot, installation: Installation, namespace
     stale = [ref for ref in stale if ref.kind != "Deployment"]
     current = [obj for obj in objects if not (obj["kind"] in WORK_GROUPS and has_ended(obj))]
     snapshot = snapshot.changed(removed=stale)
-    snapshot = snapshot.changed(
-        put=[obj for obj in (*current, *evidence["elsewhere"]) if not snapshot.get(ref_of(obj))]
-    )
+    snapshot = snapshot.changed(put=[obj for obj in current if not snapshot.get(ref_of(obj))])
     if unread:  # nothing but this namespace is judged then
         unreadable, unseen = (
             {kind: why for kind, why in part.items() if kind not in listed}

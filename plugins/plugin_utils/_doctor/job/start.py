@@ -9,7 +9,7 @@ from heapq import heappop, heappush
 from statistics import median_low
 from typing import NamedTuple
 
-from ....module_utils._health.job_reading import deadline_of
+from ....module_utils._jobs.status import deadline_of
 from ....module_utils._k8s.kinds import Obj, Ref, dig
 from ....module_utils._k8s.wording import counted, duration_text, listing, moment_text
 from ....module_utils._kueue.validation.shapes import Reading
@@ -79,7 +79,7 @@ def _run_so_far(inquiry: Inquiry, workload: Workload) -> int:
 
 def _left_by_limit(inquiry: Inquiry, workload: Workload, ran: int) -> int | None:
     obj, ref = inquiry.case.workload_objects.get(workload.key, {}), Ref(*workload.key.split("/")[:3])
-    job, lefts = inquiry.case.snapshot.get(ref) or {}, []
+    snapshot, lefts = inquiry.case.snapshot, []
     if limit := dig(obj, "spec", "maximumExecutionTimeSeconds"):
         status = obj.get("status") or {}
         earlier = status.get("accumulatedPastExecutionTimeSeconds") or status.get(
@@ -88,11 +88,11 @@ def _left_by_limit(inquiry: Inquiry, workload: Workload, ran: int) -> int | None
         lefts.append(limit - (earlier or 0) - ran)
     if ref.kind == "Pod":
         limits = [deadline_of({"spec": pod_spec_of(one)}) for one in dig(obj, "spec", "podSets") or ()]
-        lefts += [max(filter(None, limits)) - ran] if limits and all(limits) else []
-    elif limit := deadline_of(job):
+        lefts += [max(one["seconds"] for one in limits if one) - ran] if limits and all(limits) else []
+    elif deadline := deadline_of(snapshot.get(ref) or {}) or snapshot.deadlines.get(str(ref)):
         # Nothing checks the status of a job in a file. Without a start, its admission stands in.
-        started = MOMENT.read(dig(job, "status", "startTime"), (), Reading()) if ran else None
-        lefts.append(limit - (inquiry.now - started if started else ran))
+        started = MOMENT.read(deadline.get("started"), (), Reading()) if ran else None
+        lefts.append(deadline["seconds"] - (inquiry.now - started if started else ran))
     return max(min(lefts), 0) if lefts else None
 
 

@@ -12,6 +12,7 @@ from ....module_utils._kueue.validation.scalars import (
     ANYTHING,
     BOOLEAN,
     COUNT,
+    IGNORED,
     INT32,
     INT64,
     TEXT,
@@ -21,9 +22,10 @@ from ....module_utils._kueue.validation.scalars import (
     Anything,
     Quantity,
     Text,
+    text_of,
 )
 from ....module_utils._kueue.validation.scalars import open_record as _open
-from ....module_utils._kueue.validation.shapes import ListOf, MapOf, Reading, Record, Repeated, Shape
+from ....module_utils._kueue.validation.shapes import Field, ListOf, MapOf, Reading, Record, Repeated, Shape
 from ....module_utils._kueue.validation.topology import TOPOLOGY_ASSIGNMENT, TOPOLOGY_REQUEST
 from ....module_utils._kueue.workload_objects import REQUIRED_AFFINITY
 
@@ -34,6 +36,14 @@ class _ConditionStatus(Text):
     def read(self, value: Any, path: KeyPath, reading: Reading) -> str | None:
         text = super().read(value, path, reading)
         return text and text.capitalize()
+
+
+class _Flag(Shape):
+    """In a job, which is kept as it was written. An API server knows no other spelling."""
+
+    def read(self, value: Any, path: KeyPath, reading: Reading) -> None:
+        if text_of(value) not in ("true", "false"):
+            reading.wrong_type(path, value, "true or false")
 
 
 _CONDITIONS = ListOf(
@@ -138,6 +148,12 @@ def _observed(*required: str, **shapes: Shape) -> Record:
     return _open("metadata", *required, metadata=METADATA, **shapes)
 
 
+def _checked(**shapes: Shape) -> Record:
+    """Its other fields are passed over, so it serves only to find faults."""
+    return Record({name: Field(shape) for name, shape in shapes.items()}, others=IGNORED)
+
+
+_SUSPEND = _Flag()
 _SCOPE = _open("scopeName", "operator", scopeName=TEXT, operator=TEXT, values=WORDS)
 _QUOTA_SPEC = _open(hard=AMOUNTS, scopes=WORDS, scopeSelector=_open(matchExpressions=ListOf(_SCOPE)))
 _REQUIRED = REQUIRED_AFFINITY[-1]
@@ -178,6 +194,13 @@ SAVED_POD = _observed(spec=_POD, status=Repeated(_open(phase=TEXT, conditions=_C
 SAVED_JOB = _observed(spec=Repeated(_open()), status=_open(conditions=ListOf(_open())))
 _CRON_TEMPLATE = _open(metadata=_open(labels=TEXTS, annotations=TEXTS), spec=_open(template=_POD_TEMPLATE))
 CRON_JOB = _observed(spec=_open(suspend=BOOLEAN, jobTemplate=_CRON_TEMPLATE))
+
+# What is asked of every job, also of one that is never simulated: its owner, its suspension and its end.
+JOB_STATE = _checked(
+    metadata=_checked(ownerReferences=METADATA.fields["ownerReferences"].shape),
+    spec=_checked(suspend=_SUSPEND, runPolicy=_checked(suspend=_SUSPEND), rayClusterConfig=_checked(suspend=_SUSPEND)),
+    status=_checked(conditions=ListOf(_checked())),
+)
 
 # In plain files, of the kinds whose pods are tried against the nodes even if Kueue passes them over.
 _MARKS = _open(labels=TEXTS, annotations=TEXTS, ownerReferences=METADATA.fields["ownerReferences"].shape)

@@ -244,3 +244,22 @@ def test_guards():
     guards, findings = load_guards([{"name": "a"}, {"name": "b", "query": "changes"}])
     assert [(guard.name, guard.query, guard.place) for guard in guards] == [("b", "changes", "guards[1]")]
     assert only(findings).place == "guards[0].query"
+
+
+@pytest.mark.parametrize("is_saved", [False, True])
+@pytest.mark.parametrize(
+    ("part", "place"),
+    [
+        ({"status": {"conditions": "Complete"}}, "status.conditions"),
+        ({"status": {"conditions": ["Complete"]}}, "status.conditions[0]"),
+        ({"spec": "soon"}, "spec"),
+        ({"spec": {"suspend": "maybe"}}, "spec.suspend"),
+        ({"spec": {"runPolicy": [True]}}, "spec.runPolicy"),
+        ({"spec": {"rayClusterConfig": {"suspend": 1}}}, "spec.rayClusterConfig.suspend"),
+        ({"metadata": {"name": "x", "namespace": "lab", "ownerReferences": "me"}}, "metadata.ownerReferences"),
+    ],
+)
+def test_a_job_whose_owner_suspension_or_end_cannot_be_read_is_refused(part, place, is_saved):
+    job = {"apiVersion": "kubeflow.org/v1", "kind": "PyTorchJob", "metadata": {"name": "x", "namespace": "lab"}} | part
+    snapshot, (finding,) = load_snapshot([SAVED | {"items": [job]} if is_saved else job], Files())
+    assert (finding.severity, place in finding.message, snapshot.of("PyTorchJob")) == ("error", True, {})

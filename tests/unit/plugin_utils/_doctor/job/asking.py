@@ -39,7 +39,6 @@ def ask(name, *objects, may=None, places=None, events=(), **options):
         "now": seconds_of(NOW),
         "objects": {kind: [trim(obj) for obj in own if obj["kind"] == kind] for kind, trim in trims.items()},
         "unreadable": dict.fromkeys({*job_reading._TRIMS, "Event", "Namespace"} - trims.keys() if may else (), "No."),
-        "elsewhere": [],
         "pods": list(filter(None, map(trim_pending_pod, pending))),
         "events": list(events),
         "places": places or {},
