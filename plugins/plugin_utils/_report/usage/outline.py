@@ -166,7 +166,9 @@ def suggestion_tables(suggestion: Data, most: int) -> Iterator[Table]:
     shown, rest = _largest(suggestion["quota"], most, lambda row: abs(row["suggested"] - row["today"]), "team")
     rows = [[row["team"], row["flavor"], row["resource"], *(f"{row[side]:,}" for side in _SIDES)] for row in shown]
     step = "To take this split, put it in your layout and run plan.yml."
-    step += " The forecast moved no CPU or memory." * (not any(row["per_gpu"] for row in suggestion["quota"]))
+    if kept := [name for name in ("cpu", "memory") if any(name not in row["per_gpu"] for row in suggestion["quota"])]:
+        step += f" The forecast did not move {' or '.join(kept)} with every GPU, as a flavor's `per_gpu` would."
+        step += " If your layout has that, try the edited layout with forecast.yml first."
     yield Table("Quota", ["Team", "Flavor", "Resource", "Today", "Suggested"], rows, [rest, step], 3, shown)
 
     def change(row: Data) -> float:

@@ -5,6 +5,7 @@ import random
 import pytest
 
 from plugins.plugin_utils._forecast.trials import Trials
+from plugins.plugin_utils._report.usage.outline import suggestion_tables
 from tests.unit.plugin_utils._forecast.forecasting import HEADER, SHARING, forecast_of, layout, team
 from tests.unit.plugin_utils._plan.planning import site
 from tests.unit.plugin_utils._usage.using import from_csv, lived, queue, saved, table, usage
@@ -53,6 +54,14 @@ def test_cpus_follow_the_gpus_as_they_will_in_the_layout():
     assert table(found["quota"], "suggested", "per_gpu") == {"a": (8, {"cpu": "4"}), "b": (6, {"cpu": "4"})}
     forecast = forecast_of(*rows, header=header, baseline=with_cpus(2, 12), layout=with_cpus(8, 6))
     assert found["total"]["suggested"]["wait_max"] == forecast["total"]["proposed"]["wait_max"] == 3600
+
+
+@pytest.mark.parametrize("own", [{}, {"cpu": 100}])
+def test_the_report_says_where_per_gpu_would_move_what_the_forecast_did_not(own):
+    today = layout(team("a", 2), team("b", 12), flavors=[{"name": "gpu", "per_gpu": {"cpu": 4, "memory": "1Gi"}}])
+    today["teams"][0]["quota"][0]["resources"] |= own
+    table_of_quota = next(suggestion_tables(suggestion(*BUSY, today=today), 10))
+    assert ("did not move cpu with every GPU, as a flavor's `per_gpu` would" in str(table_of_quota)) == bool(own)
 
 
 @pytest.mark.parametrize("of_cpus", [["wide,b,0,1,0,0,40"], ["one,b,0,1,0,0,20", "two,b,0,1,0,0,20"]])
