@@ -13,7 +13,7 @@ from ...module_utils._kueue.installation import Installation
 from ...module_utils._migration.outlook import Outlook
 from .._inputs.desired_state import Desired, Guard, Scenario, Unwritten
 from . import gate
-from .changes import Retirement, changes_for, deletions, owned, prunable
+from .changes import Retirement, changes_for, deletions, owned, prunable, teams_pruned
 from .checks.leftovers import left_over
 from .checks.lost_nodes import work_on_lost_nodes
 from .checks.rollouts import rollouts_without_room
@@ -131,8 +131,10 @@ def changes_of(request: Request, busy_queues: Collection[str], may_prune: bool =
     )
     unwanted = prunable(desired.objects, snapshot, request.owner) if request.prune else sorted(desired.removals)
     pruned = deletions(unwanted, snapshot, busy_queues, request.retire) if may_prune else []
-    deleted = (one.ref.name for one in pruned if one.action == "delete" and one.ref.kind == "ClusterQueue")
-    return changes_for(objects, snapshot, request.installation.version, {*desired.teams, *deleted}) + pruned
+    deleted = [one.ref for one in pruned if one.action == "delete"]
+    leaving = teams_pruned(deleted, snapshot, request.owner if request.prune and may_prune else None)
+    teams = {*desired.teams, *leaving}
+    return changes_for(objects, snapshot, request.installation.version, teams, desired.as_they_were) + pruned
 
 
 def within_depth(request: Request) -> Request:

@@ -38,12 +38,18 @@ _IMMUTABLE: dict[str, tuple[str, ...]] = {
 
 
 def changes_for(
-    objects: Iterable[Obj], snapshot: Snapshot, version: Version, teams: Collection[str] = ()
+    objects: Iterable[Obj],
+    snapshot: Snapshot,
+    version: Version,
+    teams: Collection[str] = (),
+    restored: Collection[Ref] = (),
 ) -> list[Change]:
-    """`teams` are the ClusterQueues whose labels and annotations belong on no other namespace than those given."""
-    return [
-        change for obj in _with_records(list(objects), snapshot, teams) if (change := _change(obj, snapshot, version))
-    ]
+    """`teams` are the ClusterQueues whose labels and annotations belong on no other namespace than those given.
+
+    An object that is `restored` also speaks for the teams whose ClusterQueue an interrupted run never made.
+    """
+    wanted = _with_records(list(objects), snapshot, teams, restored)
+    return [change for obj in wanted if (change := _change(obj, snapshot, version))]
 
 
 def rehearsed_changes(
@@ -62,6 +68,25 @@ def prunable(wanted: Collection[Ref], snapshot: Snapshot, owner: str) -> list[Re
         for ref, obj in snapshot.of(kind).items()
         if ref not in wanted and labels_of(obj).get(OWNER_LABEL) == owner and not is_terminating(obj)
     ]
+
+
+def teams_pruned(deleted: Collection[Ref], snapshot: Snapshot, owner: str | None) -> set[str]:
+    """By their ClusterQueues. `owner` is the one who prunes.
+
+    Where a ClusterQueue was deleted by hand, the owner's LocalQueue or namespace still tells whose team it was.
+    """
+    teams = {ref.name for ref in deleted if ref.kind == "ClusterQueue"}
+    if owner is None:
+        return teams
+    traces = [snapshot.get(ref) for ref in deleted if ref.kind == "LocalQueue"]
+    traces += [obj for obj in snapshot.of("Namespace").values() if labels_of(obj).get(OWNER_LABEL) == owner]
+    in_use = {name for name, obj in snapshot.named("ClusterQueue").items() if not is_terminating(obj)}
+    in_use |= {
+        dig(obj, "spec", "clusterQueue")
+        for obj in snapshot.of("LocalQueue").values()
+        if labels_of(obj).get(OWNER_LABEL, owner) != owner
+    }
+    return teams | ({queue for obj in traces for queue in record_of(obj)} - in_use)
 
 
 def deletions(
@@ -95,12 +120,17 @@ def owned(obj: Obj, snapshot: Snapshot, owner: str) -> Obj:
     return {**obj, "metadata": {**obj["metadata"], "labels": {**labels_of(obj), OWNER_LABEL: owner}}}
 
 
-def _with_records(objects: list[Obj], snapshot: Snapshot, teams: Collection[str]) -> Iterator[Obj]:
+def _with_records(
+    objects: list[Obj], snapshot: Snapshot, teams: Collection[str], restored: Collection[Ref]
+) -> Iterator[Obj]:
     """And the namespaces that those teams have left."""
     refs = set(map(ref_of, objects))
     queues = {*teams, *(ref.name for ref in refs if ref.kind == "ClusterQueue")}
     for obj in objects:
-        yield recorded_over(live, obj, queues) if (live := snapshot.get(ref_of(obj))) else obj
+        live = snapshot.get(ref_of(obj))
+        recorded = record_of(live) if ref_of(obj) in restored else ()
+        unmade = {queue for queue in recorded if not snapshot.get(Ref("ClusterQueue", "", queue))}
+        yield recorded_over(live, obj, queues | unmade if unmade else queues) if live else obj
     for ref, live in snapshot.of("Namespace").items() if teams else ():
         if ref not in refs and any(queue in teams for queue in record_of(live)) and not is_terminating(live):
             yield recorded_over(live, {"apiVersion": "v1", "kind": ref.kind, "metadata": {"name": ref.name}}, teams)

@@ -52,7 +52,7 @@ def desired_of(undo: Undo, snapshot: Snapshot, installation: Installation) -> De
             frozen.append(ref)
             remedy = f"Add a {ref.kind} with a new name, and move its users to it."
             desired.findings.append(_lasting(ref, f"{listing(paths)} of {ref} cannot be changed back.", remedy))
-        elif entry.before:
+        elif entry.before or (ref.kind == "Namespace" and live and record_of(entry.after) and not is_terminating(live)):
             desired.objects[ref] = _as_it_was(entry, live)
         elif live and ref.kind != "Namespace" and not is_terminating(live):
             desired.removals.add(ref)
@@ -161,14 +161,17 @@ def _relabelled_teams(entry: Entry) -> set[str]:
 
 
 def _as_it_was(entry: Entry, live: Obj | None) -> Obj:
-    """Other labels and annotations are left as they are by now. Those that the run's teams added go with the record."""
-    before, teams = entry.before or {}, _relabelled_teams(entry)
+    """Other labels and annotations are left as they are by now. Those that the run's teams added go with the record.
+
+    A namespace that the run made stays, and loses only those.
+    """
+    before, teams = entry.before or entry.after or {}, _relabelled_teams(entry)
     marks = _overwritten(entry) | {
         ("annotations", key): one for key, one in pick(annotations_of(before), *STATED).items()
     }
     marks |= {("labels", OWNER_LABEL): entry.owner_before} if entry.owner_before else {}
     record = {queue: one for queue, one in record_of(live).items() if queue not in teams}
-    record |= {queue: one for queue, one in record_of(before).items() if queue in teams}
+    record |= {queue: one for queue, one in record_of(entry.before).items() if queue in teams}
     return with_record(with_marks({**before, "metadata": metadata_of(entry.ref)}, marks), record)
 
 

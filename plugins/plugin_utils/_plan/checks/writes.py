@@ -18,7 +18,7 @@ from ....module_utils._k8s.kinds import (
     labels_of,
     ref_of,
 )
-from ....module_utils._k8s.team_metadata import TEAM_METADATA, given_up
+from ....module_utils._k8s.team_metadata import TEAM_METADATA, Key, given_up, marks_of, record_of, set_by_teams
 from ....module_utils._k8s.wording import listing, nearest
 from ....module_utils._kueue.workload import Workload
 from ..changes import immutable_in, immutable_paths
@@ -27,6 +27,7 @@ from ..world import Transition, World, charged_to
 _ARGO_TRACKING = "argocd.argoproj.io/tracking-id"
 _ARGO_LABEL = "argocd.argoproj.io/instance"
 _INSTANCE_LABEL = "app.kubernetes.io/instance"  # Argo CD's default before 3.0, and Helm's too
+_BLANK_IN_A_NEW_PROJECT = ("openshift.io/display-name", "openshift.io/description")
 _HELD_BY_FINALIZER = ("ResourceFlavor", "AdmissionCheck", "Topology")
 _WHILE_IN_USE = {
     "ClusterQueue": (
@@ -116,8 +117,9 @@ def takeovers(transition: Transition) -> Iterator[Finding]:
             message = f"{ref} belongs to {other}, which would undo this write or lose the object."
             remedy = "Take it out of the other owner's input first, or leave it out of this one."
             yield Finding("takes-over-object", "risk", str(ref), message, remedy)
-        elif OWNER_LABEL not in labels_of(change.before) and change.alters_content:
+        elif OWNER_LABEL not in labels_of(change.before) and (change.alters_content or _lost_to_teams(change)):
             paths = [field.path for field in change.fields if not field.path.startswith("metadata.")]
+            paths += _lost_to_teams(change)
             message = f"{ref} was made by somebody else, and differs from the input in {listing(paths)}."
             remedy = "Adopt it as it is first (playbooks/export.yml writes that input), and change it afterwards."
             yield Finding("takes-over-object", "risk", str(ref), message, remedy)
@@ -183,13 +185,34 @@ def other_owner(live: Obj, owner: str | None, wanted: Obj | None = None) -> str 
     return f"the controller of {controller.get('kind')} {controller.get('name')}" if controller else None
 
 
-def _overwritten_labels(change: Change) -> Iterator[Finding]:
-    ours = {
-        ".".join(("metadata", *key)) for key in (*given_up(change.before, change.obj), ("annotations", TEAM_METADATA))
+def _overwritten(change: Change) -> dict[Key, str]:
+    """The labels and annotations of others that get another value, with the value that they have now."""
+    ours, wanted = {*given_up(change.before, change.obj), ("annotations", TEAM_METADATA)}, marks_of(change.obj)
+    return {
+        key: value
+        for key, value in marks_of(change.before).items()
+        if wanted.get(key, value) != value and key not in ours and (value or key[1] not in _BLANK_IN_A_NEW_PROJECT)
     }
-    theirs = (field for field in change.fields if field.before is not None and field.path not in ours)
-    overwritten = [f"{field.path} (now {field.before})" for field in theirs]
-    if overwritten:
-        message = f"Somebody has given {change.ref} another value of {listing(overwritten)}."
+
+
+def _lost_to_teams(change: Change) -> list[str]:
+    return [_path(key) for key in _overwritten(change) if key in set_by_teams(change.obj)]
+
+
+def _overwritten_labels(change: Change) -> Iterator[Finding]:
+    if not (overwritten := _overwritten(change)):
+        return
+    values = listing(f"{_path(key)} (now {value or 'empty'})" for key, value in overwritten.items())
+    of_teams = overwritten.keys() & set_by_teams(change.before).keys()
+    if of_teams == overwritten.keys():
+        queues = sorted(queue for queue, entry in record_of(change.before).items() if of_teams & entry.keys())
+        message = f"The team of ClusterQueue {listing(queues)} has given {change.ref} another value of {values}."
+        remedy = "Give both teams the same value. If that team has left your layout, set `prune: true`."
+    else:
+        message = f"Somebody has given {change.ref} another value of {values}."
         remedy = "Ask its owner, or leave the namespace out of the input."
-        yield Finding("takes-over-object", "risk", str(change.ref), message, remedy)
+    yield Finding("takes-over-object", "risk", str(change.ref), message, remedy)
+
+
+def _path(key: Key) -> str:
+    return ".".join(("metadata", *key))

@@ -48,6 +48,7 @@ _PLACEMENT = by(
 )
 _LATER_PODS = harmless("Pods keep what they were given when their workload was admitted.")
 _REFUSES_PODS = not_judged("may keep the pods that replace running ones from being made or scheduled")
+_RESIZES_PODS = not_judged("may change what the pods that replace running ones request")
 
 
 def _kind(fields: Rows, deletion: Judge | None = None) -> Rows:
@@ -69,6 +70,9 @@ QUEUES: dict[str, Rows] = {
     "Namespace": {
         "metadata.labels.*": OPTING_IN,
         **each("metadata.labels.pod-security.kubernetes.io/", "enforce enforce-version", _REFUSES_PODS),
+        "metadata.labels.openshift.io/run-level": _REFUSES_PODS,  # it turns security context constraints off
+        **each("metadata.labels.", "istio-injection istio.io/rev", _RESIZES_PODS),
+        "metadata.labels.clusterresourceoverrides.admission.autoscaling.openshift.io/enabled": _RESIZES_PODS,
         "metadata.annotations.*": harmless("Neither Kueue nor the scheduler reads it."),
         "metadata.annotations.openshift.io/node-selector": _REFUSES_PODS,
         "metadata.annotations.scheduler.alpha.kubernetes.io/*": _REFUSES_PODS,

@@ -17,7 +17,7 @@ from tests.unit.plugin_utils._inputs import loading
 from tests.unit.plugin_utils._inputs.loading import desired, only, snapshot_of
 from tests.unit.plugin_utils._plan.planning import API, finding, job, said, thing
 from tests.unit.plugin_utils._plan.teams import GPU, Cluster, layout, team
-from tests.unit.plugin_utils._undo.test_going_back import apply, way_back
+from tests.unit.plugin_utils._undo.test_going_back import apply, save, way_back
 
 NAMESPACE, QUEUE, LOCAL = (
     Ref("Namespace", "", "a"),
@@ -107,6 +107,48 @@ def test_a_team_that_leaves_keeps_them_until_it_is_pruned_and_its_work_has_ended
         interrupted.write(writes[:done])
         run(interrupted, rest, prune=True)
         assert marks(interrupted) == {"theirs": "1"}
+
+
+@pytest.mark.parametrize(("deleted", "is_ours"), [([QUEUE], False), ([QUEUE], True), ([QUEUE, LOCAL], True)])
+def test_a_prune_takes_them_off_after_the_queues_were_deleted_by_hand(deleted, is_ours):
+    cluster = Cluster(two(labels=COST), [] if is_ours else [thing("Namespace", "a", api="v1")])
+    rest = layout(team("b", 8))
+    for ref in deleted:
+        del cluster.objects[ref]
+    assert cluster.plan(rest).changes == []
+    assert NAMESPACE not in {one.ref for one in cluster.plan(layout(team("z", 1)), owner="other", prune=True).changes}
+    assert ref_of(run(cluster, rest, prune=True).writes[0]["object"]) == NAMESPACE
+    assert marks(cluster) == {}
+
+
+def test_a_prune_spares_those_of_another_owners_team_that_has_lost_its_queue():
+    cluster = Cluster(two())
+    run(cluster, {"teams": [team("z", 1, labels=COST, namespaces=["a"], local_queue="z")]}, owner="other")
+    del cluster.objects[Ref("ClusterQueue", "", "z-cq")]
+    assert cluster.plan(two(), prune=True).changes == []
+
+
+def test_the_blanks_of_a_new_project_are_nobodys_value_but_a_blank_node_selector_is():
+    cluster, blanks = Cluster(two()), ("openshift.io/display-name", "openshift.io/description")
+    mark(cluster, NAMESPACE, annotations=dict.fromkeys((*blanks, "openshift.io/node-selector"), ""))
+    assert said(cluster.plan(two(annotations=dict.fromkeys(blanks, "Vision")))) == []
+    plan = cluster.plan(two(annotations={"openshift.io/node-selector": "a=b"}))
+    assert "node-selector (now empty)" in finding(plan, "takes-over-object").message
+
+
+def test_adopting_a_queue_does_not_overwrite_its_label_unasked():
+    cluster = Cluster(two())
+    mark(cluster, QUEUE, labels={OWNER_LABEL: None, "cost": "theirs"})
+    assert said(cluster.plan(two(labels=GOLD))) == [f"adopts-object:{QUEUE}"]
+    assert "in metadata.labels.cost" in finding(cluster.plan(two(labels=COST)), "takes-over-object").message
+
+
+def test_the_value_of_a_team_that_has_not_been_pruned_is_named_as_that():
+    cluster, renamed = Cluster(two(labels=COST)), two(labels={"cost": "2"}, cluster_queue="new")
+    risk = finding(cluster.plan(renamed), "takes-over-object")
+    assert "The team of ClusterQueue a-cq has" in risk.message
+    assert "prune" in risk.remedy
+    run(cluster, renamed, prune=True)
 
 
 def test_a_namespace_that_a_team_gives_up_loses_them():
@@ -245,6 +287,9 @@ def test_no_label_is_called_safe_where_that_selector_could_not_be_read():
     [
         {"labels": {"pod-security.kubernetes.io/enforce": "privileged"}},
         {"annotations": {"openshift.io/node-selector": "a=b"}},
+        {"labels": {"openshift.io/run-level": "1"}},
+        {"labels": {"istio-injection": "enabled"}},
+        {"labels": {"clusterresourceoverrides.admission.autoscaling.openshift.io/enabled": "true"}},
     ],
 )
 def test_what_bears_on_pods_is_not_called_safe_either_way(fields):
@@ -354,6 +399,20 @@ def test_going_back_restores_what_was_taken_over_and_spares_what_came_later(tmp_
     back = way_back(cluster, path)
     cluster.write(back.writes)
     assert (said(back), marks(cluster), marks(cluster, QUEUE)) == ([], {"cost": "theirs", "later": "1"}, {})
+
+
+@pytest.mark.parametrize("wanted", [two(labels=COST, namespaces=["a", "new"]), layout(team("new", 0, labels=COST))])
+@pytest.mark.parametrize("others", [[], [thing("Namespace", "new", api="v1")]])
+def test_going_back_takes_them_off_a_teams_new_namespace_wherever_the_run_ended(wanted, others, tmp_path):
+    path, new = tmp_path / "undo.json", Ref("Namespace", "", "new")
+    writes = save(Cluster(two(), others).plan(wanted), path).writes
+    for done in range(1 + [ref_of(one["object"]) for one in writes].index(new), len(writes) + 1):
+        cluster = Cluster(two(), others)
+        cluster.write(writes[:done])
+        back = way_back(cluster, path)
+        cluster.write(back.writes)
+        assert (back.obstacles(applying=True), marks(cluster, new), way_back(cluster, path).changes) == ([], {}, [])
+        assert marks_of(cluster.objects[new])["labels", MANAGED_LABEL] == "true"
 
 
 def test_going_back_does_not_undo_a_later_layouts_labels(tmp_path):
