@@ -2,6 +2,7 @@
 requires_ansible: ">=2.16.0"
 action_groups:
   kueue:
+    - checkpoint
     - cluster_info
     - doctor
     - install_info

@@ -9,9 +9,11 @@ short_description: Internal. Stop a run with a message that is printed once
 version_added: 1.1.0
 description:
   - Fails if there is a refusal. Unlike M(ansible.builtin.fail) it needs no condition, so it is never shown as skipped.
+  - It never contacts a cluster, and accepts the connection options only so that the action group's defaults apply.
   - It is only for this collection's playbooks and roles, and may change in any release.
 author: The gpuops.kueue maintainers (!UNKNOWN)
 extends_documentation_fragment:
+  - gpuops.kueue.connection
   - gpuops.kueue._common.read_only
 options:
   refusal:

@@ -27,7 +27,8 @@ class _Printed(AnsibleActionFail):  # type: ignore[misc]
 def printed_once(task: Any, host: str, result: Obj, shown: str = "") -> Obj:
     """The result to return, unless this raises it. `shown` is the report that the task has printed."""
     is_crash = "module_stderr" in result or not result.get("msg")
-    if not result.get("failed") or is_crash or not (_is_final(task) and _is_default_output()):
+    is_counted = result.get("changed") and task.ignore_errors  # the recap of 2.21 misses a change that is raised
+    if not result.get("failed") or is_crash or is_counted or not (_is_final(task) and _is_default_output()):
         return result
     display, message = Display(), str(result["msg"])
     display.display(f"fatal: [{host}]: FAILED! => {less_findings_in(shown, message)}", color=constants.COLOR_ERROR)

@@ -9,7 +9,17 @@ from plugins.module_utils._k8s.finding import Finding
 from plugins.plugin_utils._action.failing import printed_once
 from plugins.plugin_utils._action.results import less_findings_in, refusal
 
-KEYWORDS = ("loop", "loop_with", "failed_when", "until", "retries", "no_log", "async_val", "changed_when")
+KEYWORDS = (
+    "loop",
+    "loop_with",
+    "failed_when",
+    "until",
+    "retries",
+    "no_log",
+    "async_val",
+    "changed_when",
+    "ignore_errors",
+)
 FAILED = {"failed": True, "changed": True, "msg": "It broke.", "written": ["a"]}
 
 
@@ -39,7 +49,7 @@ def test_a_task_that_never_changes_keeps_to_that(printed):
 
 
 @pytest.mark.parametrize("keyword", KEYWORDS)
-def test_a_task_that_judges_repeats_or_hides_its_result_is_left_to_ansible(printed, keyword):
+def test_a_task_that_judges_repeats_hides_or_ignores_its_result_is_left_to_ansible(printed, keyword):
     assert (ended(FAILED, **{keyword: ["given"]}), printed) == (FAILED, [])
 
 
