@@ -68,11 +68,12 @@ def check_workloads(case: Case) -> Result:
 
 
 def waiting_rows(case: Case) -> list[Obj]:
-    """Every workload that is not admitted. Those with one explanation share a row."""
+    """Every workload that wants to be admitted. Those with one explanation share a row."""
     groups: dict[tuple[str, Explanation], list[str]] = {}
     stalled = {stall.new: stall.as_explanation() for stall in stalls_of(case)}
     for key, workload in case.world.workloads.items():
-        if not (workload.admission and workload.admission.checks_passed):
+        is_idle = not workload.active and is_scaled_to_zero(case.workload_objects[key])
+        if not (is_idle or (workload.admission and workload.admission.checks_passed)):
             wait = stalled.get(key) or wait_of(case, key)
             groups.setdefault((queue_subject(case.world, workload), wait), []).append(key)
     rows = [
@@ -80,6 +81,11 @@ def waiting_rows(case: Case) -> list[Obj]:
         for (queue, wait), keys in groups.items()
     ]
     return sorted(rows, key=lambda row: (-row["count"], row["workloads"][0]))
+
+
+def is_scaled_to_zero(inactive: Obj) -> bool:
+    """Of a Workload that is out of the queue. Kueue keeps that of a StatefulSet with no replicas on hold."""
+    return bool(inactive) and dig(inactive, "spec", "active") is not False
 
 
 def wait_of(case: Case, key: str) -> Explanation:

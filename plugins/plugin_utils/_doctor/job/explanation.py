@@ -47,6 +47,8 @@ def explain_job(inquiry: Inquiry, asked: Ref) -> Obj:
     workload, answer = _most_pressing(inquiry, job)
     obj = inquiry.case.workload_objects.get(workload.key) if workload else next(reversed(job.finished), None)
     message, whose = message_for(inquiry, workload) if workload and _is_pending(workload) else ("", "")
+    queue = queue_of(inquiry, workload) if workload else None
+    is_to_start = answer.state in _NOT_STARTED
     return {
         "format": FORMAT,
         "job": str(job.ref),
@@ -54,11 +56,11 @@ def explain_job(inquiry: Inquiry, asked: Ref) -> Obj:
         "cause": answer.cause_as_data(),
         "kueue_message": message,
         "kueue_message_of": whose if workload and whose not in ("", workload.key) else None,
-        "queue": workload and queue_of(inquiry, workload),
+        "queue": queue,
         "in_the_way": [_blocker(inquiry, inquiry.world.workloads[key]) for key in answer.blockers[:_MOST_LISTED]],
         "not_preempted": list(answer.not_preempted),
         "eviction": last_eviction(inquiry, obj) if obj else None,
-        "start": start_of(inquiry, workload, answer) if workload and answer.state in _NOT_STARTED else None,
+        "start": start_of(inquiry, workload, answer, queue["position"]) if workload and queue and is_to_start else None,
         "owner_can": list(answer.owner),
         "administrator_can": list(answer.administrator),
         "not_seen": [*_not_seen(inquiry, answer), *answer.not_seen],

@@ -10,7 +10,7 @@ from ..._explain.shortage import protection_of, what_is_short
 from ..._plan.checks.rollouts import OWNERS_REMEDY
 from ..._scheduler.reasons.values import InsufficientQuota, Protection
 from ..rollouts import stall_of
-from ..workloads import OF_REQUEST, Lacking, wait_of
+from ..workloads import OF_REQUEST, Lacking, is_scaled_to_zero, wait_of
 from .answer import Answer, State, capitalised
 from .inquiry import Inquiry
 from .lookup import Job
@@ -27,7 +27,10 @@ _DEACTIVATIONS = {
         "Its pods were not ready in time after each of several admissions, so Kueue deactivated it.",
         "Find out why its pods did not start, and submit it again.",
     ),
-    "AdmissionCheck": ("An admission check rejected it, so Kueue deactivated it.", "Submit it again."),
+    "AdmissionCheck": (
+        "An admission check rejected it, so Kueue deactivated it.",
+        "Correct what the check objects to, and submit it again.",
+    ),
 }
 _BY_HAND = ("Its Workload has spec.active set to false, so Kueue does not queue it.", "Submit it again.")
 
@@ -47,13 +50,15 @@ def without_quota(inquiry: Inquiry, job: Job, key: str) -> Answer:
 
 
 def _inactive(obj: Obj) -> Answer:
-    if dig(obj, "spec", "active") is not False and obj:
+    if is_scaled_to_zero(obj):
         return Answer(
             "idle", "ScaledToZero", "It is scaled to zero, which keeps it out of the queue.", ("Scale it up.",)
         )
     reason = str(dig(condition_of(obj, "Evicted"), "reason"))
     why = next((why for why in _DEACTIVATIONS if reason.startswith("Deactivated") and reason.endswith(why)), "")
     cause, remedy = _DEACTIVATIONS.get(why, _BY_HAND)
+    if why == "AdmissionCheck" and (said := dig(condition_of(obj, "Evicted"), "message")):
+        cause += f" Kueue says: {said.rstrip('.')}."
     return Answer("deactivated", why or "Deactivated", cause, (remedy,), ("Set the Workload's spec.active to true.",))
 
 

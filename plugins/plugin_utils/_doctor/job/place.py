@@ -20,9 +20,12 @@ def queue_of(inquiry: Inquiry, workload: Workload) -> Obj:
     cluster_queue = workload.admission.cluster_queue if workload.admission else dig(local, "spec", "clusterQueue")
     queue = {"local_queue": workload.local_queue, "cluster_queue": cluster_queue, "priority": workload.priority}
     queue |= {"position": None, "of": None, "among": None, "ahead": [], "message": ""}
-    if _is_queued(workload) and (cluster_queue or "LocalQueue" in inquiry.hidden):
+    # Kueue takes the work of a stopped LocalQueue out of its ClusterQueue.
+    if not _is_queued(workload) or dig(local, "spec", "stopPolicy") in ("Hold", "HoldAndDrain"):
+        return queue
+    if cluster_queue or "LocalQueue" in inquiry.hidden:
         queue |= _place(inquiry, workload, cluster_queue)
-    if local and not inquiry.is_modelled and _is_queued(workload):
+    if local and not inquiry.is_modelled:
         queue["status"] = _status(local)
     return queue
 

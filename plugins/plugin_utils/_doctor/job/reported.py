@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import re
+from contextlib import suppress
 from typing import NamedTuple
 
 from ....module_utils._k8s.kinds import Ref, condition_of, dig, is_true
+from ....module_utils._k8s.quantity import amount_of
+from ....module_utils._kueue.specs import FlavorResource
 from ....module_utils._kueue.workload import Workload
 from ....module_utils._kueue.workload_objects import why_no_quota
 from ..._plan.checks.rollouts import OWNERS_REMEDY
@@ -16,7 +19,10 @@ from .lookup import Job
 from .place import in_queue_order
 from .remedies import OF_ADMINISTRATOR, OF_OWNER, WAIT
 
-_SHORT = re.compile(r"insufficient unused quota for (\S+) in flavor ([^\s,]+)")
+_SHORT = re.compile(
+    r"insufficient unused quota for (\S+) in flavor ([^\s,]+)(?:, (\d[\d.]*[a-zA-Z]{0,2}) more needed)?"
+)
+_TOO_SMALL = re.compile(r"insufficient quota for \S+ in flavor ([^\s,]+)")
 _ASK = "Run explain.yml for it with the right to read the cluster, which gives the whole cause."
 
 
@@ -87,6 +93,21 @@ def message_for(inquiry: Inquiry, workload: Workload) -> tuple[str, str]:
     return "", ""
 
 
+def shortfalls_in(message: str) -> dict[FlavorResource, int]:
+    """How much more Kueue needed, or 0 if it does not say."""
+    shortfalls: dict[FlavorResource, int] = {}
+    for resource, flavor, more in _SHORT.findall(_without_vain_waits(message)):
+        with suppress(ValueError):
+            shortfalls[flavor, resource] = max(shortfalls.get((flavor, resource), 0), amount_of(resource, more or 0))
+    return shortfalls
+
+
+def _without_vain_waits(message: str) -> str:
+    """Waiting for one resource of a flavor is in vain if the job can never get enough of another."""
+    too_small = _TOO_SMALL.findall(message)
+    return _SHORT.sub(lambda short: "" if short[2] in too_small else short[0], message)
+
+
 def _demand(workload: Workload) -> object:
     return workload.namespace, workload.local_queue, workload.priority, workload.pod_sets
 
@@ -109,7 +130,7 @@ def _by_local_queue(inquiry: Inquiry, workload: Workload) -> Answer | None:
 
 def _by_message(inquiry: Inquiry, workload: Workload) -> Answer:
     message, _whose = message_for(inquiry, workload)
-    meaning = next((one for one in _MEANINGS if re.search(one.sign, message)), None)
+    meaning = next((one for one in _MEANINGS if re.search(one.sign, _without_vain_waits(message))), None)
     if meaning is None:
         cause = "The cause could not be checked. Kueue's message is all that can be seen of it."
         if not message:
@@ -119,7 +140,7 @@ def _by_message(inquiry: Inquiry, workload: Workload) -> Answer:
             ) + _of_first_ahead(inquiry, workload)
         return Answer("waiting", "Unknown", cause, (), (_ASK,))
     owner = OF_OWNER.get(meaning.reason, WAIT if meaning.state == "waiting" else "")
-    short = {(flavor, resource) for resource, flavor in _SHORT.findall(message)}
+    short = set(shortfalls_in(message))
     holders = (one for one in inquiry.world.reserving if one.namespace == workload.namespace)
     blockers = tuple(one.key for one in holders if one.local_queue == workload.local_queue and short & charged_to(one))
     cause = f"When Kueue last tried, {meaning.clause}. That could not be checked, and may have changed."

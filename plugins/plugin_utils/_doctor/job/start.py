@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 from heapq import heappop, heappush
 from statistics import median_low
@@ -12,17 +13,21 @@ from typing import NamedTuple
 from ....module_utils._jobs.status import deadline_of
 from ....module_utils._k8s.kinds import Obj, Ref, dig
 from ....module_utils._k8s.wording import counted, duration_text, listing, moment_text
+from ....module_utils._kueue.specs import FlavorResource
 from ....module_utils._kueue.validation.shapes import Reading
 from ....module_utils._kueue.workload import Workload
 from ....module_utils._kueue.workload_objects import pod_spec_of
 from ..._inputs.history.records import SECOND, History, Work, finished_history
 from ..._inputs.moments import MOMENT
+from ..._plan.world import usage_of
 from ..pods import admitted_at
 from .answer import Answer
 from .inquiry import Inquiry
+from .reported import message_for, shortfalls_in
 
 _FEWEST_RUNS = 3  # fewer say nothing of the next
 _ENDS_ONE_BY_ONE = 30  # then ever more at once, so that a large cohort takes some hundred rounds
+_MOST_EFFORT = 1_000_000  # rounds times the cohort's workloads, which takes some seconds
 _ENDLESS = ("Deployment", "StatefulSet", "LeaderWorkerSet", "RayService")
 # The end of other work does not end these waits.
 _NOT_FOR_ROOM = ("Admissible", "AdmissionChecksPending", "BackingOff", "WaitingForPodsReady")
@@ -36,26 +41,45 @@ class _Admission(NamedTuple):
     ended: list[str]  # by then, the last first
 
 
-def start_of(inquiry: Inquiry, workload: Workload, answer: Answer) -> Obj:
+class _TooFarError(Exception):
+    pass
+
+
+def start_of(inquiry: Inquiry, workload: Workload, answer: Answer, position: int | None) -> Obj:
     if answer.state != "waiting":
-        sure = "It does not start" if answer.certain else "It may not start"
+        sure = "It does not start" if answer.certain else "It probably does not start"
         return _unknown(f"{sure} until something is changed.")
     if answer.reason in _NOT_FOR_ROOM:
         return _unknown("The time is unknown.")
     runs = _Runs(inquiry)
-    if not inquiry.is_modelled:
-        return _unknown(f"The time is unknown, as not all of the work in its way could be seen.{runs.waits(workload)}")
-    by_limits = _play(inquiry, workload.key, partial(_left_by_limit, inquiry))
-    by_history = _play(inquiry, workload.key, runs.left) if runs.has_any else None
+    if inquiry.is_modelled:
+        admission_by = partial(_play, inquiry, workload.key)
+        unknown = "The time is unknown. No run-time limit or history says when enough other work will end."
+        doubt = "It starts sooner if that work ends early, and later if other work gets ahead of it."
+        spec = inquiry.world.queue_specs.get(inquiry.world.simulation.queue_of(workload.key) or "")
+        also = " Its admission checks must then pass." * bool(spec and spec.admission_checks)
+    else:
+        # What a job ahead of it needs, and in which flavor, cannot be known.
+        holders = answer.blockers if position == 1 and answer.reason == "InsufficientQuota" else ()
+        admission_by = partial(_room_in_local_queue, inquiry, workload, holders)
+        unknown = f"The time is unknown, as not all of the work in its way could be seen.{runs.waits(workload)}"
+        doubt = "This is an estimate."
+        also = " It counts only this LocalQueue. Work that could not be seen may make room sooner, or take it."
+    by_limits = by_history = None
+    try:
+        by_history = admission_by(runs.left) if runs.has_any else None
+        by_limits = admission_by(partial(_left_by_limit, inquiry))
+    except _TooFarError:
+        unknown = "The time is unknown. Too much other work would have to be simulated."
     if by_history and (by_limits is None or by_history.at < by_limits.at):
         usual = f"if {listing(by_history.ended, 3)} should run as long as earlier work of the same queue"
         latest = f" Run-time limits make room by {moment_text(by_limits.at)}." if by_limits else ""
-        return _known(inquiry, by_history.at, "history", "At about", f"{usual}. This is an estimate.{latest}")
+        return _known(inquiry, by_history.at, "history", "At about", f"{usual}. This is an estimate.{latest}{also}")
     if by_limits:
         limits = f"when {listing(by_limits.ended, 3)} will have reached a run-time limit"
-        doubt = "It starts sooner if that work ends early, and later if other work gets ahead of it."
-        return _known(inquiry, by_limits.at, "limits", "By", f"{limits}. {doubt}")
-    return _unknown("The time is unknown. No run-time limit or history says when enough other work will end.")
+        lead = "By" if inquiry.is_modelled else "Probably by"
+        return _known(inquiry, by_limits.at, "limits", lead, f"{limits}. {doubt}{also}")
+    return _unknown(unknown)
 
 
 def end_by_limit(inquiry: Inquiry, workload: Workload) -> int | None:
@@ -96,6 +120,31 @@ def _left_by_limit(inquiry: Inquiry, workload: Workload, ran: int) -> int | None
     return max(min(lefts), 0) if lefts else None
 
 
+def _room_in_local_queue(
+    inquiry: Inquiry, workload: Workload, holders: Sequence[str], remaining: Remaining
+) -> _Admission | None:
+    """Without the model: when these have freed all that it asks for, or all that they hold if that was enough."""
+    shortfalls = shortfalls_in(message_for(inquiry, workload)[0])
+    running = [inquiry.world.workloads[key] for key in holders]
+    held, wanted = usage_of(running), Counter[FlavorResource]()
+    for (flavor, resource), short in shortfalls.items():
+        asked = sum(one.count * dict(one.requests).get(resource, 0) for one in workload.pod_sets)
+        # Kueue's figure may be old, and other work may since have taken what was free.
+        wanted[flavor, resource] = max(short or asked, min(asked, held[flavor, resource]))
+    lefts = ((remaining(one, _run_so_far(inquiry, one)), one) for one in running if _has_started(one))
+    ended: list[str] = []
+    for left, key in sorted((left, one.key) for left, one in lefts if left is not None):
+        ended.insert(0, key)
+        wanted -= usage_of([inquiry.world.workloads[key]])
+        if {flavor for flavor, _resource in shortfalls} - {flavor for flavor, _resource in wanted}:
+            return _Admission(inquiry.now + left, ended)
+    return None
+
+
+def _has_started(workload: Workload) -> bool:
+    return bool(workload.admission and workload.admission.checks_passed)
+
+
 def _play(inquiry: Inquiry, key: str, remaining: Remaining) -> _Admission | None:
     """Nothing new is submitted meanwhile."""
     simulation, tree = inquiry.case.settled.simulation.with_prompt_pods(), inquiry.tree_of(key)
@@ -104,8 +153,7 @@ def _play(inquiry: Inquiry, key: str, remaining: Remaining) -> _Admission | None
 
     def note(workload: Workload, at: int, ran: int) -> None:
         due.pop(workload.key, None)
-        admission = workload.admission
-        if admission and admission.checks_passed and (left := remaining(workload, ran)) is not None:
+        if _has_started(workload) and (left := remaining(workload, ran)) is not None:
             due[workload.key] = at + left
             heappush(ends, (at + left, workload.key))
 
@@ -115,7 +163,10 @@ def _play(inquiry: Inquiry, key: str, remaining: Remaining) -> _Admission | None
             note(workload, inquiry.now, _run_so_far(inquiry, workload) * is_untouched)
     ended: list[str] = []
     at = inquiry.now
+    rounds = _MOST_EFFORT // max(sum(inquiry.tree_of(other) == tree for other in inquiry.world.workloads), 1)
     while ends:
+        if (rounds := rounds - 1) < 0:
+            raise _TooFarError
         most = len(ended) + 1 + len(ended) // _ENDS_ONE_BY_ONE
         while ends and len(ended) < most:
             end, over = heappop(ends)

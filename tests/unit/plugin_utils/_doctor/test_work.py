@@ -121,6 +121,14 @@ def test_a_row_of_waiting_work_keeps_kueues_message_but_not_that_of_an_admission
     assert "SECRET" not in str(trim_workload(with_conditions(waiting("checked", "a"), *quoting)))
 
 
+def test_a_stateful_set_that_is_scaled_to_zero_does_not_wait():
+    on_hold = with_conditions(of_job(waiting("db", "a"), "StatefulSet"), ("QuotaReserved", "False", "OnHold", "zero"))
+    deactivated = waiting("off", "a")
+    deactivated["spec"]["active"] = False
+    (row,) = diagnosis_of(*SITE, on_hold, deactivated)["waiting"]
+    assert (row["workloads"], "kueue_message" in row) == (["Workload/lab/off"], False)
+
+
 def test_an_account_that_may_not_read_the_cluster_is_not_told_that_it_is_broken():
     forbidden = dict.fromkeys(KNOWN_KINDS, "Forbidden.")
     components = dict.fromkeys(COMPONENT_CODES, Component("unreadable", "", "Forbidden.", forbidden=True))

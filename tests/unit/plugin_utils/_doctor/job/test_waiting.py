@@ -6,6 +6,7 @@ import yaml
 from plugins.module_utils._jobs.jobs import is_job
 from plugins.module_utils._k8s.kinds import ref_of
 from plugins.plugin_utils._action.base import ActionError
+from plugins.plugin_utils._doctor.job import start as start_module
 from plugins.plugin_utils._report.job import render_html, render_markdown, render_text
 from tests.unit.plugin_utils._doctor.examining import (
     JUST_NOW,
@@ -95,6 +96,11 @@ def test_the_owner_is_told_only_of_options_that_the_model_has_tried():
         ),
         (f"{SHORT}, untolerated taint t in flavor x", "waiting", "InsufficientQuota"),
         ("insufficient quota for cpu in flavor x, request > maximum capacity (2)", "blocked", "ExceedsMaximumQuota"),
+        (
+            f"insufficient quota for memory in flavor plain, request > maximum capacity (2), {SHORT}",
+            "blocked",
+            "ExceedsMaximumQuota",
+        ),
         ("resource memory unavailable in ClusterQueue", "blocked", "ResourceNotCovered"),
         ("something that a later Kueue says", "waiting", "Unknown"),
         ("", "waiting", "Unknown"),
@@ -105,7 +111,9 @@ def test_a_member_gets_kueues_word_and_is_never_told_that_it_is_certain(message,
     assert standing(found) == (state, reason, False)
     assert (found["kueue_message"], found["cause"]["source"], found["start"]["at"]) == (message, "kueue", None)
     assert "could not list ClusterQueue" in found["not_seen"][0]
-    assert [one["key"] for one in found["in_the_way"]] == ["Job/lab/hog"] * (message.count("unused"))
+    assert [one["key"] for one in found["in_the_way"]] == ["Job/lab/hog"] * (
+        reason in ("InsufficientQuota", "Preempting")
+    )
     assert "Why (not certain):" in render_text(found, lambda text, role: text)
 
 
@@ -179,10 +187,69 @@ def test_run_time_limits_give_a_start_and_work_ahead_counts():
     assert start(*SITE, holder(limit=7200), pending("ahead"), pending()) == ("unknown", None)
     assert start(*SITE, holder("x", 2, 5400), holder("y", 2, 9000), pending(cpu=2)) == ("limits", "12:30")
     assert start(*SITE, holder("x", 2, 5400), holder("y", 2), pending()) == ("unknown", None)
-    assert start(*SITE, holder(limit=7200), pending(says=SHORT), may=OF_MEMBER) == ("unknown", None)
     resumed = holder(limit=7200)
     resumed["status"]["accumulatedPastExecutionTimeSeconds"] = 1200
     assert start(*SITE, resumed, pending()) == ("limits", "12:40")
+
+
+def short_by(more, resource="cpu", flavor="plain"):
+    return f"insufficient unused quota for {resource} in flavor {flavor}, {more} more needed"
+
+
+@pytest.mark.parametrize(
+    ("others", "says", "at"),
+    [
+        ([holder(limit=7200)], short_by(4), "13:00"),
+        ([holder(cpu=3, limit=7200)], short_by(3), "13:00"),
+        ([holder(cpu=3, limit=7200)], short_by(4), None),
+        ([holder("x", 2, 5400), holder("y", 2, 9000)], short_by("2000m"), "13:30"),
+        ([holder("x", 2, 5400), holder("y", 2)], short_by(2), None),
+        ([holder("x", 4, 5400), holder("y", 4)], short_by(4), "12:30"),
+        ([holder(limit=7200)], f"{short_by(4, flavor='other')}, {short_by(4)}", "13:00"),
+        ([holder(limit=7200)], f"{short_by('1Gi', 'memory')}, {short_by(4)}", None),
+        ([holder(limit=7200), pending("ahead")], short_by(4), None),
+        ([elsewhere(holder(limit=7200))], short_by(4), None),
+    ],
+)
+def test_a_member_gets_a_start_where_the_local_queues_own_work_makes_enough_room(others, says, at):
+    found = start(*SITE, *others, pending(says=says), may=OF_MEMBER)
+    assert found == ("limits" if at else "unknown", at)
+
+
+def test_a_members_start_is_called_an_estimate_and_is_unknown_behind_work_of_other_namespaces():
+    objects = [*SITE, holder(limit=7200), pending(says=SHORT)]
+    assert "This is an estimate" in ask("lab/mine", *objects, may=OF_MEMBER)["start"]["message"]
+    assert start(*objects, may=OF_MEMBER, places={"job-mine-1a2b3": 1}) == ("unknown", None)
+
+
+def test_a_start_that_takes_too_long_to_simulate_is_unknown(monkeypatch):
+    monkeypatch.setattr(start_module, "_MOST_EFFORT", 30)
+    line = [limited(pending(f"ahead-{index}"), 600) for index in range(8)]
+    assert start(*SITE, holder(limit=7200), *line[:2], pending()) == ("limits", "13:20")
+    found = ask("lab/mine", *SITE, holder(limit=7200), *line, pending())["start"]
+    assert (found["at"], "Too much other work" in found["message"]) == (None, True)
+
+
+def test_a_start_does_not_pass_over_admission_checks():
+    check = reported(thing("AdmissionCheck", "budget", spec={"controllerName": "example.com/budget"}))
+    check = with_conditions(check, ("Active", "True", "Active", ""))
+    checked = queue("a", 4, admissionChecksStrategy={"admissionChecks": [{"name": "budget"}]})
+    found = ask("lab/mine", *site(checked), check, holder(limit=7200), pending())["start"]
+    assert found["message"].endswith("Its admission checks must then pass.")
+
+
+@pytest.mark.parametrize("may", [None, OF_MEMBER])
+def test_a_job_of_a_stopped_local_queue_has_no_place(may):
+    stopped = local_queue("a")
+    stopped["spec"]["stopPolicy"] = "Hold"
+    found = ask("lab/mine", lab(), flavor(), queue("a", 4), stopped, pending(), may=may)["queue"]
+    assert (found["cluster_queue"], found["position"], found["message"]) == ("a", None, "")
+
+
+def test_the_owner_of_a_rejected_job_is_told_what_the_check_said():
+    mine = with_conditions(pending(), ("Evicted", "True", "DeactivatedDueToAdmissionCheck", "the budget is spent"))
+    mine["spec"]["active"] = False
+    assert "the budget is spent" in ask("lab/mine", *SITE, mine, may=OF_MEMBER)["cause"]["message"]
 
 
 def test_a_jobs_deadline_is_a_limit_and_that_of_its_pod_template_is_none():
@@ -202,7 +269,8 @@ def test_a_history_gives_a_start_only_from_enough_runs_that_lasted_longer():
     assert start(*SITE, holder(limit=7200), pending(), *runs) == ("limits", "13:00")
     assert start(*SITE, holder(), pending(), *runs[:2], finished("brief", 1)) == ("unknown", None)
     assert start(*SITE, holder(kind="StatefulSet"), pending(), *runs) == ("unknown", None)
-    of_member = ask("lab/mine", *SITE, holder(), pending(says=SHORT), *runs, may=OF_MEMBER)["start"]
+    assert start(*SITE, holder(), pending(says=SHORT), *runs, may=OF_MEMBER) == ("history", "14:00")
+    of_member = ask("lab/mine", *SITE, pending(says=SHORT), *runs, may=OF_MEMBER)["start"]
     assert (of_member["at"], "3 finished jobs waited 30m or less" in of_member["message"]) == (None, True)
 
 
