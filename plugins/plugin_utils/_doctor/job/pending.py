@@ -7,7 +7,6 @@ from ....module_utils._k8s.wording import listing
 from ....module_utils._kueue.specs import ClusterQueueSpec
 from ..._explain.explanation import Explanation
 from ..._explain.shortage import protection_of, what_is_short
-from ..._plan.checks.rollouts import OWNERS_REMEDY
 from ..._scheduler.reasons.values import InsufficientQuota, Protection
 from ..rollouts import stall_of
 from ..workloads import OF_REQUEST, Lacking, is_scaled_to_zero, wait_of
@@ -63,13 +62,12 @@ def _inactive(obj: Obj) -> Answer:
 
 
 def _by_rollout(inquiry: Inquiry, job: Job) -> Answer | None:
-    stalls = (stall_of(inquiry.case, ref) for ref in job.parts if ref.kind == "Deployment")
+    stalls = (stall_of(inquiry.case, ref) for ref in job.parts)
     if (stall := next(filter(None, stalls), None)) is None:
         return None
-    state: State = "blocked" if stall.for_ever else "waiting"
-    return Answer(
-        state, "RolloutStuck", stall.message, (OWNERS_REMEDY,), ("Raise the quota by one pod.",), blockers=stall.old
-    )
+    state: State = "blocked" if stall.is_final else "waiting"
+    remedies = (stall.owners_remedy,), (f"Raise the quota by one {stall.part}.",)
+    return Answer(state, "RolloutStuck", stall.message, *remedies, certain=stall.is_sure, blockers=stall.old)
 
 
 def _by_model(inquiry: Inquiry, key: str, wait: Explanation) -> Answer:

@@ -32,14 +32,14 @@ NO_PODS = "admitted-without-pods:Namespace/lab"
 SHORT = "couldn't assign flavors to pod set main: insufficient unused quota for cpu in flavor plain, 1 more needed"
 
 
-def replica(template, suffix, make, since):
+def replica(template, suffix, make, since, requests=GPU):
     """A pod of the case's Deployment, and its Workload."""
     name = f"model-{template}-{suffix}"
     pod = running_pod(name, "ReplicaSet", f"model-{template}", "stage", since, {"pod-template-hash": template})
     if make is waiting:
         pod |= {"spec": {"containers": [], "schedulingGates": [{"name": "kueue.x-k8s.io/admission"}]}}
         pod |= {"status": {"phase": "Pending"}}
-    workload = of_job(make(name, "stage", requests=GPU, **({"on": "stage"} if make is running else {})), "Pod")
+    workload = of_job(make(name, "stage", requests=requests, **({"on": "stage"} if make is running else {})), "Pod")
     return [pod, with_metadata(workload, namespace="stage", creationTimestamp=since)]
 
 
@@ -78,6 +78,27 @@ def test_a_rollout_that_moves_and_a_deployment_that_only_grows_are_not_stuck():
     grown = [*rollout()[:-2], *replica("6d4cf56db6", "q5zt9", waiting, LONG_AGO)]
     for objects in ([*rollout(gpus=2), *starting], leaving, grown, rollout(gpus=2)):
         assert "rollout-stuck" not in [one["code"] for one in diagnosis_of(*objects, served=WITH_PODS)["findings"]]
+
+
+@pytest.mark.parametrize(("cpu", "severity"), [(1, "warning"), (2, "error")])
+def test_a_rollout_whose_new_pod_is_ready_may_only_be_slow_unless_its_pods_have_grown(cpu, severity):
+    ready = replica("7f9c8b5d44", "m8m8m", running, JUST_NOW, GPU | {"cpu": cpu})
+    diagnosis = diagnosis_of(*rollout(gpus=2), *ready, served=WITH_PODS)
+    (finding,) = [one for one in diagnosis["findings"] if one["code"] == "rollout-stuck"]
+    assert (finding["severity"], "may be stuck" in finding["message"]) == (severity, severity == "warning")
+
+
+@pytest.mark.parametrize(("replicas", "is_stuck"), [(2, True), (3, False)])
+def test_the_extra_group_of_a_leader_worker_sets_update_may_be_stuck(replicas, is_stuck):
+    owner = {"kind": "LeaderWorkerSet", "name": "llm", "controller": True}
+    groups = [
+        with_metadata(make(f"leaderworkerset-llm-{index}-1a2b3", "a"), ownerReferences=[owner])
+        for index, make in enumerate((running, running, waiting))
+    ]
+    job = thing("LeaderWorkerSet", "llm", "lab", api="leaderworkerset.x-k8s.io/v1", spec={"replicas": replicas})
+    diagnosis = diagnosis_of(*SITE, job, *groups, served=WITH_PODS)
+    assert ("rollout-stuck:LeaderWorkerSet/lab/llm" in said(diagnosis, "warning")) == is_stuck
+    assert [("LeaderWorkerSet's maxSurge" in row["remedy"]) for row in diagnosis["waiting"]] == [is_stuck]
 
 
 def test_an_admitted_job_without_pods_is_an_error_only_if_a_resource_quota_refuses_them():
