@@ -30,8 +30,10 @@ def _of_violation(violation: Violation) -> Iterator[Contributor]:
         yield Contributor("LimitRangeDefaultLimit", str(bound), cause, remedy)
     elif bound:
         which, ask, change = ("maximum", "less", "raise") if violation.code == "AboveMaximum" else _TOO_LITTLE
+        scope = "" if violation.is_of_pod else ", and bounds a container's limit as well as its request"
+        cause = f"That {which} comes from {_named(bound)}{scope}."
         remedy = f"Ask for {ask} {resource}, or {change} the {which} of {_named(bound)}."
-        yield Contributor("LimitRangeBound", str(bound), f"That {which} comes from {_named(bound)}.", remedy)
+        yield Contributor("LimitRangeBound", str(bound), cause, remedy)
     if default:
         cause = f"The container does not state that amount itself: it is the default of {_named(default)}."
         remedy = f"Give the container a request and a limit of its own for {resource}."

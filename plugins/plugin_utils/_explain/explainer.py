@@ -94,7 +94,7 @@ class Explainer:
             "and Kueue sets idle quota aside for it until it fits."
         )
         if isinstance(reason, reasons.InsufficientQuota):
-            cause += f" It is {shortage.short_of(reason.shortages[0])}."
+            cause += f" That queue is {shortage.short_of(reason.shortages[0], 'Its head')}."
         strategy = "queueingStrategy: BestEffortFIFO or " * is_strict
         remedy = (
             f"Wait until {head} starts, remove it, or give ClusterQueue {queue} {strategy}reclaimWithinCohort: Any."

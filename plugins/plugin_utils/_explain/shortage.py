@@ -6,11 +6,12 @@ from functools import partial
 from itertools import islice
 
 from ...module_utils._k8s.quantity import format_amount
+from ...module_utils._k8s.wording import counted
 from ...module_utils._kueue.specs import ClusterQueueSpec
 from .._scheduler.reasons.values import Blockers, InsufficientQuota, Protection, Shortage
-from .explanation import MOST_BLOCKERS, MOST_NAMED, Explanation, some_of
+from .explanation import MOST_BLOCKERS, MOST_NAMED, Explanation
 
-_ONLY_ORDERS = "priority only orders waiting work here, because preemption.withinClusterQueue is Never (the default)"
+_ONLY_ORDERS = "preemption.withinClusterQueue is Never (the default), so priority only orders waiting work"
 RAISE_PRIORITY = "Give it a higher priority."
 # The cause and the remedy. protection_of fills in the fields.
 _PROTECTIONS = {
@@ -20,7 +21,8 @@ _PROTECTIONS = {
     ),
     Protection.NEVER_WITHIN_QUEUE_NOR_OUTRANKED: (_ONLY_ORDERS, ""),
     Protection.PRIORITY_WITHIN_QUEUE: (
-        "preemption.withinClusterQueue is {spec.within_cluster_queue}, and its priority of {priority} is not higher",
+        "preemption.withinClusterQueue is {spec.within_cluster_queue}, "
+        "and the job's priority of {priority} is not higher",
         RAISE_PRIORITY,
     ),
     Protection.REQUEST_ABOVE_NOMINAL: (
@@ -28,7 +30,7 @@ _PROTECTIONS = {
         "With borrowWithinCohort.policy: LowerPriority it could preempt while it borrows.",
     ),
     Protection.NOT_BORROWING: (
-        "ClusterQueue {blockers.queue} uses {usage} of its nominal {nominal} {resource}, and only a queue "
+        "ClusterQueue {blockers.queue} uses {usage} of its nominal {nominal} {resource}. Only a queue "
         "that is borrowing can lose work to another, whatever the priorities",
         "",
     ),
@@ -41,7 +43,8 @@ _PROTECTIONS = {
         "With reclaimWithinCohort: Any the queue could take back the quota that it lends.",
     ),
     Protection.PRIORITY_IN_RECLAIM: (
-        "preemption.reclaimWithinCohort is {spec.reclaim_within_cohort}, and its priority of {priority} is not higher",
+        "preemption.reclaimWithinCohort is {spec.reclaim_within_cohort}, "
+        "and the job's priority of {priority} is not higher",
         RAISE_PRIORITY,
     ),
     Protection.COHORT_NOT_BORROWING: (
@@ -57,7 +60,7 @@ _PROTECTIONS = {
         "With borrowWithinCohort.policy: LowerPriority it could evict borrowers of lower priority.",
     ),
     Protection.PRIORITY_WHILE_BORROWING: (
-        "preemption.borrowWithinCohort is LowerPriority, and its priority of {priority} is not higher",
+        "preemption.borrowWithinCohort is LowerPriority, and the job's priority of {priority} is not higher",
         RAISE_PRIORITY,
     ),
     Protection.ABOVE_THRESHOLD: (
@@ -83,8 +86,10 @@ def insufficient_quota(reason: InsufficientQuota, queue: str, spec: ClusterQueue
 
 
 def what_is_short(reason: InsufficientQuota, queue: str) -> str:
-    amounts = [short_of(shortage) for shortage in reason.shortages[:MOST_NAMED]]
-    return f"ClusterQueue {queue} is {some_of(amounts, len(reason.shortages), '; ')}."
+    amounts = " The queue is also ".join(f"{short_of(shortage)}." for shortage in reason.shortages[:MOST_NAMED])
+    more = len(reason.shortages) - MOST_NAMED
+    rest = f" The queue has {counted(more, 'more shortage')}." if more > 0 else ""
+    return f"ClusterQueue {queue} is {amounts}{rest}"
 
 
 def in_the_way(
@@ -94,17 +99,18 @@ def in_the_way(
     protected: dict[tuple[str, str], dict[str, None]] = {}
     for alike, resource in blockers:
         protected.setdefault(protection_of(alike, resource, priority, spec), {}).update(dict.fromkeys(alike.keys))
-    sentences, remedies = [], list[str]()
+    sentences, remedies = list[str](), list[str]()
     for (cause, remedy), keys in islice(protected.items(), MOST_NAMED + 1):
-        more = " and others" if len(keys) > MOST_NAMED else ""
-        sentences.append(f"In the way: {', '.join(islice(keys, MOST_NAMED))}{more}; {cause}.")
+        *names, last = [*islice(keys, MOST_NAMED), *["others"] * (len(keys) > MOST_NAMED)]
+        who = f"{', '.join(names)} or {last}" if names else last
+        sentences.append(f"{'Nor can it' if sentences else 'The job cannot'} evict {who}: {cause}.")
         if remedy and remedy not in remedies:
             remedies.append(remedy)
     named = dict.fromkeys(key for keys in protected.values() for key in keys)
     return sentences, remedies, tuple(islice(named, MOST_BLOCKERS))
 
 
-def short_of(shortage: Shortage) -> str:
+def short_of(shortage: Shortage, who: str = "The job") -> str:
     flavor, resource = shortage.key
     text = partial(format_amount, resource)
     standing = f"the queue uses {text(shortage.usage)} of a nominal {text(shortage.nominal)}"
@@ -113,7 +119,7 @@ def short_of(shortage: Shortage) -> str:
     elif shortage.borrowing_limit is not None:
         standing += f", with a borrowingLimit of {text(shortage.borrowing_limit)}"
     missing = text(shortage.requested - max(0, shortage.available))
-    return f"{missing} {resource} short in flavor {flavor} (it needs {text(shortage.requested)}; {standing})"
+    return f"{missing} {resource} short in flavor {flavor}. {who} needs {text(shortage.requested)}, and {standing}"
 
 
 def protection_of(blockers: Blockers, resource: str, priority: int, spec: ClusterQueueSpec) -> tuple[str, str]:

@@ -116,7 +116,7 @@ FOR_NOW = {
     "a neighbour within its quota": (
         [*team("a", 0, preemption=EVERY_SWITCH), *team("south", 5)],
         [running("calm", "south", 5)],
-        ["calm", "south uses 5 of its nominal 5 gpu", "only a queue that is borrowing"],
+        ["calm", "south uses 5 of its nominal 5 gpu", "Only a queue that is borrowing"],
     ),
     "a borrower that is never reclaimed from": (
         [*team("a", 1), *team("b", 0)],
