@@ -2,6 +2,7 @@
 # The same shares in one cohort: a team borrows what is idle, and the owner takes it back when it needs it.
 flavors:
   - name: nvidia-gpu
+    per_gpu: {cpu: 12, memory: 96Gi}
 
 teams:
   - name: research

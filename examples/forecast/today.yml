@@ -2,6 +2,7 @@
 # 32 GPUs in three fixed shares. Nobody is ever preempted, and idle GPUs help nobody.
 flavors:
   - name: nvidia-gpu
+    per_gpu: {cpu: 12, memory: 96Gi}
 
 teams:
   - name: research

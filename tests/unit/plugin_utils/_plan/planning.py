@@ -35,8 +35,10 @@ def said(plan, severity=None):
 
 
 def findings_of(plan):
-    """The queues of most tests cover only GPUs, to stay short. test_silent_mistakes.py has the warning of that."""
-    return [one for one in plan.findings if one.code != "covers-only-gpus"]
+    """The queues of some tests cover only GPUs, to stay short. The warning of that is left out where it is true."""
+    rows = (row for row in plan.data["quota"] if row["resource"] in ("cpu", "memory") and row["after"])
+    sound = {f"ClusterQueue/{row['cluster_queue']}" for row in rows}
+    return [one for one in plan.findings if one.code != "covers-only-gpus" or one.subject in sound]
 
 
 def finding(plan, code):

@@ -1,5 +1,7 @@
 """Set-ups that Kueue accepts, and that do not do what their authors meant."""
 
+from pathlib import Path
+
 import pytest
 
 from tests.sandbox.objects import node
@@ -165,3 +167,8 @@ def test_what_the_input_no_longer_has_is_named_and_changes_no_digest():
 )
 def test_an_input_that_drops_nothing(manifests):
     assert "left-out-of-input" not in codes(plan_of(owned(*TWO), manifests))
+
+
+@pytest.mark.parametrize("layout", ["forecast/today", "forecast/shared", "lab/layout", "aap/layout"])
+def test_an_example_that_comes_without_a_cluster_gets_no_warning(layout):
+    assert codes(plan_of(layout=str(Path(__file__).parents[4] / "examples" / f"{layout}.yml"))) == []
