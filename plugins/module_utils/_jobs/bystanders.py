@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .._k8s.capacity import is_accelerator
+from .._k8s.capacity import is_any_accelerator
 from .._k8s.kinds import Obj, dig
 from .._k8s.snapshot import Snapshot
 from .cursor import mappings_in
@@ -24,6 +24,6 @@ def _asks_for_devices(job: Obj) -> bool:
     return any(
         part.get("resourceClaims")
         or path[-1:] == ("gpu",)  # as a SparkApplication does
-        or (path[-1:] in (("requests",), ("limits",)) and any(is_accelerator(str(name)) for name in part))
+        or (path[-1:] in (("requests",), ("limits",)) and any(is_any_accelerator(str(name)) for name in part))
         for path, part in mappings_in(job.get("spec"))
     )

@@ -83,6 +83,9 @@ class Intake:
             return ""
         if queue := self._queue_of(role.labels, role.annotations):
             self._check_release(f"the pods of {self._title}", role.annotations)
+        elif self._installation.manage_jobs_without_queue_name:
+            cause = f"The pods of {self._title} name no queue, and Kueue manages such pods too, so they never start."
+            raise NotQueuedError("NoQueueName", cause, f"Label its pod template {QUEUE_LABEL}=<LocalQueue>.")
         return queue
 
     def _check_release(self, pods: str, annotations: dict[str, str]) -> None:
@@ -190,7 +193,7 @@ class Intake:
 def with_default_labels(job: Obj) -> Obj:
     """The API server gives a batch Job that has no labels those of its pod template, before Kueue sees it."""
     labels = dig(job, "spec", "template", "metadata", "labels") if job.get("kind") == "Job" else None
-    if not labels or not isinstance(job.get("metadata"), dict) or job["metadata"].get("labels") is not None:
+    if not labels or not isinstance(job.get("metadata"), dict) or job["metadata"].get("labels") not in (None, {}):
         return job
     return {**job, "metadata": {**job["metadata"], "labels": labels}}
 

@@ -17,6 +17,12 @@ def is_accelerator(resource: str) -> bool:
     return resource.startswith(("nvidia.com/gpu", "nvidia.com/mig-", "amd.com/"))
 
 
+def is_any_accelerator(resource: str) -> bool:
+    """Also those of other vendors, which no report counts as GPUs."""
+    others = "google.com/tpu", "habana.ai/", "aws.amazon.com/neuron", "gpu.intel.com/"
+    return is_accelerator(resource) or resource.startswith(others)
+
+
 def nodes_of(flavor: Obj, nodes: Iterable[Obj]) -> list[Obj]:
     """The nodes that carry all of a ResourceFlavor's labels, cordoned and unready ones included."""
     wanted = (dig(flavor, "spec", "nodeLabels") or {}).items()

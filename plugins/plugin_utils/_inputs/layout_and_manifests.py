@@ -10,7 +10,16 @@ from ...module_utils._jobs.jobs import not_simulated
 from ...module_utils._jobs.shapes import NotSimulatedError
 from ...module_utils._jobs.unknown_kinds import SUBMIT_ITS_PODS
 from ...module_utils._k8s.finding import Finding
-from ...module_utils._k8s.kinds import DEFAULT_LOCAL_QUEUE, WRITTEN_KINDS, Obj, Ref, ref_of
+from ...module_utils._k8s.kinds import (
+    DEFAULT_LOCAL_QUEUE,
+    NAMESPACE_NAME_LABEL,
+    WRITTEN_KINDS,
+    Obj,
+    Ref,
+    labels_of,
+    ref_of,
+)
+from ...module_utils._k8s.selectors import selects
 from ...module_utils._k8s.snapshot import Snapshot
 from ...module_utils._kueue.installation import Installation
 from ...module_utils._kueue.maintenance import closed
@@ -87,17 +96,21 @@ def load_desired(
 def _queued_by_default(
     skipped: list[Defined], desired: Desired, snapshot: Snapshot, installation: Installation
 ) -> Iterator[Finding]:
-    """Their pods name no queue, but the framework Pod puts them into one."""
-    if not features_of(installation.version).local_queue_defaulting or "Pod" not in (
-        installation.frameworks or ("Pod",)
-    ):
-        return
-    for defined in skipped:
+    """Their pods name no queue, but the framework Pod puts them into one, or holds them for having none."""
+    has_defaults = features_of(installation.version).local_queue_defaulting
+    for defined in skipped if "Pod" in (installation.frameworks or ("Pod",)) else ():
         queue = Ref("LocalQueue", defined.ref.namespace, DEFAULT_LOCAL_QUEUE)
-        if queue in desired.objects or snapshot.get(queue):
-            cause = f"{queue} takes its pods, and {defined.ref.kind} is not modelled"
-            finding = not_simulated(str(defined.ref), NotSimulatedError(cause, SUBMIT_ITS_PODS))
-            yield replace(finding, place=defined.place)
+        namespace = Ref("Namespace", "", queue.namespace)
+        labels = labels_of(snapshot.get(namespace) or {}) | labels_of(desired.objects.get(namespace) or {})
+        is_managed = selects(installation.managed_namespaces, labels | {NAMESPACE_NAME_LABEL: namespace.name})
+        if has_defaults and (queue in desired.objects or snapshot.get(queue)):
+            fate = f"{queue} takes its pods"
+        elif is_managed and installation.manage_jobs_without_queue_name:
+            fate = "the label policy None holds its pods for naming no queue"
+        else:
+            continue
+        error = NotSimulatedError(f"{fate}, and {defined.ref.kind} is not modelled", SUBMIT_ITS_PODS)
+        yield replace(not_simulated(str(defined.ref), error), place=defined.place)
 
 
 def _missing_kind(ref: Ref, place: str, snapshot: Snapshot, installation: Installation) -> Finding | None:

@@ -16,7 +16,7 @@ from . import gate
 from .changes import Retirement, changes_for, deletions, owned, prunable, teams_pruned
 from .checks.leftovers import left_over
 from .checks.lost_nodes import work_on_lost_nodes
-from .checks.rollouts import rollouts_without_room
+from .checks.rollouts import harm_of_rollouts
 from .checks.table import of_plan, risks_of
 from .checks.unjudged import unjudged_manifests
 from .cohort_depth import too_deep
@@ -96,7 +96,7 @@ def assess(request: Request, known: tuple[World, World] | None = None) -> Assess
 
     of_change = of_plan(transition) + list(unjudged_manifests(request.unwritten.changes, transition))
     of_change += (replace(one, old=True) for one in work_on_lost_nodes(start, baseline))
-    of_change += rollouts_without_room(request.desired.jobs, transition)
+    of_change += harm_of_rollouts(request.desired.jobs, transition)
     for variant in _variants(proposal, request.installation, request.unwritten):
         of_change += gate.further_risks(risks_of(transition_of(variant, start, baseline)), of_change)
     later = gate.further_risks(risks_at_later_gates(proposal, baseline), of_change)

@@ -8,13 +8,14 @@ from functools import cache, partial
 
 from ...module_utils._k8s.change import Change
 from ...module_utils._k8s.finding import Finding
-from ...module_utils._k8s.kinds import WRITTEN_KINDS, Obj, Ref, ref_of
+from ...module_utils._k8s.kinds import Obj, Ref, ref_of
 from ...module_utils._kueue.pauses import paused_in
 from .._inputs.desired_state import Desired
 from . import gate
 from .approval import INSTALLATION, Goal, Harm, Terms, partial_approval, stale_approval
 from .assessment import Assessment, Request, assess
 from .doubts import doubts_of
+from .echoes import is_echo, without_echoes
 from .estimates import unmodelled
 from .gradual.lifting import unpaused
 from .gradual.move import Move, approved_changes, move_of
@@ -72,7 +73,10 @@ def plan_of(assessment: Assessment) -> Plan:
     # With part of the input missing, a failed expectation says nothing new.
     findings += [error for scenario in played for error in scenario.findings if valid]
     known_to_1_0, findings = findings, [*findings, *_placed(later, request.desired)]
-    data = _describe(request, meter, transition, findings, move) | {"what_if": [scenario.data for scenario in played]}
+    data = _describe(request, meter, transition, findings, move)
+    data["what_if"] = [scenario.data for scenario in played]
+    for outcome in (data["impact"], *(step for scenario in played for step in scenario.data["steps"])):
+        outcome |= without_echoes(outcome, request.desired.invalid)
     terms = _terms(assessment, meter, findings)
     of_1_0 = partial(released_digests, terms.cluster, transition, known_to_1_0, request.allow)
     released = cache(lambda: [] if request.gradual else of_1_0())
@@ -129,13 +133,9 @@ def _unapproved(request: Request, terms: Terms, released: Callable[[], list[str]
 def _placed(findings: list[Finding], desired: Desired) -> Iterator[Finding]:
     """With the place in the input where there is one, and without echoes of objects that were invalid."""
     places = {str(ref): place for ref, place in desired.places.items()}
-    invalid = {ref.name for ref in desired.invalid}
     for finding in findings:
-        if finding.code.startswith("missing-") and finding.extent and finding.extent.keys() <= invalid:
-            continue
-        if finding.code == "never-admitted" and any(ref.kind in WRITTEN_KINDS for ref in desired.invalid):
-            continue  # it would blame the job's queue for being missing
-        yield finding if finding.place else replace(finding, place=places.get(finding.subject, ""))
+        if not is_echo(finding, desired.invalid):
+            yield finding if finding.place else replace(finding, place=places.get(finding.subject, ""))
 
 
 def _describe(

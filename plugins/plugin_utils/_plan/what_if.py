@@ -15,7 +15,7 @@ from ...module_utils._kueue.devices import DEVICE_KINDS
 from .._inputs.desired_state import Scenario, Step
 from .changes import rehearsed_changes
 from .checks.blocked_admission import blocked_keys
-from .checks.rollouts import rollouts_without_room
+from .checks.rollouts import harm_of_rollouts
 from .checks.table import of_step
 from .cohort_depth import too_deep
 from .estimates import unmodelled, unmodelled_for
@@ -53,7 +53,7 @@ def play(scenario: Scenario, meter: Meter, world: World) -> Played:
         keys = differing(world, meter.start) | world.victims | world.simulated_keys
         keys -= bystanders(world) - {str(ref_of(job)) for job in step.submit}
         findings = of_step(transition, reconfigures=bool(step.apply or step.settings or step.delete))
-        findings += rollouts_without_room(step.apply, transition)
+        findings += harm_of_rollouts(step.apply, transition)
         evictions = [meter.described(eviction, transition.before, world) for eviction in world.evictions]
         outcome = outcome_of(world, keys, evictions, findings, unmodelled(transition, keys))
         racks = topology_rows(transition.before, world, changes_only=True)

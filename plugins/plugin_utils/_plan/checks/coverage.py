@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ....module_utils._k8s.capacity import is_accelerator
+from ....module_utils._k8s.capacity import is_any_accelerator
 from ....module_utils._k8s.finding import Finding
 from ....module_utils._k8s.kinds import DEFAULT_LOCAL_QUEUE, Ref
 from ....module_utils._k8s.wording import listing
@@ -15,7 +15,6 @@ from ..world import Transition, World, queue_ref
 from .waiting import never_starting
 
 _ORDINARY_POD = {"containers": [{"resources": {"requests": {"cpu": "1", "memory": "1Gi"}}}]}
-_OTHER_ACCELERATORS = ("google.com/tpu", "habana.ai/", "aws.amazon.com/neuron", "gpu.intel.com/")
 
 
 def queues_of_only_gpus(world: World) -> Iterator[Finding]:
@@ -51,7 +50,7 @@ def _only_gpus(spec: ClusterQueueSpec, devices: set[str]) -> set[str]:
     covered = {resource for group in spec.resource_groups for resource in group.resources}
     if spec.namespace_selector is None or spec.terminating or not covered.isdisjoint(("cpu", "memory")):
         return set()
-    is_gpu = (is_accelerator(one) or one.startswith(_OTHER_ACCELERATORS) or one in devices for one in covered)
+    is_gpu = (is_any_accelerator(one) or one in devices for one in covered)
     return covered if any(is_gpu) else set()  # other names may be counters, for work that has no pods
 
 
@@ -104,7 +103,7 @@ def _defaults_in(namespace: str, rules: PodRules) -> dict[str, list[Ref]]:
 
 
 def stranded_by_limit_ranges(transition: Transition) -> Iterator[Finding]:
-    """Of those in the manifests. The plan does not write them, so this is no risk of its own changes."""
+    """Of those in the manifests, which whoever applies the manifests will write."""
     before, after = transition.before, transition.after
     if transition.owner is None or before.snapshot.of("LimitRange") == after.snapshot.of("LimitRange"):
         return
@@ -113,4 +112,4 @@ def stranded_by_limit_ranges(transition: Transition) -> Iterator[Finding]:
     world = rehearsal.world()
     stuck = (one for one in world.pending if world.simulation.never_admissible(one.key))
     new = (one for one in stuck if not after.simulation.never_admissible(one.key))
-    yield from never_starting(world, new, "never-admitted", "warning")
+    yield from never_starting(world, new, "strands-pending-work", "risk")

@@ -30,7 +30,7 @@ def unseen_jobs(transition: Transition) -> Iterator[Finding]:
     # Plain files that hold no job at all were more likely saved without them than from an idle cluster.
     has_jobs = transition.before.jobs or snapshot.lists_pods or any(map(snapshot.of, JOB_KINDS))
     if _takes_all(after):  # and so were files that hold only queued jobs
-        has_jobs = transition.before.jobs or snapshot.lists_pods
+        has_jobs = snapshot.lists_pods or any(not job.submission.workloads for job in transition.before.jobs.values())
     if not (unseen or (snapshot.served is None and not has_jobs)):
         return
     had_queues = {ref.namespace for ref in snapshot.of("LocalQueue")}

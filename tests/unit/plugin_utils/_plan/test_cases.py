@@ -103,7 +103,10 @@ MUST_SAY = {
         (1, "admitted-without-flavor", None, ["stray without a flavor", "no quota", "node labels", "anywhere"]),
         (1, "admitted-without-flavor", None, ["Give its containers requests", '"pods"']),
     ],
-    "kueue-resource-changes-in-manifests": [(2, "enables-fair-sharing", None, ["risk", "Job/ledger/run"])],
+    "kueue-resource-changes-in-manifests": [
+        (2, "enables-fair-sharing", None, ["risk", "Job/ledger/run"]),
+        (2, "suspends-unmanaged-jobs", None, ["risk", "every job in namespace ledger"]),
+    ],
     "limitrange-default-limit-below-request": [
         (2, "big", "pending", [NEVER, "4 cpu, above its limit of 500m", "limit comes from LimitRange caps"]),
         (2, "never-admitted", None, ["Job/larder/big", "LimitRange caps"]),
@@ -111,7 +114,7 @@ MUST_SAY = {
     "mig-slices-charged-as-memory": [
         (2, "loaf", "admitted", ["example.com/gpu-memory"]),
         (3, "bun", "admitted", []),
-        (3, "loaf", "pending", ["Waits for now", "bun", "it needs 80000000000"]),
+        (3, "loaf", "pending", ["Waits for now", "bun", "job needs 80000000000"]),
     ],
     "namespace-not-opted-in": [
         (1, "namespace-not-opted-in", None, ["ignores namespace annex", "Label it kueue.openshift.io/managed=true"]),

@@ -15,6 +15,7 @@ from tests.unit.plugin_utils._plan.planning import (
     job,
     lab,
     local_queue,
+    many,
     plan_of,
     queue,
     running,
@@ -158,12 +159,12 @@ def test_a_what_if_follows_a_limit_range_that_comes_and_goes():
     assert "LimitRange caps" in stranded["message"]
 
 
-def test_a_limit_range_among_the_manifests_that_strands_waiting_work_is_named_and_refuses_nothing():
+def test_a_limit_range_among_the_manifests_that_strands_waiting_work_is_a_risk():
     cluster = [*site(queue("a", 4)), limit_range(), running("sweep", "a", 4), waiting("next", "a", 2)]
     plan = plan_of(cluster, [limit_range(default=CPU)])
-    assert plan.data["verdict"]["status"] == "unverified"
-    assert "Workload/lab/next will not start" in finding(plan, "never-admitted").message
-    assert "LimitRange caps" in finding(plan, "never-admitted").message
+    assert plan.data["verdict"]["status"] == "refused"
+    assert "Workload/lab/next will not start" in finding(plan, "strands-pending-work").message
+    assert "LimitRange caps" in finding(plan, "strands-pending-work").message
 
 
 @pytest.mark.parametrize(
@@ -192,7 +193,10 @@ def unlabelled(kind, requests=CPU):
     template = {"metadata": {"labels": {"app": "x"}}, "spec": {"containers": [container(requests)]}}
     api, spec = {
         "Job": ("batch/v1", {"template": template}),
-        "CronJob": ("batch/v1", {"jobTemplate": {"metadata": {"labels": {}}, "spec": {"template": template}}}),
+        "CronJob": (
+            "batch/v1",
+            {"jobTemplate": {"metadata": {"labels": {"app": "x"}}, "spec": {"template": template}}},
+        ),
         "Deployment": ("apps/v1", {"template": template}),
         "StatefulSet": ("apps/v1", {"template": template}),
         "JobSet": (
@@ -298,9 +302,12 @@ def test_a_queue_label_on_the_pod_template_is_named(kind):
 
 
 @pytest.mark.parametrize("kind", ["Job", "CronJob"])
-def test_a_job_with_no_labels_at_all_gets_those_of_its_pod_template(kind):
+@pytest.mark.parametrize("left", [{}, {"labels": None}, {"labels": {}}])
+def test_a_job_with_no_labels_at_all_gets_those_of_its_pod_template(kind, left):
     manifest, of_pods = unlabelled(kind)
-    del manifest["spec"].get("jobTemplate", manifest)["metadata"]["labels"]
+    metadata = manifest["spec"].get("jobTemplate", manifest)["metadata"]
+    del metadata["labels"]
+    metadata |= left
     of_pods |= {QUEUE_LABEL: "a", PRIORITY_CLASS_LABEL: "urgent"}
     assert said(plan_of(FULL, [manifest], **WITHOUT_PODS)) == ["evicts-running-work:ClusterQueue/a"]
 
@@ -334,13 +341,47 @@ def test_a_what_if_that_submits_a_helper_gets_its_answer():
     assert step["workloads"]["Job/lab/rush"]["state"] == "ignored"
 
 
-@pytest.mark.parametrize("sign", ["label", "suspended", "gpus", "queue"])
+@pytest.mark.parametrize("sign", ["label", "suspended", "nvidia.com/gpu", "google.com/tpu", "queue"])
 def test_a_job_that_may_have_been_meant_for_kueue_is_still_warned_of(sign):
-    manifest, _of_pods = unlabelled("Job", {"nvidia.com/gpu": "1"} if sign == "gpus" else CPU)
+    manifest, _of_pods = unlabelled("Job", {sign: "1"} if "/" in sign else CPU)
     manifest["metadata"]["labels"] |= {QUEUE_LABEL: "a"} if sign == "label" else {}
     manifest["spec"]["suspend"] = sign == "suspended"
     cluster = site(queue("a", 4)) if sign == "queue" else [thing("Namespace", "lab", api="v1")]
     assert said(plan_of(cluster, [manifest])) == ["job-not-managed:Job/lab/rush"]
+
+
+@pytest.mark.parametrize(("frameworks", "is_held"), [(["BatchJob", "Pod"], True), (["BatchJob"], False)])
+def test_a_helper_whose_pods_kueue_holds_is_not_passed_over(frameworks, is_held):
+    settings = {"label_policy": "None", "frameworks": frameworks}
+    plan = plan_of([lab()], [unlabelled("Deployment")[0]], scheduler=settings, settled_on=True)
+    assert said(plan) == ["job-refused:Deployment/lab/rush"] * is_held
+    assert ("so they never start" in str(plan.data)) == is_held
+    daemons = unlabelled("Deployment")[0] | {"kind": "DaemonSet"}
+    for namespace, is_managed in ((lab(), True), (thing("Namespace", "lab", api="v1"), False)):
+        plan = plan_of([namespace], [daemons], scheduler=settings, settled_on=True)
+        assert said(plan) == ["job-not-simulated:DaemonSet/lab/rush"] * (is_held and is_managed)
+
+
+@pytest.mark.parametrize("kind", ["ClusterQueue", "LocalQueue", "ResourceFlavor"])
+def test_an_invalid_object_is_not_called_missing(kind):
+    objects = site(queue("a", 4))
+    next(obj for obj in objects if obj["kind"] == kind)["spec"]["slip"] = 1
+    steps = [{"submit": job("later", "a", CPU)}]
+    plan = plan_of([], [*objects, job("now", "a", CPU)], what_if=[{"name": "next", "steps": steps}]).data
+    (step,) = plan["what_if"][0]["steps"]
+    assert ([one["code"] for one in plan["findings"]], step["findings"]) == (["unknown-field"], [])
+    for wait in (plan["impact"]["workloads"]["Job/lab/now"], step["workloads"]["Job/lab/later"]):
+        assert f"because of the error in {kind}/" in wait["message"]
+
+
+def test_a_wait_for_quota_is_told_in_whole_sentences():
+    cluster = [*site(queue("a", 2, "all"), queue("b", 2, "all")), running("own", "a", 2), *many(running, "b", "b", 2)]
+    assert outcome(cluster, job_with(container(CPU)))["message"] == (
+        "Waits for now: ClusterQueue a is 1 cpu short in flavor plain. The job needs 1, and the queue uses 2 of a "
+        "nominal 2. The job cannot evict Workload/lab/own: preemption.withinClusterQueue is Never (the default), so "
+        "priority only orders waiting work. Nor can it evict Workload/lab/b1 or Workload/lab/b0: ClusterQueue b uses "
+        "2 of its nominal 2 cpu. Only a queue that is borrowing can lose work to another, whatever the priorities."
+    )
 
 
 def server(image="one", replicas=1, cpu="1", **strategy):
@@ -363,6 +404,9 @@ def server(image="one", replicas=1, cpu="1", **strategy):
         (2, 1, server(cpu="2"), True),
         (4, 4, server("two", 4), False),
         (2, 2, server("two"), False),
+        (2, 1, server("two", 2), True),
+        (3, 1, server("two", 2), False),
+        (2, 1, server(replicas=2), False),
         (1, 1, server("two", type="Recreate"), False),
         (1, 1, server("two", rollingUpdate={"maxSurge": 0, "maxUnavailable": 1}), False),
     ],
@@ -370,3 +414,42 @@ def server(image="one", replicas=1, cpu="1", **strategy):
 def test_a_rolling_update_needs_quota_for_one_more_pod(quota, replicas, wanted, is_stuck):
     plan = plan_of([*site(queue("a", quota)), server(replicas=replicas)], [wanted])
     assert ("rollout-stuck:Deployment/lab/rush" in said(plan, "warning")) == is_stuck
+
+
+def annotated(deployment, annotations):
+    deployment["spec"]["template"]["metadata"]["annotations"] = annotations
+    return deployment
+
+
+@pytest.mark.parametrize(("wanted", "is_stuck"), [({"checksum": "new"}, True), ({"checksum": "old"}, False)])
+def test_only_the_annotations_that_a_manifest_changes_start_a_rolling_update(wanted, is_stuck):
+    present = annotated(server(), {"checksum": "old", "kubectl.kubernetes.io/restartedAt": "2026-01-01T00:00:00Z"})
+    plan = plan_of([*site(queue("a", 1)), present], [annotated(server(), wanted)])
+    assert said(plan) == ["rollout-stuck:Deployment/lab/rush"] * is_stuck
+
+
+@pytest.mark.parametrize(("kind", "is_stuck"), [("Deployment", True), ("StatefulSet", True), ("Job", False)])
+def test_a_rolling_update_gets_no_quota_from_work_that_never_ends(kind, is_stuck):
+    other, _of_pods = unlabelled(kind)
+    other["metadata"] |= {"name": "other", "labels": {QUEUE_LABEL: "a"}}
+    plan = plan_of([*site(queue("a", 2)), server(), other], [server("two")])
+    assert [f"never ends by itself: {kind}/lab/other" in one.message for one in plan.findings] == [True] * is_stuck
+
+
+@pytest.mark.parametrize(
+    ("quota", "shows_image", "wanted", "verdict", "expected"),
+    [
+        (2, True, server("two"), "refused", ["evicts-running-work:ClusterQueue/a"]),
+        (2, False, server("two"), "unverified", ["job-edited:Deployment/lab/rush"]),
+        (2, True, server("two", type="Recreate"), "safe", []),
+        (2, True, server(), "safe", []),
+        (3, True, server("two"), "safe", []),
+    ],
+)
+def test_the_extra_pod_of_a_rolling_update_may_evict(quota, shows_image, wanted, verdict, expected):
+    present, line = server(), queue("a", quota, preemption={"withinClusterQueue": "LowerPriority"})
+    if not shows_image:
+        del present["spec"]["template"]["spec"]["containers"][0]["image"]
+    plan = plan_of([*site(line), present, running("low", "a", priority=-1)], [wanted])
+    assert (plan.data["verdict"]["status"], said(plan)) == (verdict, expected)
+    assert all("evicts Workload/lab/low" in one.message for one in plan.findings)
