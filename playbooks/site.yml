@@ -32,6 +32,6 @@
     - name: Act on the plan
       ansible.builtin.include_tasks: tasks/{{ __kueue_stage }}.yml
       loop: >-
-        {{ ['publish', __kueue_approval_step | default(''), 'write' if __kueue_site_applies | bool and __kueue_site_steps else '']
-           | select | list }}
+        {{ ['publish', __kueue_approval_step | default(''), 'write' if __kueue_site_applies | bool and __kueue_site_steps else '',
+            'close' if __kueue_site_closes | bool else ''] | select | list }}
       loop_control: {loop_var: __kueue_stage, extended: true}

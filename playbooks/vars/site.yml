@@ -20,3 +20,5 @@ __kueue_site_steps: >-
 # propose.yml writes nothing, whatever the extra variables say.
 __kueue_site_applies: >-
   {{ __kueue_approval_step | default('') != 'propose' and kueue_queues_apply | default(kueue_apply) | default(true) | bool }}
+__kueue_site_closes: >-
+  {{ __kueue_site_applies | bool and not ansible_check_mode and kueue_queues_result['_first_plan']['closing'] | default('') != '' }}

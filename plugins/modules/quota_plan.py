@@ -244,6 +244,7 @@ plan:
         - C(since) is when it began. C(steps) are those that need no wait, each with its C(name) and C(changes).
         - C(pauses_preemption), C(pauses_borrowing) and C(pauses_admission) name ClusterQueues.
         - C(waits_for) has, for each C(cluster_queue), what it uses C(above_quota) and the C(workloads) that hold that.
+          C(must_end) has how many of those must end at least and at most, or is null.
           Those in C(awaiting_checks) keep the next step waiting until their admission checks have passed.
         - RV(plan.impact), and the use in RV(plan.quota), are then those after these steps.
           RV(plan.what_if) takes the whole change as made at once.

@@ -66,6 +66,8 @@ def test_a_move_times_out_is_seen_by_the_doctor_goes_on_and_is_undone(cluster, a
         cluster.api.delete("Workload", "a-1", "a")
         cluster.api.apply(admitted("b-1", 6))
     assert "Moving quota, with" in second.result().output
+    assert "The move has ended, and its pauses are lifted.\nApplied: " in second.result().output
+    assert "Applied:" not in first.output
     assert GRADUAL_MOVE not in json.dumps(stored(cluster))
     assert (quotas(cluster), undo.read_text()) == ([2, 14, 0], saved)
 

@@ -36,6 +36,7 @@ def test_the_lab_on_1_4_with_jobset_and_lws(new_cluster, ansible):
     listed = [change["name"] for change in (*plan["installation_changes"], *plan["changes"])]
     assert sorted(change.rpartition("/")[2] for change in audit.changes) == sorted(listed)
     assert run.output.count("Digest: ") == 1
+    assert (run.output.count("Applied: "), checked.output.count("Applied: ")) == (1, 0)
     assert [task.name for task in run.tasks if task.status == "skipped"] == []
     assert "is not a variable" not in " ".join(run.output.split())
     assert [change.rpartition("/")[2] for change in audit.changes if "subscriptions" in change] == [
@@ -70,6 +71,7 @@ def test_the_life_of_the_lab_from_1_0(new_cluster, ansible):
     assert again.changed == 0
     assert modules_called(again) == ["gpuops.kueue.quota_plan"]
     assert "skipping" not in again.output
+    assert "Applied: " not in again.output
 
     lost = " ".join(ansible.playbook(UNINSTALL, check=True).result("uninstall")["lost"])
     for words in ("queue CRDs", "ClusterRole/my-kueue-dashboard", "ClusterRole/kueue-batch-user-role", "team-a-cq"):

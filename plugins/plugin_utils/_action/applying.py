@@ -23,7 +23,7 @@ from .._report.plan.timetable import step_in_words
 from .arguments import entries_of
 from .base import ActionError, ClusterAction, failure_of
 from .results import diff_of, refusal
-from .runs import require_listed_deletions, shows
+from .runs import closing_line, require_listed_deletions, shows
 
 _MOST_WAITS_IN_VAIN = 5  # a queue that is not held may take new work whenever it is found empty
 # A move begins with three or four. Where Kueue does not admit what a step was for, the next may take that step back.
@@ -77,6 +77,15 @@ class _Apply:
             count = len(self.written)
             left = self._write(*self._gate_again(left))
             waits_in_vain = waits_in_vain + 1 if len(self.written) == count else 0
+        self._close(last)
+
+    def _close(self, last: Plan) -> None:
+        """site.yml has further steps, and says itself when all are done."""
+        lifts = any(is_paused(change.before or {}) for change in last.changes)
+        if lifts and all(finding.code != "unfinished-move" for finding in last.findings):
+            self._tell("The move has ended, and its pauses are lifted.")
+        if self.written and not self._options["_parts"]:
+            self._tell(closing_line(self._first))
 
     def _move(self, plan: Plan) -> Plan:
         """Takes the steps of a gradual move, each after a new look at the cluster. Returns the plan of the last."""
@@ -89,7 +98,7 @@ class _Apply:
             elif plan.writes and steps < _MOST_STEPS_IN_A_ROW:
                 steps += 1
                 self._write(plan.writes, plan.verify, _LEAST_FOR_A_STEP)
-                self._tell(f"Moving quota. Done: {step_in_words(plan.data['move']['steps'][0])}")
+                self._tell(f"Moving quota. Done: {step_in_words(plan.data['move']['steps'][0], plan.data['move'])}")
             elif (left := self._deadline - time.monotonic()) <= 0:
                 raise self._timed_out("its queues keep changing" if plan.writes else plan.progress)
             elif plan.writes:

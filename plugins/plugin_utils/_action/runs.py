@@ -6,7 +6,7 @@ from collections.abc import Collection
 
 from ...module_utils._k8s.finding import Finding
 from ...module_utils._k8s.kinds import Obj
-from ...module_utils._k8s.wording import listing
+from ...module_utils._k8s.wording import counted, listing
 from ...module_utils._parts.steps import steps_from
 from .._plan.approval import Approval
 from .._plan.plan import Plan
@@ -23,8 +23,15 @@ def handed_on(plan: Plan, parts: Parts, result: Obj, options: Obj) -> Obj:
         "steps": steps,
         "show": options["show"],
         "plans_queues": parts.plans_queues,
+        "closing": closing_line(plan) if options["show"] else "",
     }
     return {"_first_plan": first, "_steps": steps} | ({"_parts": parts.answers} if parts.answers else {})
+
+
+def closing_line(plan: Plan) -> str:
+    """For the end of a run that has written all of this plan. Empty if it has no change."""
+    count = len(plan.data["changes"]) + len(plan.data["installation_changes"])
+    return f"Applied: {counted(count, 'change')}." if count else ""
 
 
 def is_news(plan: Plan, obstacles: Collection[Finding], options: Obj) -> bool:

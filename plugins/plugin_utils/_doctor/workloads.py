@@ -14,7 +14,6 @@ from .._explain.explanation import Explanation
 from .._plan.checks.blocked_admission import blocked_admission, blocked_keys
 from .._plan.checks.lost_nodes import work_on_lost_nodes
 from .._plan.checks.waiting import eviction_loops, never_starting, queue_subject
-from .._plan.gradual.lifting import unpaused
 from .._plan.world import queue_ref
 from .case import Case, Result
 from .rollouts import stalls_of, stuck_rollouts
@@ -43,13 +42,11 @@ _ADMISSIBLE = Explanation(
 def check_workloads(case: Case) -> Result:
     world, settled = case.world, case.settled
     hopeless: dict[bool, list[Workload]] = {False: [], True: []}
-    lacking, after_move = Lacking(case), unpaused(settled)
+    lacking = Lacking(case)
     for workload in world.pending:
         wait = wait_of(case, workload.key)
         # A missing LocalQueue is found among the jobs.
         if wait.permanent and wait.reason not in (*_ON_PURPOSE, "LocalQueueNotFound"):
-            if after_move is not settled and not after_move.simulation.never_admissible(workload.key):
-                continue  # a gradual move only keeps it from borrowing for now
             hopeless[wait.reason in OF_REQUEST and bool(lacking.of(workload.key))].append(workload)
     findings = [
         *never_starting(settled, hopeless[False], "never-admitted", "error"),

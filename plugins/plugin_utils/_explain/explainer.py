@@ -2,17 +2,24 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
+
+from ...module_utils._k8s.kinds import Obj
 from ...module_utils._kueue.workload import ClaimFault
 from .._scheduler.reasons import values as reasons
 from .._scheduler.simulation import Simulation
 from . import contributors, devices, no_fit, no_room, outside, queues, shortage
 from .explanation import MOST_BLOCKERS, MOST_NAMED, Contributor, Explanation, never, some_of
+from .moves import GO_ON, Move
 
 
 class Explainer:
     """Good for as long as the simulation does not change."""
 
-    def __init__(self, simulation: Simulation) -> None:
+    def __init__(self, simulation: Simulation, paused: Collection[Obj] = ()) -> None:
+        """`paused` are the ClusterQueues and Cohorts that have the record of a gradual move."""
+        self._move = Move(simulation, paused) if paused else None
+        self._once_moved: Explainer | None = None
         self._simulation = simulation
         self._configuration = simulation.configuration
         # Equal workloads share one reason, which is slow to hash. It is stored so that its id stays its own.
@@ -36,11 +43,20 @@ class Explainer:
         if (id(reason), queue) not in self._known:
             self._known[id(reason), queue] = reason, self._words(reason, queue)
         wait, workload = self._known[id(reason), queue][1], self._simulation.workload(key)
+        if wait.permanent and (move := self._move_in(queue)):
+            if not move.once_ended.never_admissible(key):
+                return move.until_it_ends(queue)
+            self._once_moved = self._once_moved or Explainer(move.once_ended)
+            return self._once_moved._of_requests(key)
         if not any(pod_set.added for pod_set in workload.pod_sets):
             return wait
         return wait.with_contributors(tuple(contributors.of_requests(reason, workload)))
 
+    def _move_in(self, queue: str) -> Move | None:
+        return self._move if self._move and self._move.concerns(queue) else None
+
     def _words(self, reason: reasons.Reason, queue: str) -> Explanation:
+        move = self._move_in(queue)
         match reason:
             case reasons.WorkloadStatus(code):
                 return self._status(code, queue)
@@ -67,9 +83,11 @@ class Explainer:
             case reasons.NoOneTopology():
                 return no_room.no_one_topology(reason, queue)
             case reasons.NoRoom():
-                return no_room.no_room(reason, self._configuration.queues[queue])
+                held_up = move.wait_for_room(reason, queue) if move else None
+                return held_up or no_room.no_room(reason, self._configuration.queues[queue])
             case reasons.InsufficientQuota():
-                return shortage.insufficient_quota(reason, queue, self._configuration.queues[queue])
+                held_up = move.wait_for_quota(reason, queue) if move else None
+                return held_up or shortage.insufficient_quota(reason, queue, self._configuration.queues[queue])
             case reasons.BehindHead(head):
                 ahead = self._of_requests(head)
                 return self._behind(head, ahead, queue)._replace(contributors=ahead.contributors)
@@ -99,7 +117,7 @@ class Explainer:
         remedy = (
             f"Wait until {head} starts, remove it, or give ClusterQueue {queue} {strategy}reclaimWithinCohort: Any."
         )
-        return Contributor("HeadOfAnotherQueue", head, cause, remedy)
+        return Contributor("HeadOfAnotherQueue", head, cause, GO_ON if self._move_in(queue) else remedy)
 
     def _status(self, code: str, queue: str) -> Explanation:
         if code == "Admitted":

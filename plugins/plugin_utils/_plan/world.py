@@ -14,6 +14,7 @@ from ...module_utils._k8s.kinds import Obj, Ref, ref_of
 from ...module_utils._k8s.selectors import Toleration, selects
 from ...module_utils._k8s.snapshot import Snapshot
 from ...module_utils._kueue.installation import Installation
+from ...module_utils._kueue.pauses import paused_in
 from ...module_utils._kueue.quota_tree import ancestors
 from ...module_utils._kueue.specs import ClusterQueueSpec, FlavorResource, FlavorSpec, LocalQueueSpec, QuotaSpec
 from ...module_utils._kueue.workload import Workload
@@ -130,11 +131,11 @@ class World:
 
     @cached_property
     def explainer(self) -> Explainer:
-        return Explainer(self.simulation)
+        return Explainer(self.simulation, list(paused_in(self.snapshot)))
 
     @cached_property
     def _present_explainer(self) -> Explainer:
-        return Explainer(self.present)
+        return Explainer(self.present, list(paused_in(self.snapshot)))
 
     @property
     def present(self) -> Simulation:

@@ -6,6 +6,7 @@ from ....module_utils._k8s.kinds import Obj, condition_of, dig
 from ....module_utils._k8s.wording import listing
 from ....module_utils._kueue.specs import ClusterQueueSpec
 from ..._explain.explanation import Explanation
+from ..._explain.moves import GRADUAL_MOVE
 from ..._explain.shortage import protection_of, what_is_short
 from ..._scheduler.reasons.values import InsufficientQuota, Protection
 from ..rollouts import stall_of
@@ -80,7 +81,8 @@ def _by_model(inquiry: Inquiry, key: str, wait: Explanation) -> Answer:
     owner, administrator = of_owner(inquiry, key, wait), of_administrator(inquiry, key, wait)
     state: State = "blocked" if wait.permanent else "waiting"
     answer = Answer(state, wait.reason, cause, owner, administrator, blockers=wait.blockers)
-    if shortage := shortage_of(inquiry, key):  # who is in the way has a place of its own
+    # Who is in the way has a place of its own.
+    if wait.reason != GRADUAL_MOVE and (shortage := shortage_of(inquiry, key)):
         queue = inquiry.world.simulation.queue_of(key) or ""
         cause = " ".join([what_is_short(shortage, queue), *(one.cause for one in wait.contributors)])
         return answer._replace(cause=cause, not_preempted=_not_preempted(shortage, inquiry.world.queue_specs[queue]))

@@ -11,6 +11,7 @@ from ....module_utils._k8s.quantity import format_amount
 from ....module_utils._k8s.wording import listing
 from ....module_utils._kueue.workload import Workload
 from ..._explain.explanation import Explanation
+from ..._explain.moves import GRADUAL_MOVE
 from ..._explain.shortage import RAISE_PRIORITY, in_the_way
 from ..._scheduler.reasons.values import InsufficientQuota
 from .answer import one_of
@@ -43,7 +44,7 @@ _MOST_TRIALS = 6
 def of_owner(inquiry: Inquiry, key: str, wait: Explanation) -> tuple[str, ...]:
     usual = OF_OWNER.get(wait.reason, "" if wait.permanent else WAIT)
     own = [one for one in wait.blockers if inquiry.world.workloads[one].namespace == inquiry.namespace]
-    ask = f"Ask your team whether {one_of(own, 3)} can end." if own else ""
+    ask = f"Ask your team whether {one_of(own, 3)} can end." if own and wait.reason != GRADUAL_MOVE else ""
     options = (*_other_queue(inquiry, key), *_higher_priority(inquiry, key), *_what_is_free(inquiry, key))
     specific = _of_contributors(wait)
     return tuple(
@@ -53,7 +54,7 @@ def of_owner(inquiry: Inquiry, key: str, wait: Explanation) -> tuple[str, ...]:
 
 def of_administrator(inquiry: Inquiry, key: str, wait: Explanation) -> tuple[str, ...]:
     remedies = [OF_ADMINISTRATOR.get(wait.reason, reduce(_without, _of_contributors(wait), wait.remedy))]
-    if shortage := shortage_of(inquiry, key):
+    if wait.reason != GRADUAL_MOVE and (shortage := shortage_of(inquiry, key)):
         blockers = [(alike, one.key[1]) for one in shortage.shortages for alike in one.blockers]
         spec = inquiry.world.queue_specs[inquiry.world.simulation.queue_of(key) or ""]
         remedies += [one for one in in_the_way(blockers, shortage.priority, spec)[1] if one != RAISE_PRIORITY]

@@ -15,10 +15,10 @@ _GO_ON = "Go on with `pace: gradual`, which waits for that work."
 
 
 def pauses_in_words(preemption: Collection[str], borrowing: Collection[str], admission: Collection[str]) -> str:
-    """A sentence with a space before it, or nothing. Each argument names ClusterQueues."""
-    paused = {"preemption": preemption, "borrowing of that quota": borrowing, "all admission": admission}
-    clauses = [f"{what} in {listing(names)}" for what, names in paused.items() if names]
-    return f" Until it ends, it pauses {'; '.join(clauses)}." if clauses else ""
+    """Sentences with a space before each, or nothing. Each argument names ClusterQueues."""
+    paused = {"preempt": preemption, "borrow that quota": borrowing, "admit anything": admission}
+    sentences = [f"{listing(names)} cannot {what}." for what, names in paused.items() if names]
+    return f" Until the move ends, {' Also, '.join(sentences)}" if sentences else ""
 
 
 def unfinished_moves(world: World) -> Iterator[Finding]:

@@ -35,6 +35,7 @@ def dangling_names(world: World) -> Iterator[Finding]:
             for source in sources:
                 missing.setdefault((source, target.kind), []).append(target.name)
     described = cache(lambda kind, name: with_nearest(name, world.snapshot.named(kind)))
+    existing = cache(lambda kind: _existing(kind, world))
     for (source, kind), names in sorted(missing.items()):
         code, noun = _IF_MISSING[kind]
         absent = listing(described(kind, name) for name in names)
@@ -43,9 +44,14 @@ def dangling_names(world: World) -> Iterator[Finding]:
             "error",
             str(source),
             f"{source} names the missing {noun} {absent}, so {_CONSEQUENCE[source.kind]}.",
-            f"Correct the name, or add the {kind}.",
+            f"Correct the name, or add the {kind}.{existing(kind)}",
             extent=dict.fromkeys(names, 1),
         )
+
+
+def _existing(kind: str, world: World) -> str:
+    names = sorted(name for name in world.snapshot.named(kind) if not _is_missing(Ref(kind, "", name), world))
+    return f" You can choose from {listing(names, 10)}." if names else " There is none yet."
 
 
 def unusable_admission_checks(world: World) -> Iterator[Finding]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping
+from itertools import accumulate
 
 from ....module_utils._k8s.capacity import is_accelerator
 from ....module_utils._k8s.finding import MOST_LISTED, Finding
@@ -10,8 +11,10 @@ from ....module_utils._k8s.kinds import Obj, Ref
 from ....module_utils._k8s.quantity import format_amount
 from ....module_utils._k8s.wording import counted, listing
 from ....module_utils._kueue.pauses import Pause
+from ....module_utils._kueue.specs import FlavorResource
+from ....module_utils._kueue.workload import Workload
 from ..checks.moves import pauses_in_words
-from ..world import charged_to, queue_ref
+from ..world import charged_to, queue_ref, usage_of
 from .shift import Shift
 
 _MOST_QUEUES_TOLD = 3
@@ -38,9 +41,11 @@ def waits_of(
             for key in keys
         ]
         if workloads:
-            waits.append(
-                {"cluster_queue": name, "above_quota": above, "workloads": workloads, "awaiting_checks": unchecked}
-            )
+            wait = {"cluster_queue": name, "above_quota": above, "workloads": workloads, "awaiting_checks": unchecked}
+            holders = [one for one in running if not charged_to(one).isdisjoint(keys)]
+            excess = {key: used[key] - final.get(key, 0) for key in keys}
+            is_counted = len(holders) == len(workloads) and not unchecked
+            waits.append(wait | {"must_end": _must_end(holders, excess) if is_counted else None})
     return waits
 
 
@@ -84,7 +89,7 @@ def _checks_in_words(waits: list[Obj]) -> str:
 def _work_in_words(waits: list[Obj]) -> str:
     ending = ending_of(waits)
     told, rest = ending[:_MOST_QUEUES_TOLD], ending[_MOST_QUEUES_TOLD:]
-    parts = [_wait_in_words(wait) + f" ({listing(wait['workloads'])})" * (not rest) for wait in told]
+    parts = [_wait_in_words(wait) + _holders_in_words(wait) * (not rest) for wait in told]
     return "; ".join(parts) + f"; and so on in {counted(len(rest), 'more queue')}" * bool(rest)
 
 
@@ -92,6 +97,28 @@ def _wait_in_words(wait: Obj) -> str:
     amounts = listing(f"{one['amount']} {one['resource']} of {one['flavor']}" for one in wait["above_quota"])
     cause = f"is {amounts} above its quota" if amounts else "has work that would be evicted"
     return f"{wait['cluster_queue']} {cause}"
+
+
+def _holders_in_words(wait: Obj) -> str:
+    names = listing(wait["workloads"])
+    enough = wait.get("must_end")
+    if not enough:
+        return f" ({names})"
+    if enough[0] == len(wait["workloads"]):
+        return f" ({names} must end)"
+    fewest, most = enough
+    return f" ({f'any {most}' if fewest == most else f'{fewest} to {most}'} of {names} must end)"
+
+
+def _must_end(holders: list[Workload], excess: Mapping[FlavorResource, int]) -> list[int]:
+    """How many must end at least, and how many are enough whichever they are."""
+    usages = [usage_of([one]) for one in holders]
+
+    def count(key: FlavorResource, largest_first: bool) -> int:
+        freed = accumulate(sorted((usage.get(key, 0) for usage in usages), reverse=largest_first))
+        return min(1 + sum(amount < excess[key] for amount in freed), len(holders))
+
+    return [max(count(key, True) for key in excess), max(count(key, False) for key in excess)]
 
 
 def _gpus_first(key: tuple[str, str]) -> tuple[bool, tuple[str, str]]:

@@ -9,6 +9,7 @@ from ..._plan.gradual.telling import ending_of, unchecked_of
 from ..outline import Data, left_out
 
 _MOST_TRANSFERS = 20
+_PAUSES = ("preemption", "borrowing", "admission")
 _STEPS = {"pause": "Pause what would evict, in", "cut": "Cut the quota of", "raise": "Raise the quota of"}
 
 
@@ -22,18 +23,30 @@ def timetable(plan: Data) -> Iterator[tuple[str, list[str]]]:
         yield "Transfers", [*map(_transfer, transfers[:_MOST_TRANSFERS]), *more]
 
 
-def step_in_words(step: Data) -> str:
-    fields = [(change["name"], field) for change in step["changes"] for field in change["fields"]]
+def step_in_words(step: Data, move: Data) -> str:
+    new = [change for change in step["changes"] if change["action"] == "create"]
+    fields = [(one["name"], field) for one in step["changes"] if one["action"] != "create" for field in one["fields"]]
     written = list(dict.fromkeys(name for name, _field in fields))
     shifted = dict.fromkeys(name for name, field in fields if field["path"].endswith("nominalQuota"))
     held = [name for name, field in fields if (field["path"], field["after"]) == ("spec.stopPolicy", "Hold")]
     names = listing(written if step["name"] == "pause" else shifted)
-    sentence = f"{_STEPS[step['name']]} {names}." if names else f"Adjust the pauses in {listing(written)}."
-    return sentence + (f" Hold {listing(held)}." if held else "")
+    sentences = [f"{_STEPS[step['name']]} {names}."] if names else []
+    sentences += [_creation(new, move)] if new else []
+    sentences = sentences or [f"Adjust the pauses in {listing(written)}."]
+    return " ".join(sentences) + (f" Hold {listing(held)}." if held else "")
+
+
+def _creation(changes: list[Data], move: Data) -> str:
+    queues = [change["name"] for change in changes if change["kind"] == "ClusterQueue"]
+    if not queues:
+        return f"Create {counted(len(changes), 'object')}."
+    paused = [name for name in queues if any(name in move[f"pauses_{what}"] for what in _PAUSES)]
+    too = f", and pause {'it' if len(queues) == 1 else listing(paused)} too" if paused else ""
+    return f"Create {listing(queues)}{too}."
 
 
 def _steps(move: Data) -> Iterator[str]:
-    yield from map(step_in_words, move["steps"])
+    yield from (step_in_words(step, move) for step in move["steps"])
     if unchecked := unchecked_of(move["waits_for"]):
         yield f"Wait for the admission checks of {listing(unchecked)}. Then take the steps that are left."
     if ending := ending_of(move["waits_for"]):

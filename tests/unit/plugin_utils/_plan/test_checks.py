@@ -22,6 +22,7 @@ from tests.unit.plugin_utils._plan.planning import (
     site,
     thing,
 )
+from tests.unit.plugin_utils._plan.teams import layout, team
 
 ROOT = Path(__file__).parents[4]
 GPU = "nvidia.com/gpu"
@@ -219,3 +220,8 @@ def test_every_code_is_registered_and_has_one_entry_in_the_manual():
     manual = (ROOT / "docs" / "findings.md").read_text()
     documented = re.findall(r"(?m)^\| `([a-z-]+)` \|", manual[manual.index("## Risks") :])
     assert sorted(documented) == sorted(CODES)
+
+
+def test_a_missing_flavor_lists_those_that_exist():
+    wanted = layout(team("a", 1)) | {"flavors": [{"name": "cpu"}, {"name": "l4"}]}
+    assert finding(plan_of([], layout=wanted), "missing-flavor").remedy.endswith("You can choose from cpu and l4.")

@@ -231,7 +231,7 @@ def test_the_doctor_warns_of_the_move_and_not_of_work_that_only_waits_for_its_en
     cluster.submit("a", 4)
     go_on(cluster)
     findings = {one["code"]: one for one in diagnosis_of(*cluster.snapshot(), namespaces="all")["findings"]}
-    assert "pauses preemption in a-cq, b-cq and c-cq" in findings["unfinished-move"]["message"]
+    assert "a-cq, b-cq and c-cq cannot preempt" in findings["unfinished-move"]["message"]
     assert "never-admitted" not in findings
 
 
