@@ -35,6 +35,8 @@ class ActionModule(ClusterAction):
         if options["show"]:
             self.show(render_diagnosis(diagnosis.data, self.paint))
         save_reports(options["reports"], diagnosis.data, {".md": render_markdown, ".html": render_html})
+        if options["show"]:
+            self.show_saved(options["reports"])
         result = conclusion(diagnosis.data, diagnosis.errors)
         return result | {"diagnosis": fitted(diagnosis.data, diagnosis_cuts, room_beside(result))}
 

@@ -32,4 +32,6 @@ class ActionModule(ClusterAction):
         if options["show"]:
             self.show(render_text(explanation, self.paint))
         save_reports(options["reports"], explanation, {".md": render_markdown, ".html": render_html})
+        if options["show"]:
+            self.show_saved(options["reports"])
         return {"msg": explanation["verdict"]["summary"], "explanation": explanation}

@@ -30,4 +30,6 @@ class ActionModule(ClusterAction):
             result |= save_files(
                 self, options["dest"], dict(zip(_NAMES, advice.texts, strict=False)), lambda change: "", _NAMES
             )
+        if options["show"]:
+            self.show_saved([*options["reports"], *(() if self.check_mode else result.get("files", ()))])
         return result | {"advice": fitted(advice.data, advice_cuts, room_beside(result))}

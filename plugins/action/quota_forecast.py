@@ -25,5 +25,7 @@ class ActionModule(ClusterAction):
         if options["show"] and not errors:
             self.show(render_text(forecast, self.paint))
         save_reports(options["reports"], forecast, {".md": render_markdown, ".html": render_html})
+        if options["show"]:
+            self.show_saved(options["reports"])
         result = conclusion(forecast, errors)
         return result | {"forecast": fitted(forecast, forecast_cuts, room_beside(result))}

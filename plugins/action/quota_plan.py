@@ -26,6 +26,8 @@ class ActionModule(ClusterAction):
                 self.show(render_text(plan.data, self.paint))
             if options["reports"]:
                 _save_reports(options["reports"], plan.data)
+            if runs.shows(options):
+                self.show_saved(options["reports"])
 
         result = conclusion(plan.data, obstacles, runs.written_so_far(options))
         if not obstacles:

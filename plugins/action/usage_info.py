@@ -26,5 +26,7 @@ class ActionModule(ClusterAction):
         if options["show"] and not errors:
             self.show(render_text(usage, self.paint))
         save_reports(options["reports"], usage, {".csv": render_csv, ".md": render_markdown, ".html": render_html})
+        if options["show"]:
+            self.show_saved(options["reports"])
         result = conclusion(usage, errors)
         return result | {"usage": fitted(usage, usage_cuts, room_beside(result))}

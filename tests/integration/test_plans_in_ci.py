@@ -19,6 +19,7 @@ def test_a_refused_plan_fails_the_playbook_when_asked_and_is_still_shown_and_sav
     run = Ansible(tmp_path).playbook("playbooks/plan.yml", variables, args=["-e", f"@{BUSY}/vars.yml"], fails=True)
     assert run.failure["plan"]["verdict"]["status"] == "refused"
     assert "nominalQuota: 8 -> 12" in run.output
+    assert (f"Saved {report}\n" in run.output, run.output.count("Kueue evicts 1 running workload")) == (True, 1)
     assert ["evicts-running-work" in text for text in (report.read_text(), run.failure["msg"])] == [True, True]
 
 

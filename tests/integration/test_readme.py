@@ -26,6 +26,8 @@ def test_the_advice_that_is_shown_is_what_its_example_prints_and_its_first_optio
     planned = ansible.playbook("playbooks/plan.yml", gradual, args=example)
     shown = re.findall(r"```text\n(.*?)```", (ROOT / "docs" / "moving-quota.md").read_text(), re.DOTALL)
     assert [text in run.output for text, run in zip(shown, (advised, planned), strict=True)] == [True, True]
+    assert f"Saved {tmp_path}/option-1.yml, {tmp_path}/option-2.yml and {tmp_path}/option-3.yml\n" in advised.output
+    assert "Saved" not in planned.output
     assert planned.result("quota_plan")["plan"]["verdict"]["status"] == "safe"
 
 

@@ -20,6 +20,7 @@ from ...module_utils._k8s.errors import ClusterError
 from ...module_utils._k8s.finding import Finding
 from ...module_utils._k8s.kinds import Obj
 from ...module_utils._k8s.snapshot import Snapshot
+from ...module_utils._k8s.wording import listing
 from .._inputs.files.locating import Files
 from .._inputs.snapshots import load_snapshot, parse_snapshot
 from .arguments import faults_of, plain
@@ -103,8 +104,17 @@ class ClusterAction(NarratingAction):
         return parse_snapshot(str.__str__(result.pop("snapshot"))), []
 
     def show(self, text: str) -> None:
+        """Prints a report. Should the task fail, its message does not repeat the findings in there."""
         if not self._task.no_log:
             self._shown = text
+        self._print(text)
+
+    def show_saved(self, paths: Iterable[str]) -> None:
+        if names := [str(Path(path).absolute()) for path in paths]:
+            self._print(f"Saved {listing(names, len(names))}")
+
+    def _print(self, text: str) -> None:
+        if not self._task.no_log:
             # With several clusters, each block must say whose it is.
             host = self._variables.get("inventory_hostname")
             several = len(self._variables.get("ansible_play_hosts_all") or ()) > 1

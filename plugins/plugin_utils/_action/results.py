@@ -16,6 +16,7 @@ from .size import MOST_IN_DIFF, fitted, plan_cuts, room_beside
 _MOST_IN_MESSAGE = 40_000  # characters
 _MOST_WRITTEN = 3_000  # entries
 _LINE_OF_REFUSAL = re.compile(r"- (?:(?P<code>[a-z][a-z0-9-]+) at |and \d+ more; )")
+_WAY_OUT = " To accept it, allow "
 
 
 def conclusion(data: Obj, obstacles: Collection[Finding], consequence: str = "") -> Obj:
@@ -29,7 +30,7 @@ def refusal(obstacles: Collection[Finding], heading: str) -> str:
     lines = [heading]
     length = 0
     for finding in obstacles:
-        way_out = f" To accept it, allow {acceptance(finding)}" if finding.severity == "risk" else ""
+        way_out = _WAY_OUT + acceptance(finding) if finding.severity == "risk" else ""
         lines.append(
             f"- {finding.code} at {finding.place or finding.subject}: {finding.message} {finding.remedy}{way_out}"
         )
@@ -41,10 +42,13 @@ def refusal(obstacles: Collection[Finding], heading: str) -> str:
 
 
 def less_findings_in(report: str, message: str) -> str:
-    """A refusal less the lines that repeat the report above it."""
+    """A refusal less the lines that repeat the report above it. A risk stays unless that says how to accept it."""
+    entries = set(re.findall(r"allow:? +(\S.*)", report))
 
     def is_repeated(line: str) -> bool:
         found = _LINE_OF_REFUSAL.match(line)
+        if found and _WAY_OUT in line:
+            return not entries.isdisjoint((found["code"], line.rpartition(_WAY_OUT)[2]))
         return bool(report and found and (found["code"] or "") in report)
 
     return "\n".join(line for line in re.split(r"\n(?=- )", message) if not is_repeated(line))

@@ -77,3 +77,18 @@ def test_only_the_findings_that_a_report_has_shown_are_left_out():
     message = refusal([shown, other], "2 errors.")
     assert less_findings_in("! invalid-value  x", message) == refusal([other], "2 errors.")
     assert less_findings_in("", message) == message
+
+
+@pytest.mark.parametrize(
+    ("report", "stays"),
+    [
+        ("! evicts  Queue/a  (allowed)", True),
+        ("! evicts  Queue/ab\n  allow:   evicts:Queue/ab", True),
+        ("! evicts  Queue/a\n  allow:   evicts:Queue/a\n", False),
+        ("! 9 more of evicts\n  To accept every risk of this code, allow evicts\n", False),
+    ],
+)
+def test_a_risk_stays_in_the_failure_unless_the_report_says_how_to_accept_it(report, stays):
+    """After a wait, a new risk stops the run although the report has it as allowed by its bare code."""
+    message = refusal([Finding("evicts", "risk", "Queue/a", "Harm.", "Spare it.")], "Refused.")
+    assert less_findings_in(report, message) == (message if stays else "Refused.")
