@@ -24,7 +24,7 @@ _Part = tuple[str, list[str], list[str]]  # a title, sentences, and the lines of
 def render_text(advice: Data, paint: text.Paint) -> str:
     status = advice["verdict"]["status"]
     role = "ok" if status == "advised" else "error"
-    head = text.verdict_lines(advice, _TITLES[status], role, cluster_facts(advice), paint)
+    head = text.verdict_lines(_with_unit(advice), _TITLES[status], role, cluster_facts(advice), paint)
     roles = {"+": "add", "-": "remove"}
     parts = (
         [
@@ -40,7 +40,8 @@ def render_text(advice: Data, paint: text.Paint) -> str:
 def render_markdown(advice: Data) -> str:
     status = advice["verdict"]["status"]
     alert = "TIP" if status == "advised" else "CAUTION"
-    blocks = [*markdown.verdict_blocks(advice, f"Kueue: {_TITLES[status].lower()}", alert, cluster_facts(advice))]
+    title = f"Kueue: {_TITLES[status].lower()}"
+    blocks = [*markdown.verdict_blocks(_with_unit(advice), title, alert, cluster_facts(advice))]
     blocks += markdown.finding_blocks(advice, _LIMITS, HARM)
     for title, said, diff in _parts(advice):
         blocks += [f"### {markdown.prose(title)}", markdown.bullet_list(said)]
@@ -51,7 +52,7 @@ def render_markdown(advice: Data) -> str:
 
 
 def render_html(advice: Data) -> str:
-    status, summary = advice["verdict"]["status"], advice["verdict"]["summary"]
+    status, summary = advice["verdict"]["status"], _with_unit(advice)["verdict"]["summary"]
     head = banner(
         "good" if status == "advised" else "bad",
         "Kueue advice",
@@ -62,6 +63,14 @@ def render_html(advice: Data) -> str:
     cards = (section(title, tag("div.card", sentences(said), _diff(diff))) for title, said, diff in _parts(advice))
     errors, warnings = (html.finding_sections(advice, severities) for severities in (HARM, WARNINGS))
     return page(f"Kueue: {_TITLES[status].lower()}", head, errors, cards, warnings)
+
+
+def _with_unit(advice: Data) -> Data:
+    """A summary counts whole GPUs by the name of their flavor alone."""
+    moves = (move for option in advice["options"] for move in option["moves"])
+    flavors = listing(sorted({move["flavor"] for move in moves if move["resource"].endswith("/gpu")}))
+    unit = f" The amounts of {flavors} are GPUs of quota." if flavors else ""
+    return advice | {"verdict": advice["verdict"] | {"summary": advice["verdict"]["summary"] + unit}}
 
 
 def _diff(lines: list[str]) -> Markup:

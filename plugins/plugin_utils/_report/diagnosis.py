@@ -11,7 +11,7 @@ from ...module_utils._k8s.wording import counted, listing, plural
 from . import html, markdown, text
 from .findings import findings_of
 from .outline import Data, Limits, cluster_facts, left_out, tally
-from .page import banner, fold, joined, note, page, pill, section, table, tag, tiles
+from .page import banner, fold, joined, note, page, pill, prose, section, table, tag, tiles
 
 _VERDICT_ROLES = {"broken": "error", "incomplete": "warn", "healthy": "ok"}
 _VERDICT_ALERTS = {"broken": "CAUTION", "incomplete": "IMPORTANT", "healthy": "TIP"}
@@ -132,7 +132,9 @@ def _waiting_card(waits: _Waits) -> Markup:
     def entries(rows: list[Data]) -> Iterator[Markup]:
         for row in rows:
             names = tag("b", _names(row, html.LIMITS.workloads // 3))
-            yield tag("div.wait", names, tag("small", row["queue"]), (tag("p", one) for one in _explanation(row)))
+            yield tag(
+                "div.wait", names, tag("small", row["queue"]), (tag("p", prose(one)) for one in _explanation(row))
+            )
 
     beyond = waits._replace(rest=waits.rest[_MOST_FOLDED_WAITS:])
     return tag(
@@ -145,7 +147,7 @@ def _waiting_card(waits: _Waits) -> Markup:
 
 def _check_card(checks: list[Data]) -> Markup:
     rows = [
-        (pill(_STATUS_TONES.get(one["status"], "quiet"), _status_text(one["status"])), _check_text(one))
+        (pill(_STATUS_TONES.get(one["status"], "quiet"), _status_text(one["status"])), prose(_check_text(one)))
         for one in checks
     ]
     return joined(bool(rows) and tag("div.card.checks", table([], rows, 2)))

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from ...module_utils._k8s.wording import counted, listing
-from .outline import Data, Limits, left_out, sample
+from .outline import Data, Limits, left_out, sample, varied
 
 SEVERITIES = {"error": "Errors", "risk": "Risks", "warning": "Warnings"}
 HARM, WARNINGS = ("error", "risk"), ("warning",)  # a report has these before its changes, and those after
@@ -52,7 +52,9 @@ def finding_groups(findings: Iterable[Data], limits: Limits) -> Iterator[Finding
                 yield FindingGroup(code, alike[:most], alike[most:])
         else:
             most = _most_that_stop(found, limits)
-            yield FindingGroup(code, found[:most], found[most:])
+            if len(found) > most:
+                found.sort(key=lambda finding: -len(finding.get("workloads") or ()))
+            yield FindingGroup(code, *varied(found, most, _cause))
 
 
 def _most_that_stop(found: list[Data], limits: Limits) -> int:
@@ -64,16 +66,31 @@ def _most_that_stop(found: list[Data], limits: Limits) -> int:
 
 
 def _by_cause(warnings: list[Data]) -> list[list[Data]]:
-    """Of one code. Another remedy, or another kind of subject, means another cause."""
+    """Another remedy means another cause. So does another kind of subject, unless the words are the same."""
     by_kind: dict[str, dict[str, list[Data]]] = {}
     for warning in warnings:
-        kind = warning["subject"].rpartition("/")[0].partition("/")[0]
-        by_kind.setdefault(kind, {}).setdefault(warning.get("remedy", ""), []).append(warning)
-    groups: list[list[Data]] = []
+        kind, remedy = _cause(warning)
+        by_kind.setdefault(kind, {}).setdefault(remedy, []).append(warning)
+    by_words: dict[object, list[Data]] = {}
     for by_remedy in by_kind.values():
-        causes = list(by_remedy.values())
-        groups += causes if len(causes) <= _MOST_CAUSES else [[warning for cause in causes for warning in cause]]
-    return groups
+        for alike in _few_causes(list(by_remedy.values())):
+            words = frozenset((one["message"].replace(one["subject"], ""), one.get("remedy")) for one in alike)
+            by_words.setdefault(words, []).extend(alike)
+    return list(by_words.values())
+
+
+def _few_causes(causes: list[list[Data]]) -> list[list[Data]]:
+    """Where remedies are many, they become one cause, but for the remedy that most of the warnings share."""
+    if len(causes) <= _MOST_CAUSES:
+        return causes
+    common = max(causes, key=len)
+    others = [warning for cause in causes if cause is not common for warning in cause]
+    return [common, others] if len(common) > len(others) else [[warning for cause in causes for warning in cause]]
+
+
+def _cause(finding: Data) -> tuple[str, str]:
+    """The kind of its subject, and its remedy."""
+    return finding["subject"].rpartition("/")[0].partition("/")[0], finding.get("remedy", "")
 
 
 def blocks(finding: Data) -> bool:

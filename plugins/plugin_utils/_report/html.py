@@ -21,7 +21,7 @@ from .findings import (
     titled_findings,
 )
 from .outline import Data, Limits, left_out
-from .page import fold, joined, note, pill, section, tag
+from .page import fold, joined, note, pill, prose, section, tag
 
 LIMITS = Limits(errors=8, findings=4, changes=20, fields=100, workloads=12, steps=200, quota_rows=12)
 _MOST_FOLDED = 500  # findings of one group
@@ -81,7 +81,7 @@ def _tone(finding: Data) -> str:
 def _finding(finding: Data, gated: bool, subject: str, alike: Markup | None = None) -> Markup:
     tone = _tone(finding)
     details: dict[str, object] = {
-        label: tag("code", text) if label in LITERAL_DETAILS else text
+        label: tag("code", text) if label in LITERAL_DETAILS else prose(text)
         for label, text in details_of(finding, gated).items()
     }
     if "affects" in details and len(keys := finding["workloads"]) > MOST_LISTED:
@@ -89,7 +89,7 @@ def _finding(finding: Data, gated: bool, subject: str, alike: Markup | None = No
     return tag(
         f"article.card.finding.{tone}",
         tag("h3", pill(tone, finding["code"]), subject, tag("small", standing(finding))),
-        tag("p", finding["message"]),
+        tag("p", prose(finding["message"])),
         tag("dl", ((tag("dt", label.capitalize()), tag("dd", value)) for label, value in details.items())),
         alike,
     )

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from ...module_utils._k8s.wording import listing
 from . import markdown, text
 from .outline import Data, cluster_facts
-from .page import banner, page, section, sentences, tag
+from .page import banner, page, prose, section, sentences, tag
 
 # The role in a terminal, the alert in Markdown and the tone of a page.
 _LOOKS = {
@@ -49,7 +49,9 @@ def render_markdown(explanation: Data) -> str:
 
 def render_html(explanation: Data) -> str:
     title, summary = _title(explanation), explanation["verdict"]["summary"]
-    facts = ((tag("dt", label), tag("dd", (tag("p", one) for one in said))) for label, said in _facts(explanation))
+    facts = (
+        (tag("dt", label), tag("dd", (tag("p", prose(one)) for one in said))) for label, said in _facts(explanation)
+    )
     return page(
         f"{explanation['job']}: {title.lower()}",
         banner(_look(explanation)[2], "Kueue job", title, summary, cluster_facts(explanation)),

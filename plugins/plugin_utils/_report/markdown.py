@@ -18,7 +18,7 @@ from .findings import (
     standing,
     titled_findings,
 )
-from .outline import Data, Limits, left_out, printable
+from .outline import Data, Limits, code_spans, left_out, printable
 
 _DETAILS = {"at": "At {}", "affects": "Affects {}", "remedy": "Remedy: {}", "allow": "To accept it, add {} to `allow`"}
 _MARKUP = re.compile(r"[\\`*_\[\]<>|~&#$!]|^[-+=]")
@@ -66,9 +66,15 @@ def markdown_table(header: Sequence[str], rows: Sequence[Sequence[str]], text_co
 
 
 def prose(text: object) -> str:
-    words = printable(text).strip().split(" ")
-    escaped = [code(word) if _LIVE_WORD.search(word) else _MARKUP.sub(r"\\\g<0>", word) for word in words]
-    return re.sub(r"^([0-9]+)([.)])", r"\1\\\2", " ".join(escaped))
+    """A message, in which backticks mark code."""
+    pieces = (code(piece) if is_code and "|" not in piece else _escaped(piece) for piece, is_code in code_spans(text))
+    return re.sub(r"^([0-9]+)([.)])", r"\1\\\2", "".join(pieces).strip())
+
+
+def _escaped(text: str) -> str:
+    return " ".join(
+        code(word) if _LIVE_WORD.search(word) else _MARKUP.sub(r"\\\g<0>", word) for word in text.split(" ")
+    )
 
 
 def code(text: object) -> str:

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterable
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple, TypeVar
 
 from ...module_utils._k8s.wording import counted, listing
 
 Data = dict[str, Any]
+_Item = TypeVar("_Item")
 # Control characters, and those that reorder or hide the text around them.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u061c\u200b-\u200f\u2028-\u202e\u2060-\u2069\ufeff\ud800-\udfff]")
 _LONGEST_TEXT = 2000
@@ -32,8 +33,29 @@ def printable(value: object) -> str:
     """One line, with nothing that a terminal or a reader's eye would obey."""
     text = str(value)
     if len(text) > _LONGEST_TEXT:
-        text = f"{text[:_LONGEST_TEXT]}..."
+        # The end may hold the new value, or the count of a list's rest.
+        half = _LONGEST_TEXT // 2
+        text = f"{text[:half]} [{counted(len(text) - 2 * half, 'character')} left out] {text[-half:]}"
     return _UNPRINTABLE.sub(lambda match: " " if match[0] in "\n\t" else ascii(match[0])[1:-1], text)
+
+
+def code_spans(text: object) -> list[tuple[str, bool]]:
+    """The pieces of a message, and whether each stood in backticks. Those that do not pair up stay as they are."""
+    whole = printable(text)
+    pieces = whole.split("`")
+    if len(pieces) % 2 == 0 or not all(pieces[1:-1]):
+        return [(whole, False)]
+    return [(piece, position % 2 == 1) for position, piece in enumerate(pieces)]
+
+
+def varied(items: Sequence[_Item], most: int, sort_of: Callable[[_Item], object]) -> tuple[list[_Item], list[_Item]]:
+    """Those to show and the rest, both in their order. The sorts take turns, so that a common one hides no rare one."""
+    seen, turns = Counter[object](), []
+    for position, sort in enumerate(map(sort_of, items)):
+        seen[sort] += 1
+        turns.append((seen[sort], position))
+    chosen = {position for _turn, position in sorted(turns)[:most]}
+    return [items[at] for at in sorted(chosen)], [item for at, item in enumerate(items) if at not in chosen]
 
 
 def left_out(count: str) -> str:

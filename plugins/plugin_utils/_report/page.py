@@ -11,7 +11,7 @@ from pathlib import Path
 
 from markupsafe import Markup, escape
 
-from .outline import printable
+from .outline import code_spans, printable
 
 _MOST_COLUMNS_IF_NARROW = 3
 # Should any markup ever slip through, it can neither run nor fetch anything.
@@ -64,13 +64,18 @@ def tag(name: str, *children: object, **attributes: object) -> Markup:
     return Markup("<{0}{1}>{2}</{0}>").format(element, text, joined(*children))
 
 
+def prose(text: object) -> Markup:
+    """A message, in which backticks mark code."""
+    return joined(tag("code", piece) if is_code else piece for piece, is_code in code_spans(text))
+
+
 def banner(tone: str, kicker: str, title: str, summary: str, facts: Iterable[str]) -> Markup:
     """The tones, here and below, are good, bad, warn, info and quiet."""
     return tag(
         f"header.banner.{tone}",
         tag("p.kicker", kicker),
         tag("h1", title),
-        tag("p.summary", summary),
+        tag("p.summary", prose(summary)),
         tag("ul.facts", (tag("li", fact) for fact in facts)),
     )
 
@@ -112,7 +117,7 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]], text_columns:
 
 
 def sentences(lines: Iterable[str]) -> Markup:
-    return tag("ul.sentences", (tag("li", line) for line in lines))
+    return tag("ul.sentences", (tag("li", prose(line)) for line in lines))
 
 
 def pill(tone: str, text: str) -> Markup:
@@ -120,7 +125,7 @@ def pill(tone: str, text: str) -> Markup:
 
 
 def note(text: str, tone: str = "quiet") -> Markup:
-    return tag(f"p.note.{tone}", text) if text else Markup()
+    return tag(f"p.note.{tone}", prose(text)) if text else Markup()
 
 
 def legend(entries: Iterable[tuple[str, str]]) -> Markup:

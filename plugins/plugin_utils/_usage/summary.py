@@ -47,7 +47,7 @@ def _of_period(period: Obj) -> Iterator[str]:
         yield f"The history has no work with GPUs {_when(period)}."
     for total in leading(period["totals"], "gpu_hours")[:_MOST_RESOURCES]:
         hours = f"{total['gpu_hours']:,.{0 if total['gpu_hours'] >= 10 else 1}f}"
-        share = "" if total["quota_use"] is None else f", {total['quota_use']:.0%} of today's quota"
+        share = "" if total["quota_use"] is None else f", on average {total['quota_use']:.0%} of today's quota"
         when = _when(period)
         yield f"{when[0].upper()}{when[1:]}, teams used {hours} GPU-hours of {total['resource']}{share}."
     if not period["covered"]:

@@ -11,7 +11,7 @@ from ..._forecast.comparison import COLUMNS, Column, pair, trend
 from ..findings import HARM, WARNINGS
 from ..html import finding_sections
 from ..outline import Data
-from ..page import banner, joined, legend, note, page, section, table, tag, tiles, track
+from ..page import banner, joined, legend, note, page, prose, section, table, tag, tiles, track
 from . import outline
 from .charts import timeline_section
 
@@ -24,7 +24,7 @@ def render_html(forecast: Data) -> str:
     status, summary = forecast["verdict"]["status"], forecast["verdict"]["summary"]
     title, valid = outline.TITLES[status], "teams" in forecast
     head = banner(_TONES[status], "Kueue, over time", title, summary, outline.facts_of(forecast))
-    assumptions = [tag("li", text) for text in forecast.get("assumptions", ())]
+    assumptions = [tag("li", prose(text)) for text in forecast.get("assumptions", ())]
     return page(
         f"Kueue: {title.lower()}",
         tag("div.top.forecast", head, tiles(_figures(forecast["total"]))) if valid else head,

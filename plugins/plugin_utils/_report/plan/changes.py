@@ -12,7 +12,7 @@ from ....module_utils._k8s.marks import GRADUAL_MOVE
 from ....module_utils._k8s.team_metadata import TEAM_METADATA
 from ....module_utils._k8s.wording import counted, listing
 from ....module_utils._parts.steps import QUEUES, STEPS
-from ..outline import Data, Limits, left_out, sample, tally
+from ..outline import Data, Limits, left_out, sample, tally, varied
 
 SIGNS = {"create": "+", "update": "~", "replace": "-/+", "delete": "-"}
 _WORST_ACTION_FIRST = ("delete", "replace", "update", "create")
@@ -43,6 +43,7 @@ def chosen_changes(changes: Sequence[Data], limits: Limits) -> tuple[list[list[D
     """Those to show, in the order of writing, and a line for the rest of each action.
 
     Where they are too many, like ones share an entry, and each action and kind gets a share of the entries.
+    Within that share, a change of other fields comes before another change of the same ones.
     """
     if len(changes) <= limits.changes:
         return [[change] for change in changes], []
@@ -50,12 +51,14 @@ def chosen_changes(changes: Sequence[Data], limits: Limits) -> tuple[list[list[D
     for change in changes:
         fields = json.dumps(change.get("fields"), sort_keys=True) if change["action"] in OF_FIELDS else ""
         by_likeness.setdefault((change.get("step"), change["action"], change["kind"], fields), []).append(change)
-    entries, seen, ranks = list(by_likeness.values()), Counter[object](), []
+    entries, seen, shapes, ranks = list(by_likeness.values()), Counter[object](), Counter[object](), []
     for position, (first, *_others) in enumerate(entries):
         sort = first["action"], first["kind"]
+        shape = sort, frozenset(map(_field_name, first.get("fields") or ()))
         seen[sort] += 1
-        ranks.append((seen[sort], _WORST_ACTION_FIRST.index(first["action"]), position))
-    most = max(sample(len(entries), limits.changes), min(len(seen), limits.changes))
+        shapes[shape] += 1
+        ranks.append((seen[sort] > 1, shapes[shape], _WORST_ACTION_FIRST.index(first["action"]), position))
+    most = max(sample(len(entries), limits.changes), min(len(shapes), limits.changes))
     chosen = {rank[-1] for rank in sorted(ranks)[:most]}
     rest: dict[str, list[str]] = {}
     for position, alike in enumerate(entries):
@@ -63,6 +66,15 @@ def chosen_changes(changes: Sequence[Data], limits: Limits) -> tuple[list[list[D
             rest.setdefault(alike[0]["action"], []).extend(change["kind"] for change in alike)
     lines = [(action, f"{len(kinds):,} more to {action}: {tally(kinds, 12)}") for action, kinds in rest.items()]
     return [entries[position] for position in sorted(chosen)], lines
+
+
+def chosen_fields(fields: Sequence[Data], limits: Limits) -> list[Data]:
+    return varied(fields, limits.fields, _field_name)[0]
+
+
+def _field_name(field: Data) -> str:
+    """Every quota of a queue has the same."""
+    return re.sub(r"\[.*?\]", "", field["path"]).rpartition(".")[2]
 
 
 def names_of(alike: Sequence[Data], limits: Limits) -> str:
@@ -79,7 +91,7 @@ def change_lines(changes: Sequence[Data], limits: Limits) -> Iterator[tuple[str,
         change = alike[0]
         yield change["action"], 0, names_of(alike, limits)
         fields = [] if is_brief and change["action"] not in OF_FIELDS else telling_fields(change)
-        for field in fields[: limits.fields]:
+        for field in chosen_fields(fields, limits):
             before, after = field.get("before"), field.get("after")
             values = " -> ".join(value_text(value) for value in (before, after) if value is not None)
             action = "create" if before is None else "delete" if after is None else "update"

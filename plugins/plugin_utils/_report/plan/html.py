@@ -11,8 +11,17 @@ from ....module_utils._k8s.wording import counted, listing, plural
 from ..findings import HARM, WARNINGS, findings_of
 from ..html import LIMITS, finding_cards, finding_sections
 from ..outline import Data, cluster_facts, left_out
-from ..page import banner, fold, joined, note, page, pill, section, sentences, table, tag, tiles
-from .changes import OF_FIELDS, changes_of, changes_summary, chosen_changes, names_of, telling_fields, value_text
+from ..page import banner, fold, joined, note, page, pill, prose, section, sentences, table, tag, tiles
+from .changes import (
+    OF_FIELDS,
+    changes_of,
+    changes_summary,
+    chosen_changes,
+    chosen_fields,
+    names_of,
+    telling_fields,
+    value_text,
+)
 from .evictions import (
     EVICTION_REASONS,
     by_cause,
@@ -159,10 +168,10 @@ def _job(tone: str, key: str, loss: str = "") -> Markup:
 
 
 def _workload(line: WorkloadLine) -> Markup:
-    detail = tag("p", line.detail)
+    detail = tag("p", prose(line.detail))
     if line.state == "pending" and len(line.detail) > _LONGEST_UNFOLDED:
         start = shorten(line.detail, _LONGEST_UNFOLDED // 2, placeholder=" ...")
-        detail = tag("details", tag("summary", start), detail)
+        detail = tag("details", tag("summary", prose(start)), detail)
     return tag("li", pill(_STATE_TONES[line.state], line.state), tag("div", line.key, detail))
 
 
@@ -189,7 +198,7 @@ def _change(alike: Sequence[Data]) -> Markup:
     action, names = pill(_ACTION_TONES[change["action"]], change["action"]), names_of(alike, LIMITS)
     if not fields:
         return tag("div.change", action, tag("span", names))
-    rows = ((tag("code", field["path"]), _values(field)) for field in fields[: LIMITS.fields])
+    rows = ((tag("code", field["path"]), _values(field)) for field in chosen_fields(fields, LIMITS))
     more = len(fields) - LIMITS.fields
     return tag(
         "details",

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from datetime import date
 from itertools import accumulate, pairwise
+from math import ceil
 
 from markupsafe import Markup
 
@@ -76,7 +77,7 @@ def daily_chart(timeline: Data | None, total: Data) -> Markup:
     peak = max(map(sum, columns))
     # Quota that is far larger than any use would flatten the columns.
     quota = total["nominal"] if total["nominal"] <= 4 * peak else 0
-    top = max(peak, quota) or 1
+    top = _even_above(max(peak, quota) or 1)
     step = "day" if timeline["days"] == 1 else f"{timeline['days']} days"
     drawn = (_column(day, names, gpus, top) for day, gpus in zip(timeline["dates"], columns, strict=True))
     limit = bool(quota) and tag("i.limit", style=f"bottom:{quota / top:.2%}")
@@ -89,6 +90,11 @@ def daily_chart(timeline: Data | None, total: Data) -> Markup:
         tag("div.columns", drawn, limit, role="img", aria_label=f"{title}. The peak is {amount_text(peak)}."),
         tag("div.ticks", _ticks(timeline["dates"])),
     )
+
+
+def _even_above(gpus: float) -> float:
+    """The top of an axis whose half needs no rounding either."""
+    return ceil(gpus / 2) * 2 if gpus > 1 else ceil(gpus * 5) / 5
 
 
 def _column(day: str, names: Sequence[str], gpus: Sequence[float], top: float) -> Markup:

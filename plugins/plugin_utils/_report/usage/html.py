@@ -12,7 +12,7 @@ from ..._usage.resources import leading
 from ..findings import HARM, WARNINGS
 from ..html import finding_sections
 from ..outline import Data
-from ..page import banner, fold, legend, note, page, section, sentences, table, tag, tiles
+from ..page import banner, fold, legend, note, page, prose, section, sentences, table, tag, tiles
 from . import charts, outline
 from .outline import Table
 
@@ -42,7 +42,7 @@ def _figures(usage: Data) -> Iterator[tuple[str, str, str]]:
         totals = usage["period"]["totals"]
         total = leading(totals, "gpu_hours")[0]
         yield "info", amount_text(total["gpu_hours"]), "GPU-hours" + f" of {total['resource']}" * (len(totals) > 1)
-        yield "info", share_text(total["quota_use"]), "of today's quota"
+        yield "info", share_text(total["quota_use"]), "of today's quota, on average"
         yield "quiet", duration_text(total["wait_median"]), "median wait"
         yield "quiet", duration_text(total["wait_p95"]), "95% wait"
     elif usage["totals"] and usage["has_present"]:
@@ -73,7 +73,7 @@ def _suggestion(suggestion: Data | None) -> Markup:
     tables = outline.suggestion_tables(suggestion, _MOST_ROWS)
     return section(
         "Suggested split",
-        tag("div.card", tag("p", outline.suggestion_text(suggestion))),
+        tag("div.card", tag("p", prose(outline.suggestion_text(suggestion)))),
         (_card(one, charts.split_bars(one.sources) if one.sources else ()) for one in tables),
         aside=suggestion["better"] and legend([("own", "suggested"), ("capacity", "today")]),
     )

@@ -39,7 +39,7 @@ def facts_of(usage: Data) -> list[str]:
     period = usage.get("period")
     facts = cluster_facts(usage)[:2] if usage.get("has_present", True) else ["Queues of a layout"]
     if period:
-        facts.append(f"history {period['history']}" if period["history"] else "history from its Workloads")
+        facts.append(f"past work from {period['history'] or 'its Workloads'}")
         facts += [f"days in {period['time_zone']}"] if period["time_zone"] else []
     return facts
 
@@ -151,7 +151,7 @@ def _period_cells(row: Data) -> list[str]:
 
 
 def _period_notes(period: Data, total: Data) -> Iterator[str]:
-    yield "Quota use compares the GPU-hours with today's quota for the whole period."
+    yield "Quota use is the average over the whole period, as a share of today's quota."
     if not period["history"]:
         yield "These figures are a lower bound: the Workloads of jobs that have been deleted are missing."
     if period["simulated_waits"]:

@@ -18,10 +18,10 @@ _PERIOD = ("first_day", "last_day", "covered", "workloads", "gpu_hours")
 COLUMNS = (*_NAMES, *_NOW, *_LOST, *_PERIOD, *(f"{wait}_seconds" for wait in _WAITS), "suggested")
 
 _MONTH = "jan|feb|fev|mar|mrz|apr|avr|abr|may|mai|jun|jul|aug|ago|sep|oct|okt|nov|dec|dez|dic"
+_WEEKDAY = r"(mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6}[., ]+"
+_DATE = rf"({_MONTH})[a-z]{{0,6}}[-./ ,]*\d(st|nd|rd|th|[ap]m|[-./ ,:\d])*$"
 # What a spreadsheet would run, or read as a number, a truth value or a date.
-_NO_TEXT = re.compile(
-    rf"[\W\d]|(true|false|nan|inf|infinity)$|({_MONTH})[a-z]{{0,6}}[-./ ]*\d[-./ ,\d]*$", re.IGNORECASE
-)
+_NO_TEXT = re.compile(rf"[\W\d]|(true|false|nan|inf|infinity)$|({_WEEKDAY})?(\d|{_DATE})", re.IGNORECASE)
 # Where the semicolon is the separator, what follows one starts a cell.
 _LATER_FORMULA = re.compile(r'(?<=;)(?=[ "]*[-=+@])')
 

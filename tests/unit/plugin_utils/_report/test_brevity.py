@@ -162,3 +162,57 @@ def test_each_cell_of_a_wide_table_carries_its_label_for_narrow_screens():
     tags = Page(render_html(only_quota(row_of("moved", quota("8", "4"), quota("2", "4"))))).tags
     labels = [attributes.get("data-label") for tag, attributes in tags if tag == "td"]
     assert labels == ["Queue", None, "Nominal", "Guaranteed", "Can reach", "Used", "Borrowed"]
+
+
+@each_report
+def test_warnings_in_the_same_words_are_one_whatever_their_kind(read):
+    subjects = ["ClusterQueue/a", "ClusterQueue/b", "LocalQueue/a/a", "Namespace/a", "ResourceFlavor/a"]
+    same = (finding("odd", "", "warning", subject=one, message=f"{one} has no owner.") for one in subjects)
+    report = read(with_findings(*same))
+    assert (report.count("has no owner"), "5 alike" in report) == (1, True)
+
+
+@each_report
+def test_several_rare_warnings_do_not_pass_for_thirty_others(read):
+    common = [finding("odd", name, "warning", remedy="Mend it.") for name in THIRTY]
+    report = read(with_findings(*common, *(finding("odd", name, "warning") for name in "abc")))
+    assert re.findall(r"Harm to ([\w-]+)\.", report) == ["team-00", "a", "b", "c"]
+
+
+@each_report
+@pytest.mark.parametrize("severity", ["error", "risk"])
+def test_what_stops_a_run_for_another_cause_is_not_lost_among_thirty(read, severity):
+    common = [finding("odd", name, severity, remedy="Mend it.") for name in THIRTY]
+    assert "Harm to rare." in read(with_findings(*common, finding("odd", "rare", severity)))
+
+
+@each_report
+def test_the_risk_to_most_work_is_among_those_shown(read):
+    worst = finding("evicts", "worst", workloads=["Job/lab/a", "Job/lab/b"])
+    assert "Harm to worst." in read(with_findings(*(finding("evicts", name) for name in THIRTY), worst))
+
+
+def update(name, *fields):
+    return {"action": "update", "kind": "ClusterQueue", "name": name, "fields": list(fields)}
+
+
+def raised(flavor, after):
+    return {"path": f"spec.flavors[{flavor}].nominalQuota", "before": "1", "after": str(after)}
+
+
+@each_report
+def test_a_drain_is_not_lost_among_many_quotas(read):
+    drain = {"path": "spec.stopPolicy", "before": "None", "after": "HoldAndDrain"}
+    among_changes = [*(update(f"team-{at}", raised("a", at)) for at in range(150)), update("last", drain)]
+    among_fields = [update("only", *(raised(at, 2) for at in range(150)), drain)]
+    for changes in (among_changes, among_fields):
+        assert "HoldAndDrain" in read(only_quota() | {"changes": changes})
+
+
+@each_report
+def test_a_long_line_keeps_its_new_value_and_the_count_of_its_rest(read):
+    long = update("long", {"path": "spec.resourceGroups", "before": ["flavor"] * 400, "after": ["only-one"]})
+    gone = ({"action": "delete", "kind": "Cohort", "name": f"{'n' * 120}-{at}"} for at in range(90))
+    report = read(only_quota() | {"changes": [long, *gone]})
+    assert "only-one" in report
+    assert re.search(r"characters left out\] .* and [57]0 more", report)

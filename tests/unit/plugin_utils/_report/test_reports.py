@@ -227,3 +227,28 @@ def test_the_cohort_tree_survives_a_cycle():
     plan["cohorts"].append({"name": "company", "parent": "blue"})
 
     assert "Cohorts blue company blue 2 gpu" in READERS["html"](plan)
+
+
+def test_backticks_in_a_message_mark_code():
+    plan = plan_of(["blue"])
+    plan["verdict"]["summary"] = "See `allow`."
+    plan["findings"][0] |= {"message": "It has `<b>a_b</b>`.", "remedy": "Set `pace: gradual`, or wait."}
+    plan["changes"][0]["fields"][0]["after"] = "a `value`"
+
+    for words in ("See <code>allow</code>.", "<code>&lt;b&gt;a_b&lt;/b&gt;</code>", "<code>pace: gradual</code>, or"):
+        assert words in render_html(plan)
+    assert "a `value`" in render_html(plan)
+    for words in ("See `allow`.", "It has `<b>a_b</b>`.", "Set `pace: gradual`, or wait."):
+        assert words in render_markdown(plan)
+
+
+@pytest.mark.parametrize(
+    "text", ["@a`<i>`@b", "`a`@b <i>", "\\`<i>`", "`|<i>`", "` `<i>`a`", "``<i>``", "`<i>", "@a`x`<i>@b"]
+)
+def test_no_backticks_let_markup_through(text):
+    plan = plan_of(["blue"])
+    plan["findings"][0]["message"] = text
+
+    for page in (markdown_page(plan), Page(render_html(plan | {"quota": [], "what_if": [], "impact": None}))):
+        assert ("i", {}) not in page.tags
+        assert "<i>" in page.text

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 
 import pytest
 
@@ -39,6 +40,10 @@ def rows_of(result):
             "sept2",
             "March-2024",
             "dec1",
+            "Sunday, March 1, 2026",
+            "Sun 1 Mar 2026",
+            "March 1st, 2026",
+            "Mar 1 2026 10:00 AM",
             "1-2",
             ".5",
             "true",
@@ -55,7 +60,9 @@ def test_a_name_that_a_spreadsheet_would_misread_is_marked_as_text(name):
     assert as_text(name).startswith("'")
 
 
-@pytest.mark.parametrize("name", ["vision", "marketing", "march", "h100", "e5", "nvidia.com/gpu", "Pod/a/b", "équipe"])
+@pytest.mark.parametrize(
+    "name", ["vision", "marketing", "march", "sunday", "sat-2", "h100", "e5", "nvidia.com/gpu", "Pod/a/b", "équipe"]
+)
 def test_other_names_stay_as_they_are(name):
     assert as_text(name) == name
 
@@ -152,3 +159,17 @@ def test_an_invalid_result_has_its_errors_and_no_rows():
     result = usage(period="soon")
     assert all("is not a period" in render(result) for render in PAGES[1:])
     assert rows_of(result) == []
+
+
+@pytest.mark.parametrize(("hours", "levels"), [(7, ["0.4", "0.2", "0"]), (24, ["1", "0.5", "0"])])
+def test_the_levels_of_the_daily_chart_are_evenly_spaced(hours, levels):
+    result = from_csv(f"a,2026-03-02 00:00,{hours}h,1", "a,2026-03-05 23:00,1h,1", baseline=layout(team("a", 64)))
+    assert re.findall(r">([\d.]+)<", re.search(r'class="levels">.*?</div>', render_html(result))[0]) == levels
+
+
+@pytest.mark.parametrize("render", PAGES)
+def test_the_head_says_that_quota_use_is_an_average_and_where_the_past_is_from(render):
+    result = usage(**WEEK)
+    result["period"]["history"] = "history"
+    shown = " ".join(render(result).split())
+    assert all(words in shown for words in ("on average 68% of today", "past work from history"))
