@@ -9,7 +9,7 @@ from markupsafe import Markup
 
 from ...module_utils._k8s.wording import counted, listing, plural
 from . import html, markdown, text
-from .findings import findings_of
+from .findings import findings_of, surely_shown
 from .outline import Data, Limits, cluster_facts, left_out, tally
 from .page import banner, fold, joined, note, page, pill, prose, section, table, tag, tiles
 
@@ -155,7 +155,7 @@ def _check_card(checks: list[Data]) -> Markup:
 
 def _waits_of(diagnosis: Data) -> Iterator[_Waits]:
     """By reason, so that a common one cannot crowd out a rare one. What cannot end by itself comes first."""
-    hopeless = [one for one in diagnosis["findings"] if one["code"] == "never-admitted"]
+    hopeless = [one for one in surely_shown(diagnosis["findings"]) if one["code"] == "never-admitted"]
     # Such a finding gives the cause of its first workload.
     explained = {key for one in hopeless for key in one.get("workloads", ())[:1]}
     by_reason: dict[tuple[str, bool], list[Data]] = {}

@@ -11,6 +11,7 @@ from .outline import Data, Limits, left_out, sample, varied
 SEVERITIES = {"error": "Errors", "risk": "Risks", "warning": "Warnings"}
 HARM, WARNINGS = ("error", "risk"), ("warning",)  # a report has these before its changes, and those after
 LITERAL_DETAILS = ("at", "allow")  # to be copied, so they are set as code
+_USUAL_LIMITS = Limits(errors=8, findings=4, changes=0, fields=0, workloads=0, steps=0, quota_rows=0)
 _MOST_CAUSES = 3  # a code with more remedies than this has one for each subject, not one for each cause
 
 
@@ -55,6 +56,11 @@ def finding_groups(findings: Iterable[Data], limits: Limits) -> Iterator[Finding
             if len(found) > most:
                 found.sort(key=lambda finding: -len(finding.get("workloads") or ()))
             yield FindingGroup(code, *varied(found, most, _cause))
+
+
+def surely_shown(findings: Iterable[Data]) -> Iterator[Data]:
+    """Those to which another part of a report may point."""
+    return (finding for group in finding_groups(findings, _USUAL_LIMITS) for finding in group.shown)
 
 
 def _most_that_stop(found: list[Data], limits: Limits) -> int:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from ....module_utils._k8s.wording import counted, listing
-from ..findings import allow_entry, identity
+from ..findings import allow_entry, identity, surely_shown
 from ..outline import Data, Limits, left_out, sample, tally
 from .changes import changes_of
 from .evictions import threatened_by
@@ -61,7 +61,7 @@ def rest_of_workloads(rest: Sequence[WorkloadLine]) -> str:
 def _marked(workloads: Data, findings: Iterable[Data]) -> Data:
     """A workload whose message is in a finding about it gets `told_by`, so that the message is printed once."""
     marked = dict(workloads)
-    for finding in findings:
+    for finding in surely_shown(findings):
         for key in workloads.keys() & {finding["subject"], *finding.get("workloads", ())}:
             if (message := workloads[key].get("message")) and message in finding["message"]:
                 marked[key] = workloads[key] | {"told_by": finding["code"]}

@@ -216,3 +216,10 @@ def test_a_long_line_keeps_its_new_value_and_the_count_of_its_rest(read):
     report = read(only_quota() | {"changes": [long, *gone]})
     assert "only-one" in report
     assert re.search(r"characters left out\] .* and [57]0 more", report)
+
+
+@each_report
+def test_a_workload_does_not_point_to_a_finding_that_is_left_out(read):
+    plan = with_findings(*(finding("not-managed", name, "warning", workloads=[f"Job/{name}/web"]) for name in THIRTY))
+    plan["impact"]["workloads"]["Job/team-29/web"] = {"state": "ignored", "message": "Harm to team-29."}
+    assert "Harm to team-29." in read(plan)

@@ -70,3 +70,12 @@ def test_a_name_adds_no_markup():
         return [[tag for tag, _attributes in page.tags if tag != "code"] for page in pages]
 
     assert structures(HOSTILE) == structures("plain")
+
+
+@each_report
+def test_a_wait_does_not_point_to_a_finding_that_is_left_out(read):
+    diagnosis = troubled()
+    hopeless = next(one for one in diagnosis["findings"] if one["code"] == "never-admitted")
+    others = (hopeless | {"subject": f"ClusterQueue/q{at}", "message": "Other.", "workloads": ["x"]} for at in range(9))
+    diagnosis["findings"] = [*others, hopeless]
+    assert "against a maximum of 2" in read(diagnosis)
