@@ -4,6 +4,7 @@
 from __future__ import annotations
 
 from ..module_utils._k8s.kinds import Obj
+from ..module_utils._k8s.wording import option_text
 from ..plugin_utils._action.base import ActionError, ClusterAction
 from ..plugin_utils._action.planning import PLAN_SPEC
 from ..plugin_utils._action.results import refusal
@@ -29,7 +30,11 @@ class ActionModule(ClusterAction):
             raise ActionError(refusal(findings, "Nothing was exported."))
 
         def is_precious(change: FileChange) -> str:
-            return "" if options["force"] else f"{change.path} exists and differs. Set `force` to replace it."
+            return (
+                ""
+                if options["force"]
+                else f"{change.path} exists and differs. Set {option_text('force', 'true')} to replace it."
+            )
 
         result = save_files(self, options["dest"], exported.files(), is_precious)
         del result["removed"]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from .._k8s.errors import BadInput
 from .._k8s.kinds import Obj
-from .._k8s.wording import listing, nearest
+from .._k8s.wording import listing, nearest, option_text
 from .._kueue.controller import image_of, stated_version, tag_of
 from .._kueue.frameworks import FRAMEWORK_OF_INTEGRATION, FRAMEWORKS
 from .._kueue.releases import (
@@ -96,7 +96,8 @@ def choose_frameworks(
         frameworks.append("Pod")
     if build.red_hat and "JaxJob" in frameworks:
         raise BadInput(
-            f"The Kueue resource lists JaxJob. {_obstacle('JaxJob', build)}", "Name it in remove_frameworks."
+            f"The Kueue resource lists JaxJob. {_obstacle('JaxJob', build)}",
+            f"Name it in {option_text('remove_frameworks', role='operator')}.",
         )
     if not frameworks:
         raise BadInput("Kueue needs at least one framework", "Name one in frameworks, such as BatchJob.")

@@ -5,6 +5,7 @@ from __future__ import annotations
 from .._k8s.errors import BadInput
 from .._k8s.kinds import Obj, dig
 from .._k8s.merge_patch import patched
+from .._k8s.wording import option_text
 from .._kueue.gang_scheduling import DISABLING_GATE, YEAR_SECONDS, by_default, seconds_of_duration
 from .._kueue.releases import Version, is_newer
 from .._kueue.settings import has_switches
@@ -26,7 +27,7 @@ def resource_section(current: Obj | None, policy: str, pods_ready: Obj) -> Obj:
         if pods_ready:
             raise BadInput(
                 "operator_settings.pods_ready has no effect while gang scheduling is None",
-                "Leave it out, or set gang_scheduling to Parallel or Sequential.",
+                f"Leave it out, or set {option_text('gang_scheduling', role='operator')} to Parallel or Sequential.",
             )
         return {"policy": "None"}
     by_workload = {**(dig(current, "byWorkload") or {}), "admission": policy, **_renamed(pods_ready, _TIMEOUTS)}

@@ -49,3 +49,9 @@ def counted(count: int, noun: str) -> str:
 
 def plural(count: int, noun: str) -> str:
     return noun if count == 1 else f"{noun}s"
+
+
+def option_text(name: str, value: str = "", role: str = "") -> str:
+    """An option as a task has it, and then as a playbook does. `role` is that whose variable it is, less its prefix."""
+    variable = "_".join(filter(None, ("kueue", role, name)))
+    return f"`{name}: {value}` (-e {variable}={value})" if value else f"`{name}` ({variable})"

@@ -10,7 +10,7 @@ from .._k8s.errors import ClusterError
 from .._k8s.kinds import Obj, dig, name_of
 from .._k8s.merge_patch import merged
 from .._k8s.selectors import BLOCKING_EFFECTS, Taint, untolerated
-from .._k8s.wording import listing
+from .._k8s.wording import listing, option_text
 from .pools import Needs, Pool, advice, pool_of_machine_set, pool_of_node
 from .selection import (
     AMD,
@@ -239,7 +239,8 @@ def _guard_running_pods(desired: DesiredNodes, nodes: list[Target], state: Nodes
     if evicting and not desired.allow_eviction:
         raise ClusterError(
             f"A NoExecute taint would evict every pod on {listing(evicting)} that does not tolerate it.",
-            "Use the effect NoSchedule, which leaves running pods alone, or set allow_eviction to true.",
+            "Use the effect NoSchedule, which leaves running pods alone, or set "
+            f"{option_text('allow_eviction', 'true', role='gpu_nodes')}.",
         )
     after = {name_of(node.obj): _taints_after(desired, node) for node in nodes}
     open_now = [node for node in state.nodes if _takes_any_pod(_taints_before(node))]

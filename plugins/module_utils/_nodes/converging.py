@@ -12,7 +12,7 @@ from .._api.waiting import wait_until
 from .._k8s.errors import BadInput, Forbidden
 from .._k8s.kinds import Obj, condition_of, dig, group_and_kind, group_of, is_true, name_of
 from .._k8s.readiness import NotYet
-from .._k8s.wording import listing
+from .._k8s.wording import listing, option_text
 from .._write.writer import Writer
 from .changes import DesiredNodes, NodeChanges, NodesState, node_changes
 from .pools import METADATA_OPERATOR_NAMESPACE, refuse_denied_writes
@@ -59,7 +59,11 @@ def desired_nodes(options: Mapping[str, Any]) -> DesiredNodes:
     if replicas is not None and replicas < 1:
         raise BadInput(f"time_slicing_replicas is {replicas}.", "Give the slices per GPU, or 1 for whole GPUs.")
     if replicas and selection.by_vendor and NVIDIA not in selection.vendors:
-        raise BadInput("Only NVIDIA GPUs can be time-sliced.", "Add nvidia to vendors, or unset time_slicing_replicas.")
+        raise BadInput(
+            "Only NVIDIA GPUs can be time-sliced.",
+            f"Add nvidia to {option_text('vendors', role='gpu_nodes')}, or unset "
+            f"{option_text('time_slicing_replicas', role='gpu_nodes')}.",
+        )
     taints = parse_taints(options["taints"], options["remove_taints"])
     return DesiredNodes(selection, taints, options["update_machine_sets"], options["allow_eviction"], replicas)
 

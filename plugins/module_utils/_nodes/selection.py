@@ -9,7 +9,7 @@ from typing import NamedTuple
 from .._k8s.errors import BadInput
 from .._k8s.kinds import Obj, annotations_of, dig, labels_of, name_of, owners_of
 from .._k8s.quantity import value_of
-from .._k8s.wording import did_you_mean, listing
+from .._k8s.wording import did_you_mean, listing, option_text
 from .pools import pool_of_machine_set
 
 NVIDIA, AMD = "nvidia", "amd"
@@ -99,7 +99,11 @@ def select_machine_sets(
             targets.append(Target(machine_set, vendor))
         elif not members and selection.by_vendor and not vendor and _announces_gpus(machine_set):
             pool = pool_of_machine_set(machine_set)
-            remedy = f"Set its taints on the {pool.kind} {pool.name}." if pool else "Name it in machine_sets."
+            remedy = (
+                f"Set its taints on the {pool.kind} {pool.name}."
+                if pool
+                else f"Name it in {option_text('machine_sets', role='gpu_nodes')}."
+            )
             notes.append(f"MachineSet {name} has GPUs, but no node that shows whose. {remedy}")
     return targets, notes
 

@@ -9,7 +9,7 @@ from .._k8s.change import Change, edit
 from .._k8s.errors import ClusterError
 from .._k8s.kinds import Obj, dig, labels_of, name_of
 from .._k8s.quantity import value_of
-from .._k8s.wording import listing
+from .._k8s.wording import listing, option_text
 
 GPU = "nvidia.com/gpu"
 CONFIG_LABEL = "nvidia.com/device-plugin.config"
@@ -35,7 +35,8 @@ def config_map_place(policy: Obj | None) -> tuple[str, str]:
         raise ClusterError(
             "Time-slicing needs a running NVIDIA GPU operator, and "
             + ("its ClusterPolicy has no status yet." if policy else "the cluster has no ClusterPolicy."),
-            "Install the GPU operator and wait for its ClusterPolicy, or leave time_slicing_replicas unset.",
+            "Install the GPU operator and wait for its ClusterPolicy, or leave "
+            f"{option_text('time_slicing_replicas', role='gpu_nodes')} unset.",
         )
     return namespace, dig(policy, "spec", "devicePlugin", "config", "name") or "device-plugin-config"
 
@@ -72,7 +73,8 @@ def _refuse_foreign(keys: list[str]) -> None:
     if foreign := sorted({key for key in keys if key and not key.startswith(_KEY_PREFIX)}):
         raise ClusterError(
             f"The device plugin already runs with the configuration {listing(foreign)}, whose settings would be lost.",
-            "Set the replicas in that configuration and leave time_slicing_replicas unset, or first remove "
+            "Set the replicas in that configuration and leave "
+            f"{option_text('time_slicing_replicas', role='gpu_nodes')} unset, or first remove "
             f"spec.devicePlugin.config.default from the ClusterPolicy and the label {CONFIG_LABEL} from the nodes.",
         )
 

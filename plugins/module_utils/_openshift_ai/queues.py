@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from .._k8s.change import Change, delete, edit
 from .._k8s.errors import ClusterError
 from .._k8s.kinds import PLACEHOLDER_QUEUE, Obj, annotations_of, dig, name_of, ref_of
-from .._k8s.wording import listing
+from .._k8s.wording import listing, option_text
 from .._kueue.api_versions import INTERNAL_VERSION
 from .._kueue.specs import stop_policy_of
 from .default_queues import CLOSED_MARK, DEFAULT_NAME, is_operators, operator_made
@@ -95,7 +95,8 @@ def _close(queue: Obj, queues: Queues, component: Obj, even_in_use: bool, change
         if users and not even_in_use:
             raise ClusterError(
                 f"OpenShift AI's ClusterQueue {name} bypasses the teams' quotas, but is in use by {listing(users)}.",
-                "Set existing_default_queue to keep while that moves to the teams' queues, or to close: "
+                f"Set {option_text('existing_default_queue', role='openshift_ai')} to keep while that moves to "
+                "the teams' queues, or to close: "
                 "what runs then goes on, and nothing more is admitted, not even a pod that replaces a running one.",
             )
         closed = {"metadata": {"annotations": {CLOSED_MARK: "true"}}, "spec": {"stopPolicy": "Hold"}}

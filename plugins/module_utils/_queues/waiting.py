@@ -12,7 +12,7 @@ from .._api.waiting import had_to_wait, wait_until
 from .._k8s.errors import BadInput, TimedOut
 from .._k8s.kinds import KUEUE_GROUP, WRITTEN_KINDS, Obj, Ref, condition_of, dig, group_and_kind, is_terminating, ref_of
 from .._k8s.readiness import NotYet
-from .._k8s.wording import listing
+from .._k8s.wording import listing, option_text
 from .._kueue.specs import stop_policy_of
 from .._kueue.workload_objects import is_finished, key_of
 
@@ -21,7 +21,8 @@ _UNSEEN = "Kueue has not yet seen its latest change"
 _IS_KUEUE_UP = "Check that Kueue's controller is running."
 _STILL_THERE = (
     "No such queue was deleted, and one that is held stays held. "
-    "Run again once the work has finished, allow more time with wait_timeout, or drain the queue."
+    f"Run again once the work has finished, allow more time with {option_text('wait_timeout')}, or drain the "
+    "queue."
 )
 
 

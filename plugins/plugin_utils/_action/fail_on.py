@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ...module_utils._k8s.kinds import Obj
-from ...module_utils._k8s.wording import listing
+from ...module_utils._k8s.wording import listing, option_text
 from .._plan.plan import Plan
 
 
@@ -17,13 +17,19 @@ def failure_of_estimate(plan: Plan, options: Obj) -> Obj:
         return {}
     verdict = plan.data["verdict"]
     doubts = "" if verdict["status"] == "unverified" else f" This is an estimate: {listing(sorted(plan.doubts))}."
-    remedy = "The task fails because `fail_on` is unverified. With `fail_on: refused`, an estimate passes."
+    remedy = (
+        f"The task fails because of {option_text('fail_on', 'unverified')}. With "
+        f"{option_text('fail_on', 'refused')}, an estimate passes."
+    )
     return {"failed": True, "msg": f"{verdict['summary']}{doubts} {remedy}"}
 
 
 def warnings_of(plan: Plan, options: Obj) -> list[str]:
     if options["apply"] and plan.changes and _is_unwanted_estimate(plan, options):
-        return ["The plan is an estimate, and `fail_on` does not stop a run that writes. Plan first to have it fail."]
+        return [
+            f"The plan is an estimate, and {option_text('fail_on')} does not stop a run that writes. Plan first to "
+            "have it fail."
+        ]
     return []
 
 

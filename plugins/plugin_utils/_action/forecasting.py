@@ -11,6 +11,7 @@ from ...module_utils._k8s.capacity import GPU_RESOURCES
 from ...module_utils._k8s.finding import Finding
 from ...module_utils._k8s.kinds import Obj, Ref, is_terminating
 from ...module_utils._k8s.snapshot import Snapshot
+from ...module_utils._k8s.wording import option_text
 from ...module_utils._kueue.releases import Version
 from .._forecast.caveats import unreadable_kinds
 from .._forecast.forecast import Request
@@ -113,4 +114,6 @@ def _empty_input(options: Obj, desired: Desired, today: Snapshot) -> Iterator[Fi
         yield Finding("empty-input", "error", "layout", message, "Give a layout or manifests.", "layout")
     if not today.of("ClusterQueue"):
         message = "There is no ClusterQueue today, so there is nothing to compare the proposal with."
-        yield Finding("empty-input", "error", "baseline", message, "Give a layout as `baseline`.", "baseline")
+        yield Finding(
+            "empty-input", "error", "baseline", message, f"Give a layout as {option_text('baseline')}.", "baseline"
+        )

@@ -12,6 +12,7 @@ from ...module_utils._k8s.kinds import Obj, Ref, dig
 from ...module_utils._k8s.merge_patch import patched
 from ...module_utils._k8s.names import LABEL_VALUE
 from ...module_utils._k8s.snapshot import Snapshot
+from ...module_utils._k8s.wording import option_text
 from ...module_utils._kueue.installation import Installation
 from .._inputs.desired_state import Desired
 from .._inputs.files.locating import Files
@@ -140,17 +141,25 @@ def _bad_options(options: Obj) -> Iterator[Finding]:
 
     if options["apply"] and options["snapshot"] is not None:
         yield bad(
-            "apply", "A plan made from a snapshot cannot be applied.", "Leave out `snapshot`, or set `apply: false`."
+            "apply",
+            "A plan made from a snapshot cannot be applied.",
+            f"Leave out {option_text('snapshot')}, or set {option_text('apply', 'false')}.",
         )
     if options["apply"] and options["at"] is not None:
-        yield bad("at", "A plan made as of another time cannot be applied.", "Leave out `at`, or set `apply: false`.")
+        yield bad(
+            "at",
+            "A plan made as of another time cannot be applied.",
+            f"Leave out {option_text('at')}, or set {option_text('apply', 'false')}.",
+        )
     if options["pace"] == "gradual" and options["retire"] == "drain":
         yield bad(
-            "retire", "A drain evicts work, and a gradual move evicts none.", "Use `retire: wait`, or `pace: now`."
+            "retire",
+            "A drain evicts work, and a gradual move evicts none.",
+            f"Use {option_text('retire', 'wait')}, or {option_text('pace', 'now')}.",
         )
     if options["pace"] == "gradual" and options["retire"] == "hold" and (options["prune"] or options["_rollback"]):
         message = "A queue that is only held keeps its quota, so a gradual move could not hand that over."
-        yield bad("retire", message, "Use `retire: wait`, or `pace: now`.")
+        yield bad("retire", message, f"Use {option_text('retire', 'wait')}, or {option_text('pace', 'now')}.")
     if options["approved_digest"] is not None and not options["approved_digest"].strip():
         yield bad("approved_digest", "The approved digest is empty.", "Give the digest of the plan that was approved.")
     if not (options["owner"] and LABEL_VALUE.matches(options["owner"])):

@@ -11,7 +11,7 @@ from typing import Any
 from ...module_utils._k8s.finding import Finding
 from ...module_utils._k8s.kinds import Obj
 from ...module_utils._k8s.snapshot import Snapshot
-from ...module_utils._k8s.wording import did_you_mean
+from ...module_utils._k8s.wording import did_you_mean, option_text
 from ...module_utils._kueue.validation.problems import INVALID, quoted
 from .._inputs.files.locating import Files
 from .._inputs.installation import installations_of
@@ -64,7 +64,14 @@ def usage_of(options: Obj, snapshot: Snapshot, of_snapshot: list[Finding], files
     if not has_present and past is None and not _errors(findings):
         message = "There is neither a cluster's state nor a history, so nothing is known to have run."
         findings.append(
-            Finding("empty-input", "error", "snapshot", message, "Give `snapshot` or `history`.", "snapshot")
+            Finding(
+                "empty-input",
+                "error",
+                "snapshot",
+                message,
+                f"Give {option_text('snapshot')} or {option_text('history')}.",
+                "snapshot",
+            )
         )
     if errors := _errors(findings):
         return invalid_usage(cluster, errors), errors

@@ -8,7 +8,7 @@ from datetime import timezone
 from ...module_utils._k8s.capacity import GPU_RESOURCES
 from ...module_utils._k8s.finding import Finding
 from ...module_utils._k8s.kinds import Obj
-from ...module_utils._k8s.wording import counted, listing, moment_text
+from ...module_utils._k8s.wording import counted, listing, moment_text, option_text
 from ...module_utils._kueue.validation.problems import INVALID, InputError
 from ...module_utils._kueue.workload_objects import is_finished
 from .._forecast.sides import Destination, Side
@@ -85,7 +85,9 @@ def _unfit(ledger: Ledger, asked: Period | None) -> list[Finding]:
         ]
     if asked and not ledger.dated:
         message = "The arrivals in the history are no dates, so it cannot be cut to a period."
-        return [Finding(INVALID, "error", "period", message, "Give dates, or leave `period` out.", "period")]
+        return [
+            Finding(INVALID, "error", "period", message, f"Give dates, or leave {option_text('period')} out.", "period")
+        ]
     if asked and ledger.looks and asked.start >= ledger.looks[-1]:
         message = f"The period begins after the history ends, at {moment_text(ledger.looks[-1] // SECOND)}."
         return [Finding(INVALID, "error", "period", message, "Give an earlier period, or a later snapshot.", "period")]
@@ -111,7 +113,8 @@ def _route(ledger: Ledger, side: Side, period: Period) -> None:
             "Its GPU-hours count under the name in the file, and the forecast leaves it out."
         )
         remedy = (
-            "Correct the name, give the namespace and the queue in columns, or give the `layout` that names the team."
+            "Correct the name, give the namespace and the queue in columns, or give the "
+            f"{option_text('layout')} that names the team."
         )
         ledger.findings.append(Finding(HISTORY_INCOMPLETE, "warning", ledger.source, message, remedy))
 
@@ -131,7 +134,7 @@ def _with_forecast(past: Past, side: Side, request: Request, options: Obj) -> Pa
         return replace(past, suggestion=no_suggestion(f"No split is suggested. {trials.findings[0].message}"))
     today = trials.under({})
     if today is None:
-        why = f"the forecast needs more than the {options['time_limit']:,} seconds of `time_limit`"
+        why = f"the forecast needs more than the {options['time_limit']:,} seconds of {option_text('time_limit')}"
         return replace(past, suggestion=no_suggestion(f"No split is suggested: {why}."))
     ledger.assumptions.append(_OF_TRIALS)
     if simulated := not ledger.looks and all(stay.wait is None for stay in ledger.stays):

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from ...module_utils._k8s.capacity import is_accelerator
 from ...module_utils._k8s.quantity import format_amount
-from ...module_utils._k8s.wording import listing, moment_text
+from ...module_utils._k8s.wording import listing, moment_text, option_text
 from ...module_utils._kueue.specs import FlavorResource
 from .._inputs.layout.transfers import pledged
 from .._plan.capacity import capacity_of, nominal_totals
@@ -31,7 +31,7 @@ def _coming(situation: Situation, wanted: set[tuple[str, FlavorResource]]) -> It
             amounts = listing(f"{format_amount(key[1], one.amounts[key])} {key[1]}" for key in keys)
             yield (
                 f"From {moment_text(one.start)} the transfer at {one.place} gives {one.receiver} {amounts} of "
-                f"{keys[0][0]}. Ask with `at` set to that time to see if it is enough."
+                f"{keys[0][0]}. Ask with {option_text('at')} set to that time to see if it is enough."
             )
 
 

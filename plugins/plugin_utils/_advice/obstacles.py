@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from ...module_utils._k8s.kinds import Obj
 from ...module_utils._k8s.quantity import format_amount
-from ...module_utils._k8s.wording import did_you_mean, listing
+from ...module_utils._k8s.wording import did_you_mean, listing, option_text
 from ...module_utils._kueue.specs import FlavorResource
 from .._plan.outcome import state_of
 from .situation import NO_QUOTA, Situation, Slot, moves_of
@@ -61,7 +61,10 @@ def of_protection(situation: Situation, trials: Trials) -> Iterator[Obj]:
     admitting = [trial for trial in trials.tried.values() if trial.admits]
     if victims := sorted({key for trial in admitting for key in trial.victims & situation.protected}):
         message = f"Each move that meets the goals evicts protected work: {listing(victims)}."
-        remedy = "Ask without protecting it, and apply the option with `pace: gradual`, which waits for it to end."
+        remedy = (
+            f"Ask without protecting it, and apply the option with {option_text('pace', 'gradual')}, which waits "
+            "for it to end."
+        )
         yield _obstacle("protect", "Protected", message, remedy)
     elif admitting:
         message = "Each move that meets the goals makes workloads evict each other for ever, or fails its plan."

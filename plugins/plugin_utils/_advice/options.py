@@ -10,7 +10,7 @@ from ...module_utils._k8s.capacity import is_accelerator
 from ...module_utils._k8s.finding import Finding
 from ...module_utils._k8s.kinds import Obj, Ref
 from ...module_utils._k8s.quantity import format_amount
-from ...module_utils._k8s.wording import listing, moment_text
+from ...module_utils._k8s.wording import listing, moment_text, option_text
 from ...module_utils._kueue.specs import FlavorResource
 from .._inputs.desired_state import Desired
 from .._inputs.layout.transfers import gains_at
@@ -164,18 +164,18 @@ def _notes(
     if stepwise and not are_admitted([key for key in situation.to_admit if key in stepwise.workloads], stepwise):
         yield (
             "If Kueue acts between the raise and the cut, other work takes the new quota and the goal goes on waiting. "
-            "`pace: gradual` cuts first."
+            f"{option_text('pace', 'gradual')} cuts first."
         )
     if exposed := newly_exposed(situation, transition):
         lasts = any(one.code == "exposes-running-work" and {*exposed} & {*one.workloads} for one in staying)
-        way_out = "" if lasts else " `pace: gradual` waits for it."
+        way_out = "" if lasts else f" {option_text('pace', 'gradual')} waits for it."
         yield f"It does not evict {listing(exposed)}, but a later submission could.{way_out}"
     yield from _bare(situation, trial.moves)
     yield from _lapses(situation, trial.moves)
     if trial.rank.overdraws:
         yield (
             "Work in another cohort still holds those GPUs, and Kueue will not evict it. "
-            "Apply this with `pace: gradual`, or pods will find no node."
+            f"Apply this with {option_text('pace', 'gradual')}, or pods will find no node."
         )
     for (ref, key), amount in situation.guaranteed.items():
         if (sure := after.queues[ref.name].guaranteed[key]) < amount:

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from ...module_utils._k8s.capacity import GPU_RESOURCES
 from ...module_utils._k8s.finding import Finding
 from ...module_utils._k8s.kinds import Obj
-from ...module_utils._k8s.wording import counted
+from ...module_utils._k8s.wording import counted, option_text
 from .._inputs.history.records import DAY, HOUR, MINUTE, SECOND, History, wait_figures
 from .._plan.capacity import nominal_totals
 from .._plan.checks.capacity import quota_above_capacity
@@ -95,7 +95,9 @@ def _out_of_time(request: Request, side: str, arrived: int) -> Finding:
         f"After {request.time_limit:g} seconds, the replay of the {side} layout had reached {arrived:,} of "
         f"{len(request.history.work):,} arrivals. Part of a history would mislead, so no figures are given."
     )
-    return Finding("time-limit", "error", "time_limit", message, "Raise `time_limit`, or give a shorter history.")
+    return Finding(
+        "time-limit", "error", "time_limit", message, f"Raise {option_text('time_limit')}, or give a shorter history."
+    )
 
 
 def _frame(request: Request, findings: list[Obj]) -> Obj:

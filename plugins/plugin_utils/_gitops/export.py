@@ -26,7 +26,7 @@ from ...module_utils._k8s.kinds import (
 from ...module_utils._k8s.marks import is_autoscaled
 from ...module_utils._k8s.snapshot import Snapshot
 from ...module_utils._k8s.team_metadata import TEAM_METADATA, Key, marks_of, record_of, set_by_teams, with_marks
-from ...module_utils._k8s.wording import listing
+from ...module_utils._k8s.wording import listing, option_text
 from ...module_utils._kueue.installation import Installation
 from ...module_utils._kueue.maintenance import is_under_maintenance, reopened
 from ...module_utils._kueue.pauses import paused_in, resumed
@@ -123,7 +123,9 @@ def _obstacles(snapshot: Snapshot, objects: dict[Ref, Obj], left_out: dict[str, 
     elif not objects:
         reasons = listing((f"{name} ({reason})" for name, reason in left_out.items()), 3)
         message = f"There are no queues to export.{f' Left out: {reasons}.' if left_out else ''}"
-        yield Finding(INVALID, "error", "cluster", message, "Check that this is the right cluster and `owner`.")
+        yield Finding(
+            INVALID, "error", "cluster", message, f"Check that this is the right cluster and {option_text('owner')}."
+        )
 
 
 def _why_not(obj: Obj, owner: str) -> str:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ...module_utils._k8s.content import content_of, stated_content
 from ...module_utils._k8s.finding import Finding
 from ...module_utils._k8s.kinds import KUEUE_GROUP, WRITTEN_KINDS, Obj, annotations_of, dig
-from ...module_utils._k8s.wording import listing
+from ...module_utils._k8s.wording import listing, option_text
 from ...module_utils._kueue.api_versions import to_served
 from ...module_utils._kueue.releases import Version, features_of, since, version_text
 from ...module_utils._kueue.validation.problems import INVALID, UNSUPPORTED
@@ -72,7 +72,8 @@ def doubts(desired: Desired, api: str | None, is_assumed: bool) -> list[str]:
     return [
         f"ClusterQueue {listing(queues)} is rendered with the words Borrow and Preempt, which every Kueue takes. "
         "Kueue 0.16 and newer give them back as MayStopSearch, which Argo CD shows as drift. "
-        "Give the cluster's version in `scheduler`, or a `snapshot`, to get the right words."
+        f"Give the cluster's version in {option_text('scheduler')}, or a {option_text('snapshot')}, to get the "
+        "right words."
     ]
 
 

@@ -25,7 +25,7 @@ from ...module_utils._k8s.kinds import (
     dig,
     group_of,
 )
-from ...module_utils._k8s.wording import listing, nearest
+from ...module_utils._k8s.wording import listing, nearest, option_text
 from ...module_utils._kueue.api_versions import to_internal
 from ...module_utils._kueue.releases import Version
 from ...module_utils._kueue.validation.problems import AMBIGUOUS, INVALID, quoted, shortened
@@ -47,7 +47,7 @@ from .schema.kueue_objects import WRITTEN
 
 Use = Literal["written", "job", "referenced", "other"]
 
-NAME_A_NAMESPACE = "Name it there, or give the option `namespace`, which a playbook reads from kueue_namespace."
+NAME_A_NAMESPACE = f"Name it there, or give {option_text('namespace')}."
 
 _KUEUE_KINDS = ("Workload", *(kind for kind, known in WRITTEN_KINDS.items() if known.group == KUEUE_GROUP))
 _KINDS_OF_OTHERS_TOO = ("Workload", "Topology", "Cohort")
@@ -200,7 +200,7 @@ class ManifestReader:
         if not isinstance(value, dict):
             reading.wrong_type((), value, "a Kubernetes object")
         elif "kind" not in value and value.keys() & {"teams", "flavors", "cohorts", "priority_classes"}:
-            reading.fault((), "is a layout, not a Kubernetes object", "Give it as `layout`.")
+            reading.fault((), "is a layout, not a Kubernetes object", f"Give it as {option_text('layout')}.")
         elif not all(isinstance(value.get(key), str) and value[key] for key in _HEAD.fields):
             _HEAD.read({key: value.get(key) for key in _HEAD.fields}, (), reading)
             if not reading.problems:
@@ -288,7 +288,7 @@ def _check_api_version(value: Obj, reading: Reading) -> None:
             meant = kinds.get(nearest(kind[:100].lower(), kinds) or "") or f"one of {listing(_KUEUE_KINDS, 20)}"
             reading.fault(("kind",), f"is {quoted(kind)}, which Kueue does not have", f"Use {meant}.")
         elif group == "gpuops.kueue":
-            remedy = "A saved snapshot has the kind Snapshot, and goes under `snapshot`."
+            remedy = f"A saved snapshot has the kind Snapshot, and goes under {option_text('snapshot')}."
             reading.fault(("kind",), f"is {quoted(kind)}, which cannot be used here", remedy)
         return
     if is_ours and api_version not in served:

@@ -9,6 +9,7 @@ from ...module_utils._k8s.change import Change
 from ...module_utils._k8s.finding import Finding
 from ...module_utils._k8s.kinds import Obj
 from ...module_utils._k8s.snapshot import Snapshot
+from ...module_utils._k8s.wording import option_text
 from ...module_utils._kueue.installation import Installation
 from ...module_utils._migration.outlook import Outlook
 from .._inputs.desired_state import Desired, Guard, Scenario, Unwritten
@@ -170,5 +171,8 @@ def _empty_input(request: Request) -> Iterator[Finding]:
     desired = request.desired
     has_errors = desired.invalid or any(finding.severity == "error" for finding in desired.findings)
     if request.prune and not (desired.objects or has_errors):
-        message = f'The input has no objects, so `prune` would delete all that the owner "{request.owner}" has.'
+        message = (
+            f'The input has no objects, so {option_text("prune")} would delete all that the owner "{request.owner}" '
+            "has."
+        )
         yield Finding("empty-input", "error", "prune", message, "Give a layout or manifests.", "prune")

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from markupsafe import Markup
 
-from ...module_utils._k8s.wording import listing
+from ...module_utils._k8s.wording import listing, option_text
 from . import html, markdown, text
 from .findings import HARM, WARNINGS, identity
 from .outline import Data, Limits, cluster_facts, left_out, printable, tally
@@ -111,7 +111,9 @@ def _sentences(option: Data, number: int, told: _Told) -> Iterator[str]:
     if harm["may_also_evict"]:
         yield f"Depending on timing, Kueue may evict {listing(harm['may_also_evict'])}."
     if option["wait_for"]:
-        yield f"With `pace: gradual` it evicts nothing, and meets the goals {_once(option['wait_for'])}."
+        yield (
+            f"With {option_text('pace', 'gradual')} it evicts nothing, and meets the goals {_once(option['wait_for'])}."
+        )
     yield from option["notes"]
     if option["verdict"]["status"] == "unverified":
         yield option["verdict"]["summary"]
@@ -120,7 +122,7 @@ def _sentences(option: Data, number: int, told: _Told) -> Iterator[str]:
     if at_once:
         yield _to_apply("at either pace" if at_once == gradual else "at once", at_once)
     if gradual and gradual != at_once:
-        yield _to_apply("with `pace: gradual`", gradual)
+        yield _to_apply(f"with {option_text('pace', 'gradual')}", gradual)
 
 
 def _findings(findings: list[Data], number: int, told: _Told) -> Iterator[str]:

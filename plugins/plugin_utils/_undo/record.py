@@ -11,7 +11,7 @@ from ...module_utils._k8s.diff import FieldChange, changed_fields
 from ...module_utils._k8s.finding import Finding
 from ...module_utils._k8s.kinds import OWNER_LABEL, Obj, Ref, dig, labels_of, pick, ref_of
 from ...module_utils._k8s.quantity import amount_of, format_amount
-from ...module_utils._k8s.wording import moment_text
+from ...module_utils._k8s.wording import moment_text, option_text
 from ...module_utils._kueue.pauses import is_paused, pause_of, resumed
 from ...module_utils._kueue.quotas import nominal_of, with_nominal
 from ...module_utils._kueue.releases import Version
@@ -156,7 +156,7 @@ def _other_quota(plan: Plan, entries: list[Entry]) -> Obj:
 def read_undo(document: Document, version: Version) -> tuple[Undo | None, list[Finding]]:
     value, reading = document.value, Reading()
     if not isinstance(value, dict) or pick(value, *_HEAD) != _HEAD:
-        remedy = "Give the file that a run with `undo_file` has saved."
+        remedy = f"Give the file that a run with {option_text('undo_file')} has saved."
         return None, _refusal(document, Problem((), "is not an undo file", remedy, UNREADABLE))
     if text_of(value.get("format")) != str(FORMAT):
         cause = f"is {text_of(value.get('format')) or 'missing'}, and this release reads format {FORMAT}"

@@ -9,13 +9,16 @@ from datetime import datetime, tzinfo
 from itertools import pairwise
 
 from ...module_utils._k8s.finding import Finding
-from ...module_utils._k8s.wording import counted
+from ...module_utils._k8s.wording import counted, option_text
 from .._inputs.history.period import Period
 from .._inputs.history.records import DAY, HISTORY_INCOMPLETE, SECOND
 from .._inputs.history.stays import Ledger
 from .period import Entry
 
-KEEP_HISTORY = "Save a snapshot with `kueue_finished=true` every hour or day, and give their folder as `history`."
+KEEP_HISTORY = (
+    f"Save a snapshot with {option_text('finished', 'true')} every hour or day, and give their folder as "
+    f"{option_text('history')}."
+)
 _LONGEST_GAP = 2 * DAY  # between two snapshots
 _MOST_UNSEEN = 0.05  # of the GPU-hours
 _QUIET_SHARE = 10  # a tenth of a period, and at least a day, may well pass with no work
@@ -41,7 +44,10 @@ def gaps_in(
         first, last = extent_of(ledger)
         if first > period.start + slack or last < period.end - slack:
             message = f"The file has work from {day(first)} to {day(last)} only, which does not cover the period."
-            yield gap(f"{message} The GPU-hours may be too low.", "Export the whole period, or shorten `period`.")
+            yield gap(
+                f"{message} The GPU-hours may be too low.",
+                f"Export the whole period, or shorten {option_text('period')}.",
+            )
         return
     # Work that still runs says nothing about how long the cluster keeps what has finished.
     known_from = min([ledger.looks[0], *(stay.end for stay in ledger.stays if stay.finished)])
@@ -53,7 +59,7 @@ def gaps_in(
         yield gap(message, KEEP_HISTORY)
     if asked_until > period.end + DAY:
         message = f"The last snapshot is of {day(period.end)}, so the days until {day(asked_until - 1)} are missing."
-        yield gap(message, "Give a later snapshot, or shorten `period`.")
+        yield gap(message, f"Give a later snapshot, or shorten {option_text('period')}.")
     within = (pair for pair in pairwise(ledger.looks) if pair[1] > period.start and pair[0] < period.end)
     if pauses := [f"{day(before)} to {day(after)}" for before, after in within if after - before > _LONGEST_GAP]:
         more = f", nor in {counted(len(pauses) - 1, 'later gap')}" if pauses[1:] else ""
@@ -63,7 +69,9 @@ def gaps_in(
             f"No snapshot shows the end of {counted(len(unended), 'workload')}. "
             "Each counts only until the last snapshot that has it."
         )
-        remedy = "Save snapshots more often, and with `kueue_finished=true`. Or keep finished jobs for longer."
+        remedy = (
+            f"Save snapshots more often, and with {option_text('finished', 'true')}. Or keep finished jobs for longer."
+        )
         yield gap(message, remedy, unended)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from ..._k8s.finding import Finding
+from ..._k8s.wording import option_text
 
 KeyPath = tuple[str | int, ...]
 
@@ -16,7 +17,9 @@ DUPLICATE = "duplicate-object"
 UNSUPPORTED = "unsupported-by-cluster"
 NO_NODES = "percentage-without-nodes"
 
-NEVER_TEMPLATED = "Files are never templated, except that the option `variables` fills in a ${NAME} of a manifest."
+NEVER_TEMPLATED = (
+    f"Files are never templated, except that {option_text('variables')} fills in a ${{NAME}} of a manifest."
+)
 
 
 class Problem(NamedTuple):

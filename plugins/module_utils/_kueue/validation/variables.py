@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from ..._k8s.kinds import KUEUE_GROUP, LAST_APPLIED
 from ..._k8s.quantity import QuantityError, value_of
-from ..._k8s.wording import listing
+from ..._k8s.wording import listing, option_text
 from .problems import AMBIGUOUS, KeyPath, quoted, shortened
 from .scalars import MOST_LEVELS, text_of
 from .shapes import Reading
@@ -18,7 +18,7 @@ Value = str | int | float | bool
 Values = Mapping[str, Value]
 
 VARIABLE_NAME = "[A-Za-z_][A-Za-z0-9_]*"
-GIVE_VALUES = "Give the values in the option `variables`, which a playbook reads from kueue_variables."
+GIVE_VALUES = f"Give the values in {option_text('variables')}."
 OR_ESCAPE = "To keep a ${NAME} as text, write $${NAME}."
 
 _REFERENCE = re.compile(rf"(\$?)\$\{{({VARIABLE_NAME})\}}")

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ....module_utils._k8s.finding import Finding
+from ....module_utils._k8s.wording import option_text
 from ....module_utils._k8s.yaml_documents import items_of
 from ....module_utils._kueue.validation.problems import UNREADABLE, InputError, KeyPath, Problem, dotted, shortened
 from ....module_utils._kueue.validation.scalars import MOST_LEVELS, Unquoted
@@ -81,7 +82,7 @@ class Reader:
             return None
         if len(documents) > 1:
             message = f"The file holds {len(documents)} documents, and one is expected."
-            remedy = "Join them into one. A file of Kubernetes objects goes under `manifests`."
+            remedy = f"Join them into one. A file of Kubernetes objects goes under {option_text('manifests')}."
             self.findings.append(Finding(UNREADABLE, "error", name, message, remedy, documents[1].place()))
             return None
         return documents[0]

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from fractions import Fraction
 
 from ....module_utils._k8s.quantity import is_bytes
+from ....module_utils._k8s.wording import option_text
 from ....module_utils._kueue.validation.problems import AMBIGUOUS, INVALID
 from .records import DAY, HOUR, MINUTE, SECOND
 
@@ -82,7 +83,7 @@ def number_of(text: str, mark: str) -> Fraction:
         raise CellError(f"but `decimal_mark` is {name}", "Correct the number, or the option.")
     if not mark and len(set(readings.values())) > 1:
         small, large = sorted(readings.values())
-        remedy = "Set `decimal_mark` to point or comma."
+        remedy = f"Set {option_text('decimal_mark')} to point or comma."
         raise CellError(f"which can be {float(small):g} or {float(large):g}", remedy, AMBIGUOUS)
     return readings[mark] if mark else next(iter(readings.values()))
 
@@ -140,14 +141,16 @@ def duration(text: str, unit: str, mark: str) -> int:
 def _duration(text: str, unit: str, mark: str) -> Fraction:
     if _NUMBER.fullmatch(text):
         if not unit:
-            remedy = 'Set `duration_unit`, or put the unit in the header, as in "duration (min)".'
+            remedy = f'Set {option_text("duration_unit")}, or put the unit in the header, as in "duration (min)".'
             raise CellError("which has no unit", remedy, AMBIGUOUS)
         return number_of(text, mark) * time_unit(unit)
     if clock := _CLOCK.fullmatch(text):
         days, first, second, third = clock.groups()
         leading = HOUR if days or third else TIME_UNITS.get(unit.lower())
         if leading not in (HOUR, MINUTE):
-            remedy = "Set `duration_unit` to hours or minutes, for the first part, or write all three parts."
+            remedy = (
+                f"Set {option_text('duration_unit')} to hours or minutes, for the first part, or write all three parts."
+            )
             raise CellError("which can be hours and minutes, or minutes and seconds", remedy, AMBIGUOUS)
         seconds = Fraction((third or "0").replace(",", "."))
         return int(days or 0) * DAY + int(first) * leading + int(second) * (leading // 60) + seconds * SECOND

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from ....module_utils._k8s.finding import Finding
 from ....module_utils._k8s.kinds import Obj, condition_of
 from ....module_utils._k8s.snapshot import Snapshot
+from ....module_utils._k8s.wording import option_text
 from ....module_utils._kueue.installation import Installation
 from ....module_utils._kueue.pod_sets import PodRules
 from ....module_utils._kueue.workload import Workload
@@ -91,7 +92,10 @@ def finished_history(snapshot: Snapshot, installation: Installation) -> History:
         history.findings.append(left_out_warning(untimed, why))
     if not history.work:
         message = f"None of the {len(objects):,} Workloads was admitted and has finished, so there is no history."
-        remedy = "Give a CSV file as `history`. Save a snapshot with `finished: true`, or it has no finished Workloads."
+        remedy = (
+            f"Give a CSV file as {option_text('history')}. Save a snapshot with {option_text('finished', 'true')}, "
+            "or it has no finished Workloads."
+        )
         history.findings = [Finding("empty-input", "error", "history", message, remedy, "history")]
     return history
 
@@ -103,5 +107,5 @@ def true_since(obj: Obj, condition_type: str) -> int:
 
 def left_out_warning(keys: list[str], why: str) -> Finding:
     count = "1 Workload is" if len(keys) == 1 else f"{len(keys):,} Workloads are"
-    remedy = "To count such work, give a CSV file that has it as `history`."
+    remedy = f"To count such work, give a CSV file that has it as {option_text('history')}."
     return Finding(HISTORY_INCOMPLETE, "warning", "history", f"{count} {why}", remedy, workloads=tuple(keys))

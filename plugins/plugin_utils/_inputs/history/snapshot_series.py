@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ....module_utils._k8s.finding import Finding
 from ....module_utils._k8s.snapshot import Snapshot
+from ....module_utils._k8s.wording import option_text
 from ....module_utils._kueue.installation import Installation
 from ....module_utils._kueue.validation.problems import INVALID, InputError
 from ..files.locating import Files
@@ -45,7 +46,7 @@ def _read_series(folder: Path, files: Files, cluster_id: str, sightings: Sightin
     found = (path for path in folder.rglob("[!.]*") if path.suffix.lower() in _ENDINGS and path.is_file())
     paths = sorted(path for path in found if path.stat().st_size)  # a save that failed may leave an empty file
     if not paths:
-        remedy = "Save some there with snapshot.yml and `kueue_finished=true`, or give a CSV file."
+        remedy = f"Save some there with snapshot.yml and {option_text('finished', 'true')}, or give a CSV file."
         return [Finding("empty-input", "error", str(folder), "The folder has no snapshots.", remedy, "history")]
     for path in paths:
         snapshot, findings = load_snapshot([str(path)], replace(files, resolve=Path))

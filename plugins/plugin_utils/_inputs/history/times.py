@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable
 from datetime import datetime, timedelta, timezone, tzinfo
 
+from ....module_utils._k8s.wording import option_text
 from ....module_utils._kueue.validation.problems import AMBIGUOUS
 from .numbers import CellError
 from .records import SECOND
@@ -50,12 +51,12 @@ def moment(text: str, order: str, zone: tzinfo | None) -> int:
             minutes = int((match["offset"] or "+")[0] + (match["offset_minutes"] or "0"))
             zone = timezone(timedelta(hours=int(match["offset"] or 0), minutes=minutes))
     except ValueError as error:
-        remedy = "Correct it, or `date_order`." if order else _SPELLING
+        remedy = f"Correct it, or {option_text('date_order')}." if order else _SPELLING
         raise CellError("which is not in the calendar", remedy) from error
     if not 1970 <= local.year < 2200:
         raise CellError(f"which is in the year {local.year}", "Correct it.")
     if zone is None:
-        raise CellError("which names no zone, while other times do", "Set `time_zone`.", AMBIGUOUS)
+        raise CellError("which names no zone, while other times do", f"Set {option_text('time_zone')}.", AMBIGUOUS)
     if local.replace(tzinfo=zone).utcoffset() != local.replace(tzinfo=zone, fold=1).utcoffset():
         remedy = "Add its offset, such as +01:00."
         raise CellError(f"which the change of clocks in {zone} skips or repeats", remedy, AMBIGUOUS)
@@ -70,13 +71,13 @@ def _date(first: str, second: str, third: str, order: str) -> tuple[int, int, in
     elif second.isalpha() and len(third) == 4:
         order = "day_first"
     elif not order and len(third) < 4:
-        remedy = "Set `date_order` to day_first, month_first or year_first."
+        remedy = f"Set {option_text('date_order')} to day_first, month_first or year_first."
         raise CellError("whose year can be its first or its last part", remedy, AMBIGUOUS)
     elif not order and int(first) != int(second):
         cause = "which can have the day or the month first"
         if max(int(first), int(second)) > 12:
             cause = "and other dates have day and month the other way round"
-        raise CellError(cause, "Set `date_order` to day_first or month_first.", AMBIGUOUS)
+        raise CellError(cause, f"Set {option_text('date_order')} to day_first or month_first.", AMBIGUOUS)
     year, month, day = {"year_first": (first, second, third), "month_first": (third, first, second)}.get(
         order, (third, second, first)
     )

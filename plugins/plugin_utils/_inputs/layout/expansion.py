@@ -19,6 +19,7 @@ from ....module_utils._k8s.marks import AUTOSCALED, annotated
 from ....module_utils._k8s.names import DNS_LABEL, DNS_SUBDOMAIN
 from ....module_utils._k8s.snapshot import Snapshot
 from ....module_utils._k8s.team_metadata import Key, set_by
+from ....module_utils._k8s.wording import option_text
 from ....module_utils._kueue.api_versions import INTERNAL_VERSION
 from ....module_utils._kueue.releases import Version
 from ....module_utils._kueue.specs import FlavorResource
@@ -123,7 +124,7 @@ class LayoutCompiler:
         if not isinstance(value, dict):
             reading.wrong_type((), value, "a mapping of flavors, priority_classes, cohorts and teams")
         elif "apiVersion" in value:
-            reading.fault((), "is a Kubernetes object, not a layout", "Give it under `manifests`.")
+            reading.fault((), "is a Kubernetes object, not a layout", f"Give it under {option_text('manifests')}.")
         elif "kueue_layout" in value:
             remedy = "Load the file as variables (-e @file), or move what is under this key to the top."
             reading.fault(("kueue_layout",), "is a variable, not part of a layout", remedy, UNKNOWN_FIELD)

@@ -7,11 +7,11 @@ from collections.abc import Collection, Iterator
 from ....module_utils._k8s.finding import Finding
 from ....module_utils._k8s.kinds import ref_of
 from ....module_utils._k8s.quantity import format_amount
-from ....module_utils._k8s.wording import listing
+from ....module_utils._k8s.wording import listing, option_text
 from ....module_utils._kueue.pauses import pause_of, paused_in
 from ..world import Transition, World, charged_to, queue_ref
 
-_GO_ON = "Go on with `pace: gradual`, which waits for that work."
+_GO_ON = f"Go on with {option_text('pace', 'gradual')}, which waits for that work."
 
 
 def pauses_in_words(preemption: Collection[str], borrowing: Collection[str], admission: Collection[str]) -> str:
@@ -37,8 +37,9 @@ def unfinished_moves(world: World) -> Iterator[Finding]:
         str(min(pauses)),
         f"A gradual move of quota is under way since {since}, in {listing(map(str, sorted(pauses)))}."
         f"{pauses_in_words(*named)}{f' The quota of {listing(short)} is not yet as wanted.' if short else ''}",
-        "Run again with `pace: gradual`: with the new layout to go on, or with the old one to put it back. "
-        "A run leaves a queue that its input lacks as it is, unless it has `prune`.",
+        f"Run again with {option_text('pace', 'gradual')}: with the new layout to go on, or with the old one to "
+        "put it back. "
+        f"A run leaves a queue that its input lacks as it is, unless it has {option_text('prune')}.",
     )
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from ....module_utils._k8s.finding import Finding
 from ....module_utils._k8s.kinds import Obj
 from ....module_utils._k8s.snapshot import Snapshot
-from ....module_utils._k8s.wording import listing
+from ....module_utils._k8s.wording import listing, option_text
 from ....module_utils._kueue.controller import config_map_in
 from ....module_utils._kueue.installation import Installation
 from ....module_utils._kueue.releases import NEWEST_KUEUE, is_newer, version_text
@@ -65,7 +65,7 @@ def unknown_settings(transition: Transition) -> Iterator[Finding]:
             "warning",
             "Kueue/cluster",
             "Kueue's configuration was not found, so the plan assumes Classical preemption.",
-            "State the version and the preemption policy in the `scheduler` option.",
+            f"State the version and the preemption policy in {option_text('scheduler')}.",
         )
 
 

@@ -8,7 +8,7 @@ from functools import cache, partial
 from ....module_utils._k8s.change import Change
 from ....module_utils._k8s.finding import Finding
 from ....module_utils._k8s.kinds import MANAGED_LABEL, OBSERVED_KINDS, Obj, Ref, dig, group_of, ref_of
-from ....module_utils._k8s.wording import listing
+from ....module_utils._k8s.wording import listing, option_text
 from ....module_utils._kueue.controller import containers_of, controller_in
 from ..doubts import may_have_work
 from ..judges.installation import INSTALLATION, SETTINGS
@@ -34,7 +34,7 @@ def unjudged_changes(transition: Transition) -> Iterator[Finding]:
 def unjudged_manifests(changes: Iterable[Change], transition: Transition) -> Iterator[Finding]:
     """`changes` are those that somebody else makes by applying the manifests."""
     found = ((change, _gaps_of_manifest(change, transition.before)) for change in changes)
-    remedy = "Check the effect yourself, or leave it out of `manifests`."
+    remedy = f"Check the effect yourself, or leave it out of {option_text('manifests')}."
     return _findings(found, transition.before, "The plan does not write {}, and cannot judge applying that", remedy)
 
 
@@ -45,7 +45,7 @@ def controller_in_manifests(transition: Transition) -> Iterator[Finding]:
     job = transition.after.jobs.get(str(ref_of(live))) if live else None
     if live and job and not job.submission.refused and _runs(job.manifests[0]) != _runs(live) and may_have_work(before):
         message = f"The manifests give Kueue's controller, {ref_of(live)}, another image or number of replicas."
-        remedy = "Plan an upgrade with upgrade.yml, or leave the controller out of `manifests`."
+        remedy = f"Plan an upgrade with upgrade.yml, or leave the controller out of {option_text('manifests')}."
         subject = str(ref_of(live))
         yield Finding("not-judged", "warning", subject, message, remedy, doubt=f"{subject} is not judged")
 

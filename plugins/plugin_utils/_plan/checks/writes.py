@@ -19,7 +19,7 @@ from ....module_utils._k8s.kinds import (
     ref_of,
 )
 from ....module_utils._k8s.team_metadata import TEAM_METADATA, Key, given_up, marks_of, record_of, set_by_teams
-from ....module_utils._k8s.wording import listing, nearest
+from ....module_utils._k8s.wording import listing, nearest, option_text
 from ....module_utils._kueue.workload import Workload
 from ..changes import immutable_in, immutable_paths
 from ..world import Transition, World, charged_to
@@ -32,7 +32,8 @@ _HELD_BY_FINALIZER = ("ResourceFlavor", "AdmissionCheck", "Topology")
 _WHILE_IN_USE = {
     "ClusterQueue": (
         "The queue stops admitting at once, and a finalizer holds it, and with it its flavors, until that work ends.",
-        "Choose with `retire`: wait for the work to end, drain it (stopPolicy HoldAndDrain), or only hold the queue.",
+        f"Choose with {option_text('retire')}: wait for the work to end, drain it (stopPolicy HoldAndDrain), or "
+        "only hold the queue.",
     ),
     "LocalQueue": (
         "Its waiting work is never admitted, nor is its running work again once evicted.",
@@ -207,7 +208,9 @@ def _overwritten_labels(change: Change) -> Iterator[Finding]:
     if of_teams == overwritten.keys():
         queues = sorted(queue for queue, entry in record_of(change.before).items() if of_teams & entry.keys())
         message = f"The team of ClusterQueue {listing(queues)} has given {change.ref} another value of {values}."
-        remedy = "Give both teams the same value. If that team has left your layout, set `prune: true`."
+        remedy = (
+            f"Give both teams the same value. If that team has left your layout, set {option_text('prune', 'true')}."
+        )
     else:
         message = f"Somebody has given {change.ref} another value of {values}."
         remedy = "Ask its owner, or leave the namespace out of the input."

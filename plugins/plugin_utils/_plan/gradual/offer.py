@@ -9,6 +9,7 @@ from ....module_utils._k8s.change import Change
 from ....module_utils._k8s.content import QUANTITY_FIELDS
 from ....module_utils._k8s.finding import Finding
 from ....module_utils._k8s.kinds import Ref
+from ....module_utils._k8s.wording import option_text
 from ....module_utils._kueue.quotas import QUOTA_KINDS
 from ..._scheduler.simulation import Eviction
 from ..assessment import Assessment
@@ -18,7 +19,7 @@ from .shift import Shift
 
 EVICTS = "evicts-running-work"
 WAITED_OUT = (EVICTS, "exposes-running-work", "over-quota")
-_OFFER = "Set `pace: gradual`, which moves the quota as that work ends and evicts nothing."
+_OFFER = f"Set {option_text('pace', 'gradual')}, which moves the quota as that work ends and evicts nothing."
 _OF_A_TEAM = ("Namespace", "ClusterQueue", "LocalQueue", "RoleBinding")
 # These do not end by themselves.
 _SERVING = ("Pod/", "StatefulSet/", "LeaderWorkerSet/", "RayCluster/", "RayService/")

@@ -9,7 +9,7 @@ from ....module_utils._k8s.capacity import is_accelerator
 from ....module_utils._k8s.finding import MOST_LISTED, Finding
 from ....module_utils._k8s.kinds import Obj, Ref
 from ....module_utils._k8s.quantity import format_amount
-from ....module_utils._k8s.wording import counted, listing
+from ....module_utils._k8s.wording import counted, listing, option_text
 from ....module_utils._kueue.pauses import Pause
 from ....module_utils._kueue.specs import FlavorResource
 from ....module_utils._kueue.workload import Workload
@@ -66,7 +66,8 @@ def notice_of(move: Obj, rivals: Collection[str]) -> Iterator[Finding]:
             "warning",
             "pace",
             f"The quota moves gradually.{waits}{paused}{rivalry}",
-            "Allow enough time with wait_timeout, or run again until it has ended. Only a run lifts the pauses.",
+            f"Allow enough time with {option_text('wait_timeout')}, or run again until it has ended. Only a run "
+            "lifts the pauses.",
             workloads=tuple(key for wait in move["waits_for"] for key in wait["workloads"]),
             named_workloads=tuple(dict.fromkeys([*unchecked_of(move["waits_for"])[:MOST_LISTED], *named])),
         )
