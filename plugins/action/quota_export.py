@@ -30,11 +30,8 @@ class ActionModule(ClusterAction):
             raise ActionError(refusal(findings, "Nothing was exported."))
 
         def is_precious(change: FileChange) -> str:
-            return (
-                ""
-                if options["force"]
-                else f"{change.path} exists and differs. Set {option_text('force', 'true')} to replace it."
-            )
+            remedy = f"Set {option_text('force', 'true')} to replace it."
+            return "" if options["force"] else f"{change.path} exists and differs. {remedy}"
 
         result = save_files(self, options["dest"], exported.files(), is_precious)
         del result["removed"]

@@ -93,6 +93,6 @@ def test_rendered_and_hand_built_queues_are_adopted_without_a_change_of_spec(new
     assert len(changes) == 12
     assert {field["path"] for change in changes for field in change["fields"]} == {"metadata.labels.gpuops.kueue/owner"}
     assert not run.result("again")["changed"]
-    assert "Set `force`" in run.result("edited")["msg"]
+    assert "-e kueue_force=true" in run.result("edited")["msg"]
     assert (queues / "layout.yml").read_text().endswith("# edited\n")
     assert audit.writes == []

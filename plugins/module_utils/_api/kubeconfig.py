@@ -15,11 +15,15 @@ from typing import Any
 
 from .._k8s.errors import BadInput, Unauthorized
 from .._k8s.kinds import Obj
+from .._k8s.wording import option_text
 from .._k8s.yaml_documents import parse_yaml
 
 _FILE_KEYS = ("certificate-authority", "client-certificate", "client-key", "tokenFile")
 _BASIC_KEYS = ("username", "password")
-_HOW_TO_CONNECT = "Log in with oc or kubectl, or set kubeconfig, or set host and api_key."
+_HOW_TO_CONNECT = (
+    f"Log in with oc or kubectl, or set {option_text('kubeconfig')}, "
+    f"or set {option_text('host')} and {option_text('api_key')}."
+)
 _ONE_LOGIN_AT_A_TIME = threading.Lock()  # the package has one list of temporary files
 
 

@@ -171,8 +171,6 @@ def _empty_input(request: Request) -> Iterator[Finding]:
     desired = request.desired
     has_errors = desired.invalid or any(finding.severity == "error" for finding in desired.findings)
     if request.prune and not (desired.objects or has_errors):
-        message = (
-            f'The input has no objects, so {option_text("prune")} would delete all that the owner "{request.owner}" '
-            "has."
-        )
+        prune = option_text("prune")
+        message = f'The input has no objects, so {prune} would delete all that the owner "{request.owner}" has.'
         yield Finding("empty-input", "error", "prune", message, "Give a layout or manifests.", "prune")

@@ -11,6 +11,7 @@ from . import approval, names
 from .variables import Variables
 
 _APPROVED = ("kueue_approved_digest", "kueue_queues_approved_digest")
+_OFTEN_BARE = ("allow", "fail_on", "history", "layout", "pace", "prune", "retire", "undo_file", "wait_timeout")
 _FORM_OF_PLAN = re.compile(r"[0-9a-f]{64}(?:\.[\w-]+)+")
 _SHA256 = re.compile(r"(?<![@/\w])sha256:\s*([0-9a-f]{6,64})", re.IGNORECASE)  # not in an image's name or a URL
 _BARE_HASH = re.compile(r"\s*([0-9a-f]{12,64})\s*", re.IGNORECASE)
@@ -20,6 +21,7 @@ _WORDS_FOR_HASH = ("hash", "plan", "sha", "sha256")
 
 def check(variables: Variables, writes: bool) -> str:
     """Gives the warnings. Returns why the run must not write, or nothing. No value is ever quoted."""
+    _warn_of_bare_options(variables)
     unknown = [
         name
         for name in names.unknown_among(name for name in variables.raw if _is_like_ours(str(name)))
@@ -46,6 +48,14 @@ def check(variables: Variables, writes: bool) -> str:
         f"{_stray(stray)} Nothing was written. To apply only the plan that was approved, give its digest as "
         f"{_APPROVED[0]}. A variable of your own for another purpose needs another name, without the prefix kueue_."
     )
+
+
+def _warn_of_bare_options(variables: Variables) -> None:
+    """In a playbook of the user's own, such a variable may well have a use."""
+    bare = [name for name in _OFTEN_BARE if name in variables.raw and names.PREFIX + name not in variables.raw]
+    if bare and "__kueue_run" in variables.raw:
+        for name in sorted(set(bare) - variables.used_by(names.known())):
+            variables.warn(f"The variable {name} has no effect on gpuops.kueue. Did you mean {names.PREFIX}{name}?")
 
 
 def _stray(strays: list[str]) -> str:

@@ -139,7 +139,7 @@ def _findings(findings: list[Data], number: int, told: _Told) -> Iterator[str]:
 
 
 def _to_apply(pace: str, entries: list[str]) -> str:
-    sentence = f"To apply it {pace}, allow {listing(entries, _MOST_ENTRIES)}"
+    sentence = f"To apply it {pace}, add {listing(entries, _MOST_ENTRIES)} to {option_text('allow')}"
     return left_out(sentence) if entries[_MOST_ENTRIES:] else f"{sentence}."
 
 

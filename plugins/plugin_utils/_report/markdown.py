@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from html import escape
 
-from ...module_utils._k8s.wording import listing
+from ...module_utils._k8s.wording import listing, option_text
 from .findings import (
     LITERAL_DETAILS,
     SEVERITIES,
@@ -20,7 +20,13 @@ from .findings import (
 )
 from .outline import Data, Limits, code_spans, left_out, printable
 
-_DETAILS = {"at": "At {}", "affects": "Affects {}", "remedy": "Remedy: {}", "allow": "To accept it, add {} to `allow`"}
+_ALLOW = option_text("allow")
+_DETAILS = {
+    "at": "At {}",
+    "affects": "Affects {}",
+    "remedy": "Remedy: {}",
+    "allow": "To accept it, add {} to " + _ALLOW,
+}
 _MARKUP = re.compile(r"[\\`*_\[\]<>|~&#$!]|^[-+=]")
 # GitHub makes links, mentions and emoji of these even when they are escaped, but not inside code.
 _LIVE_WORD = re.compile(r"@|://|www\.|#[0-9]|:\w+:|GH-[0-9]", re.IGNORECASE)
@@ -100,6 +106,6 @@ def finding_items(findings: Sequence[Data], limits: Limits, gated: bool) -> Iter
 def _allow_items(group: FindingGroup, limits: Limits) -> Iterator[str]:
     entries = entries_to_allow(group)
     if entries and limits.errors:
-        yield f"  - To accept them, add {listing(map(code, entries), limits.errors)} to `allow`"
+        yield f"  - To accept them, add {listing(map(code, entries), limits.errors)} to {_ALLOW}"
     if entries:
-        yield f"  - To accept every risk of this code, add {code(group.code)} to `allow`"
+        yield f"  - To accept every risk of this code, add {code(group.code)} to {_ALLOW}"

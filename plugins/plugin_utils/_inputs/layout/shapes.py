@@ -209,6 +209,12 @@ LAYOUT = record(
     transfers=Field(ListOf(TRANSFER), "Quota that one team gives to another for a period."),
     mistakes={"resourceFlavors": "flavors", "clusterQueues": "teams", "queues": "teams"},
 )
+# Those of quota_plan, which people put at the top of a layout.
+OPTIONS_OF_RUN = {
+    *("manifests", "variables", "namespace", "snapshot", "scheduler", "at", "upcoming", "what_if", "guards", "owner"),
+    *("allow", "apply", "approved_digest", "fail_on", "pace", "prune", "retire", "undo_file"),
+    *("reports", "show", "wait", "wait_timeout"),
+}
 
 
 def _or_null(schema: Obj, merges: bool) -> Obj:

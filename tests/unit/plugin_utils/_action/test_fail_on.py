@@ -46,7 +46,7 @@ def test_which_verdicts_fail(level, apply, failing):
 @pytest.mark.parametrize("name", ["unverified", "accepted estimate"])
 def test_the_failure_of_an_estimate_names_the_doubt_once_and_the_option(name):
     message = fail_on.failure_of_estimate(planned(name), {"fail_on": "unverified", "apply": False})["msg"]
-    assert (message.count("PriorityClass objects could not be read"), "`fail_on`" in message) == (1, True)
+    assert (message.count("PriorityClass objects could not be read"), "kueue_fail_on=" in message) == (1, True)
 
 
 def test_a_run_that_writes_an_estimate_is_told_that_the_option_did_not_stop_it():

@@ -104,7 +104,9 @@ def test_an_option_names_what_its_gradual_move_has_to_allow():
     (option,) = advice["options"]
     risks = said(cluster.plan(option["layout"], pace="gradual", at=AT), "risk")
     assert option["allow_if_gradual"] == risks == ["strands-pending-work:ClusterQueue/b-cq"]
-    assert "To apply it with `pace: gradual`, allow strands" in render_text(advice, lambda text, role: text)
+    assert "To apply it with `pace: gradual` (-e kueue_pace=gradual), add strands" in render_text(
+        advice, lambda text, role: text
+    )
 
 
 def test_no_wait_is_promised_for_work_that_stays_exposed():
