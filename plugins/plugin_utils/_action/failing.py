@@ -13,7 +13,7 @@ from ansible.errors import AnsibleActionFail
 from ansible.utils.display import Display
 
 from ...module_utils._k8s.kinds import Obj
-from .results import less_findings_in
+from .results import how_to_allow, less_findings_in
 
 # With this option, a playbook's lookup fails the next task. What a lookup raises itself, Ansible buries.
 REFUSAL = "_refusal"
@@ -31,7 +31,8 @@ def printed_once(task: Any, host: str, result: Obj, shown: str = "") -> Obj:
     if not result.get("failed") or is_crash or is_counted or not (_is_final(task) and _is_default_output()):
         return result
     display, message = Display(), str(result["msg"])
-    display.display(f"fatal: [{host}]: FAILED! => {less_findings_in(shown, message)}", color=constants.COLOR_ERROR)
+    rest = less_findings_in(shown, message) + how_to_allow(message)
+    display.display(f"fatal: [{host}]: FAILED! => {rest}", color=constants.COLOR_ERROR)
     # Of a loop, Ansible prints the items' results in place of the task's. This one has none.
     task.loop = [host]
     result = result | {"results": []} | ({"changed": False} if task.changed_when else {})

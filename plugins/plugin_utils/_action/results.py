@@ -9,6 +9,7 @@ from collections.abc import Collection
 from ...module_utils._k8s.change import Change
 from ...module_utils._k8s.finding import Finding
 from ...module_utils._k8s.kinds import Obj
+from ...module_utils._k8s.wording import option_text
 from ...module_utils._write.results import diff_entry
 from .._plan.gate import acceptance
 from .size import MOST_IN_DIFF, fitted, plan_cuts, room_beside
@@ -52,6 +53,11 @@ def less_findings_in(report: str, message: str) -> str:
         return bool(report and found and (found["code"] or "") in report)
 
     return "\n".join(line for line in re.split(r"\n(?=- )", message) if not is_repeated(line))
+
+
+def how_to_allow(message: str) -> str:
+    """A line to follow a refusal that has a risk, or nothing."""
+    return f"\nTo accept a risk, give its entry to {option_text('allow')}." if _WAY_OUT in message else ""
 
 
 def diff_of(changes: Collection[Change]) -> list[Obj]:

@@ -92,3 +92,8 @@ def test_a_risk_stays_in_the_failure_unless_the_report_says_how_to_accept_it(rep
     """After a wait, a new risk stops the run although the report has it as allowed by its bare code."""
     message = refusal([Finding("evicts", "risk", "Queue/a", "Harm.", "Spare it.")], "Refused.")
     assert less_findings_in(report, message) == (message if stays else "Refused.")
+
+
+def test_a_refused_risk_names_the_variable_that_accepts_it(printed):
+    ended(FAILED | {"msg": refusal([Finding("evicts", "risk", "Queue/a", "Harm.", "Spare it.")], "Refused.")})
+    assert "give its entry to `allow` (kueue_allow)." in str(printed)
