@@ -14,6 +14,7 @@ from .._k8s.kinds import (
     dig,
     labels_of,
 )
+from .._k8s.merge_patch import patched
 from .._k8s.selectors import selects
 from .._k8s.snapshot import Snapshot
 from .._kueue.frameworks import FRAMEWORKS
@@ -190,10 +191,23 @@ class Intake:
         return framework in self._installation.frameworks or (framework == "Pod" and implies_pods(self._installation))
 
 
+def without_empty_labels(job: Obj) -> Obj:
+    """In a manifest, `labels: {}` means none. In a stored job, it stands for labels that the snapshot left out."""
+    if dig(job, "metadata", "uid"):
+        return job
+    if job.get("kind") == "Job" and dig(job, "metadata", "labels") == {}:
+        return patched(job, {"metadata": {"labels": None}})
+    if job.get("kind") == "CronJob" and dig(job, "spec", "jobTemplate", "metadata", "labels") == {}:
+        return patched(job, {"spec": {"jobTemplate": {"metadata": {"labels": None}}}})
+    return job
+
+
 def with_default_labels(job: Obj) -> Obj:
     """The API server gives a batch Job that has no labels those of its pod template, before Kueue sees it."""
     labels = dig(job, "spec", "template", "metadata", "labels") if job.get("kind") == "Job" else None
-    if not labels or not isinstance(job.get("metadata"), dict) or job["metadata"].get("labels") not in (None, {}):
+    if not labels or not isinstance(job.get("metadata"), dict) or job["metadata"].get("labels") is not None:
+        return job
+    if job["metadata"].get("uid"):  # it is stored, so the server has had its turn
         return job
     return {**job, "metadata": {**job["metadata"], "labels": labels}}
 
@@ -213,10 +227,8 @@ def never_releases(installation: Installation, pod_annotations: dict[str, str]) 
 
 def takes_on(job: Obj, snapshot: Snapshot, installation: Installation) -> bool:
     """Whether Kueue holds the job until it is admitted, be there a Workload for it or not."""
-    kind = job_kind_of(job)
+    kind, created = job_kind_of(job), Cursor(with_default_labels(without_empty_labels(job)))
     try:
-        return (
-            kind is not None and Intake(Cursor(with_default_labels(job)), "", kind, snapshot, installation).is_managed()
-        )
+        return kind is not None and Intake(created, "", kind, snapshot, installation).is_managed()
     except MalformedJobError:
         return False

@@ -33,7 +33,7 @@ from .cursor import Cursor, MalformedJobError
 from .families import appwrapper
 from .families.sets import job_set
 from .ignored_labels import cause_of, ignored_labels, remedy_of, with_ignored_labels
-from .intake import Intake, NotQueuedError, with_default_labels
+from .intake import Intake, NotQueuedError, with_default_labels, without_empty_labels
 from .kinds import is_bare_workload, job_kind_of, parent_kind_of
 from .pod_groups import group_name_of, shape_of_group
 from .pod_templates import Role
@@ -84,7 +84,8 @@ def by_job(objects: Iterable[Obj]) -> list[list[Obj]]:
 
 
 def submit(obj: Obj, snapshot: Snapshot, installation: Installation, *rest_of_group: Obj) -> Submission:
-    submission = _submit([Cursor(member) for member in (obj, *rest_of_group)], _key(obj), "", snapshot, installation)
+    members = [Cursor(member) for member in (without_empty_labels(obj), *rest_of_group)]
+    submission = _submit(members, _key(obj), "", snapshot, installation)
     if submission.ignored and is_bystander(obj, submission.ignored[0], snapshot):
         return replace(submission, is_bystander=True)
     return submission if is_bare_workload(obj) else _with_ignored_labels(submission, obj)

@@ -118,6 +118,7 @@ OF_CHANGE: tuple[_OfTransition, ...] = (
     uptake.next_runs_stranded,
     uptake.unqueued_work_stranded,
     unseen_work.unseen_jobs,
+    unseen_work.helpers_taken_by_default,
     unseen_work.unseen_preemptors,
     unseen_work.unseen_annotations,
     unseen_work.unseen_readiness,

@@ -27,10 +27,11 @@ def unseen_jobs(transition: Transition) -> Iterator[Finding]:
     before, after = transition.rules
     snapshot = before.snapshot
     unseen = _unseen(snapshot, after.frameworks)
+    submissions = [job.submission for job in transition.before.jobs.values()]
     # Plain files that hold no job at all were more likely saved without them than from an idle cluster.
     has_jobs = transition.before.jobs or snapshot.lists_pods or any(map(snapshot.of, JOB_KINDS))
-    if _takes_all(after):  # and so were files that hold only queued jobs
-        has_jobs = snapshot.lists_pods or any(not job.submission.workloads for job in transition.before.jobs.values())
+    if _takes_all(after):  # and so were files that hold only queued jobs and helpers
+        has_jobs = snapshot.lists_pods or any(not (one.workloads or one.is_bystander) for one in submissions)
     if not (unseen or (snapshot.served is None and not has_jobs)):
         return
     had_queues = {ref.namespace for ref in snapshot.of("LocalQueue")}
@@ -53,6 +54,20 @@ def unseen_jobs(transition: Transition) -> Iterator[Finding]:
     if further and (already := [name for name in managed if name in before.managed]):
         message = _message(f"{listing(further)} objects", f"namespace {listing(already)}")
         yield Finding(_CODE, "warning", "Kueue/cluster", message, _REMEDY, doubt=_DOUBT)
+
+
+def helpers_taken_by_default(transition: Transition) -> Iterator[Finding]:
+    """Of files that hold a job whose framework is off, and not its pods."""
+    if transition.after is transition.before:
+        return
+    before, after = transition.rules
+    if "Pod" not in after.frameworks or before.snapshot.lists_pods:
+        return
+    for name in sorted(after.defaulting - before.defaulting):
+        jobs = ((key, job.submission.ignored) for key, job in transition.before.jobs.items())
+        if keys := [key for key, why in jobs if why and why[0] == "FrameworkDisabled" and key.split("/")[1] == name]:
+            message = f"The LocalQueue default takes the next pods of {listing(keys)}. The plan cannot see its pods."
+            yield Finding(_CODE, "warning", f"Namespace/{name}", message, _REMEDY, doubt=_DOUBT).naming(keys)
 
 
 def unseen_preemptors(transition: Transition) -> Iterator[Finding]:

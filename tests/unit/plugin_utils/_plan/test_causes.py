@@ -4,6 +4,8 @@ import copy
 
 import pytest
 
+from plugins.module_utils._jobs.jobs import submit
+from plugins.module_utils._jobs.trimming import trim_job
 from plugins.module_utils._k8s.kinds import PRIORITY_CLASS_LABEL, QUEUE_LABEL
 from plugins.module_utils._kueue.workload_objects import trim_workload
 from tests.sandbox.objects import node
@@ -18,6 +20,7 @@ from tests.unit.plugin_utils._plan.planning import (
     many,
     plan_of,
     queue,
+    request_for,
     running,
     said,
     site,
@@ -312,6 +315,17 @@ def test_a_job_with_no_labels_at_all_gets_those_of_its_pod_template(kind, left):
     assert said(plan_of(FULL, [manifest], **WITHOUT_PODS)) == ["evicts-running-work:ClusterQueue/a"]
 
 
+@pytest.mark.parametrize("kind", ["Job", "CronJob"])
+def test_a_stored_job_whose_labels_the_snapshot_left_out_gets_none_from_its_pod_template(kind):
+    manifest, of_pods = unlabelled(kind)
+    manifest["metadata"]["uid"], of_pods[QUEUE_LABEL] = "1234", "a"
+    saved = {"apiVersion": "gpuops.kueue/v1", "kind": "Snapshot", "format": 2}
+    request = request_for([saved | {"items": [*site(queue("a", 4)), trim_job(manifest)]}], **WITHOUT_PODS)
+    (from_file,) = request.snapshot.of(kind).values()
+    for stored in (trim_job(manifest), from_file):
+        assert submit(stored, request.snapshot, request.intended).ignored[0] == "NoQueueName"
+
+
 @pytest.mark.parametrize("policy", ["Classical", "FairSharing"])
 def test_a_strict_head_that_holds_back_another_queue_is_named_with_its_queue_and_its_need(policy):
     queues = queue("line", 4, "all", queueingStrategy="StrictFIFO"), queue("a", 0, "all")
@@ -360,6 +374,20 @@ def test_a_helper_whose_pods_kueue_holds_is_not_passed_over(frameworks, is_held)
     for namespace, is_managed in ((lab(), True), (thing("Namespace", "lab", api="v1"), False)):
         plan = plan_of([namespace], [daemons], scheduler=settings, settled_on=True)
         assert said(plan) == ["job-not-simulated:DaemonSet/lab/rush"] * (is_held and is_managed)
+
+
+def kueue_with(**config):
+    config["integrations"] = {"frameworks": ["BatchJob", "Pod"]}
+    return thing("Kueue", "cluster", api="kueue.openshift.io/v1", spec={"managementState": "Managed", "config": config})
+
+
+@pytest.mark.parametrize(
+    ("change", "verdict"),
+    [(kueue_with(workloadManagement={"labelPolicy": "None"}), "refused"), (local_queue("default", "a"), "unverified")],
+)
+def test_a_change_that_brings_the_next_pods_of_a_helper_under_kueue_is_not_safe(change, verdict):
+    plan = plan_of([*site(queue("a", 4)), kueue_with(), unlabelled("Deployment")[0]], [change])
+    assert (plan.data["verdict"]["status"], said(plan)) == (verdict, ["suspends-unmanaged-jobs:Namespace/lab"])
 
 
 @pytest.mark.parametrize("kind", ["ClusterQueue", "LocalQueue", "ResourceFlavor"])
