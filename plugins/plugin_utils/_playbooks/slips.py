@@ -17,6 +17,8 @@ _SHA256 = re.compile(r"(?<![@/\w])sha256:\s*([0-9a-f]{6,64})", re.IGNORECASE)  #
 _BARE_HASH = re.compile(r"\s*([0-9a-f]{12,64})\s*", re.IGNORECASE)
 _WORDS_FOR_DIGEST = ("digest", "approval", "approved", "fingerprint")
 _WORDS_FOR_HASH = ("hash", "plan", "sha", "sha256")
+_OTHER_THINGS_WITH_HASH = ("image", "images", "bundle", "catalog", "chart", "manifest", "release", "git", "commit")
+_UNSPLIT = "_raw_params"  # where Ansible puts an extra variable that is not written as NAME=VALUE
 
 
 def check(variables: Variables, writes: bool) -> str:
@@ -60,7 +62,8 @@ def _warn_of_bare_options(variables: Variables) -> None:
 
 def _stray(strays: list[str]) -> str:
     holds, is_read = ("holds", "it") if len(strays) == 1 else ("each hold", "them")
-    return f"{listing(strays)} {holds} what may be a plan's digest, but gpuops.kueue does not read {is_read}."
+    told = ("Text after -e that is not NAME=VALUE" if name == _UNSPLIT else name for name in strays)
+    return f"{listing(told)} {holds} what may be a plan's digest, but gpuops.kueue does not read {is_read}."
 
 
 def _spelt(name: str) -> str:
@@ -70,7 +73,7 @@ def _spelt(name: str) -> str:
 def _is_like_ours(name: str) -> bool:
     """Other names with "digest" are mostly those of images."""
     spelt = _spelt(name)
-    if spelt.startswith(names.PREFIX) or spelt == "digest":
+    if spelt.startswith(names.PREFIX) or spelt in ("digest", _UNSPLIT):
         return True
     near = (_APPROVED[0], "approved_digest", "kueue_digest")
     return "dig" in spelt and bool(get_close_matches(spelt, near, cutoff=0.85))
@@ -87,17 +90,26 @@ def _digests_in(variables: Variables, name: str) -> list[str]:
     """The hash of each. Empty text stands for a value that cannot be read, under a name that speaks of a digest."""
     words = _spelt(name).split("_")
     says_digest = any(get_close_matches(word, _WORDS_FOR_DIGEST, cutoff=0.8) for word in words if word != "dest")
+    is_of_other = _is_of_something_else(words)
     found = []
     for text in variables.texts_in(name):
         if text is None:
-            found += [""] * (says_digest and words != ["digest"])
+            found += [""] * (says_digest and not is_of_other)
             continue
         found += [one[:64] for one in _FORM_OF_PLAN.findall(text) if Approval.parse(f"sha256:{one}")]
-        if words != ["digest"]:  # under that name, a mere SHA-256 is as likely an image's
+        if not is_of_other:
             found += _SHA256.findall(text)
             if says_digest or not set(words).isdisjoint(_WORDS_FOR_HASH):
                 found += bare.groups() if (bare := _BARE_HASH.fullmatch(text)) else ()
     return found
+
+
+def _is_of_something_else(words: list[str]) -> bool:
+    """Whether a mere SHA-256 under this name is likely to be an image's or a file's."""
+    if any(word == "plan" or word.startswith("appro") for word in words):
+        return False
+    is_checksum_of = "checksum" in words and words != ["kueue", "checksum"]
+    return words == ["digest"] or is_checksum_of or not set(words).isdisjoint(_OTHER_THINGS_WITH_HASH)
 
 
 def _approved(variables: Variables) -> str:

@@ -1,4 +1,5 @@
 import pytest
+from ansible.parsing.splitter import parse_kv
 
 from plugins.plugin_utils._playbooks.approval import artifact_name
 from plugins.plugin_utils._playbooks.slips import check
@@ -38,6 +39,10 @@ def checked(variables, writes=True):
         {"KUEUE_APPROVED_DIGEST": DIGEST},
         {"kueue-approved-digest": DIGEST},
         {"digest": DIGEST},
+        {"kueue_image_digest": DIGEST},
+        {"kueue_checksum": RELEASED},
+        {"kueue_plan_checksum": RELEASED},
+        {"kueue_approved_release_digest": RELEASED},
     ],
     ids=str,
 )
@@ -50,9 +55,17 @@ def test_a_stray_digest_stops_a_run_that_writes_and_is_a_warning_in_any_other(va
     assert all("kueue_approved_digest" in text and "abab" not in text.lower() for text in (refusal, warning))
 
 
+@pytest.mark.parametrize("text", ["kueue_approved_digest: {}", "kueue_approved_digest = {}", "{}"])
+@pytest.mark.parametrize("digest", [DIGEST, RELEASED])
+def test_so_does_an_extra_variable_that_ansible_could_not_split(text, digest):
+    refusal, warnings = checked(parse_kv(text.format(digest)))
+    assert (refusal.startswith("Text after -e that is not NAME=VALUE holds"), warnings) == (True, [])
+
+
 @pytest.mark.parametrize(
     "variables",
     [
+        {"_raw_params": "other words"},
         {"kueue_approved_digest": DIGEST, "kueue_layout": "a.yml"},
         {"kueue_approved_digest": "{{ kueue_digests[inventory_hostname] }}", "kueue_digests": {"a": DIGEST}},
         {"kueue_queues_approved_digest": "{{ mine }}", "mine": "{{ kueue_digest }}", "kueue_digest": DIGEST},
@@ -73,6 +86,12 @@ def test_what_is_read_or_is_none_of_our_business_passes_in_silence(variables):
     ("name", "value"),
     [
         ("kueue_image", f"quay.io/a/b@{RELEASED}"),
+        ("kueue_image", {"name": "quay.io/a/b", "digest": RELEASED}),
+        ("kueue_image_digest", RELEASED),
+        ("kueue_image_digest", "{{ undefined }}"),
+        ("kueue_cli_checksum", RELEASED),
+        ("kueue_manifest_sha256", HASH),
+        ("kueue_git_sha", HASH[:40]),
         ("kueue_secret", HASH),
         ("kueue_dest_folder", "{{ undefined }}"),
         ("kueue_digest", ""),
