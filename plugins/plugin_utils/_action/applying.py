@@ -187,11 +187,14 @@ class _Apply:
     def _require_accepted(self, fresh: Plan) -> None:
         obstacles = obstacles_after_wait(self._first, fresh, entries_of(self._options["allow"]))
         harm = [one for one in further_harm(self._first, fresh) if one != self.further_harm.get(acceptance(one))]
-        if self._options["show"] and (obstacles or harm):
+        if shows(self._options) and (obstacles or harm):
             self._action.show(f"After a wait, this is left:\n{render_text(fresh.data, self._action.paint)}")
         if obstacles:
             is_moving = any(is_paused(change.before or {}) for change in fresh.changes)
             cause = "After a wait, the rest of the plan was refused." + f" {_PAUSES_STAY}" * is_moving
+            # The report shows such a risk as allowed, since the fresh plan does not know the first.
+            if len(obstacles) > len(fresh.obstacles(applying=True)):
+                cause += " A bare code does not accept a risk that has come up since the first plan."
             raise ActionError(refusal(obstacles, str(self._stop(cause))))
         self.further_harm |= {acceptance(finding): finding for finding in harm}
 

@@ -31,8 +31,8 @@ def printed_once(task: Any, host: str, result: Obj, shown: str = "") -> Obj:
     if not result.get("failed") or is_crash or is_counted or not (_is_final(task) and _is_default_output()):
         return result
     display, message = Display(), str(result["msg"])
-    rest = less_findings_in(shown, message) + how_to_allow(message)
-    display.display(f"fatal: [{host}]: FAILED! => {rest}", color=constants.COLOR_ERROR)
+    text = f"fatal: [{host}]: FAILED! => {less_findings_in(shown, message)}{how_to_allow(message)}"
+    display.display(text, color=constants.COLOR_ERROR, stderr=_failures_go_to_stderr())
     # Of a loop, Ansible prints the items' results in place of the task's. This one has none.
     task.loop = [host]
     result = result | {"results": []} | ({"changed": False} if task.changed_when else {})
@@ -49,6 +49,13 @@ def _is_final(task: Any) -> bool:
     """Whether no keyword of the task may yet judge the result, try again or hide it."""
     keywords = (task.loop, task.loop_with, task.failed_when, task.until, task.retries, task.no_log, task.async_val)
     return not any(keywords) and list(task.changed_when or ()) in ([], [False])
+
+
+def _failures_go_to_stderr() -> bool:
+    """Ansible keeps a callback's options under the name by which it was loaded."""
+    config, option = constants.config, "display_failed_stderr"
+    loaded = (name for name in _DEFAULT_OUTPUTS if config.get_configuration_definition(option, "callback", name))
+    return any(config.get_config_value(option, plugin_type="callback", plugin_name=name) for name in loaded)
 
 
 def _is_default_output() -> bool:

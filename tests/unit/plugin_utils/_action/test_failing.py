@@ -3,6 +3,7 @@ from types import SimpleNamespace
 import pytest
 from ansible import constants, context
 from ansible.errors import AnsibleActionFail
+from ansible.plugins.loader import callback_loader
 from ansible.utils.display import Display
 
 from plugins.module_utils._k8s.finding import Finding
@@ -42,6 +43,16 @@ def ended(result, **keywords):
 def test_the_message_is_printed_as_text_and_the_result_loses_nothing(printed):
     assert ended(FAILED) == FAILED | {"results": []}
     assert printed == ["fatal: [a]: FAILED! => It broke."]
+
+
+@pytest.mark.parametrize("setting", ["true", "false"])
+def test_it_goes_to_the_stream_that_ansible_is_told_to_use(printed, monkeypatch, setting):
+    streams = []
+    callback_loader.get("default", class_only=True)
+    monkeypatch.setenv("ANSIBLE_DISPLAY_FAILED_STDERR", setting)
+    monkeypatch.setattr(Display(), "display", lambda text, stderr=False, **_: streams.append(stderr))
+    ended(FAILED)
+    assert streams == [setting == "true"]
 
 
 def test_a_task_that_never_changes_keeps_to_that(printed):
