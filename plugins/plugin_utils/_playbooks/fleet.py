@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 
 from ansible.module_utils.parsing.convert_bool import boolean
@@ -33,7 +34,10 @@ def hosts(read: Read) -> str:
 def serial(read: Read) -> list[str]:
     """From a number, a percentage, a list of them, or a survey's text such as "1, 100%"."""
     sizes = read("kueue_serial").get("kueue_serial") or []
-    return entries_of(str(size) for size in (sizes if isinstance(sizes, list) else [sizes])) or ["0"]
+    entries = entries_of(str(size) for size in (sizes if isinstance(sizes, list) else [sizes]))
+    if bad := [entry for entry in entries if not re.fullmatch(r"[-+]?[0-9]+ *%?", entry)]:
+        raise BadInput(f"kueue_serial has {bad[0]!r}", "Give whole numbers or percentages, such as 1,100%.")
+    return entries or ["0"]
 
 
 def let_canary_go_first(read: Read, warn: Callable[[str], None]) -> None:

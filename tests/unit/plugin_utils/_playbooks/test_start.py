@@ -81,3 +81,10 @@ def test_plan_yml_points_to_apply_yml_when_it_writes(writes):
         host_with({"__kueue_run": PLAYS["plan"]["vars"]["__kueue_run"] | {"writes": writes}}, warnings)
     )
     assert ["apply.yml" in warning for warning in warnings] == [True] * writes
+
+
+@pytest.mark.parametrize("serial", ["1.5", "1,all", ["one"]])
+def test_batches_that_ansible_cannot_form_are_refused_by_name(serial):
+    assert refusal(start.connection, {"__kueue_run": {"canary": True}, "kueue_serial": serial}).startswith(
+        "kueue_serial has '"
+    )
