@@ -91,7 +91,7 @@ class Ansible:
         with subprocess.Popen(
             command,
             cwd=self.cwd,
-            env=self.environment(home, env),
+            env=self.environment(home, {**keeping_zip_bytecode(), **(env or {})}),
             stdin=subprocess.DEVNULL,
             stdout=None if echo else subprocess.PIPE,
             stderr=subprocess.STDOUT,
@@ -141,6 +141,11 @@ def _share_bytecode(home):
         shared.mkdir(parents=True, exist_ok=True)
         link.parent.mkdir(exist_ok=True)
         link.symlink_to(shared)
+
+
+def keeping_zip_bytecode():
+    """Not a part of `environment`, with which the benchmark measures what a user would get."""
+    return {"PYTHONPATH": Path(__file__).parent / "zip_bytecode", "SANDBOX_BYTECODE": cache_folder() / "bytecode"}
 
 
 def _read_run(returncode, output, results):

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import gc
 import json
 import time
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -25,9 +23,9 @@ from .._inputs.files.locating import Files
 from .._inputs.snapshots import load_snapshot, parse_snapshot
 from .arguments import faults_of, plain
 from .failing import REFUSAL, printed_once
+from .garbage import without_cycle_collection
 from .narrating import NarratingAction
 
-_FROZEN_BY_PYTHON = gc.get_freeze_count()
 _COLOURS = {
     "ok": "COLOR_OK",
     "changed": "COLOR_CHANGED",
@@ -65,7 +63,7 @@ class ClusterAction(NarratingAction):
             self._connection_options = connection_options(arguments)
             if refusal := arguments.pop(REFUSAL, None):
                 raise ActionError(refusal)
-            with _without_cycle_collection():
+            with without_cycle_collection():
                 result |= self.act(self._validated(arguments))
         except (ActionError, ClusterError) as error:
             result |= {"failed": True, "msg": self._scrubbed(str(error))}
@@ -149,20 +147,6 @@ class ClusterAction(NarratingAction):
 
     def _scrubbed(self, text: str) -> str:
         return without_secrets(secrets_of(self._connection_options), text)
-
-
-@contextmanager
-def _without_cycle_collection() -> Iterator[None]:
-    """This process lives for one task, and hunting for cycles among a large snapshot doubles its time."""
-    if gc.get_freeze_count() > _FROZEN_BY_PYTHON:  # what the last item of a loop left behind
-        gc.unfreeze()
-        gc.collect()
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.freeze()  # or the next allocation would start the hunt after all
-        gc.enable()
 
 
 def failure_of(result: Mapping[str, Any]) -> str:

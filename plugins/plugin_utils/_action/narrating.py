@@ -14,6 +14,7 @@ from ansible.utils.display import Display
 from ...module_utils._api.narration import FILE_VARIABLE
 from ...module_utils._k8s.kinds import Obj
 from .failing import REFUSAL, printed_once
+from .garbage import without_cycle_collection
 
 _PAUSE = 0.5  # seconds between two looks at the file
 
@@ -62,5 +63,6 @@ class NarratedModule(NarratingAction, normal.ActionModule):  # type: ignore[misc
         if refusal:
             result = {"changed": False, "failed": True, "msg": refusal}
         else:
-            result = super()._execute_module(*arguments, **options)
+            with without_cycle_collection():
+                result = super()._execute_module(*arguments, **options)
         return printed_once(self._task, options["task_vars"].get("inventory_hostname", ""), result)
