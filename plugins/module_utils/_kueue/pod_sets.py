@@ -169,8 +169,7 @@ def _violations(who: _Who, container: _Container, bounds: Bounds) -> Iterator[Vi
 def _default_requests(containers: list[_Container], bounds: Bounds) -> Iterator[AddedRequest]:
     for resource, default in bounds.default_requests.items():
         given = [resource in one.stated_requests for one in containers if one.requests[resource] == default]
-        if given:
-            source = bounds.sources["defaultRequest", resource]
+        if given and (source := bounds.sources.get(("defaultRequest", resource))):
             yield AddedRequest(resource, _amount(resource, default), source, is_stated=all(given))
 
 

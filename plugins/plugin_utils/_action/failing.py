@@ -39,8 +39,7 @@ def printed_once(task: Any, host: str, result: Obj, shown: str = "") -> Obj:
     if not hasattr(AnsibleActionFail, "omit_exception_key"):
         return result
     for warning in result.pop("warnings", None) or ():  # Ansible drops those of a result that is raised
-        if isinstance(warning, str):
-            display.warning(warning)
+        display.warning(warning if isinstance(warning, str) else warning.event.msg)  # a module's comes as an object
     result.pop("exception", None)
     raise _Printed(message, result=result)
 
