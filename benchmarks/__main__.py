@@ -30,16 +30,16 @@ def main() -> int:
     options = _options()
     print(_machine(), end="\n\n", flush=True)
     costs: parts.Costs = {}
+    if "growth" in options.parts:  # first, as its memory is the peak of this process
+        measured = parts.growth(options.repeats)
+        rows = [[work, f"{size:,}", f"{cost.cpu_seconds:.2f}"] for (work, size, _tool), cost in measured.items()]
+        print(markdown_table(["Plan", "Workloads", "CPU s"], rows, 1), end="\n\n", flush=True)
+        costs |= measured
     if set(options.parts) - {"growth", "model"}:
         with tempfile.TemporaryDirectory(prefix="kueue-bench-") as folder, ControlPlane(folder) as plane:
             for measured in _measure(Bench(plane), options):
                 print(_cost_table(measured), end="\n\n", flush=True)
                 costs |= measured
-    if "growth" in options.parts:
-        measured = parts.growth(options.repeats)
-        rows = [[work, f"{size:,}", f"{cost.cpu_seconds:.2f}"] for (work, size, _tool), cost in measured.items()]
-        print(markdown_table(["Plan", "Workloads", "CPU s"], rows, 1), end="\n\n", flush=True)
-        costs |= measured
     judged = list(verdicts(costs))
     if judged:
         rows = [[*verdict[:-1], "met" if verdict.met else "**missed**"] for verdict in judged]
