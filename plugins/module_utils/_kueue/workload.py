@@ -131,3 +131,12 @@ class Workload:
     # The LocalQueue `default` took it for naming none. None if it may have: Kueue writes that name into the job.
     by_default: bool | None = field(default=False, compare=False)
     ignored_labels: tuple[IgnoredLabel, ...] = field(default=(), compare=False)
+
+    @property
+    def local_queue_ref(self) -> Ref:
+        return Ref("LocalQueue", self.namespace, self.local_queue)
+
+
+def job_of_key(key: str) -> Ref:
+    """What a workload's key names, less the index of a replica."""
+    return Ref(*key.split("/")[:3])

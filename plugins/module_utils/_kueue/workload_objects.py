@@ -16,8 +16,8 @@ ELASTIC_ANNOTATION = "kueue.x-k8s.io/elastic-job"
 GATED_ANNOTATION = "kueue.x-k8s.io/admission-gated-by"
 REQUIRED_AFFINITY = ("affinity", "nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution")
 CLAIM_FIELDS = ("name", "resourceClaimName", "resourceClaimTemplateName")
-# Reasons for the lack of a quota reservation: the scheduler stands still at it, and Kueue puts it in no queue.
-AWAITS_PODS, MISCONFIGURED = ("Waiting", "WaitingForPodsReady"), ("Inadmissible", "Misconfigured")
+# Reasons for the lack of a quota reservation, where the scheduler stands still at the Workload.
+AWAITS_PODS = ("Waiting", "WaitingForPodsReady")
 _GROUP_ANNOTATION = "kueue.x-k8s.io/is-group-workload"
 _INDEX_ANNOTATION = "kueue.x-k8s.io/component-workload-index"
 _ANNOTATIONS = (ELASTIC_ANNOTATION, GATED_ANNOTATION, _GROUP_ANNOTATION, _INDEX_ANNOTATION)

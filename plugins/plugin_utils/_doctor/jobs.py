@@ -34,7 +34,7 @@ def check_jobs(case: Case) -> Result:
 
     missing_queue = cache(partial(_missing_queue, case))
     for workload in case.world.pending:
-        queue = Ref("LocalQueue", workload.namespace, workload.local_queue)
+        queue = workload.local_queue_ref
         if case.snapshot.get(queue) is None:
             note(workload.key, missing_queue(queue))
     for job in jobs:

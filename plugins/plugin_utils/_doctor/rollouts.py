@@ -12,7 +12,7 @@ from ...module_utils._k8s.wording import listing
 from ...module_utils._kueue.workload_objects import seconds_of
 from .._explain.explanation import MOST_BLOCKERS, Explanation
 from .._plan.checks.rollouts import OWNERS_REMEDY
-from .._plan.world import queue_ref, usage_of
+from .._plan.world import usage_of
 from .case import Case
 
 _OF_GROUPS = "Set the LeaderWorkerSet's maxSurge to 0 and its maxUnavailable to 1."
@@ -120,12 +120,8 @@ def _stall(
     first = min(waiting, key=lambda key: world.workloads[key].queued_at)
     if case.settled.workloads[first].admission or world.simulation.never_admissible(first):
         return None
-    tree = world.trees.get(queue_ref(world.simulation.queue_of(first) or ""))
-    others = [
-        key
-        for key in world.workloads.keys() - own
-        if world.trees.get(queue_ref(world.simulation.queue_of(key) or "")) == tree
-    ]
+    tree = world.tree_of_workload(first)
+    others = [key for key in world.workloads.keys() - own if world.tree_of_workload(key) == tree]
     rivals = [key for key in others if not world.workloads[key].admission]
     for_ever = not _is_admitted_without(case, waiting, others)
     if not _is_admitted_without(case, waiting, [*old, *(others if for_ever else rivals)]):

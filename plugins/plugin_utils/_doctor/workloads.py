@@ -115,7 +115,7 @@ def _overdue(case: Case, lacking: Lacking) -> Iterator[Finding]:
             by_queue.setdefault(world.simulation.queue_of(key) or "", []).append(key)
     # Where Kueue has lately admitted or evicted something, the room may be as new as that.
     lively = {
-        world.trees.get(queue_ref(name))
+        world.tree_of_queue(name)
         for name, workloads in (world.running.items() if by_queue else ())
         if any(_has_news(case, workload) for workload in workloads)
     }
@@ -126,7 +126,7 @@ def _overdue(case: Case, lacking: Lacking) -> Iterator[Finding]:
         )
         remedy = "Read the Workload's conditions and Kueue's log, and see that evicted jobs really stop."
         finding = Finding(OVERDUE, "warning", str(queue_ref(name)), message, remedy).naming(keys)
-        if world.trees.get(queue_ref(name)) in lively:
+        if world.tree_of_queue(name) in lively:
             yield replace(finding, message=f"{message} Kueue is at work in that cohort, so the room may be new.")
         else:
             yield lacking.judged(finding)
@@ -141,15 +141,14 @@ class Lacking:
     """What the model lacks or had to assume, by queue: asking it costs a pass over all workloads."""
 
     def __init__(self, case: Case) -> None:
-        self._simulation = case.settled.simulation
-        self._trees = case.world.trees
+        self._world = case.settled
         self._assumed = ["Kueue's settings"] * ("fair_sharing" in case.installation.assumed)
         self._by_tree: dict[object, list[str]] = {}
 
     def of(self, key: str) -> list[str]:
-        tree = self._trees.get(queue_ref(self._simulation.queue_of(key) or ""))
+        tree = self._world.tree_of_workload(key)
         if tree not in self._by_tree:
-            self._by_tree[tree] = [*self._simulation.unmodelled([key]), *self._assumed]
+            self._by_tree[tree] = [*self._world.simulation.unmodelled([key]), *self._assumed]
         return self._by_tree[tree]
 
     def judged(self, finding: Finding) -> Finding:

@@ -123,7 +123,7 @@ def _default_queue(workload: Workload, is_permanent: bool) -> Contributor:
         else f"It is in {queue}, and {rule}."
     )
     remedy = f"To queue it elsewhere, label it {QUEUE_LABEL}. To leave such jobs outside Kueue, rename that LocalQueue."
-    subject = Ref("LocalQueue", workload.namespace, workload.local_queue)
+    subject = workload.local_queue_ref
     return Contributor("DefaultLocalQueue", str(subject), cause, remedy * is_permanent)
 
 

@@ -23,6 +23,7 @@ from ...module_utils._k8s.kinds import (
 )
 from ...module_utils._k8s.snapshot import Snapshot
 from ...module_utils._kueue.controller import is_controller
+from ...module_utils._kueue.workload import job_of_key
 from .uptake_rules import Rules
 from .work import Work
 
@@ -111,7 +112,7 @@ def next_pods_taken_on(work: Work, before: Rules, after: Rules) -> Iterator[tupl
 
 def waits_for_nodes(key: str, work: Work, snapshot: Snapshot) -> bool:
     """It has pods and none of them has started, so it loses nothing by queueing."""
-    job = Ref(*key.split("/")[:3])
+    job = job_of_key(key)
     obj = snapshot.get(job)
     pods = _pods_of(obj, work) if obj else work.pods.get(job, [])
     return bool(pods) and all(

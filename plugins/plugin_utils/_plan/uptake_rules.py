@@ -33,7 +33,7 @@ from ...module_utils._kueue.frameworks import FRAMEWORKS
 from ...module_utils._kueue.installation import Installation
 from ...module_utils._kueue.priorities import POD_PRIORITY_CLASS, WORKLOAD_PRIORITY_CLASS
 from ...module_utils._kueue.releases import features_of
-from ...module_utils._kueue.workload import Workload
+from ...module_utils._kueue.workload import Workload, job_of_key
 from .work import Work
 
 _DECIDING_KINDS = ("Namespace", "LocalQueue", WORKLOAD_PRIORITY_CLASS, POD_PRIORITY_CLASS)
@@ -146,7 +146,7 @@ class Rules:
 
     def _goes_by_annotation(self, workload: Workload) -> bool:
         """Under the label policy None, admitted work needs no queue's name any more."""
-        job = self.snapshot.get(Ref(*workload.key.split("/")[:3]))
+        job = self.snapshot.get(job_of_key(workload.key))
         is_kept = self.installation.manage_jobs_without_queue_name and workload.admission
         return job is not None and names_queue_by_annotation(job) and not is_kept
 
@@ -154,7 +154,7 @@ class Rules:
         return never_releases(self.installation, annotations_of(pod))
 
     def _may_have_a_parent(self, workload: Workload) -> bool:
-        pod = self.snapshot.get(Ref(*workload.key.split("/")[:3]))
+        pod = self.snapshot.get(job_of_key(workload.key))
         return not self._never_releases(pod) if pod else self.snapshot.lacks("Pod") or not self.snapshot.of("Pod")
 
     @cached_property

@@ -180,6 +180,13 @@ class World:
         above = {ref: self.ancestors(spec.parent) for ref, spec in self.quota_specs.items()}
         return {ref: cohort_ref(path[-1]) if path else ref for ref, path in above.items()}
 
+    def tree_of_queue(self, name: str) -> Ref | None:
+        return self.trees.get(queue_ref(name))
+
+    def tree_of_workload(self, key: str) -> Ref | None:
+        """The tree whose quota it holds or waits for."""
+        return self.tree_of_queue(self.simulation.queue_of(key) or "")
+
     def ancestors(self, cohort: str) -> list[str]:
         return ancestors(cohort, self.simulation.configuration.cohorts)
 

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from ....module_utils._k8s.kinds import Obj, Ref, condition_of, dig, is_terminating, is_true, name_of
+from ....module_utils._k8s.kinds import Obj, condition_of, dig, is_terminating, is_true, name_of
 from ....module_utils._k8s.wording import counted, listing
-from ....module_utils._kueue.workload import Admission
+from ....module_utils._kueue.workload import Admission, job_of_key
 from ..._plan.checks.limit_ranges import pods_refused
 from ..._plan.checks.placement import pods_without_a_node
 from ..pods import NO_PODS_REMEDY, TROUBLES, admitted_at, should_have_pods
@@ -91,7 +91,7 @@ def _by_limit_range(inquiry: Inquiry, key: str) -> Answer | None:
 
 def _by_status(inquiry: Inquiry, job: Job, key: str, obj: Obj) -> Answer:
     """A Job counts its pods, and Kueue says whether they are ready where it waits for that."""
-    own = inquiry.objects.get(Ref(*key.split("/")[:3])) or {}
+    own = inquiry.objects.get(job_of_key(key)) or {}
     ready, active = (dig(own, "status", count) or 0 for count in ("ready", "active"))
     is_counted = inquiry.is_live and own.get("kind") == "Job"
     if is_true(condition_of(obj, "PodsReady")) or (is_counted and 0 < active <= ready):

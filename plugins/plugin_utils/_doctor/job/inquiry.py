@@ -14,7 +14,7 @@ from ....module_utils._kueue.installation import Installation
 from ....module_utils._kueue.workload_objects import seconds_of
 from ..._inputs.history.records import Work
 from ..._plan.refused_pods import Refusal, refusals
-from ..._plan.world import World, queue_ref
+from ..._plan.world import World
 from ..case import Case
 from ..diagnosis import CHECKS
 
@@ -54,10 +54,6 @@ class Inquiry:
     @cached_property
     def refusals(self) -> dict[str, Refusal]:
         return refusals(self.world)
-
-    def tree_of(self, key: str) -> Ref | None:
-        """The root of the cohort tree whose quota a workload draws on."""
-        return self.world.trees.get(queue_ref(self.world.simulation.queue_of(key) or ""))
 
     def troubles_of(self, pods: Sequence[Obj]) -> list[Obj]:
         """Of those that find no node or no image, the oldest first."""

@@ -12,6 +12,7 @@ from ....module_utils._jobs.pod_groups import group_name_of
 from ....module_utils._k8s.errors import BadInput
 from ....module_utils._k8s.kinds import Obj, Ref, controlling_owner, owners_of
 from ....module_utils._k8s.wording import did_you_mean, listing
+from ....module_utils._kueue.workload import job_of_key
 from ....module_utils._kueue.workload_objects import is_finished, key_of, seconds_of
 from .answer import one_of
 from .inquiry import Inquiry
@@ -54,10 +55,6 @@ def _fits(ref: Ref, asked: Ref) -> bool:
     return ref.name == asked.name and asked.kind.lower() in ("", ref.kind.lower())
 
 
-def _job_of(key: str) -> Ref:
-    return Ref(*key.split("/")[:3])
-
-
 class _Family:
     """Who made whom in one namespace. A job that cannot be seen is known by its Workload."""
 
@@ -67,7 +64,7 @@ class _Family:
         for key, workload in inquiry.world.workloads.items():
             if workload.namespace == inquiry.namespace:
                 obj = inquiry.case.workload_objects.get(key)
-                self._keys.setdefault(_job_of(key_of(obj) if obj else key), []).append(key)
+                self._keys.setdefault(job_of_key(key_of(obj) if obj else key), []).append(key)
         self.makers = {
             ref: maker for ref, obj in self._objects.items() if (maker := _maker(inquiry, ref, obj)) not in (None, ref)
         }
@@ -114,7 +111,7 @@ class _Family:
 
 def _maker(inquiry: Inquiry, ref: Ref, obj: Obj) -> Ref | None:
     if ref.kind == "Workload":
-        return _job_of(key_of(obj))
+        return job_of_key(key_of(obj))
     if (group := group_name_of(obj)) and not owners_of(obj):
         return Ref("Pod", ref.namespace, group)
     chain, owner = inquiry.world.work.owners(obj), controlling_owner(obj)

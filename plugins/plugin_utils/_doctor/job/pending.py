@@ -100,8 +100,8 @@ def _not_preempted(reason: InsufficientQuota, spec: ClusterQueueSpec) -> tuple[s
 
 
 def _admissible(inquiry: Inquiry, key: str, wait: Explanation) -> Answer:
-    tree = inquiry.tree_of(key)
-    stopping = (one.key for one in inquiry.world.reserving if one.evicted and inquiry.tree_of(one.key) == tree)
+    tree_of = inquiry.world.tree_of_workload
+    stopping = (one.key for one in inquiry.world.reserving if one.evicted and tree_of(one.key) == tree_of(key))
     victims = (*stopping, *(one.victim for one in inquiry.case.settled.evictions if one.preemptor == key))
     cause = "The model finds room for it, and Kueue has not admitted it yet."
     if victims := tuple(dict.fromkeys(victims)):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ....module_utils._k8s.capacity import is_accelerator
-from ....module_utils._k8s.kinds import Obj, Ref, dig, name_of
+from ....module_utils._k8s.kinds import Obj, dig, name_of
 from ....module_utils._k8s.quantity import amount_of, format_amount
 from ....module_utils._k8s.wording import counted, listing
 from ....module_utils._kueue.specs import FlavorResource
@@ -16,7 +16,7 @@ _MOST_AHEAD, _MOST_NAMED = 10, 3
 
 
 def queue_of(inquiry: Inquiry, workload: Workload) -> Obj:
-    local = inquiry.objects.get(Ref("LocalQueue", workload.namespace, workload.local_queue))
+    local = inquiry.objects.get(workload.local_queue_ref)
     cluster_queue = workload.admission.cluster_queue if workload.admission else dig(local, "spec", "clusterQueue")
     queue = {"local_queue": workload.local_queue, "cluster_queue": cluster_queue, "priority": workload.priority}
     queue |= {"position": None, "of": None, "among": None, "ahead": [], "message": ""}
@@ -78,7 +78,7 @@ def _place(inquiry: Inquiry, workload: Workload, cluster_queue: str | None) -> O
 def _rivals(inquiry: Inquiry, workload: Workload, cluster_queue: str | None) -> Iterator[Workload]:
     world = inquiry.world
     for one in filter(_is_queued, world.pending):
-        local = world.local_queues.get(Ref("LocalQueue", one.namespace, one.local_queue))
+        local = world.local_queues.get(one.local_queue_ref)
         is_beside = (one.namespace, one.local_queue) == (workload.namespace, workload.local_queue)
         if is_beside or (
             inquiry.is_modelled and local and local.cluster_queue == cluster_queue and not local.stop_policy

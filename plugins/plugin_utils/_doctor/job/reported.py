@@ -6,7 +6,7 @@ import re
 from contextlib import suppress
 from typing import NamedTuple
 
-from ....module_utils._k8s.kinds import Ref, condition_of, dig, is_true
+from ....module_utils._k8s.kinds import condition_of, dig, is_true
 from ....module_utils._k8s.quantity import amount_of
 from ....module_utils._kueue.specs import FlavorResource
 from ....module_utils._kueue.workload import Workload
@@ -113,7 +113,7 @@ def _demand(workload: Workload) -> object:
 
 
 def _by_local_queue(inquiry: Inquiry, workload: Workload) -> Answer | None:
-    ref = Ref("LocalQueue", workload.namespace, workload.local_queue)
+    ref = workload.local_queue_ref
     queue = inquiry.objects.get(ref)
     if queue is None and "LocalQueue" not in inquiry.hidden:
         wait = inquiry.world.explainer.explain(workload.key)

@@ -11,11 +11,11 @@ from statistics import median_low
 from typing import NamedTuple
 
 from ....module_utils._jobs.status import deadline_of
-from ....module_utils._k8s.kinds import Obj, Ref, dig
+from ....module_utils._k8s.kinds import Obj, dig
 from ....module_utils._k8s.wording import counted, duration_text, listing, moment_text
 from ....module_utils._kueue.specs import FlavorResource
 from ....module_utils._kueue.validation.shapes import Reading
-from ....module_utils._kueue.workload import Workload
+from ....module_utils._kueue.workload import Workload, job_of_key
 from ....module_utils._kueue.workload_objects import pod_spec_of
 from ..._inputs.history.records import SECOND, History, Work, finished_history
 from ..._inputs.moments import MOMENT
@@ -102,7 +102,7 @@ def _run_so_far(inquiry: Inquiry, workload: Workload) -> int:
 
 
 def _left_by_limit(inquiry: Inquiry, workload: Workload, ran: int) -> int | None:
-    obj, ref = inquiry.case.workload_objects.get(workload.key, {}), Ref(*workload.key.split("/")[:3])
+    obj, ref = inquiry.case.workload_objects.get(workload.key, {}), job_of_key(workload.key)
     snapshot, lefts = inquiry.case.snapshot, []
     if limit := dig(obj, "spec", "maximumExecutionTimeSeconds"):
         status = obj.get("status") or {}
@@ -147,7 +147,8 @@ def _has_started(workload: Workload) -> bool:
 
 def _play(inquiry: Inquiry, key: str, remaining: Remaining) -> _Admission | None:
     """Nothing new is submitted meanwhile."""
-    simulation, tree = inquiry.case.settled.simulation.with_prompt_pods(), inquiry.tree_of(key)
+    simulation, tree_of = inquiry.case.settled.simulation.with_prompt_pods(), inquiry.world.tree_of_workload
+    tree = tree_of(key)
     due: dict[str, int] = {}
     ends: list[tuple[int, str]] = []
 
@@ -158,12 +159,12 @@ def _play(inquiry: Inquiry, key: str, remaining: Remaining) -> _Admission | None
             heappush(ends, (at + left, workload.key))
 
     for workload in inquiry.case.settled.reserving:
-        if inquiry.tree_of(workload.key) == tree:
+        if tree_of(workload.key) == tree:
             is_untouched = workload.key not in inquiry.case.settled.victims
             note(workload, inquiry.now, _run_so_far(inquiry, workload) * is_untouched)
     ended: list[str] = []
     at = inquiry.now
-    rounds = _MOST_EFFORT // max(sum(inquiry.tree_of(other) == tree for other in inquiry.world.workloads), 1)
+    rounds = _MOST_EFFORT // max(sum(tree_of(other) == tree for other in inquiry.world.workloads), 1)
     while ends:
         if (rounds := rounds - 1) < 0:
             raise _TooFarError
@@ -222,7 +223,7 @@ class _Runs:
 
     def _serves(self, workload: Workload) -> bool:
         """A server or a workbench runs until somebody stops it."""
-        ref = Ref(*workload.key.split("/")[:3])
+        ref = job_of_key(workload.key)
         obj = self._inquiry.case.snapshot.get(ref)
         return any(one.kind in _ENDLESS for one in (self._inquiry.world.work.owners(obj) if obj else [ref]))
 

@@ -45,14 +45,14 @@ def admitted_between_writes(transition: Transition) -> Iterator[Finding]:
         return
     admitted = {one.key for world in (transition.before, after) for one in world.reserving}
     overdrawn = {
-        stepwise.trees.get(queue_ref(name))
+        stepwise.tree_of_queue(name)
         for name, status in stepwise.queues.items()
         if name in after.queues and sum(status.excess.values()) > sum(after.queues[name].excess.values())
     }
     for name, workloads in stepwise.running.items():
         ref = queue_ref(name)
         keys = [one.key for one in workloads if one.key not in admitted]
-        if keys and stepwise.trees.get(ref) in overdrawn:
+        if keys and stepwise.tree_of_queue(name) in overdrawn:
             yield Finding(
                 "admitted-between-writes",
                 "warning",
@@ -70,11 +70,11 @@ def admitted_at_restart(transition: Transition) -> Iterator[Finding]:
         return
     borrowers: dict[Ref | None, set[str]] = {}
     for name in (name for name, status in before.queues.items() if any(status.borrowed.values())):
-        borrowers.setdefault(before.trees.get(queue_ref(name)), set()).add(name)
+        borrowers.setdefault(before.tree_of_queue(name), set()).add(name)
     waiting: dict[str, list[str]] = {}
     for workload in before.pending if borrowers else ():
         name = before.simulation.queue_of(workload.key) or ""
-        others = borrowers.get(before.trees.get(queue_ref(name)), set())
+        others = borrowers.get(before.tree_of_queue(name), set())
         if len(others) > (name in others) and not before.simulation.never_admissible(workload.key):
             waiting.setdefault(name, []).append(workload.key)
     for name, keys in sorted(waiting.items()):

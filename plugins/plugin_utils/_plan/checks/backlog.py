@@ -7,7 +7,7 @@ from typing import TypeVar
 from ....module_utils._k8s.kinds import Ref
 from ....module_utils._kueue.specs import LOWER_OR_NEWER, FlavorResource
 from ....module_utils._kueue.workload import Workload
-from ..world import World, charged_to, queue_ref, usage_of
+from ..world import World, charged_to, usage_of
 
 _Key = TypeVar("_Key")
 _Rank = tuple[int, int]  # the lower gives way
@@ -39,7 +39,7 @@ class Backlog:
         was, now = self._before.queues.get(queue), self._after.queues.get(queue)
         if not (self.admitted and was and now):
             return False
-        tree = self._tree(queue)
+        tree = self._after.tree_of_queue(queue)
         return any(
             (self._borrows_more(queue, key) and self._yields(workload, queue, key[1]))
             or workload.priority < self._highest_on_loan[tree, key][0]
@@ -51,15 +51,15 @@ class Backlog:
         )
 
     def _add(self, workload: Workload, queue: str) -> None:
-        rank = self._rank(workload, queue)
+        rank, tree = self._rank(workload, queue), self._after.tree_of_queue(queue)
         for key in charged_to(workload):
             _keep_highest(self._highest_in_queue, (queue, key[1]), rank)
             if self._after.queues[queue].borrowed.get(key):
                 _keep_highest(self._highest_in_queue, (queue, _ON_LOAN), rank)
             if self._borrows_more(queue, key):
-                _keep_highest(self._highest_on_loan, (self._tree(queue), key), rank)
+                _keep_highest(self._highest_on_loan, (tree, key), rank)
                 if not self._is_in_order(queue):
-                    self._unordered.add(self._tree(queue))
+                    self._unordered.add(tree)
 
     def _yields(self, workload: Workload, queue: str, resource: str) -> bool:
         highest = self._highest_in_queue.get((queue, resource))
@@ -78,9 +78,6 @@ class Backlog:
     def _borrows_more(self, queue: str, key: FlavorResource) -> bool:
         was = self._before.queues.get(queue)
         return self._after.queues[queue].borrowed.get(key, 0) > (was.borrowed.get(key, 0) if was else 0)
-
-    def _tree(self, queue: str) -> Ref | None:
-        return self._after.trees.get(queue_ref(queue))
 
 
 def _keep_highest(ranks: dict[_Key, _Rank], key: _Key, rank: _Rank) -> None:

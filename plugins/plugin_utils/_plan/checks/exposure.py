@@ -186,7 +186,7 @@ class _Threats:
     def _is_squeezed(self, queue: str, used: set[FlavorResource]) -> bool:
         """Whether more of what the queue borrows can be asked back, because somebody has less quota to lend."""
         was, now = self._before.queues.get(queue), self._after.queues[queue]
-        tree = self._after.trees.get(queue_ref(queue))
+        tree = self._after.tree_of_queue(queue)
         if was is None or tree is None:
             return False
         return any(

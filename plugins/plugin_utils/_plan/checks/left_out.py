@@ -20,8 +20,9 @@ from ....module_utils._k8s.kinds import (
 from ....module_utils._k8s.wording import listing
 from ....module_utils._kueue.priorities import POD_PRIORITY_CLASS, WORKLOAD_PRIORITY_CLASS
 from ....module_utils._kueue.specs import FlavorResource
+from ....module_utils._kueue.workload import job_of_key
 from ..maintenance import closed_by_quota
-from ..world import Transition, World, queue_ref
+from ..world import Transition, World
 
 ADD_THEM = "Add them from `oc get -A -o yaml`, or save a snapshot with playbooks/snapshot.yml."
 
@@ -85,7 +86,7 @@ def _queues_and_flavors(world: World) -> Iterator[_Gap]:
             if snapshot.served is not None:
                 certain = bool(world.running)  # the others may wait for the first queue
             else:
-                jobs = (snapshot.get(Ref(*key.split("/")[:3])) for key in world.workloads)
+                jobs = (snapshot.get(job_of_key(key)) for key in world.workloads)
                 certain = bool(snapshot.of("Workload")) or any(job and _runs(job) for job in jobs)
             yield _Gap(kind, f"The snapshot has queued work but no {kind}", certain)
     if missing := sorted(world.running.keys() - snapshot.named("ClusterQueue").keys()):
@@ -108,7 +109,7 @@ def _cohorts(world: World) -> Iterator[_Gap]:
     spare: dict[str, Counter[FlavorResource]] = {}
     paused = closed_by_quota(world)
     for name, status in () if world.snapshot.of("Cohort") else world.queues.items():
-        root = world.trees.get(queue_ref(name))
+        root = world.tree_of_queue(name)
         if root and root.kind == "Cohort":
             spare.setdefault(root.name, Counter()).update(status.nominal)
             spare[root.name].subtract({key: used for key, used in status.usage.items() if key[0] not in paused})

@@ -6,9 +6,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ....module_utils._k8s.finding import Finding
-from ....module_utils._k8s.kinds import Ref
 from ....module_utils._k8s.wording import listing
-from ....module_utils._kueue.workload import Workload
+from ....module_utils._kueue.workload import Workload, job_of_key
 from ..estimates import touched_queues
 from ..rehearsal import Rehearsal
 from ..world import Transition, World, queue_ref
@@ -54,7 +53,7 @@ def _with(world: World, workloads: list[Workload]) -> World:
 
 
 def _findings(world: World, queue: str, reasons: dict[str, str]) -> Iterator[Finding]:
-    subject, pods = str(queue_ref(queue)), {key: world.snapshot.get(Ref(*key.split("/")[:3])) for key in reasons}
+    subject, pods = str(queue_ref(queue)), {key: world.snapshot.get(job_of_key(key)) for key in reasons}
     makers = {key: world.work.owners(pod)[-1] for key, pod in pods.items() if pod}
     if replaced := [key for key, maker in makers.items() if maker.kind != "Pod"]:
         jobs = sorted({str(makers[key]) for key in replaced})

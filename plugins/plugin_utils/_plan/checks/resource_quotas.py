@@ -9,6 +9,7 @@ from ....module_utils._k8s.finding import Finding, Severity
 from ....module_utils._k8s.kinds import Ref
 from ....module_utils._k8s.quantity import format_amount
 from ....module_utils._k8s.wording import counted, listing
+from ....module_utils._kueue.workload import job_of_key
 from ..refused_pods import Refusal, is_made_from_pods, refusals
 from ..rehearsal import Rehearsal
 from ..world import Transition, World
@@ -63,7 +64,7 @@ def _was_waiting(world: World, key: str) -> bool:
     """For quota, or for Kueue to take it on. A job that is only tried out was neither."""
     if workload := world.workloads.get(key):
         return not workload.admission
-    return world.snapshot.get(Ref(*key.split("/")[:3])) is not None
+    return world.snapshot.get(job_of_key(key)) is not None
 
 
 def _by_quota(refused: Collection[Refusal]) -> list[list[Refusal]]:

@@ -15,7 +15,7 @@ from ....module_utils._k8s.merge_patch import patched
 from ....module_utils._k8s.wording import listing
 from ....module_utils._kueue.specs import NEVER
 from ....module_utils._kueue.workload import Workload
-from ..world import Transition, World, queue_ref, usage_of
+from ..world import Transition, World, usage_of
 from .waiting import queue_subject
 
 OWNERS_REMEDY = (
@@ -89,9 +89,9 @@ def _evictions(rollout: _Rollout, world: World) -> Iterator[Finding]:
 
 
 def _stuck(rollout: _Rollout, world: World, servers: set[str]) -> Iterator[Finding]:
-    ref, tree = ref_of(rollout.job), _tree_of(rollout.old[0], world)
+    ref, tree = ref_of(rollout.job), world.tree_of_workload(rollout.old[0])
     own = {*rollout.old, *(one.key for one in rollout.new)}
-    others = sorted(key for key in servers - own if _tree_of(key, world) == tree)
+    others = sorted(key for key in servers - own if world.tree_of_workload(key) == tree)
     if not _never_has_room(world, rollout, others):
         return
     message = (
@@ -113,10 +113,6 @@ def _servers(world: World) -> set[str]:
     pods = (key for ref in world.work.pods if ref.kind == "Deployment" for key in _keys_of_pods(world, ref))
     keys = (*pods, *(key for key in world.workloads if key.partition("/")[0] in _SERVING_KINDS))
     return {key for key in keys if _is_admitted(key, world)}
-
-
-def _tree_of(key: str, world: World) -> Ref | None:
-    return world.trees.get(queue_ref(world.simulation.queue_of(key) or ""))
 
 
 def _keys_of_pods(world: World, job: Ref) -> list[str]:
@@ -180,9 +176,9 @@ def _never_has_room(world: World, rollout: _Rollout, others: list[str]) -> bool:
     asked, most = dict(more[0].pod_sets[0].requests), status.potential_available if status else {}
     if own and all(usage[key] + len(more) * asked.get(key[1], 1) <= most.get(key, 0) for key in own):
         return False  # the usual case, which needs no simulation
-    simulation, tree = world.simulation.with_prompt_pods(), _tree_of(rollout.old[0], world)
+    simulation, tree = world.simulation.with_prompt_pods(), world.tree_of_workload(rollout.old[0])
     for key in sorted(world.workloads.keys() - staying):
-        if _tree_of(key, world) == tree:
+        if world.tree_of_workload(key) == tree:
             simulation.remove(key)
     for pod in more:
         simulation.submit(replace(pod, key=f"{pod.key}/next"))

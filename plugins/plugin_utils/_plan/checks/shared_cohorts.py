@@ -9,7 +9,7 @@ from ....module_utils._k8s.kinds import OWNER_LABEL, Ref, labels_of
 from ....module_utils._k8s.quantity import format_amount
 from ....module_utils._k8s.wording import listing
 from ....module_utils._kueue.specs import FlavorResource
-from ..world import Transition, World, queue_ref
+from ..world import Transition, World
 from .writes import other_owner
 
 _Losses = dict[tuple[str, FlavorResource], int]  # by what is lost, and of which flavor and resource
@@ -41,7 +41,7 @@ def _reported(transition: Transition, root: Ref, names: list[str]) -> Iterator[F
     # A queue with no owner may well be the reader's own, made by hand.
     if not (losses or any(owners.values())):
         return
-    is_busy = any(after.trees.get(queue_ref(name)) == root for name in work)
+    is_busy = any(after.tree_of_queue(name) == root for name in work)
     costly = {
         name: lost
         for name, lost in losses.items()

@@ -168,7 +168,7 @@ def lingering_objects(transition: Transition) -> Iterator[Finding]:
 def _used_by(workload: Workload, world: World) -> Iterator[Ref]:
     queue = workload.admission.cluster_queue if workload.admission else world.simulation.queue_of(workload.key)
     yield Ref("ClusterQueue", "", queue or "")
-    yield Ref("LocalQueue", workload.namespace, workload.local_queue)
+    yield workload.local_queue_ref
     yield Ref("WorkloadPriorityClass", "", workload.priority_class)
     yield from (Ref("ResourceFlavor", "", flavor) for flavor, _resource in charged_to(workload))
 

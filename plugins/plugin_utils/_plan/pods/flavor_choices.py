@@ -6,7 +6,6 @@ from functools import cache
 from itertools import chain, product
 from math import inf, prod
 
-from ....module_utils._k8s.kinds import Ref
 from ....module_utils._kueue.workload import PodSet, Workload
 from ..._scheduler.requests import selects_labels, smallest_counts
 from ..world import World
@@ -35,7 +34,7 @@ class FlavorChoices:
     def queue_of(self, workload: Workload) -> str:
         if workload.admission:
             return workload.admission.cluster_queue
-        local = self._world.local_queues.get(Ref("LocalQueue", workload.namespace, workload.local_queue))
+        local = self._world.local_queues.get(workload.local_queue_ref)
         return local.cluster_queue if local else ""
 
     def is_tolerated(self, choice: Choice, pod_set: PodSet) -> bool:

@@ -6,11 +6,10 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cached_property
 
-from ....module_utils._k8s.kinds import Ref
 from ....module_utils._k8s.node import CORDON, NOT_READY, Node
 from ....module_utils._k8s.selectors import BLOCKING_EFFECTS, Taint, untolerated
 from ....module_utils._k8s.wording import listing
-from ....module_utils._kueue.workload import Workload
+from ....module_utils._kueue.workload import Workload, job_of_key
 from ..world import World
 from .node_pools import Demand, NodePools, Pool, Shape, selects
 
@@ -74,7 +73,7 @@ class NodeChange:
         return [
             one
             for one in self.after.reserving
-            if (not earlier[one.key].admission if one.key in earlier else snapshot.get(Ref(*one.key.split("/")[:3])))
+            if (not earlier[one.key].admission if one.key in earlier else snapshot.get(job_of_key(one.key)))
         ]
 
     @cached_property
