@@ -6,6 +6,8 @@ from .._k8s.kinds import Obj, condition_of, dig, is_true
 from .cursor import Cursor
 
 RAY_KINDS = ("RayCluster", "RayJob", "RayService")
+# Servers and workbenches, which run until somebody stops them.
+ENDLESS_KINDS = ("Deployment", "StatefulSet", "LeaderWorkerSet", "RayService", "InferenceService", "Notebook")
 _ENDED = ("Complete", "Completed", "Succeeded", "Failed")
 _SPARK_ENDED = ("COMPLETED", "FAILED", "SUBMISSION_FAILED")
 

@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import TypeVar
 
 from ...module_utils._jobs.jobs import Submission
+from ...module_utils._jobs.status import ENDLESS_KINDS
 from ...module_utils._k8s.change import Change
 from ...module_utils._k8s.kinds import Obj, Ref, ref_of
 from ...module_utils._k8s.selectors import Toleration, selects
@@ -17,7 +18,7 @@ from ...module_utils._kueue.installation import Installation
 from ...module_utils._kueue.pauses import paused_in
 from ...module_utils._kueue.quota_tree import ancestors
 from ...module_utils._kueue.specs import ClusterQueueSpec, FlavorResource, FlavorSpec, LocalQueueSpec, QuotaSpec
-from ...module_utils._kueue.workload import Workload
+from ...module_utils._kueue.workload import Workload, job_of_key
 from ...module_utils._migration.outlook import Outlook
 from .._explain.explainer import Explainer
 from .._explain.explanation import Explanation
@@ -203,6 +204,12 @@ class World:
         """Whether a submission to another queue could evict the workload."""
         exposure = self.exposures.get(key)
         return exposure is not None and exposure.by != (self.simulation.queue_of(key),)
+
+    def never_ends(self, key: str) -> bool:
+        """Whether the workload is of a server or a workbench, or of something that one of them made."""
+        ref = job_of_key(key)
+        job = self.snapshot.get(ref)
+        return any(one.kind in ENDLESS_KINDS for one in (self.work.owners(job) if job else [ref]))
 
     def manages(self, namespace: str) -> bool | None:
         """Whether Kueue manages the jobs there. None if the snapshot does not have the namespace."""

@@ -28,7 +28,6 @@ from .reported import message_for, shortfalls_in
 _FEWEST_RUNS = 3  # fewer say nothing of the next
 _ENDS_ONE_BY_ONE = 30  # then ever more at once, so that a large cohort takes some hundred rounds
 _MOST_EFFORT = 1_000_000  # rounds times the cohort's workloads, which takes some seconds
-_ENDLESS = ("Deployment", "StatefulSet", "LeaderWorkerSet", "RayService")
 # The end of other work does not end these waits.
 _NOT_FOR_ROOM = ("Admissible", "AdmissionChecksPending", "BackingOff", "WaitingForPodsReady")
 
@@ -203,7 +202,7 @@ class _Runs:
 
     def left(self, workload: Workload, ran: int) -> int | None:
         """By the earlier runs that lasted longer than this one has so far."""
-        durations = [] if self._serves(workload) else self._durations_in(workload)
+        durations = [] if self._inquiry.world.never_ends(workload.key) else self._durations_in(workload)
         longer = durations[bisect_right(durations, ran) :]
         usual = median_low(longer) - ran if len(longer) >= _FEWEST_RUNS else None
         return min(
@@ -220,12 +219,6 @@ class _Runs:
             return ""
         half = duration_text(median_low(waits))
         return f" Half of this queue's {counted(len(waits), 'finished job')} waited {half} or less."
-
-    def _serves(self, workload: Workload) -> bool:
-        """A server or a workbench runs until somebody stops it."""
-        ref = job_of_key(workload.key)
-        obj = self._inquiry.case.snapshot.get(ref)
-        return any(one.kind in _ENDLESS for one in (self._inquiry.world.work.owners(obj) if obj else [ref]))
 
     def _durations_in(self, workload: Workload) -> list[int]:
         address = workload.namespace, workload.local_queue

@@ -23,7 +23,6 @@ OWNERS_REMEDY = (
     "An old pod then stops before a new one starts."
 )
 REMEDY = f"{OWNERS_REMEDY} Or leave quota for one more pod."
-_SERVING_KINDS = ("Deployment", "StatefulSet", "LeaderWorkerSet", "RayService", "InferenceService", "Notebook")
 _UNDEFAULTED = ("name", "image", "command", "args")  # a server stores these fields of a container as they were given
 
 
@@ -110,9 +109,7 @@ def _lead(rollout: _Rollout) -> str:
 
 def _servers(world: World) -> set[str]:
     """The admitted work that runs until somebody stops it."""
-    pods = (key for ref in world.work.pods if ref.kind == "Deployment" for key in _keys_of_pods(world, ref))
-    keys = (*pods, *(key for key in world.workloads if key.partition("/")[0] in _SERVING_KINDS))
-    return {key for key in keys if _is_admitted(key, world)}
+    return {one.key for one in world.reserving if world.never_ends(one.key)}
 
 
 def _keys_of_pods(world: World, job: Ref) -> list[str]:

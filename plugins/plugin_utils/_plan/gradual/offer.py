@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import replace
 
+from ....module_utils._jobs.status import ENDLESS_KINDS
 from ....module_utils._k8s.change import Change
 from ....module_utils._k8s.content import QUANTITY_FIELDS
 from ....module_utils._k8s.finding import Finding
@@ -21,8 +22,8 @@ EVICTS = "evicts-running-work"
 WAITED_OUT = (EVICTS, "exposes-running-work", "over-quota")
 _OFFER = f"Set {option_text('pace', 'gradual')}, which moves the quota as that work ends and evicts nothing."
 _OF_A_TEAM = ("Namespace", "ClusterQueue", "LocalQueue", "RoleBinding")
-# These do not end by themselves.
-_SERVING = ("Pod/", "StatefulSet/", "LeaderWorkerSet/", "RayCluster/", "RayService/")
+# A move might wait for ever. Nothing tells whether a pod is a server's, or whether anybody will delete a RayCluster.
+_MAY_NEVER_END = tuple(f"{kind}/" for kind in (*ENDLESS_KINDS, "Pod", "RayCluster"))
 
 
 def queue_in(finding: Finding) -> str:
@@ -106,7 +107,7 @@ def _moves_only_quota(direct: Assessment) -> bool:
 
 def _can_wait(direct: Assessment, shift: Shift, risk: Finding) -> bool:
     ref = queue_ref(queue_in(risk))
-    if ref not in shift.wanted or any(key.startswith(_SERVING) for key in risk.workloads):
+    if ref not in shift.wanted or any(key.startswith(_MAY_NEVER_END) for key in risk.workloads):
         return False
     others = (name for name in shift.after.queue_specs if queue_ref(name) not in shift.wanted)
     neighbours = [name for name in others if shift.tree_of(queue_ref(name)) == shift.tree_of(ref)]

@@ -268,7 +268,8 @@ def test_a_history_gives_a_start_only_from_enough_runs_that_lasted_longer():
     assert start(*SITE, holder(limit=36000), pending(), *runs) == ("history", "14:00")
     assert start(*SITE, holder(limit=7200), pending(), *runs) == ("limits", "13:00")
     assert start(*SITE, holder(), pending(), *runs[:2], finished("brief", 1)) == ("unknown", None)
-    assert start(*SITE, holder(kind="StatefulSet"), pending(), *runs) == ("unknown", None)
+    for kind in ("StatefulSet", "Notebook", "InferenceService"):
+        assert start(*SITE, holder(kind=kind), pending(), *runs) == ("unknown", None)
     assert start(*SITE, holder(), pending(says=SHORT), *runs, may=OF_MEMBER) == ("history", "14:00")
     of_member = ask("lab/mine", *SITE, pending(says=SHORT), *runs, may=OF_MEMBER)["start"]
     assert (of_member["at"], "3 finished jobs waited 30m or less" in of_member["message"]) == (None, True)
