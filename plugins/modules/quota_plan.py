@@ -171,7 +171,7 @@ EXAMPLES = r"""
     manifests: [overlays/production]
     snapshot: [production.json]
     guards:
-      - {name: Nothing is evicted, query: impact.evictions}
+      - {name: Nothing is evicted, query: "findings[?code == 'evicts-running-work']"}
 """
 
 RETURN = r"""

@@ -11,11 +11,9 @@ from ...module_utils._k8s.kinds import Obj, Ref, condition_of, dig, is_terminati
 from ...module_utils._k8s.wording import listing
 from ...module_utils._kueue.workload_objects import seconds_of
 from .._explain.explanation import MOST_BLOCKERS, Explanation
-from .._plan.checks.rollouts import OWNERS_REMEDY
+from .._plan.checks.rollouts import OWNERS_REMEDY, OWNERS_REMEDY_FOR_GROUPS
 from .._plan.world import usage_of
 from .case import Case
-
-_OF_GROUPS = "Set the LeaderWorkerSet's maxSurge to 0 and its maxUnavailable to 1."
 
 
 class Stall(NamedTuple):
@@ -40,7 +38,7 @@ class Stall(NamedTuple):
 
     @property
     def owners_remedy(self) -> str:
-        return OWNERS_REMEDY if self.job.kind == "Deployment" else _OF_GROUPS
+        return OWNERS_REMEDY if self.job.kind == "Deployment" else OWNERS_REMEDY_FOR_GROUPS
 
     @property
     def remedy(self) -> str:

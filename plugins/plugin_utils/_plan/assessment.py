@@ -17,7 +17,7 @@ from . import gate
 from .changes import Retirement, changes_for, deletions, owned, prunable, teams_pruned
 from .checks.leftovers import left_over
 from .checks.lost_nodes import work_on_lost_nodes
-from .checks.rollouts import harm_of_rollouts
+from .checks.rollouts import RolloutHarm, harm_of_rollouts
 from .checks.table import of_plan, risks_of
 from .checks.unjudged import unjudged_manifests
 from .cohort_depth import too_deep
@@ -64,6 +64,7 @@ class Assessment:
     of_input: list[Finding]
     of_change: list[Finding]
     at_later_gates: list[Finding]
+    rollouts: RolloutHarm  # its findings are in `of_change` too
 
     @property
     def is_valid(self) -> bool:
@@ -97,7 +98,8 @@ def assess(request: Request, known: tuple[World, World] | None = None) -> Assess
 
     of_change = of_plan(transition) + list(unjudged_manifests(request.unwritten.changes, transition))
     of_change += (replace(one, old=True) for one in work_on_lost_nodes(start, baseline))
-    of_change += harm_of_rollouts(request.desired.jobs, transition)
+    rollouts = harm_of_rollouts(request.desired.jobs, transition)
+    of_change += rollouts.findings
     for variant in _variants(proposal, request.installation, request.unwritten):
         of_change += gate.further_risks(risks_of(transition_of(variant, start, baseline)), of_change)
     later = gate.further_risks(risks_at_later_gates(proposal, baseline), of_change)
@@ -105,7 +107,7 @@ def assess(request: Request, known: tuple[World, World] | None = None) -> Assess
         of_change = [
             replace(one, severity="warning") if one.code == "incomplete-snapshot" else one for one in of_change
         ]
-    return Assessment(request, start, transition, proposal.stages, of_input, of_change, later)
+    return Assessment(request, start, transition, proposal.stages, of_input, of_change, later, rollouts)
 
 
 def proposal_of(request: Request, baseline: World, may_prune: bool = True) -> Proposal:

@@ -65,7 +65,7 @@ def make_plan(request: Request) -> Plan:
 def plan_of(assessment: Assessment) -> Plan:
     request, transition, valid = assessment.request, assessment.transition, assessment.is_valid
     meter = Meter(assessment.start, request.now)
-    played = [play(scenario, meter, transition.after) for scenario in request.scenarios]
+    played = [play(scenario, meter, transition.after, request.desired.jobs) for scenario in request.scenarios]
     move = move_of(assessment) if request.gradual else None
     of_change, later = (move.findings, []) if move else (with_offer(assessment), assessment.at_later_gates)
 
@@ -73,7 +73,7 @@ def plan_of(assessment: Assessment) -> Plan:
     # With part of the input missing, a failed expectation says nothing new.
     findings += [error for scenario in played for error in scenario.findings if valid]
     known_to_1_0, findings = findings, [*findings, *_placed(later, request.desired)]
-    data = _describe(request, meter, transition, findings, move)
+    data = _describe(assessment, meter, findings, move)
     data["what_if"] = [scenario.data for scenario in played]
     for outcome in (data["impact"], *(step for scenario in played for step in scenario.data["steps"])):
         outcome |= without_echoes(outcome, request.desired.invalid)
@@ -138,15 +138,14 @@ def _placed(findings: list[Finding], desired: Desired) -> Iterator[Finding]:
             yield finding if finding.place else replace(finding, place=places.get(finding.subject, ""))
 
 
-def _describe(
-    request: Request, meter: Meter, transition: Transition, findings: list[Finding], move: Move | None
-) -> Obj:
+def _describe(assessment: Assessment, meter: Meter, findings: list[Finding], move: Move | None) -> Obj:
+    request, transition = assessment.request, assessment.transition
     before, after = transition.before, transition.after
     soon = move.meanwhile if move else after
     evictions = [eviction for eviction in soon.evictions if eviction.victim not in before.victims]
     keys = differing(soon, meter.start, before) | soon.simulated_keys | {eviction.victim for eviction in evictions}
     keys -= bystanders(soon)
-    described = [meter.described(eviction, before, soon) for eviction in evictions]
+    described = [meter.described(eviction, before, soon) for eviction in (*evictions, *assessment.rollouts.evictions)]
     about_them = [finding for finding in findings if not keys.isdisjoint(finding.workloads)]
     return {
         "format": FORMAT,

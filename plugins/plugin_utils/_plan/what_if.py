@@ -32,9 +32,10 @@ class Played(NamedTuple):
     findings: list[Finding]
 
 
-def play(scenario: Scenario, meter: Meter, world: World) -> Played:
-    """`world` is the one after the change."""
+def play(scenario: Scenario, meter: Meter, world: World, jobs: Iterable[Obj]) -> Played:
+    """`world` is the one after the change, and `jobs` are those of its manifests."""
     subject, steps, errors = f"WhatIf/{scenario.name}", [], []
+    applied = list(jobs)
     for number, written in enumerate(scenario.steps, 1):
         step = written
         cohorts = [obj for obj in step.apply if obj["kind"] == "Cohort"]
@@ -53,8 +54,10 @@ def play(scenario: Scenario, meter: Meter, world: World) -> Played:
         keys = differing(world, meter.start) | world.victims | world.simulated_keys
         keys -= bystanders(world) - {str(ref_of(job)) for job in step.submit}
         findings = of_step(transition, reconfigures=bool(step.apply or step.settings or step.delete))
-        findings += harm_of_rollouts(step.apply, transition)
-        evictions = [meter.described(eviction, transition.before, world) for eviction in world.evictions]
+        rollouts = harm_of_rollouts(step.apply, transition, applied)
+        applied += (*step.apply, *step.submit)
+        findings += rollouts.findings
+        evictions = [meter.described(one, transition.before, world) for one in (*world.evictions, *rollouts.evictions)]
         outcome = outcome_of(world, keys, evictions, findings, unmodelled(transition, keys))
         racks = topology_rows(transition.before, world, changes_only=True)
         restored = _restored(transition, keys)
@@ -148,7 +151,7 @@ def _suggestion(name: str, known: Iterable[str]) -> str:
 
 def _misses(expect: dict[str, list[str]], transition: Transition, outcome: Obj) -> Iterator[str]:
     """Those that are named must be so. An empty list means that this step leaves nobody so."""
-    world = transition.after
+    world, victims = transition.after, {eviction["victim"] for eviction in outcome["evictions"]}
     moved, blocked = differing(world, transition.before), blocked_keys(world) if expect else []
     for wanted, names in expect.items():
         if wanted == "stranded":
@@ -157,7 +160,7 @@ def _misses(expect: dict[str, list[str]], transition: Transition, outcome: Obj) 
         if not names:
             left_so = {key for key in moved if outcome["workloads"].get(key, {}).get("state") == wanted}
             left_so |= moved.intersection(blocked) if wanted == "admitted" else set()
-            if found := world.victims if wanted == "evicted" else left_so:
+            if found := victims if wanted == "evicted" else left_so:
                 yield f"nothing was expected to be {wanted}, but this step leaves {listing(sorted(found))} {wanted}."
         for name in names:
             try:
@@ -165,7 +168,7 @@ def _misses(expect: dict[str, list[str]], transition: Transition, outcome: Obj) 
             except StepError as error:
                 yield f"{name} was expected to be {wanted}. {' '.join(error.args)}"
                 continue
-            if wanted == "evicted" and world.victims.isdisjoint(keys):
+            if wanted == "evicted" and victims.isdisjoint(keys):
                 yield f"{name} was expected to be evicted, and is not."
             for key in keys if wanted != "evicted" else ():
                 state = state_of(world, key) or {"state": "without a workload"}

@@ -1,8 +1,8 @@
-"""A Deployment's rolling update needs quota for one more pod. That pod may evict other work, or wait for ever."""
+"""A rolling update needs quota for extra pods. They may evict other work, or wait for ever."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cache, partial
 from typing import NamedTuple
@@ -10,11 +10,13 @@ from typing import NamedTuple
 from ....module_utils._jobs.jobs import submit
 from ....module_utils._jobs.kinds import job_kind_of
 from ....module_utils._k8s.finding import Finding
-from ....module_utils._k8s.kinds import Obj, Ref, dig, pick, ref_of
-from ....module_utils._k8s.merge_patch import patched
-from ....module_utils._k8s.wording import listing
+from ....module_utils._k8s.kinds import Obj, Ref, dig, ref_of
+from ....module_utils._k8s.wording import counted, listing
 from ....module_utils._kueue.specs import NEVER
 from ....module_utils._kueue.workload import Workload
+from ..._scheduler.simulation import Eviction
+from ..job_edits import JOB_EDITED
+from ..template_edits import edits_its_pods, shows_its_pods
 from ..world import Transition, World, usage_of
 from .waiting import queue_subject
 
@@ -22,69 +24,128 @@ OWNERS_REMEDY = (
     "Set the Deployment's maxSurge to 0 and its maxUnavailable to 1, or use the strategy Recreate. "
     "An old pod then stops before a new one starts."
 )
+OWNERS_REMEDY_FOR_GROUPS = "Set the LeaderWorkerSet's maxSurge to 0 and its maxUnavailable to 1."
 REMEDY = f"{OWNERS_REMEDY} Or leave quota for one more pod."
-_UNDEFAULTED = ("name", "image", "command", "args")  # a server stores these fields of a container as they were given
+_REMEDIES = {"Deployment": OWNERS_REMEDY, "LeaderWorkerSet": OWNERS_REMEDY_FOR_GROUPS}
+
+
+class RolloutHarm(NamedTuple):
+    findings: list[Finding]
+    evictions: list[Eviction]  # by the updates that are certain; no world has them, since the extra pods go again
 
 
 class _Rollout(NamedTuple):
     job: Obj
-    old: list[str]  # the keys of its admitted pods
+    old: list[str]  # the keys of its admitted replicas
     new: tuple[Workload, ...]  # one for each replica
     is_certain: bool  # that its pods change
-    resizes: bool
+    surge: int  # how many replicas it starts beside the old ones
 
 
-def harm_of_rollouts(jobs: Iterable[Obj], transition: Transition) -> Iterator[Finding]:
-    """Of the Deployments among these manifests that run already."""
+def harm_of_rollouts(jobs: Iterable[Obj], transition: Transition, applied: Iterable[Obj] = ()) -> RolloutHarm:
+    """Of the Deployments and LeaderWorkerSets among these manifests that run already.
+
+    `applied` are the manifests that came before, in order. A world keeps only those that changed a Workload.
+    """
+    latest = {ref_of(job): job for job in applied if _can_surge(job)}
+    rollouts = [one for job in filter(_can_surge, jobs) if (one := _rollout_of(job, transition, latest))]
+    harm = RolloutHarm([], [])
+    for rollout, others, evictions in _evictions(rollouts, transition):
+        harm.findings.extend(_evicting(rollout, others, evictions, transition.after))
+        harm.evictions.extend(evictions if rollout.is_certain else ())
     world = transition.after if transition.changes else transition.before
     servers = cache(partial(_servers, world))
-    for rollout in filter(None, (_rollout_of(job, transition.before, world) for job in jobs)):
-        if not _has_surge(rollout.job):
-            continue
-        if not rollout.resizes:  # the plan itself submits pods of another size
-            yield from _evictions(rollout, transition.after)
-        if not _may_stop_a_pod(rollout.job, len(rollout.new)):
-            yield from _stuck(rollout, world, servers())
+    for rollout in rollouts:
+        if _needs_one_more_pod(rollout) and all(_is_admitted(key, world) for key in rollout.old):
+            harm.findings.extend(_stuck(rollout, world, servers()))
+    return harm
 
 
-def _rollout_of(job: Obj, before: World, world: World) -> _Rollout | None:
-    if job["kind"] != "Deployment" or not job_kind_of(job) or not dig(job, "metadata", "name"):
+def _can_surge(job: Obj) -> bool:
+    """A StatefulSet replaces its pods in place, within its one Workload."""
+    return bool(job["kind"] in _REMEDIES and job_kind_of(job) and dig(job, "metadata", "name"))
+
+
+def _rollout_of(job: Obj, transition: Transition, latest: Mapping[Ref, Obj]) -> _Rollout | None:
+    ref, before, after = ref_of(job), transition.before, transition.after
+    earlier = latest.get(ref) or before.snapshot.get(ref)
+    if not earlier or dig(job, "spec", "paused") is True:
         return None
-    ref = ref_of(job)
-    earlier = before.jobs[str(ref)].manifests[0] if str(ref) in before.jobs else before.snapshot.get(ref)
-    new = submit(job, world.snapshot, world.installation).workloads if earlier else ()
-    replicas = [*(f"{ref}/{index}" for index in range(len(new) + 1)), *_keys_of_pods(before, ref)]
-    old = [key for key in replicas if _is_admitted(key, before)]
-    if not (earlier and 0 < len(old) <= len(new) and all(_is_admitted(key, world) for key in old)):
+    was, new = (submit(one, after.snapshot, after.installation).workloads for one in (earlier, job))
+    numbered = (f"{ref}/{index}" for index in range(max(len(was), len(new))))
+    old = [key for key in dict.fromkeys((*numbered, *_keys_of_pods(before, ref))) if _is_admitted(key, before)]
+    if not (surge := min(_surge_of(job, len(new)), len(old), len(new))):
         return None
-    resizes = _requests(before.workloads[old[0]]) != _requests(new[0])
-    is_certain = resizes or _pods_differ(earlier, job)
-    return _Rollout(job, old, new, is_certain, resizes) if is_certain or not _shows_its_pods(earlier) else None
+    # Webhooks may have added to its pods, so the manifest is compared with the stored job and not with those.
+    asks_otherwise = any(_demand(one) != _demand(new[0]) for one in was[:1])
+    is_certain = asks_otherwise or (shows_its_pods(earlier) and edits_its_pods(earlier, job))
+    return _Rollout(job, old, new, is_certain, surge) if is_certain or not shows_its_pods(earlier) else None
+
+
+def _demand(workload: Workload) -> object:
+    return workload.priority_class, [pod_set.on_node for pod_set in workload.pod_sets]
 
 
 def _is_admitted(key: str, world: World) -> bool:
     return key in world.workloads and bool(world.workloads[key].admission)
 
 
-def _evictions(rollout: _Rollout, world: World) -> Iterator[Finding]:
-    """By the first pod that starts beside the old ones."""
-    queue = world.simulation.queue_of(rollout.old[0]) if rollout.old[0] in world.workloads else None
-    spec, ref = world.queue_specs.get(queue or ""), ref_of(rollout.job)
-    if not spec or spec.within_cluster_queue == spec.reclaim_within_cohort == NEVER:
+def _evictions(
+    rollouts: list[_Rollout], transition: Transition
+) -> Iterator[tuple[_Rollout, list[Ref], list[Eviction]]]:
+    """The updates run at the same time. Each comes with those of its cohort whose extra pods hold quota already."""
+    world = transition.after
+    unplayed = [one for one in rollouts if not _is_played(one, transition)]
+    if not any(_may_preempt(one, world) for one in unplayed):
         return
-    simulation, pod = world.simulation.with_prompt_pods(), replace(rollout.new[0], key=f"{ref}/next")
-    simulation.submit(pod)
-    victims = [one.victim for one in simulation.settle().evictions if one.preemptor == pod.key]
-    by_queue: dict[str, list[str]] = {}
-    for key in (key for key in victims if key not in rollout.old and _is_admitted(key, world)):
-        by_queue.setdefault(queue_subject(world, world.workloads[key]), []).append(key)
+    simulation, gone = world.simulation.with_prompt_pods(), set(world.victims)
+    started: dict[Ref | None, list[Ref]] = {}
+    for rollout in sorted(unplayed, key=lambda one: not one.is_certain):
+        ref = ref_of(rollout.job)
+        keys = [f"{ref}/next-{index}" for index in range(rollout.surge)]
+        for key in keys:
+            simulation.submit(replace(rollout.new[0], key=key))
+        evictions = []
+        for one in simulation.settle().evictions:
+            if one.victim not in gone and one.victim not in rollout.old and _is_admitted(one.victim, transition.before):
+                gone.add(one.victim)
+                evictions.append(one._replace(preemptor=str(ref)) if one.preemptor in keys else one)
+        others = started.setdefault(transition.before.tree_of_workload(rollout.old[0]), [])
+        yield rollout, list(others), evictions
+        waiting = [key for key in keys if not simulation.workload(key).admission]
+        others += [ref] * (waiting != keys)
+        for key in waiting:  # at the head of a StrictFIFO queue, it would hide what the next update does
+            simulation.remove(key)
+
+
+def _is_played(rollout: _Rollout, transition: Transition) -> bool:
+    """The plan itself submits pods that ask for something else."""
+    first, after = rollout.new[0].key, transition.after
+    is_edited = any(one.victim == first and one.reason == JOB_EDITED for one in after.evictions)
+    return is_edited or (first in after.workloads and first not in transition.before.workloads)
+
+
+def _may_preempt(rollout: _Rollout, world: World) -> bool:
+    queue = world.local_queues.get(rollout.new[0].local_queue_ref)
+    spec = world.queue_specs.get(queue.cluster_queue) if queue else None
+    return spec is not None and not spec.within_cluster_queue == spec.reclaim_within_cohort == NEVER
+
+
+def _evicting(rollout: _Rollout, others: list[Ref], evictions: list[Eviction], world: World) -> Iterator[Finding]:
+    ref, by_queue = ref_of(rollout.job), dict[str, list[str]]()
+    for one in evictions:
+        by_queue.setdefault(queue_subject(world, world.workloads[one.victim]), []).append(one.victim)
+    part = "pod" if ref.kind == "Deployment" else "group"
+    remedy = f"{_REMEDIES[ref.kind]} Or leave quota for {counted(rollout.surge, f'more {part}')}."
+    starts = f"{_lead(rollout)} starts {counted(rollout.surge, f'new {part}')} beside the old ones."
+    meanwhile = f" while {listing(others, 3)} {'are' if others[1:] else 'is'} updated too" if others else ""
     for subject, keys in by_queue.items():
-        message = f"{_lead(rollout)} starts a new pod beside the old ones, and that pod evicts {listing(keys)}."
+        message = f"{starts} Kueue then evicts {listing(keys)}{meanwhile}."
         if rollout.is_certain:
-            yield Finding("evicts-running-work", "risk", subject, message, REMEDY).naming(keys)
+            yield Finding("evicts-running-work", "risk", subject, message, remedy).naming(keys)
         else:
             doubt = f"the snapshot does not show whether the pods of {ref} change"
-            yield Finding("job-edited", "warning", str(ref), message, REMEDY, doubt=doubt).naming(keys)
+            yield Finding("job-edited", "warning", str(ref), message, remedy, doubt=doubt).naming(keys)
 
 
 def _stuck(rollout: _Rollout, world: World, servers: set[str]) -> Iterator[Finding]:
@@ -116,53 +177,32 @@ def _keys_of_pods(world: World, job: Ref) -> list[str]:
     return [key for pod in world.work.pods.get(job, ()) if (key := world.work.workload_of(pod))]
 
 
-def _has_surge(job: Obj) -> bool:
-    strategy = dig(job, "spec", "strategy")
-    return dig(strategy, "type") != "Recreate" and str(dig(strategy, "rollingUpdate", "maxSurge")) not in ("0", "0%")
+def _surge_of(job: Obj, replicas: int) -> int:
+    """Kubernetes rounds a percentage up. Kueue frees the quota of an old pod as soon as that is told to stop."""
+    if job["kind"] == "LeaderWorkerSet":
+        hundredths = _hundredths(
+            dig(job, "spec", "rolloutStrategy", "rollingUpdateConfiguration", "maxSurge"), "0", replicas
+        )
+    elif dig(job, "spec", "strategy", "type") == "Recreate":
+        return 0
+    else:
+        hundredths = _hundredths(dig(job, "spec", "strategy", "rollingUpdate", "maxSurge"), "25%", replicas)
+    return -(-hundredths // 100)
 
 
-def _may_stop_a_pod(job: Obj, replicas: int) -> bool:
-    """Before a new one is ready. Kubernetes rounds a percentage down."""
-    unavailable = str(dig(job, "spec", "strategy", "rollingUpdate", "maxUnavailable"))
-    unavailable = "25%" if unavailable == "None" else unavailable
-    if not (number := unavailable.removesuffix("%")).isdecimal() or len(number) > 10:
-        return True
-    return (int(number) * replicas // 100 if unavailable.endswith("%") else int(number)) > 0
+def _needs_one_more_pod(rollout: _Rollout) -> bool:
+    """Before it may stop an old one. How far a LeaderWorkerSet gets without an extra group depends on its release."""
+    job, replicas = rollout.job, len(rollout.new)
+    unavailable = _hundredths(dig(job, "spec", "strategy", "rollingUpdate", "maxUnavailable"), "25%", replicas) // 100
+    return job["kind"] == "Deployment" and len(rollout.old) <= replicas and not unavailable
 
 
-def _containers(job: Obj) -> list[Obj]:
-    spec = dig(job, "spec", "template", "spec") or {}
-    return [one or {} for key in ("initContainers", "containers") for one in spec.get(key) or ()]
-
-
-def _shows_its_pods(job: Obj) -> bool:
-    """A snapshot of a cluster keeps no image."""
-    return any("image" in container for container in _containers(job))
-
-
-def _pods_differ(earlier: Obj, job: Obj) -> bool:
-    """Applying a manifest keeps the labels and annotations that others have added."""
-
-    def stated(one: Obj) -> object:
-        return [(pick(each, *_UNDEFAULTED), _variables(each)) for each in _containers(one)]
-
-    def mappings(one: Obj) -> Obj:
-        template = dig(one, "spec", "template") or {}
-        marks = pick(template.get("metadata") or {}, "labels", "annotations")
-        return {name: value for name, value in (marks | pick(template["spec"], "nodeSelector")).items() if value}
-
-    if not _shows_its_pods(earlier):
-        return False
-    return stated(earlier) != stated(job) or patched(mappings(earlier), mappings(job)) != mappings(earlier)
-
-
-def _variables(container: Obj) -> list[Obj]:
-    entries = container.get("env")
-    return [pick(one, "name", "value") for one in entries if isinstance(one, dict)] if isinstance(entries, list) else []
-
-
-def _requests(workload: Workload) -> object:
-    return [pod_set.on_node for pod_set in workload.pod_sets]
+def _hundredths(stated: object, default: str, replicas: int) -> int:
+    """Of a replica, in a number or a percentage. What is neither stands for all of them."""
+    text = default if stated is None else str(stated)
+    if not (number := text.removesuffix("%")).isdecimal() or len(number) > 10:
+        return 100 * replicas
+    return int(number) * (replicas if text.endswith("%") else 100)
 
 
 def _never_has_room(world: World, rollout: _Rollout, others: list[str]) -> bool:

@@ -159,6 +159,8 @@ def _unavoidable(direct: Assessment, shift: Shift, rest: Assessment | None) -> l
 
 def _is_avoided(finding: Finding, direct: Assessment, shift: Shift) -> bool:
     """An eviction is waited out even where it is allowed. For the lesser risks, `allow` ends the wait."""
+    if finding in direct.rollouts.findings:  # whoever applies that manifest does not wait for the move
+        return False
     # A loop is one of evictions, so the pauses stay until the work in it has ended.
     if finding.code == "admitted-between-writes" or (finding.code == _LOOP and finding.severity == "risk"):
         return True
