@@ -11,10 +11,8 @@ from .._k8s.kinds import (
     QUEUE_LABEL,
     Obj,
     Ref,
-    dig,
     labels_of,
 )
-from .._k8s.merge_patch import patched
 from .._k8s.selectors import selects
 from .._k8s.snapshot import Snapshot
 from .._kueue.frameworks import FRAMEWORKS
@@ -22,6 +20,7 @@ from .._kueue.installation import Installation, opted_in_selector
 from .._kueue.openshift_ai import KINDS_NEEDING_A_LABEL, has_either_label, requires_queue_labels
 from .._kueue.releases import features_of
 from .cursor import Cursor, MalformedJobError
+from .default_labels import with_default_labels, without_empty_labels
 from .families.openshift_ai import NEW_PARENT
 from .kinds import JOB_KINDS, job_kind_of
 from .pod_templates import Role
@@ -189,27 +188,6 @@ class Intake:
         if self._installation.frameworks is None:
             return self._installation.version >= FRAMEWORKS[framework].since
         return framework in self._installation.frameworks or (framework == "Pod" and implies_pods(self._installation))
-
-
-def without_empty_labels(job: Obj) -> Obj:
-    """In a manifest, `labels: {}` means none. In a stored job, it stands for labels that the snapshot left out."""
-    if dig(job, "metadata", "uid"):
-        return job
-    if job.get("kind") == "Job" and dig(job, "metadata", "labels") == {}:
-        return patched(job, {"metadata": {"labels": None}})
-    if job.get("kind") == "CronJob" and dig(job, "spec", "jobTemplate", "metadata", "labels") == {}:
-        return patched(job, {"spec": {"jobTemplate": {"metadata": {"labels": None}}}})
-    return job
-
-
-def with_default_labels(job: Obj) -> Obj:
-    """The API server gives a batch Job that has no labels those of its pod template, before Kueue sees it."""
-    labels = dig(job, "spec", "template", "metadata", "labels") if job.get("kind") == "Job" else None
-    if not labels or not isinstance(job.get("metadata"), dict) or job["metadata"].get("labels") is not None:
-        return job
-    if job["metadata"].get("uid"):  # it is stored, so the server has had its turn
-        return job
-    return {**job, "metadata": {**job["metadata"], "labels": labels}}
 
 
 def implies_pods(installation: Installation) -> bool:

@@ -10,7 +10,7 @@ from .._k8s.finding import Finding
 from .._k8s.kinds import PRIORITY_CLASS_LABEL, QUEUE_LABEL, Obj, dig
 from .._k8s.names import DNS_LABEL
 from .._k8s.snapshot import Snapshot
-from .._k8s.wording import listing, nearest
+from .._k8s.wording import listing
 from .._kueue.installation import Installation
 from .._kueue.pod_sets import PodRules
 from .._kueue.priorities import (
@@ -19,7 +19,6 @@ from .._kueue.priorities import (
     PriorityClassRef,
     default_priority,
     priority_class_of,
-    value_of_class,
 )
 from .._kueue.releases import features_of
 from .._kueue.validation.scalars import INT32
@@ -30,13 +29,15 @@ from .._kueue.workload_reading import WorkloadReader
 from .bystanders import is_bystander
 from .children import existing_child
 from .cursor import Cursor, MalformedJobError
+from .default_labels import with_default_labels, without_empty_labels
 from .families import appwrapper
 from .families.sets import job_set
 from .ignored_labels import cause_of, ignored_labels, remedy_of, with_ignored_labels
-from .intake import Intake, NotQueuedError, with_default_labels, without_empty_labels
+from .intake import Intake, NotQueuedError
 from .kinds import is_bare_workload, job_kind_of, parent_kind_of
 from .pod_groups import group_name_of, shape_of_group
 from .pod_templates import Role
+from .priority import priority_of
 from .shapes import JobKind, JobShape, NotSimulatedError, ParentKind, is_elastic, most_pod_sets
 from .topology import Annotated, topology_objections
 from .unknown_kinds import unknown_job
@@ -307,38 +308,6 @@ class _Job:
 
 def _demand(workload: Workload) -> object:
     return workload.local_queue, workload.priority, workload.pod_sets
-
-
-def priority_of(title: str, named: PriorityClassRef, snapshot: Snapshot) -> int:
-    """Raises NotQueuedError where the class is missing or could not be read."""
-    value = value_of_class(named, snapshot)
-    if value is not None:
-        return value
-    if named.kind in snapshot.unreadable:
-        why = snapshot.unreadable[named.kind]
-        raise NotQueuedError(
-            "PriorityClassUnreadable",
-            f'{title} cannot be simulated, since its {named.kind} "{named.name}" could not be read: {why}',
-        )
-    known = sorted(snapshot.named(named.kind))
-    close = nearest(named.name, known)
-    others = f', or use the nearest name, "{close}"' if close else f", or use one of {', '.join(known[:8])}"
-    raise NotQueuedError(
-        "PriorityClassNotFound",
-        f'{title} names the unknown priority class "{named.name}". Kueue creates no Workload for it, '
-        "so it stays suspended and is counted in no queue.",
-        _of_the_other_kind(named, snapshot) or f"Create that {named.kind}{others if known else ''}.",
-    )
-
-
-def _of_the_other_kind(named: PriorityClassRef, snapshot: Snapshot) -> str:
-    """The remedy where the class exists, and is named in the place of the other kind."""
-    label, field = f"the job's label {PRIORITY_CLASS_LABEL}", "the pods' priorityClassName"
-    is_label = named.kind == WORKLOAD_PRIORITY_CLASS
-    other, right, wrong = (POD_PRIORITY_CLASS, field, label) if is_label else (WORKLOAD_PRIORITY_CLASS, label, field)
-    if value_of_class(PriorityClassRef(other, named.name), snapshot) is None:
-        return ""
-    return f"There is a {other} of that name. Name it in {right}, and not in {wrong}."
 
 
 def _checked_pod_set(entry: Cursor, installation: Installation) -> Obj:

@@ -10,8 +10,8 @@ from typing import Any
 from ...module_utils._health.symptoms import job_key, owner_key
 from ...module_utils._jobs.cursor import Cursor
 from ...module_utils._jobs.intake import Intake, NotQueuedError
-from ...module_utils._jobs.jobs import priority_of
 from ...module_utils._jobs.kinds import JOB_KINDS
+from ...module_utils._jobs.priority import priority_of
 from ...module_utils._jobs.status import is_suspended
 from ...module_utils._k8s.finding import Finding
 from ...module_utils._k8s.kinds import PRIORITY_CLASS_LABEL, Obj, Ref, dig, labels_of, ref_of

@@ -19,7 +19,8 @@ from .lookup import Job, find_job
 from .pending import without_quota
 from .place import amounts_text, in_queue_order, queue_of
 from .reported import message_for
-from .start import end_by_limit, start_of
+from .run_times import end_by_limit
+from .start import start_of
 from .unqueued import without_workload
 
 FORMAT = 1

@@ -2,30 +2,22 @@
 
 from __future__ import annotations
 
-from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable, Sequence
-from functools import cached_property, partial
+from functools import partial
 from heapq import heappop, heappush
-from statistics import median_low
 from typing import NamedTuple
 
-from ....module_utils._jobs.status import deadline_of
-from ....module_utils._k8s.kinds import Obj, dig
-from ....module_utils._k8s.wording import counted, duration_text, listing, moment_text
+from ....module_utils._k8s.kinds import Obj
+from ....module_utils._k8s.wording import duration_text, listing, moment_text
 from ....module_utils._kueue.specs import FlavorResource
-from ....module_utils._kueue.validation.shapes import Reading
-from ....module_utils._kueue.workload import Workload, job_of_key
-from ....module_utils._kueue.workload_objects import pod_spec_of
-from ..._inputs.history.records import SECOND, History, Work, finished_history
-from ..._inputs.moments import MOMENT
+from ....module_utils._kueue.workload import Workload
 from ..._plan.world import usage_of
-from ..pods import admitted_at
 from .answer import Answer
 from .inquiry import Inquiry
 from .reported import message_for, shortfalls_in
+from .run_times import Runs, left_by_limit, run_so_far
 
-_FEWEST_RUNS = 3  # fewer say nothing of the next
 _ENDS_ONE_BY_ONE = 30  # then ever more at once, so that a large cohort takes some hundred rounds
 _MOST_EFFORT = 1_000_000  # rounds times the cohort's workloads, which takes some seconds
 # The end of other work does not end these waits.
@@ -50,7 +42,7 @@ def start_of(inquiry: Inquiry, workload: Workload, answer: Answer, position: int
         return _unknown(f"{sure} until something is changed.")
     if answer.reason in _NOT_FOR_ROOM:
         return _unknown("The time is unknown.")
-    runs = _Runs(inquiry)
+    runs = Runs(inquiry)
     if inquiry.is_modelled:
         admission_by = partial(_play, inquiry, workload.key)
         unknown = "The time is unknown. No run-time limit or history says when enough other work will end."
@@ -67,7 +59,7 @@ def start_of(inquiry: Inquiry, workload: Workload, answer: Answer, position: int
     by_limits = by_history = None
     try:
         by_history = admission_by(runs.left) if runs.has_any else None
-        by_limits = admission_by(partial(_left_by_limit, inquiry))
+        by_limits = admission_by(partial(left_by_limit, inquiry))
     except _TooFarError:
         unknown = "The time is unknown. Too much other work would have to be simulated."
     if by_history and (by_limits is None or by_history.at < by_limits.at):
@@ -81,11 +73,6 @@ def start_of(inquiry: Inquiry, workload: Workload, answer: Answer, position: int
     return _unknown(unknown)
 
 
-def end_by_limit(inquiry: Inquiry, workload: Workload) -> int | None:
-    left = _left_by_limit(inquiry, workload, _run_so_far(inquiry, workload)) if workload.admission else None
-    return None if left is None else inquiry.now + left
-
-
 def _known(inquiry: Inquiry, at: int, basis: str, lead: str, rest: str) -> Obj:
     message = f"{lead} {moment_text(at)} (in {duration_text(at - inquiry.now)}), {rest}"
     return {"at": moment_text(at), "basis": basis, "message": message}
@@ -93,30 +80,6 @@ def _known(inquiry: Inquiry, at: int, basis: str, lead: str, rest: str) -> Obj:
 
 def _unknown(message: str) -> Obj:
     return {"at": None, "basis": "unknown", "message": message}
-
-
-def _run_so_far(inquiry: Inquiry, workload: Workload) -> int:
-    since = admitted_at(inquiry.case.workload_objects.get(workload.key, {}))
-    return max(inquiry.now - since, 0) if since else 0
-
-
-def _left_by_limit(inquiry: Inquiry, workload: Workload, ran: int) -> int | None:
-    obj, ref = inquiry.case.workload_objects.get(workload.key, {}), job_of_key(workload.key)
-    snapshot, lefts = inquiry.case.snapshot, []
-    if limit := dig(obj, "spec", "maximumExecutionTimeSeconds"):
-        status = obj.get("status") or {}
-        earlier = status.get("accumulatedPastExecutionTimeSeconds") or status.get(
-            "accumulatedPastExexcutionTimeSeconds"
-        )
-        lefts.append(limit - (earlier or 0) - ran)
-    if ref.kind == "Pod":
-        limits = [deadline_of({"spec": pod_spec_of(one)}) for one in dig(obj, "spec", "podSets") or ()]
-        lefts += [max(one["seconds"] for one in limits if one) - ran] if limits and all(limits) else []
-    elif deadline := deadline_of(snapshot.get(ref) or {}) or snapshot.deadlines.get(str(ref)):
-        # Nothing checks the status of a job in a file. Without a start, its admission stands in.
-        started = MOMENT.read(deadline.get("started"), (), Reading()) if ran else None
-        lefts.append(deadline["seconds"] - (inquiry.now - started if started else ran))
-    return max(min(lefts), 0) if lefts else None
 
 
 def _room_in_local_queue(
@@ -130,7 +93,7 @@ def _room_in_local_queue(
         asked = sum(one.count * dict(one.requests).get(resource, 0) for one in workload.pod_sets)
         # Kueue's figure may be old, and other work may since have taken what was free.
         wanted[flavor, resource] = max(short or asked, min(asked, held[flavor, resource]))
-    lefts = ((remaining(one, _run_so_far(inquiry, one)), one) for one in running if _has_started(one))
+    lefts = ((remaining(one, run_so_far(inquiry, one)), one) for one in running if _has_started(one))
     ended: list[str] = []
     for left, key in sorted((left, one.key) for left, one in lefts if left is not None):
         ended.insert(0, key)
@@ -160,7 +123,7 @@ def _play(inquiry: Inquiry, key: str, remaining: Remaining) -> _Admission | None
     for workload in inquiry.case.settled.reserving:
         if tree_of(workload.key) == tree:
             is_untouched = workload.key not in inquiry.case.settled.victims
-            note(workload, inquiry.now, _run_so_far(inquiry, workload) * is_untouched)
+            note(workload, inquiry.now, run_so_far(inquiry, workload) * is_untouched)
     ended: list[str] = []
     at = inquiry.now
     rounds = _MOST_EFFORT // max(sum(tree_of(other) == tree for other in inquiry.world.workloads), 1)
@@ -183,63 +146,3 @@ def _play(inquiry: Inquiry, key: str, remaining: Remaining) -> _Admission | None
             if other in victims or other not in due:
                 note(simulation.workload(other), at, 0)
     return None
-
-
-class _Runs:
-    """How long earlier work ran, by the history's file, or else by the finished Workloads that still exist."""
-
-    def __init__(self, inquiry: Inquiry) -> None:
-        self._inquiry = inquiry
-        self._durations: dict[tuple[str, str], list[int]] = {}
-
-    @cached_property
-    def _finished(self) -> History:
-        return finished_history(self._inquiry.case.snapshot, self._inquiry.case.installation)
-
-    @property
-    def has_any(self) -> bool:
-        return bool(self._inquiry.history or self._finished.work)
-
-    def left(self, workload: Workload, ran: int) -> int | None:
-        """By the earlier runs that lasted longer than this one has so far."""
-        durations = [] if self._inquiry.world.never_ends(workload.key) else self._durations_in(workload)
-        longer = durations[bisect_right(durations, ran) :]
-        usual = median_low(longer) - ran if len(longer) >= _FEWEST_RUNS else None
-        return min(
-            (one for one in (usual, _left_by_limit(self._inquiry, workload, ran)) if one is not None), default=None
-        )
-
-    def waits(self, workload: Workload) -> str:
-        history, queue = self._finished, (workload.namespace, workload.local_queue)
-        pairs = zip(history.work, history.recorded_waits, strict=False)
-        waits = [
-            wait // SECOND for work, wait in pairs if (work.workload.namespace, work.workload.local_queue) == queue
-        ]
-        if len(waits) < _FEWEST_RUNS:
-            return ""
-        half = duration_text(median_low(waits))
-        return f" Half of this queue's {counted(len(waits), 'finished job')} waited {half} or less."
-
-    def _durations_in(self, workload: Workload) -> list[int]:
-        address = workload.namespace, workload.local_queue
-        if address not in self._durations:
-            queue, history = self._inquiry.world.simulation.queue_of(workload.key) or "", self._inquiry.history
-            earlier = self._finished.work if history is None else history
-            self._durations[address] = sorted(
-                one.duration // SECOND for one in earlier if _went_to(one, *address, queue)
-            )
-        return self._durations[address]
-
-
-def _went_to(work: Work, namespace: str, local_queue: str, cluster_queue: str) -> bool:
-    """A file may name only a team, which a layout makes the name of a namespace and the start of a ClusterQueue's."""
-    its_namespace, its_queue, team = (
-        work.workload.namespace.lower(),
-        work.workload.local_queue.lower(),
-        work.team.lower(),
-    )
-    return (
-        its_namespace in ("", namespace)
-        and its_queue in ("", local_queue, f"{namespace}/{local_queue}", cluster_queue)
-        and (bool(its_namespace) or team in ("", namespace, cluster_queue, cluster_queue.removesuffix("-cq")))
-    )

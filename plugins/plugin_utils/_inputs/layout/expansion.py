@@ -33,7 +33,8 @@ from ..schema.kueue_objects import CLUSTER_QUEUE_SPEC, COHORT_SPEC
 from .defaults import Defaults
 from .metadata import disagreements, excess, take_marks
 from .quota import Quota, Shares
-from .shapes import ANCHOR_PREFIX, DEFAULT_LOCAL_QUEUE, LAYOUT, OPTIONS_OF_RUN, SECTIONS, topology_spec
+from .run_options import how_to_pass, is_option
+from .shapes import ANCHOR_PREFIX, DEFAULT_LOCAL_QUEUE, LAYOUT, SECTIONS, topology_spec
 from .transfers import overdrafts, transfer_of, with_followers
 
 _TOP_LEVEL = Record(dict.fromkeys(LAYOUT.fields, Field(IGNORED)), mistakes=LAYOUT.mistakes)
@@ -56,16 +57,6 @@ def role_binding_name(team: str) -> str:
 
 def own_namespaces_selector(namespaces: list[str]) -> Obj:
     return {"matchExpressions": [{"key": NAMESPACE_NAME_LABEL, "operator": "In", "values": sorted(namespaces)}]}
-
-
-def _is_option(key: object) -> bool:
-    return str(key).removeprefix("kueue_") in OPTIONS_OF_RUN
-
-
-def _how_to_pass(key: str, value: object) -> str:
-    word = str(value).lower() if isinstance(value, bool) else str(value) if isinstance(value, (str, int)) else ""
-    option = option_text(key.removeprefix("kueue_"), word if word.isalnum() and len(word) < 20 else "")
-    return f"Take it out of the layout, and give the run {option}."
 
 
 class LayoutCompiler:
@@ -140,10 +131,10 @@ class LayoutCompiler:
             reading.fault(("kueue_layout",), "is a variable, not part of a layout", remedy, UNKNOWN_FIELD)
         else:
             keys = [key for key in value if not str(key).startswith(ANCHOR_PREFIX)]
-            _TOP_LEVEL.read({key: 0 for key in keys if not _is_option(key)}, (), reading)
-            for key in filter(_is_option, keys):
+            _TOP_LEVEL.read({key: 0 for key in keys if not is_option(key)}, (), reading)
+            for key in filter(is_option, keys):
                 cause = "is an option of the run, not part of a layout"
-                reading.fault((key,), cause, _how_to_pass(key, value[key]), UNKNOWN_FIELD)
+                reading.fault((key,), cause, how_to_pass(key, value[key]), UNKNOWN_FIELD)
             sections["defaults"] = value.get("defaults")
             for section in SECTIONS:
                 entries = value.get(layout_word(section))

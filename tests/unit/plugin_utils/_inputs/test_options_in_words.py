@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from plugins.plugin_utils._action.planning import PLAN_SPEC
-from plugins.plugin_utils._inputs.layout.shapes import OPTIONS_OF_RUN
+from plugins.plugin_utils._inputs.layout.run_options import OPTIONS_OF_RUN
 from plugins.plugin_utils._playbooks import names, slips
 from plugins.plugin_utils._playbooks.variables import Variables
 from tests.unit.plugin_utils._plan.planning import finding, plan_of

@@ -6,7 +6,7 @@ import jsonschema
 import pytest
 import yaml
 
-from plugins.plugin_utils._inputs.layout.shapes import json_schema
+from plugins.plugin_utils._inputs.layout.json_schema import json_schema
 from tests.unit.plugin_utils._inputs.loading import ROOT, desired, only, said, team
 from tests.unit.plugin_utils._plan.planning import plan_of
 

@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from plugins.module_utils._k8s.kinds import Ref
-from plugins.plugin_utils._inputs.layout.shapes import json_schema
+from plugins.plugin_utils._inputs.layout.json_schema import json_schema
 from tests.sandbox.objects import node
 from tests.unit.plugin_utils._inputs.loading import ROOT, desired, kueue, only, said, snapshot_of, team
 

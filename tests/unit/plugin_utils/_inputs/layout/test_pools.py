@@ -4,7 +4,7 @@ import jsonschema
 import pytest
 
 from plugins.module_utils._k8s.kinds import Ref
-from plugins.plugin_utils._inputs.layout.shapes import json_schema
+from plugins.plugin_utils._inputs.layout.json_schema import json_schema
 from tests.unit.plugin_utils._inputs.loading import desired, only, said
 
 PARAMETERS = {"api_group": "kueue.x-k8s.io", "kind": "ProvisioningRequestConfig", "name": "burst"}
