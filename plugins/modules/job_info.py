@@ -20,6 +20,7 @@ extends_documentation_fragment:
   - gpuops.kueue._common.read_only
   - gpuops.kueue._common.action
   - gpuops.kueue._common.reports
+  - gpuops.kueue._common.spelling
 options:
   job:
     description:
@@ -46,18 +47,6 @@ options:
         It says how long work usually runs.
       - Without it, the history is the finished Workloads of the cluster or the snapshot.
     type: str
-  date_order:
-    description: How to read a date such as 01/02/2026 in O(history).
-    type: str
-    choices: [day_first, month_first, year_first]
-  decimal_mark:
-    description: How to read a number such as 1,500 in O(history).
-    type: str
-    choices: [point, comma]
-  duration_unit:
-    description: The unit of a duration in O(history) that is a bare number.
-    type: str
-    choices: [seconds, minutes, hours, days]
   time_zone:
     description: The zone, such as V(Europe/Berlin), of the times in O(history) that name none.
     type: str
