@@ -14,7 +14,7 @@ from .page import banner, page, section, sentences, tag
 from .plan.evictions import chosen_evictions, loss_of, reason_of, rest_of_evictions, with_loss
 
 _TITLES = {"advised": "Advice", "impossible": "Not possible", "not_found": "Nothing found", "invalid": "Invalid"}
-_LIMITS = Limits(errors=20, findings=4, changes=0, fields=0, workloads=0, steps=0, quota_rows=0)
+_LIMITS = Limits(errors=20, findings=4)
 _MOST_EVICTIONS, _MOST_DIFF_LINES, _MOST_ENTRIES = 8, 60, 12
 _TOLD_AS_HARM = ("evicts-running-work", "admitted-between-writes")
 _Told = dict[tuple[str, str, str], int]  # the option under which a finding is printed, or 0 if the advice has it

@@ -21,7 +21,7 @@ _STATUS_ROLES = {"broken": "error", "unreadable": "warn", "warning": "warn", "ig
 _STATUS_TONES = {"broken": "bad", "unreadable": "warn", "warning": "warn", "ignored": "info", "healthy": "good"}
 _QUIET_STATUSES = {"none": "nothing to check"}
 _STATUS_WIDTH = len("nothing to check  ")
-_LIMITS = Limits(errors=20, findings=4, changes=0, fields=0, workloads=0, steps=0, quota_rows=0)
+_LIMITS = Limits(errors=20, findings=4)
 _MOST_OF_A_REASON, _MOST_FOLDED_WAITS = 2, 200
 
 

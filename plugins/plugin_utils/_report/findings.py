@@ -11,7 +11,7 @@ from .outline import Data, Limits, left_out, sample, varied
 SEVERITIES = {"error": "Errors", "risk": "Risks", "warning": "Warnings"}
 HARM, WARNINGS = ("error", "risk"), ("warning",)  # a report has these before its changes, and those after
 LITERAL_DETAILS = ("at", "allow")  # to be copied, so they are set as code
-_USUAL_LIMITS = Limits(errors=8, findings=4, changes=0, fields=0, workloads=0, steps=0, quota_rows=0)
+_USUAL_LIMITS = Limits(errors=8, findings=4)
 _MOST_CAUSES = 3  # a code with more remedies than this has one for each subject, not one for each cause
 
 

@@ -22,11 +22,12 @@ class Limits(NamedTuple):
 
     errors: int  # of one code
     findings: int  # of one code; more warnings than this are told as one
-    changes: int
-    fields: int  # of one change
-    workloads: int  # of one outcome; also its evictions
-    steps: int  # of all what-ifs
-    quota_rows: int
+    # Only a plan has these.
+    changes: int = 0
+    fields: int = 0  # of one change
+    workloads: int = 0  # of one outcome; also its evictions
+    steps: int = 0  # of all what-ifs
+    quota_rows: int = 0
 
 
 def printable(value: object) -> str:

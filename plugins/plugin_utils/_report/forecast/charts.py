@@ -10,6 +10,7 @@ from markupsafe import Markup
 from ....module_utils._k8s.wording import counted, duration_text
 from ..._forecast.comparison import amount_text, pair
 from ..._forecast.sides import SIDES
+from ..axes import DWARFED, amount_axis, time_axis
 from ..outline import Data
 from ..page import legend, note, section, tag
 from .outline import EVERYONE
@@ -17,8 +18,6 @@ from .outline import EVERYONE
 _MOST_TICKS = 7
 _DAY = 86_400
 _TICK_STEPS = (1, 5, 10, 30, 60, 300, 600, 1800, 3600, 3 * 3600, 6 * 3600, 12 * 3600, _DAY, 2 * _DAY)
-# Quota that is this many times larger than any use would flatten the curves.
-_DWARFED = 4
 
 
 def timeline_section(forecast: Data) -> Markup:
@@ -53,7 +52,7 @@ def timeline_section(forecast: Data) -> Markup:
 def _chart(title: str, curves: Data, key: str, ticks: Sequence[tuple[float, str]], quotas: Sequence[int]) -> Markup:
     before, after = pair(curves, key)
     peak = max(*before, *after)
-    limits = {quota: side for side, quota in zip(SIDES, quotas, strict=False) if 0 < quota <= _DWARFED * peak}
+    limits = {quota: side for side, quota in zip(SIDES, quotas, strict=False) if 0 < quota <= DWARFED * peak}
     top = _round_above(max([peak, *limits]))
     peaks = f"peak {amount_text(max(before))} \N{RIGHTWARDS ARROW} {amount_text(max(after))}"
     drawing = tag(
@@ -71,9 +70,9 @@ def _chart(title: str, curves: Data, key: str, ticks: Sequence[tuple[float, str]
     return tag(
         "figure",
         tag("figcaption", title, tag("small", peaks)),
-        tag("div.levels", (tag("span", amount_text(level)) for level in (top, top / 2, 0))),
+        amount_axis(top),
         drawing,
-        tag("div.ticks", (tag("span", label, style=f"left:{share:.2%}") for share, label in ticks)),
+        time_axis(ticks),
     )
 
 

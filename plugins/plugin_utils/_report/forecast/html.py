@@ -33,7 +33,7 @@ def render_html(forecast: Data) -> str:
         finding_sections(forecast, WARNINGS),
         valid and timeline_section(forecast),
         section("Assumptions", valid and tag("div.card", tag("ul.assumptions", assumptions))),
-        sheets=["forecast/page.css"],
+        sheets=["axes.css", "forecast/page.css"],
     )
 
 

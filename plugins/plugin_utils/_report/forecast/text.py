@@ -8,25 +8,24 @@ from ..._forecast.comparison import trend
 from ..findings import HARM, WARNINGS
 from ..markdown import bullet_list, code, compared, document, finding_blocks, markdown_table, prose, verdict_blocks
 from ..outline import Data, Limits
-from ..text import Paint, finding_sections, paragraphs, text_table, verdict_lines, wrapped
+from ..text import Paint, bullets, finding_sections, paragraphs, text_table, verdict_lines, wrapped
 from . import outline
 
 _MOST_TEAMS_IN_TERMINAL = 20
 _MOST_TEAMS_IN_MARKDOWN = 60
-_LIMITS = Limits(errors=10, findings=4, changes=0, fields=0, workloads=0, steps=0, quota_rows=0)
+_LIMITS = Limits(errors=10, findings=4)
 _ROLES = {"invalid": "error", "estimate": "warn", "complete": "ok"}
 _ALERTS = {"invalid": "CAUTION", "estimate": "IMPORTANT", "complete": "NOTE"}
 
 
 def render_text(forecast: Data, paint: Paint) -> str:
     status = forecast["verdict"]["status"]
-    assumptions = [line for text in forecast.get("assumptions", ()) for line in wrapped(text, 2, "- ")]
     return paragraphs(
         verdict_lines(forecast, outline.TITLES[status], _ROLES[status], outline.facts_of(forecast), paint),
         *finding_sections(forecast, paint, HARM),
         _terminal_table(forecast, paint) if "teams" in forecast else (),
         *finding_sections(forecast, paint, WARNINGS),
-        [paint("Assumptions", "title"), *assumptions] if assumptions else (),
+        bullets("Assumptions", forecast.get("assumptions", ()), paint),
     )
 
 

@@ -11,6 +11,7 @@ from markupsafe import Markup
 
 from ..._forecast.comparison import amount_text
 from ..._usage.period import MOST_SERIES
+from ..axes import DWARFED, amount_axis, time_axis
 from ..outline import Data
 from ..page import legend, tag, track
 
@@ -75,8 +76,7 @@ def daily_chart(timeline: Data | None, total: Data) -> Markup:
     names = [one["team"] or "other teams" for one in series]
     columns = list(zip(*(one["gpus"] for one in series), strict=True))
     peak = max(map(sum, columns))
-    # Quota that is far larger than any use would flatten the columns.
-    quota = total["nominal"] if total["nominal"] <= 4 * peak else 0
+    quota = total["nominal"] if total["nominal"] <= DWARFED * peak else 0
     top = _even_above(max(peak, quota) or 1)
     step = "day" if timeline["days"] == 1 else f"{timeline['days']} days"
     drawn = (_column(day, names, gpus, top) for day, gpus in zip(timeline["dates"], columns, strict=True))
@@ -86,9 +86,9 @@ def daily_chart(timeline: Data | None, total: Data) -> Markup:
     return tag(
         "figure.days",
         tag("figcaption", title, legend(keys)),
-        tag("div.levels", (tag("span", amount_text(level)) for level in (top, top / 2, 0))),
+        amount_axis(top),
         tag("div.columns", drawn, limit, role="img", aria_label=f"{title}. The peak is {amount_text(peak)}."),
-        tag("div.ticks", _ticks(timeline["dates"])),
+        time_axis(_ticks(timeline["dates"])),
     )
 
 
@@ -103,7 +103,7 @@ def _column(day: str, names: Sequence[str], gpus: Sequence[float], top: float) -
     return tag("div", parts, title=f"{day}: {label or 'none'}")
 
 
-def _ticks(days: Sequence[str]) -> Iterator[Markup]:
+def _ticks(days: Sequence[str]) -> Iterator[tuple[float, str]]:
     for at in range(0, len(days), -(-len(days) // _MOST_TICKS)):
         day = date.fromisoformat(days[at])
-        yield tag("span", f"{day.day} {day:%b}", style=f"left:{(at + 0.5) / len(days):.2%}")
+        yield (at + 0.5) / len(days), f"{day.day} {day:%b}"

@@ -32,7 +32,7 @@ def render_html(usage: Data) -> str:
         status != "invalid" and [_period(usage), _suggestion(usage["suggestion"]), _now(usage)],
         finding_sections(usage, WARNINGS),
         bool(usage.get("assumptions")) and fold("Assumptions", tag("div.card", sentences(usage["assumptions"]))),
-        sheets=["usage/page.css"],
+        sheets=["axes.css", "usage/page.css"],
     )
 
 

@@ -11,7 +11,7 @@ from ..text import Paint, bullets, finding_sections, paragraphs, text_table, ver
 from . import outline
 from .outline import Table
 
-_LIMITS = Limits(errors=10, findings=5, changes=0, fields=0, workloads=0, steps=0, quota_rows=0)
+_LIMITS = Limits(errors=10, findings=5)
 _ROLES = {"invalid": "error", "partial": "warn", "complete": "ok"}
 _ALERTS = {"invalid": "CAUTION", "partial": "IMPORTANT", "complete": "NOTE"}
 
