@@ -51,3 +51,7 @@ class Finding:
             data["place"] = self.place
         data |= {key: list(keys) for key in ("workloads", "named_workloads") if (keys := getattr(self, key))}
         return data | {mark: True for mark in ("old", "allowed") if getattr(self, mark)}
+
+
+def errors_in(findings: Iterable[Finding]) -> list[Finding]:
+    return [finding for finding in findings if finding.severity == "error"]

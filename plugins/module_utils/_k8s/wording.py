@@ -51,6 +51,11 @@ def plural(count: int, noun: str) -> str:
     return noun if count == 1 else f"{noun}s"
 
 
+def grant_listing(kind: str) -> str:
+    """The remedy where a kind could not be read."""
+    return f"Give this account the right to list {kind} objects in the whole cluster."
+
+
 def option_text(name: str, value: str = "", role: str = "") -> str:
     """An option as a task has it, and then as a playbook does. `role` is that whose variable it is, less its prefix."""
     variable = "_".join(filter(None, ("kueue", role, name)))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from ...module_utils._k8s.capacity import GPU_RESOURCES
-from ...module_utils._k8s.finding import Finding
+from ...module_utils._k8s.finding import Finding, errors_in
 from ...module_utils._k8s.kinds import Obj, Ref
 from ...module_utils._k8s.snapshot import Snapshot
 from .._doctor.diagnosis import installation_of
@@ -38,7 +38,7 @@ def inquiry_of(
     if options["history"] is not None:
         history = load_history(options["history"], files, spelling_of(options, GPU_RESOURCES[0]))
         findings += history.findings
-    if errors := [finding for finding in findings if finding.severity == "error"]:
+    if errors := errors_in(findings):
         raise ActionError(refusal(errors, "Nothing was explained."))
     if evidence:
         inquiry = inquiry_of_cluster(snapshot, installation, asked.namespace, evidence)

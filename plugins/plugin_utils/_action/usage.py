@@ -8,7 +8,7 @@ from dataclasses import replace
 from heapq import nlargest
 from typing import Any
 
-from ...module_utils._k8s.finding import Finding
+from ...module_utils._k8s.finding import Finding, errors_in
 from ...module_utils._k8s.kinds import Obj
 from ...module_utils._k8s.snapshot import Snapshot
 from ...module_utils._k8s.wording import did_you_mean, option_text
@@ -48,10 +48,10 @@ def usage_of(options: Obj, snapshot: Snapshot, of_snapshot: list[Finding], files
     stands_in = option == "baseline" or (not live and not snapshot.of("ClusterQueue"))
     desired = load_desired(options[option], [], files, snapshot, installation, option, now)
     findings = [*of_snapshot, *unread_kinds(snapshot)]
-    findings += _errors(desired.findings) if stands_in or not desired.teams else ()
+    findings += errors_in(desired.findings) if stands_in or not desired.teams else ()
     state = as_written(snapshot, desired, installation.version) if stands_in else snapshot
     findings += too_deep(state, "cluster" if live else "snapshot", desired.places)
-    if errors := _errors(findings):
+    if errors := errors_in(findings):
         return invalid_usage(cluster, errors), errors
 
     world = world_of(state, installation)
@@ -61,7 +61,7 @@ def usage_of(options: Obj, snapshot: Snapshot, of_snapshot: list[Finding], files
     request = Request(world, cluster, names, resources, has_present=has_present)
     past, of_past = past_of(options, request, files, now, live)
     findings += [*of_resources, *of_past]
-    if not has_present and past is None and not _errors(findings):
+    if not has_present and past is None and not errors_in(findings):
         message = "There is neither a cluster's state nor a history, so nothing is known to have run."
         findings.append(
             Finding(
@@ -73,15 +73,11 @@ def usage_of(options: Obj, snapshot: Snapshot, of_snapshot: list[Finding], files
                 "snapshot",
             )
         )
-    if errors := _errors(findings):
+    if errors := errors_in(findings):
         return invalid_usage(cluster, errors), errors
     if past and not entries_of(options["gpu_resources"]):
         resources = gpu_resources_of(world, (stay.work.workload for stay in past.ledger.stays))
     return make_usage(replace(request, resources=resources, past=past, findings=findings)), []
-
-
-def _errors(findings: list[Finding]) -> list[Finding]:
-    return [finding for finding in findings if finding.severity == "error"]
 
 
 def _resources(options: Obj, world: World) -> tuple[list[str], list[Finding]]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import timezone
 
 from ...module_utils._k8s.capacity import GPU_RESOURCES
-from ...module_utils._k8s.finding import Finding
+from ...module_utils._k8s.finding import Finding, errors_in
 from ...module_utils._k8s.kinds import Obj
 from ...module_utils._k8s.wording import counted, listing, moment_text, option_text
 from ...module_utils._kueue.validation.problems import INVALID, InputError
@@ -51,7 +51,7 @@ def past_of(options: Obj, request: Request, files: Files, now: int, live: bool) 
     except InputError as error:
         return None, [error.finding("period")]
     ledger = _ledger(options, request, files, now if live else 0)
-    if errors := [one for one in ledger.findings if one.severity == "error"] or _unfit(ledger, asked):
+    if errors := errors_in(ledger.findings) or _unfit(ledger, asked):
         return None, errors
     if asked and asked.start < now * SECOND < asked.end:  # the days to come would count as idle
         asked = asked._replace(end=now * SECOND)

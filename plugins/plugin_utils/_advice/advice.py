@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from ...module_utils._k8s.finding import Finding
+from ...module_utils._k8s.finding import Finding, errors_in
 from ...module_utils._k8s.kinds import Obj
 from ...module_utils._k8s.wording import counted, did_you_mean, listing
 from .._inputs.desired_state import Desired, Goals
@@ -41,12 +41,12 @@ class Advice(NamedTuple):
 
 def advise(question: Question) -> Advice:
     request, goals, source = within_depth(question.request), question.goals, question.source
-    errors = _errors([*request.findings, *request.desired.findings]) or list(_unknown_names(goals, request))
+    errors = errors_in([*request.findings, *request.desired.findings]) or list(_unknown_names(goals, request))
     if errors or source is None:
         return _advice(request, errors=errors)
     layout = with_flavors_of(source.value, goals.guarantees)
     request = request if layout == source.value else replace(request, desired=question.load(layout))
-    if errors := _errors(request.desired.findings):
+    if errors := errors_in(request.desired.findings):
         return _advice(request, errors=[replace(one, place=goals.guarantees[0].place) for one in errors])
     situation = Situation(request, goals, layout)
     if situation.findings:
@@ -98,10 +98,6 @@ def _planned(
         if option.errors:
             return [], option.errors
     return [planned[one.moves] for one in differing([one for one in trials.ranked() if one.moves in planned])], []
-
-
-def _errors(findings: list[Finding]) -> list[Finding]:
-    return [finding for finding in findings if finding.severity == "error"]
 
 
 def _unknown_names(goals: Goals, request: Request) -> Iterator[Finding]:

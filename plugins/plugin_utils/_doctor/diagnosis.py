@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
-from ...module_utils._k8s.finding import Finding
+from ...module_utils._k8s.finding import Finding, errors_in
 from ...module_utils._k8s.kinds import Obj
 from ...module_utils._k8s.snapshot import Snapshot
 from ...module_utils._k8s.wording import counted, listing, nearest
@@ -93,7 +93,7 @@ def diagnose(case: Case, ignore: Collection[str] = (), overdue_before: Collectio
         ignored += [one for one in findings if is_among(one, ignore)]
         checks.append({"name": name, **_standing(result, not_ignored)})
     heeded.sort(key=lambda finding: finding.severity != "error")
-    errors = [finding for finding in heeded if finding.severity == "error"]
+    errors = errors_in(heeded)
     explained = case.has_queues and case.snapshot.unreadable.keys().isdisjoint(CHECKS["workloads"].needs)
     cluster = {"id": case.snapshot.cluster_id, "server": case.snapshot.server, "source": "cluster"}
     if case.has_queues and "version" not in case.installation.assumed:

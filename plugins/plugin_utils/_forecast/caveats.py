@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 from ...module_utils._k8s.finding import Finding
 from ...module_utils._k8s.snapshot import Snapshot
-from ...module_utils._k8s.wording import listing
+from ...module_utils._k8s.wording import grant_listing, listing
 from ...module_utils._kueue.charging import TRANSFORMATIONS
 from ...module_utils._kueue.installation import Installation
 from .._explain.explanation import Explanation
@@ -65,7 +65,7 @@ def unreadable_kinds(snapshot: Snapshot, needs_workloads: bool) -> Iterator[Find
         if kind in LAYOUT_KINDS or (needs_workloads and kind in ("Workload", "LimitRange", "RuntimeClass")):
             essential = kind in ("Workload", "Namespace", "ClusterQueue", "Cohort", "LocalQueue", "ResourceFlavor")
             message = f"{kind} objects could not be read, and the forecast depends on them. {why}"
-            remedy = f"Give this account the right to list {kind} objects in the whole cluster."
+            remedy = grant_listing(kind)
             yield Finding("incomplete-snapshot", "error" if essential else "warning", kind, message, remedy)
 
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 import math
 import time
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from ...module_utils._k8s.capacity import GPU_RESOURCES
-from ...module_utils._k8s.finding import Finding
+from ...module_utils._k8s.finding import Finding, errors_in
 from ...module_utils._k8s.kinds import Obj
 from ...module_utils._k8s.wording import counted, option_text
 from .._inputs.history.records import DAY, HOUR, MINUTE, SECOND, History, wait_figures
@@ -51,8 +51,8 @@ def make_forecast(request: Request) -> tuple[Obj, list[Finding]]:
     findings = [*request.findings, *history.findings]
     routed = route(history, sides)
     # With part of a layout missing, a queue that is not found says nothing new.
-    findings += routed.findings if not _errors(request.findings) else ()
-    if _errors(findings):
+    findings += routed.findings if not errors_in(request.findings) else ()
+    if errors_in(findings):
         return _invalid(request, findings)
 
     deadline = time.monotonic() + request.time_limit
@@ -79,12 +79,8 @@ def make_forecast(request: Request) -> tuple[Obj, list[Finding]]:
     return data, []
 
 
-def _errors(findings: Iterable[Finding]) -> list[Finding]:
-    return [finding for finding in findings if finding.severity == "error"]
-
-
 def _invalid(request: Request, findings: list[Finding]) -> tuple[Obj, list[Finding]]:
-    errors = _errors(findings)
+    errors = errors_in(findings)
     summary = f"There is no forecast, because of {counted(len(errors), 'error')}."
     data = _frame(request, [finding.as_data() for finding in sorted(findings, key=lambda one: one.severity)])
     return data | {"verdict": {"status": "invalid", "summary": summary}}, errors

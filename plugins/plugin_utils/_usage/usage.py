@@ -10,7 +10,7 @@ from itertools import groupby
 from ...module_utils._k8s.finding import Finding
 from ...module_utils._k8s.kinds import Obj
 from ...module_utils._k8s.snapshot import Snapshot
-from ...module_utils._k8s.wording import counted, moment_text
+from ...module_utils._k8s.wording import counted, grant_listing, moment_text
 from .._inputs.history.period import Period
 from .._inputs.history.records import SECOND
 from .._inputs.history.stays import Ledger
@@ -81,7 +81,7 @@ def unread_kinds(snapshot: Snapshot) -> Iterator[Finding]:
     for kind in (kind for kind in _LOST_WITHOUT if kind in reasons):
         loss = _LOST_WITHOUT[kind]
         message = f"{kind} objects could not be read, so {loss or 'every figure could be wrong'}. {reasons[kind]}"
-        remedy = f"Give this account the right to list {kind} objects in the whole cluster."
+        remedy = grant_listing(kind)
         yield Finding("incomplete-snapshot", "warning" if loss else "error", kind, message, remedy)
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from pathlib import Path
 
-from ....module_utils._k8s.finding import Finding
+from ....module_utils._k8s.finding import Finding, errors_in
 from ....module_utils._k8s.snapshot import Snapshot
 from ....module_utils._k8s.wording import option_text
 from ....module_utils._kueue.installation import Installation
@@ -51,7 +51,7 @@ def _read_series(folder: Path, files: Files, cluster_id: str, sightings: Sightin
     for path in paths:
         snapshot, findings = load_snapshot([str(path)], replace(files, resolve=Path))
         cluster_id = cluster_id or snapshot.cluster_id
-        if errors := [one for one in findings if one.severity == "error"] or _unfit(snapshot, str(path), cluster_id):
+        if errors := errors_in(findings) or _unfit(snapshot, str(path), cluster_id):
             return errors
         if at := _taken_at(snapshot):
             sightings.add(snapshot, read_installation(snapshot), at)

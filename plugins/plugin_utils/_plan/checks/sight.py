@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from ....module_utils._k8s.finding import Finding
 from ....module_utils._k8s.kinds import Obj
 from ....module_utils._k8s.snapshot import Snapshot
-from ....module_utils._k8s.wording import listing, option_text
+from ....module_utils._k8s.wording import grant_listing, listing, option_text
 from ....module_utils._kueue.controller import config_map_in
 from ....module_utils._kueue.installation import Installation
 from ....module_utils._kueue.releases import NEWEST_KUEUE, is_newer, version_text
@@ -31,7 +31,7 @@ _OPTIONS = {
 def unreadable_kinds(transition: Transition) -> Iterator[Finding]:
     written = {change.ref.kind for change in transition.changes}
     for kind, why in sorted(transition.before.snapshot.unreadable.items()):
-        remedy = f"Give this account the right to list {kind} objects in the whole cluster."
+        remedy = grant_listing(kind)
         if kind in written:
             message = f"{kind} objects could not be read, so the plan cannot tell what to write. {why}"
             yield Finding("incomplete-snapshot", "error", kind, message, remedy)
