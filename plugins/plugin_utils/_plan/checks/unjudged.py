@@ -7,7 +7,7 @@ from functools import cache, partial
 
 from ....module_utils._k8s.change import Change
 from ....module_utils._k8s.finding import Finding
-from ....module_utils._k8s.kinds import MANAGED_LABEL, OBSERVED_KINDS, Obj, Ref, dig, group_of, ref_of
+from ....module_utils._k8s.kinds import MANAGED_LABEL, OBSERVED_KINDS, OWNER_LABEL, Obj, Ref, dig, group_of, ref_of
 from ....module_utils._k8s.wording import listing, option_text
 from ....module_utils._kueue.controller import containers_of, controller_in
 from ..doubts import may_have_work
@@ -20,13 +20,20 @@ from ..world import Transition, World
 _Gaps = dict[str, list[str]]  # what a change may do that nothing judges, each with the fields that may do it
 
 NO_ROW = "has an effect that is not known"
+_LOSES_A_LABEL = (
+    "changes or removes a label by which a NetworkPolicy, ClusterResourceQuota or webhook may select the namespace"
+)
+_LABELS = "metadata.labels."
 _IDENTITY = ("apiVersion", "kind", "metadata.name", "metadata.namespace")
 _OF_THEIR_NAMESPACE = ("LimitRange", "ResourceQuota")
 
 
 def unjudged_changes(transition: Transition) -> Iterator[Finding]:
     changes = (*transition.changes, *transition.installation_changes) if transition.owner is not None else ()
-    found = ((change, gaps_in(change) | _gaps_for_want_of_settings(change, transition.after)) for change in changes)
+    world = transition.after
+    found = (
+        (one, gaps_in(one) | _gaps_for_want_of_settings(one, world) | _gaps_of_lost_labels(one)) for one in changes
+    )
     remedy = "Check the effect yourself, or make this change while nothing runs."
     return _findings(found, transition.before, "The plan cannot judge what it writes to {}", remedy)
 
@@ -64,8 +71,16 @@ def _gaps_for_want_of_settings(change: Change, world: World) -> _Gaps:
     """Any label of a namespace may be one that Kueue's managedJobsNamespaceSelector looks at."""
     is_unknown = "managed_namespaces" in world.installation.assumed and "ClusterQueue" in (world.snapshot.served or ())
     fields = change.fields if is_unknown and change.ref.kind == "Namespace" and not change.step else ()
-    labels = [one.path for one in fields if one.path.startswith("metadata.labels.") and MANAGED_LABEL not in one.path]
+    labels = [one.path for one in fields if one.path.startswith(_LABELS) and MANAGED_LABEL not in one.path]
     return {"may change which jobs Kueue manages, and Kueue's settings were not found": labels} if labels else {}
+
+
+def _gaps_of_lost_labels(change: Change) -> _Gaps:
+    """Running work may rely on what selects its namespace by a label. It cannot rely on one that is new."""
+    fields = change.fields if change.ref.kind == "Namespace" and not change.step else ()
+    lost = (one.path for one in fields if one.path.startswith(_LABELS) and one.before is not None)
+    labels = [path for path in lost if path.removeprefix(_LABELS) not in (MANAGED_LABEL, OWNER_LABEL)]
+    return {_LOSES_A_LABEL: labels} if labels else {}
 
 
 def _gaps_of_manifest(change: Change, world: World) -> _Gaps:

@@ -277,9 +277,11 @@ def test_no_label_is_called_safe_where_that_selector_could_not_be_read():
         {"served": dict.fromkeys(WRITTEN_KINDS, API)},
     )
     cluster.submit("a", 1)
-    assert "not-judged:Namespace/a" in said(cluster.plan(two(), seen=seen))
+    assert "not-judged:Namespace/a" in said(cluster.plan(two(labels=COST | GOLD), seen=seen))
+    assert "Kueue's settings were not found" in finding(cluster.plan(two(), seen=seen), "not-judged").message
     managing(cluster, {"matchLabels": {MANAGED_LABEL: "true"}})
-    assert "not-judged:Namespace/a" not in said(cluster.plan(two(), seen=seen))
+    assert "not-judged:Namespace/a" not in said(cluster.plan(two(labels=COST | GOLD), seen=seen))
+    assert "Kueue's settings" not in finding(cluster.plan(two(), seen=seen), "not-judged").message
 
 
 @pytest.mark.parametrize(
@@ -298,6 +300,24 @@ def test_what_bears_on_pods_is_not_called_safe_either_way(fields):
         cluster.submit("a", 1)
         plan = cluster.plan(two(**now))
         assert (said(plan), plan.data["verdict"]["status"]) == (["not-judged:Namespace/a"], "unverified")
+
+
+@pytest.mark.parametrize(
+    ("now", "busy", "is_told"),
+    [
+        ({"labels": {"cost": "2"}}, "a", True),
+        ({}, "a", True),
+        ({}, "b", False),
+        ({"labels": COST | GOLD, "annotations": {"note": "new"}}, "a", False),
+    ],
+)
+def test_a_label_that_others_may_select_by_is_not_taken_from_under_work_in_silence(now, busy, is_told):
+    cluster = Cluster(two(labels=COST, annotations={"note": "old"}))
+    cluster.submit(busy, 1)
+    plan = run(cluster, two(**now))
+    assert plan.data["verdict"]["status"] == ("unverified" if is_told else "safe")
+    assert said(plan) == ["not-judged:Namespace/a"] * is_told
+    assert ("may select the namespace (metadata.labels.cost)" in str(plan.data["findings"])) == is_told
 
 
 def test_a_rendered_overlay_tells_its_plan_what_argo_cd_will_take_off():
