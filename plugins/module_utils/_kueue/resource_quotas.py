@@ -99,7 +99,7 @@ class ResourceQuotas:
         return resource in _stated(part, side) or resource in self._default(side)
 
     def _is_unstated(self, pod_spec: Obj, limit: Limit) -> bool:
-        if limit.resource not in _COMPUTE or pod_spec.get("resources"):
+        if limit.resource not in _COMPUTE or any((pod_spec.get("resources") or {}).values()):
             return False
         return not all(self._states(container, limit.side, limit.resource) for container in _parts(pod_spec)[1:])
 

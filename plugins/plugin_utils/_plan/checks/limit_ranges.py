@@ -48,7 +48,8 @@ def pods_refused(world: World, workloads: Collection[Workload]) -> Iterator[Find
                 refused.setdefault(refusal, []).append(workload.key)
                 break
     for (ref, cause), keys in refused.items():
-        message = f"{listing(keys)} is admitted and holds quota, but LimitRange {ref.name} refuses its pods: {cause}."
+        state, its = ("are admitted and hold", "their") if keys[1:] else ("is admitted and holds", "its")
+        message = f"{listing(keys)} {state} quota, but LimitRange {ref.name} refuses {its} pods: {cause}."
         remedy = "Change the job's requests and limits, or that LimitRange. Kueue does not check this rule."
         yield Finding("blocked-by-limit-range", "warning", str(ref), message, remedy).naming(keys)
 

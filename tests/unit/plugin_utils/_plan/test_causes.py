@@ -192,6 +192,14 @@ def test_pods_that_a_limit_range_refuses_after_kueue_has_admitted_them(item, res
     )
 
 
+def test_the_jobs_that_a_limit_range_refuses_for_one_cause_are_told_together():
+    jobs = [job(name, "a", CPU) for name in ("one", "two")]
+    plan = plan_of([*site(queue("a", 4)), limit_range(of="Pod", max={"cpu": "3"})], jobs)
+    assert finding(plan, "blocked-by-limit-range").message.startswith(
+        "Job/lab/one and Job/lab/two are admitted and hold quota, but LimitRange caps refuses their pods"
+    )
+
+
 def unlabelled(kind, requests=CPU):
     template = {"metadata": {"labels": {"app": "x"}}, "spec": {"containers": [container(requests)]}}
     api, spec = {

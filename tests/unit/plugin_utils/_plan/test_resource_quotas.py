@@ -161,3 +161,19 @@ def test_quotas_that_cannot_be_seen_matter_only_where_the_change_admits_work(see
     assert (made.data["verdict"]["status"], finding(made, "not-judged").workloads) == ("unverified", ("Job/lab/next",))
     assert resized(2, 3, *work, seen=seen).data["verdict"]["status"] == "safe"
     assert resized(2, 4, *work).data["verdict"]["status"] == "safe"
+
+
+@pytest.mark.parametrize(
+    ("defaults", "words"),
+    [
+        ({}, "it limits limits.cpu, which a container does not state"),
+        ({"defaultRequest": {"cpu": "1"}}, "it limits limits.cpu, which a container does not state"),
+        ({"default": {"cpu": "3"}}, "a pod needs 3 of limits.cpu"),
+        ({"default": {"cpu": "2"}}, None),
+    ],
+)
+def test_a_job_that_is_tried_out_needs_a_limit_of_its_own_or_of_a_limit_range(defaults, words):
+    quota = thing("ResourceQuota", "cap", "lab", api="v1", spec={"hard": {"limits.cpu": "2"}})
+    limits = thing("LimitRange", "caps", "lab", api="v1", spec={"limits": [{"type": "Container", **defaults}]})
+    plan = plan_of([*site(queue("a", 4)), quota, limits], [job("train", "a", {"cpu": 1})])
+    assert [(one.code, words in one.message) for one in plan.findings] == ([(CODE, True)] if words else [])
