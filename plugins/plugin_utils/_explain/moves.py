@@ -64,7 +64,10 @@ class Move:
         if not (paused or is_awaited):
             return None
         outlook = self._progress(queue)
-        if freeing := _start(reason.shortages, givers):
+        short = {one.key[1] for one in reason.shortages}
+        groups = self._simulation.configuration.queues[queue].resource_groups
+        # Any one flavor of a resource group will do, but a job needs room in every group.
+        if any(short.issubset(one.resources) for one in groups) and (freeing := _start(reason.shortages, givers)):
             giver, outlook = freeing
             blockers = [alike for alike in blockers if alike.queue == giver]
         cause = f"{_has_paused(paused, queue)}{outlook} {what_is_short(reason, queue)}"

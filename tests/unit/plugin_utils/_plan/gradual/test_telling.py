@@ -9,7 +9,7 @@ from plugins.plugin_utils._report.plan.timetable import timetable
 from tests.unit.plugin_utils._doctor.examining import diagnosis_of
 from tests.unit.plugin_utils._doctor.job.asking import ask_files
 from tests.unit.plugin_utils._plan.gradual.test_move import OLD, busy, go_on
-from tests.unit.plugin_utils._plan.planning import finding, waiting
+from tests.unit.plugin_utils._plan.planning import finding, flavor, queue, running, site, waiting
 from tests.unit.plugin_utils._plan.teams import GPU, RECLAIMS, Cluster, key, layout, team
 
 UNDOING = ("WithinCohort", "withinClusterQueue", "stopPolicy", "aise the qu", "borrow more", "Ask your team")
@@ -62,6 +62,19 @@ def test_a_receiver_that_never_reclaims_is_not_told_to_begin_during_the_move():
     cluster.submit("b", 4)
     go_on(cluster, wanted)
     assert "is under way. This job can start when a-cq frees 4" in explained(cluster, "b-0")["cause"]["message"]
+
+
+@pytest.mark.parametrize(("cpu_in_use", "is_enough"), [(1, True), (2, False)])
+def test_no_start_is_promised_to_a_job_that_is_also_short_in_another_resource_group(cpu_in_use, is_enough):
+    def shared(name, gpus, cpu, **pause):
+        quota = {"h100": {GPU: gpus}, "plain": {"cpu": cpu}}
+        return paused(queue(name, cohort="all", quota=quota), Pause("2027-01-01T00:00:00Z", **pause))
+
+    queues = shared("a", 0, 0, awaited={("h100", GPU): 4}), shared("b", 4, 2, preemption=True)
+    work = running("old", "a", on="h100", requests={GPU: 4}), running("own", "b", cpu_in_use)
+    objects = *site(*queues), flavor("h100"), *work, waiting("new", "b", requests={GPU: 2, "cpu": 1})
+    (row,) = diagnosis_of(*objects, namespaces="all")["waiting"]
+    assert (row["reason"], "This job can start when a frees 2" in row["message"]) == ("GradualMove", is_enough)
 
 
 def test_a_job_that_is_too_large_anyway_gets_the_cause_that_will_stay():
