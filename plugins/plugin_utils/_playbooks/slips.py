@@ -19,6 +19,8 @@ _WORDS_FOR_DIGEST = ("digest", "approval", "approved", "fingerprint")
 _WORDS_FOR_HASH = ("hash", "plan", "sha", "sha256")
 _OTHER_THINGS_WITH_HASH = ("image", "images", "bundle", "catalog", "chart", "manifest", "release", "git", "commit")
 _UNSPLIT = "_raw_params"  # where Ansible puts an extra variable that is not written as NAME=VALUE
+_UNSPLIT_TEXT = "Text after -e that is not NAME=VALUE"
+_UNSPLIT_HASH = re.compile(r"(?:approved|kueue)_digest\W+([0-9a-f]{12,64})\b", re.IGNORECASE)
 
 
 def check(variables: Variables, writes: bool) -> str:
@@ -40,6 +42,8 @@ def check(variables: Variables, writes: bool) -> str:
     for name in digests:
         if name in stray and not writes:
             variables.warn(f"{_stray([name])} A run that writes stops at it. Did you mean {_APPROVED[0]}?")
+        elif name == _UNSPLIT and not digests[name] and names.PREFIX in str(variables.raw[name]):
+            variables.warn(f"{_UNSPLIT_TEXT} has no effect. Write each variable as -e {names.PREFIX}NAME=VALUE.")
         elif not digests[name] and name not in used and _spelt(name).startswith(names.PREFIX):
             meant = " or ".join(names.meant_by(_spelt(name)))
             hint = f"Did you mean {meant}?" if meant else "If it is your own, give it another prefix."
@@ -62,7 +66,7 @@ def _warn_of_bare_options(variables: Variables) -> None:
 
 def _stray(strays: list[str]) -> str:
     holds, is_read = ("holds", "it") if len(strays) == 1 else ("each hold", "them")
-    told = ("Text after -e that is not NAME=VALUE" if name == _UNSPLIT else name for name in strays)
+    told = (_UNSPLIT_TEXT if name == _UNSPLIT else name for name in strays)
     return f"{listing(told)} {holds} what may be a plan's digest, but gpuops.kueue does not read {is_read}."
 
 
@@ -97,6 +101,7 @@ def _digests_in(variables: Variables, name: str) -> list[str]:
             found += [""] * (says_digest and not is_of_other)
             continue
         found += [one[:64] for one in _FORM_OF_PLAN.findall(text) if Approval.parse(f"sha256:{one}")]
+        found += _UNSPLIT_HASH.findall(text) if name == _UNSPLIT else ()
         if not is_of_other:
             found += _SHA256.findall(text)
             if says_digest or not set(words).isdisjoint(_WORDS_FOR_HASH):

@@ -108,3 +108,11 @@ def test_a_risk_stays_in_the_failure_unless_the_report_says_how_to_accept_it(rep
 def test_a_refused_risk_names_the_variable_that_accepts_it(printed):
     ended(FAILED | {"msg": refusal([Finding("evicts", "risk", "Queue/a", "Harm.", "Spare it.")], "Refused.")})
     assert "give its entry to `allow` (kueue_allow)." in str(printed)
+
+
+@pytest.mark.skipif(not hasattr(AnsibleActionFail, "omit_exception_key"), reason="the result is returned whole")
+def test_the_warnings_of_a_result_that_is_raised_are_printed(printed, monkeypatch):
+    warned = []
+    monkeypatch.setattr(Display(), "warning", warned.append)
+    ended(FAILED | {"warnings": ["Of the action.", SimpleNamespace(event=SimpleNamespace(msg="Of a module."))]})
+    assert warned == ["Of the action.", "Of a module."]

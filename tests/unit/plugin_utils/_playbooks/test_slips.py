@@ -62,6 +62,11 @@ def test_so_does_an_extra_variable_that_ansible_could_not_split(text, digest):
     assert (refusal.startswith("Text after -e that is not NAME=VALUE holds"), warnings) == (True, [])
 
 
+def test_so_does_a_bare_hash_in_such_text_if_that_speaks_of_a_digest():
+    assert checked(parse_kv(f"kueue_approved_digest: {HASH}"))[0].startswith("Text after -e")
+    assert checked(parse_kv(f"commit: {HASH}")) == ("", [])
+
+
 @pytest.mark.parametrize(
     "variables",
     [
@@ -101,3 +106,9 @@ def test_what_is_read_or_is_none_of_our_business_passes_in_silence(variables):
 def test_any_other_unknown_variable_is_only_a_warning(name, value):
     refusal, (warning,) = checked({name: value})
     assert (refusal, warning.startswith(f"{name} is not a variable of gpuops.kueue")) == ("", True)
+
+
+@pytest.mark.parametrize("text", ["kueue_fail_on: refused", "kueue_layout=a.yml kueue_pace gradual"])
+def test_an_option_that_ansible_could_not_split_is_a_warning(text):
+    refusal, (warning,) = checked(parse_kv(text))
+    assert (refusal, warning.startswith("Text after -e that is not NAME=VALUE has no effect")) == ("", True)
