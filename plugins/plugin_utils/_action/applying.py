@@ -14,7 +14,7 @@ from ...module_utils._k8s.kinds import Obj, Ref, ref_of
 from ...module_utils._k8s.wording import listing
 from ...module_utils._kueue.pauses import is_paused
 from ...module_utils._write.results import record_in_words
-from .._plan.approval import Approval
+from .._plan.digests import Approval
 from .._plan.gate import acceptance
 from .._plan.plan import Plan
 from .._plan.remainder import continuation, further_harm, obstacles_after_wait

@@ -8,7 +8,7 @@ from ...module_utils._k8s.finding import Finding
 from ...module_utils._k8s.kinds import Obj
 from ...module_utils._k8s.wording import counted, listing
 from ...module_utils._parts.steps import steps_from
-from .._plan.approval import Approval
+from .._plan.digests import Approval
 from .._plan.plan import Plan
 from .base import ActionError
 from .parts import Parts

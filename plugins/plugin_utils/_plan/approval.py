@@ -1,16 +1,10 @@
-"""The digest by which a plan is approved. It says which writes may be made, and how much harm they may do.
-
-It is the SHA-256 of the changes, followed by what a later plan is held to if it is not quite the same:
-
-    sha256:<changes>.<a risk's mark and amount>...<the two goals, and a mark for each write>.<objects to create>
-"""
+"""What a plan asks to have approved, and whether an approved digest covers its writes and its harm."""
 
 from __future__ import annotations
 
 import hashlib
 import json
 import math
-import re
 from base64 import urlsafe_b64encode
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -19,25 +13,11 @@ from typing import NamedTuple
 from ...module_utils._k8s.change import FOLLOWS_THE_CLUSTER, Change
 from ...module_utils._k8s.finding import Finding
 from ...module_utils._k8s.wording import listing
+from .digests import GOAL_LENGTH, INSTALLATION, MARK_LENGTH, QUEUES, RISK_LENGTH, Approval, Goal
 from .harm import HOUR, Loss
 
-# In characters of base 64. A goal fixes all that is written; marks only tell which part of it was still to do.
-_GOAL, _MARK, _RISK = 22, 4, 6
-_FORM = re.compile(
-    rf"sha256:([0-9a-f]{{64}})((?:\.[\w-]{{{_RISK}}}[0-9]{{1,30}})*)"
-    rf"\.([\w-]{{{_GOAL}}})([\w-]{{{_GOAL}}})((?:[\w-]{{{_MARK}}})*)\.([0-9]{{1,9}})",
-    re.ASCII,
-)
 _EVICTS = "evicts-running-work"
 _LESSER = ("exposes-running-work", "over-quota")  # what is left of an eviction when its preemptor has gone
-QUEUES, INSTALLATION = "the queues or the risks", "the operators, settings, nodes or add-ons"
-
-
-class Goal(NamedTuple):
-    """What the input asks for, which stays the same while it is being written."""
-
-    queues: object
-    installation: object = None  # None in a plan of the queues alone
 
 
 class Harm(NamedTuple):
@@ -51,35 +31,6 @@ class Harm(NamedTuple):
         amounts = {"workloads": max(self.loss.workloads, 1), "gpus": self.loss.gpus}
         amounts |= {f"extent {part}": amount for part, amount in self.extent.items()}
         return {measure: amount for measure, amount in amounts.items() if amount > 0}
-
-
-@dataclass(frozen=True)
-class Approval:
-    """What a digest says."""
-
-    changes: str
-    goal: Goal
-    marks: frozenset[str]
-    creations: int
-    amounts: Mapping[str, int]
-
-    @classmethod
-    def parse(cls, digest: str) -> Approval | None:
-        if not (found := _FORM.fullmatch(digest)):
-            return None
-        changes, amounts, queues, installation, marks, creations = found.groups()
-        return cls(
-            changes,
-            Goal(queues, installation),
-            frozenset(marks[at : at + _MARK] for at in range(0, len(marks), _MARK)),
-            int(creations),
-            {entry[:_RISK]: int(entry[_RISK:]) for entry in amounts.split(".")[1:]},
-        )
-
-    def __str__(self) -> str:
-        amounts = "".join(f".{mark}{amount}" for mark, amount in sorted(self.amounts.items()))
-        writes = f"{self.goal.queues}{self.goal.installation}{''.join(sorted(self.marks))}"
-        return f"sha256:{self.changes}{amounts}.{writes}.{self.creations}"
 
 
 @dataclass(frozen=True)
@@ -135,7 +86,7 @@ class Terms:
 
     def is_of_queues_alone(self, approval: Approval) -> bool:
         """As a digest of plan.yml is. It bounds the harm of the installation's writes, and does not list them."""
-        return approval.goal.installation == _short(_GOAL, *self._scope, None)
+        return approval.goal.installation == _short(GOAL_LENGTH, *self._scope, None)
 
     @property
     def _scope(self) -> tuple[str, ...]:
@@ -148,10 +99,10 @@ class Terms:
         return sha256_of(*self._scope, sorted(_text(one.as_data(), one.fingerprint) for one in changes))
 
     def _goal(self) -> Goal:
-        return Goal(*(_short(_GOAL, *self._scope, part) for part in self.goal))
+        return Goal(*(_short(GOAL_LENGTH, *self._scope, part) for part in self.goal))
 
     def _key(self, risk: str, measure: str) -> str:
-        return _short(_RISK, self.cluster, risk, measure)
+        return _short(RISK_LENGTH, self.cluster, risk, measure)
 
     def _exceeds(self, risk: str, harm: Harm, approval: Approval) -> bool:
         def approved(measure: str) -> int:
@@ -214,7 +165,7 @@ def _creations(changes: Iterable[Change]) -> int:
 
 def _marks(changes: Iterable[Change]) -> set[str]:
     """One for each field, as a run that is interrupted may have written some fields of an object."""
-    return {_short(_MARK, change.step, *write) for change in changes for write in _writes(change)}
+    return {_short(MARK_LENGTH, change.step, *write) for change in changes for write in _writes(change)}
 
 
 def _writes(change: Change) -> Iterator[tuple[object, ...]]:

@@ -12,8 +12,9 @@ from ...module_utils._k8s.kinds import Obj, Ref, ref_of
 from ...module_utils._kueue.pauses import paused_in
 from .._inputs.desired_state import Desired
 from . import gate
-from .approval import INSTALLATION, Goal, Harm, Terms, partial_approval, stale_approval
+from .approval import Harm, Terms, partial_approval, stale_approval
 from .assessment import Assessment, Request, assess
+from .digests import INSTALLATION, Goal, is_released
 from .doubts import doubts_of
 from .echoes import is_echo, without_echoes
 from .estimates import unmodelled
@@ -23,7 +24,7 @@ from .gradual.offer import with_offer
 from .harm import Meter
 from .outcome import bystanders, cluster_of, differing, outcome_of
 from .quota_table import capacity_rows, cohort_rows, quota_rows, transfer_rows
-from .released_digests import is_released, released_digests
+from .released_digests import released_digests
 from .topology_table import topology_rows
 from .verification import queues_to_verify
 from .what_if import play

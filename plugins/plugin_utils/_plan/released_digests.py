@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Collection, Iterator
 from itertools import combinations
 
@@ -13,10 +12,6 @@ from .world import Transition
 
 _ALWAYS_RISKS = ("enables-fair-sharing", "exposes-running-work")  # in release 1.0; now they can be warnings
 _MOST_COMBINED = 5
-
-
-def is_released(digest: str) -> bool:
-    return re.fullmatch("sha256:[0-9a-f]{64}", digest) is not None
 
 
 def released_digests(

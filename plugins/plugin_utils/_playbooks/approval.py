@@ -9,8 +9,7 @@ from hashlib import sha256
 from ...module_utils._k8s.errors import BadInput
 from ...module_utils._k8s.kinds import Obj, dig
 from .._action.arguments import plain
-from .._plan.approval import INSTALLATION, QUEUES
-from .._plan.released_digests import is_released
+from .._plan.digests import INSTALLATION, QUEUES, is_released
 from .options import Read
 
 

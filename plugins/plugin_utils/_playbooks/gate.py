@@ -8,7 +8,7 @@ from ansible.module_utils.common.validation import check_type_list
 
 from ...module_utils._k8s.kinds import Obj, dig, pick
 from ...module_utils._parts.steps import QUEUES
-from .._plan.released_digests import is_released
+from .._plan.digests import is_released
 from . import approval, options
 from .options import Read
 

@@ -6,7 +6,7 @@ import re
 from difflib import get_close_matches
 
 from ...module_utils._k8s.wording import listing
-from .._plan.approval import Approval
+from .._plan.digests import Approval
 from . import approval, names
 from .variables import Variables
 
