@@ -29,9 +29,14 @@ def new_cluster(running_sandbox):
     return running_sandbox.reset
 
 
+@pytest.fixture(scope="session")
+def packed_modules(tmp_path_factory):
+    return tmp_path_factory.mktemp("packed-modules")
+
+
 @pytest.fixture
-def ansible(running_sandbox, tmp_path):
-    return Ansible(tmp_path, running_sandbox.kubeconfig)
+def ansible(running_sandbox, tmp_path, packed_modules):
+    return Ansible(tmp_path, running_sandbox.kubeconfig, packed_modules=packed_modules)
 
 
 @pytest.fixture

@@ -60,7 +60,7 @@ def test_stored_files(release, scene, tmp_path):
 
 @pytest.mark.parametrize("scene", scenes.ON_THE_SANDBOX, ids=name_of)
 @each_release
-def test_stored_clusters(release, scene, tmp_path, running_sandbox):
-    user = User(ROOT, release, tmp_path, running_sandbox)
+def test_stored_clusters(release, scene, tmp_path, running_sandbox, packed_modules):
+    user = User(ROOT, release, tmp_path, running_sandbox, packed_modules)
     scene(user)
     assert_kept(release, scene.__name__, user.facts)

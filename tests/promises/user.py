@@ -18,11 +18,11 @@ def task(module, check=False, **options):
 class User:
     """It works in a copy of the release's folder, so relative paths hold and nothing that is stored can change."""
 
-    def __init__(self, root, release, folder, sandbox=None):
+    def __init__(self, root, release, folder, sandbox=None, packed_modules=None):
         self.root, self.sandbox = root, sandbox
         self.folder = shutil.copytree(release, folder / release.name).resolve()
         self.facts = set()
-        self._ansible = Ansible(self.folder, sandbox and sandbox.kubeconfig, cwd=self.folder)
+        self._ansible = Ansible(self.folder, sandbox and sandbox.kubeconfig, self.folder, packed_modules)
 
     def read(self, name):
         text = (self.folder / name).read_text()

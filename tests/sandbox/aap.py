@@ -10,7 +10,7 @@ from pathlib import Path
 import yaml
 
 from tests.sandbox.programs import ROOT
-from tests.sandbox.runner import PROGRAMS, Ansible, keeping_zip_bytecode
+from tests.sandbox.runner import PROGRAMS, Ansible, quick_python
 from tests.sandbox.waiting import eventually
 
 EXAMPLE = ROOT / "examples" / "aap"
@@ -106,7 +106,7 @@ class Aap:
         hosts = {host: own for host, own in group["hosts"].items() if job_slice in (None, host)}
         (private / "hosts.json").write_text(json.dumps({"kueue_clusters": group | {"hosts": hosts}}))
         overrides = {
-            **keeping_zip_bytecode(),
+            **quick_python(),
             "ANSIBLE_COLLECTIONS_PATH": self.folder / "collections",
             **dict.fromkeys(("ANSIBLE_CALLBACK_PLUGINS", "ANSIBLE_PYTHON_INTERPRETER", "ANSIBLE_INVENTORY")),
         }

@@ -52,8 +52,9 @@ class Run:
 
 
 class Ansible:
-    def __init__(self, folder, kubeconfig=None, cwd=ROOT):
+    def __init__(self, folder, kubeconfig=None, cwd=ROOT, packed_modules=None):
         self.folder, self.kubeconfig, self.cwd = Path(folder), kubeconfig, cwd
+        self._packed_modules = packed_modules
 
     def tasks(self, tasks, *, play=None, **options):
         """Runs tasks on localhost. `play` adds keywords to the play, such as module_defaults."""
@@ -91,7 +92,7 @@ class Ansible:
         with subprocess.Popen(
             command,
             cwd=self.cwd,
-            env=self.environment(home, {**keeping_zip_bytecode(), **(env or {})}),
+            env=self.environment(home, {**quick_python(), **(env or {})}),
             stdin=subprocess.DEVNULL,
             stdout=None if echo else subprocess.PIPE,
             stderr=subprocess.STDOUT,
@@ -128,6 +129,7 @@ class Ansible:
             "ANSIBLE_REMOTE_TEMP": home / "tmp",
             "ANSIBLE_LOCALHOST_WARNING": "false",
             "ANSIBLE_INVENTORY_UNPARSED_WARNING": "false",
+            "SANDBOX_PACKED_MODULES": self._packed_modules,
             "SANDBOX_RESULTS": home / "results.jsonl",
             **(overrides or {}),
         }
@@ -143,9 +145,9 @@ def _share_bytecode(home):
         link.symlink_to(shared)
 
 
-def keeping_zip_bytecode():
+def quick_python():
     """Not a part of `environment`, with which the benchmark measures what a user would get."""
-    return {"PYTHONPATH": Path(__file__).parent / "zip_bytecode", "SANDBOX_BYTECODE": cache_folder() / "bytecode"}
+    return {"PYTHONPATH": Path(__file__).parent / "quick_python", "SANDBOX_BYTECODE": cache_folder() / "bytecode"}
 
 
 def _read_run(returncode, output, results):

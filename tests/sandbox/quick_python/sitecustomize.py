@@ -1,9 +1,12 @@
-"""Keeps the bytecode of what Python imports from a zip file, by its source's hash.
+"""Spares the tests' many short runs of Ansible the work that Python would repeat in each.
 
-Ansible ships each module as a zip of sources, and compiling those took a third of the integration tests' time.
+It keeps the bytecode of Ansible's own part of a module's zip file, by its source's hash. It also keeps Python from
+searching all that is imported for reference cycles, at the start, after each fork and at the end.
 """
 
 import _imp
+import atexit
+import gc
 import marshal
 import os
 import sys
@@ -30,3 +33,5 @@ def _compile_once(path, source, *rest):
 
 if _compile_source and "SANDBOX_BYTECODE" in os.environ:
     zipimport._compile_source = _compile_once
+gc.set_threshold(500_000)
+atexit.register(gc.freeze)
