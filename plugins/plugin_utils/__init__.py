@@ -16,12 +16,16 @@ from types import CodeType
 _OURS = (f"{__name__}.", f"{__name__.rpartition('.')[0]}.module_utils.")
 
 
+def bytecode_folder() -> str:
+    from ansible import constants
+
+    return os.path.join(constants.ANSIBLE_HOME, "cache", "gpuops.kueue")
+
+
 class _Loader(SourceFileLoader):
     def get_code(self, fullname: str) -> CodeType | None:
-        from ansible import constants
-
         chosen = sys.pycache_prefix
-        sys.pycache_prefix = chosen or os.path.join(constants.ANSIBLE_HOME, "cache", "gpuops.kueue")
+        sys.pycache_prefix = chosen or bytecode_folder()
         try:
             return super().get_code(fullname)
         except (EOFError, ValueError, TypeError):  # bytecode that a crash cut short

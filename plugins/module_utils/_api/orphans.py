@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 import select
+import threading
 import time
 from contextlib import suppress
 from functools import cache, lru_cache
@@ -17,6 +18,8 @@ _FORKED_WITHOUT_EXEC = 0x40  # Linux's PF_FORKNOEXEC
 _LOOKS_A_SECOND = 50  # thousands of writes may follow one another, and a look before each would slow them
 _ANSIBLE = re.compile(rb"(.*/)?ansible(-playbook|-pull|-console)?")
 
+_looking = threading.Lock()  # or every thread that writes would look for itself
+
 
 class _Process(NamedTuple):
     parent: int
@@ -25,7 +28,9 @@ class _Process(NamedTuple):
 
 
 def require_run_alive() -> None:
-    if _has_ended(int(time.monotonic() * _LOOKS_A_SECOND)):
+    with _looking:
+        has_ended = _has_ended(int(time.monotonic() * _LOOKS_A_SECOND))
+    if has_ended:
         raise ClusterError("The run that started this task has ended", "Run again.")
 
 

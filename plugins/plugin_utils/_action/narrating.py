@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+import os
 import tempfile
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from ansible.plugins.action import ActionBase, normal
 from ansible.utils.display import Display
 
+from ...module_utils._api.compile_once import FOLDER_VARIABLE
 from ...module_utils._api.narration import FILE_VARIABLE
 from ...module_utils._k8s.kinds import Obj
+from .. import bytecode_folder
 from .failing import REFUSAL, printed_once
 from .garbage import without_cycle_collection
 
@@ -21,9 +24,18 @@ _PAUSE = 0.5  # seconds between two looks at the file
 
 class NarratingAction(ActionBase):  # type: ignore[misc]
     def _execute_module(self, *arguments: Any, **options: Any) -> Obj:
-        with self._narration(options.get("task_vars") or {}):
+        with self._narration(options.get("task_vars") or {}), self._environment(_for_bytecode()):
             result: Obj = super()._execute_module(*arguments, **options)
         return result
+
+    @contextmanager
+    def _environment(self, added: dict[str, str]) -> Iterator[None]:
+        given = self._task.environment
+        self._task.environment = [*(given if isinstance(given, list) else [given]), added]
+        try:
+            yield
+        finally:
+            self._task.environment = given
 
     @contextmanager
     def _narration(self, variables: Obj) -> Iterator[None]:
@@ -32,7 +44,7 @@ class NarratingAction(ActionBase):  # type: ignore[misc]
             return
         several = len(variables.get("ansible_play_hosts_all") or ()) > 1
         whose = f"[{variables.get('inventory_hostname')}] " if several else ""
-        ended, environment = threading.Event(), self._task.environment
+        ended = threading.Event()
 
         with tempfile.NamedTemporaryFile("rb", prefix="gpuops-kueue-") as file:
 
@@ -44,15 +56,20 @@ class NarratingAction(ActionBase):  # type: ignore[misc]
                         Display().display(whose + line.decode(errors="replace"))
 
             reader = threading.Thread(target=show, daemon=True)
-            given = environment if isinstance(environment, list) else [environment]
-            self._task.environment = [*given, {FILE_VARIABLE: file.name}]
             reader.start()
             try:
-                yield
+                with self._environment({FILE_VARIABLE: file.name}):
+                    yield
             finally:
                 ended.set()
                 reader.join()
-                self._task.environment = environment
+
+
+def _for_bytecode() -> dict[str, str]:
+    folder = os.path.join(bytecode_folder(), "modules")
+    with suppress(OSError):
+        os.makedirs(folder, mode=0o700, exist_ok=True)
+    return {FOLDER_VARIABLE: folder}
 
 
 class NarratedModule(NarratingAction, normal.ActionModule):  # type: ignore[misc]
