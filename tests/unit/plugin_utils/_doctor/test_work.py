@@ -124,14 +124,17 @@ def test_an_admitted_job_without_pods_is_an_error_only_if_a_resource_quota_refus
     ],
 )
 def test_work_is_not_said_to_lack_pods_that_it_has_is_not_due_or_that_cannot_be_seen(objects, more):
-    assert NO_PODS not in said(diagnosis_of(*SITE, *objects, served=WITH_PODS, **more), "warning")
+    diagnosis = diagnosis_of(*SITE, *objects, served=WITH_PODS, **more)
+    assert NO_PODS not in said(diagnosis) + said(diagnosis, "warning")
 
 
-def test_the_pods_of_multikueue_run_elsewhere():
+@pytest.mark.parametrize(("controller", "warnings"), [(MULTIKUEUE, []), ("example.com/budget", [NO_PODS])])
+def test_the_pods_of_multikueue_run_elsewhere(controller, warnings):
     job = of_job(running("train", "a"))
     job["status"]["admissionChecks"] = [{"name": "far", "state": "Ready"}]
-    check = thing("AdmissionCheck", "far", spec={"controllerName": MULTIKUEUE})
-    assert NO_PODS not in said(diagnosis_of(*SITE, job, check, served=WITH_PODS), "warning")
+    check = thing("AdmissionCheck", "far", spec={"controllerName": controller})
+    diagnosis = diagnosis_of(*SITE, job, check, served=WITH_PODS)
+    assert (said(diagnosis), said(diagnosis, "warning")) == ([], warnings)
 
 
 def test_a_row_of_waiting_work_keeps_kueues_message_but_not_that_of_an_admission_check():

@@ -110,7 +110,7 @@ def test_the_answer_comes_first_and_the_suggestion_beside_today(render):
 @pytest.mark.parametrize("render", PAGES)
 def test_a_team_on_several_flavors_has_a_line_for_each(render):
     work = [lived("a-1", 2, 0, 0, 111, on="l4"), lived("a-2", 8, 0, 0, 111, on="h100")]
-    shown = render(usage(saved(111, *two_pools(), *work)))
+    shown = render(usage(saved(111, *two_pools(), *work))).rpartition("</style>")[2]
     assert all(words in shown for words in ("1,110", "888", "222", "lower bound", "Kueue is unknown"))
 
 
@@ -149,10 +149,14 @@ def test_whole_gpus_lead_where_gpu_memory_has_a_quota_too():
     assert "nvidia.com/gpu in use" in render_html(result)
 
 
-@pytest.mark.parametrize("objects", [site(), site(queue("a", 0)), [*site(), node("only")]])
-@pytest.mark.parametrize("render", [*PAGES, render_csv])
-def test_a_cluster_with_next_to_nothing_has_a_report(render, objects):
-    assert any(words in render(usage(*objects)) for words in ("has any GPUs", "No queue has quota", "kind,name"))
+@pytest.mark.parametrize(
+    ("objects", "words"),
+    [(site(), "has any GPUs"), (site(queue("a", 0)), "has any GPUs"), ([*site(), node("only")], "No queue has quota")],
+)
+def test_a_cluster_with_next_to_nothing_has_a_report(objects, words):
+    result = usage(*objects)
+    assert [words in render(result) for render in PAGES] == [True] * 3
+    assert render_csv(result).startswith("kind,name")
 
 
 def test_an_invalid_result_has_its_errors_and_no_rows():

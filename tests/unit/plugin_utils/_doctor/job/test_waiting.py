@@ -20,6 +20,7 @@ from tests.unit.plugin_utils._doctor.examining import (
 from tests.unit.plugin_utils._doctor.job.asking import OF_MEMBER, ask, ask_files, standing
 from tests.unit.plugin_utils._doctor.test_work import CASE, SHORT, rollout
 from tests.unit.plugin_utils._plan.planning import flavor, job, lab, local_queue, queue, running, site, thing, waiting
+from tests.unit.plugin_utils._report.reading import Page
 
 SITE = site(queue("a", 4))
 AN_HOUR_AGO = "2026-02-01T11:00:00Z"
@@ -322,9 +323,11 @@ def test_manifests_with_no_workloads_are_explained_in_every_format(case, state, 
     assert all(found["job"] in report for report in (render_html(found), render_markdown(found)))
 
 
-def test_what_a_job_is_called_or_told_cannot_break_out_of_a_report():
+def test_kueues_message_is_shown_and_cannot_break_out_of_a_report():
     found = ask("lab/mine", lab(), flavor(), local_queue("a"), pending(says="<script>\x1b[2J"), may=OF_MEMBER)
-    assert "<script>" not in render_html(found) + render_markdown(found).replace("\\<", "")
+    for page in (Page(render_html(found)), Page.of_markdown(render_markdown(found))):
+        assert ("<script>" in page.text, ("script", {}) in page.tags) == (True, False)
+    assert r"<script>\x1b[2J" in render_text(found, lambda text, role: text)
     assert "\x1b" not in render_text(found, lambda text, role: text)
 
 
