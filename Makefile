@@ -14,7 +14,6 @@ export ANSIBLE_COLLECTIONS_PATH := $(CURDIR)/playbooks/collections
 export ANSIBLE_HOME := $(CURDIR)/.ansible
 
 .PHONY: help setup crds demo sandbox test lint pytest promises integration molecule kind live installation hunt moves bench build package sanity format clean
-.NOTPARALLEL:
 
 help: ## List these targets
 	@sed -n 's/^\([a-z]*\):.*## /\1\t/p' Makefile | expand -t 13
@@ -24,7 +23,7 @@ setup: $(VENV)/installed ## Install the Python tools into .venv, and the sandbox
 
 $(VENV)/installed: requirements.txt requirements-dev.txt
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install --quiet --requirement requirements-dev.txt $(if $(filter-out newest,$(CORE)),'ansible-core==$(CORE).*')
+	$(BIN)/python -m pip install --quiet --no-compile --requirement requirements-dev.txt $(if $(filter-out newest,$(CORE)),'ansible-core==$(CORE).*')
 	@touch $@
 
 crds: $(VENV)/installed ## Fetch the real CRDs into .cache/crds, for KUEUE_TEST_CRDS
