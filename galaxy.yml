@@ -27,10 +27,11 @@ build_ignore:
   - playbooks/collections
   - pyproject.toml
   - requirements-*.txt
-  # tests/config.yml and tests/sanity stay: ansible-test needs them, also where Automation Hub runs it.
+  # tests/config.yml stays: ansible-test needs it, also where Automation Hub runs it.
   - tests/README.md
   - tests/cases
   - tests/conformance
+  - tests/conftest.py
   - tests/faults
   - tests/integration
   - tests/live

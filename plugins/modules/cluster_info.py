@@ -128,7 +128,7 @@ from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._api import compile_once  # noqa: F401
+from ..module_utils._api import compile_once  # noqa: F401  # pylint: disable=unused-import
 from ..module_utils._api.client import Client
 from ..module_utils._api.module import RESULT_LIMIT, run_module
 from ..module_utils._snapshot.private_file import check_destination, save

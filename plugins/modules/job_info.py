@@ -161,7 +161,7 @@ from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._api import compile_once  # noqa: F401
+from ..module_utils._api import compile_once  # noqa: F401  # pylint: disable=unused-import
 from ..module_utils._api.client import Client, compact_json
 from ..module_utils._api.module import run_module
 from ..module_utils._health.job_question import JOB_SPEC, job_named

@@ -187,7 +187,7 @@ from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._api import compile_once  # noqa: F401
+from ..module_utils._api import compile_once  # noqa: F401  # pylint: disable=unused-import
 from ..module_utils._api.client import Client
 from ..module_utils._api.module import run_module
 from ..module_utils._install.succession import require_way_for_openshift_ai

@@ -49,5 +49,6 @@ class _Finder:
         return spec_from_file_location(fullname, file, loader=_Loader(fullname, file)) if os.path.isfile(file) else None
 
 
-if __name__.startswith("ansible_collections."):
+# Only in Ansible's own programs: a tool such as ansible-test needs its own finder to stay the first.
+if __name__.startswith("ansible_collections.") and "ansible.cli" in sys.modules:
     sys.meta_path.insert(0, _Finder)

@@ -62,6 +62,7 @@ def find_resource(discoverer: Any, group: str, kind: str, version: str | None) -
         if version in (None, candidate):
             for found in discoverer.search(prefix=prefix, group=group, api_version=candidate, kind=kind):
                 # It also makes up a list kind for each real one, and takes "*" for any kind.
+                # pylint: disable-next=unidiomatic-typecheck
                 if type(found) is dynamic_package().Resource and found.kind == kind:
                     return Resource(group, candidate, kind, found.name, found.namespaced)
     return None

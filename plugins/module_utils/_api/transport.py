@@ -107,7 +107,7 @@ class Transport:
         sent = self._headers.copy()
         sent.update(headers)
         # Not `request`, which in urllib3 1 joins the groups to impersonate into one.
-        response = self._pool.urlopen(
+        response = self._pool.request_encode_url(
             method, self._prefix + path, body=data, headers=sent, retries=False, redirect=False, assert_same_host=False
         )
         self._answered = True

@@ -88,5 +88,6 @@ def _layers(text: str) -> list[Obj]:
         layers = [{"topology": each["topology"], "size": each["size"]} for each in json.loads(text)]
     except (ValueError, TypeError, KeyError, RecursionError):
         return []
+    # pylint: disable-next=unidiomatic-typecheck
     valid = all(isinstance(each["topology"], str) and type(each["size"]) is int and each["size"] > 0 for each in layers)
     return layers if valid and len(layers) <= _MOST_LAYERS else []

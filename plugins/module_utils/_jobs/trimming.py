@@ -6,7 +6,7 @@ leaves the families out; a test holds that a job gives the same Workloads trimme
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping  # pylint: disable=unused-import
 from typing import Any, TypeAlias
 
 from .._k8s.kinds import GATED_BY_KUEUE, KUEUE_GROUP, Obj

@@ -108,7 +108,7 @@ def _as_recorded(obj: Obj) -> Obj:
             is_sound = all(isinstance(word, str) for one in was["tolerations"] for word in Toleration.of(one))
             return _with_spec(obj, tolerations=was["tolerations"]) if is_sound else obj
         restored = _with_quotas(obj, was)
-        amounts = (one[key] for *_, one in quotas_of(restored) for key in one.keys() - {"name"} | {"nominalQuota"})
+        amounts = (one[key] for *_of, one in quotas_of(restored) for key in one.keys() - {"name"} | {"nominalQuota"})
         is_sound = [key[:2] for key in quotas_of(restored)] == [key[:2] for key in quotas_of(obj)]
         return restored if is_sound and all(value_of(amount) >= 0 for amount in amounts) else obj
     except (ValueError, KeyError, TypeError, AttributeError, QuantityError):

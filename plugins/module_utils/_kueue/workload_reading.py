@@ -27,6 +27,7 @@ from .workload_objects import (
 _DELAYING_EVICTIONS = ("PodsReadyTimeout", "AdmissionCheck")
 
 # Pod sets, `trouble_of` them, and the priority class that their templates name.
+# pylint: disable-next=unsupported-binary-operation
 _Shape = tuple[tuple[PodSet, ...], ClaimFault | None, tuple[str, ...], tuple[IgnoredLabel, ...]]
 _REFUSALS = ("Retry", "Rejected")  # states of an admission check
 

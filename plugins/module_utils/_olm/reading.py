@@ -88,7 +88,7 @@ def catalogs_are_ready(client: Client, subscription: Obj) -> bool:
     with suppress(Forbidden):
         return all(
             _connection_of(catalog) == "READY"
-            for namespace in {subscription["spec"]["sourceNamespace"], namespace_of(subscription)}
+            for namespace in dict.fromkeys((subscription["spec"]["sourceNamespace"], namespace_of(subscription)))
             for catalog in client.list_if_served(OLM_GROUP, "CatalogSource", namespace=namespace)
         )
     return True

@@ -166,7 +166,7 @@ class _Apply:
             # A module that gave no record may have died in the middle of a write.
             in_doubt = done["in_doubt"] if "in_doubt" in done else [ref_of(write["object"]) for write in writes]
             raise self._stop(failure_of(done), in_doubt)
-        left = {(stage, ref) for stage, ref in json.loads(done["left"])}
+        left = set(map(tuple, json.loads(done["left"])))
         return [write for write in writes if (write["stage"], str(ref_of(write["object"]))) in left]
 
     def _gate_again(self, left: list[Obj]) -> tuple[list[Obj], list[Ref]]:

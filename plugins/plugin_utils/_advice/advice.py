@@ -109,6 +109,7 @@ def _unknown_names(goals: Goals, request: Request) -> Iterator[Finding]:
     for guarantee in goals.guarantees:
         given = (
             ("team", guarantee.team, set(request.desired.teams.values())),
+            # pylint: disable-next=stop-iteration-return
             ("flavor", next(iter(guarantee.amounts))[0], flavors),
         )
         for what, name, known in given:

@@ -183,6 +183,7 @@ def _what_stays(undo: Undo, snapshot: Snapshot) -> Iterator[Finding]:
     if gained := {entry.ref: keys for entry in present if entry.before and (keys := _gained(entry))}:
         marks = listing(f"{ref} ({listing(keys)})" for ref, keys in gained.items())
         message = f"These keep the labels and annotations that the run added: {marks}."
+        # pylint: disable-next=stop-iteration-return
         yield _lasting(next(iter(gained)), message, "Take them off yourself, if they are in the way.")
     if undo.evictions:
         message = f"The run was planned to evict {listing(undo.evictions)}. Going back does not restore what they lost."

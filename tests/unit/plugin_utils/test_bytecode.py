@@ -8,6 +8,7 @@ from plugins import plugin_utils
 
 PROGRAM = """
 import json, sys
+import ansible.cli
 from ansible.utils.collection_loader._collection_finder import _AnsibleCollectionFinder
 _AnsibleCollectionFinder([sys.argv[1]])._install()
 compiled = []

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from ..._k8s.finding import Finding
 from ..._k8s.wording import option_text
 
+# pylint: disable-next=unsupported-binary-operation
 KeyPath = tuple[str | int, ...]
 
 UNREADABLE = "unreadable-input"

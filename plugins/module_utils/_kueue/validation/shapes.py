@@ -19,6 +19,7 @@ from ..releases import DEFAULT_KUEUE, Version, version_text
 from .problems import INVALID, UNKNOWN_FIELD, UNSUPPORTED, KeyPath, Problem, quoted, wrong_type
 
 Rule = Callable[[Any, Version], Iterable[Problem]]  # its paths start at the value that it is given
+# pylint: disable-next=unsupported-binary-operation
 Limit = int | Mapping[Version, int]  # by the Kueue version from which it holds
 ALWAYS: Version = (0, 0)
 

@@ -14,6 +14,7 @@ from .problems import AMBIGUOUS, KeyPath, quoted, shortened
 from .scalars import MOST_LEVELS, text_of
 from .shapes import Reading
 
+# pylint: disable-next=unsupported-binary-operation
 Value = str | int | float | bool
 Values = Mapping[str, Value]
 

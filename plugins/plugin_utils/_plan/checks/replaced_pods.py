@@ -27,7 +27,7 @@ def replacements_never_admitted(transition: Transition) -> Iterator[Finding]:
             alike.setdefault((queue, pod.namespace, pod.local_queue, pod.pod_sets), []).append(pod)
     if not alike:
         return
-    firsts = [first for first, *_ in alike.values()]
+    firsts = [same[0] for same in alike.values()]
     successors = dict(zip(alike, map(_successor, firsts), strict=True))
     # Each world has its own charge for a pod.
     was, will_be = (
@@ -62,9 +62,10 @@ def _findings(world: World, queue: str, reasons: dict[str, str]) -> Iterator[Fin
         )
         yield Finding("strands-running-work", "risk", subject, message, _REMEDY).naming(jobs)
     elif world.snapshot.lacks("Pod"):
+        reason, *_others = reasons.values()
         message = (
             f"A pod that replaces {listing(reasons)} is never admitted, and the snapshot does not show whether "
-            f"anything would make one. {next(iter(reasons.values()))}"
+            f"anything would make one. {reason}"
         )
         doubt = "the owners of queued pods could not be seen"
         yield Finding("not-judged", "warning", subject, message, _REMEDY, doubt=doubt).naming(reasons)

@@ -85,6 +85,7 @@ def conflicting_flavors(world: World) -> Iterator[Finding]:
                 continue
             pairs = list(product(*(_with_quota(world, name, group) for group in groups)))
             if faults := {" and ".join(pair): fault for pair in pairs if (fault := conflict(*pair))}:
+                # pylint: disable-next=stop-iteration-return
                 both, fault = next(iter(faults.items()))
                 resources = " and ".join(_example(group) for group in groups)
                 who = "Every job" if len(faults) == len(pairs) else "A job"

@@ -125,7 +125,7 @@ def _wherever_they_may_be(
     """By node. A pod may be older than the taints of its node, so those rule nothing out."""
     alike: dict[tuple[Demand, Patience], list[str]] = {}
     for pods in unseen:
-        for shape in {pods.was, pods.will}:
+        for shape in dict.fromkeys((pods.was, pods.will)):
             alike.setdefault((shape.demand._replace(tolerations=ANY_TAINT), pods.patience), []).append(pods.key)
     groups = list(alike.values())
     groups_on: dict[str, list[int]] = {}

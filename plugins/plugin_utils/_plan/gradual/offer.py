@@ -28,7 +28,7 @@ _MAY_NEVER_END = tuple(f"{kind}/" for kind in (*ENDLESS_KINDS, "Pod", "RayCluste
 
 def queue_in(finding: Finding) -> str:
     """The ClusterQueue that it is about, if any."""
-    kind, _, name = finding.subject.partition("/")
+    kind, _slash, name = finding.subject.partition("/")
     return name if kind == "ClusterQueue" else ""
 
 

@@ -133,9 +133,9 @@ def _unplaced(pools: NodePools, used: _Used, moving: Iterable[tuple[Pods, Shape]
     placed: list[tuple[Pods, Pool, Requests, list[str | None]]] = []
     contested: set[Pool] = set()
     # Those with the least choice go first, and the largest of them.
-    for pods, pool, requests in sorted(wanted, key=lambda one: (len(one[1].nodes), [-n for _, n in one[2][::-1]])):
+    for pods, pool, requests in sorted(wanted, key=lambda one: (len(one[1].nodes), [-n for _name, n in one[2][::-1]])):
         count = pods.count if requests else 1  # pods that ask for nothing all fit where one does
-        nodes = list(takewhile(bool, (room.take(pool, requests) for _ in range(count))))
+        nodes = list(takewhile(bool, (room.take(pool, requests) for _pod in range(count))))
         if len(nodes) == count:
             placed.append((pods, pool, requests, nodes))
             continue

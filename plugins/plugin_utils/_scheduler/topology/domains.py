@@ -53,7 +53,7 @@ class DomainTree:
             self.at_depth.append(range(self.at_depth[-1].stop, len(self.paths)))
         number = {path: domain for domain, path in enumerate(self.paths)}
         self.parent = [number[path[:-1]] for path in self.paths]
-        self.children: list[list[int]] = [[] for _ in self.paths]
+        self.children: list[list[int]] = [[] for _path in self.paths]
         for domain in range(1, len(self.paths)):
             self.children[self.parent[domain]].append(domain)
         self.nodes = {leaf: by_path[self.paths[leaf]] for leaf in self.at_depth[-1]}

@@ -176,7 +176,7 @@ class Topologies:
             if any(belongs(node, self.labels[name], flavor.levels) for name, flavor in self.flavors.items())
         }
         return any(
-            pod.is_replaced and pod.node in lost and any(is_accelerator(name) for name, _ in pod.requests)
+            pod.is_replaced and pod.node in lost and any(is_accelerator(name) for name, _amount in pod.requests)
             for pod in (self.pods.others.get(None, ()) if lost else ())
         )
 
