@@ -44,11 +44,11 @@ def environ(save):
 def sent_by(found):
     """The headers of a request, which goes nowhere, and the configuration of its connection."""
     with mock.patch.object(transport, "_pool_for") as pool_for:
-        urlopen = pool_for.return_value.urlopen
-        urlopen.return_value = SimpleNamespace(status=200, data=b"{}", headers={})
+        send = pool_for.return_value.request_encode_url
+        send.return_value = SimpleNamespace(status=200, data=b"{}", headers={})
         sender = transport.Transport(found, transport.Patience())
         sender.request("GET", "/version", "read the version")
-    return urlopen.call_args.kwargs["headers"], sender.configuration
+    return send.call_args.kwargs["headers"], sender.configuration
 
 
 def credentials_of(found):
