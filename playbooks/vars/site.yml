@@ -10,6 +10,9 @@ __kueue_enabled:
 # What each role's tasks/_part.yml has handed in. With this set, every gate plans the whole run.
 __kueue_site_parts: "{{ lookup('gpuops.kueue.playbook', 'gate.enabled_parts', __kueue_enabled) }}"
 
+# A check writes nothing, so its first plan needs no later gate.
+__kueue_gate_tasks: "{{ '_nothing' if ansible_check_mode else '_plan_again' }}"
+
 # The later plans of a run keep to the settings of the first, and each foresees the nodes by itself.
 kueue_queues_scheduler: "{{ kueue_scheduler | default({}, true) | combine(kueue_operator_scheduler | default({})) }}"
 kueue_queues_upcoming: []

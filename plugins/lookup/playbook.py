@@ -27,13 +27,14 @@ from ansible.utils.display import Display
 
 from ..module_utils._k8s.errors import BadInput
 from ..module_utils._k8s.kinds import Obj
-from ..plugin_utils._playbooks import approval, fleet, gate, options, site, start, viz
+from ..plugin_utils._playbooks import approval, fleet, gate, operator, options, site, start, viz
 from ..plugin_utils._playbooks.variables import Variables
 
 _FILES = {
     "approval": approval,
     "fleet": fleet,
     "gate": gate,
+    "operator": operator,
     "options": options,
     "site": site,
     "start": start,

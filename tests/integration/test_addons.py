@@ -48,6 +48,7 @@ def test_kueueviz_is_private_until_routes_are_asked_for_and_can_be_removed(new_c
     backend = f"{VIZ}:kueueviz-backend"
     run = ansible.tasks([role("kueue_viz", routes=True, domain="apps.example.com")])
     assert run.result("how to reach")["msg"] == ["Open https://kueueviz-kueue-viz.apps.example.com"]
+    assert "skipping" not in run.output
     assert container_of(cluster, "backend") == (
         "registry.k8s.io/kueue/kueueviz-backend:v0.18.6",
         {
@@ -68,13 +69,14 @@ def test_kueueviz_is_private_until_routes_are_asked_for_and_can_be_removed(new_c
     audit = cluster.audit()
     run = ansible.tasks([role("kueue_viz", version="0.18.6"), role("kueue_viz", version="0.18.6")])
     assert [result["changed"] for result in run.results("objects")] == [True, True, False, False]
+    assert len(run.results("quota_plan")) == 2  # a role's second turn in a play has its gate too
     assert audit.changes[0].startswith("delete routes/")
     assert "port-forward service/kueueviz-backend 8080:8080" in run.result("how to reach")["msg"][0]
     assert cluster.api.list("Route") == []
     assert [policy["spec"].get("ingress") for policy in cluster.api.list("NetworkPolicy", VIZ)] == [None]
     assert container_of(cluster, "frontend")[1]["REACT_APP_WEBSOCKET_URL"] == "ws://localhost:8080"
 
-    ansible.tasks([role("kueue_viz", state="absent")])
+    assert "skipping" not in ansible.tasks([role("kueue_viz", state="absent")]).output
     assert cluster.api.list("Deployment", VIZ) == []
     assert cluster.api.get("ClusterRoleBinding", "queue-dashboard") is None
     assert "deletionTimestamp" not in cluster.api.get("Namespace", VIZ)["metadata"]
@@ -116,10 +118,14 @@ def test_site_yml_brings_the_optional_parts_to_a_bare_cluster(new_cluster, ansib
     variables = yaml.safe_load((ROOT / "examples/addons/vars.yml").read_text())
     variables["kueue_appwrapper_manifest"] = write_appwrapper_release(tmp_path / "install.yaml")
     audit = cluster.audit()
-    assert ansible.playbook("playbooks/site.yml", variables, check=True).changed
+    checked = ansible.playbook("playbooks/site.yml", variables, check=True)
+    assert checked.changed
     assert audit.writes == []
 
-    ansible.playbook("playbooks/site.yml", variables)
+    run = ansible.playbook("playbooks/site.yml", variables)
+    assert "skipping" not in checked.output + run.output
+    modules = [task.action.rpartition(".")[2] for task in run.tasks if task.action.startswith("gpuops.")]
+    assert modules[-6:] == ["quota_plan", "objects", "checkpoint", "quota_plan", "objects", "objects"]
     frameworks = cluster.api.get("Kueue", "cluster")["spec"]["config"]["integrations"]["frameworks"]
     assert {"AppWrapper", "LeaderWorkerSet"} <= set(frameworks)
     assert cluster.api.get("Deployment", "appwrapper-controller-manager", "appwrapper-system")

@@ -54,6 +54,7 @@ def test_the_role_taints_in_a_safe_order_and_only_once(cluster, ansible):
     checked = ansible.tasks(run_role, extra_vars=variables, check=True, diff=True)
     assert (checked.changed, audit.writes) == (1, [])
     assert '"key": "restrictedaccess"' in checked.output
+    assert "skipping" not in checked.output
 
     assert ansible.tasks(run_role, extra_vars=variables).changed == 1
     assert audit.changes == [

@@ -133,7 +133,8 @@ def test_site_yml_plans_the_move_and_makes_it_in_the_documented_order(embedded, 
     cluster = embedded(**FAIR)
     given = {"kueue_gpu_nodes_enabled": False, "kueue_operator_gang_scheduling": "Sequential"}
     given["kueue_allow"], audit = ALLOW, cluster.audit()
-    plan = ansible.playbook("playbooks/site.yml", given, check=True).result("Plan the queues, and what")["plan"]
+    checked = ansible.playbook("playbooks/site.yml", given, check=True)
+    plan = checked.result("Plan the queues, and what")["plan"]
     assert [(one["code"], one["subject"]) for one in plan["findings"] if one["severity"] == "risk"] == [
         ("stops-kueue", f"Deployment/{APPLICATIONS}/{CONTROLLER}"),
         ("deletes-crd", f"CustomResourceDefinition/cohorts.{GROUP}"),
@@ -141,7 +142,8 @@ def test_site_yml_plans_the_move_and_makes_it_in_the_documented_order(embedded, 
     ]
     assert audit.writes == []
 
-    ansible.playbook("playbooks/site.yml", given | {"kueue_approved_digest": plan["digest"]})
+    run = ansible.playbook("playbooks/site.yml", given | {"kueue_approved_digest": plan["digest"]})
+    assert "skipping" not in checked.output + run.output
     order = [
         f"create configmaps/{RECORD.namespace}/{RECORD.name}",
         "patch datascienceclusters/default-dsc",
@@ -379,6 +381,6 @@ def test_an_upstream_upgrade_stops_the_controller_and_only_its_manifest_can_fini
     assert "only that release can finish it" in refusal(install_info, cluster)
 
     given = {"kueue_operator_manifest": new, "kueue_upgrade_confirm": True, "kueue_allow": ["deletes-crd"]}
-    ansible.playbook("playbooks/upgrade.yml", given)
+    assert "skipping" not in ansible.playbook("playbooks/upgrade.yml", given).output
     assert (moved(cluster), record_of(cluster)) == (MOVED, None)
     assert cluster.api.get("Deployment", CONTROLLER, "kueue-system")["status"]["readyReplicas"] == 1

@@ -199,7 +199,7 @@ def test_the_role_skips_a_cluster_without_openshift_ai(new_cluster, ansible):
     audit = new_cluster().audit()
     run = ansible.tasks([{"ansible.builtin.include_role": {"name": "gpuops.kueue.kueue_openshift_ai"}}])
     assert "OpenShift AI is skipped" in run.result("Say what was skipped")["msg"][0]
-    assert (run.changed, audit.writes) == (0, [])
+    assert (run.changed, audit.writes, "skipping" in run.output) == (0, [], False)
 
 
 def test_site_yml_checks_profiles_against_the_queues_that_it_is_about_to_make(new_cluster, ansible):

@@ -30,6 +30,7 @@ def test_the_lab_on_1_4_with_jobset_and_lws(new_cluster, ansible):
     checked = ansible.playbook(SITE, wanted, args=LAB, check=True, diff=True)
     assert audit.writes == []
     assert f"{RHBOK}.v1.4.1 from the channel stable-v1.4" in checked.output
+    assert ("skipping" in checked.output, len(checked.results("quota_plan"))) == (False, 2)
 
     run = ansible.playbook(SITE, wanted, args=LAB)
     plan = run.results("quota_plan")[0]["plan"]
@@ -38,6 +39,12 @@ def test_the_lab_on_1_4_with_jobset_and_lws(new_cluster, ansible):
     assert run.output.count("Digest: ") == 1
     assert (run.output.count("Applied: "), checked.output.count("Applied: ")) == (1, 0)
     assert [task.name for task in run.tasks if task.status == "skipped"] == []
+    # The plan, then a gate before each of five operators, the settings and the taints. The queues' task has its own.
+    assert [module.rpartition(".")[2] for module in modules_called(run)] == [
+        "quota_plan",
+        *["quota_plan", "olm_operator"] * 5,
+        *["quota_plan", "kueue_config", "quota_plan", "quota_plan", "node_taints"],
+    ]
     assert "is not a variable" not in " ".join(run.output.split())
     assert [change.rpartition("/")[2] for change in audit.changes if "subscriptions" in change] == [
         "openshift-cert-manager-operator",
@@ -84,13 +91,13 @@ def test_the_life_of_the_lab_from_1_0(new_cluster, ansible):
     assert f"- Subscription/{HOME}/{RHBOK}" in refused.output
     assert audit.writes == []
 
-    ansible.playbook(UPGRADE, new | {"kueue_upgrade_confirm": "yes"})
+    assert "skipping" not in ansible.playbook(UPGRADE, new | {"kueue_upgrade_confirm": "yes"}).output
     assert csvs(cluster) == {f"{RHBOK}.v1.4.1": "Succeeded"}
     assert not [change for change in audit.changes if "queues" in change or "kueues" in change]
     cluster.api.discover()
     assert cluster.api.get("ClusterQueue", "team-a-cq")["spec"]["cohortName"] == "shared-cohort"
 
-    ansible.playbook(UNINSTALL, {"kueue_uninstall_confirm": "yes"})
+    assert "skipping" not in ansible.playbook(UNINSTALL, {"kueue_uninstall_confirm": "yes"}).output
     cluster.stand_in.settle()
     assert cluster.api.list("Subscription") == []
     assert cluster.api.get("Namespace", HOME) is None
@@ -117,7 +124,7 @@ def test_plain_kubernetes_with_no_layout(new_cluster, ansible, tmp_path):
     audit = cluster.audit()
     roles = ["gpuops.kueue.kueue_operator", "gpuops.kueue.kueue_lws"]
     alone = ansible.plays([{"hosts": "localhost", "gather_facts": False, "roles": roles}], extra_vars=wanted)
-    assert (alone.changed, audit.writes) == (0, [])
+    assert (alone.changed, audit.writes, "skipping" in alone.output) == (0, [], False)
 
 
 @pytest.mark.parametrize(

@@ -47,7 +47,7 @@ def to_apply_queues(read: Read) -> Obj:
 
 
 def is_due(read: Read) -> bool:
-    """In site.yml, a check writes nothing, and neither does an add-on when the plan had no step."""
+    """For an add-on. In site.yml it writes nothing in a check, and only waits when the plan had no step."""
     if not _value(read, "__kueue_site_parts"):
         return True
     return bool(_value(read, "__kueue_site_plan")["_steps"]) and not _value(read, "ansible_check_mode")

@@ -1,28 +1,9 @@
 ---
-- name: Check that Kueue can take the framework
-  gpuops.kueue.kueue_config:
-    frameworks: [AppWrapper]
-  check_mode: true
-  diff: false
-  changed_when: false
-  when: "'AppWrapper' not in kueue_operator_scheduler.frameworks | default([])"
-
-- name: Pass the gate for the controller
-  ansible.builtin.include_role: {name: gpuops.kueue.kueue_queues, tasks_from: _gate}
-  vars: {__kueue_step: appwrapper, __kueue_part: appwrapper}
-
-- name: Install the AppWrapper controller and its rights over wrapped kinds, and wait until it is available
-  gpuops.kueue.objects:
-  module_defaults:
-    gpuops.kueue.objects: "{{ __kueue_appwrapper_options }}"
-
-- name: Pass the gate for the framework
-  ansible.builtin.include_role: {name: gpuops.kueue.kueue_queues, tasks_from: _gate}
-  vars: {__kueue_step: frameworks, __kueue_part: appwrapper}
-  when: "'AppWrapper' not in kueue_operator_scheduler.frameworks | default([])"
-
-- name: Add the framework and wait until Kueue has restarted with it
-  gpuops.kueue.kueue_config:
-    frameworks: [AppWrapper]
-    wait_timeout: "{{ kueue_appwrapper_wait_timeout }}"
-  when: "'AppWrapper' not in kueue_operator_scheduler.frameworks | default([])"
+- name: Take the steps that are due
+  ansible.builtin.include_tasks: installing/{{ __kueue_appwrapper_step }}.yml
+  loop: >-
+    {{ ['check' if __kueue_appwrapper_is_new else '',
+        'gate' if lookup('gpuops.kueue.playbook', 'gate.is_due') else '',
+        'controller',
+        'framework' if __kueue_appwrapper_is_new else ''] | select | list }}
+  loop_control: {loop_var: __kueue_appwrapper_step, extended: true}  # or Ansible merges the loops of several clusters

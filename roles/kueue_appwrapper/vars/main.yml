@@ -11,3 +11,5 @@ __kueue_appwrapper_options:
 __kueue_appwrapper_part:
   options: "{{ __kueue_appwrapper_options }}"
   frameworks: [AppWrapper]
+
+__kueue_appwrapper_is_new: "{{ 'AppWrapper' not in kueue_operator_scheduler.frameworks | default([]) }}"

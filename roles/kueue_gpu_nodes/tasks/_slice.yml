@@ -1,7 +1,7 @@
 ---
 # site.yml slices before the queues, whose quota may be a share of the slices, and taints after them.
 - name: Pass the gate
-  ansible.builtin.include_role: {name: gpuops.kueue.kueue_queues, tasks_from: _gate}
+  ansible.builtin.import_role: {name: gpuops.kueue.kueue_queues, tasks_from: _gate}
   vars: {__kueue_step: slices, __kueue_part: gpu_nodes}
 
 - name: Time-slice the GPU nodes

@@ -1,6 +1,6 @@
 ---
 - name: Pass the gate
-  ansible.builtin.include_role: {name: gpuops.kueue.kueue_queues, tasks_from: _gate}
+  ansible.builtin.import_role: {name: gpuops.kueue.kueue_queues, tasks_from: _gate}
   vars: {__kueue_step: nodes, __kueue_part: gpu_nodes}
 
 - name: Taint and time-slice the GPU nodes

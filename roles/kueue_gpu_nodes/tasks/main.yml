@@ -3,7 +3,7 @@
   ansible.builtin.import_tasks: _taint.yml
   when: __kueue_gpu_nodes_is_due
 
-- name: Say which GPU nodes were left alone
+- name: Say which GPU nodes were left alone, unless a plan has said so
   ansible.builtin.debug:
-    msg: "{{ kueue_gpu_nodes_result.notes }}"
-  when: __kueue_gpu_nodes_plan is not defined and kueue_gpu_nodes_result.notes | length > 0
+    msg: "{{ kueue_gpu_nodes_result.notes or 'None.' }}"
+  when: __kueue_gpu_nodes_plan is not defined

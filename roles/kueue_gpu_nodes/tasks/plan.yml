@@ -15,5 +15,4 @@
 
 - name: Say what will change on the GPU nodes, and what is left alone
   ansible.builtin.debug:
-    msg: "{{ __kueue_gpu_nodes_plan.changes + __kueue_gpu_nodes_plan.notes }}"
-  when: (__kueue_gpu_nodes_plan.changes + __kueue_gpu_nodes_plan.notes) | length > 0
+    msg: "{{ __kueue_gpu_nodes_plan.changes + __kueue_gpu_nodes_plan.notes or 'Nothing.' }}"

@@ -1,6 +1,6 @@
 ---
 - name: Pass the gate for what is left
-  ansible.builtin.include_role: {name: gpuops.kueue.kueue_queues, tasks_from: _gate}
+  ansible.builtin.import_role: {name: gpuops.kueue.kueue_queues, tasks_from: _gate}
   vars:
     __kueue_step: "{{ 'projects' if __kueue_openshift_ai_switches_first else 'openshift-ai' }}"
     __kueue_part: openshift_ai

@@ -1,6 +1,6 @@
 ---
 - name: Pass the gate for the frameworks
-  ansible.builtin.include_role: {name: gpuops.kueue.kueue_queues, tasks_from: _gate}
+  ansible.builtin.import_role: {name: gpuops.kueue.kueue_queues, tasks_from: _gate}
   vars: {__kueue_step: frameworks, __kueue_part: openshift_ai}
 
 - name: Add the frameworks and wait until Kueue has restarted with them

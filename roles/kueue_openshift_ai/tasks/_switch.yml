@@ -1,6 +1,6 @@
 ---
 - name: Pass the gate
-  ansible.builtin.include_role: {name: gpuops.kueue.kueue_queues, tasks_from: _gate}
+  ansible.builtin.import_role: {name: gpuops.kueue.kueue_queues, tasks_from: _gate}
   vars: {__kueue_step: openshift-ai, __kueue_part: openshift_ai}
 
 - name: Hand queueing to Kueue, and wait until the operator agrees

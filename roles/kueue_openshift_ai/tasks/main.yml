@@ -1,19 +1,15 @@
 ---
-- name: Wait for the operator before any project opts in
-  ansible.builtin.import_tasks: _switch.yml
-  when: __kueue_openshift_ai_is_due and __kueue_openshift_ai_switches_first
+# The switch waits for the operator before any project opts in.
+- name: Connect OpenShift AI
+  ansible.builtin.include_tasks: "{{ __kueue_openshift_ai_step }}.yml"
+  loop: >-
+    {{ ['_settled'] if not __kueue_openshift_ai_is_due
+       else ['_switch', '_connect'] if __kueue_openshift_ai_switches_first else ['_connect'] }}
+  loop_control: {loop_var: __kueue_openshift_ai_step, extended: true}  # or Ansible merges the loops of several clusters
 
-- name: Connect OpenShift AI, unless a plan has just found nothing to do
-  ansible.builtin.import_tasks: _connect.yml
-  when: __kueue_openshift_ai_is_due
-
-- name: Add the frameworks that OpenShift AI needs
-  ansible.builtin.import_tasks: _frameworks.yml
-  when:
-    - kueue_openshift_ai_result.installed | default(__kueue_openshift_ai_plan.installed)
-    - __kueue_openshift_ai_frameworks.required is not subset(kueue_operator_scheduler.frameworks | default([]))
-
-- name: Say what was skipped in OpenShift AI
-  ansible.builtin.debug:
-    msg: "{{ kueue_openshift_ai_result.notes }}"
-  when: __kueue_openshift_ai_plan is not defined and kueue_openshift_ai_result.notes | length > 0
+- name: Add any frameworks that OpenShift AI needs
+  ansible.builtin.include_tasks: "{{ __kueue_openshift_ai_step }}.yml"
+  loop: >-
+    {{ ['_frameworks' if __kueue_openshift_ai_lacks_frameworks else '',
+        '_notes' if __kueue_openshift_ai_plan is not defined else ''] | select | list }}
+  loop_control: {loop_var: __kueue_openshift_ai_step, extended: true}

@@ -21,5 +21,4 @@
 
 - name: Say what will change in OpenShift AI, and what is skipped
   ansible.builtin.debug:
-    msg: "{{ __kueue_openshift_ai_plan.changes + __kueue_openshift_ai_plan.notes }}"
-  when: (__kueue_openshift_ai_plan.changes + __kueue_openshift_ai_plan.notes) | length > 0
+    msg: "{{ __kueue_openshift_ai_plan.changes + __kueue_openshift_ai_plan.notes or 'Nothing.' }}"

@@ -17,3 +17,7 @@ __kueue_openshift_ai_is_due: >-
   {{ __kueue_openshift_ai_settled | default({}) != __kueue_openshift_ai_options or kueue_openshift_ai_result is defined }}
 
 __kueue_openshift_ai_switches_first: "{{ kueue_openshift_ai_projects | length > 0 and not ansible_check_mode }}"
+
+__kueue_openshift_ai_lacks_frameworks: >-
+  {{ kueue_openshift_ai_result.installed | default(__kueue_openshift_ai_plan.installed)
+     and __kueue_openshift_ai_frameworks.required is not subset(kueue_operator_scheduler.frameworks | default([])) }}

@@ -13,9 +13,5 @@
 
 - name: Take the pending steps
   ansible.builtin.include_tasks: upgrading/{{ __kueue_operator_step }}.yml
-  loop: >-
-    {{ ['summary'] + (['confirmation'] if __kueue_operator_upgrade.pending | intersect(['migration', 'operator', 'release']) else [])
-       + ['migration', 'operator', 'release', 'settings'] | select('in', __kueue_operator_upgrade.pending) | list
-       + (['rollout'] if __kueue_operator_upgrade.pending and __kueue_operator_upgrade.scheduler else [])
-       + ['migration-end'] | select('in', __kueue_operator_upgrade.pending) | list }}
+  loop: "{{ lookup('gpuops.kueue.playbook', 'operator.upgrading', __kueue_operator_upgrade, ansible_check_mode) }}"
   loop_control: {loop_var: __kueue_operator_step, extended: true}  # or Ansible merges the loops of several clusters

@@ -1,11 +1,7 @@
 ---
 # Every role comes here before it writes, with the step that is next. Time has passed since any earlier plan.
-- name: Read the cluster, and plan what is left from the step {{ __kueue_step }}
-  gpuops.kueue.quota_plan:
-  module_defaults:
-    gpuops.kueue.quota_plan: "{{ lookup('gpuops.kueue.playbook', 'start.step', __kueue_step, __kueue_part) }}"
-  check_mode: true
-  diff: false
-  changed_when: false
-  register: __kueue_gate
-  when: lookup('gpuops.kueue.playbook', 'gate.is_due')
+# Only a check of site.yml leaves the gate out. An import is settled for all hosts at once, so no host's variable may choose.
+- name: Plan what is left
+  ansible.builtin.import_role:  # import_tasks would warn of an empty file
+    name: gpuops.kueue.kueue_queues
+    tasks_from: "{{ __kueue_gate_tasks | default('_plan_again') }}"

@@ -4,6 +4,8 @@ __kueue_viz_kueue: "{{ kueue_operator_scheduler.version | default(__kueue_viz_in
 __kueue_viz_release: >-
   {{ kueue_viz_version | string | regex_replace('^v', '')
      or lookup('gpuops.kueue.playbook', 'viz.release', __kueue_viz_kueue, oldest='0.13.4') }}
+__kueue_viz_release_steps: >-
+  {{ ['check'] if kueue_viz_version or kueue_operator_scheduler.version is defined else ['version', 'check'] }}
 __kueue_viz_refusal: >-
   {{ lookup('gpuops.kueue.playbook', 'viz.refusal', __kueue_viz_release | string, kueue_viz_version or __kueue_viz_kueue,
             lacks_domain=kueue_viz_routes | bool and not kueue_viz_domain, login=kueue_viz_login | bool) }}

@@ -1,6 +1,6 @@
 ---
 - name: Pass the gate for cert-manager
-  ansible.builtin.include_role: {name: gpuops.kueue.kueue_queues, tasks_from: _gate}
+  ansible.builtin.import_role: {name: gpuops.kueue.kueue_queues, tasks_from: _gate}
   vars: {__kueue_step: lws-cert-manager, __kueue_part: lws}
 
 - name: Install cert-manager and wait until its three Deployments are available

@@ -1,6 +1,6 @@
 ---
 - name: Pass the gate for the operator
-  ansible.builtin.include_role: {name: gpuops.kueue.kueue_queues, tasks_from: _gate}
+  ansible.builtin.import_role: {name: gpuops.kueue.kueue_queues, tasks_from: _gate}
   vars: {__kueue_step: lws-operator, __kueue_part: lws}
 
 - name: Install the LeaderWorkerSet operator and wait until its operand is available

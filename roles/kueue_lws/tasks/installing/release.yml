@@ -1,6 +1,6 @@
 ---
 - name: Pass the gate for the release
-  ansible.builtin.include_role: {name: gpuops.kueue.kueue_queues, tasks_from: _gate}
+  ansible.builtin.import_role: {name: gpuops.kueue.kueue_queues, tasks_from: _gate}
   vars: {__kueue_step: lws-release, __kueue_part: lws}
 
 - name: Install upstream LeaderWorkerSet and wait until its controller is available

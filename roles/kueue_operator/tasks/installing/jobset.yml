@@ -1,6 +1,6 @@
 ---
 - name: Pass the gate for JobSet
-  ansible.builtin.include_role: {name: gpuops.kueue.kueue_queues, tasks_from: _gate}
+  ansible.builtin.import_role: {name: gpuops.kueue.kueue_queues, tasks_from: _gate}
   vars: {__kueue_step: jobset, __kueue_part: operator}
 
 - name: Install the JobSet operator and wait until its operand is available

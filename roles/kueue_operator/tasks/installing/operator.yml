@@ -1,6 +1,6 @@
 ---
 - name: Pass the gate for the operator
-  ansible.builtin.include_role: {name: gpuops.kueue.kueue_queues, tasks_from: _gate}
+  ansible.builtin.import_role: {name: gpuops.kueue.kueue_queues, tasks_from: _gate}
   vars: {__kueue_step: operator, __kueue_part: operator}
 
 - name: Install the Red Hat build of Kueue and wait until its ClusterServiceVersion has succeeded

@@ -1,9 +1,8 @@
 ---
 - name: Pass the gate for the settings
-  ansible.builtin.include_role: {name: gpuops.kueue.kueue_queues, tasks_from: _gate}
+  ansible.builtin.import_role: {name: gpuops.kueue.kueue_queues, tasks_from: _gate}
   vars: {__kueue_step: settings, __kueue_part: operator}
 
-# In check mode there is no ConfigMap to look at until the release is there, and the plan has said what would be set.
 - name: Configure Kueue and wait until its controller has restarted with these settings
   gpuops.kueue.kueue_config:
     frameworks: "{{ __kueue_operator_plan.frameworks }}"
@@ -14,4 +13,3 @@
     operator_settings: "{{ kueue_operator_settings }}"
     operator_version: "{{ __kueue_operator_plan.operator_version or omit }}"
     wait_timeout: "{{ kueue_operator_wait_timeout }}"
-  when: not (ansible_check_mode and 'release' in __kueue_operator_plan.pending)

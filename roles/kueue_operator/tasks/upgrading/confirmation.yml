@@ -1,6 +1,6 @@
 ---
 - name: Pass the gate
-  ansible.builtin.include_role: {name: gpuops.kueue.kueue_queues, tasks_from: _gate}
+  ansible.builtin.import_role: {name: gpuops.kueue.kueue_queues, tasks_from: _gate}
   vars:
     __kueue_step: "{{ 'migration' if 'migration' in __kueue_operator_upgrade.pending else 'operator' }}"
     __kueue_part: operator_upgrade

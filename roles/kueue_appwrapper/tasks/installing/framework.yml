@@ -1,0 +1,9 @@
+---
+- name: Pass the gate for the framework
+  ansible.builtin.import_role: {name: gpuops.kueue.kueue_queues, tasks_from: _gate}
+  vars: {__kueue_step: frameworks, __kueue_part: appwrapper}
+
+- name: Add the framework and wait until Kueue has restarted with it
+  gpuops.kueue.kueue_config:
+    frameworks: [AppWrapper]
+    wait_timeout: "{{ kueue_appwrapper_wait_timeout }}"

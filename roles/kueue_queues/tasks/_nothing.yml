@@ -1,0 +1,3 @@
+---
+# What _gate.yml imports where no gate is due, so that Ansible has no task to print.
+[]
