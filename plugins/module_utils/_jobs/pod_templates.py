@@ -36,6 +36,8 @@ class Role:
     def of(cls, name: str, count: int, template: Cursor) -> Role:
         metadata = template.required()["metadata"]
         spec = template["spec"].required().read(_POD_SPEC)
+        if (deadline := template["spec"]["activeDeadlineSeconds"]).present:  # a ResourceQuota's scope may ask for one
+            spec["activeDeadlineSeconds"] = deadline.value
         return cls(
             name.lower(), count, spec, template.path, metadata["labels"].texts(), metadata["annotations"].texts()
         )

@@ -177,3 +177,13 @@ def test_a_job_that_is_tried_out_needs_a_limit_of_its_own_or_of_a_limit_range(de
     limits = thing("LimitRange", "caps", "lab", api="v1", spec={"limits": [{"type": "Container", **defaults}]})
     plan = plan_of([*site(queue("a", 4)), quota, limits], [job("train", "a", {"cpu": 1})])
     assert [(one.code, words in one.message) for one in plan.findings] == ([(CODE, True)] if words else [])
+
+
+@pytest.mark.parametrize("scope", ["Terminating", "NotTerminating"])
+@pytest.mark.parametrize("deadline", [None, 3600])
+def test_the_deadline_of_a_job_that_is_tried_out_decides_the_scope_of_its_pods(scope, deadline):
+    quota = thing("ResourceQuota", "cap", "lab", api="v1", spec={"hard": {"requests.cpu": "1"}, "scopes": [scope]})
+    tried = job("train", "a", {"cpu": 2})
+    tried["spec"]["template"]["spec"]["activeDeadlineSeconds"] = deadline
+    plan = plan_of([*site(queue("a", 4)), quota], [tried])
+    assert [one.code for one in plan.findings] == [CODE] * (bool(deadline) == (scope == "Terminating"))
