@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from ...module_utils._k8s.finding import Finding
 from ...module_utils._k8s.kinds import Obj, dig, ref_of
 from ...module_utils._kueue.priorities import POD_PRIORITY_CLASS, priority_class_of
 from ...module_utils._kueue.workload import Workload
+from .update_strategy import surge_of
 from .uptake_rules import Rules
 from .work import Work
 
@@ -49,18 +50,25 @@ def refusal_of(wanted: Submission, key: str) -> Iterator[Finding]:
         yield _note(key, message, "Correct the manifest.")
 
 
-def as_its_pods(job: Obj, wanted: Submission, rules: Rules, work: Work) -> tuple[Submission, list[str]]:
-    """A cluster's Deployment has a Workload for each pod. Returns the replicas that are new, and the keys of the rest.
+class Replicas(NamedTuple):
+    """A cluster's Deployment has a Workload for each pod."""
 
-    One whose pods change is rolled out, so all of its replicas are new beside the old.
-    """
+    new: Submission
+    kept: list[str]
+    stopped: list[str]  # before the new ones are made
+
+
+def as_its_pods(job: Obj, wanted: Submission, known: Container[str], rules: Rules, work: Work) -> Replicas:
+    """If its pods change, all of its replicas are new. They start beside the old, unless its strategy has no surge."""
     stored = rules.snapshot.get(ref_of(job)) if job["kind"] == "Deployment" else None
-    keys = [key for pod in work.pods.get(ref_of(job), ()) if (key := work.workload_of(pod))] if stored else []
-    if not (stored and keys) or not all(
-        was == now for was, now in zip(rules.submission_of([stored]).workloads[:1], wanted.workloads, strict=False)
-    ):
-        return wanted, []
-    return replace(wanted, workloads=wanted.workloads[len(keys) :]), keys
+    pods = work.pods.get(ref_of(job), ()) if stored else ()
+    keys = [key for pod in pods if (key := work.workload_of(pod)) and key in known]
+    if not (stored and keys):
+        return Replicas(wanted, [], [])
+    if all(was == now for was, now in zip(rules.submission_of([stored]).workloads[:1], wanted.workloads, strict=False)):
+        return Replicas(replace(wanted, workloads=wanted.workloads[len(keys) :]), keys, [])
+    stays = surge_of(job, len(wanted.workloads)) or dig(job, "spec", "paused") is True
+    return Replicas(wanted, [], [] if stays else keys)
 
 
 def _edit_of(job: Obj, present: Workload, wanted: Workload, stored: Obj | None) -> Edit:

@@ -240,14 +240,18 @@ class Rehearsal:
         """Whether anything of the job is new."""
         job, known = manifests[0], self._simulation.keys()
         (whole,) = submit_all(manifests, self._snapshot, self._installation)
-        submission, of_pods = as_its_pods(job, whole, self._rules, self._work)
+        rules = Rules(self._snapshot, self._installation)  # with the same LimitRanges, or those would pass for an edit
+        submission, of_pods, stopped = as_its_pods(job, whole, known, rules, self._work)
         new = [workload for workload in submission.workloads if workload.key not in known]
         present = [*of_pods, *(one.key for one in submission.workloads if one.key in known)]
         present += [whole.key] * (whole.key in known and not whole.workloads)
         surplus = of_pods[len(whole.workloads) :] + self._surplus_replicas(whole)
         edited, notes = self._edit(job, submission) if present else ([], [])
         self.end(surplus)
-        self.add(new)
+        if stopped:
+            self._recreate(stopped, new)
+        else:
+            self.add(new)
         if submission.ignored and (pods := _bound_pods(manifests)):
             self._simulation.apply(pods)
         if new or edited or notes or not present:
@@ -257,6 +261,16 @@ class Rehearsal:
             self._jobs[whole.key] = SimulatedJob(manifests, changed)
             self._touched.update(self._jobs[whole.key].keys)
         return bool(new) or not present
+
+    def _recreate(self, old: list[str], new: list[Workload]) -> None:
+        """Work that waits may take the quota in between. An old pod is a loss only if no new one takes its place."""
+        running = [key for key in old if self._simulation.workload(key).admission][: len(new)]
+        self.end(old)
+        self.settle()
+        self.add(new)
+        self.settle()
+        started = sum(bool(self._simulation.workload(one.key).admission) for one in new)
+        self._evictions += (Eviction(key, None, JOB_EDITED) for key in running[started:])
 
     def _surplus_replicas(self, wanted: Submission) -> list[str]:
         numbered = (f"{wanted.key}/{index}" for index in count(len(wanted.workloads)))

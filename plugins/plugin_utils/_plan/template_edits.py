@@ -7,6 +7,19 @@ from ...module_utils._k8s.quantity import QuantityError, value_of
 
 _SHARED = ("metadata", "labels", "annotations", "nodeSelector")  # applying a manifest keeps what others add to these
 _OF_QUANTITIES = ("resources", "emptyDir")  # a server rewrites 1024Mi as 1Gi
+# The single values that a server fills in: of the pod, of a container and its probes, and of volumes.
+_FILLED_IN = (
+    *("creationTimestamp", "dnsPolicy", "restartPolicy", "schedulerName", "terminationGracePeriodSeconds"),
+    *("imagePullPolicy", "terminationMessagePath", "terminationMessagePolicy", "protocol", "hostPort", "apiVersion"),
+    *("divisor", "timeoutSeconds", "periodSeconds", "successThreshold", "failureThreshold", "path", "scheme"),
+    *("defaultMode", "expirationSeconds", "volumeMode", "pullPolicy", "fsType", "iscsiInterface", "cachingMode"),
+    *("kind", "pool", "user", "keyring", "storageMode"),
+)
+# A server drops a false or a 0 from these, and keeps it elsewhere.
+_DROPPED = (
+    *("stdin", "stdinOnce", "tty", "hostNetwork", "hostPID", "hostIPC", "readOnly"),
+    *("initialDelaySeconds", "hostPort"),
+)
 
 
 def shows_its_pods(job: Obj) -> bool:
@@ -21,7 +34,14 @@ def edits_its_pods(stored: Obj, wanted: Obj) -> bool:
 
 def _templates(job: Obj) -> list[Obj]:
     groups = (dig(job, "spec", "leaderWorkerTemplate", name) for name in ("leaderTemplate", "workerTemplate"))
-    return [one for one in (dig(job, "spec", "template"), *groups) if one]
+    return [_with_one_account(one) for one in (dig(job, "spec", "template"), *groups) if one]
+
+
+def _with_one_account(template: Obj) -> Obj:
+    """A server copies the ServiceAccount between its field and that field's old name."""
+    account = dig(template, "spec", "serviceAccountName") or dig(template, "spec", "serviceAccount")
+    spec = template["spec"] if account else None
+    return template | {"spec": spec | {"serviceAccountName": account, "serviceAccount": None}} if spec else template
 
 
 def _differs(stored: object, wanted: object, path: tuple[str, ...]) -> bool:
@@ -31,12 +51,15 @@ def _differs(stored: object, wanted: object, path: tuple[str, ...]) -> bool:
         pairs = zip(stored, wanted, strict=False)
         return len(stored) != len(wanted) or any(_differs(was, now, path) for was, now in pairs)
     if wanted is None:
-        # A server fills in single values, but no list, no section and no variable's value.
-        is_stated = isinstance(stored, dict | list) or path[-2:] == ("env", "value")
-        return bool(stored) and is_stated and set(path).isdisjoint(_SHARED)
-    if stored is None:  # a server leaves out what is empty or false
-        return _differs({}, wanted, path) if isinstance(wanted, dict) else bool(wanted)
+        is_filled_in = path[-1] in _FILLED_IN and not isinstance(stored, dict | list)
+        return _says_something(stored, path) and not is_filled_in and set(path).isdisjoint(_SHARED)
+    if stored is None:
+        return _differs({}, wanted, path) if isinstance(wanted, dict) else _says_something(wanted, path)
     return stored != wanted and (set(path).isdisjoint(_OF_QUANTITIES) or not _is_same_amount(stored, wanted))
+
+
+def _says_something(value: object, path: tuple[str, ...]) -> bool:
+    return bool(value) or (value == 0 and path[-1] not in _DROPPED)
 
 
 def _is_same_amount(stored: object, wanted: object) -> bool:

@@ -97,6 +97,8 @@ def _remedy(found: list[Eviction], transition: Transition) -> str:
         return "The new Kueue counts Ray's helpers otherwise, so it stops that job and queues it anew. Upgrade later."
     if any(one.reason == NODE_FAILURES for one in found):
         return "Kueue finds no node to replace the one that this work loses. Cordon it, and let the work end first."
+    if any(one.reason == JOB_EDITED and one.victim.startswith("Pod/") for one in found):
+        return "The Deployment stops its old pods first, and the new ones must then wait. Leave quota for them."
     if any(one.reason == JOB_EDITED for one in found):
         return "Kueue stops a running job for this edit, and queues it anew. Edit it when it has finished."
     if waking := sorted({one.preemptor for one in found if one.preemptor and one.victim in transition.woken}):

@@ -17,6 +17,7 @@ from ....module_utils._kueue.workload import Workload
 from ..._scheduler.simulation import Eviction
 from ..job_edits import JOB_EDITED
 from ..template_edits import edits_its_pods, shows_its_pods
+from ..update_strategy import most_unavailable, surge_of
 from ..world import Transition, World, usage_of
 from .waiting import queue_subject
 
@@ -74,7 +75,7 @@ def _rollout_of(job: Obj, transition: Transition, latest: Mapping[Ref, Obj]) -> 
     was, new = (submit(one, after.snapshot, after.installation).workloads for one in (earlier, job))
     numbered = (f"{ref}/{index}" for index in range(max(len(was), len(new))))
     old = [key for key in dict.fromkeys((*numbered, *_keys_of_pods(before, ref))) if _is_admitted(key, before)]
-    if not (surge := min(_surge_of(job, len(new)), len(old), len(new))):
+    if not (surge := min(surge_of(job, len(new)), len(old), len(new))):
         return None
     # Webhooks may have added to its pods, so the manifest is compared with the stored job and not with those.
     asks_otherwise = any(_demand(one) != _demand(new[0]) for one in was[:1])
@@ -177,32 +178,10 @@ def _keys_of_pods(world: World, job: Ref) -> list[str]:
     return [key for pod in world.work.pods.get(job, ()) if (key := world.work.workload_of(pod))]
 
 
-def _surge_of(job: Obj, replicas: int) -> int:
-    """Kubernetes rounds a percentage up. Kueue frees the quota of an old pod as soon as that is told to stop."""
-    if job["kind"] == "LeaderWorkerSet":
-        hundredths = _hundredths(
-            dig(job, "spec", "rolloutStrategy", "rollingUpdateConfiguration", "maxSurge"), "0", replicas
-        )
-    elif dig(job, "spec", "strategy", "type") == "Recreate":
-        return 0
-    else:
-        hundredths = _hundredths(dig(job, "spec", "strategy", "rollingUpdate", "maxSurge"), "25%", replicas)
-    return -(-hundredths // 100)
-
-
 def _needs_one_more_pod(rollout: _Rollout) -> bool:
     """Before it may stop an old one. How far a LeaderWorkerSet gets without an extra group depends on its release."""
     job, replicas = rollout.job, len(rollout.new)
-    unavailable = _hundredths(dig(job, "spec", "strategy", "rollingUpdate", "maxUnavailable"), "25%", replicas) // 100
-    return job["kind"] == "Deployment" and len(rollout.old) <= replicas and not unavailable
-
-
-def _hundredths(stated: object, default: str, replicas: int) -> int:
-    """Of a replica, in a number or a percentage. What is neither stands for all of them."""
-    text = default if stated is None else str(stated)
-    if not (number := text.removesuffix("%")).isdecimal() or len(number) > 10:
-        return 100 * replicas
-    return int(number) * (replicas if text.endswith("%") else 100)
+    return job["kind"] == "Deployment" and len(rollout.old) <= replicas and not most_unavailable(job, replicas)
 
 
 def _never_has_room(world: World, rollout: _Rollout, others: list[str]) -> bool:

@@ -161,6 +161,15 @@ def secret(name):
         ({}, {"pod": {"serviceAccountName": "other"}}, True),
         ({}, {"container": {"resources": {"requests": {"cpu": "1"}, "limits": {"cpu": "2"}}}}, True),
         ({}, {"container": {"resources": {"requests": {"cpu": "1000m"}}}}, False),
+        ({}, {"container": {"securityContext": {"allowPrivilegeEscalation": False}}}, True),
+        (
+            {"pod": {"securityContext": {"runAsUser": 0, "fsGroup": 1}}},
+            {"pod": {"securityContext": {"fsGroup": 1}}},
+            True,
+        ),
+        ({"pod": {"serviceAccountName": "own"}}, {}, True),
+        ({"container": {"workingDir": "/srv"}}, {}, True),
+        ({"pod": {"serviceAccountName": "own", "serviceAccount": "own"}}, {"pod": {"serviceAccount": "own"}}, False),
         ({}, {"container": {"stdin": False, "env": []}}, False),
         ({"pod": {"dnsPolicy": "ClusterFirst", "securityContext": {}}}, {}, False),
         (
@@ -185,6 +194,44 @@ def test_pods_that_the_plan_has_submitted_are_not_started_twice():
     wanted = patched(server(), {"metadata": {"labels": {PRIORITY_CLASS_LABEL: "high"}}})
     assert verdict(plan_of(live(3), [high, wanted])) == "safe"
     assert risks(plan_of(live(2), [high, wanted])) == {EVICTS: [LOW]}
+
+
+def resized(cpu, strategy):
+    return patched(server(container={"resources": {"requests": {"cpu": str(cpu)}}}), {"spec": {"strategy": strategy}})
+
+
+POD, RECREATE = "Pod/lab/web-abc-0", {"type": "Recreate", "rollingUpdate": None}
+
+
+@pytest.mark.parametrize("strategy", [RECREATE, {"rollingUpdate": {"maxSurge": 0, "maxUnavailable": 1}}])
+@pytest.mark.parametrize(("cpu", "evicted"), [(2, []), (3, [LOW]), (4, [POD])])
+def test_without_a_surge_resized_pods_take_the_place_of_the_old_ones(strategy, cpu, evicted):
+    plan = plan_of(live(3), [resized(cpu, strategy)])
+    assert (verdict(plan), victims(plan.data["impact"])) == ("refused" if evicted else "safe", evicted)
+    assert all(f"evicted   {key}" in render_text(plan.data, lambda text, role: text) for key in evicted)
+
+
+def test_work_that_waits_may_take_the_quota_of_a_pod_that_is_recreated():
+    plan = plan_of([*live(2, lows=0), waiting("next", "a", 2)], [resized(2, RECREATE)])
+    assert risks(plan) == {EVICTS: [POD]}
+    assert "stops its old pods first" in finding(plan, EVICTS).remedy
+
+
+def test_a_later_step_can_give_recreated_pods_their_old_size():
+    steps = [{"apply": resized(2, RECREATE)}, {"apply": resized(1, RECREATE)}]
+    steps += [{"submit": waiting("next", "a"), "expect": {"admitted": ["lab/next"]}}]
+    assert said(plan_of(live(2, lows=0), what_if=[{"name": "back", "steps": steps}]), "error") == []
+
+
+def test_a_new_default_of_a_limit_range_is_no_edit_of_a_deployment():
+    def limits(cpu):
+        spec = {"limits": [{"type": "Container", "defaultRequest": {"cpu": cpu}}]}
+        return thing("LimitRange", "caps", "lab", api="v1", spec=spec)
+
+    same = patched(server(container={"resources": {}}), {"spec": {"strategy": RECREATE}})
+    work = trim_job(same), replica("web"), of("Pod", "web-abc-0", running("pod-web", "a"))
+    plan = plan_of(cluster(*beside(2, limits("1"), *work)), [limits("2"), same])
+    assert (said(plan), plan.data["impact"]["workloads"]) == (["not-judged:LimitRange/lab/caps"], {})
 
 
 def groups(image, **rolling):
