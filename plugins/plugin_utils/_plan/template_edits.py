@@ -6,6 +6,7 @@ from ...module_utils._k8s.kinds import Obj, dig
 from ...module_utils._k8s.quantity import QuantityError, value_of
 
 _SHARED = ("metadata", "labels", "annotations", "nodeSelector")  # applying a manifest keeps what others add to these
+_NEVER_APPLIED = ("kubectl.kubernetes.io/", "kueue.x-k8s.io/")  # what `rollout restart` and Kueue's webhook add
 _OF_QUANTITIES = ("resources", "emptyDir")  # a server rewrites 1024Mi as 1Gi
 # The single values that a server fills in: of the pod, of a container and its probes, and of volumes.
 _FILLED_IN = (
@@ -30,6 +31,16 @@ def shows_its_pods(job: Obj) -> bool:
 
 def edits_its_pods(stored: Obj, wanted: Obj) -> bool:
     return _differs(_templates(stored), _templates(wanted), ())
+
+
+def may_edit_its_pods(stored: Obj, wanted: Obj) -> bool:
+    """A key that the manifest lacks goes if an earlier manifest brought it, and stays if somebody else did."""
+    return any(
+        key not in (dig(now, *section) or ()) and not key.startswith(_NEVER_APPLIED)
+        for was, now in zip(_templates(stored), _templates(wanted), strict=False)
+        for section in (("metadata", "labels"), ("metadata", "annotations"), ("spec", "nodeSelector"))
+        for key in map(str, dig(was, *section) or ())
+    )
 
 
 def _templates(job: Obj) -> list[Obj]:

@@ -16,7 +16,7 @@ from ....module_utils._kueue.specs import NEVER
 from ....module_utils._kueue.workload import Workload
 from ..._scheduler.simulation import Eviction
 from ..job_edits import JOB_EDITED
-from ..template_edits import edits_its_pods, shows_its_pods
+from ..template_edits import edits_its_pods, may_edit_its_pods, shows_its_pods
 from ..update_strategy import most_unavailable, surge_of
 from ..world import Transition, World, usage_of
 from .waiting import queue_subject
@@ -80,7 +80,8 @@ def _rollout_of(job: Obj, transition: Transition, latest: Mapping[Ref, Obj]) -> 
     # Webhooks may have added to its pods, so the manifest is compared with the stored job and not with those.
     asks_otherwise = any(_demand(one) != _demand(new[0]) for one in was[:1])
     is_certain = asks_otherwise or (shows_its_pods(earlier) and edits_its_pods(earlier, job))
-    return _Rollout(job, old, new, is_certain, surge) if is_certain or not shows_its_pods(earlier) else None
+    is_possible = is_certain or not shows_its_pods(earlier) or may_edit_its_pods(earlier, job)
+    return _Rollout(job, old, new, is_certain, surge) if is_possible else None
 
 
 def _demand(workload: Workload) -> object:

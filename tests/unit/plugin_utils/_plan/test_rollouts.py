@@ -183,6 +183,14 @@ def test_any_edit_of_the_template_starts_it_but_not_what_a_server_fills_in(was, 
     assert risks(plan_of(beside(2, server(**was)), [server(**now)])) == ({EVICTS: [LOW]} if is_updated else {})
 
 
+@pytest.mark.parametrize("section", ["labels", "annotations"])
+@pytest.mark.parametrize(("key", "status"), [("team", "unverified"), ("kubectl.kubernetes.io/restartedAt", "safe")])
+def test_a_key_that_the_manifest_no_longer_has_may_start_it(section, key, status):
+    present = patched(server(), {"spec": {"template": {"metadata": {section: {key: "x"}}}}})
+    assert verdict(plan_of(beside(2, present), [server()])) == status
+    assert verdict(plan_of(beside(3, present), [server()])) == "safe"
+
+
 def test_a_sidecar_that_a_webhook_has_added_is_no_edit_and_hides_no_eviction():
     plan = plan_of(live(3, cpu=2), [server()])
     assert (verdict(plan), finding(plan, "job-edited").workloads) == ("unverified", (LOW,))
