@@ -20,4 +20,5 @@
       ansible.builtin.debug:
         msg:
           summary: "{{ kueue_export_result.msg }}"
+          why_manifests: "{{ kueue_export_result.why_manifests | default([]) }}"
           left_out: "{{ kueue_export_result.left_out }}"

@@ -40,4 +40,5 @@ class ActionModule(ClusterAction):
         message = f"{in_layout} layout entries and {len(exported.manifests)} manifests are in {options['dest']}."
         if len(exported.left_out) > _MOST_LEFT_OUT:
             message += f" {len(exported.left_out)} objects were left out, of which {_MOST_LEFT_OUT} are named."
-        return result | {"msg": message, "left_out": dict(list(exported.left_out.items())[:_MOST_LEFT_OUT])}
+        left_out = dict(list(exported.left_out.items())[:_MOST_LEFT_OUT])
+        return result | {"msg": message, "left_out": left_out, "why_manifests": exported.why_manifests}

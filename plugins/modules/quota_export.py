@@ -68,4 +68,11 @@ left_out:
   description: Why each of these was not exported, such as that another owner or a controller keeps it. At most 1,000.
   returned: success
   type: dict
+why_manifests:
+  description:
+    - Why objects are in the manifests though a layout can hold their kind, and how to get them into the layout.
+      Each line has one reason, and names the first few of its objects.
+  returned: success
+  type: list
+  elements: str
 """

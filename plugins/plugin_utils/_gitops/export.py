@@ -38,6 +38,8 @@ from .._inputs.files.yaml_writer import as_yaml
 from .._inputs.layout.expansion import default_cluster_queue, own_namespaces_selector, role_binding_name
 from .._inputs.layout.shapes import DEFAULT_LOCAL_QUEUE
 from .._inputs.layout_and_manifests import load_desired
+from . import reasons
+from .reasons import Reason
 
 LAYOUT_FILE, MANIFESTS_FILE = "layout.yml", "manifests.yml"
 _SECTIONS = {
@@ -57,6 +59,7 @@ class Exported(NamedTuple):
     left_out: dict[str, str]  # why, by object
     obstacles: list[Finding]  # with any, the export is not to be used
     warnings: list[str]
+    why_manifests: list[str]
 
     def files(self) -> dict[str, str]:
         """Always both, so that the command that reads them is always the same."""
@@ -64,6 +67,12 @@ class Exported(NamedTuple):
             LAYOUT_FILE: as_yaml([self.layout], sort_keys=False),
             MANIFESTS_FILE: as_yaml(self.manifests or [[]]),
         }
+
+
+class _Split(NamedTuple):
+    layout: Obj
+    manifests: list[Obj]
+    why: dict[Ref, Reason]  # of the manifests whose kind a layout can hold
 
 
 def export(snapshot: Snapshot, installation: Installation, owner: str) -> Exported:
@@ -75,7 +84,8 @@ def export(snapshot: Snapshot, installation: Installation, owner: str) -> Export
                 left_out[str(ref)] = reason
             else:
                 objects[ref] = bare(resumed(obj))
-    layout, manifests = _with_maintenance(objects, snapshot, installation) or _split(objects, snapshot, installation)
+    split = _with_maintenance(objects, snapshot, installation) or _split(objects, snapshot, installation)
+    layout, manifests, why = split
     faults = load_desired(None, manifests, Files(), Snapshot(), installation).findings
     warnings = [
         f"{fault.subject} is exported as it is, but a plan will refuse it: {fault.message} {fault.remedy}"
@@ -85,28 +95,26 @@ def export(snapshot: Snapshot, installation: Installation, owner: str) -> Export
         warnings.append("A gradual move is under way. The queues are exported as it means to leave them.")
     if "RoleBinding" in snapshot.unreadable:
         warnings.append("RoleBindings may not be read, so none is exported.")
-    return Exported(layout, manifests, left_out, list(_obstacles(snapshot, objects, left_out)), warnings)
+    return Exported(
+        layout, manifests, left_out, list(_obstacles(snapshot, objects, left_out)), warnings, reasons.in_words(why)
+    )
 
 
-def _split(objects: dict[Ref, Obj], snapshot: Snapshot, installation: Installation) -> tuple[Obj, list[Obj]]:
+def _split(objects: dict[Ref, Obj], snapshot: Snapshot, installation: Installation) -> _Split:
     builder = _LayoutBuilder(objects, snapshot, installation)
-    return builder.build(), list(builder.rest.values())
+    return _Split(builder.build(), list(builder.rest.values()), builder.why_not_in_layout())
 
 
-def _with_maintenance(
-    objects: dict[Ref, Obj], snapshot: Snapshot, installation: Installation
-) -> tuple[Obj, list[Obj]] | None:
+def _with_maintenance(objects: dict[Ref, Obj], snapshot: Snapshot, installation: Installation) -> _Split | None:
     """The objects as they were, with `maintenance` on the flavors. None unless that gives exactly what is there."""
     names = {ref.name for ref, obj in objects.items() if ref.kind == "ResourceFlavor" and is_under_maintenance(obj)}
     if not names:
         return None
-    layout, manifests = _split(
-        objects | {ref_of(obj): obj for obj in reopened(objects.values())}, snapshot, installation
-    )
-    for flavor in layout.get("flavors", ()):
+    split = _split(objects | {ref_of(obj): obj for obj in reopened(objects.values())}, snapshot, installation)
+    for flavor in split.layout.get("flavors", ()):
         flavor.update({"maintenance": True} if flavor["name"] in names else {})
-    made = load_desired(layout, manifests, Files(), Snapshot(), installation).objects
-    return (layout, manifests) if all(_is_exactly(made.get(ref), obj) for ref, obj in objects.items()) else None
+    made = load_desired(split.layout, split.manifests, Files(), Snapshot(), installation).objects
+    return split if all(_is_exactly(made.get(ref), obj) for ref, obj in objects.items()) else None
 
 
 def _is_exactly(found: Obj | None, obj: Obj) -> bool:
@@ -121,8 +129,8 @@ def _obstacles(snapshot: Snapshot, objects: dict[Ref, Obj], left_out: dict[str, 
         message = f"{listing(hidden, len(hidden))} objects may not be read, so the export would be incomplete."
         yield Finding(UNREADABLE, "error", "cluster", message, "Grant the right to list them.")
     elif not objects:
-        reasons = listing((f"{name} ({reason})" for name, reason in left_out.items()), 3)
-        message = f"There are no queues to export.{f' Left out: {reasons}.' if left_out else ''}"
+        named = listing((f"{name} ({reason})" for name, reason in left_out.items()), 3)
+        message = f"There are no queues to export.{f' Left out: {named}.' if left_out else ''}"
         yield Finding(
             INVALID, "error", "cluster", message, f"Check that this is the right cluster and {option_text('owner')}."
         )
@@ -149,6 +157,8 @@ class _LayoutBuilder:
         self.rest = dict(objects)
         self._snapshot, self._installation = snapshot, installation
         self._team_names: set[str] = set()
+        self._queues_of_teams: dict[str, Obj] = {}
+        self._refusals: dict[Ref, Reason] = {}
         self._local_queues: dict[str, list[Ref]] = defaultdict(list)
         for ref, obj in objects.items():
             if ref.kind == "LocalQueue":
@@ -162,21 +172,39 @@ class _LayoutBuilder:
         layout: Obj = {section: [] for section in (*_SECTIONS.values(), "teams")}
         for ref, obj in list(self.rest.items()):
             if ref.kind in _SECTIONS:
-                self._offer(layout, _SECTIONS[ref.kind], {"name": ref.name, **_entry_fields(obj)})
+                self._offer(ref, layout, _SECTIONS[ref.kind], {"name": ref.name, **_entry_fields(obj)})
             elif ref.kind == "ClusterQueue":
                 team = self._team(ref.name, obj)
                 if not self._leaves_namespaces_alone(team, ref.name, set_by_teams(obj)):
+                    self._refusals[ref] = Reason(reasons.NAMESPACES_DIFFER)
                     continue
                 groups = self._groups(team)
-                with_groups = groups and self._offer(layout, "teams", team | {"groups": groups})
-                if with_groups or self._offer(layout, "teams", team):
+                with_groups = groups and self._offer(ref, layout, "teams", team | {"groups": groups})
+                if with_groups or self._offer(ref, layout, "teams", team):
                     self._team_names.add(team["name"])
+                    self._queues_of_teams[ref.name] = obj
         return {section: entries for section, entries in layout.items() if entries}
 
-    def _offer(self, layout: Obj, section: str, entry: Obj) -> bool:
+    def why_not_in_layout(self) -> dict[Ref, Reason]:
+        """Known after `build`."""
+        why = {ref: reason for ref, reason in self._refusals.items() if ref in self.rest}
+        for ref, obj in self.rest.items():
+            if ref.kind == "RoleBinding":
+                why[ref] = Reason(reasons.OTHER_BINDING)
+            elif ref.kind == "LocalQueue":
+                queue = self._queues_of_teams.get(dig(obj, "spec", "clusterQueue"))
+                why[ref] = (self._unfit(ref, queue) or Reason(reasons.OTHER_NAME)) if queue else Reason(reasons.NO_TEAM)
+        return why
+
+    def _offer(self, subject: Ref, layout: Obj, section: str, entry: Obj) -> bool:
         compiled = load_desired({section: [entry]}, None, Files(), Snapshot(), self._installation)
         made = {ref: obj for ref, obj in compiled.objects.items() if ref.kind != "Namespace"}
-        if compiled.findings or not all(_is_exactly(self.rest.get(ref), obj) for ref, obj in made.items()):
+        if compiled.findings:
+            self._refusals[subject] = Reason(f"A layout would refuse it: {compiled.findings[0].message}")
+            return False
+        if odd := next((ref for ref, obj in made.items() if not _is_exactly(self.rest.get(ref), obj)), None):
+            reason = reasons.difference(self.rest.get(odd, made[odd]), made[odd])
+            self._refusals[subject] = reason if odd == subject else reason._replace(details=(f"in {odd}",))
             return False
         layout[section].append(entry)
         for ref in made:
@@ -188,9 +216,7 @@ class _LayoutBuilder:
         while name in self._team_names:
             name += "-2"
         # A team opts its namespaces in and gives each a plain LocalQueue, so only those that are so already qualify.
-        candidates = [
-            ref for ref in self._local_queues[queue] if "namespaceSelector" in spec and self._is_plain(ref, obj)
-        ]
+        candidates = [ref for ref in self._local_queues[queue] if not self._unfit(ref, obj)]
         local_queue = next(iter(Counter(ref.name for ref in candidates).most_common(1)), (DEFAULT_LOCAL_QUEUE,))[0]
         namespaces = [ref.namespace for ref in candidates if ref.name == local_queue]
         if namespaces and spec["namespaceSelector"] == own_namespaces_selector(namespaces):
@@ -212,15 +238,18 @@ class _LayoutBuilder:
             name in names and keys <= marks.keys() for name, keys in self._recorded[queue].items()
         )
 
-    def _is_plain(self, local_queue: Ref, cluster_queue: Obj) -> bool:
+    def _unfit(self, local_queue: Ref, cluster_queue: Obj) -> Reason | None:
         obj = self.rest[local_queue]
         namespace = self._snapshot.get(Ref("Namespace", "", local_queue.namespace)) or {}
-        return (
-            labels_of(namespace).get(MANAGED_LABEL) == "true"
-            and obj.get("spec", {}).keys() == {"clusterQueue"}
-            and set_by_teams(obj) == set_by_teams(cluster_queue)
-            and marks_of(obj).keys() - set_by_teams(obj).keys() <= {("annotations", TEAM_METADATA)}
-        )
+        if fields := obj["spec"].keys() - {"clusterQueue"}:
+            return Reason(reasons.OWN_FIELDS, tuple(sorted(fields)))
+        if keys := marks_of(obj).keys() - set_by_teams(obj).keys() - {("annotations", TEAM_METADATA)}:
+            return Reason(reasons.MARKED, tuple(sorted(key for _section, key in keys)))
+        if set_by_teams(obj) != set_by_teams(cluster_queue):
+            return Reason(reasons.OTHER_MARKS)
+        if "namespaceSelector" not in cluster_queue.get("spec", {}):
+            return Reason(reasons.NO_SELECTOR)
+        return None if labels_of(namespace).get(MANAGED_LABEL) == "true" else Reason(reasons.NOT_OPTED_IN)
 
     def _groups(self, team: Obj) -> list[str]:
         namespace = next(iter(team.get("namespaces", [team["name"]])), "")
