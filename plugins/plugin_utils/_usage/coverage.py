@@ -22,6 +22,7 @@ KEEP_HISTORY = (
 _LONGEST_GAP = 2 * DAY  # between two snapshots
 _MOST_UNSEEN = 0.05  # of the GPU-hours
 _QUIET_SHARE = 10  # a tenth of a period, and at least a day, may well pass with no work
+_LEAST_BUSY = 0.25  # of a period, however short: from a file's first work in it to its last
 
 
 def extent_of(ledger: Ledger) -> Period:
@@ -33,8 +34,13 @@ def extent_of(ledger: Ledger) -> Period:
 def gaps_in(
     ledger: Ledger, period: Period, asked_until: int, entries: Sequence[Entry], zone: tzinfo
 ) -> Iterator[Finding]:
+    # Snapshots may miss a day at each end, but no more than a tenth of a period that somebody asked for.
+    is_asked = period != extent_of(ledger) or asked_until != period.end
+    leeway = min(DAY, (asked_until - period.start) // _QUIET_SHARE) if is_asked else DAY
+
     def day(moment: int) -> str:
-        return f"{datetime.fromtimestamp(moment // SECOND, zone):%Y-%m-%d}"
+        """With the time, where less than a day can be a gap."""
+        return datetime.fromtimestamp(moment // SECOND, zone).strftime("%Y-%m-%d" + " %H:%M" * (leeway < DAY))
 
     def gap(message: str, remedy: str, workloads: tuple[str, ...] = ()) -> Finding:
         return Finding(HISTORY_INCOMPLETE, "warning", ledger.source or "history", message, remedy, workloads=workloads)
@@ -42,7 +48,8 @@ def gaps_in(
     if not ledger.looks:
         slack = max(DAY, (period.end - period.start) // _QUIET_SHARE)
         first, last = extent_of(ledger)
-        if first > period.start + slack or last < period.end - slack:
+        is_brief = min(last, period.end) - max(first, period.start) < _LEAST_BUSY * (period.end - period.start)
+        if is_brief or first > period.start + slack or last < period.end - slack:
             message = f"The file has work from {day(first)} to {day(last)} only, which does not cover the period."
             yield gap(
                 f"{message} The GPU-hours may be too low.",
@@ -51,14 +58,15 @@ def gaps_in(
         return
     # Work that still runs says nothing about how long the cluster keeps what has finished.
     known_from = min([ledger.looks[0], *(stay.end for stay in ledger.stays if stay.finished)])
-    if known_from > period.start + DAY:
+    if known_from > period.start + leeway:
         message = (
             f"The history has no work that finished before {day(known_from)}, so it does not cover the period. "
             "A finished Workload is deleted with its job. The GPU-hours are probably too low."
         )
         yield gap(message, KEEP_HISTORY)
-    if asked_until > period.end + DAY:
-        message = f"The last snapshot is of {day(period.end)}, so the days until {day(asked_until - 1)} are missing."
+    if asked_until > period.end + leeway:
+        unit = "hours" if leeway < DAY else "days"
+        message = f"The last snapshot is of {day(period.end)}, so the {unit} until {day(asked_until - 1)} are missing."
         yield gap(message, f"Give a later snapshot, or shorten {option_text('period')}.")
     within = (pair for pair in pairwise(ledger.looks) if pair[1] > period.start and pair[0] < period.end)
     if pauses := [f"{day(before)} to {day(after)}" for before, after in within if after - before > _LONGEST_GAP]:

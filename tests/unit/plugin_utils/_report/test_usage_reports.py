@@ -10,7 +10,7 @@ import pytest
 from plugins.plugin_utils._action.size import MOST_BYTES, fitted
 from plugins.plugin_utils._action.usage import usage_cuts
 from plugins.plugin_utils._report.usage.html import render_html
-from plugins.plugin_utils._report.usage.spreadsheet import as_text, render_csv
+from plugins.plugin_utils._report.usage.spreadsheet import COLUMNS, as_text, render_csv
 from plugins.plugin_utils._report.usage.text import render_markdown, render_text
 from tests.sandbox.programs import ROOT
 from tests.unit.plugin_utils._forecast.forecasting import layout, team
@@ -177,3 +177,8 @@ def test_the_head_says_that_quota_use_is_an_average_and_where_the_past_is_from(r
     result["period"]["history"] = "history"
     shown = " ".join(render(result).split())
     assert all(words in shown for words in ("on average 68% of today", "past work from history"))
+
+
+def test_the_manual_names_every_column_of_the_csv_file():
+    page = (ROOT / "docs/usage.md").read_text().partition("## Spreadsheets")[2]
+    assert [name for name in COLUMNS if f"`{name}`" not in page] == []

@@ -143,7 +143,7 @@ def test_workloads_count_whether_they_finished_run_wait_or_were_evicted():
     (row,) = result["period"]["teams"]
     assert {one["flavor"]: one["gpu_hours"] for one in row["flavors"]} == {"l4": 6, "h100": 41, None: 2}
     assert (row["gpu_hours"], row["never_started"], row["wait_median"]) == (49, 1, 6 * HOUR)
-    assert (result["period"]["end"], result["period"]["covered"]) == (stamp(10), True)
+    assert (result["period"]["end"], result["period"]["covered"]) == (stamp(10), False)
 
 
 def test_a_snapshot_has_a_period_unasked_only_with_finished_workloads():
@@ -172,7 +172,8 @@ def series(*snapshots, period="2026-03-01..2026-03-02"):
 
 def test_a_folder_of_snapshots_keeps_deleted_work_and_counts_it_once():
     first, again = lived("a-job", 2, 0, 1, 12), lived("a-job", 2, 25, 25, 26)
-    result = series(saved(10, lived("a-job", 2, 0, 1)), saved(15, first), saved(20, first), saved(30, *QUEUES, again))
+    looks = saved(2, lived("a-job", 2, 0, 1)), saved(15, first), saved(20, first), saved(30, again)
+    result = series(*looks, saved(48, *QUEUES))
     assert (hours(result, "workloads")["a"], said(result)) == ((24, 2), [])
 
 
@@ -192,7 +193,7 @@ def test_an_evicted_run_stays_on_the_flavor_and_the_day_on_which_it_was_seen():
 
 @pytest.mark.parametrize(("next_look", "findings"), [(25, []), (48, GAP)])
 def test_work_that_vanished_is_a_gap_once_it_can_matter(next_look, findings):
-    result = series(saved(24, lived("a-notebook", 1, 0, 0)), saved(next_look, *QUEUES))
+    result = series(saved(1), saved(24, lived("a-notebook", 1, 0, 0)), saved(next_look), saved(49, *QUEUES))
     assert (hours(result)["a"], said(result)) == (24, findings)
 
 
@@ -207,6 +208,41 @@ def test_snapshots_that_begin_late_or_end_early_do_not_cover_the_month(first, la
     )
     assert result["period"]["covered"] == (words is None)
     assert [words in one["message"] for one in result["findings"]] == [True] * bool(words)
+
+
+@pytest.mark.parametrize(
+    ("first", "last", "days", "words"),
+    [
+        (13, 14, 1, ["finished before 2026-03-01 13:00", "hours until 2026-03-01 23:59"]),
+        (1, 12, 1, ["last snapshot is of 2026-03-01 12:00"]),
+        (2, 23, 1, []),
+        (23, 48, 2, ["finished before 2026-03-01 23:00"]),
+        (12, 160, 7, []),
+        (23, APRIL - 23, 31, []),
+    ],
+)
+def test_snapshots_may_miss_only_a_small_part_of_a_short_period(first, last, days, words):
+    looks = (saved(at, *QUEUES, lived("a-1", 1, at - 1, at - 1, at)) for at in (*range(first, last, 24), last))
+    result = series(*looks, period=f"2026-03-01..2026-03-{days:02}")
+    assert result["period"]["covered"] == (not words)
+    assert all(part in one["message"] for part, one in zip(words, result["findings"], strict=True))
+
+
+def test_minutes_of_snapshots_do_not_cover_today(monkeypatch):
+    monkeypatch.setattr("time.time", lambda: datetime(2026, 3, 1, 13, 38, tzinfo=timezone.utc).timestamp())
+    work = lived("a-1", 1, 13.5, 13.5)
+    result = series(saved(13.58, work), saved(13.63, *QUEUES, work), period="2026-03-01..2026-03-01")
+    assert (result["period"]["covered"], said(result)) == (False, GAP)
+
+
+def test_a_short_history_covers_itself():
+    assert usage(saved(9, *QUEUES, lived("a-1", 1, 0, 0, 3)), period="all")["period"]["covered"]
+
+
+@pytest.mark.parametrize(("duration", "covered"), [("3m", False), ("8h", True)])
+def test_a_file_covers_a_day_with_a_working_day_but_not_with_minutes(duration, covered):
+    result = from_csv(f"a,2026-03-02 09:00,{duration},1", baseline=TODAY, period="2026-03-02")
+    assert result["period"]["covered"] == covered
 
 
 def test_the_days_to_come_are_not_part_of_this_month(monkeypatch):
