@@ -129,7 +129,9 @@ advice:
       type: list
       elements: str
     notes:
-      description: Sentences on what else could meet the goals, such as a transfer that is to come or another flavor.
+      description:
+        - Sentences on what else could meet the goals, such as a transfer that is to come, another flavor, or the quota
+          of queues that are not in the layout.
       type: list
       elements: str
     obstacles:

@@ -16,8 +16,10 @@ from . import obstacles
 from .hints import hints_of
 from .layouts import LayoutSource, with_flavors_of
 from .options import Option, option_of
+from .outsiders import unused_outside
 from .search import MOST_OPTIONS, Search, differing
 from .situation import Moves, Situation
+from .team_names import how_to_include, no_such_team
 from .trials import Trials
 from .waiting import without_a_change
 
@@ -52,7 +54,8 @@ def advise(question: Question) -> Advice:
     if situation.findings:
         return _advice(request, errors=situation.findings)
     if ruled_out := list(obstacles.of_guarantees(situation)):
-        return _advice(request, ruled_out=ruled_out, search={"notes": list(hints_of(situation, is_harmless=False))})
+        notes = list(hints_of(situation, is_harmless=False))
+        return _advice(request, ruled_out=ruled_out, search={"notes": notes}, caveat=unused_outside(situation))
 
     trials = Trials(situation)
     ruled_out, is_final = obstacles.of_admissions(situation, trials) if situation.to_admit else ([], False)
@@ -62,7 +65,8 @@ def advise(question: Question) -> Advice:
     )
     is_met = bool(options) and not (options[0].trial.victims or options[0].trial.moves)
     wait_for = without_a_change(situation) if situation.to_admit and not (is_met or is_final) else None
-    notes = list(hints_of(situation, bool(options) and options[0].trial.is_harmless))
+    is_harmless = bool(options) and options[0].trial.is_harmless
+    notes = list(hints_of(situation, is_harmless))
     ruled_out = [] if options else list(obstacles.of_protection(situation, trials)) or ruled_out or [_NONE_FOUND]
     texts = [source.text_and_diff(option.data["layout"]) for option in options]
     return _advice(
@@ -74,6 +78,7 @@ def advise(question: Question) -> Advice:
         ],
         ruled_out=ruled_out,
         search={"complete": is_complete, "tried": len(trials.tried), "wait_for": wait_for, "notes": notes},
+        caveat="" if is_harmless or errors else unused_outside(situation),
     )._replace(texts=[text for text, _diff, _notes in texts])
 
 
@@ -106,18 +111,16 @@ def _unknown_names(goals: Goals, request: Request) -> Iterator[Finding]:
         for ref in (*request.desired.objects, *request.snapshot.of("ResourceFlavor"))
         if ref.kind == "ResourceFlavor"
     }
+    teams = set(request.desired.teams.values())
     for guarantee in goals.guarantees:
-        given = (
-            ("team", guarantee.team, set(request.desired.teams.values())),
-            # pylint: disable-next=stop-iteration-return
-            ("flavor", next(iter(guarantee.amounts))[0], flavors),
-        )
-        for what, name, known in given:
-            if name not in known:
-                message = f"The layout has no {what} {name}{did_you_mean(name, known)}."
-                yield Finding(
-                    "invalid-value", "error", "goals", message, f"Name one of its {what}s.", f"{guarantee.place}.{what}"
-                )
+        if guarantee.team not in teams:
+            message, outsider = no_such_team(guarantee.team, request, teams)
+            remedy = how_to_include(outsider, request) if outsider else "Name one of its teams."
+            yield Finding("invalid-value", "error", "goals", message, remedy, f"{guarantee.place}.team")
+        for flavor in {flavor for flavor, _resource in guarantee.amounts} - flavors:
+            message = f"The layout has no flavor {flavor}{did_you_mean(flavor, flavors)}."
+            remedy = "Name one of its flavors."
+            yield Finding("invalid-value", "error", "goals", message, remedy, f"{guarantee.place}.flavor")
 
 
 def _advice(
@@ -126,6 +129,7 @@ def _advice(
     options: list[Obj] | None = None,
     ruled_out: list[Obj] | None = None,
     search: Obj | None = None,
+    caveat: str = "",
 ) -> Advice:
     data = {
         "format": FORMAT,
@@ -139,7 +143,8 @@ def _advice(
         "obstacles": [] if errors else ruled_out or [],
         "findings": [finding.as_data() for finding in errors or ()],
     }
-    return Advice(data | {"verdict": _verdict(data)}, errors or [], [])
+    verdict = _verdict(data)
+    return Advice(data | {"verdict": verdict | {"summary": verdict["summary"] + caveat}}, errors or [], [])
 
 
 def _verdict(advice: Obj) -> Obj:

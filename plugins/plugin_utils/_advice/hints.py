@@ -12,12 +12,14 @@ from .._inputs.layout.transfers import pledged
 from .._plan.capacity import capacity_of, nominal_totals
 from .._plan.maintenance import under_maintenance
 from .._plan.world import World
+from .outsiders import passed_over
 from .situation import Situation
 
 
 def hints_of(situation: Situation, is_harmless: bool) -> Iterator[str]:
     """`is_harmless` if the best option evicts nothing and needs no wait."""
-    slots = {*situation.guaranteed, *(slot for demand in situation.demands()[0] for slot in demand)}
+    slots = situation.wanted
+    yield from passed_over(situation)
     yield from _coming(situation, {(situation.holders[ref], key) for ref, key in slots})
     if not is_harmless:
         yield from _ended(situation, {key for _ref, key in slots})

@@ -10,6 +10,7 @@ from ...module_utils._k8s.wording import did_you_mean, listing, option_text
 from ...module_utils._kueue.specs import FlavorResource
 from .._plan.outcome import state_of
 from .situation import NO_QUOTA, Situation, Slot, moves_of
+from .team_names import how_to_include, place_of
 from .trials import Trials, are_admitted
 
 
@@ -45,13 +46,13 @@ def of_admissions(situation: Situation, trials: Trials) -> tuple[list[Obj], bool
         is_ours = situation.queue_of(key) in situation.holders
         lead = "Even with all the quota that may be moved. " if is_ours else ""
         kept = _kept(situation, [key for _ref, key in slots])
-        if not is_ours and state.get("cluster_queue"):
-            lead, kept = (
-                f"ClusterQueue {state['cluster_queue']} is of no team of the layout, so it can get no quota. ",
-                "",
-            )
+        remedy = state.get("remedy") or "Correct the job."
+        if not is_ours and (ref := situation.queue_of(key)) in world.quota_specs:
+            lead = f"ClusterQueue {ref.name} is of no team of the layout, so it can get no quota. "
+            lead, kept = f"{lead}It is {place_of(ref, situation.request)}. ", ""
+            remedy = f"{how_to_include(ref, situation.request)} Then ask again. {state.get('remedy') or ''}".rstrip()
         message = f"{lead}{state.get('message') or 'It gets no Workload.'}{kept}"
-        obstacles.append(_obstacle(key, state.get("reason") or "", message, state.get("remedy") or "Correct the job."))
+        obstacles.append(_obstacle(key, state.get("reason") or "", message, remedy))
         is_alone = is_whole and len({ref for ref, _key in slots}) <= 1
         is_final |= state.get("state") == "ignored" or bool(is_alone and state.get("permanent"))
     return obstacles, is_final

@@ -126,7 +126,8 @@ def _summary(situation: Situation, moves: Moves) -> str:
     sentences = []
     for key in sorted(stated, key=lambda key: (not is_accelerator(key[1]), key)):
         amount = format_amount(key[1], sum(gain for (_ref, of), gain in moves if of == key and gain > 0))
-        what = key[0] if key[1].endswith("/gpu") else f"{key[1]} of {key[0]}"
+        is_whole = key[1].endswith("/gpu")
+        what = f"{'GPU' if amount == '1' else 'GPUs'} of {key[0]} quota" if is_whole else f"{key[1]} of {key[0]}"
         sentences.append(f"Move {amount} {what} from {side(key, -1) or named(NO_QUOTA, key)} to {side(key, 1)}.")
     if following := sorted({name for _flavor, name in keys - stated}):
         sentences.append(f"The quota of {listing(following)} follows the GPUs.")

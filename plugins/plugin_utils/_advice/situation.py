@@ -12,7 +12,6 @@ from ...module_utils._jobs.jobs import submit_all
 from ...module_utils._k8s.capacity import is_accelerator
 from ...module_utils._k8s.finding import Finding
 from ...module_utils._k8s.kinds import Obj, Ref
-from ...module_utils._k8s.wording import did_you_mean
 from ...module_utils._kueue.quotas import nominal_of
 from ...module_utils._kueue.specs import FlavorResource
 from ...module_utils._kueue.validation.scalars import text_of
@@ -30,6 +29,7 @@ from .._plan.what_if import one_job
 from .._plan.world import World, charged_to, cohort_ref, queue_ref
 from .._scheduler.requests import selects_labels, smallest_counts
 from .nodes import in_no_quota
+from .team_names import no_such_team
 
 NO_QUOTA = Ref("", "", "")  # holds the GPUs that are in none, and the CPU and memory beside them
 Slot = tuple[Ref, FlavorResource]  # one quota of a ClusterQueue or a Cohort
@@ -88,6 +88,11 @@ class Situation:
     def asking(self) -> set[Ref]:
         """The ClusterQueues whose goals these are."""
         return {ref for ref, _key in self.guaranteed} | set(map(self.queue_of, self.to_admit))
+
+    @cached_property
+    def wanted(self) -> set[Slot]:
+        """The quotas that the goals could use."""
+        return {*self.guaranteed, *(slot for demand in self.demands()[0] for slot in demand)}
 
     @cached_property
     def following(self) -> dict[FlavorResource, dict[Ref, PerGpu]]:
@@ -233,8 +238,10 @@ class Situation:
 
     def _is_holder(self, name: str, place: str) -> bool:
         if name not in self.holders.values():
-            message = f"The layout has no team {name}{did_you_mean(name, self.holders.values())}."
+            message, outsider = no_such_team(name, self.request, set(self.holders.values()))
             remedy = "Name a team of the layout, or a workload as namespace/name."
+            if outsider:
+                remedy = "Leave it out, since its quota is never cut. To protect its work, name each as namespace/name."
             self.findings.append(Finding("invalid-value", "error", "protect", message, remedy, place))
         return name in self.holders.values()
 

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 
 from markupsafe import Markup
 
-from ...module_utils._k8s.wording import listing, option_text
+from ...module_utils._k8s.wording import counted, listing, option_text, plural
 from . import html, markdown, text
 from .findings import HARM, WARNINGS, identity
-from .outline import Data, Limits, cluster_facts, left_out, printable, tally
+from .outline import Data, Limits, cluster_facts, left_out, printable
 from .page import banner, page, section, sentences, tag
 from .plan.evictions import chosen_evictions, loss_of, reason_of, rest_of_evictions, with_loss
 
@@ -24,7 +24,7 @@ _Part = tuple[str, list[str], list[str]]  # a title, sentences, and the lines of
 def render_text(advice: Data, paint: text.Paint) -> str:
     status = advice["verdict"]["status"]
     role = "ok" if status == "advised" else "error"
-    head = text.verdict_lines(_with_unit(advice), _TITLES[status], role, cluster_facts(advice), paint)
+    head = text.verdict_lines(advice, _TITLES[status], role, cluster_facts(advice), paint)
     roles = {"+": "add", "-": "remove"}
     parts = (
         [
@@ -41,7 +41,7 @@ def render_markdown(advice: Data) -> str:
     status = advice["verdict"]["status"]
     alert = "TIP" if status == "advised" else "CAUTION"
     title = f"Kueue: {_TITLES[status].lower()}"
-    blocks = [*markdown.verdict_blocks(_with_unit(advice), title, alert, cluster_facts(advice))]
+    blocks = [*markdown.verdict_blocks(advice, title, alert, cluster_facts(advice))]
     blocks += markdown.finding_blocks(advice, _LIMITS, HARM)
     for title, said, diff in _parts(advice):
         blocks += [f"### {markdown.prose(title)}", markdown.bullet_list(said)]
@@ -52,7 +52,7 @@ def render_markdown(advice: Data) -> str:
 
 
 def render_html(advice: Data) -> str:
-    status, summary = advice["verdict"]["status"], _with_unit(advice)["verdict"]["summary"]
+    status, summary = advice["verdict"]["status"], advice["verdict"]["summary"]
     head = banner(
         "good" if status == "advised" else "bad",
         "Kueue advice",
@@ -63,14 +63,6 @@ def render_html(advice: Data) -> str:
     cards = (section(title, tag("div.card", sentences(said), _diff(diff))) for title, said, diff in _parts(advice))
     errors, warnings = (html.finding_sections(advice, severities) for severities in (HARM, WARNINGS))
     return page(f"Kueue: {_TITLES[status].lower()}", head, errors, cards, warnings)
-
-
-def _with_unit(advice: Data) -> Data:
-    """A summary counts whole GPUs by the name of their flavor alone."""
-    moves = (move for option in advice["options"] for move in option["moves"])
-    flavors = listing(sorted({move["flavor"] for move in moves if move["resource"].endswith("/gpu")}))
-    unit = f" The amounts of {flavors} are GPUs of quota." if flavors else ""
-    return advice | {"verdict": advice["verdict"] | {"summary": advice["verdict"]["summary"] + unit}}
 
 
 def _diff(lines: list[str]) -> Markup:
@@ -135,7 +127,8 @@ def _findings(findings: list[Data], number: int, told: _Told) -> Iterator[str]:
         earlier = told.setdefault(identity(first), number)
         yield f"{code}: " + (first["message"] if earlier == number else f"As in option {earlier}.")
     if rest := [code for code, alike in by_code.items() for _finding in alike[1:]]:
-        yield left_out(f"Its plan also has {tally(rest)}")
+        codes = f"{plural(len(set(rest)), 'code')} {listing(dict.fromkeys(rest))}"
+        yield left_out(f"Its plan has {counted(len(rest), 'more finding')} with the {codes}")
 
 
 def _to_apply(pace: str, entries: list[str]) -> str:

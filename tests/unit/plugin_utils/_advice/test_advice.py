@@ -31,7 +31,7 @@ def victims(option):
 def test_options_differ_and_come_least_harm_first_each_with_its_plan():
     advice = advice_for(full(), THREE, admit("c-1"))
     first, second, *_ = advice.data["options"]
-    assert summaries(advice)[:2] == ["Move 4 h100 from b to c.", "Move 4 h100 from a to c."]
+    assert summaries(advice)[:2] == ["Move 4 GPUs of h100 quota from b to c.", "Move 4 GPUs of h100 quota from a to c."]
     assert (victims(first), victims(second)) == ([key("b-1")], [key("a-1")])
     assert first["harm"]["gpus"] == 4
     assert first["harm"]["gpu_hours"] == full().plan(first["layout"], at=AT).data["harm"]["b-cq"]["gpu_hours"]
@@ -53,10 +53,13 @@ def test_what_is_protected_is_spared(protect):
 
 def test_gpus_in_no_quota_go_first_and_idle_quota_before_that_in_use():
     cluster = full(others=[node("gpu-1", gpus=28)])
-    assert summaries(advice_for(cluster, THREE, admit("c-1")))[0] == "Move 4 h100 from the GPUs in no quota to c."
+    assert (
+        summaries(advice_for(cluster, THREE, admit("c-1")))[0]
+        == "Move 4 GPUs of h100 quota from the GPUs in no quota to c."
+    )
     cluster = full()
     cluster.finish("c-1", "a-0")
-    assert summaries(advice_for(cluster, THREE, guarantee("c", 12)))[0] == "Move 4 h100 from a to c."
+    assert summaries(advice_for(cluster, THREE, guarantee("c", 12)))[0] == "Move 4 GPUs of h100 quota from a to c."
 
 
 def test_other_resources_follow_the_gpus():
@@ -65,7 +68,7 @@ def test_other_resources_follow_the_gpus():
     cluster.submit("a", 4, 4, cpu=8)
     cluster.submit("b", 4, cpu=8)
     assert summaries(advice_for(cluster, first, admit("b-0"))) == [
-        "Move 4 h100 from a to b. Move 6 cpu of h100 from a to b."
+        "Move 4 GPUs of h100 quota from a to b. Move 6 cpu of h100 from a to b."
     ]
 
 
@@ -96,7 +99,7 @@ def test_quota_in_use_in_another_cohort_is_only_offered_gradually():
 def test_a_transfer_keeps_what_it_needs():
     period = {"start": "2027-03-01T00:00:00Z", "end": "2027-04-01T00:00:00Z"}
     first = THREE | {"transfers": [{"from": "b", "to": "a", "flavor": "h100", "resources": {GPU: 8}, **period}]}
-    assert summaries(advice_for(full(first), first, admit("c-1"))) == ["Move 4 h100 from a to c."]
+    assert summaries(advice_for(full(first), first, admit("c-1"))) == ["Move 4 GPUs of h100 quota from a to c."]
 
 
 @pytest.mark.parametrize(
@@ -160,7 +163,7 @@ def test_of_two_equal_moves_the_one_that_leaves_protected_work_unexposed_comes_f
     cluster.submit("a", 4)
     cluster.submit("c", 4)
     advice = advice_for(cluster, first, guarantee("b", 4), protect=["a/a-0"])
-    assert summaries(advice) == ["Move 4 h100 from c to b.", "Move 4 h100 from a to b."]
+    assert summaries(advice) == ["Move 4 GPUs of h100 quota from c to b.", "Move 4 GPUs of h100 quota from a to b."]
     assert "a later submission could" in advice.data["options"][1]["notes"][0]
 
 

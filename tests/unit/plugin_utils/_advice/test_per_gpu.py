@@ -40,7 +40,7 @@ def resources(option):
 def test_only_the_gpus_are_rewritten_and_the_rest_follows():
     option = best(with_per_gpu(team("a", 8), team("b", 8)), guarantee("b", 12))
     assert resources(option) == [{GPU: 4}, {GPU: 12}]
-    assert option["summary"] == "Move 4 h100 from a to b. The quota of cpu and memory follows the GPUs."
+    assert option["summary"] == "Move 4 GPUs of h100 quota from a to b. The quota of cpu and memory follows the GPUs."
     assert ["b", "cpu", "96", "144"] in [
         [row[k] for k in ("team", "resource", "before", "after")] for row in option["moves"]
     ]

@@ -40,7 +40,7 @@ def test_a_flavor_on_which_the_pods_would_find_no_node_comes_last(a100):
     cluster = Cluster(first, others=[*a100, *nodes("h100", 1)])
     cluster.submit("a", 8)
     advice = advice_for(cluster, first, admit("a-0"))
-    assert summaries(advice) == ["Move 8 h100 from b to a.", "Move 8 a100 from b to a."]
+    assert summaries(advice) == ["Move 8 GPUs of h100 quota from b to a.", "Move 8 GPUs of a100 quota from b to a."]
     assert "no node" not in advice.data["verdict"]["summary"]
     cluster.put(*nodes("h100", 1, ready=False))
     summary = advice_for(cluster, first, admit("a-0")).data["verdict"]["summary"]
@@ -91,7 +91,7 @@ def test_of_two_equal_moves_the_one_that_strands_nobody_comes_first():
     for name, gpus in (("b", 4), ("b", 8), ("c", 4), ("a", 4)):
         cluster.submit(name, gpus)
     advice = advice_for(cluster, first, admit("a-0"))
-    assert summaries(advice) == ["Move 4 h100 from c to a.", "Move 4 h100 from b to a."]
+    assert summaries(advice) == ["Move 4 GPUs of h100 quota from c to a.", "Move 4 GPUs of h100 quota from b to a."]
     assert [option["allow"] for option in advice.data["options"]] == [[], ["strands-pending-work:ClusterQueue/b-cq"]]
 
 
@@ -138,7 +138,7 @@ def test_the_head_that_blocks_a_strict_queue_gets_its_quota_too():
         workload["metadata"] |= {"namespace": "a", "creationTimestamp": f"2027-01-2{day}T00:00:00Z"}
         workload["spec"]["podSets"][0]["template"]["spec"]["nodeSelector"] = {"pool": pool}
         cluster.put(workload)
-    assert summaries(advice_for(cluster, first, admit("a-1"))) == ["Move 4 a100 from b to a."]
+    assert summaries(advice_for(cluster, first, admit("a-1"))) == ["Move 4 GPUs of a100 quota from b to a."]
 
 
 @pytest.mark.parametrize(("gpus", "is_named"), [(8, True), (4, False)])
@@ -160,7 +160,7 @@ def test_a_transfer_that_is_to_come_is_named_and_one_that_has_ended_if_it_is_in_
     assert soon.startswith(f"From 2027-03-01T00:00:00Z the transfer at layout.transfers[1] gives b 2 {GPU} of h100.")
     assert stale.startswith("The transfer at layout.transfers[0] has ended, and still keeps the quota of a")
     advice = advice_for(Cluster(first), first | {"transfers": [coming]}, guarantee("b", 12))
-    assert (summaries(advice), len(advice.data["notes"])) == (["Move 4 h100 from a to b."], 1)
+    assert (summaries(advice), len(advice.data["notes"])) == (["Move 4 GPUs of h100 quota from a to b."], 1)
 
 
 def test_a_transfer_that_has_ended_is_not_named_if_its_giver_is_protected_anyway():

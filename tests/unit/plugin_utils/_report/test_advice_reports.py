@@ -19,11 +19,19 @@ def test_options_come_before_warnings_and_no_finding_is_told_twice(read):
     for option in advice["options"]:
         option["findings"] = [general, *like, finding("rare", "rare")]
     report = read(advice)
-    assert in_order(report, "Option 1", "Evicts", "Harm to rare.", "29 over", "over: As in option 1.", "Warnings (1)")
+    assert in_order(
+        report,
+        "Option 1",
+        "Evicts",
+        "Harm to rare.",
+        "29 more findings with the code over.",
+        "over: As in option 1.",
+        "Warnings (1)",
+    )
     assert [report.count(f"Harm to {name}.") for name in ("all", "q0", "q1", "rare")] == [1, 1, 0, 1]
 
 
 @pytest.mark.parametrize("read", READERS.values(), ids=READERS)
 def test_the_head_says_that_the_amounts_are_gpus(read):
     advice = advice_for(full(), THREE, admit("c-1")).data
-    assert in_order(read(advice), advice["verdict"]["summary"], "The amounts of h100 are GPUs of quota.", "Option 1")
+    assert in_order(read(advice), "Move 4 GPUs of h100 quota from b to c.", "Option 1")
