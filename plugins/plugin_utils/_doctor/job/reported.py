@@ -24,6 +24,10 @@ _SHORT = re.compile(
 )
 _TOO_SMALL = re.compile(r"insufficient quota for \S+ in flavor ([^\s,]+)")
 _ASK = "Run explain.yml for it with the right to read the cluster, which gives the whole cause."
+_UNSEEN_CAUSES = (
+    " The real cause may be other teams' work, or a gradual move of quota. Neither could be seen, so only work in its "
+    "own LocalQueue can be listed as in the way."
+)
 
 
 class _Meaning(NamedTuple):
@@ -72,7 +76,9 @@ def by_kueues_reports(inquiry: Inquiry, job: Job, key: str) -> Answer:
     answer = _by_message(inquiry, workload)._replace(source="kueue", certain=False)
     if answer.reason == "InsufficientQuota" and _may_roll_out(inquiry, job, key):
         cause = f"{answer.cause} Older pods of this Deployment hold some of it, so a rolling update may be stuck."
-        return answer._replace(cause=cause, owner=(OWNERS_REMEDY,))
+        answer = answer._replace(cause=cause, owner=(OWNERS_REMEDY,))
+    if answer.blockers or answer.reason in ("InsufficientQuota", "NoRoom"):
+        return answer._replace(cause=answer.cause + _UNSEEN_CAUSES)
     return answer
 
 

@@ -16,7 +16,8 @@ _GO_ON = f"Go on with {option_text('pace', 'gradual')}, which waits for that wor
 
 def pauses_in_words(preemption: Collection[str], borrowing: Collection[str], admission: Collection[str]) -> str:
     """Sentences with a space before each, or nothing. Each argument names ClusterQueues."""
-    paused = {"preempt": preemption, "borrow that quota": borrowing, "admit anything": admission}
+    borrow = "borrow more of the resources that move. Quota that a queue receives is its own, and needs no borrowing"
+    paused = {"preempt": preemption, "admit anything": admission, borrow: borrowing}
     sentences = [f"{listing(names)} cannot {what}." for what, names in paused.items() if names]
     return f" Until the move ends, {' Also, '.join(sentences)}" if sentences else ""
 

@@ -115,6 +115,9 @@ def test_a_member_gets_kueues_word_and_is_never_told_that_it_is_certain(message,
     assert [one["key"] for one in found["in_the_way"]] == ["Job/lab/hog"] * (
         reason in ("InsufficientQuota", "Preempting")
     )
+    assert ("real cause may be other teams' work" in found["cause"]["message"]) == (
+        reason in ("InsufficientQuota", "Preempting", "NoRoom")
+    )
     assert "Why (not certain):" in render_text(found, lambda text, role: text)
 
 

@@ -107,7 +107,8 @@ def test_a_new_team_is_created_and_not_cut():
         "Raise the quota of new-cq.",
     ]
     assert finding(plan, "gradual-move").message.endswith(
-        "Until the move ends, a-cq, b-cq and new-cq cannot preempt. Also, a-cq cannot borrow that quota."
+        "Until the move ends, a-cq, b-cq and new-cq cannot preempt. Also, a-cq cannot borrow more of the "
+        "resources that move. Quota that a queue receives is its own, and needs no borrowing."
     )
 
 
