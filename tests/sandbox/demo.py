@@ -6,7 +6,6 @@ from tests.sandbox.runner import Ansible
 from tests.sandbox.serve import lab_cluster, what_is_real
 
 PLAYBOOK, ARGUMENTS = "playbooks/site.yml", ("-e", "@examples/lab/vars.yml")
-OUTPUT = {"ANSIBLE_DISPLAY_SKIPPED_HOSTS": "false"}
 
 
 def say(title):
@@ -17,7 +16,7 @@ def run_site(sandbox, title):
     say(f"{title}: ansible-playbook {PLAYBOOK} {' '.join(ARGUMENTS)}")
     audit = sandbox.audit()
     ansible = Ansible(sandbox.plane.root, sandbox.kubeconfig)
-    run = ansible.playbook(PLAYBOOK, args=ARGUMENTS, env=OUTPUT, echo=True, fails=None)
+    run = ansible.playbook(PLAYBOOK, args=ARGUMENTS, echo=True, fails=None)
     if run.returncode:
         sys.exit("The demo failed: see above.")
     return run, audit
