@@ -20,6 +20,7 @@ KEEP_HISTORY = (
     f"{option_text('history')}."
 )
 _LONGEST_GAP = 2 * DAY  # between two snapshots
+_LEAST_LEEWAY = DAY // 24  # so that hourly snapshots cover a period that has just begun
 _MOST_UNSEEN = 0.05  # of the GPU-hours
 _QUIET_SHARE = 10  # a tenth of a period, and at least a day, may well pass with no work
 _LEAST_BUSY = 0.25  # of a period, however short: from a file's first work in it to its last
@@ -36,7 +37,7 @@ def gaps_in(
 ) -> Iterator[Finding]:
     # Snapshots may miss a day at each end, but no more than a tenth of a period that somebody asked for.
     is_asked = period != extent_of(ledger) or asked_until != period.end
-    leeway = min(DAY, (asked_until - period.start) // _QUIET_SHARE) if is_asked else DAY
+    leeway = min(DAY, max(_LEAST_LEEWAY, (asked_until - period.start) // _QUIET_SHARE)) if is_asked else DAY
 
     def day(moment: int) -> str:
         """With the time, where less than a day can be a gap."""

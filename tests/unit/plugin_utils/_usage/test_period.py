@@ -235,6 +235,13 @@ def test_minutes_of_snapshots_do_not_cover_today(monkeypatch):
     assert (result["period"]["covered"], said(result)) == (False, GAP)
 
 
+@pytest.mark.parametrize(("last", "findings"), [(2, []), (1, GAP)])
+def test_hourly_snapshots_cover_the_first_hours_of_a_month(monkeypatch, last, findings):
+    monkeypatch.setattr("time.time", lambda: datetime(2026, 3, 1, 2, 50, tzinfo=timezone.utc).timestamp())
+    looks = (saved(at, *QUEUES, lived("a-1", 1, -5, -5)) for at in range(-1, last + 1))
+    assert said(series(*looks, period="this_month")) == findings
+
+
 def test_a_short_history_covers_itself():
     assert usage(saved(9, *QUEUES, lived("a-1", 1, 0, 0, 3)), period="all")["period"]["covered"]
 
