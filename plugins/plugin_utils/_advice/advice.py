@@ -66,7 +66,7 @@ def advise(question: Question) -> Advice:
     is_met = bool(options) and not (options[0].trial.victims or options[0].trial.moves)
     wait_for = without_a_change(situation) if situation.to_admit and not (is_met or is_final) else None
     is_harmless = bool(options) and options[0].trial.is_harmless
-    notes = list(hints_of(situation, is_harmless))
+    notes = list(hints_of(situation, is_harmless, is_met))
     ruled_out = [] if options else list(obstacles.of_protection(situation, trials)) or ruled_out or [_NONE_FOUND]
     texts = [source.text_and_diff(option.data["layout"]) for option in options]
     return _advice(

@@ -16,10 +16,11 @@ from .outsiders import passed_over
 from .situation import Situation
 
 
-def hints_of(situation: Situation, is_harmless: bool) -> Iterator[str]:
-    """`is_harmless` if the best option evicts nothing and needs no wait."""
+def hints_of(situation: Situation, is_harmless: bool, is_met: bool = False) -> Iterator[str]:
+    """`is_harmless` if the best option evicts nothing and needs no wait, and `is_met` if it also moves nothing."""
     slots = situation.wanted
-    yield from passed_over(situation)
+    if not is_met:
+        yield from passed_over(situation)
     yield from _coming(situation, {(situation.holders[ref], key) for ref, key in slots})
     if not is_harmless:
         yield from _ended(situation, {key for _ref, key in slots})

@@ -59,3 +59,8 @@ def test_such_a_queue_needs_no_protection():
 
 def test_a_teams_cluster_queue_is_traced_to_its_team():
     assert "ClusterQueue of its team a." in only(advice_for(cluster(), TWO, guarantee("a-cq", 9)).errors).message
+
+
+def test_goals_that_are_met_already_need_no_quota_from_outside():
+    advice = advice_for(cluster(), TWO, guarantee("b", 8)).data
+    assert (advice["options"][0]["moves"], advice["notes"]) == ([], [])
